@@ -46,7 +46,8 @@ static bool find_free_slots(uint64_t count, uint64_t *first) {
   for (uint64_t tried = 0; tried < total + count && count <= total; tried++, next_slot++) {
     if (next_slot == total) next_slot = run = 0;
     const Object *tenant = device_slots.slots[next_slot];
-    run = tenant && !tenant->freed ? 0 : run + 1;
+    // An owner may mark an object freed and still keep it, as graphs do between launches.
+    run = tenant && tenant->storage ? 0 : run + 1;
     if (run < count) continue;
     *first = ++next_slot - count;
     return true;
@@ -88,13 +89,11 @@ static uint8_t *allocate_storage(uint64_t size) {
   return storage;
 }
 
-static void free_storage(Object *object) {
-  uint8_t *storage = object->storage;
-  object->storage = nullptr;
-  if (object->size < MAPPED_STORAGE_BYTES)
+static void free_storage(uint8_t *storage, uint64_t size) {
+  if (size < MAPPED_STORAGE_BYTES)
     free(storage);
   else
-    munmap(storage, object->size);
+    munmap(storage, size);
 }
 
 Object *memory_allocate(ObjectKind kind, uint64_t size) {
@@ -106,7 +105,7 @@ Object *memory_allocate(ObjectKind kind, uint64_t size) {
   bool placed = give_address(object);
   pthread_mutex_unlock(&lock);
   if (placed) return object;
-  free_storage(object);
+  free_storage(storage, size);
   free(object);
   return nullptr;
 }
@@ -116,8 +115,9 @@ void memory_free(Object *object) {
     release_adopted(object);
     return;
   }
-  free_storage(object);
+  free_storage(object->storage, object->size);
   pthread_mutex_lock(&lock);
+  object->storage = nullptr;
   object->freed = true;
   pthread_mutex_unlock(&lock);
 }
