@@ -38,6 +38,24 @@ Bytes with_header(const char *magic, Bytes bitcode) {
   return concatenate((Bytes){(char *)&header, sizeof header}, sizeof header, bitcode);
 }
 
+// clang registers a file's kernels and variables in its last constructor, and nvcc in its first, so
+// that static objects can use them. The prelude has an early constructor to change places with.
+static void register_first(Bytes object, Sections sections) {
+  Elf64_Rela *early = nullptr, *last = nullptr;
+  for (size_t i = 0; i < sections.count; i++) {
+    const Elf64_Shdr *section = &sections.headers[i];
+    const char *name = sections.names + section->sh_name;
+    if (section->sh_type != SHT_RELA || section->sh_flags & SHF_GROUP) continue;
+    Elf64_Rela *end = (Elf64_Rela *)(object.data + section->sh_offset + section->sh_size);
+    if (!strcmp(name, ".rela.init_array.100")) early = end - 1;
+    if (!strcmp(name, ".rela.init_array")) last = end - 1;
+  }
+  if (!early || !last) return;
+  Elf64_Rela idle = *early;
+  *early = (Elf64_Rela){early->r_offset, last->r_info, last->r_addend};
+  *last = (Elf64_Rela){last->r_offset, idle.r_info, idle.r_addend};
+}
+
 // The placeholder has a section to itself, so that section is pointed at bytes added to the file.
 bool write_object(const Compiled *compiled, const char *path) {
   Bytes object = read_file(compiled->host.path);
@@ -49,6 +67,7 @@ bool write_object(const Compiled *compiled, const char *path) {
     Elf64_Shdr *section = &sections.headers[i];
     if (strcmp(sections.names + section->sh_name, wanted) != 0) continue;
     Bytes code = with_header(compiled->relocatable ? MAGIC_RELOCATABLE : MAGIC_PREPARED, bitcode);
+    register_first(object, sections);
     section->sh_offset = (object.size + 15) & ~15UL;
     section->sh_size = code.size;
     return write_file(path, concatenate(object, section->sh_offset, code));

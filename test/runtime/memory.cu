@@ -7,16 +7,23 @@
 
 __device__ int table[4] = {1, 2, 3, 4};
 __constant__ int factor;
-__managed__ int counter = 40;
+__managed__ int counter = 39;
 
 __global__ void scale_table() { table[threadIdx.x] *= factor; }
 __global__ void count() { atomicAdd(&counter, 1); }
 __global__ void add_one(int *values) { values[threadIdx.x]++; }
 
-// A destructor that runs after main still has the runtime, and what it frees is no leak.
+// A constructor that runs before main already has this file's kernels and variables. A destructor
+// that runs after it still has the runtime, and what it frees is no leak.
 static struct Global {
   void *memory;
-  Global() { CUDA_OK(cudaMalloc(&memory, 64)); }
+  Global() {
+    CUDA_OK(cudaMalloc(&memory, 64));
+    EXPECT_EQ(counter, 39);
+    count<<<1, 1>>>();
+    CUDA_OK(cudaGetLastError());
+    CUDA_OK(cudaDeviceSynchronize());
+  }
   ~Global() { cudaFree(memory); }
 } global;
 

@@ -49,6 +49,11 @@ extern const __device__ __attribute__((weak)) dim3 blockDim, gridDim;
 // Lets the hierarchy levels of a recent CCCL answer questions about groups, whichever comes first.
 #define _CUDAX_ENABLE_GROUP_FEATURES_IN_LIBCUDACXX
 
+// A place before all constructors of the program's, which object.c gives to clang's registration.
+#ifndef __CUDA_ARCH__
+__attribute__((constructor(100))) static void __cusim_first_constructor() { __asm__(""); }
+#endif
+
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
