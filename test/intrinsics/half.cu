@@ -43,6 +43,20 @@ SAME(u32, f32, __nv_cvt_float_to_fp8(a, __NV_SATFINITE, __NV_E4M3))
 SAME(u32, f32, __nv_cvt_float_to_fp8(a, __NV_NOSAT, __NV_E5M2))
 SAME(f32, u32, float(bits_as<__nv_fp8_e4m3>(a)))
 
+// ptxas fuses a product of halves that is only summed. The square of 1 + 2^-10 ends in 2^-20, which
+// only a fused sum keeps.
+__global__ void fusion(__half x, __half y, __half z, __half *kept) {
+  constexpr float tail = 0x1p-20f;
+  __half2 x2 = {x, x}, y2 = {y, y}, z2 = {z, z};
+  EXPECT_EQ(float(x * x - z), tail);
+  EXPECT_EQ(float((z2 - x2 * x2).y), -tail);
+  EXPECT_EQ(float((-(x2 * y2) + z2).x), -tail);
+  EXPECT_EQ(float(__hsub2_sat(y2 * y2, z2).y), tail);
+  EXPECT_EQ(float(__hmul_rn(x, y) - z), 0);
+  *kept = y * y;
+  EXPECT_EQ(float(y * y - z), 0);
+}
+
 // Every seventh value, through functions that have no host form, to within one last place.
 template <typename H> __global__ void functions() {
   H x = bits_as<H>(7 * (blockIdx.x * blockDim.x + threadIdx.x));
@@ -74,6 +88,7 @@ template <typename H, typename H2> void check_type() {
 }
 
 int main() {
+  fusion<<<1, 1>>>(1 + 0x1p-10f, 1 + 0x1p-10f, 1 + 0x1p-9f, managed<__half>());
   check_type<__half, __half2>();
   check_type<__nv_bfloat16, __nv_bfloat162>();
   return run_cases();
