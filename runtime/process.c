@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
+#include "interp/base/thread.h"
 #include "interp/observe/run.h"
 #include "runtime/allocation.h"
 #include "runtime/crash.h"
@@ -16,9 +17,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-// The engine and the watchdog name their threads with this prefix too.
-static const char OWN_THREAD_PREFIX[] = "cusim:";
-
 enum { EXIT_DRAIN_ROUNDS = 12 };
 
 static Options options;
@@ -29,15 +27,10 @@ const Options *process_options(void) { return &options; }
 Engine *process_engine(void) { return engine; }
 
 void process_start_thread(const char *name, void *(*body)(void *)) {
-  pthread_t thread;
-  if (pthread_create(&thread, nullptr, body, nullptr)) {
-    fputs("cusim: error: cannot start a thread\n", stderr);
-    _exit(STATUS_CANNOT_RUN);
-  }
-  char *full_name = format_string("%s%s", OWN_THREAD_PREFIX, name);
-  pthread_setname_np(thread, full_name);
-  free(full_name);
-  pthread_detach(thread);
+  int error = thread_start(name, body, nullptr, 0);
+  if (!error) return;
+  fprintf(stderr, "cusim: error: cannot start a thread: %s\n", strerror(error));
+  _exit(STATUS_CANNOT_RUN);
 }
 
 unsigned process_program_threads(void) {
@@ -47,8 +40,8 @@ unsigned process_program_threads(void) {
   for (size_t i = 0; i < names.gl_pathc; i++) {
     FILE *file = fopen(names.gl_pathv[i], "re");
     if (!file) continue;
-    char start[sizeof OWN_THREAD_PREFIX];
-    count += !fgets(start, sizeof start, file) || strcmp(start, OWN_THREAD_PREFIX) != 0;
+    char start[sizeof THREAD_NAME_PREFIX];
+    count += !fgets(start, sizeof start, file) || strcmp(start, THREAD_NAME_PREFIX) != 0;
     fclose(file);
   }
   globfree(&names);

@@ -6,6 +6,7 @@
 #include "interp/base/seconds.h"
 #include "interp/base/status.h"
 #include "interp/base/status_line.h"
+#include "interp/base/thread.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -145,17 +146,8 @@ char *watchdog_start(Engine *engine, const Options *options, int (*finish)(Engin
   watchdog.shows_progress = status_line_possible() && !(options->trace && !options->trace_file);
   watchdog.process = getpid();
   sem_init(&watchdog.interrupt, 0, 0);
-
-  // The program's signals are for its own threads.
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  pthread_t thread;
-  int failure = pthread_create(&thread, nullptr, watch, nullptr);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  int failure = thread_start("watchdog", watch, nullptr, 0);
   if (failure) return format_string("cannot start a thread: %s", strerror(failure));
-  pthread_setname_np(thread, "cusim:watchdog");
-  pthread_detach(thread);
   catch_interrupt();
   return nullptr;
 }

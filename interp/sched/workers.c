@@ -6,11 +6,11 @@
 #include "interp/base/seconds.h"
 #include "interp/base/status.h"
 #include "interp/base/status_line.h"
+#include "interp/base/thread.h"
 #include "interp/decode/module.h"
 #include "interp/sched/device.h"
 
 #include <fenv.h>
-#include <signal.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -254,21 +254,7 @@ static void *work(void *argument) {
 }
 
 static bool start_worker(Engine *engine) {
-  // The program's own signals are for its own threads.
-  sigset_t blocked, before;
-  sigfillset(&blocked);
-  static const int FAULTS[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGPROF};
-  for (size_t i = 0; i < COUNT_OF(FAULTS); i++) sigdelset(&blocked, FAULTS[i]);
-  pthread_sigmask(SIG_SETMASK, &blocked, &before);
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-  pthread_t thread;
-  int error = pthread_create(&thread, &attributes, work, engine);
-  if (!error) pthread_setname_np(thread, "cusim:worker");
-  pthread_attr_destroy(&attributes);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  int error = thread_start("worker", work, engine, WORKER_STACK_BYTES);
   if (!error || engine->workers) return !error;
   fprintf(stderr, "cusim: error: cannot start a thread to run kernels: %s\n", strerror(error));
   _exit(STATUS_CANNOT_RUN);
