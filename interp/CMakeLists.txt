@@ -3,6 +3,8 @@ set(vector_sources ${sources})
 list(FILTER sources EXCLUDE REGEX "/interp/exec/vector/[^/]*$")
 list(FILTER vector_sources INCLUDE REGEX "/interp/exec/vector/[^/]*$")
 add_library(cusim_interp STATIC ${sources})
+set_source_files_properties(base/report_file.c
+  PROPERTIES COMPILE_DEFINITIONS CUSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cusim_interp PUBLIC cusim_llvm jansson dw ffi pthread)
 
 # The vector handlers are compiled once for each instruction set, and chosen at run time.

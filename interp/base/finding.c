@@ -2,6 +2,7 @@
 #include "interp/base/finding.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/output_path.h"
 #include "interp/base/report.h"
 #include "interp/base/status.h"
 #include "interp/base/suppress.h"
@@ -12,7 +13,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 const FindingKindInfo FINDING_KINDS[FINDING_KIND_COUNT] = {
 #define FINDING(name, spelling, summary) {spelling, summary},
@@ -29,7 +29,7 @@ static struct {
   char *report_path;
   bool sarif, rewritable;
   unsigned errors, warnings;
-  bool timed_out, cannot_run;
+  bool timed_out, interrupted, cannot_run;
   int error_exitcode;
 } record = {.lock = PTHREAD_MUTEX_INITIALIZER, .error_exitcode = STATUS_FINDINGS};
 
@@ -42,14 +42,11 @@ static char *write_report(void) {
 static char *start_report(const char *path) {
   const char *extension = strrchr(path, '.');
   record.sarif = extension && strcmp(extension, ".sarif") == 0;
-  // The program may change its directory.
-  char *directory = getcwd(nullptr, 0);
-  record.report_path = source_path((SourceLocation){.file = path, .directory = directory});
-  free(directory);
+  record.report_path = output_path(path);
   // A regular file is kept up to date, so that a crash loses no finding.
   struct stat status;
-  record.rewritable = lstat(path, &status) != 0 || S_ISREG(status.st_mode);
-  char *error = record.rewritable ? write_report() : nullptr;
+  record.rewritable = lstat(record.report_path, &status) != 0 || S_ISREG(status.st_mode);
+  char *error = record.rewritable || S_ISDIR(status.st_mode) ? write_report() : nullptr;
   if (error) {
     free(record.report_path);
     record.report_path = nullptr;
@@ -140,6 +137,8 @@ static void keep(Finding finding) {
     record.errors++;
   else if (finding.kind == FINDING_TIMEOUT)
     record.timed_out = true;
+  else if (finding.kind == FINDING_INTERRUPTED)
+    record.interrupted = true;
   else
     record.cannot_run = true;
   arrput(record.report.findings, finding);
@@ -163,13 +162,15 @@ void finding_report(Finding *finding) {
 }
 
 static int exit_status(int program_status) {
+  if (record.interrupted) return program_status;
   if (record.cannot_run) return STATUS_CANNOT_RUN;
   if (record.timed_out) return STATUS_TIMEOUT;
   return record.errors && record.error_exitcode ? record.error_exitcode : program_status;
 }
 
-int findings_finish(int program_status) {
+int findings_finish(int program_status, bool output_lost) {
   pthread_mutex_lock(&record.lock);
+  record.cannot_run |= output_lost && !record.timed_out;
   if (!record.report.complete) {
     record.report.complete = true;
     record.report.status = exit_status(program_status);

@@ -51,5 +51,5 @@ bool finding_repeats(const Finding *finding);
 void finding_report(Finding *finding);
 
 // Prints the counts and writes the report file, once. Returns the status that the process should
-// end with, given the program's own.
-int findings_finish(int program_status);
+// end with, given the program's own and whether a trace or a profile could not be written.
+int findings_finish(int program_status, bool output_lost);

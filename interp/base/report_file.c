@@ -3,7 +3,6 @@
 #include "interp/base/json_text.h"
 #include "interp/base/report.h"
 
-#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -67,10 +66,32 @@ static json_t *uri_json(SourceLocation location) {
   return string;
 }
 
-// In a SARIF message, brackets mark links and braces mark placeholders only where they form one, so
-// text such as "partial[35]" needs no escape.
+// Braces are doubled, or they would mark placeholders. Brackets mark a link only where a
+// parenthesis follows, so "partial[35]" needs no escape.
 static json_t *message_sarif(const char *text) {
-  return json_pack("{so}", "text", text_json(text));
+  char *escaped = allocate_zeroed(strlen(text) + 1, 2), *to = escaped;
+  for (const char *at = text; *at; at++) {
+    if (*at == '{' || *at == '}') *to++ = *at;
+    *to++ = *at;
+  }
+  json_t *message = json_pack("{so}", "text", text_json(escaped));
+  free(escaped);
+  return message;
+}
+
+// The compiler counts bytes, and SARIF characters.
+static json_int_t column_sarif(SourceLocation location) {
+  char *text = source_line_text(location);
+  json_t *line = text_json(text);
+  const char *unicode = json_string_value(line);
+  json_int_t column = location.column;
+  if (text && !strcmp(text, unicode)) {
+    for (size_t i = 0; text[i] && i + 1 < location.column; i++) column -= (text[i] & 0xc0) == 0x80;
+    if (column > 1 && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) column--;
+  }
+  json_decref(line);
+  free(text);
+  return column;
 }
 
 static json_t *location_sarif(SourceLocation location) {
@@ -78,7 +99,7 @@ static json_t *location_sarif(SourceLocation location) {
   json_t *region =
       location.line ? json_pack("{sI}", "startLine", (json_int_t)location.line) : nullptr;
   if (region && location.column)
-    json_object_set_new(region, "startColumn", json_integer(location.column));
+    json_object_set_new(region, "startColumn", json_integer(column_sarif(location)));
   return json_pack("{s{s{so} so*}}", "physicalLocation", "artifactLocation", "uri",
                    uri_json(location), "region", region);
 }
@@ -113,18 +134,21 @@ static json_t *report_sarif(const Report *report) {
     finished = finished && finding_is_fault(report->findings[i].kind);
   }
   json_t *run =
-      json_pack("{s{s{ss so}} s[{sb so*}] so}", "tool", "driver", "name", "cusim", "rules", rules,
-                "invocations", "executionSuccessful", finished, "exitCode",
+      json_pack("{s{s{ss ss so}} ss s[{sb so*}] so}", "tool", "driver", "name", "cusim", "version",
+                CUSIM_VERSION, "rules", rules, "columnKind", "unicodeCodePoints", "invocations",
+                "executionSuccessful", finished, "exitCode",
                 report->complete ? json_integer(report->status) : nullptr, "results", results);
   return json_pack("{ss ss s[o]}", "$schema", "https://json.schemastore.org/sarif-2.1.0.json",
                    "version", "2.1.0", "runs", run);
 }
 
 bool report_write_file(const Report *report, const char *path, bool sarif) {
-  FILE *file = fopen(path, "we");
-  if (!file) return false;
+  // The old report is emptied only when the new one is ready, in case the process is killed.
   json_t *document = sarif ? report_sarif(report) : report_json(report);
-  bool written = json_dumpf(document, file, JSON_INDENT(2)) == 0 && fputc('\n', file) != EOF;
+  char *text = json_dumps(document, JSON_INDENT(2));
   json_decref(document);
-  return fclose(file) == 0 && written;
+  FILE *file = text ? fopen(path, "we") : nullptr;
+  bool written = file && fprintf(file, "%s\n", text) > 0;
+  free(text);
+  return file && fclose(file) == 0 && written;
 }

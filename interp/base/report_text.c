@@ -26,8 +26,9 @@ static const Palette *choose_palette(void) {
 
 // Names and source text must not be able to steer the terminal or break a line.
 static void print_text(FILE *out, const char *text) {
-  for (const unsigned char *at = (const unsigned char *)text; *at; at++)
-    fputc((*at < ' ' && *at != '\t') || *at == 0x7f ? ' ' : *at, out);
+  char *printable = printable_text(format_string("%s", text));
+  fputs(printable, out);
+  free(printable);
 }
 
 static void print_place(FILE *out, SourceLocation location) {
@@ -77,8 +78,8 @@ static void print_context(FILE *out, const Finding *finding) {
   fputs("      = in kernel ", out);
   print_text(out, finding->kernel);
   if (finding->has_thread)
-    fprintf(out, ", block (%u,%u,%u), thread (%u,%u,%u)", finding->block.x, finding->block.y,
-            finding->block.z, finding->thread.x, finding->thread.y, finding->thread.z);
+    fprintf(out, ", block " DIM3_FORMAT ", thread " DIM3_FORMAT, DIM3_FIELDS(finding->block),
+            DIM3_FIELDS(finding->thread));
   fputc('\n', out);
 }
 

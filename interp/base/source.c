@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,7 +15,9 @@ char *cxa_demangle(const char *name, char *buffer, size_t *length,
 char *source_path(SourceLocation location) {
   if (location.file[0] == '/' || !location.directory || !location.directory[0])
     return format_string("%s", location.file);
-  return format_string("%s/%s", location.directory, location.file);
+  // The front end spells a directory "/./home", so that clang leaves absolute paths whole.
+  const char *directory = location.directory + (strncmp(location.directory, "/./", 3) ? 0 : 2);
+  return format_string("%s/%s", directory, location.file);
 }
 
 char *source_shown_path(SourceLocation location) {
@@ -52,7 +55,7 @@ char *source_line_text(SourceLocation location) {
 
 char *printable_text(char *text) {
   for (char *at = text; *at; at++)
-    if ((unsigned char)*at < ' ' || *at == '\x7f') *at = ' ';
+    if (((unsigned char)*at < ' ' && *at != '\t') || *at == '\x7f') *at = ' ';
   return text;
 }
 
@@ -93,4 +96,14 @@ char *demangle_name(const char *linkage_name, bool with_parameters) {
   if (!with_parameters) drop_parameters(name);
   drop_result_type(name);
   return name;
+}
+
+bool kernel_name_matches(const char *pattern, const char *name) {
+  char *bare = copy_string(name, strcspn(name, "<"));
+  const char *colon = strrchr(bare, ':');
+  size_t start = colon ? (size_t)(colon + 1 - bare) : 0;
+  bool matches = !fnmatch(pattern, name, 0) || !fnmatch(pattern, name + start, 0) ||
+                 !fnmatch(pattern, bare, 0) || !fnmatch(pattern, bare + start, 0);
+  free(bare);
+  return matches;
 }

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
+
 // The strings are borrowed and live until the process ends. A null file means "unknown".
 typedef struct SourceLocation {
   const char *file;      // as the compiler was given it
@@ -32,8 +34,11 @@ char *source_shown_path(SourceLocation location);
 // The text of that line without its line ending, or null. The caller frees it.
 char *source_line_text(SourceLocation location);
 
-// Blanks the control characters, which could steer a terminal. Returns the same text.
+// Blanks the control characters but tabs, since they could steer a terminal. Returns the same text.
 char *printable_text(char *text);
 
 // A readable form of a linkage name, such as "scale<float>". The caller frees it.
 char *demangle_name(const char *linkage_name, bool with_parameters);
+
+// Whether a shell pattern matches the name, with or without its namespaces and template arguments.
+bool kernel_name_matches(const char *pattern, const char *name);

@@ -90,7 +90,8 @@ static char *parse_line(Suppression **rules, char *line) {
 char *suppressions_parse(Suppression **rules, const char *name, const char *text, size_t size) {
   if (size && memchr(text, 0, size)) return format_string("%s is not UTF-8 text", name);
   char *copy = copy_string(text, size);
-  char *rest = strncmp(copy, "\xEF\xBB\xBF", 3) == 0 ? copy + 3 : copy;
+  char *rest = copy;
+  if (!strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) rest += strlen(BYTE_ORDER_MARK);
   char *error = nullptr;
   for (unsigned number = 1; rest && !error; number++) {
     char *problem = parse_line(rules, strsep(&rest, "\n"));
@@ -129,21 +130,13 @@ static bool location_matches(const Suppression *rule, SourceLocation location) {
   return found;
 }
 
-// A template's name stands for all its instances.
-static bool kernel_matches(const char *pattern, const char *kernel) {
-  if (!kernel) return false;
-  char *bare = copy_string(kernel, strcspn(kernel, "<"));
-  bool found = fnmatch(pattern, kernel, 0) == 0 || fnmatch(pattern, bare, 0) == 0;
-  free(bare);
-  return found;
-}
-
 bool suppressions_match(const Suppression *rules, const Finding *finding) {
   if (!finding_is_fault(finding->kind)) return false;
   for (size_t i = 0; i < arrlenu(rules); i++) {
     const Suppression *rule = &rules[i];
     if (rule->kind && fnmatch(rule->kind, FINDING_KINDS[finding->kind].spelling, 0) != 0) continue;
-    if (rule->kernel && !kernel_matches(rule->kernel, finding->kernel)) continue;
+    if (rule->kernel && !(finding->kernel && kernel_name_matches(rule->kernel, finding->kernel)))
+      continue;
     if (!rule->file || location_matches(rule, finding->location) ||
         location_matches(rule, finding->partner))
       return true;

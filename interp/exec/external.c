@@ -37,12 +37,12 @@ static bool fail_assertion(LaneCall *call) {
     FOR_EACH_LANE(lane, &gang->active) {
       Dim3 block = finding.block, thread = gang_thread(gang, lane);
       fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
-              file, (unsigned)call->arguments[2], function, block.x, block.y, block.z, thread.x,
-              thread.y, thread.z, condition);
+              file, (unsigned)call->arguments[2], function, DIM3_FIELDS(block), DIM3_FIELDS(thread),
+              condition);
     }
     finding.count = mask_count(&gang->active);
-    finding.message = format_string("thread (%u,%u,%u) fails the assertion `%s`", finding.thread.x,
-                                    finding.thread.y, finding.thread.z, condition);
+    finding.message = format_string("thread " DIM3_FORMAT " fails the assertion `%s`",
+                                    DIM3_FIELDS(finding.thread), condition);
     finding.advice = "to watch its values, add --trace with its --trace-block and --trace-thread";
     gang_fail(gang, call->op, &finding, FAULT_ASSERT);
   }
@@ -54,8 +54,8 @@ static bool fail_assertion(LaneCall *call) {
 
 static bool fail_virtual_call(LaneCall *call) {
   Finding finding = gang_finding(call->gang, call->op, call->lane, FINDING_TRAP);
-  finding.message = format_string("thread (%u,%u,%u) calls a pure or deleted virtual function",
-                                  finding.thread.x, finding.thread.y, finding.thread.z);
+  finding.message = format_string("thread " DIM3_FORMAT " calls a pure or deleted virtual function",
+                                  DIM3_FIELDS(finding.thread));
   finding.advice = "the object is still being constructed, or has already been destroyed";
   gang_fail(call->gang, call->op, &finding, FAULT_TRAP);
   return false;

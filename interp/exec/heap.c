@@ -71,9 +71,8 @@ static bool fail_free(const LaneCall *call, const Object *object) {
                : object->address == address
                    ? object_describe(object)
                    : object_describe_place(object, (int64_t)(address - object->address));
-  finding.message = format_string("thread (%u,%u,%u) frees %s%s", finding.thread.x,
-                                  finding.thread.y, finding.thread.z, what,
-                                  twice ? " a second time" : ", which malloc did not return");
+  finding.message = format_string("thread " DIM3_FORMAT " frees %s%s", DIM3_FIELDS(finding.thread),
+                                  what, twice ? " a second time" : ", which malloc did not return");
   free(what);
   finding.advice = twice ? "let exactly one thread free each allocation"
                          : "device code may free only what malloc or new gave to device code";

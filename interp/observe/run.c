@@ -2,7 +2,6 @@
 #include "interp/observe/run.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/status.h"
 #include "interp/exec/host_call.h"
 #include "interp/observe/init/init.h"
 #include "interp/observe/profile/profile.h"
@@ -41,14 +40,13 @@ Engine *run_start(const Options *options, EngineClient client, char **error) {
 }
 
 int run_finish(Engine *engine, int program_status) {
+  watchdog_stand_down();
   pthread_mutex_lock(&run.lock);
   if (!run.finished) {
     run.finished = true;
-    watchdog_stand_down();
     run.output_lost = !engine_finish_observers(engine);
   }
-  int status = findings_finish(program_status);
-  if (run.output_lost && status != STATUS_TIMEOUT) status = STATUS_CANNOT_RUN;
+  int status = findings_finish(program_status, run.output_lost);
   pthread_mutex_unlock(&run.lock);
   return status;
 }

@@ -1,4 +1,5 @@
-// The thread that watches a run from outside: --timeout, the progress display and Ctrl-C.
+// The thread that watches a run from outside: --timeout, the progress display, and the signals
+// that ask it to end.
 #include "interp/observe/watchdog.h"
 
 #include "interp/base/c_locale.h"
@@ -15,7 +16,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 static const double QUIET_SECONDS = 2, PROGRESS_INTERVAL = 0.2, IDLE_INTERVAL = 3600;
@@ -29,14 +29,15 @@ static struct {
   bool shows_progress;
   pid_t process;
   sem_t interrupt;
+  atomic_int signal; // the one that interrupted the run
   atomic_bool stood_down;
   uint64_t launch_id; // the oldest launch in flight, and when it was first seen to be
   double launch_seen_at;
 } watchdog;
 
 static bool interrupted_before(double deadline) {
-  struct timespec until = {(time_t)deadline, (long)((deadline - floor(deadline)) * 1e9)};
-  return sem_clockwait(&watchdog.interrupt, CLOCK_MONOTONIC, &until) == 0;
+  struct timespec until = seconds_as_timespec(deadline);
+  return sem_clockwait(&watchdog.interrupt, SECONDS_CLOCK, &until) == 0;
 }
 
 static void show_progress(double now) {
@@ -73,8 +74,6 @@ static void report_threads(FindingKind kind, char *reason, const char *advice) {
   finding_report(&finding);
 }
 
-static void exit_as_timed_out([[maybe_unused]] int number) { _exit(STATUS_TIMEOUT); }
-
 static void unblock_signal(int number) {
   sigset_t set;
   sigemptyset(&set);
@@ -82,12 +81,28 @@ static void unblock_signal(int number) {
   pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
 }
 
-[[noreturn]] static void end_by_timeout(void) {
-  // A worker that is stuck in a host function, or writes to a full pipe, never halts.
-  signal(SIGALRM, exit_as_timed_out);
+// Dying by the signal itself lets a calling shell see that the run was interrupted.
+[[noreturn]] static void die_by(int number) {
+  signal(number, SIG_DFL);
+  unblock_signal(number);
+  raise(number);
+  _exit(128 + number);
+}
+
+[[noreturn]] static void end_at_once(int) {
+  if (watchdog.signal) die_by(watchdog.signal);
+  _exit(STATUS_TIMEOUT);
+}
+
+// A worker that is stuck in a host function, or writes to a full pipe, never halts.
+static void limit_grace(void) {
+  signal(SIGALRM, end_at_once);
   unblock_signal(SIGALRM);
   alarm(GRACE_SECONDS);
+}
 
+[[noreturn]] static void end_by_timeout(void) {
+  limit_grace();
   char seconds[32];
   format_in_c_locale(seconds, sizeof seconds, "%g", watchdog.timeout);
   report_threads(FINDING_TIMEOUT, format_string("timed out after %s s", seconds),
@@ -97,19 +112,20 @@ static void unblock_signal(int number) {
   _exit(status);
 }
 
-// Dying by the signal itself lets a calling shell see that the user interrupted it.
 [[noreturn]] static void end_by_interrupt(void) {
+  limit_grace();
   Progress progress;
   if (!watchdog.stood_down && engine_progress(watchdog.engine, &progress))
     report_threads(FINDING_INTERRUPTED, format_string("interrupted"), nullptr);
-  watchdog.finish(watchdog.engine, 0);
+  watchdog.finish(watchdog.engine, 128 + watchdog.signal);
   fflush(stdout);
-  unblock_signal(SIGINT);
-  raise(SIGINT);
-  _exit(128 + SIGINT);
+  die_by(watchdog.signal);
 }
 
+static thread_local bool is_watchdog;
+
 static void *watch([[maybe_unused]] void *unused) {
+  is_watchdog = true;
   double deadline = watchdog.timeout > 0 ? watchdog.started_at + watchdog.timeout : INFINITY;
   for (;;) {
     double now = seconds_now();
@@ -124,18 +140,19 @@ static void *watch([[maybe_unused]] void *unused) {
 
 static void on_interrupt(int number) {
   // A forked child inherits this handler, but not the thread.
-  if (getpid() == watchdog.process)
-    sem_post(&watchdog.interrupt);
-  else
-    raise(number);
+  if (getpid() != watchdog.process) die_by(number);
+  watchdog.signal = number;
+  sem_post(&watchdog.interrupt);
 }
 
-// A program that handles or ignores Ctrl-C keeps its own way. A second Ctrl-C kills at once.
-static void catch_interrupt(void) {
+// A program that handles or ignores the signal keeps its own way. A second Ctrl-C kills at once;
+// timeout(1) sends its one signal twice, to the process and to its group.
+static void catch_interrupt(int number) {
   struct sigaction action;
-  if (sigaction(SIGINT, nullptr, &action) || action.sa_handler != SIG_DFL) return;
-  action = (struct sigaction){.sa_handler = on_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
-  sigaction(SIGINT, &action, nullptr);
+  if (sigaction(number, nullptr, &action) || action.sa_handler != SIG_DFL) return;
+  action = (struct sigaction){.sa_handler = on_interrupt,
+                              .sa_flags = SA_RESTART | (number == SIGINT ? SA_RESETHAND : 0)};
+  sigaction(number, &action, nullptr);
 }
 
 char *watchdog_start(Engine *engine, const Options *options, int (*finish)(Engine *, int)) {
@@ -148,11 +165,15 @@ char *watchdog_start(Engine *engine, const Options *options, int (*finish)(Engin
   sem_init(&watchdog.interrupt, 0, 0);
   int failure = thread_start("watchdog", watch, nullptr, 0);
   if (failure) return format_string("cannot start a thread: %s", strerror(failure));
-  catch_interrupt();
+  catch_interrupt(SIGINT);
+  catch_interrupt(SIGTERM);
+  catch_interrupt(SIGHUP);
   return nullptr;
 }
 
 void watchdog_stand_down(void) {
+  // The program went on after the signal, and must not now end as if none had come.
+  while (watchdog.signal && !is_watchdog) pause();
   watchdog.stood_down = true;
   status_line_clear();
 }

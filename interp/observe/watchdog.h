@@ -1,4 +1,5 @@
-// The thread that watches a run from outside: --timeout, the progress display and Ctrl-C.
+// The thread that watches a run from outside: --timeout, the progress display, and the signals
+// that ask it to end.
 #pragma once
 
 #include "interp/sched/engine.h"
@@ -7,5 +8,6 @@
 // exit status. Returns null, or a message that the caller frees.
 char *watchdog_start(Engine *engine, const Options *options, int (*finish)(Engine *, int));
 
-// The run is ending by itself, so there is nothing more to watch.
+// The run is ending by itself, so there is nothing more to watch. Once a signal has come, it does
+// not return.
 void watchdog_stand_down(void);

@@ -32,7 +32,8 @@ int main(void) {
   assert(!matches("") && !matches("version=1\n# data-race\n\n"));
   assert(matches("\xEF\xBB\xBFleak\r\ndata-race\r\n"));
   assert(matches("kernel=lib::scan") && matches("kernel=\"lib::scan<float, 4>\""));
-  assert(matches("kernel=*scan*") && !matches("kernel=scan") && !matches("leak kernel=lib::scan"));
+  assert(matches("kernel=*scan*") && matches("kernel=scan") && matches("kernel=scan<float*"));
+  assert(!matches("kernel=can") && !matches("kernel=lib") && !matches("leak kernel=lib::scan"));
   assert(matches("at=\"my scan.cu\":14") && matches("at=src/*") && matches("at=/p/src/*.cu:10-14"));
   assert(!matches("at=scan.cu") && !matches("at=*.cu:15-20") && matches("at=tile.cuh:7"));
 

@@ -125,8 +125,8 @@ static void report_in_words(const Origins *origins, uint32_t origin, Finding *fi
   if (source_of(origins, origin)->kind == FROM_ABSENT_LANE) finding->kind = FINDING_WARP_MASK;
   if (finding_repeats(finding)) return;
   char *value = explain_origin(origins, origin, finding);
-  finding->message = format_string("thread (%u,%u,%u) %s %s%s", finding->thread.x,
-                                   finding->thread.y, finding->thread.z, before, value, after);
+  finding->message = format_string("thread " DIM3_FORMAT " %s %s%s", DIM3_FIELDS(finding->thread),
+                                   before, value, after);
   free(value);
   finding_report(finding);
 }

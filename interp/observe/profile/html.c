@@ -45,12 +45,14 @@ static const char *const MEANINGS[PROFILE_COLUMN_COUNT] = {
     "warps' waits at barriers"};
 
 static void write_text(FILE *out, const char *text) {
-  json_t *unicode = text_json(text);
+  char *printable = printable_text(format_string("%s", text));
+  json_t *unicode = text_json(printable);
+  free(printable);
   for (const char *at = json_string_value(unicode); *at; at++) {
     if (strchr("<>&\"'", *at))
       fprintf(out, "&#%d;", *at);
     else
-      fputc((unsigned char)*at < ' ' && *at != '\t' ? ' ' : *at, out);
+      fputc(*at, out);
   }
   json_decref(unicode);
 }

@@ -39,8 +39,8 @@ void profile_write_json(FILE *out, KernelProfile *const *kernels) {
   json_t *list = json_array();
   for (ptrdiff_t i = 0; i < arrlen(kernels); i++)
     json_array_append_new(list, kernel_json(kernels[i]));
-  json_t *profile =
-      json_pack("{si ss so}", "version", PROFILE_VERSION, "note", PROFILE_CAVEAT, "kernels", list);
+  json_t *profile = json_pack("{ss si ss so}", "format", "cusim-profile", "version",
+                              PROFILE_VERSION, "note", PROFILE_CAVEAT, "kernels", list);
   json_dumpf(profile, out, JSON_INDENT(2));
   fputc('\n', out);
   json_decref(profile);

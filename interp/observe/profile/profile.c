@@ -2,6 +2,7 @@
 #include "interp/observe/profile/profile.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/output_path.h"
 #include "interp/observe/profile/request.h"
 
 #include <errno.h>
@@ -135,6 +136,11 @@ static void count_requests(Profiler *self) {
   count_request(&self->writing);
 }
 
+static bool is_branch(const Site *site) {
+  const char *name = site->opcode_name;
+  return name && (!strcmp(name, "br") || !strcmp(name, "switch"));
+}
+
 static void instruction(Observer *observer, Gang *gang, const Op *op) {
   Profiler *self = (Profiler *)observer;
   Counts *counts = counts_at(self, gang, op);
@@ -142,8 +148,7 @@ static void instruction(Observer *observer, Gang *gang, const Op *op) {
   counts->instructions += warps;
   counts->active_lanes += mask_count(&gang->active);
   self->reading.op = self->writing.op = nullptr;
-  const char *name = op->site->opcode_name;
-  if (strcmp(name, "br") != 0 && strcmp(name, "switch") != 0) return;
+  if (!is_branch(op->site)) return;
   if (op->input_count) counts->branches += warps;
   self->just_split = (LaneMask){};
   count_requests(self);
@@ -152,8 +157,7 @@ static void instruction(Observer *observer, Gang *gang, const Op *op) {
 static void diverge(Observer *observer, Gang *gang, const Op *op, const LaneMask *taken) {
   Profiler *self = (Profiler *)observer;
   // The decoder also branches within one instruction, as for a predicate in inline PTX.
-  const char *name = op->site->opcode_name;
-  if (!name || (strcmp(name, "br") != 0 && strcmp(name, "switch") != 0)) return;
+  if (!is_branch(op->site)) return;
   FOR_EACH_BIT(warp, gang->active_warps) {
     uint32_t active = gang->active.warp[warp], leaving = active & taken->warp[warp];
     if (!leaving || leaving == active || active & self->just_split.warp[warp]) continue;
@@ -208,14 +212,16 @@ static bool finish(Observer *observer) {
 }
 
 Observer *profile_create(const Options *options, char **error) {
-  // Opened now, so that a bad path costs no run and the program may change its directory.
-  FILE *out = options->profile_file ? fopen(options->profile_file, "we") : stderr;
+  // Opened now, so that a bad path costs no run.
+  char *path = options->profile_file ? output_path(options->profile_file) : nullptr;
+  FILE *out = path ? fopen(path, "we") : stderr;
   if (!out) {
-    *error = failure_message(options->profile_file);
+    *error = failure_message(path);
+    free(path);
     return nullptr;
   }
   Profiler *self = allocate_zeroed(1, sizeof *self);
-  self->path = options->profile_file;
+  self->path = path;
   self->out = out;
   self->observer = (Observer){.needs = DECODE_INSTRUCTIONS | DECODE_ACCESSES,
                               .launch_begin = launch_begin,

@@ -48,7 +48,7 @@ static void write_line(FILE *out, const Layout *layout, const LineProfile *line)
   write_counts(out, layout, place, &line->counts);
   if (source) {
     const char *code = printable_text(source);
-    code += strspn(code, " ");
+    code += strspn(code, " \t");
     size_t length = strnlen(code, LONGEST_SOURCE);
     while ((code[length] & 0xc0) == 0x80 && length) length--; // not within a UTF-8 character
     fprintf(out, "  %.*s%s", (int)length, code, code[length] ? "..." : "");

@@ -28,10 +28,9 @@ static char *describe_author(const History *history, Stamp stamp, Distance dista
   }
   Dim3 thread = dim3_position(work->block, stamp_thread(stamp));
   Dim3 block = dim3_position(work->grid, stamp_lease(history, stamp)->index);
-  if (distance != SAME_WORK)
-    return format_string("thread (%u,%u,%u)", thread.x, thread.y, thread.z);
-  return format_string("thread (%u,%u,%u) of block (%u,%u,%u)", thread.x, thread.y, thread.z,
-                       block.x, block.y, block.z);
+  if (distance != SAME_WORK) return format_string("thread " DIM3_FORMAT, DIM3_FIELDS(thread));
+  return format_string("thread " DIM3_FORMAT " of block " DIM3_FORMAT, DIM3_FIELDS(thread),
+                       DIM3_FIELDS(block));
 }
 
 static bool is_atomic(const Origin *origin) { return origin->order >= ORDER_RELAXED; }

@@ -3,15 +3,13 @@
 
 #include "interp/base/containers.h"
 
-#include <fnmatch.h>
-
 static const struct {
-  const char *name, *other_spelling;
+  const char *name, *plural;
   unsigned events;
 } EVENT_NAMES[] = {
     {"instruction", "instructions", SHOW_INSTRUCTIONS},
-    {"memory", "access", SHOW_MEMORY},
-    {"divergence", "diverge", SHOW_DIVERGENCE},
+    {"memory", "memory", SHOW_MEMORY},
+    {"divergence", "divergences", SHOW_DIVERGENCE},
     {"barrier", "barriers", SHOW_BARRIERS},
     {"launch", "launches", SHOW_LAUNCHES},
     {"copy", "copies", SHOW_COPIES},
@@ -21,7 +19,7 @@ static const struct {
 
 static unsigned events_named(const char *name) {
   for (size_t i = 0; i < COUNT_OF(EVENT_NAMES); i++)
-    if (!strcmp(name, EVENT_NAMES[i].name) || !strcmp(name, EVENT_NAMES[i].other_spelling))
+    if (!strcmp(name, EVENT_NAMES[i].name) || !strcmp(name, EVENT_NAMES[i].plural))
       return EVENT_NAMES[i].events;
   return 0;
 }
@@ -41,15 +39,9 @@ char *filter_start(Filter *filter, const Options *options) {
   return error;
 }
 
-// "scale" also stands for "scale<float>" and "blas::scale".
 static bool kernel_matches(const char *pattern, const Kernel *kernel) {
-  if (!pattern || !fnmatch(pattern, kernel->name, 0) || !fnmatch(pattern, kernel->linkage_name, 0))
-    return true;
-  char *plain = copy_string(kernel->name, strcspn(kernel->name, "<"));
-  const char *colon = strrchr(plain, ':');
-  bool matches = !fnmatch(pattern, plain, 0) || (colon && !fnmatch(pattern, colon + 1, 0));
-  free(plain);
-  return matches;
+  return !pattern || kernel_name_matches(pattern, kernel->name) ||
+         kernel_name_matches(pattern, kernel->linkage_name);
 }
 
 static bool lies_within(Dim3 position, Dim3 size) {

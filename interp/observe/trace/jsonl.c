@@ -20,7 +20,7 @@ static void write_string(Sink *sink, const char *key, const char *text) {
 }
 
 static void write_dim3(Sink *sink, const char *key, Dim3 value) {
-  sink_print(sink, ", \"%s\": [%u,%u,%u]", key, value.x, value.y, value.z);
+  sink_print(sink, ", \"%s\": [%u,%u,%u]", key, DIM3_FIELDS(value));
 }
 
 static void write_location(Sink *sink, SourceLocation location) {

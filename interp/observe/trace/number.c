@@ -9,7 +9,8 @@
 #include <string.h>
 
 // std::to_chars, from the C++ library that LLVM brings along. C has nothing that gives the shortest
-// digits, and trying each precision with snprintf would be most of the cost of a trace.
+// digits, and trying each precision with snprintf and strtod takes twelve times as long. The names
+// are those of the Itanium C++ ABI, and the result is a plain pair that C returns in the same way.
 typedef struct CharsWritten {
   char *end;
   int error;

@@ -98,8 +98,8 @@ static BlockClocks *block_clocks(PerfettoWriter *self, const Block *block) {
   uint64_t start = launch_clock(self, block->launch)->start;
   for (unsigned warp = 0; warp < MAX_BLOCK_WARPS; warp++) clocks.now[warp] = start;
   hmputs(self->blocks, clocks);
-  sink_print(&self->scratch, "launch %" PRIu64 " %s, block (%u,%u,%u)", block->launch->id,
-             block->launch->kernel->name, block->position.x, block->position.y, block->position.z);
+  sink_print(&self->scratch, "launch %" PRIu64 " %s, block " DIM3_FORMAT, block->launch->id,
+             block->launch->kernel->name, DIM3_FIELDS(block->position));
   name_track(self, "process", (Track){clocks.process, clocks.process});
   return hmgetp(self->blocks, block);
 }
@@ -190,8 +190,7 @@ static void write_launch_slice(PerfettoWriter *self, const Launch *launch) {
   begin_slice(self, "launch", track, clock.start, clock.end - clock.start);
   sink_print(self->sink,
              "\"launch\": %" PRIu64 ", \"grid\": [%u,%u,%u], \"block_size\": [%u,%u,%u]}}\n",
-             launch->id, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,
-             launch->block.y, launch->block.z);
+             launch->id, DIM3_FIELDS(launch->grid), DIM3_FIELDS(launch->block));
 }
 
 static void write_launch(TraceWriter *writer, const Launch *launch, bool begins) {

@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/json_text.h"
+#include "interp/base/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,10 +17,14 @@
 enum { BATCH_BYTES = 64 * 1024, USUAL_PIECE = 256 };
 
 char *sink_open(Sink *sink, const char *path, uint64_t limit) {
-  *sink = (Sink){.descriptor = STDERR_FILENO, .path = path, .limit = limit};
-  if (path) sink->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  *sink = (Sink){.descriptor = STDERR_FILENO, .limit = limit};
+  if (!path) return nullptr;
+  sink->path = output_path(path);
+  sink->descriptor = open(sink->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (sink->descriptor >= 0) return nullptr;
-  return format_string("cannot write the trace %s: %s", path, strerror(errno));
+  char *error = format_string("cannot write the trace %s: %s", sink->path, strerror(errno));
+  free(sink->path);
+  return error;
 }
 
 bool sink_admit(Sink *sink) {
@@ -121,7 +126,11 @@ void sink_flush(Sink *sink, bool urgent) {
 
 bool sink_close(Sink *sink) {
   sink_flush(sink, true);
-  if (sink->path) close(sink->descriptor);
+  // A network file system may say only now that it is full.
+  if (sink->path && close(sink->descriptor) && !sink->failure) {
+    sink->failure = errno;
+    fprintf(stderr, "cusim: error: cannot write the trace %s: %s\n", sink->path, strerror(errno));
+  }
   // Whoever closed a pipe has seen enough.
   bool complete = !sink->failure || sink->failure == EPIPE;
   sink->failure = EBADF;

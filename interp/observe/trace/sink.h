@@ -7,8 +7,8 @@
 
 typedef struct Sink {
   int descriptor;
-  const char *path; // null for stderr
-  char *pending;    // stb_ds array
+  char *path;    // null for stderr
+  char *pending; // stb_ds array
   uint64_t records, limit;
   bool at_limit; // a record was refused
   int failure;   // errno of the write that failed

@@ -53,10 +53,10 @@ static void write_warp(TraceWriter *writer, const WarpEvent *event) {
   if (!sink_admit(sink)) return;
   write_heading(self, event->location);
   Dim3 block = event->block->position;
-  sink_print(sink, "  b(%u,%u,%u) w%u %08x", block.x, block.y, block.z, event->warp, event->active);
+  sink_print(sink, "  b" DIM3_FORMAT " w%u %08x", DIM3_FIELDS(block), event->warp, event->active);
   if (event->shown != event->active) {
     Dim3 thread = event_thread(event, (unsigned)__builtin_ctz(event->shown));
-    sink_print(sink, " t(%u,%u,%u)", thread.x, thread.y, thread.z);
+    sink_print(sink, " t" DIM3_FORMAT, DIM3_FIELDS(thread));
   }
   sink_write(sink, "  ");
   switch (event->kind) {
@@ -103,9 +103,8 @@ static void write_launch(TraceWriter *writer, const Launch *launch, bool begins)
     sink_print(sink, "launch %" PRIu64 " %s\n", launch->id, launch->fault ? "fails" : "ends");
     return;
   }
-  sink_print(sink, "launch %" PRIu64 ": %s, grid (%u,%u,%u), block (%u,%u,%u)", launch->id,
-             launch->kernel->name, launch->grid.x, launch->grid.y, launch->grid.z, launch->block.x,
-             launch->block.y, launch->block.z);
+  sink_print(sink, "launch %" PRIu64 ": %s, grid " DIM3_FORMAT ", block " DIM3_FORMAT, launch->id,
+             launch->kernel->name, DIM3_FIELDS(launch->grid), DIM3_FIELDS(launch->block));
   if (launch->dynamic_shared_bytes)
     sink_print(sink, ", %u bytes of dynamic shared memory", launch->dynamic_shared_bytes);
   if (launch->cooperative) sink_write(sink, ", cooperative");

@@ -7,7 +7,7 @@ from pathlib import Path
 
 def main(path: str, *names: str) -> None:
     profile = json.loads(Path(path).read_text(encoding="utf-8"))
-    assert profile["version"] == 1
+    assert (profile["format"], profile["version"]) == ("cusim-profile", 1)
     for kernel in profile["kernels"]:
         print(kernel["name"], "launches", kernel["launches"])
         for name in names:
