@@ -1,6 +1,9 @@
-// Fuses products into the sums that use them, as nvcc does: when every user of a product adds or
-// subtracts it, and the left product first when a sum has two. CUDA's headers write the arithmetic
-// of halves as inline PTX, which ptxas fuses by the same rule.
+// Fuses products into the sums that use them, as nvcc's two stages do. The last bit of a result
+// depends on the choice, so it follows theirs.
+//
+// The compiler takes a product that is only ever added. Between two, it takes the one whose factors
+// are ready first. The assembler then takes any product that is only added or subtracted, halves
+// included. Between two, it takes one that has a single user, and else the left.
 #include "frontend/prepare/steps.h"
 
 #include "interp/base/containers.h"
@@ -8,54 +11,75 @@
 #include <stdio.h>
 #include <string.h>
 
-// An asm statement such as {add.sat.f16x2 $0,$1,$2;}. One that names its rounding is never fused.
-typedef struct HalfOperation {
-  LLVMOpcode opcode; // 0 for any other value
-  bool saturates;
-  const char *type;
-} HalfOperation;
+typedef enum Stage { COMPILER, ASSEMBLER } Stage;
 
-static HalfOperation half_operation(LLVMValueRef value) {
-  static const char *const NAMES[] = {"add.", "sub.", "mul.", "neg."};
-  static const LLVMOpcode OPCODES[] = {LLVMFAdd, LLVMFSub, LLVMFMul, LLVMFNeg};
+// The headers write arithmetic on halves as asm statements. Gives the type of one that is this
+// operation with no rounding mode, such as "f16x2", or null.
+static const char *half_type(LLVMValueRef value, const char *operation) {
   static const char *const TYPES[] = {"f16", "f16x2", "bf16", "bf16x2"};
-  if (!LLVMIsACallInst(value) || !LLVMIsAInlineAsm(LLVMGetCalledValue(value)) ||
-      LLVMGetTypeKind(LLVMTypeOf(value)) != LLVMIntegerTypeKind)
-    return (HalfOperation){};
+  LLVMValueRef callee = LLVMIsACallInst(value) ? LLVMGetCalledValue(value) : nullptr;
+  if (!LLVMIsAInlineAsm(callee)) return nullptr;
   size_t length;
-  const char *assembly = LLVMGetInlineAsmAsmString(LLVMGetCalledValue(value), &length);
-  char word[16], end = 0;
-  int used = 0;
-  bool is_binary = LLVMGetNumArgOperands(value) == 2;
-  sscanf(assembly, is_binary ? "{ %15s $0,$1,$2; %c%n" : "{ %15s $0,$1; %c%n", word, &end, &used);
-  if (end != '}' || assembly[used + strspn(assembly + used, "\n")]) return (HalfOperation){};
-  for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-    if (!starts_with(word, NAMES[i]) || is_binary == (OPCODES[i] == LLVMFNeg)) continue;
-    const char *rest = word + strlen(NAMES[i]);
-    bool saturates = OPCODES[i] != LLVMFMul && starts_with(rest, "sat.");
-    for (size_t k = 0; k < COUNT_OF(TYPES); k++)
-      if (strcmp(rest + (saturates ? strlen("sat.") : 0), TYPES[k]) == 0)
-        return (HalfOperation){OPCODES[i], saturates, TYPES[k]};
-  }
-  return (HalfOperation){};
+  const char *assembly = LLVMGetInlineAsmAsmString(callee, &length);
+  char name[4], type[7];
+  int end = 0;
+  sscanf(assembly, " { %3[a-z].%6[a-z0-9] $0 , $1 , $2 ; } %n", name, type, &end);
+  if (!end || (size_t)end != length || strcmp(name, operation) != 0) return nullptr;
+  for (size_t i = 0; i < COUNT_OF(TYPES); i++)
+    if (!strcmp(type, TYPES[i])) return TYPES[i];
+  return nullptr;
 }
 
 static bool has_opcode(LLVMValueRef value, LLVMOpcode opcode) {
-  return LLVMIsAInstruction(value) &&
-         (LLVMGetInstructionOpcode(value) == opcode || half_operation(value).opcode == opcode);
+  return LLVMGetInstructionOpcode(value) == opcode;
 }
 
-static bool is_sum(LLVMValueRef value) {
-  return has_opcode(value, LLVMFAdd) || has_opcode(value, LLVMFSub);
+static bool is_difference(LLVMValueRef value) {
+  return has_opcode(value, LLVMFSub) || half_type(value, "sub");
 }
 
-static bool is_only_summed(LLVMValueRef value) {
+static bool is_sum(LLVMValueRef value, Stage stage) {
+  return has_opcode(value, LLVMFAdd) ||
+         (stage == ASSEMBLER && (is_difference(value) || half_type(value, "add")));
+}
+
+static bool is_only_summed(LLVMValueRef value, Stage stage) {
   FOR_EACH_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
-    if (half_operation(user).type != half_operation(value).type) return false;
-    if (has_opcode(user, LLVMFNeg) ? !is_only_summed(user) : !is_sum(user)) return false;
+    bool negates = stage == ASSEMBLER && has_opcode(user, LLVMFNeg);
+    if (negates ? !is_only_summed(user, stage) : !is_sum(user, stage)) return false;
   }
   return true;
+}
+
+// An stb_ds map. A value's rank says how late it is ready.
+typedef struct Rank {
+  LLVMValueRef key;
+  unsigned value;
+} Rank;
+
+// Parameters, loads and the like count up in their order; arithmetic is one after its inputs.
+static Rank *rank_values(LLVMValueRef function) {
+  Rank *ranks = nullptr;
+  unsigned last = 0;
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    hmput(ranks, LLVMGetParam(function, i), ++last);
+  last += 1 << 16;
+  FOR_EACH_INSTRUCTION (instruction, function) {
+    unsigned rank = 0;
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+      unsigned input = hmget(ranks, LLVMGetOperand(instruction, i));
+      if (input > rank) rank = input;
+    }
+    if (LLVMIsALoadInst(instruction) || LLVMIsAPHINode(instruction))
+      rank = ++last;
+    else if (LLVMIsATerminatorInst(instruction))
+      last += 1 << 8;
+    else
+      rank += !has_opcode(instruction, LLVMFNeg);
+    hmput(ranks, instruction, rank);
+  }
+  return ranks;
 }
 
 typedef struct Fusion {
@@ -64,62 +88,87 @@ typedef struct Fusion {
   bool negated; // on its way there
 } Fusion;
 
-static bool find_product(Fusion *fusion) {
-  for (fusion->side = 0; fusion->side < 2; fusion->side++) {
-    fusion->product = LLVMGetOperand(fusion->sum, fusion->side);
-    for (fusion->negated = false; has_opcode(fusion->product, LLVMFNeg);
-         fusion->negated = !fusion->negated)
-      fusion->product = LLVMGetOperand(fusion->product, 0);
-    if (has_opcode(fusion->product, LLVMFMul) && is_only_summed(fusion->product)) return true;
-  }
-  return false;
+// The product is null if this side of the sum cannot be fused.
+static Fusion fusion_at(LLVMValueRef sum, int side, Stage stage) {
+  Fusion fusion = {sum, LLVMGetOperand(sum, side), side, false};
+  for (; has_opcode(fusion.product, LLVMFNeg); fusion.negated = !fusion.negated)
+    fusion.product = LLVMGetOperand(fusion.product, 0);
+  bool multiplies = has_opcode(fusion.product, LLVMFMul) || half_type(fusion.product, "mul");
+  if (!multiplies || !is_only_summed(fusion.product, stage)) fusion.product = nullptr;
+  return fusion;
 }
 
-static LLVMValueRef build_half_fma(const Unit *unit, HalfOperation sum, LLVMValueRef operands[3],
-                                   bool negates_product, bool negates_addend) {
-  LLVMTypeRef word = LLVMTypeOf(operands[0]);
-  unsigned width = LLVMGetIntTypeWidth(word);
-  LLVMValueRef signs = LLVMConstInt(word, width == 16 ? 0x8000 : 0x80008000, false);
-  if (negates_product) operands[0] = LLVMBuildXor(unit->builder, operands[0], signs, "");
-  if (negates_addend) operands[2] = LLVMBuildXor(unit->builder, operands[2], signs, "");
-  const char *assembly = text("fma.rn%s.%s $0,$1,$2,$3;", sum.saturates ? ".sat" : "", sum.type);
-  const char *constraints = width == 16 ? "=h,h,h,h" : "=r,r,r,r";
-  LLVMTypeRef type = LLVMFunctionType(word, (LLVMTypeRef[]){word, word, word}, 3, false);
+static bool has_one_use(LLVMValueRef value) { return !LLVMGetNextUse(LLVMGetFirstUse(value)); }
+
+static Fusion choose_fusion(LLVMValueRef sum, Stage stage, Rank **ranks) {
+  Fusion left = fusion_at(sum, 0, stage), right = fusion_at(sum, 1, stage);
+  if (!left.product || !right.product) return left.product ? left : right;
+  if (stage == ASSEMBLER)
+    return has_one_use(right.product) && !has_one_use(left.product) ? right : left;
+  unsigned left_rank = hmget(*ranks, left.product), right_rank = hmget(*ranks, right.product);
+  return right_rank < left_rank ? right : left;
+}
+
+// The assembler fuses a product only where that makes it vanish.
+static bool all_users_choose(LLVMValueRef value, LLVMValueRef product) {
+  FOR_EACH_USE (use, value) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (has_opcode(user, LLVMFNeg) ? !all_users_choose(user, product)
+                                   : choose_fusion(user, ASSEMBLER, nullptr).product != product)
+      return false;
+  }
+  return true;
+}
+
+static LLVMValueRef build_negation(const Unit *unit, LLVMValueRef value) {
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind) return LLVMBuildFNeg(unit->builder, value, "");
+  uint64_t signs = LLVMGetIntTypeWidth(type) == 16 ? 0x8000 : 0x80008000;
+  return LLVMBuildXor(unit->builder, value, LLVMConstInt(type, signs, false), "");
+}
+
+static LLVMValueRef build_fma(const Unit *unit, LLVMValueRef product, LLVMValueRef operands[3]) {
+  LLVMTypeRef type = LLVMTypeOf(product);
+  const char *half = half_type(product, "mul");
+  if (!half) return build_intrinsic(unit, "llvm.fma", type, operands, 3);
+  const char *assembly = text("fma.rn.%s $0, $1, $2, $3;", half);
+  const char *constraints = LLVMGetIntTypeWidth(type) == 16 ? "=h,h,h,h" : "=r,r,r,r";
+  LLVMTypeRef signature = LLVMFunctionType(type, (LLVMTypeRef[]){type, type, type}, 3, false);
   LLVMValueRef callee =
-      LLVMGetInlineAsm(type, assembly, strlen(assembly), constraints, strlen(constraints), false,
-                       false, LLVMInlineAsmDialectATT, false);
-  return LLVMBuildCall2(unit->builder, type, callee, operands, 3, "");
+      LLVMGetInlineAsm(signature, assembly, strlen(assembly), constraints, strlen(constraints),
+                       false, false, LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(unit->builder, signature, callee, operands, 3, "");
 }
 
 static void fuse(const Unit *unit, Fusion fusion) {
-  bool subtracts = has_opcode(fusion.sum, LLVMFSub);
+  bool subtracts = is_difference(fusion.sum);
   LLVMValueRef operands[] = {LLVMGetOperand(fusion.product, 0), LLVMGetOperand(fusion.product, 1),
                              LLVMGetOperand(fusion.sum, 1 - fusion.side)};
   build_before(unit, fusion.sum);
-  bool negates_product = fusion.negated != (subtracts && fusion.side == 1);
-  bool negates_addend = subtracts && fusion.side == 0;
-  HalfOperation half = half_operation(fusion.sum);
-  if (half.opcode) {
-    replace_instruction(fusion.sum,
-                        build_half_fma(unit, half, operands, negates_product, negates_addend));
-    return;
-  }
-  if (negates_product) {
+  if (fusion.negated != (subtracts && fusion.side == 1)) {
     int factor = LLVMIsAConstant(operands[1]) ? 1 : 0;
-    operands[factor] = LLVMBuildFNeg(unit->builder, operands[factor], "");
+    operands[factor] = build_negation(unit, operands[factor]);
   }
-  if (negates_addend) operands[2] = LLVMBuildFNeg(unit->builder, operands[2], "");
-  replace_instruction(fusion.sum, build_intrinsic(unit, "llvm.fma", LLVMTypeOf(fusion.sum),
-                                                  operands, COUNT_OF(operands)));
+  if (subtracts && fusion.side == 0) operands[2] = build_negation(unit, operands[2]);
+  replace_instruction(fusion.sum, build_fma(unit, fusion.product, operands));
 }
 
-void fuse_products(const Unit *unit, LLVMValueRef function) {
-  // All are chosen before any is made, since a fused sum no longer looks like one.
+// All are chosen before any is made, since a fused sum no longer looks like one.
+static void run_stage(const Unit *unit, LLVMValueRef function, Stage stage) {
+  Rank *ranks = stage == COMPILER ? rank_values(function) : nullptr;
   Fusion *fusions = nullptr;
   FOR_EACH_INSTRUCTION (instruction, function) {
-    Fusion fusion = {.sum = instruction};
-    if (is_sum(instruction) && find_product(&fusion)) arrput(fusions, fusion);
+    if (!is_sum(instruction, stage)) continue;
+    Fusion fusion = choose_fusion(instruction, stage, &ranks);
+    if (fusion.product && (stage == COMPILER || all_users_choose(fusion.product, fusion.product)))
+      arrput(fusions, fusion);
   }
   for (ptrdiff_t i = 0; i < arrlen(fusions); i++) fuse(unit, fusions[i]);
   arrfree(fusions);
+  hmfree(ranks);
+}
+
+void fuse_products(const Unit *unit, LLVMValueRef function) {
+  run_stage(unit, function, COMPILER);
+  run_stage(unit, function, ASSEMBLER);
 }
