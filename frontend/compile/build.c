@@ -21,7 +21,8 @@ bool build_open(Build *build, const Flags *flags) {
                                      .fuse_products = flags->fuse_products,
                                      .flush_denormals = flags->flush_denormals,
                                      .precise_square_root = flags->precise_square_root,
-                                     .precise_division = flags->precise_division};
+                                     .precise_division = flags->precise_division,
+                                     .fast_math = flags->fast_math};
   return cache_open(&build->cache, build->preparation.system_directories);
 }
 

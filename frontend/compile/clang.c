@@ -41,7 +41,7 @@ static void add_cuda_flags(const Pass *pass, Words *command) {
             "-target-sdk-version=12.9", "-Xclang", "-fcuda-allow-variadic-functions",
             text("--cuda-gpu-arch=sm_%u", flags_architecture(flags)));
   if (pass->relocatable) words_add(command, "-fgpu-rdc");
-  if (flags->fast_math) words_add(command, "-fgpu-approx-transcendentals");
+
   if (pass->device)
     add_device_flags(pass, command);
   else

@@ -71,7 +71,7 @@ static CacheKey source_key(const Pass *pass) {
   if (!pass->device) return key;
   const Preparation *preparation = &pass->build->preparation;
   bool settings[] = {preparation->fuse_products, preparation->precise_square_root,
-                     preparation->precise_division};
+                     preparation->precise_division, preparation->fast_math};
   cache_key_add(&key, (Bytes){(char *)settings, sizeof settings});
   cache_key_add_stamp(&key, preparation->libdevice);
   return key;

@@ -6,10 +6,21 @@
 
 static LLVMValueRef build_flushing(const Unit *unit, const char *operation, LLVMValueRef *operands,
                                    unsigned count) {
-  return build_intrinsic(unit, text("llvm.nvvm.%s.rn.ftz.f", operation), nullptr, operands, count);
+  bool approximates = unit->preparation->fast_math && !strcmp(operation, "div");
+  return build_intrinsic(unit,
+                         text("llvm.nvvm.%s.%s.ftz.f", operation, approximates ? "approx" : "rn"),
+                         nullptr, operands, count);
 }
 
-// For an instruction that has no flushing form. Adding minus zero changes nothing else.
+static bool lacks_flushing_form(LLVMValueRef instruction) {
+  LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+  const char *callee = callee_name(instruction);
+  return opcode == LLVMFCmp || opcode == LLVMFPExt || opcode == LLVMFRem ||
+         starts_with(callee, "llvm.sqrt.") || starts_with(callee, "llvm.floor.") ||
+         starts_with(callee, "llvm.ceil.");
+}
+
+// Adding minus zero changes nothing else.
 static void flush_operands(const Unit *unit, LLVMValueRef instruction) {
   for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
     LLVMValueRef value = LLVMGetOperand(instruction, i);
@@ -26,7 +37,7 @@ void flush_denormals(const Unit *unit, LLVMValueRef function) {
       continue;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     build_before(unit, instruction);
-    if (opcode == LLVMFCmp || opcode == LLVMFPExt) flush_operands(unit, instruction);
+    if (lacks_flushing_form(instruction)) flush_operands(unit, instruction);
     bool fused = starts_with(callee_name(instruction), "llvm.fma.");
     const char *operation = fused                                      ? "fma"
                             : opcode == LLVMFAdd || opcode == LLVMFSub ? "add"

@@ -56,7 +56,48 @@ static bool link_functions(const Unit *unit) {
   return !LLVMLinkModules2(unit->module, library);
 }
 
+// nvcc takes __builtin_sinf and its kin, which the standard library uses, from libdevice too.
+// clang makes them intrinsics, for which a GPU has at best an approximate instruction.
+static const char *libdevice_name(LLVMValueRef instruction) {
+  static const char *const NAMES[] = {"acos", "asin",  "atan", "atan2", "cos", "cosh",
+                                      "exp",  "exp10", "exp2", "ldexp", "log", "log10",
+                                      "log2", "pow",   "sin",  "sinh",  "tan", "tanh"};
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(instruction));
+  if (kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind) return nullptr;
+  const char *callee = callee_name(instruction);
+  if (!starts_with(callee, "llvm.")) return nullptr;
+  callee += strlen("llvm.");
+  for (size_t i = 0; i < COUNT_OF(NAMES); i++)
+    if (starts_with(callee, NAMES[i]) && callee[strlen(NAMES[i])] == '.')
+      return text("__nv_%s%s", NAMES[i], kind == LLVMFloatTypeKind ? "f" : "");
+  return nullptr;
+}
+
+static void redirect_builtins(const Unit *unit) {
+  FOR_EACH_FUNCTION (function, unit->module)
+    FOR_EACH_INSTRUCTION (call, function) {
+      const char *name = libdevice_name(call);
+      if (name)
+        LLVMSetOperand(call, LLVMGetNumArgOperands(call),
+                       declare(unit, name, LLVMGetCalledFunctionType(call)));
+    }
+}
+
+// The functions that --use_fast_math replaces, as the programming guide lists them.
+static void choose_fast_functions(const Unit *unit) {
+  static const char *const NAMES[] = {"sinf",   "cosf", "tanf",   "sincosf", "logf",  "log2f",
+                                      "log10f", "expf", "exp10f", "powf",    "tanhf", "fdividef"};
+  for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+    LLVMValueRef exact = LLVMGetNamedFunction(unit->module, text("__nv_%s", NAMES[i]));
+    if (exact && LLVMIsDeclaration(exact))
+      LLVMReplaceAllUsesWith(
+          exact, declare(unit, text("__nv_fast_%s", NAMES[i]), LLVMGlobalGetValueType(exact)));
+  }
+}
+
 bool link_libdevice(const Unit *unit) {
+  redirect_builtins(unit);
+  if (unit->preparation->fast_math) choose_fast_functions(unit);
   if (calls_libdevice(unit) && !link_functions(unit)) return false;
   fold_reflection(unit, "__nvvm_reflect");
   fold_reflection(unit, "llvm.nvvm.reflect");

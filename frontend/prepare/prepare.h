@@ -10,7 +10,7 @@ typedef struct Preparation {
   const char *libdevice;
   Words system_directories; // where the headers of libraries lie
   unsigned architecture;    // such as 80
-  bool fuse_products, flush_denormals, precise_square_root, precise_division;
+  bool fuse_products, flush_denormals, precise_square_root, precise_division, fast_math;
 } Preparation;
 
 // Each of these is thread-safe, and returns false after printing why it failed.

@@ -80,6 +80,10 @@ void remove_pins(const Unit *unit);
 // positions.c: returns true if it made a local copy of one.
 bool read_positions(const Unit *unit, LLVMValueRef function, bool copy_if_needed);
 
+// conversions.c: the first comes before LLVM's passes, and the second after them.
+void widen_float_casts(const Unit *unit, LLVMValueRef function);
+void restore_float_casts(const Unit *unit, LLVMValueRef function);
+
 // fuse.c
 void fuse_products(const Unit *unit, LLVMValueRef function);
 

@@ -79,6 +79,8 @@ static __device__ __forceinline__ void __nv_atomic_thread_fence(__CUSIM_ORDER) {
 #undef __CUSIM_TEMPLATE
 #undef __CUSIM_ATOMIC
 
+static __device__ inline int __signbit(double x) { return __nv_signbitd(x); }
+
 extern "C" __device__ float __nv_fast_tanhf(float x);
 static __device__ inline float __tanhf(float x) { return __nv_fast_tanhf(x); }
 

@@ -16,6 +16,9 @@
 #undef blockIdx
 #undef blockDim
 #undef gridDim
+// CUDA's __vimax3_u32 and its kin call these before the wrapper has declared more than int's.
+static inline __attribute__((device)) unsigned min(unsigned, unsigned);
+static inline __attribute__((device)) unsigned max(unsigned, unsigned);
 // The wrapper would include this header of cuRAND's, which uses them, too early.
 #define CURAND_MTGP32_KERNEL_H
 #define __ldcg __clang_ldcg
@@ -90,6 +93,21 @@ __CUSIM_EXTREMES(u, unsigned)
 __CUSIM_EXTREMES(ll, long long)
 __CUSIM_EXTREMES(ull, unsigned long long)
 #undef __CUSIM_EXTREMES
+
+// Where clang's function gives another result than nvcc's. The condition ranks these above clang's.
+#define __CUSIM_OVERRIDE(signature, result)                                                        \
+  static __device__ inline signature __attribute__((enable_if(true, ""))) { return result; }
+__CUSIM_OVERRIDE(double pow(float base, int exponent), __nv_pow(base, exponent))
+__CUSIM_OVERRIDE(double pow(double base, int exponent), __nv_pow(base, exponent))
+__CUSIM_OVERRIDE(double scalbln(double x, long n), __nv_scalbn(x, max(min(n, 9999L), -9999L)))
+__CUSIM_OVERRIDE(float scalbln(float x, long n), __nv_scalbnf(x, max(min(n, 9999L), -9999L)))
+__CUSIM_OVERRIDE(float scalblnf(float x, long n), scalbln(x, n))
+#undef __CUSIM_OVERRIDE
+namespace std {
+using ::pow;
+using ::scalbln;
+using ::scalblnf;
+} // namespace std
 
 // There are no caches to steer. clang lacks some of these, and lets the rest move past stores.
 #define __CUSIM_LOAD(name)                                                                         \
