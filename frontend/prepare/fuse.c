@@ -8,44 +8,21 @@
 
 #include "interp/base/containers.h"
 
-#include <stdio.h>
-#include <string.h>
-
 typedef enum Stage { COMPILER, ASSEMBLER } Stage;
 
-// The headers write arithmetic on halves as asm statements. Gives the type of one that is this
-// operation with no rounding mode, such as "f16x2", or null.
-static const char *half_type(LLVMValueRef value, const char *operation) {
-  static const char *const TYPES[] = {"f16", "f16x2", "bf16", "bf16x2"};
-  LLVMValueRef callee = LLVMIsACallInst(value) ? LLVMGetCalledValue(value) : nullptr;
-  if (!LLVMIsAInlineAsm(callee)) return nullptr;
-  size_t length;
-  const char *assembly = LLVMGetInlineAsmAsmString(callee, &length);
-  char name[4], type[7];
-  int end = 0;
-  sscanf(assembly, " { %3[a-z].%6[a-z0-9] $0 , $1 , $2 ; } %n", name, type, &end);
-  if (!end || (size_t)end != length || strcmp(name, operation) != 0) return nullptr;
-  for (size_t i = 0; i < COUNT_OF(TYPES); i++)
-    if (!strcmp(type, TYPES[i])) return TYPES[i];
-  return nullptr;
-}
-
 static bool has_opcode(LLVMValueRef value, LLVMOpcode opcode) {
-  return LLVMGetInstructionOpcode(value) == opcode;
-}
-
-static bool is_difference(LLVMValueRef value) {
-  return has_opcode(value, LLVMFSub) || half_type(value, "sub");
+  return LLVMGetInstructionOpcode(value) == opcode || half_operation(value).opcode == opcode;
 }
 
 static bool is_sum(LLVMValueRef value, Stage stage) {
-  return has_opcode(value, LLVMFAdd) ||
-         (stage == ASSEMBLER && (is_difference(value) || half_type(value, "add")));
+  if (stage == COMPILER) return LLVMGetInstructionOpcode(value) == LLVMFAdd;
+  return has_opcode(value, LLVMFAdd) || has_opcode(value, LLVMFSub);
 }
 
 static bool is_only_summed(LLVMValueRef value, Stage stage) {
   FOR_EACH_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
+    if (half_operation(user).type != half_operation(value).type) return false;
     bool negates = stage == ASSEMBLER && has_opcode(user, LLVMFNeg);
     if (negates ? !is_only_summed(user, stage) : !is_sum(user, stage)) return false;
   }
@@ -93,8 +70,8 @@ static Fusion fusion_at(LLVMValueRef sum, int side, Stage stage) {
   Fusion fusion = {sum, LLVMGetOperand(sum, side), side, false};
   for (; has_opcode(fusion.product, LLVMFNeg); fusion.negated = !fusion.negated)
     fusion.product = LLVMGetOperand(fusion.product, 0);
-  bool multiplies = has_opcode(fusion.product, LLVMFMul) || half_type(fusion.product, "mul");
-  if (!multiplies || !is_only_summed(fusion.product, stage)) fusion.product = nullptr;
+  if (!has_opcode(fusion.product, LLVMFMul) || !is_only_summed(fusion.product, stage))
+    fusion.product = nullptr;
   return fusion;
 }
 
@@ -120,37 +97,26 @@ static bool all_users_choose(LLVMValueRef value, LLVMValueRef product) {
   return true;
 }
 
-static LLVMValueRef build_negation(const Unit *unit, LLVMValueRef value) {
-  LLVMTypeRef type = LLVMTypeOf(value);
-  if (LLVMGetTypeKind(type) != LLVMIntegerTypeKind) return LLVMBuildFNeg(unit->builder, value, "");
-  uint64_t signs = LLVMGetIntTypeWidth(type) == 16 ? 0x8000 : 0x80008000;
-  return LLVMBuildXor(unit->builder, value, LLVMConstInt(type, signs, false), "");
-}
-
-static LLVMValueRef build_fma(const Unit *unit, LLVMValueRef product, LLVMValueRef operands[3]) {
-  LLVMTypeRef type = LLVMTypeOf(product);
-  const char *half = half_type(product, "mul");
-  if (!half) return build_intrinsic(unit, "llvm.fma", type, operands, 3);
-  const char *assembly = text("fma.rn.%s $0, $1, $2, $3;", half);
-  const char *constraints = LLVMGetIntTypeWidth(type) == 16 ? "=h,h,h,h" : "=r,r,r,r";
-  LLVMTypeRef signature = LLVMFunctionType(type, (LLVMTypeRef[]){type, type, type}, 3, false);
-  LLVMValueRef callee =
-      LLVMGetInlineAsm(signature, assembly, strlen(assembly), constraints, strlen(constraints),
-                       false, false, LLVMInlineAsmDialectATT, false);
-  return LLVMBuildCall2(unit->builder, signature, callee, operands, 3, "");
+static LLVMValueRef build_negation(const Unit *unit, Fusion fusion, LLVMValueRef value) {
+  return half_operation(fusion.sum).opcode ? build_half_negation(unit, value)
+                                           : LLVMBuildFNeg(unit->builder, value, "");
 }
 
 static void fuse(const Unit *unit, Fusion fusion) {
-  bool subtracts = is_difference(fusion.sum);
+  bool subtracts = has_opcode(fusion.sum, LLVMFSub);
   LLVMValueRef operands[] = {LLVMGetOperand(fusion.product, 0), LLVMGetOperand(fusion.product, 1),
                              LLVMGetOperand(fusion.sum, 1 - fusion.side)};
   build_before(unit, fusion.sum);
   if (fusion.negated != (subtracts && fusion.side == 1)) {
     int factor = LLVMIsAConstant(operands[1]) ? 1 : 0;
-    operands[factor] = build_negation(unit, operands[factor]);
+    operands[factor] = build_negation(unit, fusion, operands[factor]);
   }
-  if (subtracts && fusion.side == 0) operands[2] = build_negation(unit, operands[2]);
-  replace_instruction(fusion.sum, build_fma(unit, fusion.product, operands));
+  if (subtracts && fusion.side == 0) operands[2] = build_negation(unit, fusion, operands[2]);
+  HalfOperation half = half_operation(fusion.sum);
+  replace_instruction(fusion.sum,
+                      half.opcode
+                          ? build_half_fma(unit, half, operands)
+                          : build_intrinsic(unit, "llvm.fma", LLVMTypeOf(fusion.sum), operands, 3));
 }
 
 // All are chosen before any is made, since a fused sum no longer looks like one.

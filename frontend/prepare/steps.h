@@ -84,6 +84,17 @@ bool read_positions(const Unit *unit, LLVMValueRef function, bool copy_if_needed
 void widen_float_casts(const Unit *unit, LLVMValueRef function);
 void restore_float_casts(const Unit *unit, LLVMValueRef function);
 
+// halves.c
+// An asm statement such as {add.sat.f16x2 $0,$1,$2;}. One that names its rounding is never fused.
+typedef struct HalfOperation {
+  LLVMOpcode opcode; // 0 for any other value
+  bool saturates;
+  const char *type;
+} HalfOperation;
+HalfOperation half_operation(LLVMValueRef value);
+LLVMValueRef build_half_negation(const Unit *unit, LLVMValueRef value);
+LLVMValueRef build_half_fma(const Unit *unit, HalfOperation sum, LLVMValueRef operands[3]);
+
 // fuse.c
 void fuse_products(const Unit *unit, LLVMValueRef function);
 
