@@ -22,6 +22,7 @@ static void mark_discarded_atomics(Draft *draft) {
 
 static bool same_address(const Draft *draft, const DraftOp *a, const DraftOp *b) {
   return a->immediate == b->immediate && a->access.scale == b->access.scale &&
+         a->access.bias == b->access.bias &&
          !memcmp(draft_inputs(draft, a), draft_inputs(draft, b), ADDRESS_INPUTS * sizeof(Value));
 }
 

@@ -153,8 +153,8 @@ enum { FEEDS_BRANCH = 1 };
 enum {
   LOOP_WHEN_TRUE = 1,    // threads go back where the predicate is true; else where it is false
   LOOP_READS_TIME = 2,   // the clock may decide when it ends
-  LOOP_POLLS = 8,        // it acts on what an atomic or volatile access reads
-  LOOP_UNKNOWN_STATE = 4 // it was too large to analyse
+  LOOP_POLLS = 4,        // it acts on what an atomic or volatile access reads
+  LOOP_UNKNOWN_STATE = 8 // it was too large to analyse
 };
 
 // The immediate of OP_barrier is a sum of these.

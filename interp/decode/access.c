@@ -29,15 +29,19 @@ static MemoryScope scope_of(const Decoder *decoder, LLVMValueRef instruction) {
   return SCOPE_SYSTEM;
 }
 
+MemoryAccess plain_access(unsigned alignment) {
+  enum { MAX_ALIGNMENT = 16 }; // no instruction of the GPU needs more
+  return (MemoryAccess){.alignment =
+                            (uint8_t)(alignment < MAX_ALIGNMENT ? alignment : MAX_ALIGNMENT)};
+}
+
 static MemoryAccess access_of(const Decoder *decoder, LLVMValueRef instruction) {
   LLVMAtomicOrdering ordering = LLVMIsAAtomicCmpXchgInst(instruction)
                                     ? LLVMGetCmpXchgSuccessOrdering(instruction)
                                     : LLVMGetOrdering(instruction);
-  unsigned alignment = LLVMGetAlignment(instruction);
-  MemoryAccess access = {.alignment =
-                             (uint8_t)(alignment < MAX_ALIGNMENT ? alignment : MAX_ALIGNMENT),
-                         .order = order_of(ordering),
-                         .scope = scope_of(decoder, instruction)};
+  MemoryAccess access = plain_access(LLVMGetAlignment(instruction));
+  access.order = order_of(ordering);
+  access.scope = scope_of(decoder, instruction);
   if (access.order == ORDER_PLAIN && LLVMGetVolatile(instruction)) access.order = ORDER_VOLATILE;
   return access;
 }
@@ -90,14 +94,13 @@ static Value load_leaf(Decoder *decoder, Address address, MemoryAccess access, c
       piece = integer_binary(draft, LLVMShl, piece, integer_constant(draft, bytes * 8, done * 8));
     whole = done ? integer_binary(draft, LLVMOr, whole, piece) : piece;
   }
-  whole = integer_resize(draft, whole, leaf->bits, false);
-  return leaf_class(leaf) == CLASS_64 ? integer_resize(draft, whole, 64, false).low : whole.low;
+  return leaf_register(draft, leaf, integer_resize(draft, whole, leaf->bits, false));
 }
 
 static void store_leaf(Draft *draft, Address address, MemoryAccess access, const Leaf *leaf,
                        Value value) {
   unsigned bytes = (leaf->bits + 7) / 8;
-  Number whole = {.low = value, .width = leaf_class(leaf) == CLASS_64 ? 64 : leaf->bits};
+  Number whole = leaf_number(leaf, value);
   for (unsigned done = 0, size; done < bytes; done += size) {
     size = largest_piece(bytes - done, 8);
     Number piece = whole;

@@ -84,11 +84,6 @@ static void append_arguments(Decoder *decoder, LLVMValueRef call, Value **inputs
   }
 }
 
-static bool has_attribute(LLVMValueRef call, unsigned index, const char *name) {
-  return LLVMGetCallSiteEnumAttribute(call, index,
-                                      LLVMGetEnumAttributeKindForName(name, strlen(name)));
-}
-
 static ExternalCall *describe_external(Decoder *decoder, LLVMValueRef call) {
   ExternalCall *external = allocate_zeroed(1, sizeof *external);
   arrput(decoder->module->external_calls, external);
@@ -99,10 +94,10 @@ static ExternalCall *describe_external(Decoder *decoder, LLVMValueRef call) {
   for (unsigned k = 0; k <= LLVMGetNumArgOperands(call); k++) {
     LLVMTypeRef type = LLVMTypeOf(k ? LLVMGetOperand(call, k - 1) : call);
     const Leaf *leaves = type_leaves(decoder->module, type);
-    if (has_attribute(call, k, "signext") && arrlen(types) < 64)
+    if (find_attribute(call, k, "signext") && arrlen(types) < 64)
       external->sign_extended |= 1ULL << arrlen(types);
     external->irregular |=
-        has_attribute(call, k, "byval") || (leaves && value_type_of(type) == VALUE_BYTES);
+        find_attribute(call, k, "byval") || (leaves && value_type_of(type) == VALUE_BYTES);
     for (size_t i = 0; i < arrlenu(leaves); i++) arrput(types, leaves[i].type);
   }
   external->types = types;

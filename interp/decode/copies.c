@@ -1,14 +1,7 @@
 // Copies and fills of whole structures and arrays. Small ones become loads and stores.
 #include "interp/decode/decoder.h"
 
-#include <string.h>
-
 enum { MAX_UNROLLED_PIECES = 64 };
-
-static MemoryAccess plain_access(unsigned alignment) {
-  return (MemoryAccess){.alignment =
-                            (uint8_t)(alignment < MAX_ALIGNMENT ? alignment : MAX_ALIGNMENT)};
-}
 
 // Local memory is interleaved by words, so words are what moves fastest there.
 static unsigned piece_limit(unsigned alignment, bool local) {
@@ -75,8 +68,7 @@ void copy_bytes(Decoder *decoder, Place to, Place from, uint64_t size) {
 
 static Place argument_place(Decoder *decoder, LLVMValueRef call, unsigned index) {
   LLVMValueRef pointer = LLVMGetOperand(call, index);
-  LLVMAttributeRef aligned = LLVMGetCallSiteEnumAttribute(
-      call, index + 1, LLVMGetEnumAttributeKindForName("align", strlen("align")));
+  LLVMAttributeRef aligned = find_attribute(call, index + 1, "align");
   return (Place){decode_address(decoder, pointer),
                  aligned ? (unsigned)LLVMGetEnumAttributeValue(aligned) : 1,
                  points_to_local(pointer)};

@@ -17,7 +17,7 @@ static LLVMValueRef node_operand(LLVMValueRef node, unsigned index) {
   return operand;
 }
 
-static const char *intern_counted(const char *text, size_t length) {
+const char *intern_counted(const char *text, size_t length) {
   char *copy = copy_string(text, length);
   const char *interned = intern_string(copy);
   free(copy);

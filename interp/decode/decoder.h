@@ -67,13 +67,23 @@ static inline Number operand_element(Decoder *decoder, LLVMValueRef user, unsign
   return element_of(decoder, LLVMGetOperand(user, operand), index);
 }
 
+// A leaf's register may be wider than the leaf.
+static inline Number leaf_number(const Leaf *leaf, Value value) {
+  return (Number){.low = value, .width = leaf_class(leaf) == CLASS_64 ? 64 : leaf->bits};
+}
+
 // integers.c
+unsigned container_width(unsigned width); // 32, 64 or 128
 Number integer_constant(Draft *draft, unsigned width, u128 value);
 Number integer_resize(Draft *draft, Number x, unsigned width, bool is_signed);
 Number integer_binary(Draft *draft, LLVMOpcode opcode, Number a, Number b);
 Value integer_compare(Draft *draft, LLVMIntPredicate predicate, Number a, Number b);
 Number number_select(Draft *draft, Value predicate, Number a, Number b);
 Number wide_operation(Draft *draft, WideOperation operation, Number a, Number b);
+
+static inline Value leaf_register(Draft *draft, const Leaf *leaf, Number number) {
+  return integer_resize(draft, number, leaf_number(leaf, 0).width, false).low;
+}
 
 // floats.c
 // Applies the operation of the right width; a half or bfloat goes through single precision.
@@ -106,7 +116,7 @@ Parts decode_stack_mark(Decoder *decoder, LLVMValueRef call, bool restore);
 Parts decode_access(Decoder *decoder, LLVMValueRef instruction, LLVMOpcode opcode);
 
 Parts load_value(Decoder *decoder, Address address, MemoryAccess access, LLVMTypeRef type);
-enum { MAX_ALIGNMENT = 16 }; // no instruction of the GPU needs more
+MemoryAccess plain_access(unsigned alignment);
 // The piece of a wider access that starts `offset` bytes in.
 MemoryAccess piece_of(MemoryAccess access, uint64_t offset, unsigned size);
 Address displaced(Address address, uint64_t offset);
@@ -130,6 +140,12 @@ bool call_is_marker(LLVMValueRef call); // it only informs the compiler or the c
 // intrinsics.c: LLVM's own. The name has lost its "llvm.".
 Parts decode_intrinsic(Decoder *decoder, LLVMValueRef call, const char *name);
 bool name_has_stem(const char *name, const char *stem); // followed by a dot or by nothing
+
+// events.c
+// Gives the draft a site of the instruction's own, which has its text.
+void describe_instruction(Draft *draft, const char *text);
+// For the instruction whose operations begin at `start`. The result may be null.
+void emit_event(Decoder *decoder, LLVMValueRef instruction, const Parts *result, size_t start);
 
 // layout.c
 typedef struct LaidBlock {

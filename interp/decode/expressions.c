@@ -83,10 +83,6 @@ static Number decode_element(Decoder *decoder, LLVMValueRef value, LLVMOpcode op
   }
 }
 
-static Number leaf_number(const Leaf *leaf, Value value) {
-  return (Number){.low = value, .width = leaf_class(leaf) == CLASS_64 ? 64 : leaf->bits};
-}
-
 static Number shift_by(Draft *draft, Number x, int left) {
   if (!left) return x;
   Number amount = integer_constant(draft, x.width, (u128)abs(left));
@@ -105,7 +101,7 @@ static Value gather_bits(Draft *draft, const Leaf *leaves, Parts parts, int star
     if (position > start) piece = shift_by(draft, piece, position - start);
     result = result.low ? integer_binary(draft, LLVMOr, result, piece) : piece;
   }
-  return integer_resize(draft, result, leaf_number(to, 0).width, false).low;
+  return leaf_register(draft, to, result);
 }
 
 static Parts decode_bitcast(Decoder *decoder, LLVMValueRef cast) {

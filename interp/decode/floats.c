@@ -89,7 +89,7 @@ Number float_from_integer(Draft *draft, Number x, bool is_signed, ValueType to) 
       {WIDE_f64_from_unsigned, WIDE_f64_from_signed}};
   bool twice = to != VALUE_FLOAT;
   Number result = {.width = twice ? 64 : 32};
-  x = integer_resize(draft, x, x.width <= 32 ? 32 : x.width <= 64 ? 64 : 128, is_signed);
+  x = integer_resize(draft, x, container_width(x.width), is_signed);
   if (x.width == 64 && to == VALUE_BFLOAT) x = keep_53_bits(draft, x, is_signed);
   if (x.high)
     result = integer_resize(draft, wide_operation(draft, WIDE_OPERATIONS[twice][is_signed], x, x),
@@ -103,7 +103,7 @@ Number float_to_integer(Draft *draft, Number x, ValueType from, unsigned width, 
   static const Opcode OPERATIONS[2][2][2] = {
       {{OP_u32_from_f32, OP_i32_from_f32}, {OP_u64_from_f32, OP_i64_from_f32}},
       {{OP_u32_from_f64, OP_i32_from_f64}, {OP_u64_from_f64, OP_i64_from_f64}}};
-  Number result = {.width = width <= 32 ? 32 : 64};
+  Number result = {.width = container_width(width)};
   if (width > 64) {
     x = integer_resize(draft, float_convert(draft, x, from, VALUE_DOUBLE), 128, false);
     result = wide_operation(draft, is_signed ? WIDE_signed_from_f64 : WIDE_unsigned_from_f64, x, x);

@@ -1,8 +1,6 @@
 // Decodes one function: its parameters, its control flow, and each instruction in turn.
 #include "interp/decode/decoder.h"
 
-#include <string.h>
-
 typedef struct BlockLabels {
   Label start;
   Label again; // of a loop's header: the one jump back to it
@@ -169,81 +167,17 @@ static Parts decode_instruction(Decoder *decoder, LLVMValueRef instruction) {
   }
 }
 
-static const char *opcode_name(const char *text) {
-  const char *assignment = text[0] == '%' ? strstr(text, " = ") : nullptr;
-  if (assignment) text = assignment + strlen(" = ");
-  size_t length = strcspn(text, " ");
-  if (strncmp(text + length, " call ", strlen(" call ")) == 0) return "call";
-  char *word = copy_string(text, length);
-  const char *name = intern_string(word);
-  free(word);
-  return name;
-}
-
-// Appends the instruction's event, whose site is the draft's. The result may be null.
-static void emit_event(Decoder *decoder, LLVMValueRef instruction, const Parts *result) {
-  Value *inputs = nullptr;
-  ValueType *types = nullptr;
-  unsigned count = LLVMIsAPHINode(instruction)    ? 0
-                   : LLVMIsACallInst(instruction) ? LLVMGetNumArgOperands(instruction)
-                                                  : (unsigned)LLVMGetNumOperands(instruction);
-  for (unsigned k = 0; k < count + (result != nullptr); k++) {
-    LLVMValueRef value = k < count ? LLVMGetOperand(instruction, k) : instruction;
-    const Leaf *leaves = type_leaves(decoder->module, LLVMTypeOf(value));
-    for (size_t i = 0; i < arrlenu(leaves); i++) {
-      Value shown = k < count ? parts_of(decoder, value).values[i] : result->values[i];
-      if (leaves[i].type == VALUE_POINTER && leaves[i].bits == 64)
-        shown = draft_to_generic(decoder->draft, shown, leaves[i].space);
-      arrput(inputs, shown);
-      arrput(types, leaves[i].type);
-    }
-  }
-  Site *site = decoder->draft->site;
-  ValueType *kept = allocate_permanent(arrlenu(types) * sizeof *kept);
-  for (size_t i = 0; i < arrlenu(types); i++) kept[i] = types[i];
-  site->types = kept;
-  site->result_count = result ? (uint32_t)result->count : 0;
-  draft_emit(decoder->draft, OP_instruction, nullptr, 0, inputs, arrlenu(inputs));
-  arrfree(inputs);
-  arrfree(types);
-}
-
-static bool leaves_or_waits(const Draft *draft, size_t from) {
-  for (size_t i = from; i < arrlenu(draft->ops); i++) {
-    Opcode opcode = draft->ops[i].opcode;
-    if (opcode == OP_call || opcode == OP_barrier || opcode == OP_exit || opcode == OP_trap)
-      return true;
-  }
-  return false;
-}
-
-static void emit_event_at(Decoder *decoder, LLVMValueRef instruction, size_t place) {
-  Draft *draft = decoder->draft;
-  size_t end = arrlenu(draft->ops);
-  emit_event(decoder, instruction, nullptr);
-  for (; end < arrlenu(draft->ops); end++, place++) {
-    DraftOp op = draft->ops[end];
-    memmove(&draft->ops[place + 1], &draft->ops[place], (end - place) * sizeof op);
-    draft->ops[place] = op;
-  }
-}
-
 // An instruction with no line of its own counts for the one before it.
 static void choose_site(Body *body, LLVMValueRef instruction) {
   Draft *draft = body->decoder.draft;
   Site *site = site_of(body->decoder.module, instruction);
-  if (!site->location.line) site = draft->site;
-  draft->site = site;
-  if (!(body->decoder.mode & DECODE_INSTRUCTIONS)) return;
-  draft->site = allocate_permanent(sizeof *site);
-  *draft->site = *site;
-  draft->site->ir = hmget(body->texts, instruction) ?: "";
-  draft->site->opcode_name = opcode_name(draft->site->ir);
+  if (site->location.line) draft->site = site;
+  if (body->decoder.mode & DECODE_INSTRUCTIONS)
+    describe_instruction(draft, hmget(body->texts, instruction) ?: "");
 }
 
 static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef next) {
   Decoder *decoder = &body->decoder;
-  bool events = decoder->mode & DECODE_INSTRUCTIONS;
   hmfree(decoder->address_terms);
   // Phis have no line, and belong with what follows them.
   for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
@@ -253,19 +187,15 @@ static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef 
     }
   for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i)) {
     choose_site(body, i);
+    size_t start = arrlenu(decoder->draft->ops);
     if (LLVMIsATerminatorInst(i)) {
-      if (events) emit_event(decoder, i, nullptr);
+      emit_event(decoder, i, nullptr, start);
       decode_terminator(body, i, next);
       return;
     }
-    size_t start = arrlenu(decoder->draft->ops);
     Parts result = decode_instruction(decoder, i);
     hmput(decoder->parts, i, result);
-    if (!events || (LLVMIsACallInst(i) && call_is_marker(i))) continue;
-    if (leaves_or_waits(decoder->draft, start))
-      emit_event_at(decoder, i, start);
-    else
-      emit_event(decoder, i, &result);
+    emit_event(decoder, i, &result, start);
   }
 }
 

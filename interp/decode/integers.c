@@ -10,9 +10,7 @@ Number integer_constant(Draft *draft, unsigned width, u128 value) {
                   draft_u64(draft, (u64)(value >> 64) & low_bits(width - 64)), width};
 }
 
-static unsigned container_width(unsigned width) {
-  return width <= 32 ? 32 : width <= 64 ? 64 : 128;
-}
+unsigned container_width(unsigned width) { return width <= 32 ? 32 : width <= 64 ? 64 : 128; }
 
 static Value keep_low_bits(Draft *draft, Value x, unsigned width) {
   if (draft_class(draft, x) == CLASS_32)

@@ -76,7 +76,7 @@ static Number three_way(Element *element, const Intrinsic *row) {
 
 // Operations on the bits of any width work on the value in the low or high end of a container.
 static Number in_container(const Element *element, bool at_top) {
-  unsigned width = element->a.width, container = width <= 32 ? 32 : width <= 64 ? 64 : 128;
+  unsigned width = element->a.width, container = container_width(width);
   Number x = integer_resize(element->draft, element->a, container, false);
   if (!at_top || width == container) return x;
   return binary(element, LLVMShl, x,
@@ -125,7 +125,7 @@ static Value product_overflows(const Element *element, Number product, bool is_s
   Draft *draft = element->draft;
   Number a = element->a, b = element->b, zero = constant_like(element, 0);
   if (a.width <= 64) {
-    unsigned twice = a.width <= 16 ? 32 : a.width <= 32 ? 64 : 128;
+    unsigned twice = container_width(2 * a.width);
     Number exact = binary(element, LLVMMul, integer_resize(draft, a, twice, is_signed),
                           integer_resize(draft, b, twice, is_signed));
     return integer_compare(draft, LLVMIntNE, exact,
@@ -215,7 +215,7 @@ static Number convert_saturating(Element *element, const Intrinsic *row) {
   Draft *draft = element->draft;
   bool is_signed = row->first;
   unsigned width = element_width(element->decoder, LLVMTypeOf(element->call));
-  unsigned container = width <= 32 ? 32 : width <= 64 ? 64 : 128;
+  unsigned container = container_width(width);
   Number x = float_to_integer(draft, element->a, element->type, container, is_signed);
   u128 highest = ~(u128)0 >> (128 - width) >> is_signed;
   Number high = integer_constant(draft, container, highest),

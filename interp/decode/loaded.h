@@ -65,6 +65,16 @@ struct Module {
   ExternalCall **external_calls;
 };
 
+// module.c
+const char *readable_name(LLVMValueRef function);                      // demangled and interned
+Definition *find_definition(Module *module, const char *linkage_name); // with the lock held
+
+// It saturates, so that what is too large stays so.
+static inline uint32_t align_up(uint64_t offset, uint32_t alignment) {
+  uint64_t aligned = (offset + alignment - 1) / alignment * alignment;
+  return aligned < UINT32_MAX ? (uint32_t)aligned : UINT32_MAX;
+}
+
 // types.c
 const Leaf *type_leaves(Module *module, LLVMTypeRef type); // an stb_ds array that the module keeps
 RegisterClass class_of_width(unsigned bits);
@@ -78,6 +88,7 @@ Variable describe_variable(Module *module, LLVMValueRef value, LLVMTypeRef type)
 Placement place_variable(Module *module, LLVMValueRef global);
 
 // debug_info.c
+const char *intern_counted(const char *text, size_t length);
 void read_library_directories(Module *module);
 Site *site_of(Module *module, LLVMValueRef instruction); // shared by all at the same place
 SourceLocation function_location(LLVMValueRef function);
@@ -96,5 +107,7 @@ static inline const char *value_name(LLVMValueRef value) {
   return LLVMGetValueName2(value, &length);
 }
 
+// Of a function or a call. Index 0 is the result's, and the parameters' follow. Null if absent.
+LLVMAttributeRef find_attribute(LLVMValueRef owner, unsigned index, const char *name);
 // The type that a parameter passes by value through a pointer, or null.
 LLVMTypeRef byval_type(LLVMValueRef function, unsigned index);

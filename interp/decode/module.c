@@ -1,14 +1,9 @@
-// Loads a module, lists its kernels, and gathers what each of them can reach into a program.
+// Loads a module, and lists its kernels and functions.
 #include "interp/decode/loaded.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
 #include <string.h>
-
-static uint32_t align_up(uint64_t offset, uint32_t alignment) {
-  uint64_t aligned = (offset + alignment - 1) / alignment * alignment;
-  return aligned < UINT32_MAX ? (uint32_t)aligned : UINT32_MAX;
-}
 
 static const char *string_attribute(LLVMValueRef function, const char *name) {
   LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
@@ -31,8 +26,7 @@ static Parameter describe_parameter(Module *module, LLVMValueRef function, unsig
                                     uint32_t offset) {
   LLVMTypeRef by_value = byval_type(function, index);
   LLVMTypeRef type = by_value ? by_value : LLVMTypeOf(LLVMGetParam(function, index));
-  LLVMAttributeRef aligned = LLVMGetEnumAttributeAtIndex(
-      function, index + 1, LLVMGetEnumAttributeKindForName("align", strlen("align")));
+  LLVMAttributeRef aligned = find_attribute(function, index + 1, "align");
   uint32_t alignment = by_value && aligned ? (uint32_t)LLVMGetEnumAttributeValue(aligned)
                                            : LLVMABIAlignmentOfType(module->layout, type);
   return (Parameter){.offset = align_up(offset, alignment),
@@ -41,7 +35,7 @@ static Parameter describe_parameter(Module *module, LLVMValueRef function, unsig
                      .name = parameter_name(function, index)};
 }
 
-static const char *readable_name(LLVMValueRef function) {
+const char *readable_name(LLVMValueRef function) {
   char *name = demangle_name(value_name(function), false);
   const char *interned = intern_string(name);
   free(name);
@@ -183,8 +177,7 @@ size_t module_kernel_count(const Module *module) { return arrlenu(module->kernel
 
 Kernel *module_kernel_at(Module *module, size_t index) { return module->kernels[index]; }
 
-// The caller holds the lock.
-static Definition *find_definition(Module *module, const char *linkage_name) {
+Definition *find_definition(Module *module, const char *linkage_name) {
   LLVMValueRef function = LLVMGetNamedFunction(module->ir, linkage_name);
   uint32_t number = hmget(module->definition_numbers, function);
   return number ? &module->definitions[number - 1] : nullptr;
@@ -208,72 +201,4 @@ uint64_t module_variable_address(Module *module, const char *linkage_name) {
   uint64_t address = global ? place_variable(module, global).address : 0;
   pthread_mutex_unlock(&module->lock);
   return address;
-}
-
-static void add_shared(Program *program, Variable variable) {
-  for (size_t i = 0; i < arrlenu(program->shared); i++)
-    if (program->shared[i].slot == variable.slot) return;
-  if (variable.slot >= SHARED_SLOT_FIRST_STATIC) {
-    variable.offset = align_up(program->shared_bytes, variable.alignment);
-    program->shared_bytes = align_up(variable.offset + variable.size, 1);
-  }
-  arrput(program->shared, variable);
-}
-
-static void add_function(Module *module, Program *program, uint32_t index) {
-  if (program->functions[index]) return;
-  Definition *definition = &module->definitions[index];
-  Function **decoded = &definition->decoded[program->mode];
-  if (!*decoded) {
-    *decoded = allocate_zeroed(1, sizeof **decoded);
-    **decoded = (Function){.name = readable_name(definition->function),
-                           .index = index,
-                           .is_kernel = definition->kernel != nullptr};
-    decode_function(module, definition, program->mode, *decoded);
-  }
-  program->functions[index] = *decoded;
-  for (size_t i = 0; i < arrlenu(definition->shared); i++)
-    add_shared(program, place_variable(module, definition->shared[i]).variable);
-  for (size_t i = 0; i < arrlenu(definition->callees); i++)
-    add_function(module, program, definition->callees[i]);
-  for (uint32_t i = 0; definition->calls_indirectly && i < program->function_count; i++)
-    if (module->definitions[i].address_taken) add_function(module, program, i);
-}
-
-static Program *decode_program(Module *module, const Definition *definition, DecodeMode mode) {
-  Program *program = allocate_zeroed(1, sizeof *program);
-  program->mode = mode;
-  program->function_count = (uint32_t)arrlen(module->definitions);
-  program->functions = allocate_zeroed(program->function_count, sizeof *program->functions);
-  add_function(module, program, (uint32_t)(definition - module->definitions));
-  program->entry = definition->decoded[mode];
-  add_shared(program, (Variable){.name = "(reserved)",
-                                 .size = RESERVED_SHARED_BYTES,
-                                 .space = SPACE_SHARED,
-                                 .slot = SHARED_SLOT_RESERVED});
-  return program;
-}
-
-const Program *kernel_program(Kernel *kernel, DecodeMode mode) {
-  Module *module = kernel->module;
-  pthread_mutex_lock(&module->lock);
-  if (!kernel->programs[mode])
-    kernel->programs[mode] =
-        decode_program(module, find_definition(module, kernel->linkage_name), mode);
-  const Program *program = kernel->programs[mode];
-  pthread_mutex_unlock(&module->lock);
-  return program;
-}
-
-uint32_t kernel_shared_bytes(Kernel *kernel) { return kernel_program(kernel, 0)->shared_bytes; }
-
-uint32_t kernel_local_bytes(Kernel *kernel) {
-  return kernel_program(kernel, 0)->entry->local_bytes;
-}
-
-void module_print_bytecode(Module *module, DecodeMode mode, FILE *out) {
-  for (size_t i = 0; i < arrlenu(module->kernels); i++) kernel_program(module->kernels[i], mode);
-  for (size_t i = 0; i < arrlenu(module->definitions); i++)
-    if (module->definitions[i].decoded[mode])
-      function_print(module->definitions[i].decoded[mode], out);
 }

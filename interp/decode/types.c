@@ -89,8 +89,13 @@ uint64_t function_address(Module *module, LLVMValueRef function) {
          ((uint64_t)hmget(module->definition_numbers, function) << FUNCTION_SHIFT);
 }
 
+LLVMAttributeRef find_attribute(LLVMValueRef owner, unsigned index, const char *name) {
+  unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+  return LLVMIsAFunction(owner) ? LLVMGetEnumAttributeAtIndex(owner, index, kind)
+                                : LLVMGetCallSiteEnumAttribute(owner, index, kind);
+}
+
 LLVMTypeRef byval_type(LLVMValueRef function, unsigned index) {
-  unsigned kind = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
-  LLVMAttributeRef attribute = LLVMGetEnumAttributeAtIndex(function, index + 1, kind);
+  LLVMAttributeRef attribute = find_attribute(function, index + 1, "byval");
   return attribute ? LLVMGetTypeAttributeValue(attribute) : nullptr;
 }

@@ -35,6 +35,9 @@ typedef struct Attempt {
 // Null, with the launch ended, if the access is bad.
 Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt);
 
+// Reports the access, which was meant for this object or for none.
+void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object *object);
+
 // Consecutive active lanes of a load, store or atomic that go to one object.
 typedef struct Reach {
   Access access;

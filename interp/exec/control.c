@@ -1,115 +1,12 @@
-// Branches, calls and the end of a thread.
+// Control flow within a function: branches, barriers and the end of a thread.
 #include "interp/exec/control.h"
 
-#include "interp/base/containers.h"
 #include "interp/exec/dispatch.h"
 #include "interp/exec/warp.h"
-
-#include <inttypes.h>
-
-// cusim cannot know the size of a real frame, so it allows far more than a GPU's default kilobyte.
-enum { LEAST_RECURSION_BYTES = 64 * 1024 };
 
 const Op *execute_jump(Gang *, const Op *op) { return op->target; }
 const Op *execute_branch(Gang *gang, const Op *op) { return take_branch(gang, op); }
 const Op *execute_loop(Gang *gang, const Op *op) { return take_loop(gang, op); }
-
-// Every function that the module only declares has the same address.
-static const Op *fail_declared_call(Gang *gang, const Op *op) {
-  Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_TRAP);
-  finding.message = format_string("thread " DIM3_FORMAT " calls a pure virtual function, or "
-                                  "through a pointer a function that has no definition",
-                                  DIM3_FIELDS(finding.thread));
-  finding.advice = "check that the object is fully constructed; to point to malloc or to a host "
-                   "library's function, wrap it in a __device__ function";
-  return gang_fail(gang, op, &finding, FAULT_TRAP);
-}
-
-static const Op *fail_call(Gang *gang, const Op *op, uint64_t address, const Function *callee) {
-  if (address == FUNCTION_WINDOW) return fail_declared_call(gang, op);
-  Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_INVALID_ADDRESS);
-  finding.message =
-      callee
-          ? format_string("thread " DIM3_FORMAT " calls %s through a pointer of another type",
-                          DIM3_FIELDS(finding.thread), callee->name)
-          : format_string("thread " DIM3_FORMAT " calls 0x%" PRIx64 ", which is no device function",
-                          DIM3_FIELDS(finding.thread), address);
-  finding.advice = "take function addresses, and construct objects that have virtual functions, in "
-                   "device code: the host's are of no use there";
-  return gang_fail(gang, op, &finding, FAULT_ILLEGAL_ADDRESS);
-}
-
-static bool overflows_stack(const Gang *gang, const Function *callee) {
-  uint64_t needed = gang->frame->stack_bytes + callee->local_bytes;
-  if (needed <= LEAST_RECURSION_BYTES) return false;
-  if (needed > MAX_LOCAL_BYTES) return true;
-  if (needed <= gang->block->launch->stack_limit) return false;
-  // The driver makes room for calls that do not recurse.
-  for (const Frame *frame = gang->frame; frame; frame = frame->caller)
-    if (frame->function == callee) return true;
-  return false;
-}
-
-static const Op *fail_stack(Gang *gang, const Op *op, const Function *callee) {
-  Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_STACK_OVERFLOW);
-  finding.message =
-      format_string("thread " DIM3_FORMAT " runs out of stack calling %s, %u calls deep",
-                    DIM3_FIELDS(finding.thread), callee->name, gang->frame->depth + 1);
-  finding.advice =
-      "turn the recursion into a loop, or raise cudaLimitStackSize (to at most 512 KiB)";
-  return gang_fail(gang, op, &finding, FAULT_STACK);
-}
-
-// Lanes that call another function wait here for their turn.
-static uint64_t choose_callee(Gang *gang, const Op *op) {
-  const Register *target = gang_register(gang, op->in[0]);
-  if (target->form == FORM_UNIFORM) return target->base;
-  uint64_t address = register_lane(target, mask_next(&gang->active, 0));
-  LaneMask others = {};
-  FOR_EACH_LANE(lane, &gang->active) {
-    if (register_lane(target, lane) != address) mask_add(&others, lane);
-  }
-  if (!mask_is_empty(others)) groups_split(gang, others, op);
-  return address;
-}
-
-const Op *execute_call(Gang *gang, const Op *op) {
-  const Program *program = gang->block->program;
-  uint64_t address = choose_callee(gang, op), index = function_index_at(address);
-  const Function *callee = index < program->function_count ? program->functions[index] : nullptr;
-  if (callee == program->entry) callee = nullptr;
-  if (!callee || callee->signature != op->immediate) return fail_call(gang, op, address, callee);
-  if (overflows_stack(gang, callee)) return fail_stack(gang, op, callee);
-  Frame *caller = gang->frame, *frame = frame_enter(gang, callee, caller, op, gang->active);
-  gang->frame = frame;
-  gang->registers = (char *)frame->registers;
-  gang->guarded = gang->always_guarded;
-  gang->limit = UINTPTR_MAX;
-  for (size_t i = 0; i < arrlenu(callee->parameters); i++)
-    gang_copy_register(gang, frame_register(frame, callee->parameters[i]),
-                       frame_register(caller, op_input(op, i + 1)));
-  // Recursion can run as long as any loop.
-  if (gang->probing || --gang->budget > -TRIPS_BETWEEN_PROBES) return callee->ops;
-  gang->budget = 0;
-  gang->next = callee->ops;
-  gang->stop = GANG_PREEMPTED;
-  return nullptr;
-}
-
-const Op *execute_return(Gang *gang, const Op *op) {
-  Frame *frame = gang->frame;
-  const Op *call = frame->call;
-  groups_enter_frame(gang, frame->caller, call + 1);
-  for (size_t i = 0; i < call->output_count; i++)
-    gang_copy_register(gang, gang_register(gang, op_output(call, i)),
-                       frame_register(frame, op_input(op, i)));
-  frame_leave(gang, frame, gang->active);
-  // The frame's next call must not be compared with this one.
-  Spin *spin = gang->spin;
-  while (spin->record_count && spin->records[spin->record_count - 1].frame == frame)
-    spin->record_count--;
-  return gang->group_count ? groups_suspend(gang, call + 1, GROUP_READY) : call + 1;
-}
 
 const Op *execute_exit(Gang *gang, const Op *op) {
   NOTIFY(gang->block->observers, threads_exit, gang, op);

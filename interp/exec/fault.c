@@ -18,6 +18,12 @@ Finding gang_finding(const Gang *gang, const Op *op, unsigned lane, FindingKind 
                    .thread = gang_thread(gang, lane)};
 }
 
+void gang_add_launch_note(const Gang *gang, Finding *finding) {
+  const HostStack *launch = &gang->block->launch->launched_at;
+  if (launch->frames[0])
+    finding_add_note(finding, host_stack_locate(launch), "the kernel is launched here");
+}
+
 const Op *gang_fail(Gang *gang, const Op *op, Finding *finding, Fault fault) {
   NOTIFY(gang->block->observers, fault, gang, op);
   finding_report(finding);

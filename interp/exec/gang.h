@@ -123,6 +123,7 @@ SourceLocation gang_user_location(const Gang *gang, const Op *op);
 // A finding with its location, kernel, block and thread filled in.
 Finding gang_finding(const Gang *gang, const Op *op, unsigned lane, FindingKind kind);
 
+void gang_add_launch_note(const Gang *gang, Finding *finding);
 // Reports the finding and ends the launch. Returns null, for the handler to return.
 const Op *gang_fail(Gang *gang, const Op *op, Finding *finding, Fault fault);
 

@@ -90,19 +90,16 @@ void groups_release(Gang *gang, LaneMask lanes, GroupState state) {
   move_lanes(gang, lanes, state, 1);
 }
 
-bool groups_any_ready(const Gang *gang) {
+bool groups_any(const Gang *gang, GroupState state) {
   for (unsigned i = 0; i < gang->group_count; i++)
-    if (gang->groups[i].state == GROUP_READY) return true;
+    if (gang->groups[i].state == state) return true;
   return false;
 }
 
 bool groups_recall(Gang *gang) {
-  for (unsigned i = 0; i < gang->group_count; i++) {
-    if (gang->groups[i].state != GROUP_YIELDED) continue;
-    move_lanes(gang, gang->alive, GROUP_YIELDED, 0);
-    return true;
-  }
-  return false;
+  if (!groups_any(gang, GROUP_YIELDED)) return false;
+  move_lanes(gang, gang->alive, GROUP_YIELDED, 0);
+  return true;
 }
 
 void group_output(const Gang *gang, const Group *group, size_t index, const LaneMask *lanes,

@@ -65,7 +65,7 @@ void groups_release(Gang *gang, LaneMask lanes, GroupState state);
 // Makes yielded groups ready. Returns whether there were any.
 bool groups_recall(Gang *gang);
 
-bool groups_any_ready(const Gang *gang);
+bool groups_any(const Gang *gang, GroupState state);
 
 // Assigns an output of the operation that a group waits at, in some of its lanes.
 void group_output(const Gang *gang, const Group *group, size_t index, const LaneMask *lanes,

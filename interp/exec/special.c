@@ -2,12 +2,11 @@
 #include "interp/exec/special.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/seconds.h"
 #include "interp/exec/access.h"
 #include "interp/exec/frame.h"
 #include "interp/exec/registers.h"
 #include "interp/exec/spin.h"
-
-#include <time.h>
 
 static const SpecialRegister BY_THREAD[] = {
     SPECIAL_THREAD_X, SPECIAL_THREAD_Y,        SPECIAL_THREAD_Z, SPECIAL_LANE,
@@ -123,14 +122,8 @@ const Op *execute_local_address(Gang *gang, const Op *op) {
 }
 
 const Op *execute_clock(Gang *gang, const Op *op) {
-  uint64_t now;
-  if (gang->block->clock) {
-    now = *gang->block->clock += TICKS_FOR_EACH_READ;
-  } else {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    now = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-  }
+  uint64_t now =
+      gang->block->clock ? *gang->block->clock += TICKS_FOR_EACH_READ : nanoseconds_now();
   gang->spin->clock_reads++;
   gang_output_uniform(gang, op, 0, now);
   return op + 1;

@@ -72,7 +72,7 @@ static const Op *end_probe(Gang *gang, const Op *loop) {
   // Those that yielded before get their turn again, but only after all the others: two groups that
   // wait could otherwise take turns for ever ahead of the one that holds their lock.
   spin->impatience = 0;
-  if (!groups_any_ready(gang)) groups_recall(gang);
+  if (!groups_any(gang, GROUP_READY)) groups_recall(gang);
   return groups_suspend(gang, loop->target, GROUP_YIELDED);
 }
 

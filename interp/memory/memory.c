@@ -115,11 +115,13 @@ void memory_free(Object *object) {
     release_adopted(object);
     return;
   }
-  free_storage(object->storage, object->size);
   pthread_mutex_lock(&lock);
-  object->storage = nullptr;
+  uint8_t *storage = object->storage;
+  uint64_t size = object->size;
   object->freed = true;
+  object->storage = nullptr;
   pthread_mutex_unlock(&lock);
+  free_storage(storage, size);
 }
 
 Object *memory_find(uint64_t address) {

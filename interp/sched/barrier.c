@@ -133,9 +133,7 @@ static void fail_ordinary_launch(Gang *gang, const Op *op) {
   finding.message = format_string(
       "the grid barrier needs a cooperative launch, and %s had an ordinary one", finding.kernel);
   finding.advice = "start the kernel with cudaLaunchCooperativeKernel";
-  const HostStack *launch = &gang->block->launch->launched_at;
-  if (launch->frames[0])
-    finding_add_note(&finding, host_stack_locate(launch), "the kernel is launched here");
+  gang_add_launch_note(gang, &finding);
   gang_fail(gang, op, &finding, FAULT_TRAP);
 }
 
@@ -172,12 +170,6 @@ static void arrive(Resident *resident, Gang *gang, const Op *op) {
   release_if_complete(resident, number);
 }
 
-static bool has_ready_group(const Gang *gang) {
-  for (unsigned i = 0; i < gang->group_count; i++)
-    if (gang->groups[i].state == GROUP_READY || gang->groups[i].state == GROUP_YIELDED) return true;
-  return false;
-}
-
 void arrive_at_barrier(Resident *resident, Gang *gang) {
   const Op *op = gang->next;
   if (op->immediate & (BARRIER_GRID_ARRIVE | BARRIER_GRID_WAIT) &&
@@ -198,5 +190,6 @@ void arrive_at_barrier(Resident *resident, Gang *gang) {
       arrive(resident, gang, op);
     }
   }
-  if (!has_ready_group(gang)) resident->ready_gangs &= ~(1U << (gang - resident->gangs));
+  if (!groups_any(gang, GROUP_READY) && !groups_any(gang, GROUP_YIELDED))
+    resident->ready_gangs &= ~(1U << (gang - resident->gangs));
 }

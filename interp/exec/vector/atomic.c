@@ -108,5 +108,5 @@ static const Op *atomic(Gang *gang, const Op *op) {
 Handler *atomic_handler(const Op *op, DecodeMode mode) {
   bool one_operand =
       op->access.atomic != ATOMIC_compare_exchange && op->access.atomic != ATOMIC_mbarrier;
-  return op->opcode == OP_atomic && !mode && one_operand && op->access.size >= 4 ? atomic : nullptr;
+  return !mode && one_operand && op->access.size >= 4 ? atomic : nullptr;
 }

@@ -326,6 +326,5 @@ static const Op *ordered_transfer(Gang *gang, const Op *op) {
 }
 
 Handler *memory_handler(const Op *op, DecodeMode mode) {
-  if (op->opcode != OP_load && op->opcode != OP_store) return nullptr;
   return op->access.order == ORDER_PLAIN ? transfer_handler(op, mode != 0) : ordered_transfer;
 }

@@ -1,7 +1,5 @@
-// Chooses among the vector handlers, and moves values between the forms of a register.
+// Moves values between the forms of a register.
 #include "interp/exec/vector/vector.h"
-
-#include "interp/exec/control.h"
 
 INLINE void fill_affine(void *to, bool wide, unsigned count, u64 base, i64 stride) {
   if (wide) {
@@ -73,13 +71,4 @@ const Op *write_guarded_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
       gang, target,
       (Lanes){gang->scratch, stride ? WARP_SIZE * class_bytes(target->register_class) : 0});
   return op + 1;
-}
-
-static const Op *vector_branch(Gang *gang, const Op *op) { return take_branch(gang, op); }
-static const Op *vector_loop(Gang *gang, const Op *op) { return take_loop(gang, op); }
-
-Handler *vector_handler(const Function *function, const Op *op, DecodeMode mode) {
-  if (op->opcode == OP_branch) return vector_branch;
-  if (op->opcode == OP_loop) return vector_loop;
-  return shortcut_handler(op) ?: matrix_handler(op) ?: texture_handler(op) ?: arithmetic_handlers[op->opcode] ?: shared_handler(function, op, mode) ?: memory_handler(op, mode) ?: atomic_handler(op, mode) ?: warp_handler(op, mode);
 }

@@ -1,0 +1,77 @@
+// Gathers a kernel and all that it can reach into a program, decoding each function once a mode.
+#include "interp/decode/loaded.h"
+
+#include <fenv.h>
+
+static void add_shared(Program *program, Variable variable) {
+  for (size_t i = 0; i < arrlenu(program->shared); i++)
+    if (program->shared[i].slot == variable.slot) return;
+  if (variable.slot >= SHARED_SLOT_FIRST_STATIC) {
+    variable.offset = align_up(program->shared_bytes, variable.alignment);
+    program->shared_bytes = align_up(variable.offset + variable.size, 1);
+  }
+  arrput(program->shared, variable);
+}
+
+static void add_function(Module *module, Program *program, uint32_t index) {
+  if (program->functions[index]) return;
+  Definition *definition = &module->definitions[index];
+  Function **decoded = &definition->decoded[program->mode];
+  if (!*decoded) {
+    *decoded = allocate_zeroed(1, sizeof **decoded);
+    **decoded = (Function){.name = readable_name(definition->function),
+                           .index = index,
+                           .is_kernel = definition->kernel != nullptr};
+    decode_function(module, definition, program->mode, *decoded);
+  }
+  program->functions[index] = *decoded;
+  for (size_t i = 0; i < arrlenu(definition->shared); i++)
+    add_shared(program, place_variable(module, definition->shared[i]).variable);
+  for (size_t i = 0; i < arrlenu(definition->callees); i++)
+    add_function(module, program, definition->callees[i]);
+  for (uint32_t i = 0; definition->calls_indirectly && i < program->function_count; i++)
+    if (module->definitions[i].address_taken) add_function(module, program, i);
+}
+
+static Program *decode_program(Module *module, const Definition *definition, DecodeMode mode) {
+  // Constants are folded on the caller's thread, whose rounding mode is the host program's.
+  fenv_t environment;
+  fegetenv(&environment);
+  fesetenv(FE_DFL_ENV);
+  Program *program = allocate_zeroed(1, sizeof *program);
+  program->mode = mode;
+  program->function_count = (uint32_t)arrlen(module->definitions);
+  program->functions = allocate_zeroed(program->function_count, sizeof *program->functions);
+  add_function(module, program, (uint32_t)(definition - module->definitions));
+  program->entry = definition->decoded[mode];
+  add_shared(program, (Variable){.name = "(reserved)",
+                                 .size = RESERVED_SHARED_BYTES,
+                                 .space = SPACE_SHARED,
+                                 .slot = SHARED_SLOT_RESERVED});
+  fesetenv(&environment);
+  return program;
+}
+
+const Program *kernel_program(Kernel *kernel, DecodeMode mode) {
+  Module *module = kernel->module;
+  pthread_mutex_lock(&module->lock);
+  if (!kernel->programs[mode])
+    kernel->programs[mode] =
+        decode_program(module, find_definition(module, kernel->linkage_name), mode);
+  const Program *program = kernel->programs[mode];
+  pthread_mutex_unlock(&module->lock);
+  return program;
+}
+
+uint32_t kernel_shared_bytes(Kernel *kernel) { return kernel_program(kernel, 0)->shared_bytes; }
+
+uint32_t kernel_local_bytes(Kernel *kernel) {
+  return kernel_program(kernel, 0)->entry->local_bytes;
+}
+
+void module_print_bytecode(Module *module, DecodeMode mode, FILE *out) {
+  for (size_t i = 0; i < arrlenu(module->kernels); i++) kernel_program(module->kernels[i], mode);
+  for (size_t i = 0; i < arrlenu(module->definitions); i++)
+    if (module->definitions[i].decoded[mode])
+      function_print(module->definitions[i].decoded[mode], out);
+}

@@ -1,0 +1,17 @@
+// Chooses among the vector handlers.
+#include "interp/exec/control.h"
+#include "interp/exec/vector/vector.h"
+
+static const Op *vector_branch(Gang *gang, const Op *op) { return take_branch(gang, op); }
+static const Op *vector_loop(Gang *gang, const Op *op) { return take_loop(gang, op); }
+
+Handler *vector_handler(const Function *function, const Op *op, DecodeMode mode) {
+  if (op->opcode == OP_branch) return vector_branch;
+  if (op->opcode == OP_loop) return vector_loop;
+  if (OPCODE_INFO[op->opcode].flags & IS_PURE || op->opcode == OP_move)
+    return shortcut_handler(op) ?: arithmetic_handlers[op->opcode];
+  if (op->opcode == OP_load || op->opcode == OP_store)
+    return shared_handler(function, op, mode) ?: memory_handler(op, mode);
+  if (op->opcode == OP_atomic) return atomic_handler(op, mode);
+  return matrix_handler(op) ?: texture_handler(op) ?: warp_handler(op, mode);
+}
