@@ -1,10 +1,10 @@
-// Tells the race check how a function uses its atomics, where that changes what they order.
+// Tells the race check how a function uses its strong accesses, where that changes what they order.
 #include "interp/base/containers.h"
 #include "interp/code/passes.h"
 
 #include <string.h>
 
-enum { ADDRESS_INPUTS = 2, COMPARED_INPUT = 3 };
+enum { ADDRESS_INPUTS = 2, COMPARED_INPUT = 3, STORED_INPUT = 3 };
 
 static void mark_discarded_atomics(Draft *draft) {
   bool *used = allocate_zeroed(arrlenu(draft->values), sizeof(bool));
@@ -66,7 +66,37 @@ static void relax_first_guesses(Draft *draft) {
   free(compared);
 }
 
+static bool is_volatile(const DraftOp *op, Opcode opcode) {
+  return op->opcode == opcode && op->access.order == ORDER_VOLATILE;
+}
+
+// A value that is only computed with and stored is data. Any other may be a flag.
+static void mark_volatile_data(Draft *draft) {
+  const DraftOp **stores = nullptr;
+  bool *decides = allocate_zeroed(arrlenu(draft->values), sizeof(bool));
+  bool has_loads = false;
+  for (size_t i = 0; i < arrlenu(draft->ops); i++) {
+    const DraftOp *op = &draft->ops[i];
+    has_loads |= is_volatile(op, OP_load);
+    if (is_volatile(op, OP_store)) arrput(stores, op);
+    if (draft_op_flags(op) & IS_REMOVABLE || op->opcode == OP_instruction) continue;
+    for (unsigned k = 0; k < op->input_count; k++)
+      decides[draft_inputs(draft, op)[k]] |= op->opcode != OP_store || k != STORED_INPUT;
+  }
+  if (has_loads) add_sources(draft, decides);
+  for (size_t i = 0; has_loads && i < arrlenu(draft->ops); i++) {
+    DraftOp *load = &draft->ops[i];
+    if (!is_volatile(load, OP_load) || decides[draft_outputs(draft, load)[0]]) continue;
+    load->access.is_data = true;
+    for (size_t k = 0; k < arrlenu(stores); k++)
+      load->access.written_back |= same_address(draft, load, stores[k]);
+  }
+  arrfree(stores);
+  free(decides);
+}
+
 void describe_atomic_uses(Draft *draft) {
   mark_discarded_atomics(draft);
   relax_first_guesses(draft);
+  mark_volatile_data(draft);
 }

@@ -102,6 +102,9 @@ typedef struct MemoryAccess {
   bool may_borrow : 1;     // a load whose result is dead before memory can change
   bool continues : 1;      // a later part of the same source-level access as the last operation
   bool discards : 1;       // an atomic whose result nothing uses
+  bool asynchronous : 1;   // a write of cp.async's, or the mbarrier arrival that follows those
+  bool is_data : 1;        // a volatile load whose result decides nothing: it is no look at a flag
+  bool written_back : 1;   // and a volatile store goes to the same address
   int16_t bias;
   int32_t scale;
 } MemoryAccess;

@@ -6,7 +6,8 @@
 // Removes operations whose results nothing needs.
 void remove_dead_code(Draft *draft);
 
-// Sets MemoryAccess.discards, and makes the load that starts a compare-and-swap loop atomic.
+// Sets MemoryAccess.discards, is_data and written_back, and makes the load that starts a
+// compare-and-swap loop atomic.
 void describe_atomic_uses(Draft *draft);
 
 // For kernels. The first rewrites a thread's index in the grid so that it stays affine where blocks

@@ -121,13 +121,22 @@ static Value shadow_of_and(Tracker *tracker, Opcode rule) {
   return moved_shadow(tracker, 0, ~nonzero_bytes(~mask.value), 0);
 }
 
+// What an input that chooses among the others leaves in the result.
+static Value choice_shadow(Tracker *tracker, unsigned input) {
+  return computed_shadow(tracker, input_shadow(tracker, input), tracker->defined, tracker->defined);
+}
+
 static Value shadow_of_select(Tracker *tracker) {
   Value chosen = input_shadow(tracker, 1);
   if (chosen != input_shadow(tracker, 2))
     chosen = draft_select(tracker->draft, tracker->inputs[0], chosen, input_shadow(tracker, 2));
-  Value condition =
-      computed_shadow(tracker, input_shadow(tracker, 0), tracker->defined, tracker->defined);
-  return union_shadow(tracker, condition, chosen);
+  return union_shadow(tracker, choice_shadow(tracker, 0), chosen);
+}
+
+static Value shadow_of_permutation(Tracker *tracker) {
+  Value picked = draft_pure(tracker->draft, OP_shadow_permute, input_shadow(tracker, 0),
+                            input_shadow(tracker, 1), tracker->inputs[2]);
+  return union_shadow(tracker, choice_shadow(tracker, 2), picked);
 }
 
 // CUB takes a thread's own item from an inclusive sum again, which leaves nothing of that item.
@@ -159,6 +168,7 @@ static Value shadow_of_result(Tracker *tracker) {
   case OP_or_32: return shadow_of_logic(tracker, OP_shadow_or_32);
   case OP_or_64: return shadow_of_logic(tracker, OP_shadow_or_64);
   case OP_or_p: return shadow_of_logic(tracker, OP_shadow_or_p);
+  case OP_permute_bytes: return shadow_of_permutation(tracker);
   case OP_sub_32:
   case OP_sub_64: return shadow_of_difference(tracker);
   case OP_select_32:

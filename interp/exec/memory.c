@@ -111,6 +111,14 @@ const Op *execute_fence(Gang *gang, const Op *op) {
   return op + 1;
 }
 
+// An asynchronous copy is made at once, so only observers care when it is awaited.
+const Op *execute_commit_copies(Gang *gang, const Op *op) {
+  NOTIFY(gang->block->observers, copy_group, gang, op);
+  return op + 1;
+}
+
+const Op *execute_await_copies(Gang *gang, const Op *op) { return execute_commit_copies(gang, op); }
+
 // An operation that states an order or alignment has it in op->access; the others keep a detail
 // there.
 static MemoryAccess stated_access(const Op *op) {

@@ -48,6 +48,8 @@ struct Observer {
   // These concern the gang's active lanes, unless they name others.
   void (*access)(Observer *self, Gang *gang, const Access *access);
   void (*fence)(Observer *self, Gang *gang, const Op *op);
+  // OP_commit_copies or OP_await_copies.
+  void (*copy_group)(Observer *self, Gang *gang, const Op *op);
   // Does the work of an EFFECT of ops/undefined.def.
   void (*shadow)(Observer *self, Gang *gang, const Op *op);
   // Sent after an instruction and its accesses; but before one that branches, calls, returns or

@@ -145,6 +145,17 @@ __global__ void produce(int *out, bool fixed) {
 }
 CASE(named_barrier) { produce<<<1, 96>>>(zeroed(32), fixed); }
 
+__global__ void volatile_sum(int *out, bool fixed) {
+  __shared__ volatile int cells[128];
+  cells[threadIdx.x] = 1;
+  __syncthreads();
+  if (threadIdx.x < 64) cells[threadIdx.x] += cells[threadIdx.x + 64];
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads cells[32], which thread (32,0,0) writes through volatile, with no barrier between
+  if (threadIdx.x < 32) out[threadIdx.x] = cells[threadIdx.x] + cells[threadIdx.x + 32];
+}
+CASE(volatile_is_no_barrier) { volatile_sum<<<1, 128>>>(zeroed(32), fixed); }
+
 // A block's clock outruns its first lease.
 __global__ void long_run(int *out, bool fixed) {
   __shared__ int cells[64];

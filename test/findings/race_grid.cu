@@ -8,6 +8,7 @@
 #include <cooperative_groups.h>
 #include <cuda/atomic>
 #include <cuda/barrier>
+#include <cuda/pipeline>
 
 namespace cg = cooperative_groups;
 
@@ -17,6 +18,21 @@ __global__ void total(int *sum, bool fixed) {
   else *sum += 1;
 }
 CASE(lost_update) { total<<<2, 1>>>(zeroed(), fixed); }
+
+__global__ void volatile_total(volatile int *sum, bool fixed) {
+  if (fixed) atomicAdd((int *)sum, 1);
+  // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads {{.*}} through volatile, with nothing to order the two
+  // CHECK: help: volatile neither orders threads nor makes an update atomic
+  else *sum = *sum + 1;
+}
+CASE(lost_volatile_update) { volatile_total<<<2, 1>>>(zeroed(), fixed); }
+
+// An atomic on one byte goes through the word around it.
+__global__ void neighbours(unsigned char *bytes) {
+  if (threadIdx.x % 2) bytes[threadIdx.x] = 3;
+  else cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(bytes[threadIdx.x]).fetch_add(1);
+}
+CASE(byte_atomics_leave_their_neighbours) { neighbours<<<1, 32>>>(zeroed<unsigned char>(32)); }
 
 __global__ void count_blocks(int *count, bool fixed) {
   if (fixed) atomicAdd(count, 1);
@@ -174,6 +190,44 @@ __global__ void split_barrier(int *out, bool fixed) {
   out[threadIdx.x] = cells[63 - threadIdx.x];
 }
 CASE(mbarrier) { split_barrier<<<1, 64>>>(zeroed(64), fixed); }
+
+// Of two groups of copies, the older has been waited for; and each thread waits only for its own.
+__global__ void two_stages(const int *in, int *out, bool fixed) {
+  __shared__ int stages[2][64];
+  unsigned t = threadIdx.x;
+  auto pipeline = cuda::make_pipeline();
+  for (auto &stage : stages) {
+    pipeline.producer_acquire();
+    cuda::memcpy_async(&stage[t], &in[t], sizeof(int), pipeline);
+    pipeline.producer_commit();
+  }
+  __syncthreads();
+  pipeline.consumer_wait();
+  out[t] = stages[0][t];
+  pipeline.consumer_release();
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads stages[63], which thread (63,0,0) asynchronously writes with no barrier after the wait for it
+  out[t] += stages[0][63 - t];
+  if (fixed) pipeline.consumer_wait();
+  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (0,0,0) reads stages[64], which thread (0,0,0) asynchronously writes with no wait for the copy between
+  // CHECK: :[[@LINE-12]]:{{.*}} note: the asynchronous copy is here
+  out[t] += stages[1][t];
+}
+CASE(copy_groups) { two_stages<<<1, 64>>>(zeroed(64), zeroed(64), fixed); }
+
+__global__ void copy_at_barrier(const int *in, int *out, bool fixed) {
+  __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+  __shared__ int cells[64];
+  cg::thread_block block = cg::this_thread_block();
+  if (threadIdx.x == 0) init(&barrier, 64);
+  block.sync();
+  cuda::memcpy_async(block, cells, in, cuda::aligned_size_t<4>(sizeof cells), barrier);
+  if (fixed) barrier.arrive_and_wait();
+  else block.sync();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads cells[63], {{.*}} with no wait for the copy between
+  out[threadIdx.x] = cells[63 - threadIdx.x];
+}
+CASE(copy_tied_to_a_barrier) { copy_at_barrier<<<1, 64>>>(zeroed(64), zeroed(64), fixed); }
 
 __global__ void tiles(int *out, bool fixed) {
   __shared__ int cells[128];

@@ -110,6 +110,12 @@ __global__ void sum_lanes(int *out, bool fixed) {
 }
 CASE(absent_lane) { sum_lanes<<<1, 32>>>(zeroed(), fixed); }
 
+__global__ void pick_bytes(unsigned *out, const unsigned *junk, bool fixed) {
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} stores a result
+  *out = __byte_perm(*out, *junk, fixed ? 0x0123 : 0x0423) + 1;
+}
+CASE(permuted_bytes) { pick_bytes<<<1, 1>>>(zeroed<unsigned>(), unwritten<unsigned>(1), fixed); }
+
 // None of what follows uses an undefined value.
 struct Padded {
   char tag;
@@ -136,6 +142,7 @@ __global__ void build(Padded *out, const int *spare) {
   if (junk & -(int)wanted) out->tag = 3;
   unsigned long long pair = (unsigned long long)junk << 32 | threadIdx.x;
   EXPECT_EQ((unsigned)pair, threadIdx.x);
+  EXPECT_EQ(__byte_perm(junk, threadIdx.x, 0x5674), threadIdx.x);
 }
 CASE(padding_and_dropped_values) {
   Padded host[32], *out = unwritten<Padded>(32);

@@ -40,6 +40,24 @@ __global__ void unacquired(int *data, volatile int *flag, bool fixed) {
 }
 CASE(no_acquire_fence) { unacquired<<<2, 64>>>(zeroed(), zeroed(), fixed); }
 
+__global__ void all_volatile(int *out, bool fixed) {
+  __shared__ volatile int data, flag;
+  if (threadIdx.x == 0) flag = 0;
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    data = 42;
+    if (fixed) __threadfence_block();
+    flag = 1;
+  } else if (threadIdx.x == 32) {
+    while (!flag) continue;
+    out[0] = flag;
+    if (fixed) __threadfence_block();
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} reads data, {{.*}} with no barrier or fences between
+    out[1] = data;
+  }
+}
+CASE(volatile_data_after_a_flag) { all_volatile<<<1, 64>>>(zeroed(2), fixed); }
+
 __global__ void flag_in_a_warp(int *data, volatile int *flag) {
   if (threadIdx.x == 9) {
     *data = 42;
@@ -82,4 +100,4 @@ CASE(copied_variable) {
   // CHECK: :[[@LINE+1]]:{{.*}} warning: 16 of the 32 bytes {{.*}} holds an uninitialised value from value
   cudaMemcpy(host, out, sizeof host, cudaMemcpyDeviceToHost);
 }
-// CHECK: cusim: 8 warnings
+// CHECK: cusim: 9 warnings

@@ -21,6 +21,16 @@ static inline u32 shadow_union(u32 a, u32 b) {
   return a ? a | (b & (SHADOW_BYTES | SHADOW_COMPUTED)) : b;
 }
 
+// The shadow of what permute_bytes picks from two values.
+static inline u32 shadow_permuted(u32 low, u32 high, u32 selectors) {
+  u32 result = 0;
+  for (unsigned i = 0; i < 4; i++, selectors >>= 4) {
+    u32 source = selectors & 4 ? high : low;
+    result = shadow_union(result, shadow_with_bytes(source, (source >> (selectors & 3) & 1) << i));
+  }
+  return result;
+}
+
 // A bit for each byte that is not zero.
 static inline u32 nonzero_bytes(u64 value) {
   const u64 low_bits = 0x7f7f7f7f7f7f7f7f;

@@ -1,5 +1,6 @@
-// Lowers cp.async and mbarrier. A copy is made at once, so waiting for one takes no work. An
-// mbarrier is an ordinary word that atomics update, which is how the race check sees its ordering.
+// Lowers cp.async and mbarrier. A copy is made at once, so only the race check follows its groups.
+// An mbarrier is an ordinary word that atomics update, which is how that check sees its ordering.
+#include "interp/base/containers.h"
 #include "interp/code/arithmetic/mbarrier.h"
 #include "interp/decode/ptx/access.h"
 
@@ -9,6 +10,7 @@ static void copy_whole(Instruction *in, Address to, Address from, unsigned size)
   MemoryAccess second = {.size = 8, .continues = true};
   words[0] = draft_load(in->draft, from, first);
   if (size == 16) words[1] = draft_load(in->draft, address_plus(from, 8), second);
+  first.asynchronous = second.asynchronous = true;
   draft_store(in->draft, to, first, words[0]);
   if (size == 16) draft_store(in->draft, address_plus(to, 8), second, words[1]);
 }
@@ -17,10 +19,10 @@ static void copy_whole(Instruction *in, Address to, Address from, unsigned size)
 static void copy_part(Instruction *in, Address to, Address from, unsigned size, Value read_size,
                       Label done) {
   Value fill[] = {address_value(in, to), constant_32(in, 0), draft_u64(in->draft, size)};
-  draft_emit(in->draft, OP_fill, nullptr, 0, fill, 3);
+  draft_emit(in->draft, OP_fill, nullptr, 0, fill, 3)->access.asynchronous = true;
   draft_branch(in->draft, compute_with(in, OP_eq_32, read_size, 0), true, done);
   Value copy[] = {fill[0], address_value(in, from), compute(in, OP_zext, read_size)};
-  draft_emit(in->draft, OP_copy, nullptr, 0, copy, 3);
+  draft_emit(in->draft, OP_copy, nullptr, 0, copy, 3)->access.asynchronous = true;
 }
 
 // The fourth operand is a number of bytes, or a predicate that says to read none.
@@ -51,6 +53,16 @@ void lower_copy(Instruction *in, unsigned) {
   draft_place(in->draft, done);
 }
 
+void lower_copy_commit(Instruction *in, unsigned) {
+  draft_emit(in->draft, OP_commit_copies, nullptr, 0, nullptr, 0);
+}
+
+void lower_copy_wait(Instruction *in, unsigned all) {
+  if (all) lower_copy_commit(in, 0);
+  uint64_t pending = all ? 0 : source_constant(in, 0);
+  draft_emit(in->draft, OP_await_copies, nullptr, 0, nullptr, 0)->immediate = pending;
+}
+
 static Address mbarrier_address(Instruction *in, unsigned index) {
   require(in, take(in, "b64"));
   return address_source(in, index, take_space(in));
@@ -76,6 +88,7 @@ static Value update(Instruction *in, Address barrier, MemoryOrder order, Value c
 void lower_copy_arrive(Instruction *in, unsigned) {
   update(in, mbarrier_address(in, 0), ORDER_RELEASE, draft_u64(in->draft, take(in, "noinc")),
          draft_u64(in->draft, 0));
+  arrlast(in->draft->ops).access.asynchronous = true;
 }
 
 void lower_bulk_copy(Instruction *in, unsigned) {

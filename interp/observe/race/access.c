@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/observe/race/explain.h"
+#include "interp/observe/race/flight.h"
 
 // Lanes mostly race alike, so they are reported together.
 typedef struct Pending {
@@ -64,18 +65,6 @@ static bool scope_includes(const History *history, Stamp own, Stamp other) {
   return origin->scope == SCOPE_BLOCK && stamp_distance(history, own, other) <= SAME_BLOCK;
 }
 
-static Verdict judge_strong_pair(const History *history, Stamp earlier, Stamp current) {
-  if (!scope_includes(history, earlier, current) || !scope_includes(history, current, earlier))
-    return RACE_OF_NARROW_ATOMICS;
-  const Origin *first = stamp_origin(history, earlier);
-  const Origin *second = stamp_origin(history, current);
-  // One lane that writes alone sets a flag; many at once pass data to each other.
-  bool in_step = first->order == ORDER_VOLATILE && second->order == ORDER_VOLATILE &&
-                 (first->in_step || second->in_step);
-  return in_step && stamp_distance(history, earlier, current) == SAME_WARP ? WARP_SYNCHRONOUS
-                                                                           : HARMLESS;
-}
-
 // A strong write is ordered before what follows a strong read of it, even with no fence.
 static bool has_observed(const Run *run, unsigned thread, unsigned offset) {
   const Track *reads = &run->chunk->tracks[STRONG_READ];
@@ -100,15 +89,53 @@ static bool follows_same_value(const Run *run, unsigned thread, unsigned offset)
              ORDERED;
 }
 
+static bool either_is(const Origin *first, const Origin *second, Manner manner) {
+  return first->manner == manner || second->manner == manner;
+}
+
+static Verdict judge_strong_pair(const Run *run, unsigned offset, Stamp earlier, Stamp current) {
+  const History *history = run->actor->history;
+  if (!scope_includes(history, earlier, current) || !scope_includes(history, current, earlier))
+    return RACE_OF_NARROW_ATOMICS;
+  const Origin *first = stamp_origin(history, earlier);
+  const Origin *second = &run->origin;
+  if (first->order != ORDER_VOLATILE || second->order != ORDER_VOLATILE) return HARMLESS;
+  // One lane that writes alone sets a flag; many at once pass data to each other.
+  if (stamp_distance(history, earlier, current) == SAME_WARP)
+    return either_is(first, second, IN_STEP) ? WARP_SYNCHRONOUS : HARMLESS;
+  if (!either_is(first, second, VOLATILE_DATA)) return HARMLESS;
+  bool in_library = first->in_library && second->in_library;
+  if (!run->actor->has_polled && !in_library) return RACE_OF_VOLATILE_DATA;
+  // The block may have waited for a flag, and only lack the fences.
+  bool reads_again = run->sort == STRONG_READ && has_observed(run, stamp_thread(current), offset);
+  return reads_again ? HARMLESS : UNFENCED_VOLATILE_DATA;
+}
+
+static Verdict judge_copy_in_flight(const Run *run, unsigned entry, Stamp earlier) {
+  if (stamp_thread(earlier) == run->threads[entry]) {
+    if (run->origin.manner == ASYNCHRONOUS) return HARMLESS;
+  } else if (run->sort == PLAIN_WRITE && run->unchanged &&
+             mask_has(run->unchanged, lane_of(run, entry))) {
+    return SAME_VALUE;
+  }
+  return RACE_WITH_COPY_IN_FLIGHT;
+}
+
 static Verdict judge(const Run *run, unsigned entry, unsigned offset, Sort sort, Stamp earlier) {
   const History *history = run->actor->history;
   unsigned thread = run->threads[entry];
   unsigned lane = lane_of(run, entry);
+  if (is_in_flight(run->actor, earlier) && (run->sort == PLAIN_WRITE || !(earlier & STAMP_MARK)))
+    return judge_copy_in_flight(run, entry, earlier);
   Ordering ordering = actor_ordering(run->actor, thread, earlier);
   if (ordering == ORDERED) return HARMLESS;
   Stamp current = stamp_of(run, entry);
   if (sort >= STRONG_WRITE && run->sort >= STRONG_WRITE)
-    return judge_strong_pair(history, earlier, current);
+    return judge_strong_pair(run, offset, earlier, current);
+  // Which bytes of its word a narrow atomic means cannot be told.
+  const Origin *first = stamp_origin(history, earlier);
+  if (either_is(first, &run->origin, AROUND_PART) && either_is(first, &run->origin, PART_OF_WORD))
+    return HARMLESS;
   // A copy is the host's way to set a flag that a kernel polls.
   if ((sort == STRONG_READ && !stamp_work(history, current)->kernel) ||
       (run->sort == STRONG_READ && !stamp_work(history, earlier)->kernel))
@@ -262,7 +289,7 @@ static Signal signal_of(const Run *run) {
 static void note_flags(const Run *run) {
   Actor *actor = run->actor;
   const Stamp *writes = run->chunk->tracks[STRONG_WRITE].newest;
-  actor->has_polled = true;
+  actor->has_polled |= run->origin.manner != VOLATILE_DATA;
   for (unsigned entry = 0; writes && entry < run->count; entry++) {
     Stamp flag = writes[run->offsets[entry] >> run->chunk->shifts[STRONG_WRITE]];
     unsigned thread = run->threads[entry];
@@ -378,6 +405,25 @@ static bool has_several_lanes_in_a_warp(const LaneMask *lanes) {
   return false;
 }
 
+static Manner manner_of(const Access *access) {
+  const Op *op = access->op;
+  bool writes = access->kind == ACCESS_WRITE;
+  if (access->order == ORDER_PLAIN) {
+    bool may_copy = op->opcode == OP_store || op->opcode == OP_fill || op->opcode == OP_copy;
+    if (writes && may_copy && op->access.asynchronous) return ASYNCHRONOUS;
+    return access->size < 4 ? PART_OF_WORD : ORDINARY;
+  }
+  if (access->order > ORDER_VOLATILE) {
+    bool swaps = op->opcode == OP_atomic && op->access.atomic == ATOMIC_compare_exchange;
+    return access->size == 4 && (swaps || op->opcode == OP_load) ? AROUND_PART : ORDINARY;
+  }
+  if (writes) return has_several_lanes_in_a_warp(&access->lanes) ? IN_STEP : ORDINARY;
+  // A flag in global memory is often read only to be handed to the block.
+  bool is_data =
+      access->object->kind == OBJECT_SHARED ? op->access.is_data : op->access.written_back;
+  return is_data ? VOLATILE_DATA : ORDINARY;
+}
+
 static Origin origin_of(const Gang *gang, const Access *access) {
   const Site *site = gang_user_site(gang, access->op);
   Origin origin = {.location = site->location,
@@ -386,8 +432,7 @@ static Origin origin_of(const Gang *gang, const Access *access) {
                    .order = access->order,
                    .scope = access->order <= ORDER_VOLATILE ? SCOPE_SYSTEM : access->scope,
                    .in_library = access->op->site->in_library};
-  origin.in_step = access->order == ORDER_VOLATILE && access->kind == ACCESS_WRITE &&
-                   has_several_lanes_in_a_warp(&access->lanes);
+  origin.manner = manner_of(access);
   return origin;
 }
 
@@ -400,6 +445,12 @@ void check_access(Actor *actor, const Gang *gang, const Access *access) {
                   access->order >= ORDER_ACQUIRE);
   run.unchanged = access->unchanged;
   run.first_thread = gang->first_thread;
+  if (origin.manner == ASYNCHRONOUS) {
+    uint16_t number = (uint16_t)run.stamp;
+    run.stamp = flights_start(actor, gang, access, number) << STAMP_TIME_SHIFT | number;
+  } else if (origin.order != ORDER_PLAIN) {
+    flights_follow_barriers(actor, gang, access);
+  }
 
   // The run's fields are kept in locals, since this loop is most of a checked kernel's time.
   uint64_t size = access->size;

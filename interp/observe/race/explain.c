@@ -36,12 +36,14 @@ static char *describe_author(const History *history, Stamp stamp, Distance dista
 static bool is_atomic(const Origin *origin) { return origin->order >= ORDER_RELAXED; }
 
 static const char *verb(const Origin *origin) {
+  if (origin->manner == ASYNCHRONOUS) return "asynchronously writes";
   if (origin->kind == ACCESS_UPDATE) return "atomically updates";
   if (origin->kind == ACCESS_READ) return is_atomic(origin) ? "atomically reads" : "reads";
   return is_atomic(origin) ? "atomically writes" : "writes";
 }
 
 static const char *noun(const Origin *origin) {
+  if (origin->manner == ASYNCHRONOUS) return "asynchronous copy";
   if (is_atomic(origin)) return "atomic operation";
   return origin->kind == ACCESS_READ ? "read" : "write";
 }
@@ -112,12 +114,16 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
     return (Explanation){"with no barrier between",
                          "an atomic operation is safe only against other atomic ones: put "
                          "__syncthreads() between the two, or make both atomic"};
+  if (stamp_origin(history, race->earlier)->manner == ASYNCHRONOUS)
+    return (Explanation){
+        "with no barrier after the wait for it",
+        "a thread waits only for its own copies: wait first, then call __syncthreads()"};
   SourceLocation here = finding->location;
   if (here.line == finding->partner.line)
     return (Explanation){"with no barrier between",
                          "if the threads update one value, use an atomic operation such as "
-                         "atomicAdd; else give each its own element, or put __syncthreads() "
-                         "between the two accesses"};
+                         "atomicAdd; else give each its own element, or read into a variable, call "
+                         "__syncthreads(), and then write"};
   if (distance == SAME_WARP)
     return (Explanation){"with no barrier between",
                          "put __syncthreads() between the two, or __syncwarp() if only one warp "
@@ -131,6 +137,21 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
     return (Explanation){"with a scope too narrow to include both",
                          "use device scope between blocks (atomicAdd, not atomicAdd_block), and "
                          "system scope between devices (atomicAdd_system)"};
+  case RACE_WITH_COPY_IN_FLIGHT:
+    return (Explanation){"with no wait for the copy between",
+                         "commit the copy and wait for its group, pipeline stage or barrier first; "
+                         "__syncthreads() does not wait for it"};
+  case RACE_OF_VOLATILE_DATA:
+    return (Explanation){distance == SAME_BLOCK ? "through volatile, with no barrier between"
+                                                : "through volatile, with nothing to order the two",
+                         "volatile neither orders threads nor makes an update atomic: put "
+                         "__syncthreads() between warps, and use atomicAdd and its kin for a value "
+                         "that several threads update"};
+  case UNFENCED_VOLATILE_DATA:
+    return (Explanation){
+        "through volatile, with no barrier or fences between",
+        "if a flag or lock guards this data, put __threadfence() before setting it "
+        "and after waiting for it; else use __syncthreads() or an atomic operation"};
   case SAME_VALUE:
     return (Explanation){"with the same value and nothing to order the two",
                          "this is harmless while the values agree; let one thread write, or use "

@@ -7,10 +7,13 @@ typedef enum Verdict {
   HARMLESS,
   RACE,
   RACE_OF_NARROW_ATOMICS,
+  RACE_WITH_COPY_IN_FLIGHT,
+  RACE_OF_VOLATILE_DATA,
   // These are warnings.
   SAME_VALUE,
   WARP_SYNCHRONOUS,
   NO_ACQUIRE,
+  UNFENCED_VOLATILE_DATA,
 } Verdict;
 
 typedef struct Race {

@@ -80,6 +80,13 @@ static uint64_t tick(Actor *actor) {
   return actor->now;
 }
 
+uint64_t actor_spare_time(Actor *actor) {
+  take_lease(actor);
+  uint64_t time = actor->now;
+  take_lease(actor);
+  return time;
+}
+
 void actor_begin(Actor *actor, Task *task, uint64_t index, unsigned thread_count) {
   History *history = &task->world->history;
   *actor = (Actor){.task = task,

@@ -58,12 +58,14 @@ typedef struct Actor {
   uint64_t synced;        // the time of the last barrier of all its threads
   uint32_t phases_passed; // grid barriers
   unsigned warp_count;
-  bool has_fenced, has_polled;
-  View view;                      // common to all its threads
-  Knowledge *summary;             // all that they have in common, or null if it is stale
+  bool has_fenced;
+  bool has_polled;    // it has used what a strong access read, other than as VOLATILE_DATA
+  View view;          // common to all its threads
+  Knowledge *summary; // all that they have in common, or null if it is stale
   View arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
   struct Publication *published;  // by address: what acquiring it tells this block
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
+  struct Flights *flights; // null until its first asynchronous copy
   Warp warps[MAX_BLOCK_WARPS];
 } Actor;
 
@@ -72,6 +74,9 @@ void task_end(Task *task);
 
 void actor_begin(Actor *actor, Task *task, uint64_t index, unsigned thread_count);
 void actor_end(Actor *actor);
+
+// A time of the actor's that its clock never shows, and that no Shortcut orders.
+uint64_t actor_spare_time(Actor *actor);
 
 typedef enum Ordering {
   UNORDERED,

@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/observe/race/access.h"
 #include "interp/observe/race/explain.h"
+#include "interp/observe/race/flight.h"
 
 typedef struct Detector {
   Observer observer;
@@ -37,6 +38,7 @@ static void block_begin(Observer *, Block *block) {
 }
 
 static void block_end(Observer *, Block *block) {
+  flights_free(actor_of(block));
   actor_end(actor_of(block));
   free(actor_of(block));
   block->shadow[SHADOW_RACE] = nullptr;
@@ -67,6 +69,10 @@ static void fence(Observer *, Gang *gang, const Op *op) {
     actor_fence(actor, first_warp(gang) + warp, gang->active.warp[warp], op->access.order,
                 op->access.scope);
   }
+}
+
+static void copy_group(Observer *, Gang *gang, const Op *op) {
+  flights_follow_groups(actor_of(gang->block), gang, op);
 }
 
 static void threads_exit(Observer *, Gang *gang, const Op *) {
@@ -126,6 +132,7 @@ Observer *race_observer_create(void) {
                                   .object_end = object_end,
                                   .access = access,
                                   .fence = fence,
+                                  .copy_group = copy_group,
                                   .threads_exit = threads_exit,
                                   .warp_sync = warp_sync,
                                   .barrier_arrive = barrier_arrive,

@@ -25,6 +25,16 @@ static inline unsigned stamp_thread(Stamp stamp) {
   return stamp >> STAMP_THREAD_SHIFT & (MAX_BLOCK_THREADS - 1);
 }
 
+// What sets an access apart from others of its kind and order.
+typedef enum Manner : uint8_t {
+  ORDINARY,
+  ASYNCHRONOUS,  // a write of cp.async's
+  PART_OF_WORD,  // a plain access to one or two bytes
+  AROUND_PART,   // an atomic load or compare-and-swap of a word, as a narrower atomic is made of
+  IN_STEP,       // a volatile write by several lanes of a warp at once
+  VOLATILE_DATA, // a volatile read that is no look at a flag
+} Manner;
+
 // An instruction or a transfer, and how it touches memory.
 typedef struct Origin {
   SourceLocation location; // unknown for a transfer
@@ -32,7 +42,7 @@ typedef struct Origin {
   MemoryOrder order;
   MemoryScope scope;
   bool in_library, has_user_location;
-  bool in_step; // a volatile write by several lanes of a warp at once
+  Manner manner;
   uint8_t padding[2];
 } Origin;
 

@@ -1,0 +1,18 @@
+// Asynchronous copies into shared memory, from cp.async until something waits for them.
+//
+// The bytes are written at once, but stamped with a time that nothing orders. When the copy lands
+// they get the stamp of an ordinary write by its thread, made at the wait or the mbarrier arrival.
+#pragma once
+
+#include "interp/observe/race/order.h"
+
+// Notes the lanes' copies, and returns the time to stamp them with.
+uint64_t flights_start(Actor *actor, const Gang *gang, const Access *access, uint16_t origin);
+bool is_in_flight(const Actor *actor, Stamp stamp);
+
+// OP_commit_copies or OP_await_copies.
+void flights_follow_groups(Actor *actor, const Gang *gang, const Op *op);
+// Any strong access, before it is checked: it may tie copies to an mbarrier, or wait at one.
+void flights_follow_barriers(Actor *actor, const Gang *gang, const Access *access);
+
+void flights_free(Actor *actor);
