@@ -5,6 +5,8 @@ target_link_libraries(cusim PRIVATE cusim_interp cusim_cuda_headers ${CMAKE_DL_L
 # The library has threads and exit handlers, so it must outlive a dlclose.
 target_link_options(cusim PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+# See sudden_exit.c.
+target_link_options(cusim PRIVATE LINKER:--wrap=_exit)
 set_property(TARGET cusim PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # With no SONAME, a program records the path that it was linked by, and needs no rpath to find it.

@@ -7,11 +7,15 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 // Freed managed and pinned memory stays mapped, with no access, so that a later use is caught.
 enum { QUARANTINE_SLOTS = 1024 };
 static const uint64_t QUARANTINE_BYTES = 16ULL << 30;
+// Under a cap on address space: the quarantine's part of it, and what allocations leave for cusim
+// and the program to go on with once one has failed.
+enum { QUARANTINE_CAP_DIVISOR = 64, HEADROOM_BYTES = 64 << 20 };
 
 typedef struct Mapping {
   char *start;
@@ -33,6 +37,18 @@ static bool uses_device_memory(AllocationKind kind) {
   return kind == ALLOCATION_DEVICE || kind == ALLOCATION_GRAPH || kind == ALLOCATION_ARRAY;
 }
 
+static uint64_t address_space_cap(void) {
+  struct rlimit limit;
+  return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+static bool host_has_room(uint64_t size) {
+  if (size > SIZE_MAX / 2) return false;
+  if (address_space_cap() == RLIM_INFINITY) return true;
+  void *trial = mmap(nullptr, size + HEADROOM_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, size + HEADROOM_BYTES) == 0;
+}
+
 // The slack keeps an overflow out of the next mapping.
 static size_t mapping_size(uint64_t size) {
   size_t page = (size_t)getpagesize();
@@ -40,7 +56,6 @@ static size_t mapping_size(uint64_t size) {
 }
 
 static Object *map_object(ObjectKind kind, uint64_t size) {
-  if (size > SIZE_MAX / 2) return nullptr;
   void *host =
       mmap(nullptr, mapping_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (host == MAP_FAILED) return nullptr;
@@ -52,10 +67,12 @@ static Object *map_object(ObjectKind kind, uint64_t size) {
 static void quarantine_mapping(Mapping mapping) {
   madvise(mapping.start, mapping.size, MADV_DONTNEED);
   mprotect(mapping.start, mapping.size, PROT_NONE);
+  uint64_t most = address_space_cap() / QUARANTINE_CAP_DIVISOR;
+  if (most > QUARANTINE_BYTES) most = QUARANTINE_BYTES;
   pthread_mutex_lock(&lock);
   arrput(quarantine, mapping);
   quarantined_bytes += mapping.size;
-  while (arrlen(quarantine) > QUARANTINE_SLOTS || quarantined_bytes > QUARANTINE_BYTES) {
+  while (arrlen(quarantine) > QUARANTINE_SLOTS || quarantined_bytes > most) {
     munmap(quarantine[0].start, quarantine[0].size);
     quarantined_bytes -= quarantine[0].size;
     arrdel(quarantine, 0);
@@ -105,8 +122,8 @@ static void begin_life(Allocation *allocation) {
 }
 
 Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size, Pool *pool) {
-  if (uses_device_memory(kind) &&
-      (size > DEVICE_MEMORY_BYTES || device->memory.current + size > DEVICE_MEMORY_BYTES))
+  if (!host_has_room(size) ||
+      (uses_device_memory(kind) && device->memory.current + size > DEVICE_MEMORY_BYTES))
     return nullptr;
   Object *object;
   if (is_mapped(kind))
@@ -203,7 +220,7 @@ Allocation *allocation_or_reservation_at(const void *pointer) {
   Object *object = allocation_object_at((uint64_t)pointer);
   Allocation *allocation = owner_of(object);
   if (!allocation || (uint64_t)pointer - object->address >= object->size) return nullptr;
-  return !object->freed || allocation->kind == ALLOCATION_GRAPH ? allocation : nullptr;
+  return allocation->kind == ALLOCATION_GRAPH || !object->freed ? allocation : nullptr;
 }
 
 Allocation *allocation_at(const void *pointer) {
@@ -282,13 +299,19 @@ static Allocation **live_allocations(const Device *device) {
   return found;
 }
 
+// A managed variable is the program's own storage, and all devices share it. What the
+// stream-ordered allocator gave belongs to no context.
+static bool outlives_reset(const Allocation *allocation) {
+  if (allocation->kind == ALLOCATION_VARIABLE) return allocation->object->kind == OBJECT_MANAGED;
+  return allocation->pool || allocation->kind == ALLOCATION_GRAPH;
+}
+
 void allocations_free_device(Device *device) {
   HostStack stack;
   host_stack_capture(&stack);
   Allocation **live = live_allocations(device);
   for (size_t i = 0; i < arrlenu(live); i++) {
-    // A managed variable is the program's own storage, and all devices share it.
-    if (live[i]->kind != ALLOCATION_VARIABLE || live[i]->object->kind != OBJECT_MANAGED) {
+    if (!outlives_reset(live[i])) {
       live[i]->object->owner = &freed_by_reset;
       allocation_free(live[i], &stack);
     }

@@ -38,8 +38,8 @@ struct Allocation {
   Device *device;
   Pool *pool;
   unsigned flags;
-  bool
-      free_is_queued; // as the host has issued its calls; so also of graph memory not yet allocated
+  // In the order of the host's calls; so also of graph memory that is not yet allocated.
+  bool free_is_queued;
   Advice advice;
   void *details; // freed with it
   _Atomic unsigned references;

@@ -9,6 +9,12 @@
 
 #include <stdckdint.h>
 
+// The host runs far ahead of a simulated device, so what is staged for it needs a bound.
+enum { MOST_STAGED_BYTES = 256 << 20 };
+static _Atomic size_t staged_bytes;
+
+static thread_local const HostStack *volatile in_progress;
+
 // One side of a copy, as the API gives it.
 typedef struct Side {
   const Array *array;
@@ -101,14 +107,32 @@ static void warn_of_host_pointer(const char *verb, const HostStack *issued_at) {
       .advice = "check the order of the pointers and the direction"});
 }
 
+// The manual leaves the result undefined: a GPU copies in parallel.
+static void warn_of_overlap(const Copy *copy) {
+  uint64_t to = copy->to.address, from = copy->from.address;
+  uint64_t distance = to < from ? from - to : to - from;
+  if (!process_options()->checks || !distance || distance >= copy->size.width) return;
+  HostStack stack;
+  host_stack_capture(&stack);
+  finding_report(&(Finding){
+      .kind = FINDING_DATA_RACE,
+      .warning = true,
+      .location = host_stack_locate(&stack),
+      .message = format_string("the source and the destination of %s overlap", host_thread()->call),
+      .advice = "copy through another buffer"});
+}
+
+static bool range_fits(size_t start, size_t length, size_t limit) {
+  return start <= limit && length <= limit - start;
+}
+
 static cudaError_t check_region(Region *region, Extent size, const Side *side) {
   Object *object = region->object;
   uint64_t span = region_span(region, size);
   if (object) {
     // Graph memory is allocated by work that may be still to run.
-    bool reserved = object->freed && allocation_or_reservation_at((void *)region->address);
-    uint64_t offset = region->address - object->address;
-    if ((!object->freed || reserved) && offset <= object->size && span <= object->size - offset)
+    bool exists = allocation_or_reservation_at((void *)region->address) || !object->freed;
+    if (exists && range_fits(region->address - object->address, span, object->size))
       return cudaSuccess;
   } else if (!side->must_be_on_device) {
     bool valid = span != UINT64_MAX && !memory_is_device_address(region->address);
@@ -121,10 +145,6 @@ static cudaError_t check_region(Region *region, Extent size, const Side *side) {
   else
     warn_of_host_pointer(side->verb, &stack);
   return cudaErrorInvalidValue;
-}
-
-static bool range_fits(size_t start, size_t length, size_t limit) {
-  return start <= limit && length <= limit - start;
 }
 
 static cudaError_t resolve_array(Region *region, const Side *side, Extent size) {
@@ -174,15 +194,16 @@ cudaError_t copy_prepare(Copy *copy, const CopyParameters *parameters) {
     if (!handle_is(array, HANDLE_ARRAY)) return cudaErrorInvalidResourceHandle;
     if (sides[i].pointer.ptr || (texel_bytes && texel_bytes != array->texel_bytes))
       return cudaErrorInvalidValue;
-    if (!sides[i].must_be_on_device && kind != cudaMemcpyDefault)
-      return cudaErrorInvalidMemcpyDirection;
     texel_bytes = array->texel_bytes;
   }
   *copy = (Copy){.parameters = *parameters, .size = parameters->extent};
   if (texel_bytes && ckd_mul(&copy->size.width, copy->size.width, texel_bytes))
     return cudaErrorInvalidValue;
   if (extent_is_empty(copy->size)) return cudaSuccess;
-  return resolve(&copy->to, &sides[0], copy->size) ?: resolve(&copy->from, &sides[1], copy->size);
+  cudaError_t error =
+      resolve(&copy->to, &sides[0], copy->size) ?: resolve(&copy->from, &sides[1], copy->size);
+  if (!error) warn_of_overlap(copy);
+  return error;
 }
 
 cudaError_t fill_prepare(Fill *fill, struct cudaPitchedPtr to, Extent size, uint32_t value,
@@ -207,13 +228,28 @@ static uint8_t *storage_at(const Region *region, uint64_t address) {
   return region->object ? region->object->storage + offset_in(region, address) : (uint8_t *)address;
 }
 
-void copy_stage(Copy *copy) {
+const HostStack *copy_in_progress(void) { return in_progress; }
+
+static size_t copy_bytes(const Copy *copy) {
+  return copy->size.width * copy->size.height * copy->size.depth;
+}
+
+bool copy_stage(Copy *copy, const HostStack *issued_at) {
   Extent size = copy->size;
-  size_t rows = size.height * size.depth;
-  copy->staged = reallocate(nullptr, rows * size.width);
-  for (size_t row = 0; row < rows; row++)
+  if (staged_bytes + copy_bytes(copy) <= MOST_STAGED_BYTES) copy->staged = malloc(copy_bytes(copy));
+  if (!copy->staged) return false;
+  staged_bytes += copy_bytes(copy);
+  in_progress = issued_at;
+  for (size_t row = 0; row < size.height * size.depth; row++)
     memcpy(copy->staged + row * size.width,
            storage_at(&copy->from, row_address(&copy->from, size, row)), size.width);
+  in_progress = nullptr;
+  return true;
+}
+
+void copy_clear(Copy *copy) {
+  if (copy->staged) staged_bytes -= copy_bytes(copy);
+  free(copy->staged);
 }
 
 // Finds the object again: a graph may run long after its memory, and even the record of that, has
@@ -241,9 +277,11 @@ bool copy_run(Copy *copy, const WorkOrder *order, const HostStack *issued_at) {
                        .issued_at = issued_at};
   for (size_t row = 0; size.width && row < size.height * size.depth; row++) {
     uint64_t to = row_address(&copy->to, size, row), from = row_address(&copy->from, size, row);
+    in_progress = issued_at;
     memmove(storage_at(&copy->to, to),
             copy->staged ? copy->staged + row * size.width : storage_at(&copy->from, from),
             size.width);
+    in_progress = nullptr;
     transfer.to_offset = offset_in(&copy->to, to);
     transfer.from_offset = offset_in(&copy->from, from);
     engine_transfer(process_engine(), &transfer);

@@ -36,8 +36,12 @@ cudaError_t copy_prepare(Copy *copy, const CopyParameters *parameters);
 cudaError_t fill_prepare(Fill *fill, struct cudaPitchedPtr to, Extent size, uint32_t value,
                          uint32_t element_bytes);
 
-// Reads the source now, so that the program may reuse it.
-void copy_stage(Copy *copy);
+// Reads the source now, so that the program may reuse it. False if too much is held already.
+bool copy_stage(Copy *copy, const HostStack *issued_at);
+void copy_clear(Copy *copy);
+
+// Where the copy that this thread is doing was issued, or null. Safe in a signal handler.
+const HostStack *copy_in_progress(void);
 
 // False, after reporting it, if the memory has been freed meanwhile.
 bool copy_run(Copy *copy, const WorkOrder *order, const HostStack *issued_at);

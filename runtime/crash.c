@@ -1,10 +1,11 @@
-// Turns a host dereference of device memory into a finding, and keeps the findings of a program
-// that crashes. The process is ending, so the handler risks calls that are not async-signal-safe;
-// an alarm ends it if one of them hangs.
+// Turns a host dereference of device memory, or a copy of memory that is not there, into a finding,
+// and keeps the findings of a program that crashes. The process is ending, so the handler risks
+// calls that are not async-signal-safe.
 #include "runtime/crash.h"
 
 #include "interp/base/containers.h"
 #include "runtime/allocation.h"
+#include "runtime/copy.h"
 #include "runtime/process.h"
 
 #include <signal.h>
@@ -12,7 +13,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { SIGNAL_STATUS_BASE = 128, HANDLER_SECONDS = 20, HANDLER_STACK_BYTES = 1 << 20 };
+enum { SIGNAL_STATUS_BASE = 128, HANDLER_SECONDS = 30, HANDLER_STACK_BYTES = 1 << 20 };
 
 static struct sigaction previous_actions[NSIG];
 
@@ -52,19 +53,36 @@ static bool pass_on(int number, siginfo_t *information, void *context) {
   return true;
 }
 
+static void report_bad_copy(uint64_t address, const HostStack *issued_at) {
+  finding_report(&(Finding){
+      .kind = FINDING_INVALID_ADDRESS,
+      .location = host_stack_locate(issued_at),
+      .message = format_string("a copy reaches host address %#lx, which it cannot access", address),
+      .advice = "check the host's pointer, and the size against its buffer"});
+}
+
 static void handle_crash(int number, siginfo_t *information, void *context) {
   uint64_t address = (uint64_t)information->si_addr;
-  bool is_finding = number == SIGSEGV && information->si_code > 0 && is_cuda_memory(address);
-  if (!is_finding && pass_on(number, information, context)) return;
+  bool is_access = number == SIGSEGV && information->si_code > 0;
+  bool is_host_access = is_access && is_cuda_memory(address);
+  if (!is_host_access && pass_on(number, information, context)) return;
 
-  static atomic_flag entered = ATOMIC_FLAG_INIT;
-  if (atomic_flag_test_and_set(&entered)) sleep(HANDLER_SECONDS);
-  signal(SIGALRM, SIG_DFL);
-  alarm(HANDLER_SECONDS);
-  if (is_finding) report_host_access(address);
-  int status = process_conclude(SIGNAL_STATUS_BASE + number, true);
-  if (is_finding || status != SIGNAL_STATUS_BASE + number) fflush(stdout);
-  if (status != SIGNAL_STATUS_BASE + number) _exit(status);
+  // The first thread to crash ends the process; at once, if it crashes again in here.
+  static _Atomic pid_t first;
+  pid_t earlier = 0;
+  if (!atomic_compare_exchange_strong(&first, &earlier, gettid()) && earlier != gettid())
+    sleep(HANDLER_SECONDS);
+  if (!earlier) {
+    signal(SIGALRM, SIG_DFL);
+    alarm(HANDLER_SECONDS);
+    if (is_host_access)
+      report_host_access(address);
+    else if (is_access && copy_in_progress())
+      report_bad_copy(address, copy_in_progress());
+    int status = process_conclude_suddenly(SIGNAL_STATUS_BASE + number);
+    if (is_host_access || status != SIGNAL_STATUS_BASE + number) fflush(stdout);
+    if (status != SIGNAL_STATUS_BASE + number) _exit(status);
+  }
   signal(number, SIG_DFL);
   raise(number);
 }

@@ -19,6 +19,7 @@ HostThread *host_thread(void) {
 
 void api_lock(void) { pthread_mutex_lock(&lock); }
 void api_unlock(void) { pthread_mutex_unlock(&lock); }
+void api_lock_reset(void) { pthread_mutex_init(&lock, nullptr); }
 
 void device_restore_defaults(Device *device) {
   device->fault = device->sticky_error = cudaSuccess;
@@ -71,7 +72,7 @@ static cudaError_t synchronize_with(Device *device, Work *work, bool wait) {
   api_lock();
   if (!done) return cudaErrorNotReady;
   device->sticky_error = device->fault;
-  return device->sticky_error;
+  return device->sticky_error ?: (work_is_cancelled() ? cudaErrorCudartUnloading : cudaSuccess);
 }
 
 cudaError_t device_wait(Device *device, Work *work) { return synchronize_with(device, work, true); }

@@ -46,6 +46,8 @@ HostThread *host_thread(void);
 // One lock guards all handles. An API call holds it except while it waits; workers never take it.
 void api_lock(void);
 void api_unlock(void);
+// For a forked child, which lacks the thread that may have held it.
+void api_lock_reset(void);
 
 void devices_create(unsigned wanted);
 int device_count(void);
@@ -62,7 +64,8 @@ void device_fail(Device *device, cudaError_t error);
 // Whether any device has ever failed.
 bool devices_have_failed(void);
 
-// These wait or query for the host, and return the device's error. The work may be null.
+// These wait or query for the host, and return the device's error, or that the process's end has
+// cancelled the work. The work may be null.
 cudaError_t device_wait(Device *device, Work *work);
 cudaError_t device_query(Device *device, Work *work);
 

@@ -133,16 +133,20 @@ static uint64_t launch_kernel(const LaneCall *call) {
                           ?: read_argument(call, 3, &child.block, sizeof child.block)
                           ?: find_kernel(call, arguments[0], &instance)
                           ?: launch_check(&instance, &child, child.shared_bytes);
+  // Read directly, for the buffer's padding was never written.
+  const Object *buffer = memory_find(arguments[1]);
+  bool has_buffer = buffer && object_holds(buffer, arguments[1], 0);
+  // The buffer comes from the heap, which the program may have used up.
+  if (!error && !has_buffer && instance.kernel->parameter_bytes) error = cudaErrorMemoryAllocation;
   if (!error) {
-    // Read directly, for the buffer's padding was never written.
-    const Object *buffer = memory_find(arguments[1]);
     size_t size = instance.kernel->parameter_bytes;
-    uint64_t offset = buffer ? arguments[1] - buffer->address : 0;
     child.kernel = instance.kernel;
     child.parameters = allocate_zeroed(size, 1);
-    if (buffer && object_holds(buffer, arguments[1], 0))
+    if (has_buffer) {
+      uint64_t offset = arguments[1] - buffer->address;
       memcpy(child.parameters, buffer->storage + offset,
              size < buffer->size - offset ? size : buffer->size - offset);
+    }
     Operation operation = begin(call, cudaGraphNodeTypeKernel);
     operation.kernel = child;
     error = enqueue(call, (Request){operation, arguments[5], 0});

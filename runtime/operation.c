@@ -35,7 +35,7 @@ Operation operation_clone(const Operation *operation) {
 void operation_clear(Operation *operation) {
   switch (operation->type) {
   case cudaGraphNodeTypeKernel: free(operation->kernel.parameters); break;
-  case cudaGraphNodeTypeMemcpy: free(operation->copy.staged); break;
+  case cudaGraphNodeTypeMemcpy: copy_clear(&operation->copy); break;
   case cudaGraphNodeTypeGraph: graph_destroy(operation->graph); break;
   case cudaGraphNodeTypeMemAlloc:
   case cudaGraphNodeTypeMemFree: allocation_release(operation->allocation); break;

@@ -9,19 +9,22 @@
 #include "runtime/crash.h"
 #include "runtime/nvtx.h"
 #include "runtime/output.h"
+#include "runtime/sudden_exit.h"
 #include "runtime/unchecked.h"
 #include "runtime/work.h"
 
 #include <glob.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
-enum { EXIT_DRAIN_ROUNDS = 12 };
+enum { EXIT_DRAIN_ROUNDS = 12, SUDDEN_END_SECONDS = 20 };
 
 static Options options;
 static Engine *engine;
-static _Atomic bool idle_child, lost_workers;
+static _Atomic pid_t owner;
+static _Atomic bool in_use, inherited_use;
 
 const Options *process_options(void) { return &options; }
 Engine *process_engine(void) { return engine; }
@@ -48,20 +51,38 @@ unsigned process_program_threads(void) {
   return count;
 }
 
-int process_conclude(int program_status, bool drain) {
-  if (idle_child) return program_status;
-  if (drain) work_drain(1);
+// After vfork a child shares its parent's memory, and no handler has told it so.
+static bool owns_run(void) { return getpid() == owner; }
+
+static int conclude(int program_status) {
   output_flush();
   unchecked_report();
   return run_finish(engine, program_status);
 }
 
+// Closing the streams, as exit does, waits for no thread that is blocked in reading one.
 [[noreturn]] static void exit_now(int status) {
-  fflush(stdout);
+  fcloseall();
   _exit(status);
 }
 
-void process_abandon(void) { exit_now(process_conclude(STATUS_CANNOT_RUN, false)); }
+static _Atomic int overdue_status;
+static void exit_overdue(int) { _exit(overdue_status); }
+
+int process_conclude_suddenly(int program_status) {
+  if (!owns_run()) return program_status;
+  overdue_status = program_status;
+  signal(SIGALRM, exit_overdue);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGALRM);
+  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  alarm(SUDDEN_END_SECONDS);
+  work_drain(1);
+  return conclude(program_status);
+}
+
+void process_abandon(void) { exit_now(conclude(STATUS_CANNOT_RUN)); }
 
 void process_unsupported(const char *what, const char *advice) {
   HostStack stack;
@@ -70,36 +91,39 @@ void process_unsupported(const char *what, const char *advice) {
                             .location = host_stack_locate(&stack),
                             .message = format_string("cusim does not support %s", what),
                             .advice = advice});
-  exit_now(process_conclude(STATUS_CANNOT_RUN, true));
+  work_drain(1);
+  process_abandon();
 }
 
-static void drain_before_destructors(void) {
-  if (!idle_child) work_drain(EXIT_DRAIN_ROUNDS);
+static void drain_at_exit(void) {
+  if (owns_run()) work_drain(EXIT_DRAIN_ROUNDS);
 }
 
-static void register_drain(void) { atexit(drain_before_destructors); }
+// The handler runs before the destructors of the objects that exist by now.
+static void begin_use(void) {
+  in_use = true;
+  owner = getpid();
+  atexit(drain_at_exit);
+}
 
 bool process_note_use(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  if (lost_workers) return false;
-  pthread_once(&once, register_drain);
-  if (idle_child) idle_child = false;
+  if (inherited_use) return false;
+  pthread_once(&once, begin_use);
   return true;
 }
 
 static void note_fork(void) {
-  idle_child = true;
-  lost_workers = work_has_begun();
+  inherited_use = in_use;
+  api_lock_reset();
 }
 
 static void end_run(int program_status, void *) {
-  if (idle_child) return;
+  if (!owns_run()) return;
   work_drain(EXIT_DRAIN_ROUNDS);
   if (options.checks & CHECK_LEAK) allocations_report_leaks();
-  int status = process_conclude(program_status, false);
-  if (status == program_status) return;
-  fflush(nullptr);
-  _exit(status);
+  int status = conclude(program_status);
+  if (status != program_status) exit_now(status);
 }
 
 // Exit handlers run in reverse order, so the one registered here follows all of the program's.
@@ -117,9 +141,11 @@ static void end_run(int program_status, void *) {
     fprintf(stderr, "cusim: error: %s\n", error);
     _exit(STATUS_CANNOT_RUN);
   }
+  owner = getpid();
   devices_create(options.devices);
   work_configure(&options);
   crash_install_handlers();
+  sudden_exit_install_handler();
   if (options.trace) nvtx_attach();
   pthread_atfork(nullptr, nullptr, note_fork);
   on_exit(end_run, nullptr);

@@ -170,6 +170,12 @@ cudaError_t stream_synchronize(Stream *stream, bool wait) {
 
 cudaError_t streams_synchronize(Device *device) { return synchronize_frontier(device, true, true); }
 
+cudaError_t streams_synchronize_users(uint32_t devices) {
+  for (int i = 0; i < device_count(); i++)
+    if (devices >> i & 1) streams_synchronize(device_at(i));
+  return device_current()->sticky_error;
+}
+
 void streams_enqueue_after_all(Device *device, const Operation *operation) {
   Work **earlier = device_frontier(device, true);
   Task *task = task_create(operation, 0);

@@ -57,6 +57,8 @@ cudaError_t stream_enqueue_on(cudaStream_t handle, Operation *operation);
 // Waits for the stream, or only asks whether it is done.
 cudaError_t stream_synchronize(Stream *stream, bool wait);
 cudaError_t streams_synchronize(Device *device);
+// Waits for each of the devices that has a bit, and returns the current one's error.
+cudaError_t streams_synchronize_users(uint32_t devices);
 // Queues the operation behind all that the device has, and ahead of nothing.
 void streams_enqueue_after_all(Device *device, const Operation *operation);
 void streams_reset(Device *device);

@@ -18,4 +18,5 @@ typedef struct cudaMipmappedArray Mipmap;
 typedef struct cudaChannelFormatDesc ChannelFormat;
 typedef struct cudaExtent Extent;
 typedef struct cudaMemcpy3DParms CopyParameters;
+typedef struct cudaMemLocation Location;
 typedef enum cudaMemcpyKind CopyKind;

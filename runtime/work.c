@@ -361,9 +361,11 @@ Work *work_join(Work *const *earlier, size_t count, Work *parent) {
 }
 
 void work_finish(Work *work) {
+  // One that ends as it starts leaves the next to its starter, or a long queue would nest deeply.
+  bool is_starting = running_here == work;
   lock();
   end_run(work);
-  run_ready();
+  if (!is_starting) run_ready();
   unlock();
 }
 
@@ -481,7 +483,6 @@ void work_drain(unsigned rounds) {
 
 bool work_is_draining(void) { return scheduler.draining || scheduler.cancelled; }
 bool work_is_cancelled(void) { return scheduler.cancelled; }
-bool work_has_begun(void) { return scheduler.starts; }
 bool work_in_callback(void) { return in_callback; }
 
 void work_when_unused(void (*release)(void *), void *argument) {

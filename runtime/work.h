@@ -67,8 +67,6 @@ void work_drain(unsigned rounds);
 bool work_is_draining(void);
 bool work_is_cancelled(void);
 bool work_in_callback(void);
-// Takes no lock, for a forked child to ask.
-bool work_has_begun(void);
 
 // Calls `release` once all that is running now, but the caller's own work, has ended.
 void work_when_unused(void (*release)(void *), void *argument);

@@ -26,27 +26,26 @@ API(cudaMallocMipmappedArray, (cudaMipmappedArray_t *, mipmap), (const ChannelFo
   return capture_check_unsafe_call() ?: mipmap_create(mipmap, format, extent, levels, flags);
 }
 
-static cudaError_t wait_for_users(void) {
-  cudaError_t error = capture_check_unsafe_call();
-  for (int i = 0; i < device_count() && !error; i++)
-    if (device_current()->accessible_from >> i & 1) error = streams_synchronize(device_at(i));
-  return error;
+static cudaError_t wait_for_users(const Array *array) {
+  return capture_check_unsafe_call()
+             ?: streams_synchronize_users(array->allocation->object->devices);
 }
 
 API(cudaFreeArray, (cudaArray_t, array)) {
-  cudaError_t error = wait_for_users();
-  if (error || !array) return error;
+  if (!array) return cudaSuccess;
   if (!handle_is(array, HANDLE_ARRAY) || array->is_level) return cudaErrorInvalidValue;
-  array_destroy(array);
-  return cudaSuccess;
+  cudaError_t error = wait_for_users(array);
+  // Another thread may have freed it during the wait.
+  if (!error && handle_is(array, HANDLE_ARRAY)) array_destroy(array);
+  return error;
 }
 
 API(cudaFreeMipmappedArray, (cudaMipmappedArray_t, mipmap)) {
-  cudaError_t error = wait_for_users();
-  if (error || !mipmap) return error;
+  if (!mipmap) return cudaSuccess;
   if (!handle_is(mipmap, HANDLE_MIPMAP)) return cudaErrorInvalidValue;
-  mipmap_destroy(mipmap);
-  return cudaSuccess;
+  cudaError_t error = wait_for_users(mipmap->levels[0]);
+  if (!error && handle_is(mipmap, HANDLE_MIPMAP)) mipmap_destroy(mipmap);
+  return error;
 }
 
 API(cudaGetMipmappedArrayLevel, (cudaArray_t *, array), (cudaMipmappedArray_const_t, mipmap),

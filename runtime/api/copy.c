@@ -2,6 +2,7 @@
 #include "runtime/api/copy.h"
 
 #include "runtime/api/api.h"
+#include "runtime/api/batch.h"
 #include "runtime/array.h"
 #include "runtime/capture.h"
 #include "runtime/handle.h"
@@ -12,10 +13,11 @@ typedef struct cudaPitchedPtr Pitched;
 typedef struct Issue {
   cudaStream_t stream;
   bool asynchronous;
+  bool reads_in_turn; // even pageable memory
 } Issue;
 
 static const Issue SYNCHRONOUS = {};
-static Issue on(cudaStream_t stream) { return (Issue){stream, true}; }
+static Issue on(cudaStream_t stream) { return (Issue){.stream = stream, .asynchronous = true}; }
 
 static bool host_can_see(const Object *object) {
   return object_is_on_host(object) || object->kind == OBJECT_MANAGED;
@@ -38,7 +40,8 @@ static cudaError_t copy(const CopyParameters *parameters, Issue issue) {
   const Object *to = copy->to.object, *from = copy->from.object;
   bool wait = issue.asynchronous ? !to || (!from && object_is_on_host(to))
                                  : host_can_see(to) || host_can_see(from);
-  if (!wait && !from && !stream->capture) copy_stage(copy);
+  if (!wait && !from && !stream->capture)
+    wait = issue.reads_in_turn || !copy_stage(copy, &operation.issued_at);
   return enqueue(stream, &operation, issue, wait);
 }
 
@@ -59,16 +62,26 @@ API_PTSZ(cudaMemcpyAsync, (void *, to), (const void *, from), (size_t, size), (C
 API_PTSZ(cudaMemcpyBatchAsync, (void *const *, to), (const void *const *, from),
          (const size_t *, sizes), (size_t, count), (struct cudaMemcpyAttributes *, attributes),
          (size_t *, first_indices), (size_t, attribute_count), (cudaStream_t, handle)) {
-  if (!to || !from || !sizes || !attributes || !first_indices || !attribute_count)
+  if (!to || !from || !sizes || !attributes ||
+      !batch_is_valid(first_indices, attribute_count, count))
     return cudaErrorInvalidValue;
+  for (size_t i = 0; i < attribute_count; i++)
+    if (attributes[i].srcAccessOrder < cudaMemcpySrcAccessOrderStream ||
+        attributes[i].srcAccessOrder > cudaMemcpySrcAccessOrderAny)
+      return cudaErrorInvalidValue;
+  cudaError_t error = cudaSuccess;
+  bool waits = false;
+  for (size_t i = 0, group = 0; i < count && !error; i++) {
+    group = batch_group(first_indices, attribute_count, group, i);
+    enum cudaMemcpySrcAccessOrder order = attributes[group].srcAccessOrder;
+    Issue issue = on(handle);
+    issue.reads_in_turn = order == cudaMemcpySrcAccessOrderStream;
+    waits |= order == cudaMemcpySrcAccessOrderDuringApiCall && allocation_at(from[i]);
+    error = copy_1d(to[i], from[i], sizes[i], cudaMemcpyDefault, issue);
+  }
+  if (error || !waits) return error;
   Stream *stream;
-  cudaError_t error = stream_use(handle, &stream);
-  for (size_t i = 0; i < count && !error; i++)
-    error = copy_1d(to[i], from[i], sizes[i], cudaMemcpyDefault, on(handle));
-  for (size_t i = 0; i < attribute_count && !error; i++)
-    if (attributes[i].srcAccessOrder == cudaMemcpySrcAccessOrderDuringApiCall)
-      return stream_use(handle, &stream) ?: stream_synchronize(stream, true);
-  return error;
+  return stream_use(handle, &stream) ?: stream_synchronize(stream, true);
 }
 
 static cudaError_t copy_2d(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -185,19 +198,26 @@ static Place in_memory(const void *pointer, size_t pitch) {
   return (Place){.pointer = pointer, .pitch = pitch};
 }
 
-static cudaError_t check_places(Place to, Place from) {
-  bool valid = (to.pointer || handle_is(to.array, HANDLE_ARRAY)) &&
-               (from.pointer || handle_is(from.array, HANDLE_ARRAY));
-  if (valid) return cudaSuccess;
-  return to.array || from.array ? cudaErrorInvalidResourceHandle : cudaErrorInvalidValue;
+static cudaError_t check_place(Place place, bool said_to_be_on_host) {
+  if (!place.array) return place.pointer ? cudaSuccess : cudaErrorInvalidValue;
+  if (!handle_is(place.array, HANDLE_ARRAY)) return cudaErrorInvalidResourceHandle;
+  return said_to_be_on_host ? cudaErrorInvalidMemcpyDirection : cudaSuccess;
+}
+
+// Only cudaMemcpy3D corrects a direction that puts an array on the host.
+static cudaError_t check_places(Place to, Place from, CopyKind kind) {
+  return check_place(to, kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost)
+             ?: check_place(from, kind == cudaMemcpyHostToHost || kind == cudaMemcpyHostToDevice);
 }
 
 static cudaError_t copy_rectangle(Place to, Place from, size_t width, size_t height, CopyKind kind,
                                   Issue issue) {
-  cudaError_t error = check_places(to, from);
+  cudaError_t error = check_places(to, from, kind);
   if (error) return error;
   size_t texel = (to.array ?: from.array)->texel_bytes;
   if (width % texel || to.x % texel || from.x % texel) return cudaErrorInvalidValue;
+  if (height && ((to.pointer && width > to.pitch) || (from.pointer && width > from.pitch)))
+    return cudaErrorInvalidPitchValue;
   return copy(&(CopyParameters){.dstArray = (Array *)to.array,
                                 .dstPos = {to.x / texel, to.y, 0},
                                 .dstPtr = {(void *)to.pointer, to.pitch, width, height},
@@ -212,7 +232,7 @@ static cudaError_t copy_rectangle(Place to, Place from, size_t width, size_t hei
 // A run of bytes may cross an array's rows, which are packed, so it is a linear copy.
 static cudaError_t copy_run_of_bytes(Place to, Place from, size_t size, CopyKind kind,
                                      Issue issue) {
-  cudaError_t error = check_places(to, from);
+  cudaError_t error = check_places(to, from, kind);
   Place *places[] = {&to, &from};
   for (int i = 0; i < 2 && !error; i++) {
     const Array *array = places[i]->array;

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-enum { MAX_STACK_BYTES = 512 << 10 };
+enum { MAX_STACK_BYTES = 512 << 10, MAX_FETCH_BYTES = 128 };
 
 static struct cudaDeviceProp properties_of(int device) {
   return device_properties(device_at(device), binaries_architecture());
@@ -119,7 +119,9 @@ API_ALWAYS(cudaDeviceReset) {
 
 API(cudaDeviceSetLimit, (enum cudaLimit, limit), (size_t, value)) {
   if ((unsigned)limit >= LIMIT_COUNT) return cudaErrorUnsupportedLimit;
-  if (limit == cudaLimitStackSize && value > MAX_STACK_BYTES) return cudaErrorInvalidValue;
+  if ((limit == cudaLimitStackSize && value > MAX_STACK_BYTES) ||
+      (limit == cudaLimitMaxL2FetchGranularity && value > MAX_FETCH_BYTES))
+    return cudaErrorInvalidValue;
   if (value > DEVICE_MEMORY_BYTES) return cudaErrorMemoryAllocation;
   device_current()->limits[limit] = value;
   return cudaSuccess;

@@ -33,8 +33,12 @@ EXPORT cudaError_t cudaGetLastError(void) {
   return error;
 }
 
-API_ALWAYS(cudaDriverGetVersion, (int *, version)) { return API_RESULT(version, CUDART_VERSION); }
-API_ALWAYS(cudaRuntimeGetVersion, (int *, version)) { return API_RESULT(version, CUDART_VERSION); }
+// These are no use of the device, so a child forked afterwards may still use it.
+EXPORT cudaError_t cudaRuntimeGetVersion(int *version) {
+  return api_note_error(API_RESULT(version, CUDART_VERSION));
+}
+
+EXPORT cudaError_t cudaDriverGetVersion(int *version) { return cudaRuntimeGetVersion(version); }
 
 // These steer NVIDIA's profilers, and do nothing when none is attached.
 API(cudaProfilerStart) { return cudaSuccess; }

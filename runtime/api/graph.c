@@ -110,6 +110,7 @@ API(cudaGraphGetEdges, (cudaGraph_t, graph), (cudaGraphNode_t *, from), (cudaGra
 static cudaError_t change_edges(const Graph *graph, Node *const *from, Node *const *to,
                                 size_t count, bool add) {
   if (!is_graph(graph) || (count && (!from || !to))) return cudaErrorInvalidValue;
+  if (!add && graph_contains(graph, MEMORY_NODE_TYPES)) return cudaErrorInvalidValue;
   for (size_t i = 0; i < count; i++)
     if (!graph_has_nodes(graph, (Node *[]){from[i], to[i]}, 2) ||
         (node_find_dependency(to[i], from[i]) >= 0) == add)
@@ -189,7 +190,8 @@ API_PTSZ(cudaGraphInstantiateWithParams, (cudaGraphExec_t *, handle), (cudaGraph
   if (!parameters) return cudaErrorInvalidValue;
   parameters->errNode_out = nullptr;
   parameters->result_out = cudaGraphInstantiateError;
-  if (!handle || !is_graph(graph) ||
+  unsigned exclusive = cudaGraphInstantiateFlagDeviceLaunch | cudaGraphInstantiateFlagAutoFreeOnLaunch;
+  if (!handle || !is_graph(graph) || (parameters->flags & exclusive) == exclusive ||
       parameters->flags >= cudaGraphInstantiateFlagUseNodePriority << 1)
     return cudaErrorInvalidValue;
   // Two executables would share one graph allocation or condition.
@@ -234,7 +236,9 @@ API(cudaGraphExecDestroy, (cudaGraphExec_t, executable)) {
 
 API(cudaGraphExecUpdate, (cudaGraphExec_t, executable), (cudaGraph_t, graph),
     (cudaGraphExecUpdateResultInfo *, result)) {
-  if (!is_executable(executable) || !is_graph(graph) || !result) return cudaErrorInvalidValue;
+  if (!result) return cudaErrorInvalidValue;
+  *result = (cudaGraphExecUpdateResultInfo){.result = cudaGraphExecUpdateError};
+  if (!is_executable(executable) || !is_graph(graph)) return cudaErrorInvalidValue;
   *result = graph_update(&executable->graph, graph);
   return result->result ? cudaErrorGraphExecUpdateFailure : cudaSuccess;
 }

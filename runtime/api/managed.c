@@ -1,9 +1,8 @@
 // Advice on managed memory, and prefetching. Nothing moves, but the program can read back what it
 // said.
 #include "runtime/api/api.h"
+#include "runtime/api/batch.h"
 #include "runtime/stream.h"
-
-typedef struct cudaMemLocation Location;
 
 static cudaError_t find_advice(const void *pointer, size_t size, Advice **advice) {
   Allocation *allocation = allocation_at(pointer);
@@ -41,13 +40,13 @@ API_PTSZ(cudaMemPrefetchAsync, (const void *, pointer), (size_t, size), (Locatio
 API_PTSZ(cudaMemPrefetchBatchAsync, (void **, pointers), (size_t *, sizes), (size_t, count),
          (Location *, locations), (size_t *, first_indices), (size_t, location_count),
          (unsigned long long, flags), (cudaStream_t, handle)) {
-  if (!pointers || !sizes || !locations || !first_indices || !location_count || flags ||
-      first_indices[0])
+  if (!pointers || !sizes || !locations || flags ||
+      !batch_is_valid(first_indices, location_count, count))
     return cudaErrorInvalidValue;
   cudaError_t error = cudaSuccess;
-  for (size_t i = 0, which = 0; i < count && !error; i++) {
-    if (which + 1 < location_count && first_indices[which + 1] == i) which++;
-    error = do_cudaMemPrefetchAsync(pointers[i], sizes[i], locations[which], 0, handle);
+  for (size_t i = 0, group = 0; i < count && !error; i++) {
+    group = batch_group(first_indices, location_count, group, i);
+    error = do_cudaMemPrefetchAsync(pointers[i], sizes[i], locations[group], 0, handle);
   }
   return error;
 }

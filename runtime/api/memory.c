@@ -2,6 +2,7 @@
 #include "runtime/api/api.h"
 #include "runtime/binary.h"
 #include "runtime/capture.h"
+#include "runtime/process.h"
 
 #include <stdckdint.h>
 
@@ -52,17 +53,15 @@ API(cudaMallocHost, (void **, pointer), (size_t, size)) {
   return do_cudaHostAlloc(pointer, size, cudaHostAllocDefault);
 }
 
-// Waits first for each device that may be using the memory.
+// Waits first for each device that may be using the memory. CUDA promises no such wait for a pool's
+// memory, so a seed exposes a program that counts on it.
 static cudaError_t free_when_idle(const void *pointer, unsigned kinds) {
-  cudaError_t error = capture_check_unsafe_call();
-  if (error || !pointer) return error;
+  if (!pointer) return cudaSuccess;
   const Allocation *early = allocation_or_reservation_at(pointer);
-  if (early) {
-    uint32_t users = early->object->devices;
-    for (int i = 0; i < device_count(); i++)
-      if (users >> i & 1) streams_synchronize(device_at(i));
-  }
-  if (device_current()->sticky_error) return device_current()->sticky_error;
+  bool waits = early && !(early->pool && process_options()->seeded);
+  cudaError_t error =
+      capture_check_unsafe_call() ?: streams_synchronize_users(waits ? early->object->devices : 0);
+  if (error) return error;
   Allocation *allocation = allocation_to_free(pointer, kinds);
   if (!allocation) return cudaErrorInvalidValue;
   HostStack stack;

@@ -4,7 +4,6 @@
 #include "runtime/capture.h"
 #include "runtime/handle.h"
 
-typedef struct cudaMemLocation Location;
 typedef enum cudaMemAllocationType AllocationType;
 
 // The pools of the host's memory and of managed memory, by whether they are managed.
@@ -16,7 +15,7 @@ static bool is_on_device(const Pool *pool) {
 
 static cudaError_t check_kind(const Location *location, AllocationType type) {
   if (!location || (type != cudaMemAllocationTypePinned && type != cudaMemAllocationTypeManaged) ||
-      (unsigned)location->type > cudaMemLocationTypeHostNumaCurrent ||
+      (unsigned)location->type > cudaMemLocationTypeHostNuma ||
       (location->type == cudaMemLocationTypeNone && type == cudaMemAllocationTypePinned))
     return cudaErrorInvalidValue;
   bool absent = location->type == cudaMemLocationTypeDevice && !device_at(location->id);

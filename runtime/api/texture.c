@@ -75,6 +75,7 @@ static cudaError_t set_resource(Texture *texture, const Resource *resource) {
     if ((error = set_format(texture, &pitched.desc))) return error;
     const int *limits = COMMON_PROPERTIES.maxTexture2DLinear;
     if (pitched.width > (size_t)limits[0] || pitched.height > (size_t)limits[1] ||
+        pitched.pitchInBytes > (size_t)limits[2] ||
         pitched.pitchInBytes % COMMON_PROPERTIES.texturePitchAlignment ||
         pitched.pitchInBytes < pitched.width * channel_format_bytes(&pitched.desc))
       return cudaErrorInvalidValue;
@@ -136,6 +137,8 @@ static cudaError_t set_sampling(Texture *texture, const Sampling *sampling) {
   texture->linear_filter = sampling->filterMode == cudaFilterModeLinear;
   texture->linear_level_filter = sampling->mipmapFilterMode == cudaFilterModeLinear;
   if (texture->linear_filter && integer && !normalizes) return cudaErrorInvalidFilterSetting;
+  if (sampling->seamlessCubemap && texture->linear_filter)
+    process_unsupported("seamless cubemap filtering", "leave seamlessCubemap at 0");
   texture->normalized_coordinates = sampling->normalizedCoords;
   for (size_t i = 0; i < COUNT_OF(texture->addressing); i++) {
     enum cudaTextureAddressMode mode = sampling->addressMode[i];
@@ -146,6 +149,7 @@ static cudaError_t set_sampling(Texture *texture, const Sampling *sampling) {
                                               [cudaAddressModeBorder] = TEXTURE_BORDER};
     // Wrapping and mirroring exist only for normalised coordinates.
     bool applies = sampling->normalizedCoords || mode == cudaAddressModeBorder;
+    applies &= !sampling->seamlessCubemap;
     texture->addressing[i] = applies ? modes[mode] : TEXTURE_CLAMP;
   }
   memcpy(texture->border, sampling->borderColor, sizeof texture->border);

@@ -70,7 +70,12 @@ int main() {
   driver(memory[1]);
 
   // A reset frees the memory, so it is no leak, and freeing it again is only an error code.
+  int *pooled;
+  CUDA_OK(cudaMallocAsync(&pooled, sizeof value, 0));
   CUDA_OK(cudaDeviceReset());
+  CUDA_OK(cudaMemset(pooled, 0, sizeof value)); // but a pool's memory stays
+  CUDA_OK(cudaDeviceSynchronize());
+  CUDA_OK(cudaFree(pooled));
   FAILS(cudaErrorInvalidValue, cudaFree(memory[1]));
   CUDA_OK(cudaMemcpyFromSymbol(&value, own, sizeof value));
   EXPECT_EQ(value, 5);

@@ -1,11 +1,13 @@
 // Mistakes in host code, sticky errors, and how a run ends. With "fixed", each case is corrected.
 // RUN: for case in copy fill stale twice interior kind host freed leak queued peer sticky exit \
-// RUN:   abort streams direction refused replay; do %cusim-run --check --devices 2 %s -- $case fixed 2>&1; done \
+// RUN:   abort streams direction refused replay overlap wild pooled; do %cusim-run --check --devices 2 %s -- $case fixed 2>&1; done \
 // RUN:   | FileCheck %s --check-prefix=FIXED --implicit-check-not='{{error|warning|cuda}}'
-// FIXED-COUNT-18: done
+// FIXED-COUNT-21: done
 // DEFINE: %{fault} = %status 66 %cusim-run --devices 2 %s
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <stdexcept>
 #include <string>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,12 +24,18 @@ static void show(cudaError_t code) {
   fflush(stdout);
 }
 
+static void refuse_child() {
+  if (fork() == 0) show(cudaDeviceSynchronize()), exit(0);
+  wait(nullptr);
+}
+
 int main(int count, char **words) {
   std::string name = words[1];
   bool wrong = count < 3;
   int host[8] = {}, *device, *unified;
   cudaStream_t one, other;
   cudaMalloc(&device, 4 * sizeof(int));
+  if (name == "early-fork") refuse_child();
   cudaMallocManaged(&unified, sizeof(int));
   cudaMemset(device, 0, 4 * sizeof(int));
   cudaStreamCreate(&one);
@@ -122,10 +130,51 @@ int main(int count, char **words) {
 
   // RUN: %{fault} --seed 1 -- exit 2>&1 | FileCheck %s --check-prefix=IN-FLIGHT
   // RUN: %{fault} --seed 1 -- abort 2>&1 | FileCheck %s --check-prefix=IN-FLIGHT
+  // RUN: for how in _exit _Exit quick_exit throw segv; do \
+  // RUN:   %{fault} --seed 1 -- $how 2>&1 | FileCheck %s --check-prefix=IN-FLIGHT; done
+  // RUN: for how in _exit _Exit quick_exit; do \
+  // RUN:   %status 7 %cusim-run %s -- $how fixed 2>&1 | count 0; done
   // IN-FLIGHT: [out-of-bounds]
-  if (name == "exit" || name == "abort") {
+  if (name.find("xit") != name.npos || name == "abort" || name == "throw" || name == "segv") {
     store<<<1, 1>>>(device + 4 * wrong);
+    if (name == "_exit") _exit(7);
+    if (name == "_Exit") _Exit(7);
+    if (name == "quick_exit") quick_exit(7);
+    if (name == "throw") throw std::runtime_error("uncaught");
+    if (name == "segv") raise(SIGSEGV);
     if (wrong) name == "exit" ? exit(0) : abort();
+  }
+
+  // RUN: %{fault} -- wild 2>&1 | FileCheck %s --check-prefix=WILD
+  // WILD: faults.cu:[[@LINE+1]]:{{.*}}a copy reaches host address 0x8{{.*}} [invalid-address]
+  if (name == "wild") show(cudaMemcpy(wrong ? (int *)8 : host, device, 4, cudaMemcpyDeviceToHost));
+
+  // RUN: %cusim-run --check %s -- overlap 2>&1 | FileCheck %s --check-prefix=OVERLAP
+  // OVERLAP: faults.cu:[[@LINE+1]]:{{.*}}warning: the source and the destination of cudaMemcpy overlap
+  if (name == "overlap") show(cudaMemcpy(device + 2 - wrong, device, 8, cudaMemcpyDeviceToDevice));
+
+  // cudaFree does not wait for the users of a pool's memory.
+  // RUN: not %cusim-run --explore 4 %s -- pooled 2>&1 | FileCheck %s --check-prefix=QUEUED
+  if (name == "pooled") {
+    int *scratch;
+    cudaMallocAsync(&scratch, 4, one);
+    store<<<1, 1, 0, one>>>(scratch);
+    if (!wrong) cudaStreamSynchronize(one);
+    cudaFree(scratch);
+  }
+
+  // What is queued behind a fault is dropped, however much it is.
+  // RUN: %{fault} -- backlog 2>&1 | FileCheck %s --check-prefix=BACKLOG
+  // BACKLOG: cudaErrorIllegalAddress
+  if (name == "backlog") {
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    cudaStreamBeginCapture(one, cudaStreamCaptureModeGlobal);
+    for (int i = 0; i < 150'000; i++) store<<<1, 1, 0, one>>>(device + 4);
+    cudaStreamEndCapture(one, &graph);
+    cudaGraphInstantiate(&executable, graph);
+    cudaGraphLaunch(executable, one);
+    show(cudaDeviceSynchronize());
   }
 
   // A kernel that waits for the host neither holds up the exit nor is a finding.
@@ -172,13 +221,11 @@ int main(int count, char **words) {
 
   // As on a GPU, a child cannot use the device that its parent has used.
   // LeakSanitizer cannot stop threads that a forked child no longer has, and says so.
-  // RUN: env LSAN_OPTIONS=detect_leaks=0 %cusim-run %s -- fork 2>&1 | FileCheck %s --check-prefix=FORK
+  // RUN: for when in fork early-fork; do env LSAN_OPTIONS=detect_leaks=0 %cusim-run %s -- $when \
+  // RUN:   2>&1 | FileCheck %s --check-prefix=FORK; done
   // FORK:      cudaErrorInitializationError
   // FORK-NEXT: done
-  if (name == "fork") {
-    if (fork() == 0) show(cudaDeviceSynchronize()), exit(0);
-    wait(nullptr);
-  }
+  if (name == "fork") refuse_child();
 
   // RUN: %status 125 %cusim-run %s -- ipc 2>&1 | FileCheck %s --check-prefix=IPC
   // IPC: faults.cu:[[@LINE+1]]:{{.*}}cudaIpcCloseMemHandle [unsupported]

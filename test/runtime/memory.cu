@@ -3,6 +3,7 @@
 #include "Inputs/error.cuh"
 
 #include <numeric>
+#include <unistd.h>
 #include <vector>
 
 __device__ int table[4] = {1, 2, 3, 4};
@@ -96,6 +97,16 @@ static void pitched() {
   EXPECT(out[0] == 11 && out[1] == 12 && out[2] == 16 && out[3] == 17);
   FAILS(cudaErrorInvalidValue,
         cudaMemcpy2DFromArray(out.data(), 8, array, 0, 3, 8, 2, cudaMemcpyDeviceToHost));
+  // A direction that puts an array on the host is corrected only here.
+  copy = {};
+  copy.srcArray = array;
+  copy.dstPtr = {out.data(), whole.width, W, H};
+  copy.extent = {W, H, 1};
+  copy.kind = cudaMemcpyHostToHost;
+  CUDA_OK(cudaMemcpy3D(&copy));
+  EXPECT_EQ(out[W * H - 1], W * H - 1);
+  FAILS(cudaErrorInvalidPitchValue,
+        cudaMemcpy2DFromArray(out.data(), 4, array, 0, 0, 8, 1, cudaMemcpyDeviceToHost));
   CUDA_OK(cudaFreeArray(array));
   FAILS(cudaErrorInvalidValue, cudaMalloc3DArray(&array, &format, {4, 4, 5}, cudaArrayCubemap));
   format.y = 8;
@@ -165,6 +176,26 @@ static void shared_with_host() {
         cudaMemPrefetchAsync(global.memory, 4, {cudaMemLocationTypeDevice, 0}, 0));
 }
 
+// Unlike cudaMemcpyAsync, a batch can be told to read pageable memory in its stream's turn.
+static void batch() {
+  cudaStream_t stream;
+  CUDA_OK(cudaStreamCreate(&stream));
+  int source = 1, *target = managed<int>();
+  void *to = target;
+  const void *from = &source;
+  size_t size = sizeof source, first = 0;
+  cudaMemcpyAttributes attributes = {};
+  auto copy = [&] { return cudaMemcpyBatchAsync(&to, &from, &size, 1, &attributes, &first, 1, stream); };
+  FAILS(cudaErrorInvalidValue, copy());
+  attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+  auto change = [](void *value) { usleep(5000), *(int *)value = 2; };
+  CUDA_OK(cudaLaunchHostFunc(stream, change, &source));
+  CUDA_OK(copy());
+  CUDA_OK(cudaStreamSynchronize(stream));
+  EXPECT_EQ(*target, 2);
+  CUDA_OK(cudaStreamDestroy(stream));
+}
+
 static void pools() {
   cudaMemPool_t pool;
   cudaStream_t stream;
@@ -194,6 +225,7 @@ int main() {
   pitched();
   symbols();
   shared_with_host();
+  batch();
   pools();
   return finish();
 }
