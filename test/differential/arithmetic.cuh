@@ -1,24 +1,9 @@
 // What the programs of arithmetic.py are written with, and their run on both device and host.
 #pragma once
 
-#include "expect.cuh"
+#include "hash.cuh"
 
 #include <math.h>
-#include <stdint.h>
-
-using u8 = uint8_t;
-using i8 = int8_t;
-using u16 = uint16_t;
-using i16 = int16_t;
-using u32 = uint32_t;
-using i32 = int32_t;
-using u64 = uint64_t;
-using i64 = int64_t;
-using u128 = unsigned __int128;
-using i128 = __int128;
-
-#define CALLED static __host__ __device__ __noinline__
-#define INLINED static __host__ __device__ __forceinline__
 
 constexpr u32 cells = 8, most_threads = 300, blocks = 2, table_size = 2048;
 
@@ -45,17 +30,6 @@ template <typename T> INLINED T divisor(T value) {
 }
 template <typename T> INLINED i64 to_integer(T x) {
   return x > T(-9e18) && x < T(9e18) ? i64(x) : 7;
-}
-
-template <typename T> INLINED u64 mix(u64 hash, T value) {
-  u64 bits = 0;
-  if constexpr (sizeof(T) > sizeof(u64))
-    bits = u64(value) + 3 * u64(value >> 64);
-  else if constexpr (!std::is_floating_point_v<T>)
-    bits = u64(value);
-  else if (value == value)
-    memcpy(&bits, &value, sizeof value);
-  return (hash ^ hash >> 29) * 0x100000001b3 + bits;
 }
 
 struct Memory {

@@ -6,9 +6,10 @@ A kernel that fails is named by its seed, and COUNT 1 writes it alone.
 import argparse
 
 import arithmetic
+import launches
 import warps
 
-GENERATORS = {"arithmetic": arithmetic.kernel, "warps": warps.kernel}
+GENERATORS = {"arithmetic": arithmetic.kernel, "launches": launches.kernel, "warps": warps.kernel}
 
 
 def main() -> None:

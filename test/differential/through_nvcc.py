@@ -12,7 +12,14 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-NVCC = ["nvcc", "-arch=sm_80", "-ptx", "-w", "--expt-relaxed-constexpr", f"-I{Path(__file__).parent}"]
+NVCC = [
+    "nvcc",
+    "-arch=sm_80",
+    "-ptx",
+    "-w",
+    "--expt-relaxed-constexpr",
+    f"-I{Path(__file__).parent}",
+]
 FUNCTION = re.compile(
     r"^(?:\.\w+ )*\.(?:entry|func)\s*(?:\((?P<result>[^)]*)\))?\s*(?P<name>\w+)\s*"
     r"\((?P<parameters>[^)]*)\)\s*\{(?P<body>.*?)\}\s*(?=^\.(?:visible|func|weak)|\Z)",
