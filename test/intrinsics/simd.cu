@@ -43,4 +43,7 @@ template <typename T> u32 sum_of_distances(u32 a, u32 b) {
   PARTS(S, __vneg##n(a), -x) PARTS(S, __vnegss##n(a), saturate(x, -x))
 FOR_COUNT(uint16_t, int16_t, 2) FOR_COUNT(uint8_t, int8_t, 4)
 
+CASE(u32, u32, u32, u32, __vimax3_u32(a, b, c), a > b && a > c ? a : b > c ? b : c)
+CASE(u32, u32, u32, u32, __viaddmin_u32(a, b, c), a + b < c ? a + b : c)
+
 int main() { return run_cases(); }
