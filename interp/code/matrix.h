@@ -26,14 +26,14 @@ enum { MATRIX_MAX_SUMS = 256, MATRIX_MAX_ELEMENTS = 16 * 256, MATRIX_MAX_REGISTE
 // The immediate of OP_matrix_multiply: d = a * b + c, where a is m by k and b is k by n.
 typedef struct MatrixProduct {
   MatrixElement elements[4]; // by MatrixRole
-  uint8_t m, n;
-  uint16_t k : 9;
-  uint16_t rounding : 2; // of doubles
-  uint16_t saturate : 1;
-  uint16_t exclusive_or : 1; // in place of the product of two bits
+  uint32_t m : 6, n : 6, k : 9;
+  uint32_t rounding : 2; // of doubles
+  uint32_t saturate : 1;
+  uint32_t exclusive_or : 1; // in place of the product of two bits
+  uint32_t sparse : 1;       // a holds half of each row, and a last input says which half
   // mma.m8n8k4 on halves is four products, each by two groups of four lanes. Only there does it
   // matter whether a lane holds a row or a column.
-  uint16_t by_quads : 1, a_by_column : 1, b_by_column : 1;
+  uint32_t by_quads : 1, a_by_column : 1, b_by_column : 1;
 } MatrixProduct;
 
 static_assert(sizeof(MatrixProduct) == sizeof(uint64_t));
@@ -59,9 +59,21 @@ static inline Fragment matrix_fragment(MatrixProduct product, MatrixRole role) {
   MatrixElement element = product.elements[role];
   unsigned lines = role == MATRIX_B ? product.n : product.m;
   unsigned length = role >= MATRIX_C ? product.n : product.k;
+  if (product.sparse && role == MATRIX_A) length /= 2;
   unsigned packed = elements_in_register(element), lanes = product.by_quads ? 8 : 32;
   return (Fragment){element, lines, length, role >= MATRIX_C ? 2 : packed,
                     lines * length / lanes / packed};
+}
+
+// The rows of a sparse matrix keep two units of each four, and its metadata has two bits for each
+// unit kept. So a tf32 is two units, and a unit is two nibbles.
+static inline unsigned sparse_unit_bits(MatrixElement element) {
+  return element_bits(element) >= 16 ? 16 : 8;
+}
+
+// How many lanes of each four it takes to hold the metadata of two rows.
+static inline unsigned metadata_lanes(Fragment a) {
+  return a.length * element_bits(a.element) / sparse_unit_bits(a.element) / 8;
 }
 
 typedef struct MatrixPlace {

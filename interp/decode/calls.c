@@ -41,6 +41,27 @@ static Value find_variable(void *context, const char *name, AddressSpace *space)
   return generic_pointer(decoder, global);
 }
 
+// A shared one becomes a variable of the module, which each later decoding finds by its name.
+static Value declare_variable(void *context, Variable variable, unsigned ordinal) {
+  Decoder *decoder = context;
+  variable.declared = decoder->draft->site->location;
+  if (variable.space == SPACE_LOCAL) return new_local(decoder, variable);
+  Module *module = decoder->module;
+  char *name =
+      format_string("%s:%u:%s", value_name(decoder->definition->function), ordinal, variable.name);
+  LLVMValueRef global = LLVMGetNamedGlobal(module->ir, name);
+  if (!global) {
+    LLVMTypeRef type =
+        LLVMArrayType2(LLVMIntTypeInContext(module->context, 8 * variable.element_size),
+                       variable.size / variable.element_size);
+    global = LLVMAddGlobalInAddressSpace(module->ir, type, name, SPACE_SHARED);
+    LLVMSetInitializer(global, LLVMGetUndef(type));
+    LLVMSetAlignment(global, variable.alignment);
+  }
+  free(name);
+  return generic_pointer(decoder, global);
+}
+
 static char *lower_assembly(Draft *draft, LLVMValueRef assembly, const TargetCall *call) {
   size_t text_length, constraints_length;
   const char *text = LLVMGetInlineAsmAsmString(assembly, &text_length);
@@ -61,8 +82,9 @@ static Parts decode_target_call(Decoder *decoder, LLVMValueRef call) {
   }
   Parts parts = new_registers(decoder, LLVMTypeOf(call));
   append_scalars(decoder, &results, LLVMTypeOf(call), parts);
-  TargetCall target = {arguments, arrlenu(arguments), results, arrlenu(results), find_variable,
-                       decoder,   &decoder->ptx};
+  TargetCall target = {arguments,        arrlenu(arguments), results,
+                       arrlenu(results), find_variable,      decoder,
+                       &decoder->ptx,    declare_variable};
   size_t ops_before = arrlenu(decoder->draft->ops);
   char *lacking = LLVMIsAInlineAsm(callee_of(call))
                       ? lower_assembly(decoder->draft, callee_of(call), &target)

@@ -23,6 +23,8 @@ typedef struct TargetCall {
   Value (*find_variable)(void *context, const char *name, AddressSpace *space);
   void *context;
   PtxState **state; // null at the start of each function
+  // The generic address of a new shared or local variable, the function's `ordinal`th.
+  Value (*declare_variable)(void *context, Variable variable, unsigned ordinal);
 } TargetCall;
 
 // Each returns null, or the name of what cusim lacks, which the caller reports and frees.

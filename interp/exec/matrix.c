@@ -70,6 +70,28 @@ static void multiply(MatrixProduct product, const f64 *a, const f64 *b, f64 *sum
   }
 }
 
+// Where in its row the element of a sparse matrix lies that is kept at `place`. A word of metadata
+// has 16 bits for each of two rows when the units are halves; when they are bytes it is one row's.
+static unsigned sparse_column(MatrixElement element, const u64 *metadata, unsigned row,
+                              unsigned place) {
+  unsigned width = element_bits(element), unit_bits = sparse_unit_bits(element);
+  unsigned unit = place * width / unit_bits, span = unit_bits == 16 ? 16 : 32;
+  unsigned bit = (2 * unit / span * 2 + row / 8) * span + 2 * unit % span;
+  unsigned position = unit / 2 * 4 + (metadata[row % 8 * 4 + bit / 32] >> bit % 32 & 3);
+  return (position * unit_bits + place * width % unit_bits) / width;
+}
+
+// The elements of b that meet no element of a play no part, even if they are not finite.
+static void multiply_sparse(MatrixProduct product, const u64 *metadata, const f64 *a, const f64 *b,
+                            f64 *sums) {
+  for (unsigned row = 0; row < product.m; row++, sums += product.n)
+    for (unsigned place = 0; place < product.k / 2U; place++, a++) {
+      const f64 *factors = b + sparse_column(product.elements[MATRIX_A], metadata, row, place);
+      for (size_t column = 0; column < product.n; column++)
+        sums[column] += *a * factors[column * product.k];
+    }
+}
+
 static void scatter(MatrixProduct product, const f64 *matrix, unsigned index,
                     u64 words[WARP_SIZE]) {
   Fragment fragment = matrix_fragment(product, MATRIX_D);
@@ -87,12 +109,16 @@ static void scatter(MatrixProduct product, const f64 *matrix, unsigned index,
 const Op *execute_matrix_multiply(Gang *gang, const Op *op) {
   MatrixProduct product = __builtin_bit_cast(MatrixProduct, op->immediate);
   f64 a[MATRIX_MAX_ELEMENTS], b[MATRIX_MAX_ELEMENTS], sums[MATRIX_MAX_SUMS];
-  u64 outputs[MATRIX_MAX_REGISTERS][GANG_LANES];
+  u64 outputs[MATRIX_MAX_REGISTERS][GANG_LANES], metadata[GANG_LANES];
+  if (product.sparse) gang_read_lanes(gang, op_input(op, op->input_count - 1), metadata);
   FOR_EACH_BIT(warp, gang->active_warps) {
     unsigned read = gather(gang, op, warp, MATRIX_A, 0, a);
     read += gather(gang, op, warp, MATRIX_B, read, b);
     gather(gang, op, warp, MATRIX_C, read, sums);
-    multiply(product, a, b, sums);
+    if (product.sparse)
+      multiply_sparse(product, &metadata[(size_t)warp * WARP_SIZE], a, b, sums);
+    else
+      multiply(product, a, b, sums);
     for (unsigned i = 0; i < op->output_count; i++)
       scatter(product, sums, i, &outputs[i][(size_t)warp * WARP_SIZE]);
   }

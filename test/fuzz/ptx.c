@@ -12,6 +12,11 @@ static Value find_variable(void *draft, const char *name, AddressSpace *space) {
   return strcmp(name, "tile") == 0 ? draft_u64(draft, shared_slot_address(SHARED_SLOT_DYNAMIC)) : 0;
 }
 
+static Value declare_variable(void *draft, Variable variable, unsigned ordinal) {
+  return draft_u64(draft, variable.space == SPACE_LOCAL ? local_slot_address(ordinal)
+                                                        : shared_slot_address(ordinal));
+}
+
 static Scalar scalar_for(Draft *draft, char letter) {
   switch (letter) {
   case 'b': return (Scalar){draft_register(draft, CLASS_PREDICATE), VALUE_BOOL, SPACE_GENERIC};
@@ -46,7 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   Draft draft = {};
   PtxState *state = nullptr;
   Scalar results[MAX_SCALARS], arguments[MAX_SCALARS];
-  TargetCall call = {arguments, 0, results, 0, find_variable, &draft, &state};
+  TargetCall call = {arguments, 0, results, 0, find_variable, &draft, &state, declare_variable};
   for (const char *each = constraints;
        *each && call.result_count + call.argument_count < MAX_SCALARS;) {
     if (*each == '=')

@@ -10,6 +10,9 @@
 // RUN: %status 66 %cusim-run %s -- 9 2>&1 | FileCheck %s --check-prefix=BYTES
 // RUN: %status 66 %cusim-run %s -- 10 2>&1 | FileCheck %s --check-prefix=HANDLE
 // RUN: %status 66 %cusim-run %s -- 11 2>&1 | FileCheck %s --check-prefix=PAIR
+// RUN: %status 66 %cusim-run %s -- 12 2>&1 | FileCheck %s --check-prefix=PITCH
+// RUN: %status 66 %cusim-run %s -- 13 2>&1 | FileCheck %s --check-prefix=PART
+// RUN: %status 66 %cusim-run %s -- 14 2>&1 | FileCheck %s --check-prefix=DECLARED
 // With no fault chosen, every access is a correct one and the rest is never reached.
 // RUN: %conform %s -- 0
 #include "expect.cuh"
@@ -32,8 +35,14 @@ __global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface) {
   asm volatile("ld.v2.u32 {%0, %1}, [%2];" : "=r"(x), "=r"(y) : "l"(global + 4 * (fault == 5)));
   // ROW: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
   asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(x) : "r"(shared + 8 * (fault == 6)) : "memory");
+  // PITCH: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
+  asm volatile("wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {%0, %1}, [%2], %3;" : "=r"(x), "=r"(y) : "r"(shared), "r"(fault == 12 ? 4 : 0) : "memory");
   __syncwarp();
   if (threadIdx.x) return;
+  // PART: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, 4; cp.async.wait_all;" ::"r"(shared), "l"(global + 4 * (fault == 13)) : "memory");
+  // DECLARED: faults.cu:[[@LINE+1]]:{{.*}}pair{{.*}}[out-of-bounds]
+  asm volatile("{ .shared .u32 pair[2]; .reg .u32 a; mov.u32 a, pair; add.u32 a, a, %0; st.shared.u32 [a], 1; }" ::"r"(fault == 14 ? 8 : 4) : "memory");
   // COPY: faults.cu:[[@LINE+1]]:{{.*}}[out-of-bounds]
   asm volatile("cp.async.cg.shared.global [%0], [%1+16], 16, %2; cp.async.wait_all;" ::"r"(shared), "l"(global), "r"(fault == 7 ? 9 : 8) : "memory");
   // SURFACE: faults.cu:[[@LINE+1]]:{{.*}}4 bytes at (16,0,0) of a surface of 16 bytes{{.*}}[out-of-bounds]

@@ -64,5 +64,13 @@ PTX(u64, u32, u32, u64, ".reg .u32 l, h; mov.b64 {l, h}, %3; mad.lo.cc.u32 l, %1
     "madc.hi.u32 h, %1, %2, h; mov.b64 %0, {l, h};", u64(a) * b + c)
 PTX(u64, u64, u64, u64, ".reg .u64 t; mad.lo.cc.u64 t, %1, %2, %3; madc.hi.cc.u64 t, %1, %2, %3;"
     "addc.u64 %0, t, 0;", [&] { u128 top = ((u128(a) * b + c) >> 64) + c; return top + (top >> 64); }())
+// In ptxas's code the flag after a subtraction is set when there was no borrow.
+PTX(u32, u32, u32, u32, ".reg .u32 t; sub.cc.u32 t, %1, %2; addc.u32 %0, %3, 0;", c + (a >= b))
+PTX(u32, u32, u32, u32, ".reg .u32 t; add.cc.u32 t, %1, %2; subc.u32 %0, %3, 0;", c - 1 + (a + b < a))
+
+// PTX leaves division by zero open. ptxas's code gives all ones.
+PTX(s32, s32, s32, none, "div.s32 %0, %1, %2;", b ? s64(a) / b : -1)
+PTX(s32, s32, s32, none, "rem.s32 %0, %1, %2;", b ? s64(a) % b : -1)
+PTX(u16, u16, u16, none, "div.u16 %0, %1, %2;", b ? a / b : -1)
 
 int main() { return run_cases(); }

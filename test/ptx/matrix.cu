@@ -112,6 +112,61 @@ __global__ void doubles(Registers *lanes) {
   lanes[96 + threadIdx.x] = c;
 }
 
+// Operands 0 to 3 are c and d, 4 to 7 are a, 8 to 11 are b, and 12 is the metadata.
+#define SPARSE(name, text)                                                                         \
+  __global__ void name(Registers *lanes) {                                                         \
+    Registers a = lanes[threadIdx.x], b = lanes[32 + threadIdx.x], c = {};                         \
+    asm volatile("mma.sp::ordered_metadata.sync.aligned." text ";"                                 \
+                 : "+r"(c.r[0]), "+r"(c.r[1]), "+r"(c.r[2]), "+r"(c.r[3])                          \
+                 : "r"(a.r[0]), "r"(a.r[1]), "r"(a.r[2]), "r"(a.r[3]), "r"(b.r[0]), "r"(b.r[1]),   \
+                   "r"(b.r[2]), "r"(b.r[3]), "r"(lanes[64 + threadIdx.x].r[0]));                   \
+    lanes[96 + threadIdx.x] = c;                                                                    \
+  }
+#define NARROW " {%0,%1,%2,%3}, {%4,%5}, {%8,%9}, {%0,%1,%2,%3}, %12, "
+#define WIDE " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9,%10,%11}, {%0,%1,%2,%3}, %12, "
+SPARSE(sparse_halves, "m16n8k16.row.col.f32.f16.f16.f32" NARROW "2")
+SPARSE(sparse_bfloats, "m16n8k32.row.col.f32.bf16.bf16.f32" WIDE "1")
+SPARSE(sparse_tensor_floats, "m16n8k16.row.col.f32.tf32.tf32.f32" WIDE "0")
+SPARSE(sparse_bytes, "m16n8k32.row.col.s32.s8.s8.s32" NARROW "1")
+SPARSE(sparse_nibbles, "m16n8k128.row.col.s32.s4.s4.s32" WIDE "0")
+
+// A row is cut into chunks of which half is kept, and four bits say which half. `chunks` gives the
+// row and chunk of each four bits of the lanes that supply metadata, which start at `supplier`.
+static void check_sparse(int line, void (*kernel)(Registers *), Product p, int supplier,
+                         Layout chunks) {
+  int chunk = p.input == FLOAT ? 2 : p.input == NIBBLE ? 8 : 4, kept = chunk / 2;
+  auto choice = [&](int row, int index) {
+    const int choices[] = {0b0100, 0b1110, 0b1000, 0b1100, 0b1001, 0b1101};
+    return choices[(row * 5 + index * index + row / 8 * index) % 7 % (p.input == FLOAT ? 2 : 6)];
+  };
+  auto a = [](int row, int k) { return (row * 3 + k * k) % 7 - 3; };
+  auto b = [](int k, int column) { return (k * k / 3 + column * k) % 5 - 2; };
+  auto d = [&](int row, int column) {
+    int sum = 0;
+    for (int k = 0; k < p.k / 2; k++) {
+      int bits = choice(row, k / kept), i = k % kept;
+      int place = p.input == FLOAT    ? bits == 0b1110
+                  : p.input == NIBBLE ? 2 * (bits >> i / 2 * 2 & 3) + i % 2
+                                      : bits >> 2 * i & 3;
+      sum += a(row, k) * b(k / kept * chunk + place, column);
+    }
+    return sum;
+  };
+  Registers *lanes = managed<Registers>(5 * 32);
+  spread(lanes, p.input, 16 * p.k / 2 / 32, p.a, a);
+  spread(lanes + 32, p.input, 8 * p.k / 32, p.b, b);
+  spread(lanes + 128, p.output, 4, p.c, d);
+  for (int g = 0; g < 8; g++)
+    for (int t = 0; t < p.k / chunk / 4; t++)
+      for (int i = 0; i < 8; i++) {
+        Place place = chunks(g, t, i);
+        lanes[64 + 4 * g + supplier + t].r[0] |= unsigned(choice(place.row, place.column)) << 4 * i;
+      }
+  kernel<<<1, 32>>>(lanes);
+  CUDA_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(memcmp(lanes + 96, lanes + 128, 32 * sizeof *lanes) ? line : 0, 0);
+}
+
 __device__ unsigned pair(int tile, int row, int column, bool transposed) {
   int first = tile * 64 + (transposed ? column * 8 + row : row * 8 + column);
   return first | (first + (transposed ? 8 : 1)) << 16;
@@ -168,6 +223,17 @@ int main() {
   CHECK(turned_quads, 8, 4, HALF, FLOAT, AT(g % 4 * 8 + (g & 4) + i, t),
         AT(t, g % 4 * 8 + (g & 4) + i),
         AT(g % 4 * 8 + (g & 4) + (t & 1) + (i & 2), (i & 4) + (t & 2) + (i & 1)), 4);
+
+  Layout two_rows = AT(g + i / 4 * 8, 4 * t + i % 4), one_row = AT(g + t % 2 * 8, t / 2 * 8 + i);
+  Layout long_halves = AT(2 * t + (i & 1) + i / 2 * 8, g);
+  check_sparse(__LINE__, sparse_halves, {16, 16, HALF, FLOAT, a_halves, long_halves}, 2, two_rows);
+  check_sparse(__LINE__, sparse_bfloats, {16, 32, BFLOAT, FLOAT, a_halves, long_halves}, 2, two_rows);
+  check_sparse(__LINE__, sparse_tensor_floats,
+               {16, 16, FLOAT, FLOAT, AT(g + (i & 1) * 8, t + (i & 2) * 2), AT(t + 4 * i, g)}, 0, two_rows);
+  check_sparse(__LINE__, sparse_bytes, {16, 32, BYTE, INT, a_bytes, b_bytes}, 2, one_row);
+  check_sparse(__LINE__, sparse_nibbles,
+               {16, 128, NIBBLE, INT, AT(g + (i & 8), 8 * t + (i & 7) + (i & 16) * 2),
+                AT(8 * t + (i & 7) + i / 8 * 32, g)}, 0, one_row);
   tiles<<<1, 32>>>();
   return finish();
 }

@@ -84,6 +84,11 @@ __global__ void literals() {
   EVALUATES(int, "=r", "mov.s32 %0, (1 << 4) - 2 * 3 + -7 / 2;", 7);
   EVALUATES(int, "=r", "mov.s32 %0, 3 > 2 && !0 ? ~5 : 1;", -6);
   EVALUATES(int, "=r", "mov.s32 %0, WARP_SZ;", 32);
+  // What ptxas folds these to. A complement, a remainder and a huge literal are unsigned.
+  EVALUATES(int, "=r", "mov.s32 %0, 0x8000000000000000 >> 60;", 8);
+  EVALUATES(int, "=r", "mov.s32 %0, (-1U > 0) + 2 * (-1 > 0) + 4 * ((.u64)-1 > 0);", 5);
+  EVALUATES(int, "=r", "mov.s32 %0, (~0 >> 60) + ((.s64)~0 >> 60);", 14);
+  EVALUATES(int, "=r", "mov.s32 %0, (-8 %% -1) >> 62;", 3);
   EVALUATES(u64, "=l", "mov.u64 %0, 0xffffffffffffffff;", ~0ULL);
   EVALUATES(short, "=h", "mov.s16 %0, -2;", -2);
   EVALUATES(float, "=f", "mov.f32 %0, 0f3FC00000;", 1.5f);
@@ -106,6 +111,25 @@ __global__ void names() {
   EXPECT_EQ(named_table[0] + named_constant[0], 30);
 }
 
+__global__ void memory_declarations() {
+  unsigned x, y;
+  asm volatile("{ .local .align 8 .u32 own[2][2]; .reg .u64 a;"
+               "  st.local.u32 own[3], %1; cvta.local.u64 a, own; ld.u32 %0, [a + 12]; }"
+               : "=r"(x)
+               : "r"(threadIdx.x)
+               : "memory");
+  EXPECT_EQ(x, threadIdx.x);
+
+  asm volatile(".shared .b8 first; .shared .align 128 .b32 row[64];");
+  asm volatile("mov.u32 %0, row;" : "=r"(x));
+  EXPECT_EQ(x % 128, 0);
+  asm volatile("st.shared.u32 [%0], %1;" ::"r"(x + 4 * threadIdx.x), "r"(threadIdx.x + blockIdx.x)
+               : "memory");
+  __syncthreads();
+  asm volatile("ld.shared.u32 %0, [row + 40];" : "=r"(y)::"memory");
+  EXPECT_EQ(y, 10 + blockIdx.x);
+}
+
 __global__ void operands() {
   int a = threadIdx.x, b = 100;
   asm("{ .reg .b64 t; mov.b64 t, {%0, %1}; mov.b64 {%1, %0}, t; }" : "+r"(a), "+r"(b));
@@ -126,6 +150,7 @@ int main() {
   across_statements<<<1, 64>>>();
   literals<<<1, 1>>>();
   names<<<1, 1>>>();
+  memory_declarations<<<2, 64>>>();
   operands<<<1, 32>>>();
   CUDA_OK(cudaDeviceSynchronize());
   EXPECT_EQ(*ran, 3);

@@ -13,8 +13,6 @@ static const char *const LEFT_OUT[] = {
     "*cluster*", "getctarank", "mapa", "*.bulk*", "tensormap.*", "wgmma.*", "tcgen05.*",
     "mbarrier.*.space.cta", "*.rs", "*.rs.*", "*e2m1*", "*e2m3*", "*e3m2*", "*ue8m0*", "*.kind.*",
     "*.block.scale.*", "redux.sync.f*", "read.ptx.sreg.aggr_smem_size",
-    // Sparse products
-    "mma.sp.*",
     // Nothing in CUDA C++ gives these; its textures and surfaces are inline PTX.
     "tex.*", "tld4.*", "txq.*", "suld.*", "sust.*", "suq.*", "istypep.*", "move.*", "reflect",
     "read.ptx.sreg.*.w", "bf2h.*", "lg2.approx.d"};

@@ -47,6 +47,15 @@ Value address_value(Instruction *in, Address address) {
   return compute_with(in, OP_add_32, address.base, (uint64_t)address.offset);
 }
 
+void check_alignment(Instruction *in, Value address, unsigned alignment) {
+  Label aligned = draft_label(in->draft);
+  Value excess = compute_with(in, OP_and_32, compute(in, OP_trunc, address), alignment - 1);
+  draft_branch(in->draft, compute_with(in, OP_eq_32, excess, 0), true, aligned);
+  draft_load(in->draft, (Address){.base = address},
+             (MemoryAccess){.size = 4, .alignment = (uint8_t)alignment});
+  draft_place(in->draft, aligned);
+}
+
 // How a vector is cut into the bytecode's accesses, and those into registers. All count bytes.
 typedef struct Cut {
   unsigned whole, element, piece, word;
@@ -212,7 +221,7 @@ void lower_convert_address(Instruction *in, unsigned) {
                         : draft_to_generic(in->draft, address, space));
 }
 
-static Value is_in_window(Instruction *in, Value address, uint64_t window) {
+Value is_in_window(Instruction *in, Value address, uint64_t window) {
   return compute_with(in, OP_eq_32, compute_with(in, OP_lshr_32, address, WINDOW_SHIFT),
                       window >> WINDOW_SHIFT);
 }

@@ -14,6 +14,10 @@ Address address_source(Instruction *in, unsigned index, AddressSpace space);
 Address address_plus(Address address, int64_t offset);
 Value address_value(Instruction *in, Address address);
 
+// Faults unless the address is so aligned, for an instruction whose own accesses would not notice.
+void check_alignment(Instruction *in, Value address, unsigned alignment);
+Value is_in_window(Instruction *in, Value address, uint64_t window);
+
 // One access of `length` elements, to or from the terms.
 void load_terms(Instruction *in, Address address, MemoryAccess access, PtxType type,
                 const Term *terms, unsigned length);

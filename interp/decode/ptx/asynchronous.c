@@ -19,9 +19,11 @@ static void copy_whole(Instruction *in, Address to, Address from, unsigned size)
 static void copy_part(Instruction *in, Address to, Address from, unsigned size, Value read_size,
                       Label done) {
   Value fill[] = {address_value(in, to), constant_32(in, 0), draft_u64(in->draft, size)};
+  check_alignment(in, fill[0], size);
   draft_emit(in->draft, OP_fill, nullptr, 0, fill, 3)->access.asynchronous = true;
   draft_branch(in->draft, compute_with(in, OP_eq_32, read_size, 0), true, done);
   Value copy[] = {fill[0], address_value(in, from), compute(in, OP_zext, read_size)};
+  check_alignment(in, copy[1], size);
   draft_emit(in->draft, OP_copy, nullptr, 0, copy, 3)->access.asynchronous = true;
 }
 
@@ -97,6 +99,7 @@ void lower_bulk_copy(Instruction *in, unsigned) {
   Value zero = draft_u64(in->draft, 0), size = count_source(in, 2);
   Value inputs[] = {address_value(in, address_source(in, 0, to)),
                     address_value(in, address_source(in, 1, from)), size};
+  for (int i = 0; i < 2; i++) check_alignment(in, inputs[i], 16);
   draft_emit(in->draft, OP_copy, nullptr, 0, inputs, 3);
   if (need_choice(in, "bulk_group mbarrier::complete_tx::bytes"))
     update(in, address_source(in, 3, SPACE_SHARED), ORDER_RELEASE, zero,

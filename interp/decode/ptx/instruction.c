@@ -124,7 +124,7 @@ Value read_register(Draft *draft, const PtxRegister *source) {
 }
 
 void pin_register(Draft *draft, PtxRegister *target) {
-  if (target->pinned) return;
+  if (target->pinned || target->element_size) return;
   target->pinned = true;
   target->value = read_register(draft, target);
 }

@@ -39,7 +39,8 @@ typedef struct PtxRegister {
   uint8_t bits; // at most 64: a vector or a .b128 is several registers in a row
   uint8_t parts;
   bool is_vector, pinned;
-  AddressSpace space; // of a pointer that an intrinsic was given
+  uint8_t element_size; // of a variable that the text declares; `value` is then its address
+  AddressSpace space;   // of that, or of a pointer that an intrinsic was given
 } PtxRegister;
 
 typedef enum TermKind : uint8_t {
@@ -55,6 +56,7 @@ typedef enum TermKind : uint8_t {
 typedef struct Term {
   TermKind kind;
   bool inverted, negated; // written after ! or -
+  bool is_unsigned;       // of an integer in a constant expression
   AddressSpace space;
   char selector[8]; // such as "b0", in video instructions
   union {
@@ -69,7 +71,7 @@ typedef struct Term {
 typedef struct PtxOperand {
   Term *terms;
   unsigned count;
-  bool is_address;
+  bool is_address, braced;
   int64_t offset;
 } PtxOperand;
 

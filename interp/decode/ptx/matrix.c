@@ -8,8 +8,7 @@ static const char ELEMENT_NAMES[] = "b1 u4 s4 u8 s8 s32 e4m3 e5m2 f16 bf16 tf32 
 
 static MatrixProduct take_shape(Instruction *in) {
   static const struct {
-    uint8_t m, n;
-    uint16_t k;
+    uint16_t m, n, k;
   } SHAPES[] = {{8, 8, 4},    {8, 8, 16},  {8, 8, 32},   {8, 8, 128}, {16, 8, 4},
                 {16, 8, 8},   {16, 8, 16}, {16, 8, 32},  {16, 8, 64}, {16, 8, 128},
                 {16, 8, 256}, {16, 16, 8}, {16, 16, 16}, {32, 8, 16}, {8, 32, 16}};
@@ -66,6 +65,28 @@ static void take_elements(Instruction *in, MatrixProduct *product) {
   }
 }
 
+static Value lane_field(Instruction *in, unsigned position, unsigned width) {
+  return extract_field(in->draft, draft_special(in->draft, SPECIAL_LANE), position, width, false);
+}
+
+static Value from_lane(Instruction *in, Value value, Value lane) {
+  Value inputs[] = {constant_32(in, UINT32_MAX), value, lane, constant_32(in, 31)};
+  return compute_effect(in, OP_shuffle, SHUFFLE_INDEX, CLASS_32, inputs, COUNT_OF(inputs));
+}
+
+// The metadata of mma.sp, and then its selector, which says which lanes of each four supply it.
+// Their words move to the first lanes of the four.
+static Value read_positions(Instruction *in, MatrixProduct product, const Term terms[2]) {
+  Fragment fragment = matrix_fragment(product, MATRIX_A);
+  unsigned bits = element_bits(fragment.element);
+  require(in, product.m == 16 && bits >= 4 && bits <= 32 &&
+                  (fragment.registers == 2 || fragment.registers == 4));
+  Value suppliers = constant_32(in, metadata_lanes(fragment));
+  Value selected = compute(in, OP_mul_32, read_term(in, &terms[1], TYPE_B32), suppliers);
+  return from_lane(in, read_term(in, &terms[0], TYPE_B32),
+                   compute(in, OP_xor_32, lane_field(in, 0, 5), selected));
+}
+
 void lower_matrix_multiply(Instruction *in, unsigned is_wmma) {
   MatrixProduct product = take_shape(in);
   take_elements(in, &product);
@@ -73,6 +94,7 @@ void lower_matrix_multiply(Instruction *in, unsigned is_wmma) {
   product.b_by_column = need_choice(in, "row col");
   product.by_quads = product.k == 4 && product.m == 8 && product.elements[MATRIX_A] == ELEMENT_F16;
   require(in, is_wmma || product.by_quads || (!product.a_by_column && product.b_by_column));
+  product.sparse = !is_wmma && take(in, "sp sp::ordered_metadata");
   product.rounding = take_rounding(in);
   product.saturate = take(in, "satfinite");
   if (product.elements[MATRIX_A] == ELEMENT_B1) {
@@ -83,7 +105,7 @@ void lower_matrix_multiply(Instruction *in, unsigned is_wmma) {
   // An intrinsic gives the three sources as one list, so they are all read as one.
   for (unsigned i = 1; i < in->operand_count; i++) take_operand(in, i);
   const Term *term = take_operand(in, 1)->terms, *end = in->terms + in->term_count;
-  Value inputs[3 * MATRIX_MAX_REGISTERS], outputs[MATRIX_MAX_REGISTERS];
+  Value inputs[3 * MATRIX_MAX_REGISTERS + 1], outputs[MATRIX_MAX_REGISTERS];
   unsigned input_count = 0;
   for (MatrixRole role = MATRIX_A; role <= MATRIX_C; role++) {
     Fragment fragment = matrix_fragment(product, role);
@@ -93,7 +115,8 @@ void lower_matrix_multiply(Instruction *in, unsigned is_wmma) {
       inputs[input_count++] = read_term(in, &term[i], register_type(fragment));
     term += length;
   }
-  require(in, term == end);
+  if (!require(in, end - term == (product.sparse ? 2 : 0))) return;
+  if (product.sparse) inputs[input_count++] = read_positions(in, product, term);
 
   PtxType type = register_type(matrix_fragment(product, MATRIX_D));
   unsigned output_count = operand_length(in, product, MATRIX_D, is_wmma);
@@ -104,10 +127,6 @@ void lower_matrix_multiply(Instruction *in, unsigned is_wmma) {
   draft_emit(in->draft, OP_matrix_multiply, outputs, output_count, inputs, input_count)->immediate =
       __builtin_bit_cast(uint64_t, product);
   for (unsigned i = 0; i < output_count; i++) write_term(in, &targets[i], type, outputs[i]);
-}
-
-static Value lane_field(Instruction *in, unsigned position, unsigned width) {
-  return extract_field(in->draft, draft_special(in->draft, SPECIAL_LANE), position, width, false);
 }
 
 // A matrix in memory. Unless it is transposed, the elements of a line are next to each other.
@@ -160,6 +179,25 @@ static void order_warp(Instruction *in) {
   draft_emit(in->draft, OP_warp_sync, nullptr, 0, &everyone, 1);
 }
 
+// CUDA asks for more alignment than a GPU needs. This is what it does need: ptxas moves sums in
+// pairs, halves in words, and a and b from shared memory by ldmatrix.
+static void check_lines(Instruction *in, const StoredMatrix *matrix) {
+  Fragment fragment = matrix->fragment;
+  unsigned bits = element_bits(fragment.element);
+  bool is_sum = matrix->role >= MATRIX_C, of_halves = fragment.element == ELEMENT_F16;
+  bool in_pairs = is_sum && bits == 32 && matrix->transposed == (fragment.length == 32);
+  bool by_rows = !is_sum && (of_halves || (bits <= 8 && !matrix->transposed));
+  Value first = address_value(in, matrix->address);
+  Value pitch = compute_with(in, OP_mul_32, compute(in, OP_zext, matrix->stride), bits);
+  Value lines[] = {first, compute(in, OP_add_32, first, compute_with(in, OP_lshr_32, pitch, 3))};
+  for (size_t i = 0; i < COUNT_OF(lines); i++) {
+    if (in_pairs || of_halves) check_alignment(in, lines[i], in_pairs ? 8 : 4);
+    if (!by_rows) continue;
+    Value is_shared = is_in_window(in, first, SHARED_WINDOW);
+    check_alignment(in, choose(in, is_shared, lines[i], draft_u64(in->draft, 0)), 16);
+  }
+}
+
 void lower_fragment_access(Instruction *in, unsigned stores) {
   MatrixProduct product = take_shape(in);
   MatrixRole role = need_choice(in, "a b c d");
@@ -184,17 +222,13 @@ void lower_fragment_access(Instruction *in, unsigned stores) {
 
   PtxType type = register_type(fragment);
   Value loaded[MATRIX_MAX_REGISTERS];
+  check_lines(in, &matrix);
   order_warp(in);
   for (unsigned i = 0; i < fragment.registers; i++)
     loaded[i] = move_register(in, &matrix, i, stores ? read_term(in, &terms[i], type) : 0);
   order_warp(in);
   for (unsigned i = 0; i < length && !stores; i++)
     write_term(in, &terms[i], type, loaded[i % fragment.registers]);
-}
-
-static Value from_lane(Instruction *in, Value value, Value lane) {
-  Value inputs[] = {constant_32(in, UINT32_MAX), value, lane, constant_32(in, 31)};
-  return compute_effect(in, OP_shuffle, SHUFFLE_INDEX, CLASS_32, inputs, COUNT_OF(inputs));
 }
 
 // Lane l's pair of an 8 by 8 tile of halves is in row l / 4. Transposed, it comes from two rows.
@@ -212,15 +246,6 @@ static Address shared_address(Instruction *in, Value offset) {
   return (Address){.base = draft_to_generic(in->draft, compute(in, OP_zext, offset), SPACE_SHARED)};
 }
 
-// Each lane moves only four bytes of a row, which alone would let a misaligned row through.
-static void check_row_alignment(Instruction *in, Value row) {
-  Label aligned = draft_label(in->draft);
-  Value excess = compute_with(in, OP_and_32, row, 15);
-  draft_branch(in->draft, compute_with(in, OP_eq_32, excess, 0), true, aligned);
-  draft_load(in->draft, shared_address(in, row), (MemoryAccess){.size = 4, .alignment = 16});
-  draft_place(in->draft, aligned);
-}
-
 // Lanes 8 t to 8 t + 7 give the addresses of the rows of tile t.
 void lower_tile_access(Instruction *in, unsigned stores) {
   ignore(in, "sync aligned");
@@ -234,7 +259,7 @@ void lower_tile_access(Instruction *in, unsigned stores) {
   for (unsigned tile = 0; tile < count; tile++) {
     Value row =
         from_lane(in, given, compute_with(in, OP_add_32, lane_field(in, 2, 3), 8ULL * tile));
-    check_row_alignment(in, row);
+    check_alignment(in, shared_address(in, row).base, 16);
     Address address = shared_address(in, compute(in, OP_add_32, row, within_row));
     MemoryAccess access = {.size = 4};
     Value pair =

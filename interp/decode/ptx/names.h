@@ -26,4 +26,5 @@ struct PtxState {
   PtxRegister carry;
   PtxRegister *registers; // stb_ds array, innermost last
   size_t *scopes;         // stb_ds array: how many registers there were at each open brace
+  unsigned variable_count;
 };

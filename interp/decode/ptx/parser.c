@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { MAX_REGISTERS = 1 << 14, MAX_SPELLING = 200 };
 
@@ -81,12 +82,31 @@ static bool resolve_register(PtxRegister *found, const char *suffix, size_t leng
   return true;
 }
 
+static bool parse_integer(Parser *parser, uint64_t *number) {
+  Term term;
+  if (!parse_constant(&parser->next, &term) || term.kind != TERM_INTEGER) return misplaced(parser);
+  *number = term.bits;
+  return true;
+}
+
+// name, or name[index]
+static bool resolve_variable(Parser *parser, const PtxRegister *variable, Term *term) {
+  uint64_t index = 0;
+  if (accept(parser, "[") && !(parse_integer(parser, &index) && expect(parser, "]"))) return false;
+  term->kind = TERM_VALUE;
+  term->space = variable->space;
+  term->value = draft_pure(parser->draft, OP_add_64, variable->value,
+                           draft_u64(parser->draft, index * variable->element_size));
+  return true;
+}
+
 static bool resolve_name(Parser *parser, Instruction *in, const Token *token, Term *term) {
   if (token_is(token, "_")) return true;
   const char *dot = memchr(token->text, '.', token->length);
   size_t stem = dot ? (size_t)(dot - token->text) : token->length;
   PtxRegister *found = find_register(parser->operands, token->text, stem);
   if (!found) found = find_register(parser->state->registers, token->text, stem);
+  if (found && found->element_size) return !dot && resolve_variable(parser, found, term);
   if (found) return resolve_register(found, dot, token->length - stem, term);
   const NamedLabel *label = find_label(parser->labels, token);
   if (label) {
@@ -152,10 +172,7 @@ static bool add_terms(Parser *parser, Instruction *in, PtxOperand *operand) {
 
 static bool parse_offset(Parser *parser, int64_t *offset) {
   if (!token_is(parser->next, "+") && !token_is(parser->next, "-")) return true;
-  Term term;
-  if (!parse_constant(&parser->next, &term) || term.kind != TERM_INTEGER) return misplaced(parser);
-  *offset = (int64_t)term.bits;
-  return true;
+  return parse_integer(parser, (uint64_t *)offset);
 }
 
 static bool parse_operand(Parser *parser, Instruction *in) {
@@ -168,8 +185,12 @@ static bool parse_operand(Parser *parser, Instruction *in) {
       if (!add_terms(parser, in, operand)) return false;
     return expect(parser, "]");
   }
+  operand->braced = token_is(parser->next, "{");
   if (!add_terms(parser, in, operand)) return false;
   if (operand->terms->kind == TERM_VALUE) {
+    // An element of an array needs no brackets round it to be an address.
+    operand->is_address = token_is(parser->next - 1, "]") && strcmp(in->words[0], "mov") != 0 &&
+                          strcmp(in->words[0], "cvta") != 0;
     int64_t offset = 0;
     if (!parse_offset(parser, &offset)) return false;
     if (offset)
@@ -191,11 +212,11 @@ static Token parse_spelling(Parser *parser, char spelling[MAX_SPELLING]) {
   return whole;
 }
 
-static unsigned split_words(char *spelling, const char *words[MAX_WORDS]) {
+static unsigned split_words(char *spelling, const char *words[MAX_WORDS - 1]) {
   unsigned count = 0;
   for (char *rest, *word = strtok_r(spelling, ".", &rest); word;
        word = strtok_r(nullptr, ".", &rest)) {
-    if (count == MAX_WORDS) return 0;
+    if (count == MAX_WORDS - 1) return 0;
     words[count++] = word;
   }
   return count;
@@ -233,32 +254,78 @@ static bool declare(Parser *parser, char *name, PtxType type, unsigned length) {
   return true;
 }
 
-// .reg .b32 a, r<4>;
+// a, or r<4>
+static bool parse_registers(Parser *parser, const Token *name, PtxType type, unsigned length) {
+  if (!accept(parser, "<"))
+    return declare(parser, copy_string(name->text, name->length), type, length);
+  if (parser->next->kind != TOKEN_NUMBER) return misplaced(parser);
+  unsigned long count = strtoul(parser->next++->text, nullptr, 0);
+  for (unsigned long i = 0; i < count; i++)
+    if (!declare(parser, format_string("%.*s%lu", (int)name->length, name->text, i), type, length))
+      return false;
+  return expect(parser, ">");
+}
+
+// x, or tile[4][8]
+static bool parse_variable(Parser *parser, const Token *name, Variable variable) {
+  variable.size = variable.element_size;
+  for (uint64_t count; accept(parser, "["); variable.size *= count) {
+    if (!parse_integer(parser, &count) || !expect(parser, "]")) return false;
+    if (!count || count > MAX_LOCAL_BYTES / variable.size)
+      return lack(parser, "the size of the PTX variable", name);
+  }
+  PtxRegister *named = declare_register(parser->draft, &parser->state->registers,
+                                        copy_string(name->text, name->length), 64, 1);
+  variable.name = intern_string(named->name);
+  Value address = parser->call->declare_variable(parser->call->context, variable,
+                                                 parser->state->variable_count++);
+  named->value = draft_from_generic(parser->draft, address, variable.space);
+  named->space = variable.space;
+  named->element_size = (uint8_t)variable.element_size;
+  return true;
+}
+
+// The words before the names, as in .shared .align 16 .v2 .b32. The alignment is set apart.
+static bool parse_directive(Parser *parser, char spelling[MAX_SPELLING], uint64_t *alignment) {
+  size_t length = parse_spelling(parser, spelling).length;
+  char *last = strrchr(spelling, '.');
+  if (!last || strcmp(last, ".align") != 0) return true;
+  if (!parse_integer(parser, alignment)) return false;
+  if (__builtin_popcountg(*alignment) != 1 || *alignment > SHARED_SLOT_START ||
+      parser->next->kind != TOKEN_WORD)
+    return misplaced(parser);
+  char rest[MAX_SPELLING];
+  parse_spelling(parser, rest);
+  snprintf(last, MAX_SPELLING - length, "%s", rest);
+  return true;
+}
+
 static bool parse_declaration(Parser *parser) {
   char spelling[MAX_SPELLING], words[MAX_SPELLING];
-  Token directive = parse_spelling(parser, spelling);
+  uint64_t alignment = 1;
+  if (!parse_directive(parser, spelling, &alignment)) return false;
+  Token directive = {.kind = TOKEN_WORD, .text = spelling, .length = strlen(spelling)};
   Instruction in = {};
-  in.word_count = split_words(memcpy(words, spelling, directive.length + 1), in.words);
+  in.word_count = 1 + split_words(memcpy(words, spelling, directive.length + 1), in.words + 1);
+  int kind = take_choice(&in, "reg shared local");
   unsigned length = take_vector_length(&in);
   PtxType type = take_type(&in);
-  if (in.failed || strcmp(in.words[0], "reg") != 0 || in.word_count != 2U + (length > 1) ||
-      (length > 1 && type.bits > 64))
+  bool in_memory = kind > 0;
+  if (in.failed || kind < 0 || in.word_count != 3U + (length > 1) ||
+      (length > 1 && type.bits > 64) ||
+      (in_memory && (type.bits < 8 || !parser->call->declare_variable)))
     return lack(parser, "the PTX directive", &directive);
+  unsigned size = type.bits / 8 * length;
+  Variable variable = {.alignment = (uint32_t)MAX(alignment, size),
+                       .element_size = size,
+                       .space = kind == 1 ? SPACE_SHARED : SPACE_LOCAL};
   do {
     const Token *name = parser->next;
     if (name->kind != TOKEN_WORD || name->length > MAX_SPELLING) return misplaced(parser);
     parser->next++;
-    if (!accept(parser, "<")) {
-      if (!declare(parser, copy_string(name->text, name->length), type, length)) return false;
-      continue;
-    }
-    if (parser->next->kind != TOKEN_NUMBER) return misplaced(parser);
-    unsigned long count = strtoul(parser->next++->text, nullptr, 0);
-    for (unsigned long i = 0; i < count; i++)
-      if (!declare(parser, format_string("%.*s%lu", (int)name->length, name->text, i), type,
-                   length))
-        return false;
-    if (!expect(parser, ">")) return false;
+    if (in_memory ? !parse_variable(parser, name, variable)
+                  : !parse_registers(parser, name, type, length))
+      return false;
   } while (accept(parser, ","));
   return expect(parser, ";");
 }

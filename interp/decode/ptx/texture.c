@@ -69,7 +69,8 @@ void lower_texture_fetch(Instruction *in, unsigned gathers) {
   for (unsigned i = 0; i < 2 && fetch.by_gradient; i++)
     read_coordinates(in, take_coordinates(in, next++, false, dimensions), TYPE_F32, dimensions,
                      inputs + (i ? TEXTURE_GRADIENT_Y : TEXTURE_GRADIENT_X));
-  if (next < in->operand_count)
+  // Without braces the next operand is a depth to compare with, not an offset.
+  if (next < in->operand_count && require(in, in->operands[next].braced || dimensions > 1))
     read_coordinates(in, take_coordinates(in, next, false, dimensions), TYPE_B32, dimensions,
                      inputs + TEXTURE_OFFSET);
 

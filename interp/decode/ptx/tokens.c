@@ -100,7 +100,9 @@ static bool parse_number(const Token *token, Term *term) {
   } else {
     *term = (Term){.kind = TERM_INTEGER,
                    .bits = prefix == 'b' ? strtoull(text + 2, &end, 2) : strtoull(text, &end, 0)};
-    end += *end == 'U' || *end == 'u';
+    bool has_suffix = *end == 'U' || *end == 'u';
+    term->is_unsigned = has_suffix || term->bits > INT64_MAX;
+    end += has_suffix;
   }
   return end == text + token->length;
 }
@@ -118,6 +120,12 @@ static bool parse_unary(const Token **cursor, Term *term, unsigned depth) {
     *term = (Term){.kind = TERM_INTEGER, .bits = 32};
     return true;
   }
+  if (token_is(token, "(") && (token_is(token + 1, ".s64") || token_is(token + 1, ".u64"))) {
+    ++*cursor;
+    if (!accept_token(cursor, ")") || !parse_unary(cursor, term, depth + 1)) return false;
+    term->is_unsigned = token_is(token + 1, ".u64");
+    return term->kind == TERM_INTEGER;
+  }
   if (token_is(token, "("))
     return parse_conditional(cursor, term, depth + 1) && accept_token(cursor, ")");
   if (token->length != 1 || !strchr("+-~!", *token->text) || !parse_unary(cursor, term, depth + 1))
@@ -128,6 +136,7 @@ static bool parse_unary(const Token **cursor, Term *term, unsigned depth) {
     return *token->text == '-';
   }
   term->bits = *token->text == '-' ? -term->bits : *token->text == '~' ? ~term->bits : !term->bits;
+  if (*token->text != '-') term->is_unsigned = *token->text == '~';
   return true;
 }
 
@@ -142,21 +151,25 @@ static unsigned precedence(const Token *token) {
   return 0;
 }
 
-static uint64_t apply_to_integers(const Token *symbol, uint64_t a, uint64_t b) {
-  bool doubled = symbol->length == 2 && symbol->text[1] == symbol->text[0];
-  bool or_equal = symbol->length == 2 && a == b;
+static bool is_doubled(const Token *symbol) {
+  return symbol->length == 2 && symbol->text[1] == symbol->text[0];
+}
+
+static uint64_t apply_to_integers(const Token *symbol, uint64_t a, uint64_t b, bool is_unsigned) {
+  bool doubled = is_doubled(symbol), or_equal = symbol->length == 2 && a == b;
+  i128 left = is_unsigned ? (i128)a : (i64)a, right = is_unsigned ? (i128)b : (i64)b;
   switch (symbol->text[0]) {
   case '|': return doubled ? a || b : a | b;
   case '&': return doubled ? a && b : a & b;
   case '^': return a ^ b;
   case '=': return a == b;
   case '!': return a != b;
-  case '<': return doubled ? a << b % 64 : (i64)a < (i64)b || or_equal;
-  case '>': return doubled ? (u64)((i64)a >> b % 64) : (i64)a > (i64)b || or_equal;
+  case '<': return doubled ? a << b % 64 : left < right || or_equal;
+  case '>': return doubled ? (u64)(left >> b % 64) : left > right || or_equal;
   case '+': return a + b;
   case '-': return a - b;
   case '*': return a * b;
-  case '/': return divide_i64((i64)a, (i64)b);
+  case '/': return is_unsigned ? divide_u64(a, b) : divide_i64((i64)a, (i64)b);
   default: return a - divide_u64(a, b) * b;
   }
 }
@@ -164,7 +177,12 @@ static uint64_t apply_to_integers(const Token *symbol, uint64_t a, uint64_t b) {
 static bool apply_operator(const Token *symbol, Term *left, const Term *right) {
   if (left->kind != right->kind || left->kind == TERM_SINGLE) return false;
   if (left->kind == TERM_INTEGER) {
-    left->bits = apply_to_integers(symbol, left->bits, right->bits);
+    // A shift has the type of its left side; a comparison or a logical operator is signed.
+    char first = symbol->text[0];
+    bool shifts = is_doubled(symbol) && strchr("<>", first);
+    bool is_unsigned = left->is_unsigned || (right->is_unsigned && !shifts) || first == '%';
+    left->bits = apply_to_integers(symbol, left->bits, right->bits, is_unsigned);
+    left->is_unsigned = is_unsigned && (shifts || (symbol->length == 1 && !strchr("<>", first)));
     return true;
   }
   f64 a = f64_of(left->bits), b = f64_of(right->bits);
