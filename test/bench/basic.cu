@@ -163,23 +163,12 @@ static Result run_sgemm() {
 // Values 0..3: the default total stays below 2^24, so every partial sum is exact.
 static std::vector<float> summands() { return random_ints<float>(REDUCE_N, 0, 4, 1); }
 
-static Result run_reduce() {
+template <auto kernel> static Result run_sum() {
   const int n = REDUCE_N, grid = ceil_div(n, BLOCK);
   auto in = summands();
   DeviceArray<float> din(in);
   return compare(
-      std::vector<float>(1),
-      [&](float *sum) { reduce_kernel<<<grid, BLOCK>>>(n, din.data(), sum); },
-      [&](float *sum) { sum_serial(n, in.data(), sum); });
-}
-
-static Result run_shuffle() {
-  const int n = REDUCE_N, grid = ceil_div(n, BLOCK);
-  auto in = summands();
-  DeviceArray<float> din(in);
-  return compare(
-      std::vector<float>(1),
-      [&](float *sum) { shuffle_kernel<<<grid, BLOCK>>>(n, din.data(), sum); },
+      std::vector<float>(1), [&](float *sum) { kernel<<<grid, BLOCK>>>(n, din.data(), sum); },
       [&](float *sum) { sum_serial(n, in.data(), sum); });
 }
 
@@ -218,8 +207,8 @@ int main(int argc, char **argv) {
   return run_named(argc, argv,
                    {{"saxpy", run_saxpy},
                     {"sgemm", run_sgemm},
-                    {"reduce", run_reduce},
-                    {"shuffle", run_shuffle},
+                    {"reduce", run_sum<reduce_kernel>},
+                    {"shuffle", run_sum<shuffle_kernel>},
                     {"histogram", run_histogram},
                     {"mandelbrot", run_mandelbrot}});
 }
