@@ -57,19 +57,27 @@ static bool link_functions(const Unit *unit) {
 }
 
 // nvcc takes __builtin_sinf and its kin, which the standard library uses, from libdevice too.
-// clang makes them intrinsics, for which a GPU has at best an approximate instruction.
-static const char *libdevice_name(LLVMValueRef instruction) {
-  static const char *const NAMES[] = {"acos", "asin",  "atan", "atan2", "cos", "cosh",
-                                      "exp",  "exp10", "exp2", "ldexp", "log", "log10",
-                                      "log2", "pow",   "sin",  "sinh",  "tan", "tanh"};
-  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(instruction));
-  if (kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind) return nullptr;
-  const char *callee = callee_name(instruction);
-  if (!starts_with(callee, "llvm.")) return nullptr;
-  callee += strlen("llvm.");
-  for (size_t i = 0; i < COUNT_OF(NAMES); i++)
-    if (starts_with(callee, NAMES[i]) && callee[strlen(NAMES[i])] == '.')
-      return text("__nv_%s%s", NAMES[i], kind == LLVMFloatTypeKind ? "f" : "");
+// clang makes them calls to libm, or intrinsics for which a GPU has no exact instruction.
+static const char *libdevice_name(LLVMValueRef call) {
+  static const char *const NAMES[] = {
+      "acos",  "acosh", "asin",      "asinh",  "atan",  "atan2", "atanh", "cbrt", "cos",
+      "cosh",  "erf",   "erfc",      "exp",    "exp10", "exp2",  "expm1", "fdim", "fmod",
+      "hypot", "ldexp", "lgamma",    "log",    "log10", "log1p", "log2",  "logb", "nextafter",
+      "pow",   "powi",  "remainder", "scalbn", "sin",   "sinh",  "tan",   "tanh", "tgamma"};
+  const char *callee = callee_name(call);
+  LLVMTypeKind kind = LLVMGetTypeKind(LLVMTypeOf(call));
+  if (!*callee || !LLVMIsDeclaration(LLVMGetCalledValue(call)) ||
+      (kind != LLVMFloatTypeKind && kind != LLVMDoubleTypeKind))
+    return nullptr;
+  bool intrinsic = starts_with(callee, "llvm.");
+  const char *name = intrinsic ? callee + strlen("llvm.") : callee;
+  const char *suffix = kind == LLVMFloatTypeKind ? "f" : "";
+  for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+    if (!starts_with(name, NAMES[i])) continue;
+    const char *rest = name + strlen(NAMES[i]);
+    if (intrinsic ? *rest == '.' : !strcmp(rest, suffix))
+      return text("__nv_%s%s", NAMES[i], suffix);
+  }
   return nullptr;
 }
 
