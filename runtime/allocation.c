@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/exec/heap.h"
+#include "interp/observe/race/host.h"
 #include "runtime/process.h"
 
 #include <pthread.h>
@@ -60,7 +61,10 @@ static Object *map_object(ObjectKind kind, uint64_t size) {
       mmap(nullptr, mapping_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (host == MAP_FAILED) return nullptr;
   Object *object = memory_adopt(kind, host, size);
-  if (!object) munmap(host, mapping_size(size));
+  if (object)
+    host_guard_add(object);
+  else
+    munmap(host, mapping_size(size));
   return object;
 }
 

@@ -4,10 +4,12 @@
 #include "runtime/crash.h"
 
 #include "interp/base/containers.h"
+#include "interp/observe/race/host.h"
 #include "runtime/allocation.h"
 #include "runtime/copy.h"
 #include "runtime/process.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -61,9 +63,19 @@ static void report_bad_copy(uint64_t address, const HostStack *issued_at) {
       .advice = "check the host's pointer, and the size against its buffer"});
 }
 
+// The race check closes pages to see host code touch them, and the program then goes on.
+static bool is_guard_fault(uint64_t address) {
+  int error = errno;
+  Object *object = allocation_object_at(address);
+  bool handled = object && !object->freed && host_guard_fault(object, address);
+  errno = error;
+  return handled;
+}
+
 static void handle_crash(int number, siginfo_t *information, void *context) {
   uint64_t address = (uint64_t)information->si_addr;
   bool is_access = number == SIGSEGV && information->si_code > 0;
+  if (is_access && is_guard_fault(address)) return;
   bool is_host_access = is_access && is_cuda_memory(address);
   if (!is_host_access && pass_on(number, information, context)) return;
 
@@ -85,6 +97,11 @@ static void handle_crash(int number, siginfo_t *information, void *context) {
   }
   signal(number, SIG_DFL);
   raise(number);
+}
+
+bool crash_handler_is_installed(void) {
+  struct sigaction action;
+  return sigaction(SIGSEGV, nullptr, &action) == 0 && action.sa_sigaction == handle_crash;
 }
 
 void crash_install_handlers(void) {

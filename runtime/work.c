@@ -12,6 +12,8 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/seconds.h"
+#include "interp/observe/race/host.h"
+#include "runtime/crash.h"
 #include "runtime/process.h"
 
 #include <pthread.h>
@@ -21,6 +23,7 @@
 enum { QUEUE_LIMIT = 2048 };
 
 static const double HOST_PATIENCE_SECONDS = 1;
+enum { RACE_CHECK_PATIENCE_ROUNDS = 60 };
 // Processor time shows a busy host sooner, and a machine under load does not inflate it.
 static const double BUSY_SILENCE_SECONDS = 0.25, SILENCE_SECONDS = 1;
 static const double DEADLOCK_GRACE_SECONDS = 10;
@@ -245,6 +248,7 @@ static void start(Work *work) {
     close_work(work);
     return;
   }
+  host_guard_open();
   scheduler.overtake = false;
   work->started = ++scheduler.starts;
   arrput(scheduler.running, work);
@@ -375,14 +379,18 @@ static void settle(size_t remaining) {
   uint64_t stalls = scheduler.stalls;
   double deadline = scheduler.shares_memory ? seconds_now() + HOST_PATIENCE_SECONDS : FOREVER;
   scheduler.settlers++;
-  while (scheduler.ranked_unfinished > remaining && scheduler.stalls == stalls &&
-         await_change(deadline)) {
+  for (int rounds = 1; scheduler.ranked_unfinished > remaining && scheduler.stalls == stalls;) {
+    if (await_change(deadline)) continue;
+    // The race check sees host code only while no work runs, so it is worth a longer wait.
+    if (++rounds > RACE_CHECK_PATIENCE_ROUNDS || is_running(WORK_CALLBACK) ||
+        host_guard_kernel_polls())
+      break;
+    deadline += HOST_PATIENCE_SECONDS;
   }
   scheduler.settlers--;
 }
 
-void work_advance(void) {
-  if (!scheduler.needs_advance || in_callback) return;
+static void advance(void) {
   lock();
   scheduler.needs_advance = false;
   if (scheduler.repeatable) {
@@ -399,6 +407,21 @@ void work_advance(void) {
     run_ready();
   }
   unlock();
+}
+
+static void guard_shared_memory(void) {
+  lock();
+  if (scheduler.shares_memory && !arrlen(scheduler.running) && crash_handler_is_installed())
+    host_guard_close(scheduler.host_clock, arrlenu(scheduler.host_clock));
+  else
+    host_guard_open();
+  unlock();
+}
+
+void work_advance(void) {
+  if (in_callback) return;
+  if (scheduler.needs_advance) advance();
+  if (scheduler.keeps_clocks) guard_shared_memory();
 }
 
 void work_catch_up(void) {

@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/observe/race/explain.h"
 #include "interp/observe/race/flight.h"
+#include "interp/observe/race/host.h"
 
 // Lanes mostly race alike, so they are reported together.
 typedef struct Pending {
@@ -290,6 +291,8 @@ static void note_flags(const Run *run) {
   Actor *actor = run->actor;
   const Stamp *writes = run->chunk->tracks[STRONG_WRITE].newest;
   actor->has_polled |= run->origin.manner != VOLATILE_DATA;
+  if (!actor->task->has_polled) host_guard_count_polling_kernels(1);
+  actor->task->has_polled = true;
   for (unsigned entry = 0; writes && entry < run->count; entry++) {
     Stamp flag = writes[run->offsets[entry] >> run->chunk->shifts[STRONG_WRITE]];
     unsigned thread = run->threads[entry];
@@ -376,6 +379,7 @@ static void start_run(Run *run, Actor *actor, Object *object, const Origin *orig
 }
 
 static void enter_chunk(Run *run, uint64_t offset) {
+  if (run->object->shadow[SHADOW_HOST]) host_guard_note_use(run->object, offset);
   run->chunk = shadow_chunk(run->object, offset >> CHUNK_SHIFT);
   run->chunk_start = offset & -(uint64_t)CHUNK_BYTES;
 }

@@ -218,6 +218,30 @@ void race_report(const Race *race, uint64_t count) {
   finding_report(&finding);
 }
 
+void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,
+                      bool is_write) {
+  HostStack stack;
+  host_stack_capture(&stack);
+  Finding finding = {.kind = FINDING_DATA_RACE,
+                     .location = host_stack_locate(&stack),
+                     .partner = locate(history, earlier),
+                     .kernel = stamp_work(history, earlier)->kernel,
+                     .advice = "launches and asynchronous copies return before they are done: call "
+                               "cudaDeviceSynchronize(), or wait for the stream, first"};
+  const Origin *origin = stamp_origin(history, earlier);
+  char *author = describe_author(history, earlier, OTHER_WORK);
+  char *place = object_describe_place(object, (int64_t)offset);
+  finding.message =
+      format_string("host code %s %s, which %s %s, with no synchronising call between",
+                    is_write ? "writes" : "accesses", place, author, verb(origin));
+  free(author);
+  free(place);
+  finding_add_note(&finding, finding.partner, "the %s is here", noun(origin));
+  note_launch(history, &finding, earlier);
+  object_add_notes(object, &finding);
+  finding_report(&finding);
+}
+
 void warn_of_skipped_barrier(const Actor *actor, const Op *op) {
   unsigned first = 0;
   unsigned count = 0;

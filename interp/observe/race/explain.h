@@ -27,5 +27,9 @@ typedef struct Race {
 // Reports the race, as `count` occurrences.
 void race_report(const Race *race, uint64_t count);
 
+// For a signal handler: the host code that it interrupted has touched what `earlier` did.
+void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,
+                      bool is_write);
+
 // Warns if threads of the block have exited where the others waited for them at `op`.
 void warn_of_skipped_barrier(const Actor *actor, const Op *op);

@@ -21,6 +21,7 @@ typedef struct Task {
   Stamp horizon; // every stamp below it is ordered before the task
   Knowledge *inherited;
   bool lists_streams; // whether `order` has been added to `inherited`
+  bool has_polled;    // in any block
   // The last fence of block scope, unless its block has since run a wider one.
   const Site *narrow_fence;
   uint32_t narrow_fence_block;

@@ -5,6 +5,7 @@
 #include "interp/observe/race/access.h"
 #include "interp/observe/race/explain.h"
 #include "interp/observe/race/flight.h"
+#include "interp/observe/race/host.h"
 
 typedef struct Detector {
   Observer observer;
@@ -26,8 +27,12 @@ static void launch_begin(Observer *self, Launch *launch) {
 }
 
 static void launch_end(Observer *, Launch *launch) {
-  task_end(launch->shadow[SHADOW_RACE]);
-  free(launch->shadow[SHADOW_RACE]);
+  Task *task = launch->shadow[SHADOW_RACE];
+  if (task->has_polled) host_guard_count_polling_kernels(-1);
+  // After a fault the calls that would wait return at once.
+  if (launch->fault) host_guard_excuse();
+  task_end(task);
+  free(task);
   launch->shadow[SHADOW_RACE] = nullptr;
 }
 
@@ -44,7 +49,18 @@ static void block_end(Observer *, Block *block) {
   block->shadow[SHADOW_RACE] = nullptr;
 }
 
-static void object_end(Observer *, Object *object) { shadow_free(object); }
+static void object_end(Observer *, Object *object) {
+  host_guard_remove(object);
+  shadow_free(object);
+}
+
+// Hosts also poll pinned memory for updates that have only device scope.
+static bool may_signal_host(const Access *access) {
+  if (access->kind == ACCESS_READ || access->order == ORDER_PLAIN) return false;
+  bool reaches_host = access->order == ORDER_VOLATILE || access->scope == SCOPE_SYSTEM;
+  ObjectKind kind = access->object->kind;
+  return kind == OBJECT_PINNED || (kind == OBJECT_MANAGED && reaches_host);
+}
 
 static void access(Observer *self, Gang *gang, const Access *access) {
   ObjectKind kind = access->object->kind;
@@ -53,12 +69,14 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   if (access->order == ORDER_PLAIN &&
       access->object->address == shared_slot_address(SHARED_SLOT_RESERVED))
     return;
+  if (may_signal_host(access)) host_guard_excuse();
   if (!world_of(self)->history.exhausted) check_access(actor_of(gang->block), gang, access);
 }
 
 static void fence(Observer *, Gang *gang, const Op *op) {
   Actor *actor = actor_of(gang->block);
   Task *task = actor->task;
+  if (op->access.scope == SCOPE_SYSTEM) host_guard_excuse();
   if (op->access.scope <= SCOPE_BLOCK) {
     task->narrow_fence = gang_user_site(gang, op);
     task->narrow_fence_block = actor->lease.block;
@@ -124,6 +142,7 @@ static void transfer(Observer *self, const Transfer *transfer) {
 Observer *race_observer_create(void) {
   Detector *detector = allocate_zeroed(1, sizeof *detector);
   history_start(&detector->world.history);
+  host_guard_start(&detector->world.history);
   detector->observer = (Observer){.needs = DECODE_ACCESSES,
                                   .launch_begin = launch_begin,
                                   .launch_end = launch_end,

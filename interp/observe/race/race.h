@@ -4,10 +4,11 @@
 // conflicts with a stamp asks whether anything orders the two (order.h), cheapest first: the same
 // thread, a block, warp or grid barrier, the streams, and last what the thread has acquired through
 // atomics and fences (knowledge.h). So a race shows even when the schedule ran its accesses in a
-// harmless order.
+// harmless order. Asynchronous copies (flight.h) and host code (host.h) are judged by the same
+// stamps.
 //
 // It misses what the shadow has forgotten, which is all but the last plain write and two accesses
-// of each other sort; accesses by host code; and races that only another order of taking a lock, or
+// of each other sort; and races that only another order of taking a lock, or
 // another input, would bring about.
 #pragma once
 
