@@ -1,5 +1,5 @@
-// Casts from floats to integers, which C++ leaves open when the value is out of range. A GPU
-// saturates at 32 or 64 bits and cuts a narrower integer from that, so (unsigned char)300.f is 44.
+// Conversions that C++ leaves open when the value is out of range. A GPU saturates a float at 32 or
+// 64 bits and cuts a narrower integer from that, so (unsigned char)300.f is 44.
 //
 // clang writes casts that saturate at their own width. Those are kept while LLVM's passes run,
 // since it would fold a plain cast that is out of range to poison.
@@ -34,5 +34,16 @@ void restore_float_casts(const Unit *unit, LLVMValueRef function) {
     replace_instruction(cast,
                         LLVMBuildCast(unit->builder, is_signed_cast(cast) ? LLVMFPToSI : LLVMFPToUI,
                                       LLVMGetOperand(cast, 0), LLVMTypeOf(cast), ""));
+  }
+}
+
+// A bool in memory is true if any bit is set. clang looks at the lowest alone.
+void test_whole_bools(const Unit *unit, LLVMValueRef function) {
+  FOR_EACH_INSTRUCTION (cut, function) {
+    if (!LLVMIsATruncInst(cut) || LLVMTypeOf(cut) != LLVMInt1TypeInContext(unit->context) ||
+        !starts_with(name_of(cut), "loadedv"))
+      continue;
+    build_before(unit, cut);
+    replace_instruction(cut, LLVMBuildIsNotNull(unit->builder, LLVMGetOperand(cut, 0), "tobool"));
   }
 }

@@ -127,7 +127,11 @@ static void prepare(const Unit *unit) {
   FOR_EACH_FUNCTION (function, unit->module) read_positions(unit, function, false);
   describe_variables(unit);
   expose_to_inliner(unit);
-  FOR_EACH_FUNCTION (function, unit->module) widen_float_casts(unit, function);
+  FOR_EACH_FUNCTION (function, unit->module) {
+    mark_undefined_constants(unit, function);
+    test_whole_bools(unit, function);
+    widen_float_casts(unit, function);
+  }
   optimize(unit);
   FOR_EACH_FUNCTION (function, unit->module) restore_float_casts(unit, function);
   describe_markers(unit);

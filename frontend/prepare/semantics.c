@@ -106,6 +106,26 @@ void drop_assumptions(const Unit *unit) {
   }
 }
 
+// clang folds 1 << 32 to poison, and all that is computed from it too, so nvcc's value is lost.
+// A call stands in, which the interpreter refuses if anything has kept it.
+void mark_undefined_constants(const Unit *unit, LLVMValueRef function) {
+  if (is_library_function(unit, function)) return;
+  FOR_EACH_INSTRUCTION (instruction, function) {
+    if (LLVMIsAPHINode(instruction) || LLVMIsASelectInst(instruction)) continue;
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+      LLVMValueRef operand = LLVMGetOperand(instruction, i);
+      LLVMTypeRef type = LLVMTypeOf(operand);
+      if (!LLVMIsPoison(operand) || LLVMGetTypeKind(type) != LLVMIntegerTypeKind) continue;
+      LLVMValueRef marker = declare(unit, text("cusim.poison.i%u", LLVMGetIntTypeWidth(type)),
+                                    LLVMFunctionType(type, nullptr, 0, false));
+      add_attribute(unit, marker, "memory", 0);
+      add_attribute(unit, marker, "willreturn", 0);
+      build_before(unit, instruction);
+      LLVMSetOperand(instruction, i, build_call(unit, marker, nullptr, 0));
+    }
+  }
+}
+
 static LLVMValueRef without_casts(LLVMValueRef constant) {
   while (LLVMIsAConstantExpr(constant)) constant = LLVMGetOperand(constant, 0);
   return constant;

@@ -63,6 +63,7 @@ void join_renamed_statics(LLVMModuleRef module);
 void relax_atomics(const Unit *unit);
 void call_grid_barriers(const Unit *unit);
 void drop_assumptions(const Unit *unit);
+void mark_undefined_constants(const Unit *unit, LLVMValueRef function);
 void mark_managed_variables(const Unit *unit);
 void record_system_directories(const Unit *unit);
 
@@ -80,7 +81,8 @@ void remove_pins(const Unit *unit);
 // positions.c: returns true if it made a local copy of one.
 bool read_positions(const Unit *unit, LLVMValueRef function, bool copy_if_needed);
 
-// conversions.c: the first comes before LLVM's passes, and the second after them.
+// conversions.c: the last comes after LLVM's passes, and the others before them.
+void test_whole_bools(const Unit *unit, LLVMValueRef function);
 void widen_float_casts(const Unit *unit, LLVMValueRef function);
 void restore_float_casts(const Unit *unit, LLVMValueRef function);
 

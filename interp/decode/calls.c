@@ -183,6 +183,9 @@ Parts decode_call(Decoder *decoder, LLVMValueRef call) {
   if (LLVMIsAInlineAsm(callee_of(call)) || name_has_stem(name, "llvm.nvvm"))
     return decode_target_call(decoder, call);
   if (name_has_stem(name, "cusim.undefined")) return decode_undefined(decoder, call);
+  if (name_has_stem(name, "cusim.poison"))
+    return unsupported_value(decoder, call,
+                             "a constant that C++ leaves undefined, such as 1 << 32 or 1 / 0");
   if (name_has_stem(name, "llvm.stacksave")) return decode_stack_mark(decoder, call, false);
   if (name_has_stem(name, "llvm.stackrestore")) return decode_stack_mark(decoder, call, true);
   if (name_has_stem(name, "llvm.objectsize")) return decode_object_size(decoder, call);

@@ -19,6 +19,8 @@ __global__ void casts(float large, float huge, double nan) {
   EXPECT_EQ((long long)(float)nan, LLONG_MIN);
 }
 
+__global__ void byte_as_bool(const bool *flag) { EXPECT(*flag); }
+
 __global__ void constant_sum() {
   float sum;
   asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(1.f), "f"(0x1p-30f));
@@ -27,6 +29,9 @@ __global__ void constant_sum() {
 
 int main() {
   casts<<<1, 1>>>(300, 1e30f, NAN);
+  bool *flag = managed<bool>();
+  memset(flag, 2, 1);
+  byte_as_bool<<<1, 1>>>(flag);
   fesetround(FE_UPWARD);
   constant_sum<<<1, 1>>>();
   CUDA_OK(cudaDeviceSynchronize());
