@@ -41,6 +41,15 @@ __global__ void count_blocks(int *count, bool fixed) {
 }
 CASE(narrow_atomic) { count_blocks<<<2, 32>>>(zeroed(), fixed); }
 
+// By the last block, the stamps of the first bytes have long been packed away.
+__global__ void invert(unsigned char *bytes, int *out, bool fixed) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  bytes[i] = ~bytes[i];
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads byte 5000 of {{.*}}, which thread (136,0,0) of block (19,0,0) writes
+  if (i == gridDim.x * blockDim.x - 1) *out = bytes[fixed ? i : 5000];
+}
+CASE(far_back_in_bytes) { invert<<<1200, 256>>>(zeroed<unsigned char>(1200 * 256), zeroed(), fixed); }
+
 // An update whose result is dropped learns nothing of the others.
 __global__ void peek(int *count, int *out, bool fixed) {
   atomicAdd(count, 1);

@@ -22,6 +22,7 @@ static void launch_begin(Observer *self, Launch *launch) {
                .grid = launch->grid,
                .block = launch->block,
                .device = (uint8_t)launch->device};
+  shadow_note_launch();
   launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof(Task));
   task_begin(launch->shadow[SHADOW_RACE], world_of(self), work, launch->order);
 }

@@ -2,6 +2,17 @@
 #include "interp/observe/race/shadow.h"
 
 #include "interp/base/containers.h"
+#include "interp/observe/race/packing.h"
+
+enum { FINE_SHIFT = 1, LEAST_LOOSE_CHUNKS = 64, PARTS = 2 * SORT_COUNT };
+
+// The chunks with fine cells that are not packed. There is room for more each time that a launch
+// comes back to one, so the queue grows to hold what the kernel is working on.
+static struct {
+  Chunk ends; // its `newer` is the oldest
+  size_t count, extra_room;
+  uint32_t launch;
+} loose = {.ends = {.older = &loose.ends, .newer = &loose.ends}};
 
 static size_t chunk_count(const Object *object) {
   return (object->size + CHUNK_BYTES - 1) >> CHUNK_SHIFT;
@@ -9,6 +20,73 @@ static size_t chunk_count(const Object *object) {
 
 static size_t cell_count(const Chunk *chunk, unsigned shift) {
   return ((chunk->bytes - 1U) >> shift) + 1;
+}
+
+static Stamp **part_cells(Chunk *chunk, unsigned part) {
+  Track *track = &chunk->tracks[part / 2];
+  return part % 2 ? &track->witness : &track->newest;
+}
+
+static bool is_fine(const Chunk *chunk, Sort sort) {
+  return chunk->tracks[sort].newest && chunk->shifts[sort] <= FINE_SHIFT;
+}
+
+static void leave_queue(Chunk *chunk) {
+  if (!chunk->is_loose) return;
+  chunk->older->newer = chunk->newer;
+  chunk->newer->older = chunk->older;
+  chunk->is_loose = false;
+  loose.count--;
+}
+
+static void pack(Chunk *chunk) {
+  leave_queue(chunk);
+  chunk->packed = (Packed **)allocate_zeroed(PARTS, sizeof(Packed *));
+  chunk->packed_in = loose.launch;
+  for (unsigned part = 0; part < PARTS; part++) {
+    Stamp **cells = part_cells(chunk, part);
+    if (*cells)
+      chunk->packed[part] = stamps_pack(*cells, cell_count(chunk, chunk->shifts[part / 2]));
+    if (!chunk->packed[part]) continue;
+    free(*cells);
+    *cells = nullptr;
+  }
+}
+
+static void drop_packed(Chunk *chunk) {
+  for (unsigned part = 0; chunk->packed && part < PARTS; part++) free(chunk->packed[part]);
+  free((void *)chunk->packed);
+  chunk->packed = nullptr;
+}
+
+static void unpack(Chunk *chunk) {
+  for (unsigned part = 0; part < PARTS; part++)
+    if (chunk->packed[part])
+      *part_cells(chunk, part) =
+          stamps_unpack(chunk->packed[part], cell_count(chunk, chunk->shifts[part / 2]));
+  drop_packed(chunk);
+  loose.extra_room += chunk->packed_in == loose.launch;
+}
+
+static void join_queue(Chunk *chunk) {
+  while (loose.count >= LEAST_LOOSE_CHUNKS + loose.extra_room) pack(loose.ends.newer);
+  chunk->older = loose.ends.older;
+  chunk->newer = &loose.ends;
+  loose.ends.older = loose.ends.older->newer = chunk;
+  chunk->is_loose = true;
+  loose.count++;
+}
+
+void shadow_note_launch(void) {
+  loose.launch++;
+  loose.extra_room /= 2;
+}
+
+// Shared memory is small and busy, and host threads look at the stamps of what they can reach.
+static bool is_worth_packing(const Object *object, const Chunk *chunk) {
+  if (object->kind == OBJECT_SHARED || object->shadow[SHADOW_HOST] || chunk->bytes < CHUNK_BYTES)
+    return false;
+  return is_fine(chunk, PLAIN_WRITE) || is_fine(chunk, PLAIN_READ);
 }
 
 Chunk *shadow_chunk(Object *object, uint64_t index) {
@@ -19,6 +97,8 @@ Chunk *shadow_chunk(Object *object, uint64_t index) {
     uint64_t rest = object->size - (index << CHUNK_SHIFT);
     chunk->bytes = (uint16_t)(rest < CHUNK_BYTES ? rest : CHUNK_BYTES);
   }
+  if (chunk->packed) unpack(chunk);
+  if (!chunk->is_loose && is_worth_packing(object, chunk)) join_queue(chunk);
   return chunk;
 }
 
@@ -66,6 +146,8 @@ Knowledge **chunk_published(Chunk *chunk) {
 }
 
 void chunk_forget(Chunk *chunk) {
+  leave_queue(chunk);
+  drop_packed(chunk);
   for (Sort sort = 0; sort < SORT_COUNT; sort++) {
     free(chunk->tracks[sort].newest);
     free(chunk->tracks[sort].witness);

@@ -2,7 +2,8 @@
 //
 // An object is cut into chunks, and a chunk has a track for each sort of access. A track is made
 // when its first access comes, with cells as wide as its accesses so far allow: one cell for a copy
-// of the whole chunk, one for each byte only where bytes are touched.
+// of the whole chunk, one for each byte only where bytes are touched. Chunks with cells that fine
+// are packed once the kernel has moved on from them.
 #pragma once
 
 #include "interp/observe/race/knowledge.h"
@@ -24,12 +25,18 @@ typedef struct Chunk {
   Track tracks[SORT_COUNT];
   uint8_t shifts[SORT_COUNT]; // a cell covers 1 << shift bytes
   uint16_t bytes;
-  bool strong_may_race;  // it has seen a volatile access, or an atomic one of narrow scope
-  Knowledge **published; // for each word, what acquiring it tells any block; or null
+  bool strong_may_race;   // it has seen a volatile access, or an atomic one of narrow scope
+  bool is_loose;          // it is in the queue of those to be packed
+  uint32_t packed_in;     // the launch during which it was packed
+  struct Packed **packed; // null unless some tracks are: for each, its newest and its witnesses
+  struct Chunk *older, *newer; // in that queue
+  Knowledge **published;       // for each word, what acquiring it tells any block; or null
 } Chunk;
 
+// It stays unpacked until the next call.
 Chunk *shadow_chunk(Object *object, uint64_t index);
 void shadow_free(Object *object);
+void shadow_note_launch(void);
 
 // Makes the track, or splits its cells, so that none is wider than 1 << shift.
 void chunk_refine(Chunk *chunk, Sort sort, unsigned shift);
