@@ -32,8 +32,15 @@ static void flush_operands(const Unit *unit, LLVMValueRef instruction) {
 
 void flush_denormals(const Unit *unit, LLVMValueRef function) {
   FOR_EACH_INSTRUCTION (instruction, function) {
-    if (!LLVMGetNumOperands(instruction) ||
-        LLVMTypeOf(LLVMGetOperand(instruction, 0)) != LLVMFloatTypeInContext(unit->context))
+    LLVMTypeRef single = LLVMFloatTypeInContext(unit->context);
+    if (LLVMIsAFPTruncInst(instruction) && LLVMTypeOf(instruction) == single) {
+      LLVMValueRef wide = LLVMGetOperand(instruction, 0);
+      build_before(unit, instruction);
+      replace_instruction(instruction,
+                          build_intrinsic(unit, "llvm.nvvm.d2f.rn.ftz", nullptr, &wide, 1));
+      continue;
+    }
+    if (!LLVMGetNumOperands(instruction) || LLVMTypeOf(LLVMGetOperand(instruction, 0)) != single)
       continue;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     build_before(unit, instruction);

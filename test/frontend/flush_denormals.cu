@@ -8,6 +8,7 @@ __global__ void check(float tiny, float small, double wide) {
   EXPECT_EQ(__float_as_uint(tiny + tiny), 0u);
   EXPECT_EQ(tiny * 1e30f + small, small);
   EXPECT(tiny == 0);
+  EXPECT_EQ(__float_as_uint(float(wide * 1e270)), 0u);
   EXPECT_EQ(small - 2 * small, -small);
   EXPECT(wide * 0.5 > 0);
 }
