@@ -279,6 +279,12 @@ static Number integer_operation(Element *element, const Intrinsic *row) {
   return binary(element, row->first, element->a, b);
 }
 
+// libdevice's __nv_half2float still calls this, though LLVM has dropped it.
+static Number widen_half(Element *element, const Intrinsic *) {
+  return float_convert(element->draft, element->a, VALUE_HALF,
+                       value_type_of(LLVMTypeOf(element->call)));
+}
+
 static Number first_operand(Element *element, const Intrinsic *) { return element->a; }
 
 // A name matches up to a dot, and the first match counts.
@@ -338,6 +344,7 @@ static const Intrinsic INTRINSICS[] = {
     {"cos", approximate, 3, 0},
     {"tanh", approximate, 4, 0},
     {"ptrmask", integer_operation, LLVMAnd, 0},
+    {"convert.from.fp16", widen_half, 0, 0},
     {"canonicalize", first_operand, 0, 0},
     {"expect", first_operand, 0, 0},
     {"arithmetic.fence", first_operand, 0, 0},

@@ -56,7 +56,12 @@ define void @integers() {
   ret void
 }
 
+declare float @__nv_half2float(i16)
+
 define void @halves() {
+  %widened = call float @__nv_half2float(i16 u0xc100)
+  %widened_bits = bitcast float %widened to i32
+  call void @expect(i32 %widened_bits, i32 u0xc0200000)
   %pair = call <2 x half> @llvm.nvvm.ff2f16x2.rn(float 1.0, float -2.0)
   call void @expect_halves(<2 x half> %pair, <2 x half> <half -2.0, half 1.0>)
   %size = call <2 x half> @llvm.nvvm.fabs.v2f16(<2 x half> %pair)
