@@ -12,6 +12,10 @@
 
 typedef enum RegisterClass : uint8_t { CLASS_PREDICATE, CLASS_32, CLASS_64 } RegisterClass;
 
+static inline RegisterClass class_of_width(unsigned bits) {
+  return bits == 1 ? CLASS_PREDICATE : bits <= 32 ? CLASS_32 : CLASS_64;
+}
+
 // How to show the bits of a value to a person.
 typedef enum ValueType : uint8_t {
   VALUE_BOOL,

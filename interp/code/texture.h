@@ -29,6 +29,7 @@ typedef struct Texture {
   bool linear_memory; // fetched by index: out of range reads as zero
   bool normalized_coordinates, read_as_normalized_float, srgb;
   bool linear_filter, linear_level_filter;
+  bool seamless, anisotropic;
   TextureAddressing addressing[3];
   float border[4];
   float level_bias, min_level, max_level;

@@ -77,7 +77,6 @@ static inline uint32_t align_up(uint64_t offset, uint32_t alignment) {
 
 // types.c
 const Leaf *type_leaves(Module *module, LLVMTypeRef type); // an stb_ds array that the module keeps
-RegisterClass class_of_width(unsigned bits);
 RegisterClass leaf_class(const Leaf *leaf);
 ValueType value_type_of(LLVMTypeRef type);
 uint64_t function_signature(Module *module, LLVMTypeRef function_type);

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-RegisterClass class_of_width(unsigned bits) {
-  return bits == 1 ? CLASS_PREDICATE : bits <= 32 ? CLASS_32 : CLASS_64;
-}
-
 RegisterClass leaf_class(const Leaf *leaf) {
   return leaf->type == VALUE_INT64 ? CLASS_64 : class_of_width(leaf->bits);
 }

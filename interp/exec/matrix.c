@@ -37,7 +37,7 @@ static unsigned gather(const Gang *gang, const Op *op, unsigned warp, MatrixRole
     u64 words[WARP_SIZE] = {};
     const Register *source = gang_register(gang, op_input(op, first_input + i));
     FOR_EACH_BIT(lane, gang->active.warp[warp])
-    words[lane] = register_lane(source, warp * 32 + lane);
+    words[lane] = register_lane(source, warp * WARP_SIZE + lane);
     for (unsigned j = 0; j < packed; j++) {
       unsigned positions[WARP_SIZE];
       find_elements(product, role, fragment, i * packed + j, positions);

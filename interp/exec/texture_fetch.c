@@ -1,6 +1,6 @@
 // Samples a texture as the programming guide's "Texture Fetching" describes: the address modes,
 // then a nearest or linear filter whose weights have eight bits, within and between mipmap levels.
-#include "interp/code/arithmetic.h"
+#include "interp/base/containers.h"
 #include "interp/exec/access.h"
 #include "interp/exec/texture.h"
 
@@ -23,6 +23,7 @@ typedef struct Sample {
   TextureFetch fetch;
   unsigned dimensions;
   bool normalized;
+  bool seamless; // a filter at the edge of a cube's face reaches onto the next
   f64 position[3];
   i32 offset[3];
   u32 slice;
@@ -110,6 +111,7 @@ typedef struct Span {
   if (sample->normalized) coordinate = (f32)(coordinate * size);
   Span span = {};
   i64 first = split_coordinate(coordinate, linear, &span.weight) + sample->offset[axis];
+  if (linear && sample->seamless) return (Span){{first, first + 1}, span.weight};
   span.index[0] = apply_addressing(sample, axis, first, size);
   if (linear) span.index[1] = apply_addressing(sample, axis, first + 1, size);
   return span;
@@ -117,6 +119,45 @@ typedef struct Span {
 
 #define AS_DOUBLES(texel) __builtin_convertvector(__builtin_bit_cast(Floats, texel), Doubles)
 #define AS_TEXEL(doubles) __builtin_bit_cast(Texel, __builtin_convertvector(doubles, Floats))
+
+typedef struct FacePoint {
+  unsigned face;
+  f64 s, t; // from 0 to 1
+} FacePoint;
+
+// The largest coordinate picks the face, and the other two the place on it.
+static FacePoint project_onto_face(const f64 direction[3]) {
+  f64 x = direction[0], y = direction[1], z = direction[2];
+  unsigned axis = fabs(x) > fabs(y) && fabs(x) > fabs(z) ? 0 : fabs(y) > fabs(z) ? 1 : 2;
+  f64 major = direction[axis], sign = major < 0 ? -1 : 1;
+  f64 s = axis == 0 ? -sign * z : axis == 1 ? x : sign * x, t = axis == 1 ? sign * z : -y;
+  return (FacePoint){2 * axis + (major < 0), (s / fabs(major) + 1) / 2, (t / fabs(major) + 1) / 2};
+}
+
+// A texel of a cube's face, or one just past an edge. Past a corner there is none, and the mean of
+// the three that meet there stands for it.
+static Texel read_around_cube(Sample *sample, const TextureLevel *level, i64 x, i64 y) {
+  i64 size = level->width;
+  i64 inner_x = apply_addressing(sample, 0, x, size),
+      inner_y = apply_addressing(sample, 1, y, size);
+  if (x != inner_x && y != inner_y)
+    return AS_TEXEL((AS_DOUBLES(read_around_cube(sample, level, inner_x, y)) +
+                     AS_DOUBLES(read_around_cube(sample, level, x, inner_y)) +
+                     AS_DOUBLES(read_around_cube(sample, level, inner_x, inner_y))) /
+                    3);
+  f64 s = (f64)(2 * x + 1) / (f64)size - 1, t = (f64)(2 * y + 1) / (f64)size - 1;
+  f64 directions[6][3] = {{1, -t, -s}, {-1, -t, s}, {s, 1, t},
+                          {s, -1, -t}, {s, -t, 1},  {-s, -t, -1}};
+  FacePoint point = project_onto_face(directions[sample->slice % 6]);
+  return read_texel(sample, level, (i64)(point.s * (f64)size), (i64)(point.t * (f64)size),
+                    sample->slice / 6 * 6 + point.face);
+}
+
+[[gnu::always_inline]] static inline Texel read_neighbour(Sample *sample, const TextureLevel *level,
+                                                          i64 x, i64 y, i64 z) {
+  return sample->seamless ? read_around_cube(sample, level, x, y)
+                          : read_texel(sample, level, x, y, z);
+}
 
 static Texel filter_level(Sample *sample, const TextureLevel *level) {
   bool linear = filters_linearly(sample->texture, sample->fetch);
@@ -128,7 +169,7 @@ static Texel filter_level(Sample *sample, const TextureLevel *level) {
     for (unsigned j = 0; j <= !!y.weight; j++)
       for (unsigned i = 0; i <= !!x.weight; i++)
         sums += (f64)weight_of(x.weight, i) * weight_of(y.weight, j) * weight_of(z.weight, k) *
-                AS_DOUBLES(read_texel(sample, level, x.index[i], y.index[j], z.index[k]));
+                AS_DOUBLES(read_neighbour(sample, level, x.index[i], y.index[j], z.index[k]));
   return AS_TEXEL(sums);
 }
 
@@ -138,8 +179,8 @@ static Texel gather(Sample *sample) {
   Span x = locate(sample, level, 0, true), y = locate(sample, level, 1, true);
   Texel gathered = {};
   for (unsigned i = 0; i < 4; i++)
-    gathered[i] = read_texel(sample, level, x.index[i == 1 || i == 2], y.index[i < 2],
-                             sample->slice)[sample->fetch.gathered_channel];
+    gathered[i] = read_neighbour(sample, level, x.index[i == 1 || i == 2], y.index[i < 2],
+                                 sample->slice)[sample->fetch.gathered_channel];
   return gathered;
 }
 
@@ -184,18 +225,6 @@ static Texel filter_levels(Sample *sample) {
                   (f64)weight_of(weight, 1) * AS_DOUBLES(coarser));
 }
 
-// The largest coordinate picks the face, and the other two the place on it.
-static void project_onto_face(Sample *sample) {
-  f64 x = sample->position[0], y = sample->position[1], z = sample->position[2];
-  unsigned axis = fabs(x) > fabs(y) && fabs(x) > fabs(z) ? 0 : fabs(y) > fabs(z) ? 1 : 2;
-  f64 major = sample->position[axis], sign = major < 0 ? -1 : 1;
-  f64 s = axis == 0 ? -sign * z : axis == 1 ? x : sign * x, t = axis == 1 ? sign * z : -y;
-  sample->position[0] = (s / fabs(major) + 1) / 2;
-  sample->position[1] = (t / fabs(major) + 1) / 2;
-  sample->slice += 2 * axis + (major < 0);
-  sample->dimensions = 2;
-}
-
 static void read_position(Sample *sample) {
   const Texture *texture = sample->texture;
   TextureFetch fetch = sample->fetch;
@@ -213,7 +242,21 @@ static void read_position(Sample *sample) {
     u32 layer = (u32)sample->inputs[TEXTURE_LAYER][sample->lane];
     sample->slice = (layer < layers ? layer : layers - 1) * faces;
   }
-  if (fetch.cubemap) project_onto_face(sample);
+  sample->seamless = fetch.cubemap && texture->seamless;
+  if (!fetch.cubemap) return;
+  FacePoint point = project_onto_face(sample->position);
+  sample->position[0] = point.s;
+  sample->position[1] = point.t;
+  sample->slice += point.face;
+  sample->dimensions = 2;
+}
+
+// NVIDIA does not say which texels its filter takes.
+static const Op *refuse_anisotropy(const Sample *sample) {
+  Finding finding = gang_finding(sample->gang, sample->op, sample->lane, FINDING_UNSUPPORTED);
+  finding.message = format_string("cusim does not support anisotropic texture filtering");
+  finding.advice = "set the texture's maxAnisotropy to 1";
+  return gang_fail(sample->gang, sample->op, &finding, FAULT_UNSUPPORTED);
 }
 
 const Op *execute_texture_fetch(Gang *gang, const Op *op) {
@@ -228,6 +271,7 @@ const Op *execute_texture_fetch(Gang *gang, const Op *op) {
     unsigned lane = sample.lane = warp * WARP_SIZE + bit;
     sample.texture = find_texture(gang, op, lane, inputs[TEXTURE_HANDLE][lane], &finder);
     if (!sample.texture) return nullptr;
+    if (sample.fetch.by_gradient && sample.texture->anisotropic) return refuse_anisotropy(&sample);
     read_position(&sample);
     Texel texel = sample.fetch.gather ? gather(&sample) : filter_levels(&sample);
     if (sample.failed) return nullptr;

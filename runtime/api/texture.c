@@ -137,8 +137,6 @@ static cudaError_t set_sampling(Texture *texture, const Sampling *sampling) {
   texture->linear_filter = sampling->filterMode == cudaFilterModeLinear;
   texture->linear_level_filter = sampling->mipmapFilterMode == cudaFilterModeLinear;
   if (texture->linear_filter && integer && !normalizes) return cudaErrorInvalidFilterSetting;
-  if (sampling->seamlessCubemap && texture->linear_filter)
-    process_unsupported("seamless cubemap filtering", "leave seamlessCubemap at 0");
   texture->normalized_coordinates = sampling->normalizedCoords;
   for (size_t i = 0; i < COUNT_OF(texture->addressing); i++) {
     enum cudaTextureAddressMode mode = sampling->addressMode[i];
@@ -153,6 +151,8 @@ static cudaError_t set_sampling(Texture *texture, const Sampling *sampling) {
     texture->addressing[i] = applies ? modes[mode] : TEXTURE_CLAMP;
   }
   memcpy(texture->border, sampling->borderColor, sizeof texture->border);
+  texture->seamless = sampling->seamlessCubemap;
+  texture->anisotropic = sampling->maxAnisotropy > 1;
   texture->level_bias = sampling->mipmapLevelBias;
   texture->min_level = sampling->minMipmapLevelClamp;
   texture->max_level = sampling->maxMipmapLevelClamp;

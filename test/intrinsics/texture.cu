@@ -57,6 +57,25 @@ static cudaTextureDesc sampling(cudaTextureAddressMode mode, bool normalized, bo
   return description;
 }
 
+// The faces are 4 by 4. Face 0 is +x, whose left edge meets the right edge of face 4, +z, and whose
+// top meets the right edge of face 2, +y.
+__global__ void seams(Texture apart, Texture joined) {
+  EXPECT_EQ(texCubemap<float>(apart, 1, 0.25f, 0.9999f), 10);
+  EXPECT_EQ(texCubemap<float>(joined, 1, 0.25f, 0.9999f), (10 + 413) / 2.0f);
+  EXPECT_EQ(texCubemap<float>(joined, 0.9999f, 0.25f, 1), (10 + 413) / 2.0f);
+  EXPECT(fabsf(texCubemap<float>(joined, 1, 0.9999f, 0.9999f) - (0 + 403 + 233) / 3.0f) < 0.01f);
+  EXPECT_EQ(texCubemap<float>(joined, 1, 0.25f, 0.25f), 11);
+}
+
+// Older PTX pads every vector of coordinates to four.
+__global__ void padded(Texture line) {
+  float value;
+  asm("{ .reg .f32 g, b, a; tex.1d.v4.f32.f32 {%0, g, b, a}, [%1, {%2, %2, %2, %2}]; }"
+      : "=f"(value)
+      : "l"(line), "f"(2.5f));
+  EXPECT_EQ(value, 2);
+}
+
 __global__ void by_index(Texture pairs, Texture bytes, Texture halves) {
   short2 pair = tex1Dfetch<short2>(pairs, 1);
   EXPECT(pair.x == -3 && pair.y == 4);
@@ -225,6 +244,11 @@ int main() {
                    texture_of(array_of(4, 3, 3, cudaArrayLayered), point),
                    texture_of(array_of(4, 4, 6, cudaArrayCubemap), unit),
                    texture_of(array_of(4, 4, 12, cudaArrayCubemap | cudaArrayLayered), unit));
+  padded<<<1, 1>>>(texture_of(line, point));
+  cudaResourceDesc cube = array_of(4, 4, 6, cudaArrayCubemap);
+  cudaTextureDesc apart = sampling(cudaAddressModeClamp, true, true), joined = apart;
+  joined.seamlessCubemap = true;
+  seams<<<1, 1>>>(texture_of(cube, apart), texture_of(cube, joined));
   check_sweeps();
   check_levels();
   check_surfaces();

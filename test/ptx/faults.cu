@@ -13,11 +13,12 @@
 // RUN: %status 66 %cusim-run %s -- 12 2>&1 | FileCheck %s --check-prefix=PITCH
 // RUN: %status 66 %cusim-run %s -- 13 2>&1 | FileCheck %s --check-prefix=PART
 // RUN: %status 66 %cusim-run %s -- 14 2>&1 | FileCheck %s --check-prefix=DECLARED
+// RUN: %status 125 %cusim-run %s -- 15 2>&1 | FileCheck %s --check-prefix=STRETCH
 // With no fault chosen, every access is a correct one and the rest is never reached.
 // RUN: %conform %s -- 0
 #include "expect.cuh"
 
-__global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface) {
+__global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface, cudaTextureObject_t texture) {
   __shared__ alignas(16) char tile[128];
   unsigned shared = __cvta_generic_to_shared(tile), x, y;
   unsigned long long wide;
@@ -51,6 +52,8 @@ __global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface) {
   surf1Dwrite(1, surface, fault == 9 ? 1 : 4);
   // HANDLE: faults.cu:[[@LINE+1]]:{{.*}}was never created [invalid-address]
   surf1Dwrite(1, fault == 10 ? 0 : surface, 0);
+  // STRETCH: faults.cu:[[@LINE+1]]:{{.*}}anisotropic texture filtering [unsupported]
+  EXPECT_EQ(tex1DGrad<int>(texture, 2.5f, 1, 0), 0);
   // PAIR: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
   asm volatile("st.relaxed.gpu.v2.u64 [%0], {1, 2};" ::"l"(global + 8 * (fault == 11)) : "memory");
 }
@@ -61,8 +64,15 @@ int main(int, char **arguments) {
   cudaSurfaceObject_t surface;
   CUDA_OK(cudaMallocArray(&resource.res.array.array, &format, 4, 0, cudaArraySurfaceLoadStore));
   CUDA_OK(cudaCreateSurfaceObject(&surface, &resource));
-  kernel<<<1, 32>>>(atoi(arguments[1]), managed<char>(24), surface);
+  CUDA_OK(cudaMemcpy2DToArray(resource.res.array.array, 0, 0, managed<int>(4), 16, 16, 1, cudaMemcpyDefault));
+  int fault = atoi(arguments[1]);
+  cudaTextureDesc sampling = {};
+  sampling.maxAnisotropy = fault == 15 ? 16 : 1;
+  cudaTextureObject_t texture;
+  CUDA_OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+  kernel<<<1, 32>>>(fault, managed<char>(24), surface, texture);
   CUDA_OK(cudaDeviceSynchronize());
+  CUDA_OK(cudaDestroyTextureObject(texture));
   CUDA_OK(cudaDestroySurfaceObject(surface));
   CUDA_OK(cudaFreeArray(resource.res.array.array));
   return finish();

@@ -15,7 +15,7 @@ static const char *const LEFT_OUT[] = {
     "*.block.scale.*", "redux.sync.f*", "read.ptx.sreg.aggr_smem_size",
     // Nothing in CUDA C++ gives these; its textures and surfaces are inline PTX.
     "tex.*", "tld4.*", "txq.*", "suld.*", "sust.*", "suq.*", "istypep.*", "move.*", "reflect",
-    "read.ptx.sreg.*.w", "bf2h.*", "lg2.approx.d"};
+    "bf2h.*", "lg2.approx.d"};
 
 static void flatten(Draft *draft, LLVMTypeRef type, Scalar **scalars) {
   Scalar scalar = {};
@@ -58,6 +58,8 @@ static bool is_lowered(const char *name, LLVMTypeRef signature) {
   flatten(&draft, LLVMGetReturnType(signature), &results);
   for (unsigned i = 0; i < LLVMCountParamTypes(signature); i++)
     flatten(&draft, parameters[i], &arguments);
+  // Its argument is an immediate.
+  if (strstr(name, "wait.group")) arguments[0].value = draft_u32(&draft, 1);
   TargetCall call = {.arguments = arguments,
                      .argument_count = arrlenu(arguments),
                      .results = results,

@@ -23,10 +23,6 @@ static const PtxType TYPE_F32 = {.kind = KIND_FLOAT, .bits = 32, .format = FORMA
 
 bool find_type(const char *name, PtxType *type);
 
-static inline RegisterClass class_of_width(unsigned bits) {
-  return bits == 1 ? CLASS_PREDICATE : bits <= 32 ? CLASS_32 : CLASS_64;
-}
-
 static inline PtxType element_type(PtxType type) {
   return (PtxType){type.kind, type.pair ? type.bits / 2 : type.bits, false, type.format};
 }

@@ -14,12 +14,13 @@ static TextureFetch take_geometry(Instruction *in) {
   return GEOMETRIES[need_choice(in, "1d 2d 3d a1d a2d cube acube")];
 }
 
-// Vectors of three are padded to four.
+// Vectors of three are padded to four, and shorter ones may be.
 static const Term *take_coordinates(Instruction *in, unsigned index, bool with_handle,
                                     unsigned count) {
   const PtxOperand *operand = take_operand(in, index);
+  unsigned given = operand->count - with_handle;
   bool fits = operand->is_address == with_handle && !operand->offset &&
-              operand->count == with_handle + count + (count == 3);
+              (given == 4 ? count > 0 : given == count && count != 3);
   return require(in, fits) ? operand->terms : in->terms;
 }
 

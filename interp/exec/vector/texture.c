@@ -159,6 +159,7 @@ static bool prepare(Sampler *sampler) {
   }
   const Texture *texture = texture_in(find_object_quickly(gang, handle->base), handle->base);
   if (!texture || texture->level_count > 1 || texture->srgb) return false;
+  if (sampler->fetch.by_gradient && texture->anisotropic) return false;
 
   const TextureLevel *level = texture->levels;
   u32 texel_size = (u32)texture->channels * texture->channel_bytes;
