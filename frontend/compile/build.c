@@ -27,3 +27,12 @@ bool build_open(Build *build, const Flags *flags) {
 }
 
 void build_close(Build *build) { cache_close(&build->cache); }
+
+// What clang's command does not show.
+void add_preparation_to_key(const Build *build, CacheKey *key) {
+  const Preparation *preparation = &build->preparation;
+  bool settings[] = {preparation->fuse_products, preparation->precise_square_root,
+                     preparation->precise_division, preparation->fast_math};
+  cache_key_add(key, (Bytes){(char *)settings, sizeof settings});
+  cache_key_add_stamp(key, preparation->libdevice);
+}

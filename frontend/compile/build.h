@@ -19,6 +19,7 @@ typedef struct Build {
 // build.c
 bool build_open(Build *build, const Flags *flags);
 void build_close(Build *build);
+void add_preparation_to_key(const Build *build, CacheKey *key);
 
 typedef struct Compiled {
   const char *source;
@@ -27,8 +28,9 @@ typedef struct Compiled {
   bool relocatable;
 } Compiled;
 
-// source.c
-bool compile_source(const Build *build, const char *source, bool device_only, Compiled *compiled);
+// source.c: the result has an element for each input, and is null after an error. An input that is
+// no source has only its name.
+Compiled *compile_inputs(const Build *build, bool device_only);
 bool preprocess_source(const Build *build, const char *source, const char *output);
 
 // object.c
@@ -39,10 +41,6 @@ bool object_defines(const char *path, const char *symbol);
 // (objects, archives and -l flags), unless an input does so already. *object is null if none is
 // left.
 bool link_device_code(const Build *build, Words inputs, const char **object);
-
-// The names of NVIDIA's libraries, such as "cublas". A project may link them, but gets cusim
-// instead.
-Words nvidia_libraries(void);
 
 // link.c: `libraries` is set to the files that the linker read, if it is not null.
 bool link_program(const Build *build, Words objects, const char *output, Words *libraries);

@@ -26,7 +26,7 @@ enum {
   ABANDONED_SECONDS = 6 * 60 * 60,
 };
 
-static const char manifest_format[] = "cusim cache 1";
+static const char manifest_format[] = "cusim cache 1", hexadecimal_digits[] = "0123456789abcdef";
 
 static const char *hexadecimal(const uint8_t bytes[HASH_BYTES]) {
   char digits[(2 * HASH_BYTES) + 1];
@@ -121,8 +121,8 @@ bool cache_open(Cache *cache, Words stable_directories) {
     words_add(&candidates, text("%s/cusim", base));
   else if (home && file_exists(home))
     words_add(&candidates, text("%s/.cache/cusim", home));
-  if (temporary && *temporary) words_add(&candidates, text("%s/cusim-%u", temporary, geteuid()));
-  words_add(&candidates, text("/tmp/cusim-%u", geteuid()));
+  if (!temporary || access(temporary, W_OK)) temporary = "/tmp";
+  words_add(&candidates, text("%s/cusim-%u", temporary, geteuid()));
   for (int needs_room = 1; needs_room >= 0; needs_room--)
     FOR_EACH_WORD (candidate, candidates)
       if (is_usable(candidate, needs_room) && (cache->directory = resolved_path(candidate)))
@@ -187,9 +187,8 @@ static bool changed_meanwhile(const Cache *cache, const char *path) {
 CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file, Words inputs,
                        Words absent) {
   // What is made of this is keyed by its name, so equal products should have equal names.
-  const char *state = product_state(file),
-             *name =
-                 strlen(state) == 2UL * HASH_BYTES && !strchr(state, '@') ? state : unique_name();
+  const char *state = product_state(file);
+  const char *name = strspn(state, hexadecimal_digits) == 2UL * HASH_BYTES ? state : unique_name();
   CacheEntry entry = {text("%s/%s", cache->directory, name), inputs};
   if (rename(file, entry.path)) return (CacheEntry){file, inputs};
 
@@ -249,7 +248,7 @@ static void evict(const Cache *cache) {
     if (lstat(path, &status)) continue;
     if (starts_with(item->d_name, "scratch-") && now - status.st_mtime > ABANDONED_SECONDS)
       remove_tree(path);
-    if (strspn(item->d_name, "0123456789abcdef") != 2UL * HASH_BYTES) continue;
+    if (strspn(item->d_name, hexadecimal_digits) != 2UL * HASH_BYTES) continue;
     arrput(files, ((CachedFile){path, status.st_atime, status.st_size}));
     total += status.st_size;
   }

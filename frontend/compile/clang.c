@@ -2,35 +2,34 @@
 #include "frontend/compile/pass.h"
 
 #include "frontend/system/files.h"
-#include "interp/base/containers.h"
 
 #include <string.h>
-#include <unistd.h>
 
 // Whether a library's header could be looking for it. Others leave the precompiled prelude shared.
 static bool may_steer_headers(const char *macro) {
   const char *name = macro + strlen("-D");
-  if (starts_with(name, "__CUDACC_EXTENDED") || starts_with(name, "__CUDACC_RELAXED")) return false;
+  if (starts_with(name, "__CUDACC_") || starts_with(name, "__NVCC__")) return false;
   return *name == '_' || starts_with(name, "CUDA") || starts_with(name, "NDEBUG") ||
          starts_with(name, "NV_");
 }
 
 // What the host compiler is told about the language holds for device code too.
 static bool concerns_device(const char *flag) {
-  return ends_with(flag, "signed-char") || starts_with(flag, "-ftemplate-") ||
-         starts_with(flag, "-fconstexpr-") || starts_with(flag, "-stdlib=");
+  return ends_with(flag, "signed-char") || ends_with(flag, "short-enums") ||
+         ends_with(flag, "short-wchar") || starts_with(flag, "-fpack-struct") ||
+         starts_with(flag, "-ftemplate-") || starts_with(flag, "-fconstexpr-") ||
+         starts_with(flag, "-stdlib=");
 }
 
 static void add_device_flags(const Pass *pass, Words *command) {
-  // Optimisation is left to frontend/prepare, and clang may assume nothing of a faulty program.
+  // Optimisation is left to frontend/prepare.
   words_add(command, "--cuda-device-only", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes",
-            "-Xclang", "-disable-lifetime-markers", "-Xclang", "-no-enable-noundef-analysis",
-            "-fno-strict-aliasing", "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops",
-            "-fno-strict-return", "-fno-delete-null-pointer-checks",
-            "-fno-strict-float-cast-overflow", "-ffp-contract=off", "-g", "-fno-standalone-debug",
-            "--cuda-noopt-device-debug", "-fno-discard-value-names", "-Xclang",
-            "-no-emit-llvm-uselists");
+            "-Xclang", "-disable-lifetime-markers", "-fno-strict-float-cast-overflow",
+            "-ffp-contract=off", "-g", "-fno-standalone-debug", "--cuda-noopt-device-debug",
+            "-fno-discard-value-names", "-Xclang", "-no-emit-llvm-uselists");
   if (pass->build->flags.flush_denormals) words_add(command, "-fgpu-flush-denormals-to-zero");
+  // Made for HIP, this compiles the host's functions for the device too, and lets it call them.
+  if (pass->may_call_host) words_add(command, "-Xclang", "--hipstdpar");
 }
 
 static void add_cuda_flags(const Pass *pass, Words *command) {
@@ -40,6 +39,7 @@ static void add_cuda_flags(const Pass *pass, Words *command) {
             "--no-offload-new-driver", "--cuda-feature=+ptx88", "-Xclang",
             "-target-sdk-version=12.9", "-Xclang", "-fcuda-allow-variadic-functions",
             text("--cuda-gpu-arch=sm_%u", flags_architecture(flags)));
+  words_add(command, text("-D__CUDA_ARCH_LIST__=%u0", flags_architecture(flags)));
   if (pass->relocatable) words_add(command, "-fgpu-rdc");
 
   if (pass->device)
@@ -54,7 +54,12 @@ Words clang_base_command(const Pass *pass) {
   Words command = {};
   // nvcc accepts much that clang calls an error by default, such as narrowing and `register`.
   words_add(&command, toolchain->clang, "-c", "-Wno-everything", "-fno-crash-diagnostics",
-            "-fmacro-backtrace-limit=0");
+            "-fmacro-backtrace-limit=0", "-ferror-limit=100");
+  // clang may assume nothing of a faulty program. That holds for the host too, where nvcc by
+  // default does not optimise, so that a missing return or an overflow does no harm.
+  words_add(&command, "-fno-strict-aliasing", "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops",
+            "-fno-strict-return", "-fno-delete-null-pointer-checks", "-Xclang",
+            "-no-enable-noundef-analysis");
   if (pass->language == LANGUAGE_CUDA)
     add_cuda_flags(pass, &command);
   else
@@ -97,6 +102,9 @@ static bool is_cuda_directory(const Pass *pass, const char *directory) {
 void clang_add_rest(const Pass *pass, Words *command) {
   const Flags *flags = &pass->build->flags;
   const Toolchain *toolchain = &pass->build->toolchain;
+  // Before the user's folders, since a project may bring its own CCCL.
+  if (pass->language == LANGUAGE_CUDA)
+    words_add(command, "-D__NVCC__", "-I", text("%s/cusim/not_nvcc", toolchain_headers(toolchain)));
   FOR_EACH_WORD (macro, flags->macros)
     if (!may_steer_headers(macro)) words_add(command, macro);
   FOR_EACH_WORD (directory, flags->directories)
@@ -111,11 +119,7 @@ CacheKey clang_key(const Pass *pass, const char *kind, Words command) {
   CacheKey key = cache_key(kind);
   cache_key_add_stamp(&key, pass->build->toolchain.clang);
   cache_key_add_words(&key, command);
-  static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
-  Words settings = {};
-  for (size_t i = 0; i < COUNT_OF(variables); i++)
-    words_add(&settings, variables[i], getenv(variables[i]));
-  cache_key_add_words(&key, settings);
+  cache_key_add_words(&key, environment_directories(pass->language));
   return key;
 }
 
@@ -150,23 +154,4 @@ Outcome clang_run(const Pass *pass, Words command, const char *input, const char
   FOR_EACH_WORD (path, listed)
     if (!starts_with(path, pass->build->cache.directory)) words_add(inputs, path);
   return outcome;
-}
-
-Words shadowing_paths(const Pass *pass, Words inputs) {
-  const Flags *flags = &pass->build->flags;
-  Words searched = {}, absent = {};
-  words_add(&searched, directory_of(pass->source));
-  words_add_list(&searched, flags->directories.items);
-  words_add_list(&searched, flags->system_directories.items);
-  FOR_EACH_WORD (input, inputs) {
-    for (size_t found = 1; found < searched.count; found++) {
-      const char *directory = searched.items[found];
-      if (!starts_with(input, directory)) continue;
-      for (size_t earlier = 0; earlier < found; earlier++) {
-        const char *path = text("%s/%s", searched.items[earlier], input + strlen(directory));
-        if (!file_exists(path)) words_add(&absent, path);
-      }
-    }
-  }
-  return absent;
 }

@@ -16,13 +16,13 @@ typedef enum Syntax { SWITCH, VALUE, BOOLEAN, LIST } Syntax;
 // clang-format off
 typedef enum Meaning {
   NOTHING, COMPILE, COMPILE_RELOCATABLE, DEVICE_LINK, ARCHIVE, SHARED, RUN, RUN_ARGUMENT,
-  PREPROCESS, DEVICE_CODE, OUTPUT, OUTPUT_DIRECTORY, LANGUAGE, VERBOSE, DRY_RUN, HELP, VERSION,
+  PREPROCESS, OUTPUT, OUTPUT_DIRECTORY, LANGUAGE, VERBOSE, DRY_RUN, HELP, VERSION,
   LIST_ARCHITECTURES, LIST_CODES, DEPENDENCIES, OWN_DEPENDENCIES, ALSO_DEPENDENCIES,
   ALSO_OWN_DEPENDENCIES, DEPENDENCY_FILE, DEPENDENCY_TARGET, PHONY_DEPENDENCIES, DEFINE, UNDEFINE,
   DIRECTORY, SYSTEM_DIRECTORY, FORCED_INCLUDE, STANDARD, OPTIMIZATION, DEBUG, HOST, LINKER,
   LIBRARY_DIRECTORY, LIBRARY, TEMPLATE_DEPTH, ARCHITECTURE, GENERATE_CODE, RELOCATABLE, FAST_MATH,
   FUSE, FLUSH, PRECISE_SQUARE_ROOT, PRECISE_DIVISION, DEFAULT_STREAM, EXTENDED_LAMBDA,
-  RELAXED_CONSTEXPR
+  RELAXED_CONSTEXPR, DEVICE_DEBUG, PTX, CUBIN, FATBIN, UNSUPPORTED
 } Meaning;
 // clang-format on
 
@@ -94,6 +94,26 @@ static bool apply_passed_on(Flags *flags, Meaning meaning, const char *value) {
   return true;
 }
 
+// --use_fast_math gives way to the options that it stands for, wherever they are on the line.
+static void choose_arithmetic(Flags *flags, Meaning meaning, bool on) {
+  const struct {
+    Meaning meaning;
+    bool *setting, when_fast;
+  } choices[] = {{FUSE, &flags->fuse_products, true},
+                 {FLUSH, &flags->flush_denormals, true},
+                 {PRECISE_SQUARE_ROOT, &flags->precise_square_root, false},
+                 {PRECISE_DIVISION, &flags->precise_division, false}};
+  flags->fast_math |= meaning == FAST_MATH;
+  for (unsigned i = 0; i < COUNT_OF(choices); i++) {
+    if (choices[i].meaning == meaning) {
+      *choices[i].setting = on;
+      flags->chosen_arithmetic |= 1U << i;
+    } else if (flags->fast_math && !(flags->chosen_arithmetic & 1U << i)) {
+      *choices[i].setting = choices[i].when_fast;
+    }
+  }
+}
+
 static bool apply(Flags *flags, Meaning meaning, const char *value) {
   bool on = !strcmp(value, "true");
   switch (meaning) {
@@ -105,7 +125,13 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
   case DEVICE_LINK: flags->goal = GOAL_DEVICE_LINK; break;
   case ARCHIVE: flags->goal = GOAL_ARCHIVE; break;
   case PREPROCESS: flags->goal = GOAL_PREPROCESSED; break;
-  case DEVICE_CODE: flags->goal = GOAL_DEVICE_CODE; break;
+  case PTX:
+  case CUBIN:
+  case FATBIN:
+    flags->goal = GOAL_MODULE;
+    flags->module_extension = meaning == PTX ? "ptx" : meaning == CUBIN ? "cubin" : "fatbin";
+    break;
+  case UNSUPPORTED: flags->goal = GOAL_UNSUPPORTED; break;
   case SHARED: flags->shared = true; break;
   case RUN: flags->run = true; break;
   case RUN_ARGUMENT: words_add(&flags->run_arguments, value); break;
@@ -148,17 +174,15 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
     return value && offer_architecture(flags, value + strlen("arch="));
   case RELOCATABLE: flags->relocatable = on; break;
   case FAST_MATH:
-    flags->fast_math = flags->flush_denormals = flags->fuse_products = true;
-    flags->precise_square_root = flags->precise_division = false;
-    break;
-  case FUSE: flags->fuse_products = on; break;
-  case FLUSH: flags->flush_denormals = on; break;
-  case PRECISE_SQUARE_ROOT: flags->precise_square_root = on; break;
-  case PRECISE_DIVISION: flags->precise_division = on; break;
+  case FUSE:
+  case FLUSH:
+  case PRECISE_SQUARE_ROOT:
+  case PRECISE_DIVISION: choose_arithmetic(flags, meaning, on); break;
   case DEFAULT_STREAM:
     flags->per_thread_stream = !strcmp(value, "per-thread");
     return flags->per_thread_stream || !strcmp(value, "legacy") || !strcmp(value, "null");
   case EXTENDED_LAMBDA: words_add(&flags->macros, "-D__CUDACC_EXTENDED_LAMBDA__"); break;
+  case DEVICE_DEBUG: words_add(&flags->macros, "-D__CUDACC_DEBUG__"); break;
   case RELAXED_CONSTEXPR: words_add(&flags->macros, "-D__CUDACC_RELAXED_CONSTEXPR__"); break;
   }
   return true;
@@ -274,8 +298,10 @@ static const char *expand_files(Words words, Words *expanded, int depth) {
     if (depth == DEEPEST_OPTIONS_FILE) return "options files include each other too deeply";
     Words files = split_list(list);
     FOR_EACH_WORD (file, files) {
-      const char *contents = read_file(file).data, *error;
-      if (!contents) return text("cannot read %s: %s", file, strerror(errno));
+      Bytes bytes = read_file(file);
+      if (!bytes.data) return text("cannot read %s: %s", file, strerror(errno));
+      const char *contents = plain_text(bytes), *error;
+      if (!contents) return text("%s " NO_PLAIN_TEXT, file);
       Words inner = {};
       if (!split_quoted(contents, &inner)) return text("%s: a quote is never closed", file);
       if ((error = expand_files(inner, expanded, depth + 1))) return error;
@@ -294,9 +320,10 @@ bool is_linker_input(const char *path) {
          strstr(basename(path), ".so.");
 }
 
+bool is_device_module(const char *path) { return ends_with(path, ".ll") || ends_with(path, ".bc"); }
+
 Language flags_language_of(const Flags *flags, const char *input) {
-  if (is_linker_input(input) || ends_with(input, ".ll") || ends_with(input, ".bc"))
-    return LANGUAGE_NONE;
+  if (is_linker_input(input) || is_device_module(input)) return LANGUAGE_NONE;
   const char *extension = input + strlen(without_extension(input));
   if (flags->language) return flags->language;
   if (!strcasecmp(extension, ".cu")) return LANGUAGE_CUDA;

@@ -12,14 +12,15 @@ typedef enum Goal {
   GOAL_DEVICE_LINK,
   GOAL_PREPROCESSED,
   GOAL_DEPENDENCIES,
-  GOAL_DEVICE_CODE, // -ptx, -cubin and their kin
+  GOAL_MODULE, // -ptx, -cubin or -fatbin
+  GOAL_UNSUPPORTED,
 } Goal;
 
 typedef struct Flags {
   Words inputs;
   Language language; // from -x
   Goal goal;
-  const char *output, *output_directory;
+  const char *output, *output_directory, *module_extension;
   bool shared, run, verbose, dry_run, help, version, list_architectures, list_codes;
   Words run_arguments;
 
@@ -34,6 +35,7 @@ typedef struct Flags {
   unsigned architecture; // such as 80; 0 when not given
   bool relocatable, fast_math, per_thread_stream;
   bool fuse_products, flush_denormals, precise_square_root, precise_division;
+  unsigned chosen_arithmetic; // of those four, a bit for each that its own option has set
 
   bool write_dependencies, omit_system_dependencies, phony_dependencies;
   const char *dependency_file, *dependency_target;
@@ -49,7 +51,8 @@ int flags_parse_one(Flags *flags, size_t count, const char *const *words, bool f
 // Replaces each --options-file with the words in it. Returns null, or what is wrong.
 const char *flags_expand_files(Words words, Words *expanded);
 
-bool is_linker_input(const char *path); // an object or a library
+bool is_linker_input(const char *path);  // an object or a library
+bool is_device_module(const char *path); // LLVM IR
 
 unsigned flags_architecture(const Flags *flags);
 Language flags_language_of(const Flags *flags, const char *input);

@@ -12,7 +12,7 @@ typedef struct Pass {
   bool device;
 
   // How this source must be compiled. dialect.c changes these in answer to clang's errors.
-  bool relocatable, recent_cccl;
+  bool relocatable, recent_cccl, may_call_host;
   Words originals, replacements; // files that clang is to read in place of the user's
   const char *overlay;           // the file that tells it so
   Words rejected_flags;          // of the host compiler's, which clang does not know
@@ -26,11 +26,14 @@ CacheKey clang_key(const Pass *pass, const char *kind, Words command);
 Outcome clang_run(const Pass *pass, Words command, const char *input, const char *output,
                   Words *inputs);
 Words read_dependency_file(const char *path);
-Words shadowing_paths(const Pass *pass, Words inputs); // where a new header would hide one of these
+
+// search.c
+Words environment_directories(Language language);      // of CPATH and its kin
+Words shadowing_paths(const Pass *pass, Words inputs); // where a new header would change the source
 
 // precompile.c
 Words leading_includes(const Pass *pass); // of library headers, up to the first line of code
 bool precompile(const Pass *pass, CacheEntry *header); // false, in silence, if it cannot
 
 // dialect.c: returns true if the pass may succeed when it is run again.
-bool repair_dialect(Pass *pass, const char *diagnostics);
+bool repair_dialect(Pass *pass, const char *printed);

@@ -24,8 +24,9 @@ static const char *skip_blanks_and_comments(const char *next) {
 
 static bool is_users_header(const Pass *pass, const char *name) {
   const Flags *flags = &pass->build->flags;
-  Words directories = {};
-  words_add(&directories, directory_of(pass->source));
+  // -include, by which it is precompiled, looks in the working directory first.
+  Words directories = environment_directories(pass->language);
+  words_add(&directories, directory_of(pass->source), ".");
   words_add_list(&directories, flags->directories.items);
   FOR_EACH_WORD (directory, directories)
     if (file_exists(text("%s/%s", directory, name))) return true;
@@ -42,8 +43,7 @@ static bool is_users_header(const Pass *pass, const char *name) {
 Words leading_includes(const Pass *pass) {
   Words headers = {};
   if (pass->build->flags.forced_includes.count) return headers;
-  const char *next = pass->contents.data;
-  if (starts_with(next, "\xEF\xBB\xBF")) next += 3;
+  const char *next = plain_text(pass->contents);
   while (*(next = skip_blanks_and_comments(next)) == '#') {
     next += 1 + strspn(next + 1, " \t");
     if (!starts_with(next, "include")) break;
@@ -58,21 +58,21 @@ Words leading_includes(const Pass *pass) {
   return headers;
 }
 
-static bool find_or_make(const Pass *pass, Words command, const char *contents, Words inputs,
+static bool find_or_make(const Pass *pass, Words command, const char *includes, Words inputs,
                          CacheEntry *header) {
   const Cache *cache = &pass->build->cache;
-  CacheKey key = clang_key(pass, contents, command);
+  CacheKey key = clang_key(pass, includes, command);
   if (cache_find(cache, &key, header)) return true;
   int lock = cache_lock(cache, &key);
   bool made = cache_find(cache, &key, header);
   if (!made) {
-    // The text is mapped onto a file that will still be there when the header is used.
+    // Its main file must still be there when the header is used.
     const char *input = text("%s/cusim/precompiled.h", toolchain_headers(&pass->build->toolchain));
     const char *output = cache_scratch_path(cache, "header.pch");
     Words whole = {}, read = {};
     words_add_list(&whole, command.items);
     words_add_list(&read, inputs.items);
-    Words names = split_at(contents, "\n");
+    Words names = split_at(includes, "\n");
     FOR_EACH_WORD (name, names) words_add(&whole, "-include", name);
     words_add(&whole, "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-Xclang",
               "-fno-pch-timestamp");

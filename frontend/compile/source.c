@@ -1,17 +1,20 @@
-// Compiles one source file. The host and device passes run side by side and are cached apart: the
+// Compiles source files. The host and device passes run side by side and are cached apart: the
 // host's object holds a placeholder where object.c later puts the device code.
 #include "frontend/compile/pass.h"
 
+#include "frontend/compile/libraries.h"
 #include "frontend/system/files.h"
+#include "frontend/system/parallel.h"
+#include "interp/base/containers.h"
+#include "interp/base/options.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_REPAIRS = 12, PASS_STACK_BYTES = 64 << 20 };
+enum { MOST_REPAIRS = 12 };
 
 typedef struct Job {
   Pass pass;
@@ -27,8 +30,7 @@ static bool start_pass(const Build *build, const char *source, Pass *pass) {
                  .language = flags_language_of(&build->flags, source),
                  .relocatable = build->flags.relocatable};
   if (!pass->contents.data) return fail("cannot read %s: %s", source, strerror(errno));
-  if (memchr(pass->contents.data, 0, pass->contents.size < 4 ? pass->contents.size : 4))
-    return fail("%s is UTF-16, UTF-32 or no text at all; save it as UTF-8", source);
+  if (!plain_text(pass->contents)) return fail("%s " NO_PLAIN_TEXT, source);
   Words includes = leading_includes(pass);
   FOR_EACH_WORD (name, includes)
     if (toolchain_needs_recent_cccl(&build->toolchain, name)) pass->recent_cccl = true;
@@ -68,12 +70,9 @@ static CacheKey source_key(const Pass *pass) {
   CacheKey key = clang_key(pass, pass->source, source_command(pass, nullptr));
   cache_key_add(&key, pass->contents);
   cache_key_add_stamp(&key, "/proc/self/exe");
-  if (!pass->device) return key;
-  const Preparation *preparation = &pass->build->preparation;
-  bool settings[] = {preparation->fuse_products, preparation->precise_square_root,
-                     preparation->precise_division, preparation->fast_math};
-  cache_key_add(&key, (Bytes){(char *)settings, sizeof settings});
-  cache_key_add_stamp(&key, preparation->libdevice);
+  // Code that is relocatable unasked is looked for first, so it must not be taken for any other.
+  cache_key_add(&key, (Bytes){(char *)&pass->build->flags.relocatable, sizeof(bool)});
+  if (pass->device) add_preparation_to_key(pass->build, &key);
   return key;
 }
 
@@ -83,14 +82,20 @@ static bool prepare_in_place(const Pass *pass, const char *path) {
          write_file(path, prepared);
 }
 
-static void *run_job(void *argument) {
-  Job *job = argument;
+// A precompiled header holds only for the text that it was made of.
+static bool edits_library(const Pass *pass) {
+  FOR_EACH_WORD (path, pass->originals)
+    if (is_under_any(path, pass->build->preparation.system_directories)) return true;
+  return false;
+}
+
+static void run_job(Job *job) {
   Pass *pass = &job->pass;
   const char *output = cache_scratch_path(&pass->build->cache, "output");
   bool use_header = pass->language == LANGUAGE_CUDA, relocatable = pass->relocatable;
   for (int attempt = 0; attempt < MOST_REPAIRS; attempt++) {
     CacheEntry header = {};
-    use_header = use_header && precompile(pass, &header);
+    use_header = use_header && !edits_library(pass) && precompile(pass, &header);
     Words inputs = {}, command = source_command(pass, use_header ? header.path : nullptr);
     Outcome outcome = clang_run(pass, command, pass->source, output, &inputs);
     if (!outcome.status) {
@@ -115,22 +120,11 @@ static void *run_job(void *argument) {
       break;
     }
   }
-  return nullptr;
 }
 
-static void run_jobs(Job *host, Job *device) {
-  pthread_t thread;
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  // LLVM's passes recurse deeply on long functions.
-  pthread_attr_setstacksize(&attributes, PASS_STACK_BYTES);
-  bool started = device && !pthread_create(&thread, &attributes, run_job, device);
-  pthread_attr_destroy(&attributes);
-  if (host) run_job(host);
-  if (started)
-    pthread_join(thread, nullptr);
-  else if (device)
-    run_job(device);
+static void run_listed_job(void *jobs, size_t index) {
+  Job *job = ((Job **)jobs)[index];
+  if (job) run_job(job);
 }
 
 // Returns the job if it has to be run.
@@ -141,27 +135,58 @@ static Job *look_up(Job *job) {
   return job;
 }
 
-static bool compile_passes(Pass pass, bool device_only, Compiled *compiled) {
+static bool was_relocatable(Pass pass) {
+  pass.device = pass.relocatable = true;
+  return pass.language == LANGUAGE_CUDA && !look_up(&(Job){.pass = pass});
+}
+
+// Returns null, or clang's errors.
+static const char *compile_passes(Pass pass, bool device_only, Compiled *compiled) {
+  pass.relocatable = pass.relocatable || was_relocatable(pass);
   Job host = {.pass = pass}, device = {.pass = pass};
   device.pass.device = true;
   bool has_device = pass.language == LANGUAGE_CUDA;
-  run_jobs(device_only ? nullptr : look_up(&host), has_device ? look_up(&device) : nullptr);
+  Job *jobs[] = {has_device ? look_up(&device) : nullptr, device_only ? nullptr : look_up(&host)};
+  if (jobs[0] || jobs[1]) run_in_parallel(2, 2, run_listed_job, jobs);
   if (!pass.relocatable && (host.pass.relocatable || device.pass.relocatable)) {
     pass.relocatable = true;
     return compile_passes(pass, device_only, compiled);
   }
-  // Both passes parse all of the source, so either's errors are enough.
-  Job *failed = has_device && !device.result.path   ? &device
-                : !device_only && !host.result.path ? &host
-                                                    : nullptr;
-  if (failed) fputs(failed->diagnostics, stderr);
   *compiled = (Compiled){pass.source, host.result, device.result, has_device && pass.relocatable};
-  return !failed;
+  // Both passes parse all of the source, so either's errors are enough.
+  if (has_device && !device.result.path) return device.diagnostics;
+  return !device_only && !host.result.path ? host.diagnostics : nullptr;
 }
 
-bool compile_source(const Build *build, const char *source, bool device_only, Compiled *compiled) {
+typedef struct Batch {
+  const Build *build;
+  bool device_only;
+  Compiled *compiled;
+  const char **errors;
+} Batch;
+
+static void compile_input(void *context, size_t index) {
+  const Batch *batch = context;
+  const char *input = batch->compiled[index].source = batch->build->flags.inputs.items[index];
+  if (!flags_language_of(&batch->build->flags, input)) return;
   Pass pass;
-  return start_pass(build, source, &pass) && compile_passes(pass, device_only, compiled);
+  batch->errors[index] = start_pass(batch->build, input, &pass)
+                             ? compile_passes(pass, batch->device_only, &batch->compiled[index])
+                             : "";
+}
+
+Compiled *compile_inputs(const Build *build, bool device_only) {
+  size_t count = build->flags.inputs.count;
+  Batch batch = {build, device_only, keep(allocate_zeroed(count, sizeof(Compiled))),
+                 keep(allocate_zeroed(count, sizeof(char *)))};
+  run_in_parallel(count, (available_cores() + 1) / 2, compile_input, &batch);
+  for (size_t i = 0; i < count; i++) {
+    if (!batch.errors[i]) continue;
+    fputs(batch.errors[i], stderr);
+    report_missing_header(batch.errors[i]);
+    return nullptr;
+  }
+  return batch.compiled;
 }
 
 bool preprocess_source(const Build *build, const char *source, const char *output) {

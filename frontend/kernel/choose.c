@@ -2,9 +2,8 @@
 #include "frontend/kernel/choose.h"
 
 #include "frontend/kernel/signature.h"
+#include "frontend/system/text.h"
 #include "interp/base/containers.h"
-
-#include <ctype.h>
 
 enum { EXAMPLE_LENGTH = 32 };
 
@@ -31,19 +30,6 @@ static Kernel **kernels_where(Module *module, bool (*is_named)(const Kernel *, c
   return kernels;
 }
 
-// Quoted as a shell needs.
-static void print_word(const char *word) {
-  bool plain = true;
-  for (const char *at = word; *at; at++)
-    plain &= isalnum((unsigned char)*at) || strchr("_-./:", *at);
-  fputs(plain ? " " : " '", stderr);
-  for (; *word; word++) {
-    if (*word == '\'') fputs("'\\'", stderr);
-    fputc(*word, stderr);
-  }
-  if (!plain) fputc('\'', stderr);
-}
-
 static bool may_be_written(const Kernel *kernel, size_t index) {
   char *text = parameter_text(kernel, index);
   bool written = kernel->parameters[index].type == VALUE_POINTER && strncmp(text, "const ", 6) != 0;
@@ -66,13 +52,13 @@ static void print_example_argument(const Kernel *kernel, size_t index) {
 
 static void print_kernel(Module *module, const Kernel *kernel, const char *file) {
   char *signature = kernel_signature(kernel);
-  fprintf(stderr, "  %s\n    cusim-run", signature);
-  free(signature);
-  print_word(file);
-  fputs(" --kernel", stderr);
   Kernel **overloads = kernels_where(module, is_named_exactly, kernel->name);
-  print_word(arrlen(overloads) > 1 ? kernel->linkage_name : kernel->name);
+  Words command = {};
+  words_add(&command, "cusim-run", file, "--kernel",
+            arrlen(overloads) > 1 ? kernel->linkage_name : kernel->name);
+  fprintf(stderr, "  %s\n    %s", signature, join_quoted(command));
   arrfree(overloads);
+  free(signature);
   fprintf(stderr, " --grid 1 --block %d", EXAMPLE_LENGTH);
   for (size_t i = 0; i < arrlenu(kernel->parameters); i++) print_example_argument(kernel, i);
   for (size_t i = 0; i < arrlenu(kernel->parameters); i++)

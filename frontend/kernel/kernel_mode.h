@@ -16,8 +16,7 @@ typedef struct KernelOptions {
   const char **arguments, **prints, **saves; // stb_ds arrays: the values of --arg, --print, --save
 } KernelOptions;
 
-// Reads one kernel-mode option at words[0]. Returns how many words it took: 0 when this is no such
-// option, and -1 with *error set (the caller frees it) when it is malformed.
+// Reads one kernel-mode option at words[0], as option_table_parse does.
 int kernel_options_parse_one(KernelOptions *options, int count, char *const *words, char **error);
 
 // Launches the chosen kernel of a module (bitcode or textual IR), and returns the status that the

@@ -17,15 +17,12 @@ const char *dependency_rule(const Build *build, const Compiled *compiled, const 
   Words read = {}, headers = {};
   words_add_list(&read, compiled->host.inputs.items);
   words_add_list(&read, compiled->device.inputs.items);
-  words_sort(read);
-  const char *previous = "";
+  read = words_sorted(read);
   FOR_EACH_WORD (path, read) {
     bool is_system = is_under_any(path, build->preparation.system_directories) ||
                      is_under_any(path, flags->system_directories);
-    if (strcmp(path, previous) != 0 && strcmp(path, compiled->source) != 0 &&
-        !(is_system && flags->omit_system_dependencies))
+    if (strcmp(path, compiled->source) != 0 && !(is_system && flags->omit_system_dependencies))
       words_add(&headers, path);
-    previous = path;
   }
 
   char *result;

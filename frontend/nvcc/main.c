@@ -1,4 +1,5 @@
 // cusim-nvcc: nvcc's command line, for Make and CMake.
+#include "frontend/compile/embedded.h"
 #include "frontend/nvcc/dependencies.h"
 #include "frontend/nvcc/toolkit.h"
 #include "frontend/system/files.h"
@@ -7,12 +8,18 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static const char help[] = {
 #embed "help.txt"
     , 0};
+
+static bool add_from_environment(Words *words, const char *variable) {
+  return split_quoted(getenv(variable) ?: "", words) ||
+         fail("%s: a quote is never closed", variable);
+}
 
 static bool parse_command(Words given, Flags *flags, bool *wants_root) {
   Words words = {};
@@ -28,9 +35,6 @@ static bool parse_command(Words given, Flags *flags, bool *wants_root) {
     if (taken < 0) return fail("%s", error);
     next += taken;
   }
-  FOR_EACH_WORD (input, flags->inputs)
-    if (starts_with(basename(input), "CMakeCUDACompilerId."))
-      words_add(&flags->forced_includes, "cusim/identify_as_nvcc.h");
   return true;
 }
 
@@ -58,40 +62,56 @@ static bool preprocess(const Build *build) {
   return true;
 }
 
-static bool list_dependencies(const Build *build) {
+static bool list_dependencies(const Build *build, const Compiled *sources) {
   const Flags *flags = &build->flags;
   const char *rules = "";
-  FOR_EACH_WORD (source, flags->inputs) {
-    // The cache keeps the work for the compilation that follows.
-    Compiled compiled;
-    if (!compile_source(build, source, false, &compiled)) return false;
-    const char *target = object_name(source);
+  for (const Compiled *source = sources; source < sources + flags->inputs.count; source++) {
+    const char *target = object_name(source->source);
     if (flags->output_directory) target = text("%s/%s", flags->output_directory, target);
-    rules = text("%s%s", rules, dependency_rule(build, &compiled, target));
+    rules = text("%s%s", rules, dependency_rule(build, source, target));
   }
   return write_or_print(flags->dependency_file ? flags->dependency_file : flags->output,
                         keep_bytes(rules, strlen(rules)));
 }
 
-static bool compile_inputs(const Build *build, Words *objects) {
+// For -MD and -MMD.
+static bool write_rule(const Build *build, const Compiled *source, const char *target) {
   const Flags *flags = &build->flags;
-  FOR_EACH_WORD (input, flags->inputs) {
-    if (is_linker_input(input)) {
-      words_add(objects, input);
-      continue;
+  return !flags->write_dependencies ||
+         write_text_file(flags->dependency_file ?: text("%s.d", without_extension(target)),
+                         dependency_rule(build, source, target));
+}
+
+static bool write_objects(const Build *build, const Compiled *sources, Words *objects) {
+  const Flags *flags = &build->flags;
+  for (const Compiled *source = sources; source < sources + flags->inputs.count; source++) {
+    const char *object = source->source;
+    if (source->host.path) {
+      const char *name = object_name(source->source), *target = output_path(flags, name);
+      object = flags->goal == GOAL_OBJECT ? target : cache_scratch_path(&build->cache, name);
+      if (!write_object(source, object) || !write_rule(build, source, target)) return false;
     }
-    const char *target = output_path(flags, object_name(input));
-    const char *object =
-        flags->goal == GOAL_OBJECT ? target : cache_scratch_path(&build->cache, object_name(input));
-    Compiled compiled;
-    if (!compile_source(build, input, false, &compiled) || !write_object(&compiled, object))
-      return false;
     words_add(objects, object);
-    const char *rules =
-        flags->dependency_file ? flags->dependency_file : text("%s.d", without_extension(target));
-    if (flags->write_dependencies &&
-        !write_text_file(rules, dependency_rule(build, &compiled, target)))
+  }
+  return true;
+}
+
+// In place of PTX, a cubin or a fatbin: what cusim's cuModuleLoad takes.
+static bool write_modules(const Build *build, const Compiled *sources) {
+  const Flags *flags = &build->flags;
+  for (const Compiled *source = sources; source < sources + flags->inputs.count; source++) {
+    if (!source->device.path) return fail("%s has no device code", source->source);
+    const char *stem = without_extension(basename(source->source));
+    const char *target = output_path(flags, text("%s.%s", stem, flags->module_extension));
+    Bytes code = read_file(source->device.path);
+    if (source->relocatable && !prepare_modules(&build->preparation, &code, 1, &code)) return false;
+    const char *listing = nullptr;
+    if (!strcmp(flags->module_extension, "ptx") && !(listing = list_module(code, source->source)))
       return false;
+    bool written = listing
+                       ? write_text_file(target, text("; Not PTX: LLVM IR for cusim.\n%s", listing))
+                       : write_file(target, with_header(MAGIC_PREPARED, code));
+    if (!written || !write_rule(build, source, target)) return false;
   }
   return true;
 }
@@ -122,24 +142,28 @@ static bool make_device_link(const Build *build, Words inputs) {
 }
 
 static bool check_inputs(const Flags *flags) {
-  if (flags->goal == GOAL_DEVICE_CODE)
-    return fail("cusim makes no PTX, cubin or fatbin files; cusim-run --emit-llvm shows the device "
-                "code [unsupported]");
+  if (flags->goal == GOAL_UNSUPPORTED)
+    return fail("cusim makes no output for -cuda, -optix-ir, -ltoir or -r [unsupported]");
   if (!flags->inputs.count) return fail("no input files; see cusim-nvcc --help");
   FOR_EACH_WORD (input, flags->inputs)
     if (!flags_language_of(flags, input) && !is_linker_input(input))
       return fail("%s is not a source, an object or a library; -x cu makes it a source", input);
-  if (flags->goal == GOAL_OBJECT && flags->output && flags->inputs.count > 1)
-    return fail("-o with -c takes one input file");
+  bool one_for_each = flags->goal == GOAL_OBJECT || flags->goal == GOAL_MODULE;
+  if (one_for_each && flags->output && flags->inputs.count > 1)
+    return fail("-o takes one input file, unless they are linked");
   return true;
 }
 
 static bool make_goal(const Build *build) {
   const Flags *flags = &build->flags;
   if (flags->goal == GOAL_PREPROCESSED) return preprocess(build);
-  if (flags->goal == GOAL_DEPENDENCIES) return list_dependencies(build);
+  // Even for -M, since the cache keeps the work for the compilation that follows.
+  const Compiled *sources = compile_inputs(build, false);
+  if (!sources) return false;
+  if (flags->goal == GOAL_DEPENDENCIES) return list_dependencies(build, sources);
+  if (flags->goal == GOAL_MODULE) return write_modules(build, sources);
   Words objects = {};
-  if (!compile_inputs(build, &objects)) return false;
+  if (!write_objects(build, sources, &objects)) return false;
   if (flags->goal == GOAL_OBJECT) return true;
   if (flags->goal == GOAL_ARCHIVE) return make_archive(build, objects);
   if (flags->goal == GOAL_DEVICE_LINK) return make_device_link(build, objects);
@@ -170,7 +194,9 @@ static void run_program(const Flags *flags) {
 
 int main([[maybe_unused]] int count, char **words) {
   Words given = {};
+  if (!add_from_environment(&given, "NVCC_PREPEND_FLAGS")) return STATUS_CANNOT_RUN;
   words_add_list(&given, (const char *const *)words + 1);
+  if (!add_from_environment(&given, "NVCC_APPEND_FLAGS")) return STATUS_CANNOT_RUN;
   Flags flags;
   Build build;
   bool wants_root = false;
@@ -179,7 +205,7 @@ int main([[maybe_unused]] int count, char **words) {
   if (!build_open(&build, &flags)) return STATUS_CANNOT_RUN;
   bool succeeded = serve(&build, wants_root);
   build_close(&build);
-  if (succeeded && (!flags.run || flags.goal != GOAL_PROGRAM)) return 0;
+  if (succeeded && (!flags.run || flags.dry_run || flags.goal != GOAL_PROGRAM)) return 0;
   if (succeeded) run_program(&flags);
   return STATUS_CANNOT_RUN;
 }

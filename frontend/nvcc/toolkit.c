@@ -3,6 +3,7 @@
 // compiler links a program, it gets that runtime, by a path that needs no rpath.
 #include "frontend/nvcc/toolkit.h"
 
+#include "frontend/compile/libraries.h"
 #include "frontend/system/files.h"
 
 #include <errno.h>

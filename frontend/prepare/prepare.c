@@ -13,7 +13,6 @@
 #include <llvm-c/Linker.h>
 #include <llvm-c/Support.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 #define TIDY_BRANCHES "simplifycfg<no-speculate-blocks;no-simplify-cond-branch>"
@@ -120,7 +119,7 @@ static void optimize(const Unit *unit) {
 static void prepare(const Unit *unit) {
   static pthread_once_t tuned = PTHREAD_ONCE_INIT;
   pthread_once(&tuned, tune_passes);
-  mark_managed_variables(unit);
+  apply_annotations(unit);
   relax_atomics(unit);
   call_grid_barriers(unit);
   drop_assumptions(unit);
@@ -199,13 +198,14 @@ bool combine_modules(const Preparation *preparation, const Bytes *modules, const
   return close_unit(&unit, linked && link_libdevice(&unit), bitcode);
 }
 
-bool print_module(Bytes module, const char *name) {
+const char *list_module(Bytes module, const char *name) {
   Unit unit = open_unit(nullptr);
-  bool read = add_module(&unit, module, name);
-  if (read) {
-    char *listing = LLVMPrintModuleToString(unit.module);
-    fputs(listing, stdout);
-    LLVMDisposeMessage(listing);
+  const char *listing = nullptr;
+  if (add_module(&unit, module, name)) {
+    char *printed = LLVMPrintModuleToString(unit.module);
+    listing = text("%s", printed);
+    LLVMDisposeMessage(printed);
   }
-  return close_unit(&unit, read, nullptr);
+  close_unit(&unit, listing, nullptr);
+  return listing;
 }

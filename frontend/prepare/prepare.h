@@ -6,6 +6,9 @@
 // Ends the name of an array that stands in for one of the user's variables.
 #define STORAGE_SUFFIX "_cusim_storage"
 
+// Annotates a function of the host's that device code may not call.
+#define HOST_FUNCTION_MARK "cusim.host"
+
 typedef struct Preparation {
   const char *libdevice;
   Words system_directories; // where the headers of libraries lie
@@ -24,4 +27,5 @@ bool prepare_modules(const Preparation *preparation, const Bytes *modules, size_
 bool combine_modules(const Preparation *preparation, const Bytes *modules, const char *const *names,
                      size_t count, Bytes *bitcode);
 
-bool print_module(Bytes module, const char *name);
+// The module's text, or null.
+const char *list_module(Bytes module, const char *name);

@@ -131,22 +131,39 @@ static LLVMValueRef without_casts(LLVMValueRef constant) {
   return constant;
 }
 
-// The prelude spells __managed__ as an annotation.
-void mark_managed_variables(const Unit *unit) {
+// On a GPU such a call is undefined. Here it becomes one that the interpreter reports by name.
+static void refuse_host_function(const Unit *unit, LLVMValueRef function) {
+  LLVMTypeRef type = LLVMGlobalGetValueType(function);
+  LLVMValueRef stub = LLVMAddFunction(unit->module, "", type);
+  LLVMPositionBuilderAtEnd(unit->builder, LLVMAppendBasicBlockInContext(unit->context, stub, ""));
+  LLVMSetCurrentDebugLocation2(unit->builder, nullptr);
+  LLVMTypeRef plain = LLVMFunctionType(LLVMVoidTypeInContext(unit->context), nullptr, 0, false);
+  build_call(unit, declare(unit, text(HOST_FUNCTION_MARK ".%s", name_of(function)), plain), nullptr,
+             0);
+  LLVMBuildUnreachable(unit->builder);
+  LLVMReplaceAllUsesWith(function, stub);
+}
+
+// The prelude spells __managed__ as an annotation, and a repair so marks the host's functions.
+void apply_annotations(const Unit *unit) {
   LLVMValueRef table = LLVMGetNamedGlobal(unit->module, "llvm.global.annotations");
   if (!table) return;
-  LLVMValueRef rows = LLVMGetInitializer(table);
+  LLVMValueRef rows = LLVMGetInitializer(table), *of_host = nullptr;
   for (int i = 0; i < LLVMGetNumOperands(rows); i++) {
     LLVMValueRef row = LLVMGetOperand(rows, i);
-    LLVMValueRef variable = without_casts(LLVMGetOperand(row, 0));
-    LLVMValueRef text = LLVMGetInitializer(without_casts(LLVMGetOperand(row, 1)));
+    LLVMValueRef global = without_casts(LLVMGetOperand(row, 0));
+    LLVMValueRef string = LLVMGetInitializer(without_casts(LLVMGetOperand(row, 1)));
     size_t length;
-    if (LLVMIsAGlobalVariable(variable) && LLVMIsAConstantDataArray(text) &&
-        !strcmp(LLVMGetAsString(text, &length), "cusim.managed"))
-      LLVMGlobalSetMetadata(variable, metadata_kind(unit, "cusim.managed"),
+    const char *mark = LLVMIsAConstantDataArray(string) ? LLVMGetAsString(string, &length) : "";
+    if (LLVMIsAGlobalVariable(global) && !strcmp(mark, "cusim.managed"))
+      LLVMGlobalSetMetadata(global, metadata_kind(unit, "cusim.managed"),
                             LLVMMDNodeInContext2(unit->context, nullptr, 0));
+    if (LLVMIsAFunction(global) && !LLVMIsDeclaration(global) && !strcmp(mark, HOST_FUNCTION_MARK))
+      arrput(of_host, global);
   }
   LLVMDeleteGlobal(table);
+  while (arrlen(of_host)) refuse_host_function(unit, arrpop(of_host));
+  arrfree(of_host);
 }
 
 void record_system_directories(const Unit *unit) {

@@ -64,7 +64,7 @@ void relax_atomics(const Unit *unit);
 void call_grid_barriers(const Unit *unit);
 void drop_assumptions(const Unit *unit);
 void mark_undefined_constants(const Unit *unit, LLVMValueRef function);
-void mark_managed_variables(const Unit *unit);
+void apply_annotations(const Unit *unit);
 void record_system_directories(const Unit *unit);
 
 // variables.c: names, and the markers of uninitialised values.

@@ -1,19 +1,33 @@
 // Links the program that cusim-run runs, unless the cache has it.
 #include "frontend/run/run.h"
 
+#include "frontend/system/files.h"
+
 #include <stdlib.h>
+
+// Where a new library would be taken in place of the one that was.
+static Words shadowing_libraries(const Flags *flags) {
+  Words paths = {}, absent = {};
+  FOR_EACH_WORD (word, flags->linker)
+    if (starts_with(word, "-l"))
+      FOR_EACH_WORD (directory, flags->library_directories)
+        words_add(&paths, text("%s/lib%s.so", directory, word + 2),
+                  text("%s/lib%s.a", directory, word + 2));
+  FOR_EACH_WORD (path, paths)
+    if (!file_exists(path)) words_add(&absent, path);
+  return absent;
+}
 
 const char *link_cached(const Build *build, const Compiled *sources) {
   const Flags *flags = &build->flags;
   Words identity = {};
-  for (size_t i = 0; i < flags->inputs.count; i++) {
+  for (size_t i = 0; i < flags->inputs.count; i++)
     words_add(&identity, sources[i].source, sources[i].host.path, sources[i].device.path);
-    words_add(&identity, text("%d%d%d", flags->fuse_products, flags->precise_square_root,
-                              flags->precise_division));
-  }
+  words_add_list(&identity, flags->host.items);
   words_add(&identity, build->toolchain.prefix, getenv("LIBRARY_PATH"));
   CacheKey key = cache_key("program");
   cache_key_add_stamp(&key, "/proc/self/exe");
+  add_preparation_to_key(build, &key); // of relocatable device code
   cache_key_add_words(&key, identity);
   cache_key_add_words(&key, flags->linker);
   cache_key_add_words(&key, flags->library_directories);
@@ -33,5 +47,5 @@ const char *link_cached(const Build *build, const Compiled *sources) {
   if (!link_program(build, objects, output, &read)) return nullptr;
   FOR_EACH_WORD (path, read)
     if (!starts_with(path, build->cache.directory)) words_add(&inputs, path);
-  return cache_store(&build->cache, &key, output, inputs, (Words){}).path;
+  return cache_store(&build->cache, &key, output, inputs, shadowing_libraries(flags)).path;
 }

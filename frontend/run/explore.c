@@ -73,8 +73,7 @@ static const char *collect_findings(const char *errors, CacheKey *key) {
     words_add(&sites, text("%.*s%s", (int)(message - line), line, kind));
     findings = text("%s%s\n", findings, line);
   }
-  words_sort(sites);
-  cache_key_add_words(key, sites);
+  cache_key_add_words(key, words_sorted(sites));
   return findings;
 }
 

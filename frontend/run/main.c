@@ -1,8 +1,10 @@
 // cusim-run: compiles CUDA sources, through the cache, and runs them.
 #include "frontend/run/run.h"
 
+#include "frontend/compile/libraries.h"
 #include "frontend/system/files.h"
 #include "interp/base/containers.h"
+#include "interp/base/option_table.h"
 #include "interp/base/status.h"
 #include "interp/base/words.h"
 
@@ -13,24 +15,36 @@
 
 enum { MOST_SEEDS = 1000000 };
 
-static int parse_own_option(Request *request, int count, char **words, const char **error) {
-  if (!strcmp(*words, "--emit-llvm")) return request->emit_llvm = true;
-  if (!strcmp(*words, "--emit-bytecode")) return request->emit_bytecode = true;
-  if (!strcmp(*words, "--doctor")) return request->doctor = true;
-  bool joined = starts_with(*words, "--explore=");
-  if (!joined && strcmp(*words, "--explore") != 0) return 0;
-  const char *value = joined ? strchr(*words, '=') + 1 : count > 1 ? words[1] : "";
-  if (parse_bounded(value, 1, MOST_SEEDS, &request->explore)) return joined ? 1 : 2;
-  *error = text("--explore takes a number from 1 to %d, not '%s'", MOST_SEEDS, value);
-  return -1;
+static const char help[] = {
+#embed "help.txt"
+    , 0};
+
+typedef enum Option { EMIT_LLVM, EMIT_BYTECODE, DOCTOR, EXPLORE } Option;
+
+static const OptionSyntax own_options[] = {
+    [EMIT_LLVM] = {"--emit-llvm", NO_VALUE, "no value"},
+    [EMIT_BYTECODE] = {"--emit-bytecode", NO_VALUE, "no value"},
+    [DOCTOR] = {"--doctor", NO_VALUE, "no value"},
+    [EXPLORE] = {"--explore", REQUIRED_VALUE, "a number from 1 to 1000000"},
+};
+
+static bool apply(void *target, size_t row, const char *value) {
+  Request *request = target;
+  switch ((Option)row) {
+  case EMIT_LLVM: request->emit_llvm = true; break;
+  case EMIT_BYTECODE: request->emit_bytecode = true; break;
+  case DOCTOR: request->doctor = true; break;
+  case EXPLORE: return parse_bounded(value, 1, MOST_SEEDS, &request->explore);
+  }
+  return true;
 }
 
 static int parse_word(Request *request, int count, char **words, const char **error) {
-  int taken = parse_own_option(request, count, words, error);
-  if (taken) return taken;
   char *message = nullptr;
-  taken = options_parse_one(&request->options, count, words, &message);
+  int taken = options_parse_one(&request->options, count, words, &message);
   for (int i = 0; i < taken; i++) words_add(&request->run_words, words[i]);
+  OptionTable table = {own_options, COUNT_OF(own_options), apply};
+  if (!taken) taken = option_table_parse(table, request, count, words, &message);
   if (!taken) taken = kernel_options_parse_one(&request->kernel, count, words, &message);
   *error = keep(message);
   return taken ? taken
@@ -58,14 +72,10 @@ static bool parse_request(Request *request, int count, char **words) {
   return true;
 }
 
-static bool is_module(const char *input) {
-  return ends_with(input, ".ll") || ends_with(input, ".bc");
-}
-
 static bool check_inputs(const Flags *flags) {
   if (!flags->inputs.count) return fail("no input files; see cusim-run --help");
   FOR_EACH_WORD (input, flags->inputs) {
-    if (!flags_language_of(flags, input) && !is_module(input) && !is_linker_input(input))
+    if (!flags_language_of(flags, input) && !is_device_module(input) && !is_linker_input(input))
       return fail("%s is not a .cu, .cpp, .cc, .c, .ll or .bc file (the program's own arguments "
                   "go after --)",
                   input);
@@ -88,27 +98,28 @@ static int run_program(Build *build, const Request *request, const Compiled *sou
   return STATUS_CANNOT_RUN;
 }
 
+static bool links_own_library(const Flags *flags) {
+  FOR_EACH_WORD (word, flags->linker)
+    if (!is_nvidia_library(word) && strcmp(word, "-lm") != 0) return true;
+  return false;
+}
+
 static int compile_and_run(Build *build, const Request *request) {
   const Flags *flags = &build->flags;
   bool device_only = request->emit_llvm || request->emit_bytecode || request->kernel.given;
-  FOR_EACH_WORD (input, flags->inputs) device_only = device_only || is_module(input);
-  Compiled *sources = keep(allocate_zeroed(flags->inputs.count, sizeof *sources));
+  FOR_EACH_WORD (input, flags->inputs) device_only = device_only || is_device_module(input);
+  const Compiled *sources = compile_inputs(build, device_only);
+  if (!sources) return STATUS_CANNOT_RUN;
   bool has_main = false;
-  for (size_t i = 0; i < flags->inputs.count; i++) {
-    const char *input = sources[i].source = flags->inputs.items[i];
-    Language language = flags_language_of(flags, input);
-    if (language && !compile_source(build, input, device_only, &sources[i]))
-      return STATUS_CANNOT_RUN;
+  for (size_t i = 0; !device_only && i < flags->inputs.count; i++)
     // A library may hold it.
-    has_main = has_main || !language || flags->linker.count ||
-               (!device_only && object_defines(sources[i].host.path, "main"));
-  }
-  return device_only || !has_main ? run_module(build, request, sources)
-                                  : run_program(build, request, sources);
+    has_main = has_main || !sources[i].host.path || object_defines(sources[i].host.path, "main") ||
+               links_own_library(flags);
+  return has_main ? run_program(build, request, sources) : run_module(build, request, sources);
 }
 
 static int serve(const Request *request) {
-  if (request->flags.help) return print_help();
+  if (request->flags.help) return fputs(help, stdout) < 0;
   if (request->flags.version) return puts("cusim " CUSIM_VERSION) < 0;
   if (request->doctor) return diagnose_installation();
   Build build;

@@ -60,7 +60,10 @@ int run_module(Build *build, const Request *request, const Compiled *sources) {
   const char *name = sources->source;
   if (!gather_module(build, sources, &module)) return STATUS_CANNOT_RUN;
   build_close(build);
-  if (request->emit_llvm) return print_module(module, name) ? 0 : STATUS_CANNOT_RUN;
+  if (request->emit_llvm) {
+    const char *listing = list_module(module, name);
+    return listing && fputs(listing, stdout) >= 0 ? 0 : STATUS_CANNOT_RUN;
+  }
   if (request->emit_bytecode)
     return print_bytecode(&request->options, module, name) ? 0 : STATUS_CANNOT_RUN;
   return kernel_mode_run(&request->options, &request->kernel, module.data, module.size, name);

@@ -26,6 +26,5 @@ int run_module(Build *build, const Request *request, const Compiled *sources);
 // explore.c
 int explore(const Build *build, const Request *request, const char *program, Words arguments);
 
-// help.c and doctor.c
-int print_help(void);
+// doctor.c
 int diagnose_installation(void);

@@ -26,6 +26,11 @@ Bytes read_file(const char *path) {
   return error ? (Bytes){} : bytes;
 }
 
+const char *plain_text(Bytes contents) {
+  if (memchr(contents.data, 0, contents.size < 4 ? contents.size : 4)) return nullptr;
+  return contents.data + (starts_with(contents.data, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
 bool write_file(const char *path, Bytes contents) {
   struct stat status;
   if (!lstat(path, &status) && S_ISREG(status.st_mode)) unlink(path);

@@ -119,6 +119,12 @@ static int compare_words(const void *left, const void *right) {
   return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-void words_sort(Words words) {
-  if (words.count) qsort(words.items, words.count, sizeof *words.items, compare_words);
+Words words_sorted(Words words) {
+  Words all = {}, sorted = {};
+  words_add_list(&all, words.items);
+  if (all.count) qsort(all.items, all.count, sizeof *all.items, compare_words);
+  FOR_EACH_WORD (word, all)
+    if (!sorted.count || strcmp(word, sorted.items[sorted.count - 1]) != 0)
+      words_add(&sorted, word);
+  return sorted;
 }

@@ -28,7 +28,7 @@ Bytes keep_bytes(const void *data, size_t size);
 void words_add_list(Words *words, const char *const *items); // up to a null
 #define words_add(words, ...) words_add_list(words, (const char *const[]){__VA_ARGS__, nullptr})
 bool words_contain(Words words, const char *word);
-void words_sort(Words words);
+Words words_sorted(Words words);                            // and each only once
 Words split_at(const char *string, const char *separators); // leaves out empty parts
 bool split_quoted(const char *string, Words *words);        // as a shell does; false if malformed
 const char *join_quoted(Words words);

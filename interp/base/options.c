@@ -1,11 +1,12 @@
 // Reads the run options, from a command line or from CUSIM_OPTIONS.
 #include "interp/base/options.h"
 
+#include "interp/base/c_locale.h"
 #include "interp/base/containers.h"
+#include "interp/base/option_table.h"
 #include "interp/base/status.h"
 #include "interp/base/words.h"
 
-#include <locale.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +14,7 @@
 enum { MOST_JOBS = 1024, MOST_DEVICES = 16 };
 
 // A container may see all of the host's cores, yet be given the time of a few.
-static unsigned available_cores(void) {
+unsigned available_cores(void) {
   cpu_set_t allowed;
   unsigned cores = sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
   FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
@@ -33,34 +34,11 @@ Options options_default(void) {
   return (Options){.jobs = available_cores(), .devices = 1, .error_exitcode = STATUS_FINDINGS};
 }
 
-static bool parse_unsigned(const char *text, unsigned least, unsigned most, unsigned *value) {
-  uint64_t wide;
-  if (!parse_bounded(text, least, most, &wide)) return false;
-  *value = wide;
-  return true;
-}
-
 // The program that we live in may have chosen a locale with a decimal comma.
 static bool parse_seconds(const char *text, double *seconds) {
-  locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
   char *end;
-  *seconds = strtod_l(text, &end, plain);
-  freelocale(plain);
+  *seconds = parse_in_c_locale(text, &end);
   return !*end && *seconds > 0 && *seconds < 1e9;
-}
-
-static bool parse_position(const char *text, Dim3 *position) {
-  *position = (Dim3){};
-  uint32_t *parts[] = {&position->x, &position->y, &position->z};
-  for (size_t i = 0; i < COUNT_OF(parts); i++) {
-    size_t length = strcspn(text, ",");
-    char *part = copy_string(text, length);
-    bool valid = parse_unsigned(part, 0, UINT32_MAX, parts[i]);
-    free(part);
-    if (!valid || !text[length]) return valid;
-    text += length + 1;
-  }
-  return false;
 }
 
 // The index of the first `length` characters of `text` among the names, or -1.
@@ -90,8 +68,6 @@ static bool parse_trace_format(const char *text, TraceFormat *format) {
   return index >= 0;
 }
 
-typedef enum Value { NO_VALUE, OPTIONAL_VALUE, REQUIRED_VALUE } Value;
-
 // OPTION(name, spelling, value, what the value must be)
 #define RUN_OPTIONS(OPTION)                                                                        \
   OPTION(JOBS, "--jobs", REQUIRED_VALUE, "a number from 1 to 1024")                                \
@@ -114,16 +90,13 @@ typedef enum Value { NO_VALUE, OPTIONAL_VALUE, REQUIRED_VALUE } Value;
   OPTION(LINK_HOST, "--link-host", REQUIRED_VALUE, "a shared library")
 
 #define NAME(name, spelling, value, expected) OPTION_##name,
-#define SPELLING(name, spelling, value, expected) spelling,
-#define SYNTAX(name, spelling, value, expected) {value, expected},
+#define SYNTAX(name, spelling, value, expected) {spelling, value, expected},
 typedef enum Option { RUN_OPTIONS(NAME) } Option;
-static const char *const spellings[] = {RUN_OPTIONS(SPELLING)};
-static const struct {
-  Value value;
-  const char *expected;
-} syntax[] = {RUN_OPTIONS(SYNTAX)};
+static const OptionSyntax syntax[] = {RUN_OPTIONS(SYNTAX)};
 
-static bool apply(Options *options, Option option, const char *value) {
+static bool apply(void *target, size_t row, const char *value) {
+  Options *options = target;
+  Option option = row;
   // Whoever shapes a trace wants one.
   if (option >= OPTION_TRACE && option <= OPTION_LIMIT) options->trace = true;
   switch (option) {
@@ -132,7 +105,7 @@ static bool apply(Options *options, Option option, const char *value) {
   case OPTION_SEED:
     options->seeded = true;
     return parse_bounded(value, 0, UINT64_MAX, &options->seed);
-  case OPTION_REFERENCE: options->reference = true; return !value;
+  case OPTION_REFERENCE: options->reference = true; break;
   case OPTION_TIMEOUT: return parse_seconds(value, &options->timeout);
   case OPTION_CHECK: return parse_checks(value, &options->checks);
   case OPTION_REPORT: options->report_file = value; break;
@@ -143,10 +116,10 @@ static bool apply(Options *options, Option option, const char *value) {
   case OPTION_KERNEL: options->trace_kernel = value; break;
   case OPTION_BLOCK:
     options->trace_one_block = true;
-    return parse_position(value, &options->trace_block);
+    return parse_dim3(value, 0, &options->trace_block);
   case OPTION_THREAD:
     options->trace_one_thread = true;
-    return parse_position(value, &options->trace_thread);
+    return parse_dim3(value, 0, &options->trace_thread);
   case OPTION_EVENTS: options->trace_events = value; break;
   case OPTION_LIMIT: return parse_bounded(value, 1, UINT64_MAX, &options->trace_limit);
   case OPTION_PROFILE:
@@ -159,20 +132,8 @@ static bool apply(Options *options, Option option, const char *value) {
 }
 
 int options_parse_one(Options *options, int count, char *const *words, char **error) {
-  size_t length = strcspn(words[0], "=");
-  int option = find_name(spellings, COUNT_OF(spellings), words[0], length);
-  if (option < 0) return 0;
-  const char *value = words[0][length] ? words[0] + length + 1 : nullptr;
-  int taken = 1;
-  if (!value && syntax[option].value == REQUIRED_VALUE) value = count > 1 ? words[taken++] : "";
-  if (value && !*value)
-    *error = format_string("%s takes %s", spellings[option], syntax[option].expected);
-  else if (!apply(options, option, value))
-    *error =
-        format_string("%s takes %s, not '%s'", spellings[option], syntax[option].expected, value);
-  else
-    return taken;
-  return -1;
+  OptionTable table = {syntax, COUNT_OF(syntax), apply};
+  return option_table_parse(table, options, count, words, error);
 }
 
 char *options_parse_text(Options *options, const char *text) {

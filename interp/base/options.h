@@ -36,11 +36,12 @@ typedef struct Options {
   char **words; // stb_ds array: what options_parse_text read, which the strings above point into
 } Options;
 
+unsigned available_cores(void);
+
 Options options_default(void);
 void options_free(Options *options);
 
-// Reads one run option at words[0]. Returns how many words it took: 0 when this is no run option,
-// and -1 with *error set (the caller frees it) when it is malformed.
+// Reads one run option at words[0], as option_table_parse does.
 int options_parse_one(Options *options, int count, char *const *words, char **error);
 
 // Reads the shell-quoted words of CUSIM_OPTIONS. Returns null, or a message that the caller frees.

@@ -96,10 +96,15 @@ static const BuiltIn BUILT_INS[] = {
 static bool fail_undefined(LaneCall *call) {
   const ExternalCall *callee = call->op->detail;
   Finding finding = gang_finding(call->gang, call->op, call->lane, FINDING_UNSUPPORTED);
-  char *name = demangle_name(callee->name, true);
-  finding.message = format_string("device code calls %s, which is not defined", name);
-  finding.advice = "compile the file that defines it too, with -rdc=true; or, for a C function of "
-                   "the host's, name its library with --link-host";
+  static const char host[] = "cusim.host."; // the frontend's stand-in for a __host__ function
+  bool of_host = !strncmp(callee->name, host, strlen(host));
+  char *name = demangle_name(callee->name + (of_host ? strlen(host) : 0), true);
+  finding.message = format_string("device code calls %s, which is %s", name,
+                                  of_host ? "a host function" : "not defined");
+  finding.advice =
+      of_host ? "declare it __host__ __device__; on a GPU, this call is undefined"
+              : "compile the file that defines it too, with -rdc=true; or, for a C function of "
+                "the host's, name its library with --link-host";
   free(name);
   gang_fail(call->gang, call->op, &finding, FAULT_UNSUPPORTED);
   return false;

@@ -3,6 +3,13 @@
 #include "expect.cuh"
 
 #include <cuda/barrier>
+#include <cuda_fp16.h>
+#include <sm_60_atomic_functions.h>
+
+#if !defined(__NVCC__) || __CUDA_ARCH_LIST__ != 800 || __CUDA_API_VER_MAJOR__ != 13
+#error "one of nvcc's macros is missing"
+#endif
+static_assert(!__nv_is_extended_device_lambda_closure_type(int));
 
 // clang-format off
 struct Counter {
@@ -84,6 +91,43 @@ __global__ void lenient(int count) {
   EXPECT_EQ(sum, 12);
 }
 
+template <class T> struct Traits {
+  template <class U> struct Rebound { typedef U type; };
+  template <int factor> static __device__ T scale(T value) { return factor * value; }
+};
+template <class T> __device__ T tripled(T value) {
+  typename Traits<T>::Rebound<int>::type result = Traits<T>::scale<3>(value);
+  return result;
+}
+template int tripled<int>(int);
+template <class T> __host__ __device__ int rank_of(T) { return 0; }
+template <> int rank_of<float>(float) { return 1; }
+
+struct OnDevice { int value = 5; __device__ OnDevice() = default; };
+struct OnHost { int value = 6; __host__ OnHost() = default; };
+
+__global__ void device_only_forms(__device__ float4 *aligned, int choice) {
+  extern __shared__ int sized[4];
+  __device__ __shared__ int both;
+  sized[3] = both = tripled(choice);
+  EXPECT_EQ(sized[3] + both + rank_of(1.0f) + OnHost().value, 13);
+  EXPECT(aligned > 0 && (unsigned)aligned % 16 == 0);
+  EXPECT_EQ(gridDim.y * blockDim.x, 2u);
+  switch (choice) {
+  case 1:
+    const int next = choice + 1;
+    EXPECT_EQ(next, 2);
+    break;
+  default: EXPECT(false);
+  }
+  half2 pair = __floats2half2_rn(1, 2);
+  pair = {};
+  EXPECT_EQ(__high2float(pair), 0.0f);
+}
+
+// Under nvcc, whose host code is not optimised, this does no harm.
+int without_return(int *out) { *out = 1; }
+
 __managed__ int total = 40;
 __device__ __managed__ int squares[4];
 
@@ -92,7 +136,7 @@ __global__ void use_managed() {
   atomicAdd(&total, 1);
 }
 
-int main() {
+main() {
   shared_objects << <2, 64 >> >();
   builtins<< < 2, dim3(4, 2)>>> (managed<float4>(16));
   CUDA_OK(cudaDeviceSynchronize());
@@ -113,6 +157,14 @@ int main() {
   EXPECT_EQ(narrowed.x, 3u);
   int cleared[wide] = {0};
   EXPECT_EQ(cleared[2], 0);
+  float square[wide][wide] = {{0}}, listed[wide] = {0.0f};
+  int counted[wide] = {4, 5};
+  EXPECT_EQ(square[2][2] + listed[2] + counted[0] + counted[1] + counted[2], 9.0f);
+  float sine, cosine;
+  sincos(0.0f, &sine, &cosine);
+  EXPECT_EQ(cosine + rsqrtf(4) + OnDevice().value + rank_of(1.0f), 7.5f);
+  without_return(&wide);
+  device_only_forms<<<{1, 2}, {1, 1}>>>(managed<float4>(), wide);
   lenient<<<1, 1>>>(4);
   return finish();
 }

@@ -1,5 +1,7 @@
 // --ftz=true flushes denormal inputs and results of single-precision arithmetic, keeping the sign.
 // RUN: %conform %s --ftz=true
+// --use_fast_math gives way to it, even from later on the line.
+// RUN: %cusim-run %s --ftz=false --use_fast_math --emit-llvm | not grep 'mul.rn.ftz'
 #include "expect.cuh"
 
 __global__ void check(float tiny, float small, double wide) {

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ HARNESS = Path(__file__).resolve().parent
 TESTS = HARNESS.parent
 TIMEOUT_SECONDS = 300
 DEVICES = ("cusim", "gpu", "nvcc-compile")
+# Makes root heed the modes of files.
+UNPRIVILEGED = "" if os.geteuid() else "setpriv --bounding-set=-dac_override --inh-caps=-all"
 
 
 class ConformanceOnly(lit.formats.ShTest):  # type: ignore[misc]
@@ -29,6 +32,10 @@ class ConformanceOnly(lit.formats.ShTest):  # type: ignore[misc]
 
 def quote(*words: str | Path) -> str:
     return shlex.join(map(str, words))
+
+
+def succeeds(command: str) -> bool:
+    return subprocess.run(command, shell=True, capture_output=True, check=False).returncode == 0
 
 
 def substitutions(site: dict[str, str], device: str) -> list[tuple[str, Any]]:
@@ -46,6 +53,7 @@ def substitutions(site: dict[str, str], device: str) -> list[tuple[str, Any]]:
         ("%cusim-run", quote(build / "bin/cusim-run", include)),
         ("%cusim-nvcc", quote(build / "bin/cusim-nvcc")),
         ("%status", quote(HARNESS / "status")),
+        ("%unprivileged", UNPRIVILEGED),
         ("%python", quote(sys.executable)),
         ("%cmake", quote(site["cmake"])),
         ("%cuda-root", quote(site["cuda_root"])),
@@ -87,6 +95,9 @@ def configure(config: Any, lit_config: Any) -> None:
     config.environment["TSAN_OPTIONS"] = f"suppressions='{HARNESS / 'tsan.txt'}'"
 
     features = {
+        "file-modes": succeeds(f"{UNPRIVILEGED} true"),
+        "localedef": shutil.which("localedef") and Path("/usr/share/i18n/charmaps").exists(),
+        "private-mounts": succeeds("unshare --map-root-user --mount mount -t tmpfs none /mnt"),
         "nvcc": shutil.which("nvcc"),
         "recent-cccl": site["cccl_root"],
         "sanitizer": site["sanitize"],

@@ -31,6 +31,12 @@ static inline __attribute__((device)) unsigned max(unsigned, unsigned);
 #undef __ldcs
 #undef __ldcv
 #undef __stwt
+// The wrapper has defined what these declare, and some programs include them.
+#define __SM_20_ATOMIC_FUNCTIONS_H__
+#define __SM_20_INTRINSICS_H__
+#define __SM_32_ATOMIC_FUNCTIONS_H__
+#define __SM_60_ATOMIC_FUNCTIONS_H__
+#define __SM_61_INTRINSICS_H__
 
 #include <assert.h>
 #include <ctype.h>
@@ -60,6 +66,13 @@ __attribute__((constructor(100))) static void __cusim_first_constructor() { __as
 #define __CUDACC_VER_MAJOR__ 13
 #define __CUDACC_VER_MINOR__ (CUDA_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
+#define __CUDA_API_VER_MAJOR__ __CUDACC_VER_MAJOR__
+#define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
+
+// These ask for the stand-ins that nvcc gives the host for a lambda. With clang there are none.
+#define __nv_is_extended_device_lambda_closure_type(...) false
+#define __nv_is_extended_host_device_lambda_closure_type(...) false
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
 
 namespace __cusim {
 template <class T> struct identity {
@@ -75,14 +88,15 @@ using number = typename common_number<
 } // namespace __cusim
 
 #include <cusim/builtins.h>
+#include <cusim/removed.h>
 
 // Templates, so that a program's own min and max, and std's, are preferred. Like fmin and fmax,
 // they pass over a NaN.
-template <class A, class B> __host__ inline __cusim::number<A, B> min(A a, B b) {
+template <class A, class B> inline __cusim::number<A, B> min(A a, B b) {
   __cusim::number<A, B> left = a, right = b;
   return right < left || left != left ? right : left;
 }
-template <class A, class B> __host__ inline __cusim::number<A, B> max(A a, B b) {
+template <class A, class B> inline __cusim::number<A, B> max(A a, B b) {
   __cusim::number<A, B> left = a, right = b;
   return right > left || left != left ? right : left;
 }
@@ -108,6 +122,10 @@ using ::pow;
 using ::scalbln;
 using ::scalblnf;
 } // namespace std
+
+template <int = 0> void sincos(float angle, float *sine, float *cosine) {
+  sincosf(angle, sine, cosine);
+}
 
 // There are no caches to steer. clang lacks some of these, and lets the rest move past stores.
 #define __CUSIM_LOAD(name)                                                                         \
