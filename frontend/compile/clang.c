@@ -36,9 +36,12 @@ static void add_cuda_flags(const Pass *pass, Words *command) {
   const Flags *flags = &pass->build->flags;
   // clang is kept from looking for a toolkit, so that wheels serve as well as one.
   words_add(command, "-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent",
-            "--no-offload-new-driver", "--cuda-feature=+ptx88", "-Xclang",
-            "-target-sdk-version=12.9", "-Xclang", "-fcuda-allow-variadic-functions",
+            "--no-offload-new-driver", "-Xclang", "-target-sdk-version=12.9", "-Xclang",
+            "-fcuda-allow-variadic-functions",
             text("--cuda-gpu-arch=sm_%u", flags_architecture(flags)));
+  // Only these two need a later PTX.
+  bool is_newest = flags_architecture(flags) == 88 || flags_architecture(flags) == 110;
+  words_add(command, is_newest ? "--cuda-feature=+ptx90" : "--cuda-feature=+ptx88");
   words_add(command, text("-D__CUDA_ARCH_LIST__=%u0", flags_architecture(flags)));
   if (pass->relocatable) words_add(command, "-fgpu-rdc");
 
@@ -66,7 +69,11 @@ Words clang_base_command(const Pass *pass) {
     words_add(&command, "-x", pass->language == LANGUAGE_C ? "c" : "c++");
   if (pass->language != LANGUAGE_C) {
     // nvcc passes -std on to a host compiler that keeps its own extensions.
-    const char *standard = flags->standard ? strstr(flags->standard, "++") : "++17";
+    const char *standard =
+        flags->standard && !pass->default_standard ? strstr(flags->standard, "++") : "++17";
+    // The prelude needs this much.
+    if (pass->language == LANGUAGE_CUDA && (ends_with(standard, "98") || ends_with(standard, "03")))
+      standard = "++11";
     words_add(&command, text("-std=gnu%s", standard), "-Ulinux", "-Uunix");
   }
   if (!pass->device)

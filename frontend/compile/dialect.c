@@ -39,6 +39,9 @@ static bool repair_command(Pass *pass, const char *printed) {
   if (!pass->relocatable && (strstr(printed, "reference to __global__ function") ||
                              strstr(printed, "requires relocatable device code")))
     return pass->relocatable = true;
+  // Many Makefiles ask for an older standard, which CCCL took until CUDA 13.
+  if (!pass->default_standard && strstr(printed, "requires at least C++"))
+    return pass->default_standard = true;
   // Flags that were meant for GCC.
   bool repaired = false;
   FOR_EACH_WORD (flag, pass->build->flags.host) {

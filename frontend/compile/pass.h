@@ -12,7 +12,7 @@ typedef struct Pass {
   bool device;
 
   // How this source must be compiled. dialect.c changes these in answer to clang's errors.
-  bool relocatable, recent_cccl, may_call_host;
+  bool relocatable, recent_cccl, may_call_host, default_standard;
   Words originals, replacements; // files that clang is to read in place of the user's
   const char *overlay;           // the file that tells it so
   Words rejected_flags;          // of the host compiler's, which clang does not know

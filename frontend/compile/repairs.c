@@ -253,6 +253,13 @@ static void removed_property(Document *document, const char *member, const char 
   }
 }
 
+// CUDA 12 dropped texture<T>, which the prelude brings back. Each was private to its file.
+static void texture_reference(Document *document, const char *name, const char *) {
+  if (!starts_with(name, "texture")) return;
+  drop_specifier(document, name, "static");
+  insert(document, name, "static __managed__ __cusim::");
+}
+
 // Where in a nest of macros. A repair that looks at the text first can try each place.
 typedef enum Where { INNERMOST, ANYWHERE } Where;
 
@@ -288,6 +295,7 @@ static const struct {
     {"missing 'template' keyword prior to*", "", INNERMOST, missing_template_in_call},
     {"a type specifier is required*", "", INNERMOST, untyped_main},
     {"call to 'size' is ambiguous", "", INNERMOST, ambiguous_size},
+    {"no template named 'texture'*", "", ANYWHERE, texture_reference},
     {"no member named * in 'cudaDeviceProp'*", "", ANYWHERE, removed_property},
 };
 

@@ -1,8 +1,42 @@
-// What CUDA 12 had and CUDA 13 dropped.
-// RUN: %cusim-run %s
+// What CUDA 11 and 12 had and CUDA 13 lacks.
+// RUN: %cusim-run %s --check
 #include "expect.cuh"
 
+texture<int> linear;
+static texture<unsigned char, 2, cudaReadModeNormalizedFloat> image;
+
+__global__ void fetch(int expected) { EXPECT_EQ(tex1Dfetch(linear, 1), expected); }
+__global__ void sample() { EXPECT(fabsf(tex2D(image, 1.0f, 0.5f) - 0.5f) < 1e-3f); }
+
+void use_texture_references() {
+  int *arrays[2];
+  for (int i = 0; i < 2; i++) {
+    int values[] = {0, 10 + i};
+    CUDA_OK(cudaMalloc(&arrays[i], sizeof values));
+    CUDA_OK(cudaMemcpy(arrays[i], values, sizeof values, cudaMemcpyHostToDevice));
+  }
+  CUDA_OK(cudaBindTexture(NULL, linear, arrays[0], 8));
+  fetch<<<1, 1>>>(10);
+  cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+  CUDA_OK(cudaBindTexture(0, &linear, arrays[1], &format));
+  fetch<<<1, 1>>>(11);
+  CUDA_OK(cudaUnbindTexture(linear));
+
+  cudaArray_t array;
+  unsigned char texels[] = {0, 255};
+  format = cudaCreateChannelDesc<unsigned char>();
+  CUDA_OK(cudaMallocArray(&array, &format, 2, 1));
+  CUDA_OK(cudaMemcpy2DToArray(array, 0, 0, texels, 2, 2, 1, cudaMemcpyHostToDevice));
+  image.filterMode = cudaFilterModeLinear;
+  CUDA_OK(cudaBindTextureToArray(image, array, format));
+  sample<<<1, 1>>>();
+  CUDA_OK(cudaUnbindTexture(&image));
+  CUDA_OK(cudaFreeArray(array));
+  for (int *each : arrays) CUDA_OK(cudaFree(each));
+}
+
 int main() {
+  use_texture_references();
   cudaDeviceProp all[1], *first = all;
   int rate = 0;
   CUDA_OK(cudaGetDeviceProperties(first, 0));

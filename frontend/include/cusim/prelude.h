@@ -123,6 +123,8 @@ using ::scalbln;
 using ::scalblnf;
 } // namespace std
 
+#include <cusim/texture_reference.h>
+
 template <int = 0> void sincos(float angle, float *sine, float *cosine) {
   sincosf(angle, sine, cosine);
 }
