@@ -128,6 +128,7 @@ static Value emit_access(Draft *draft, Opcode opcode, Address address, MemoryAcc
   DraftOp *op = draft_emit(draft, opcode, &result, result != 0, inputs, 3U + !!first + !!second);
   if (!access.alignment) access.alignment = access.size;
   access.scale = address.index ? address.scale : 0;
+  access.global_only = address.global_only;
   access.bias = address.bias;
   access.unsigned_index = address.unsigned_index;
   op->access = access;

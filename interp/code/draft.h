@@ -77,7 +77,7 @@ void draft_branch(Draft *draft, Value predicate, bool when, Label target);
 // A generic address: base + (index + bias) * scale + offset. Only the base is required.
 typedef struct Address {
   Value base, index, root;
-  bool unsigned_index;
+  bool unsigned_index, global_only;
   int16_t bias;
   int32_t scale;
   int64_t offset;

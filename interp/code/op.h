@@ -109,6 +109,7 @@ typedef struct MemoryAccess {
   bool asynchronous : 1;   // a write of cp.async's, or the mbarrier arrival that follows those
   bool is_data : 1;        // a volatile load whose result decides nothing: it is no look at a flag
   bool written_back : 1;   // and a volatile store goes to the same address
+  bool global_only : 1;    // the instruction names global memory, as __ldg's does
   int16_t bias;
   int32_t scale;
 } MemoryAccess;

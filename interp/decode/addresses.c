@@ -186,7 +186,9 @@ static Term *choose_index(const Sum *sum) {
 }
 
 Address decode_address(Decoder *decoder, LLVMValueRef pointer) {
-  Address address = {.root = generic_pointer(decoder, root_of(pointer))};
+  Address address = {.root = generic_pointer(decoder, root_of(pointer)),
+                     .global_only =
+                         LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) == SPACE_GLOBAL};
   if (!decoder->fuse) {
     address.base = generic_pointer(decoder, pointer);
     return address;

@@ -55,7 +55,9 @@ static Object *intended_object(const Gang *gang, const Attempt *attempt) {
 Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt) {
   Object *object = intended_object(gang, attempt);
   if (object && object_holds(object, attempt->address, attempt->size) &&
-      object_allows(gang, object, attempt->kind) && !(attempt->address & (attempt->alignment - 1)))
+      object_allows(gang, object, attempt->kind) &&
+      !is_out_of_space(attempt->global_only, object) &&
+      !(attempt->address & (attempt->alignment - 1)))
     return object;
   fail_access(gang, op, attempt, object);
   return nullptr;
@@ -90,8 +92,8 @@ bool reach_next(Gang *gang, Reach *reach) {
   if (first == GANG_LANES) return false;
   const Register *roots = gang_register(gang, op->in[ACCESS_ROOT]);
   Attempt attempt = {
-      first,           reach->access.kind,  reach->offsets[first], register_lane(roots, first),
-      op->access.size, op->access.alignment};
+      first,           reach->access.kind,   reach->offsets[first], register_lane(roots, first),
+      op->access.size, op->access.alignment, op->access.global_only};
   Object *object = locate_access(gang, op, &attempt);
   if (!object) return false;
   uint64_t start = object->address, last = object->size - attempt.size,

@@ -25,11 +25,17 @@ static inline bool object_allows(const Gang *gang, const Object *object, AccessK
           (kind == ACCESS_WRITE || object->kind != OBJECT_LOCAL));
 }
 
+// An instruction for global memory cannot reach what a block or a thread has to itself.
+static inline bool is_out_of_space(bool global_only, const Object *object) {
+  return global_only && (object->kind == OBJECT_SHARED || object->kind == OBJECT_LOCAL);
+}
+
 // One lane's access.
 typedef struct Attempt {
   unsigned lane;
   AccessKind kind;
   uint64_t address, root, size, alignment;
+  bool global_only;
 } Attempt;
 
 // Null, with the launch ended, if the access is bad.

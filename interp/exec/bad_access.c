@@ -55,6 +55,10 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
     return (Diagnosis){FINDING_INVALID_ADDRESS, FAULT_ILLEGAL_ADDRESS,
                        format_string(", which belongs to another device"),
                        "enable peer access, or copy the data to this device"};
+  if (is_out_of_space(attempt->global_only, object))
+    return (Diagnosis){FINDING_INVALID_ADDRESS, FAULT_ILLEGAL_ADDRESS,
+                       format_string(" with an instruction that works only on global memory"),
+                       "use a plain access, not __ldg or PTX that names .global"};
   if (!object_allows(gang, object, attempt->kind))
     return (Diagnosis){FINDING_INVALID_ADDRESS, FAULT_ADDRESS_SPACE,
                        format_string(object->kind == OBJECT_LOCAL

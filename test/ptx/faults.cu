@@ -14,6 +14,8 @@
 // RUN: %status 66 %cusim-run %s -- 13 2>&1 | FileCheck %s --check-prefix=PART
 // RUN: %status 66 %cusim-run %s -- 14 2>&1 | FileCheck %s --check-prefix=DECLARED
 // RUN: %status 125 %cusim-run %s -- 15 2>&1 | FileCheck %s --check-prefix=STRETCH
+// RUN: %status 66 %cusim-run %s -- 16 2>&1 | FileCheck %s --check-prefix=CACHED
+// RUN: %status 66 %cusim-run %s -- 17 2>&1 | FileCheck %s --check-prefix=SPACE
 // With no fault chosen, every access is a correct one and the rest is never reached.
 // RUN: %conform %s -- 0
 #include "expect.cuh"
@@ -36,6 +38,11 @@ __global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface, cud
   asm volatile("ld.v2.u32 {%0, %1}, [%2];" : "=r"(x), "=r"(y) : "l"(global + 4 * (fault == 5)));
   // ROW: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
   asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(x) : "r"(shared + 8 * (fault == 6)) : "memory");
+  // CACHED: faults.cu:[[@LINE+1]]:{{.*}}tile{{.*}}works only on global memory [invalid-address]
+  EXPECT_EQ(__ldg(fault == 16 ? tile : global), 0);
+  // SPACE: faults.cu:[[@LINE+1]]:{{.*}}works only on global memory [invalid-address]
+  asm volatile("red.global.add.u32 [%0], 0;" ::"l"((fault == 17 ? tile : global) + 20) : "memory");
+  __syncwarp();
   // PITCH: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
   asm volatile("wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {%0, %1}, [%2], %3;" : "=r"(x), "=r"(y) : "r"(shared), "r"(fault == 12 ? 4 : 0) : "memory");
   __syncwarp();

@@ -34,7 +34,9 @@ Address address_source(Instruction *in, unsigned index, AddressSpace space) {
   require(in, operand->is_address && operand->count == 1);
   if (space == SPACE_GENERIC) space = operand->terms->space;
   Value base = read_term(in, operand->terms, TYPE_B64);
-  return (Address){.base = draft_to_generic(in->draft, base, space), .offset = operand->offset};
+  return (Address){.base = draft_to_generic(in->draft, base, space),
+                   .offset = operand->offset,
+                   .global_only = space == SPACE_GLOBAL};
 }
 
 Address address_plus(Address address, int64_t offset) {
@@ -86,6 +88,7 @@ static bool is_storable(Instruction *in, PtxType type, unsigned length) {
 void load_terms(Instruction *in, Address address, MemoryAccess access, PtxType type,
                 const Term *terms, unsigned length) {
   if (!is_storable(in, type, length)) return;
+  access.global_only = address.global_only;
   Cut cut = cut_vector(access.order, type, length);
   Value words[MAX_VECTOR_BYTES] = {};
   for (unsigned offset = 0; offset < cut.whole; offset += cut.piece) {
@@ -117,6 +120,7 @@ void load_terms(Instruction *in, Address address, MemoryAccess access, PtxType t
 void store_terms(Instruction *in, Address address, MemoryAccess access, PtxType type,
                  const Term *terms, unsigned length) {
   if (!is_storable(in, type, length)) return;
+  access.global_only = address.global_only;
   Cut cut = cut_vector(access.order, type, length);
   Value words[MAX_VECTOR_BYTES] = {};
   for (unsigned i = 0; i < length; i++) {

@@ -102,7 +102,8 @@ INLINE bool plan_quickly(Gang *gang, const Op *op, AccessKind kind, unsigned siz
   u64 number = index->base + (u64)(i64)op->access.bias;
   if (base->form | root->form || index->form == FORM_VARYING || number >= SMALL_INDEX) return false;
   Object *object = find_object_quickly(gang, root->base);
-  if (!object || (object->kind != OBJECT_SHARED && !object_allows(gang, object, kind)))
+  if (!object ||
+      (object->kind == OBJECT_SHARED ? op->access.global_only : !object_allows(gang, object, kind)))
     return false;
   u64 address = base->base + number * (u64)op->access.scale + op->immediate;
   u64 offset = address - object->address, span = size;
@@ -128,7 +129,8 @@ INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size
   const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
   u64 address = root->form ? register_lane(root, first_active_lane(gang)) : root->base;
   plan->object = find_object_quickly(gang, address) ?: gang_find_object(gang, address);
-  if (!plan->object || !object_allows(gang, plan->object, kind) || plan->object->size < size)
+  if (!plan->object || !object_allows(gang, plan->object, kind) || plan->object->size < size ||
+      is_out_of_space(op->access.global_only, plan->object))
     return false;
   plan->second_word = 0;
   if ((base->form | index->form) != FORM_VARYING && plan_affine(gang, op, base, index, size, plan))

@@ -48,7 +48,7 @@ Handler *shared_handler(const Function *function, const Op *op, DecodeMode mode)
   if (mode || (!borrows && op->opcode != OP_store)) return nullptr;
   const RegisterInfo *base = &function->registers[op->in[ACCESS_BASE] / OPERAND_SCALE];
   MemoryAccess access = op->access;
-  if (!base->constant ||
+  if (!base->constant || access.global_only ||
       base->value != shared_slot_address((u32)base->value >> SHARED_SLOT_SHIFT) ||
       op->in[ACCESS_ROOT] != op->in[ACCESS_BASE])
     return nullptr;
