@@ -1,7 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c api/*.c driver/*.c)
 list(FILTER sources EXCLUDE REGEX "/driver/libcuda.c$")
+include(${CMAKE_CURRENT_SOURCE_DIR}/driver/Names.cmake)
 add_library(cusim SHARED ${sources})
 target_link_libraries(cusim PRIVATE cusim_interp cusim_cuda_headers ${CMAKE_DL_LIBS})
+target_include_directories(cusim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # The library has threads and exit handlers, so it must outlive a dlclose.
 target_link_options(cusim PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -3,30 +3,13 @@
 
 #include "interp/base/containers.h"
 #include "interp/exec/heap.h"
-#include "interp/observe/race/host.h"
+#include "runtime/host_memory.h"
 #include "runtime/process.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-// Freed managed and pinned memory stays mapped, with no access, so that a later use is caught.
-enum { QUARANTINE_SLOTS = 1024 };
-static const uint64_t QUARANTINE_BYTES = 16ULL << 30;
-// Under a cap on address space: the quarantine's part of it, and what allocations leave for cusim
-// and the program to go on with once one has failed.
-enum { QUARANTINE_CAP_DIVISOR = 64, HEADROOM_BYTES = 64 << 20 };
-
-typedef struct Mapping {
-  char *start;
-  size_t size;
-} Mapping;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Allocation all = {.previous = &all, .next = &all};
-static Mapping *quarantine;
-static uint64_t quarantined_bytes;
 // The owner of what cudaDeviceReset freed, which destructors often free again.
 static char freed_by_reset;
 
@@ -36,61 +19,6 @@ static bool is_mapped(AllocationKind kind) {
 
 static bool uses_device_memory(AllocationKind kind) {
   return kind == ALLOCATION_DEVICE || kind == ALLOCATION_GRAPH || kind == ALLOCATION_ARRAY;
-}
-
-static uint64_t address_space_cap(void) {
-  struct rlimit limit;
-  return getrlimit(RLIMIT_AS, &limit) ? RLIM_INFINITY : limit.rlim_cur;
-}
-
-static bool host_has_room(uint64_t size) {
-  if (size > SIZE_MAX / 2) return false;
-  if (address_space_cap() == RLIM_INFINITY) return true;
-  void *trial = mmap(nullptr, size + HEADROOM_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return trial != MAP_FAILED && munmap(trial, size + HEADROOM_BYTES) == 0;
-}
-
-// The slack keeps an overflow out of the next mapping.
-static size_t mapping_size(uint64_t size) {
-  size_t page = (size_t)getpagesize();
-  return (size / page + 2) * page;
-}
-
-static Object *map_object(ObjectKind kind, uint64_t size) {
-  void *host =
-      mmap(nullptr, mapping_size(size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (host == MAP_FAILED) return nullptr;
-  Object *object = memory_adopt(kind, host, size);
-  if (object)
-    host_guard_add(object);
-  else
-    munmap(host, mapping_size(size));
-  return object;
-}
-
-static void quarantine_mapping(Mapping mapping) {
-  madvise(mapping.start, mapping.size, MADV_DONTNEED);
-  mprotect(mapping.start, mapping.size, PROT_NONE);
-  uint64_t most = address_space_cap() / QUARANTINE_CAP_DIVISOR;
-  if (most > QUARANTINE_BYTES) most = QUARANTINE_BYTES;
-  pthread_mutex_lock(&lock);
-  arrput(quarantine, mapping);
-  quarantined_bytes += mapping.size;
-  while (arrlen(quarantine) > QUARANTINE_SLOTS || quarantined_bytes > most) {
-    munmap(quarantine[0].start, quarantine[0].size);
-    quarantined_bytes -= quarantine[0].size;
-    arrdel(quarantine, 0);
-  }
-  pthread_mutex_unlock(&lock);
-}
-
-static bool is_quarantined(uint64_t address) {
-  bool found = false;
-  pthread_mutex_lock(&lock);
-  for (size_t i = 0; i < arrlenu(quarantine) && !found; i++)
-    found = address - (uint64_t)quarantine[i].start < quarantine[i].size;
-  pthread_mutex_unlock(&lock);
-  return found;
 }
 
 static void update_access(Allocation *allocation) {
@@ -131,7 +59,8 @@ Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size
     return nullptr;
   Object *object;
   if (is_mapped(kind))
-    object = map_object(kind == ALLOCATION_MANAGED ? OBJECT_MANAGED : OBJECT_PINNED, size);
+    object =
+        host_memory_allocate(kind == ALLOCATION_MANAGED ? OBJECT_MANAGED : OBJECT_PINNED, size);
   else
     object = memory_allocate(kind == ALLOCATION_DESCRIPTOR ? OBJECT_CONSTANT : OBJECT_DEVICE, size);
   if (!object) return nullptr;
@@ -147,6 +76,18 @@ Allocation *allocation_register(Device *device, void *host, uint64_t size) {
   Object *object = memory_adopt(OBJECT_PINNED, host, size);
   if (!object) return nullptr;
   Allocation *allocation = add_record(ALLOCATION_REGISTERED, device, object, nullptr);
+  begin_life(allocation);
+  return allocation;
+}
+
+Allocation *allocation_map(Device *device, void *address, uint64_t size, void *storage,
+                           uint32_t devices) {
+  // Like a variable it counts as written, for its storage may have been under other addresses.
+  Object *object = memory_adopt(OBJECT_VARIABLE, address, size);
+  if (!object) return nullptr;
+  object->storage = storage;
+  object->devices = devices;
+  Allocation *allocation = add_record(ALLOCATION_VIRTUAL, device, object, nullptr);
   begin_life(allocation);
   return allocation;
 }
@@ -169,10 +110,8 @@ Allocation *allocation_retain(Allocation *allocation) {
 static void release_storage(void *argument) {
   Allocation *allocation = argument;
   Object *object = allocation->object;
-  Mapping mapping = {allocation_pointer(allocation), mapping_size(object->size)};
   if (allocation->kind != ALLOCATION_GRAPH) engine_object_end(process_engine(), object);
-  memory_free(object);
-  if (is_mapped(allocation->kind)) quarantine_mapping(mapping);
+  (is_mapped(allocation->kind) ? host_memory_free : memory_free)(object);
   free(allocation->details);
   free(allocation);
 }
@@ -184,8 +123,8 @@ void allocation_release(Allocation *allocation) {
   allocation->next->previous = allocation->previous;
   if (allocation->object->owner == allocation) allocation->object->owner = nullptr;
   pthread_mutex_unlock(&lock);
-  // A registered range may be registered again at once, and its storage is not ours to lose.
-  if (allocation->kind == ALLOCATION_REGISTERED)
+  // Such a range may be registered or mapped again at once, and its storage is not ours to lose.
+  if (allocation->kind == ALLOCATION_REGISTERED || allocation->kind == ALLOCATION_VIRTUAL)
     release_storage(allocation);
   else
     work_when_unused(release_storage, allocation);
@@ -208,11 +147,17 @@ void allocation_free(Allocation *allocation, const HostStack *freed_at) {
 Object *allocation_object_at(uint64_t address) {
   Object *object = memory_find(address);
   if (!object || memory_is_device_address(address)) return object;
-  if (object->freed) return is_quarantined(address) ? object : nullptr;
+  if (object->freed) return host_memory_was_freed(address) ? object : nullptr;
   const Allocation *allocation = object->owner;
   bool has_slack = allocation && is_mapped(allocation->kind);
-  uint64_t extent = has_slack ? mapping_size(object->size) : object->size;
+  uint64_t extent = has_slack ? host_memory_extent(object->size) : object->size;
   return address - object->address < extent ? object : nullptr;
+}
+
+bool address_is_on_device(uint64_t address) {
+  if (memory_is_device_address(address)) return true;
+  const Object *object = allocation_object_at(address);
+  return object && object->kind == OBJECT_VARIABLE;
 }
 
 static Allocation *owner_of(const Object *object) {
@@ -241,6 +186,7 @@ static const char *how_to_free(const Object *object, const Allocation *allocatio
   case ALLOCATION_GRAPH: return "pass the allocation's own pointer to cudaFree";
   case ALLOCATION_PINNED: return "pass the allocation's own pointer to cudaFreeHost";
   case ALLOCATION_REGISTERED: return "pass the start of the range to cudaHostUnregister";
+  case ALLOCATION_VIRTUAL: return "call cuMemUnmap";
   case ALLOCATION_ARRAY: return "call cudaFreeArray or cudaFreeMipmappedArray";
   default: return "free only what was allocated";
   }
@@ -297,17 +243,18 @@ static Allocation **live_allocations(const Device *device) {
   Allocation **found = nullptr;
   pthread_mutex_lock(&lock);
   for (Allocation *each = all.next; each != &all; each = each->next)
-    if (!each->object->freed && (!device || each->device == device))
+    if ((!device || each->device == device) && !each->object->freed)
       arrput(found, allocation_retain(each));
   pthread_mutex_unlock(&lock);
   return found;
 }
 
 // A managed variable is the program's own storage, and all devices share it. What the
-// stream-ordered allocator gave belongs to no context.
+// stream-ordered allocator gave, or the program mapped, belongs to no context.
 static bool outlives_reset(const Allocation *allocation) {
   if (allocation->kind == ALLOCATION_VARIABLE) return allocation->object->kind == OBJECT_MANAGED;
-  return allocation->pool || allocation->kind == ALLOCATION_GRAPH;
+  return allocation->pool || allocation->kind == ALLOCATION_GRAPH ||
+         allocation->kind == ALLOCATION_VIRTUAL;
 }
 
 void allocations_free_device(Device *device) {
@@ -331,6 +278,13 @@ void allocations_free_device(Device *device) {
   arrfree(heap);
 }
 
+void allocations_excuse_leaks(Device *device) {
+  pthread_mutex_lock(&lock);
+  for (Allocation *each = all.next; each != &all; each = each->next)
+    if (each->device == device && !outlives_reset(each)) each->may_leak = true;
+  pthread_mutex_unlock(&lock);
+}
+
 static void report_leak(const Object *object, const Allocation *allocation) {
   char *description = object_describe(object);
   finding_report(
@@ -346,7 +300,8 @@ void allocations_report_leaks(void) {
   if (devices_have_failed()) return;
   Allocation **live = live_allocations(nullptr);
   for (size_t i = 0; i < arrlenu(live); i++) {
-    if ((uses_device_memory(live[i]->kind) || is_mapped(live[i]->kind)) && !live[i]->free_is_queued)
+    if ((uses_device_memory(live[i]->kind) || is_mapped(live[i]->kind)) &&
+        !live[i]->free_is_queued && !live[i]->may_leak)
       report_leak(live[i]->object, live[i]);
     allocation_release(live[i]);
   }

@@ -8,7 +8,8 @@ typedef enum AllocationKind : uint8_t {
   ALLOCATION_MANAGED,
   ALLOCATION_PINNED,
   ALLOCATION_REGISTERED,
-  ALLOCATION_GRAPH, // keeps its address while graphs allocate and free it again and again
+  ALLOCATION_GRAPH,   // keeps its address while graphs allocate and free it again and again
+  ALLOCATION_VIRTUAL, // what is mapped of one of the driver's reservations
   ALLOCATION_ARRAY,
   ALLOCATION_VARIABLE,
   ALLOCATION_DESCRIPTOR, // of a texture or surface
@@ -40,6 +41,7 @@ struct Allocation {
   unsigned flags;
   // In the order of the host's calls; so also of graph memory that is not yet allocated.
   bool free_is_queued;
+  bool may_leak;
   Advice advice;
   void *details; // freed with it
   _Atomic unsigned references;
@@ -50,6 +52,9 @@ struct Allocation {
 Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size, Pool *pool);
 // Null if the range overlaps another.
 Allocation *allocation_register(Device *device, void *host, uint64_t size);
+// Lets some devices use the caller's storage at addresses that the caller has reserved.
+Allocation *allocation_map(Device *device, void *address, uint64_t size, void *storage,
+                           uint32_t devices);
 // Takes charge of a module's variable, which the observers have yet to hear of.
 void allocation_add_variable(Device *device, Object *object);
 
@@ -64,6 +69,8 @@ void allocation_release(Allocation *allocation);
 
 // The object, live or freed, that a pointer from the host is meant for. Null for ordinary memory.
 Object *allocation_object_at(uint64_t address);
+// Whether the host cannot touch the address, since it is a device's.
+bool address_is_on_device(uint64_t address);
 // The live allocation that holds the address, or null.
 Allocation *allocation_at(const void *pointer);
 // The same, or graph memory that is not allocated just now.
@@ -76,6 +83,8 @@ Allocation *allocation_to_free(const void *pointer, unsigned kinds);
 // Applies a change in the access that a device or its pools grant.
 void allocations_update_access(Device *device);
 void allocations_free_device(Device *device);
+// What the device holds now will not be reported.
+void allocations_excuse_leaks(Device *device);
 void allocations_report_leaks(void);
 
 static inline void *allocation_pointer(const Allocation *allocation) {

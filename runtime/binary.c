@@ -8,7 +8,8 @@
 #include "runtime/allocation.h"
 #include "runtime/process.h"
 
-static const char BINARY_MAGIC[] = "CUSIMBC1";
+static const char BINARY_MAGIC[] = "CUSIMBC1", TEXT_START[] = "; ModuleID";
+enum { VARIABLE_ALIGNMENT = 256 };
 
 typedef struct FatBinaryWrapper {
   int32_t magic, version;
@@ -35,8 +36,9 @@ typedef struct LoadedBinary {
   bool has_variables;
 } LoadedBinary;
 
-struct Binary {
+struct CUlib_st {
   const char *data;
+  bool is_image; // loaded at run time, so the host has no copies of its variables
   KernelSymbol **kernels;
   VariableSymbol **variables;
   size_t constant_bytes;
@@ -54,23 +56,27 @@ static struct {
   VariableSymbol *value;
 } *variables;
 
-Binary *binary_register(const void *wrapper) {
-  const char *data = ((const FatBinaryWrapper *)wrapper)->data;
-  if (arrlen(binaries) && arrlast(binaries)->data == data && !arrlast(binaries)->retired)
-    return arrlast(binaries);
+static Binary *add_binary(const char *data) {
   Binary *binary = allocate_zeroed(1, sizeof *binary + device_count() * sizeof(LoadedBinary));
   binary->data = data;
   arrput(binaries, binary);
   return binary;
 }
 
+Binary *binary_register(const void *wrapper) {
+  const char *data = ((const FatBinaryWrapper *)wrapper)->data;
+  if (arrlen(binaries) && arrlast(binaries)->data == data && !arrlast(binaries)->retired)
+    return arrlast(binaries);
+  return add_binary(data);
+}
+
 void binary_add_kernel(Binary *binary, const void *stub, const char *name) {
   KernelSymbol *symbol =
       allocate_zeroed(1, sizeof *symbol + device_count() * sizeof(KernelInstance));
-  *symbol = (KernelSymbol){binary, stub, name};
+  *symbol = (KernelSymbol){binary, name};
   arrput(binary->kernels, symbol);
   const void *handle = symbol;
-  hmput(kernels, stub, symbol);
+  if (stub) hmput(kernels, stub, symbol);
   hmput(kernels, handle, symbol);
 }
 
@@ -84,11 +90,16 @@ void binary_add_variable(Binary *binary, void *shadow, const char *name, size_t 
   if (constant) binary->constant_bytes += size;
 }
 
-static VariableSymbol *managed_symbol(const Binary *binary, const Variable *variable) {
-  for (size_t i = 0; variable->managed && i < arrlenu(binary->variables); i++)
+static VariableSymbol *managed_symbol(Binary *binary, const Variable *variable) {
+  if (!variable->managed) return nullptr;
+  for (size_t i = 0; i < arrlenu(binary->variables); i++)
     if (strcmp(binary->variables[i]->name, variable->linkage_name) == 0)
       return binary->variables[i];
-  return nullptr;
+  if (!binary->is_image) return nullptr;
+  void *storage = memset(allocate_aligned(VARIABLE_ALIGNMENT, variable->size), 0, variable->size);
+  binary_add_variable(binary, storage, intern_string(variable->linkage_name), variable->size,
+                      false);
+  return arrlast(binary->variables);
 }
 
 static uint64_t place_variable(void *context, const Variable *variable, uint8_t **storage) {
@@ -118,22 +129,37 @@ static uint64_t place_variable(void *context, const Variable *variable, uint8_t 
   return object->address;
 }
 
-static bool holds_bitcode(const Binary *binary) {
-  return binary->data && memcmp(binary->data, BINARY_MAGIC, sizeof BINARY_MAGIC - 1) == 0;
+static bool is_bitcode(const char *data) {
+  return data && strncmp(data, BINARY_MAGIC, sizeof BINARY_MAGIC - 1) == 0;
+}
+
+static bool is_text(const char *data) {
+  return data && strncmp(data, TEXT_START, sizeof TEXT_START - 1) == 0;
+}
+
+// The IR within the data. Ends the run if there is none.
+static const char *find_code(const char *data, size_t *size) {
+  if (is_text(data)) {
+    *size = strlen(data);
+    return data;
+  }
+  if (!is_bitcode(data))
+    process_unsupported("device code that was compiled for a real GPU",
+                        "rebuild the program, its CUDA libraries and its modules with cusim-nvcc");
+  BinaryHeader header;
+  memcpy(&header, data, sizeof header);
+  *size = header.size;
+  return data + sizeof header;
 }
 
 static Module *binary_module(Binary *binary, const Device *device) {
   LoadedBinary *loaded = &binary->loaded[device->index];
   if (loaded->module) return loaded->module;
-  if (!holds_bitcode(binary))
-    process_unsupported("device code that was compiled for a real GPU",
-                        "rebuild the program and its CUDA libraries with cusim-nvcc");
-  BinaryHeader header;
-  memcpy(&header, binary->data, sizeof header);
+  size_t size;
+  const char *code = find_code(binary->data, &size);
   *loaded = (LoadedBinary){.binary = binary, .device = device_at(device->index)};
   char *error = nullptr;
-  loaded->module = module_load(binary->data + sizeof header, header.size, "the program",
-                               place_variable, loaded, &error);
+  loaded->module = module_load(code, size, "the program", place_variable, loaded, &error);
   if (!loaded->module)
     process_unsupported(format_string("this device code: %s", error),
                         "rebuild the program with this version of cusim-nvcc");
@@ -143,12 +169,40 @@ static Module *binary_module(Binary *binary, const Device *device) {
 // The host may read a managed variable before its first API call, and only the module knows which
 // variables those are and what they start with.
 void binary_complete(Binary *binary) {
-  if (!holds_bitcode(binary)) return;
+  if (!is_bitcode(binary->data)) return;
   for (size_t i = 0; i < arrlenu(binary->variables); i++)
     module_variable_address(binary_module(binary, device_at(0)), binary->variables[i]->name);
 }
 
 void binary_retire(Binary *binary) { binary->retired = true; }
+
+Binary *binary_load(const char *image, size_t size) {
+  if (size < sizeof(BinaryHeader)) return nullptr;
+  size_t code_size, start = (size_t)(find_code(image, &code_size) - image);
+  if (code_size > size - start) return nullptr;
+  Binary *binary = add_binary(copy_string(image, start + code_size));
+  binary->is_image = true;
+  Module *module = binary_module(binary, device_current());
+  for (size_t i = 0; i < module_kernel_count(module); i++)
+    binary_add_kernel(binary, nullptr, module_kernel_at(module, i)->linkage_name);
+  return binary;
+}
+
+// The modules stay, for work in flight.
+void binary_unload(Binary *binary) {
+  binary_retire(binary);
+  for (size_t i = 0; i < arrlenu(binary->kernels); i++) {
+    const void *handle = binary->kernels[i];
+    (void)hmdel(kernels, handle);
+  }
+}
+
+KernelSymbol *const *binary_kernels(const Binary *binary) { return binary->kernels; }
+
+const Object *binary_variable(Binary *binary, const char *name) {
+  uint64_t address = module_variable_address(binary_module(binary, device_current()), name);
+  return address ? allocation_object_at(address) : nullptr;
+}
 
 KernelSymbol *kernel_symbol_find(const void *function) { return hmget(kernels, function); }
 
@@ -177,7 +231,7 @@ unsigned binaries_architecture(void) {
   // A program's files share their architecture, so one tells it without loading the rest.
   static unsigned architecture;
   for (size_t i = 0; !architecture && i < arrlenu(binaries); i++)
-    if (!binaries[i]->retired && holds_bitcode(binaries[i]))
+    if (!binaries[i]->retired && is_bitcode(binaries[i]->data))
       architecture = module_architecture(binary_module(binaries[i], device_at(0)));
   return architecture;
 }

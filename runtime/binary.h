@@ -1,10 +1,8 @@
-// The device code that the program registers, and its kernels and variables by their host
-// addresses. The caller holds the API lock.
+// The device code that the program registers or loads, and its kernels and variables by their host
+// addresses or names. The caller holds the API lock.
 #pragma once
 
 #include "runtime/device.h"
-
-typedef struct Binary Binary;
 
 // What one device knows of a kernel.
 typedef struct KernelInstance {
@@ -15,7 +13,6 @@ typedef struct KernelInstance {
 
 struct CUkern_st {
   Binary *binary;
-  const void *stub;
   const char *name;
   KernelInstance instances[]; // by device
 };
@@ -28,6 +25,15 @@ void binary_add_variable(Binary *binary, void *shadow, const char *name, size_t 
 void binary_complete(Binary *binary);
 // Its library may be unloaded, so its bytes are read only if the program names a part of it again.
 void binary_retire(Binary *binary);
+
+// Loads a copy of what cusim-nvcc writes for -cubin, -fatbin or -ptx. With a size of SIZE_MAX the
+// image itself says where it ends. Null if it is cut short.
+Binary *binary_load(const char *image, size_t size);
+void binary_unload(Binary *binary);
+// An stb_ds array, which stays the binary's.
+KernelSymbol *const *binary_kernels(const Binary *binary);
+// On the current device; null if there is none of that name.
+const Object *binary_variable(Binary *binary, const char *name);
 
 // By its host stub, or its cudaKernel_t or cudaFunction_t. Null if it is unknown.
 KernelSymbol *kernel_symbol_find(const void *function);

@@ -20,14 +20,14 @@ enum { SIGNAL_STATUS_BASE = 128, HANDLER_SECONDS = 30, HANDLER_STACK_BYTES = 1 <
 static struct sigaction previous_actions[NSIG];
 
 static bool is_cuda_memory(uint64_t address) {
-  if (memory_is_device_address(address)) return true;
+  if (address_is_on_device(address)) return true;
   const Object *object = allocation_object_at(address);
   return object && object->freed;
 }
 
 static void report_host_access(uint64_t address) {
   const Object *object = allocation_object_at(address);
-  bool on_device = memory_is_device_address(address);
+  bool on_device = address_is_on_device(address);
   HostStack stack;
   host_stack_capture(&stack);
   Finding finding = {.kind = on_device ? FINDING_HOST_ACCESS : FINDING_USE_AFTER_FREE,

@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 typedef enum HandleKind : uint8_t {
-  HANDLE_NONE,
   HANDLE_STREAM,
   HANDLE_EVENT,
   HANDLE_GRAPH,
@@ -15,6 +14,8 @@ typedef enum HandleKind : uint8_t {
   HANDLE_POOL,
   HANDLE_ARRAY,
   HANDLE_MIPMAP,
+  HANDLE_LIBRARY,
+  HANDLE_PHYSICAL_MEMORY,
 } HandleKind;
 
 // cudaDeviceReset destroys the handles of its device; others have HANDLE_NO_DEVICE.

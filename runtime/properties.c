@@ -3,6 +3,7 @@
 
 #include "interp/sched/device.h"
 
+#include <cuda.h>
 #include <string.h>
 
 enum { BASE_ARCHITECTURE = 80 };
@@ -87,6 +88,8 @@ struct cudaDeviceProp device_properties(const Device *device, unsigned compiled_
 }
 
 static int attribute_value(const struct cudaDeviceProp *device, enum cudaDeviceAttr attribute) {
+  // Only the driver has a name for this one.
+  if ((int)attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) return 1;
   switch (attribute) {
   case cudaDevAttrClockRate:
   case cudaDevAttrMemoryClockRate: return DEVICE_CLOCK_KHZ;

@@ -1,21 +1,10 @@
 // Streams and events. The caller holds the API lock.
 #pragma once
 
+#include "runtime/hints.h"
 #include "runtime/operation.h"
 
 typedef struct Capture Capture;
-
-enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
-
-// Hints that change nothing here, kept so that the program can read them back.
-typedef struct Hints {
-  int priority;
-  struct cudaAccessPolicyWindow window;
-  enum cudaSynchronizationPolicy synchronization;
-  cudaLaunchMemSyncDomain domain;
-  cudaLaunchMemSyncDomainMap domain_map;
-  unsigned carveout;
-} Hints;
 
 struct CUstream_st {
   uint64_t id; // 0 for a legacy stream
@@ -66,8 +55,3 @@ void streams_reset(Device *device);
 cudaError_t event_record(Event *event, cudaStream_t handle);
 void event_destroy(Event *event);
 void event_set(Event *event, Work *work);
-
-cudaError_t hints_get(const Hints *hints, cudaLaunchAttributeID id,
-                      cudaLaunchAttributeValue *value);
-cudaError_t hints_set(Hints *hints, cudaLaunchAttributeID id,
-                      const cudaLaunchAttributeValue *value);

@@ -12,6 +12,7 @@ typedef struct CUgraphExec_st Executable;
 typedef struct CUuserObject_st UserObject;
 typedef struct CUmemPoolHandle_st Pool;
 typedef struct CUkern_st KernelSymbol;
+typedef struct CUlib_st Binary;
 typedef struct cudaArray Array;
 typedef struct cudaMipmappedArray Mipmap;
 

@@ -56,7 +56,7 @@ static struct {
   uint64_t changes; // submissions and completions
   Clock host_clock; // one for all host threads, whose own synchronisation cusim cannot see
 
-  unsigned waiters, settlers;
+  unsigned waiters, settlers, held_back;
   uint64_t stalls, queries;
   bool overtake, defers, shares_memory, has_callback_thread, has_silence_thread;
   _Atomic bool needs_advance, draining, cancelled;
@@ -73,9 +73,8 @@ static void unlock(void) { pthread_mutex_unlock(&scheduler.lock); }
 // False once the deadline has passed.
 static bool await_change(double deadline) {
   if (deadline == FOREVER) return pthread_cond_wait(&scheduler.changed, &scheduler.lock) == 0;
-  time_t seconds = (time_t)deadline;
-  struct timespec time = {seconds, (long)((deadline - (double)seconds) * 1e9)};
-  return pthread_cond_clockwait(&scheduler.changed, &scheduler.lock, CLOCK_MONOTONIC, &time) == 0;
+  struct timespec time = seconds_as_timespec(deadline);
+  return pthread_cond_clockwait(&scheduler.changed, &scheduler.lock, SECONDS_CLOCK, &time) == 0;
 }
 
 static size_t random_below(size_t limit) { return (size_t)nrand48(scheduler.random_state) % limit; }
@@ -392,6 +391,10 @@ static void settle(size_t remaining) {
 
 static void advance(void) {
   lock();
+  // A thread that went on issuing work would hold up the exit.
+  scheduler.held_back++;
+  while (scheduler.draining) await_change(FOREVER);
+  scheduler.held_back--;
   scheduler.needs_advance = false;
   if (scheduler.repeatable) {
     if (scheduler.shares_memory && !scheduler.has_silence_thread) {
@@ -420,7 +423,7 @@ static void guard_shared_memory(void) {
 
 void work_advance(void) {
   if (in_callback) return;
-  if (scheduler.needs_advance) advance();
+  if (scheduler.needs_advance || scheduler.draining) advance();
   if (scheduler.keeps_clocks) guard_shared_memory();
 }
 
@@ -500,6 +503,7 @@ void work_drain(unsigned rounds) {
   bool stuck = scheduler.unfinished;
   scheduler.cancelled |= stuck;
   scheduler.draining = false;
+  pthread_cond_broadcast(&scheduler.changed);
   unlock();
   if (stuck) engine_cancel(process_engine(), -1);
 }
@@ -521,8 +525,9 @@ static bool host_may_act(void) {
   static double quiet_since;
   if (scheduler.draining) {
     // Kernels that wait for a host which has left are no fault of theirs: they are cancelled.
-    scheduler.cancelled |= scheduler.shares_memory;
-    return scheduler.shares_memory;
+    bool awaits_host = scheduler.shares_memory || scheduler.held_back;
+    scheduler.cancelled |= awaits_host;
+    return awaits_host;
   }
   bool watching = scheduler.waiters || scheduler.queries != seen_queries;
   if (scheduler.changes != seen_changes || !watching) {

@@ -42,7 +42,7 @@ def api_chapters() -> Iterator[Row]:
 
 def driver_chapters() -> Iterator[Row]:
     for path in sorted((ROOT / "runtime/driver").glob("*.c")):
-        names = re.findall(r"^DRIVER\((\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+        names = re.findall(r"^DRIVER\w*\((\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
         if names:
             yield "Driver API", path.stem.capitalize(), sorted(n.removesuffix("_v2") for n in names)
 

@@ -6,7 +6,7 @@
 cudaError_t api_enter(const char *name, unsigned traits) {
   HostThread *thread = host_thread();
   thread->call = thread->in_driver ?: name;
-  thread->per_thread_default = traits & CALL_PER_THREAD_DEFAULT;
+  if (!thread->in_driver) thread->per_thread_default = traits & CALL_PER_THREAD_DEFAULT;
   api_lock();
   if (!process_note_use()) return cudaErrorInitializationError;
   if (!(traits & CALL_NEEDS_DEVICE)) return cudaSuccess;
@@ -22,6 +22,7 @@ cudaError_t api_note_error(cudaError_t error) {
 cudaError_t api_leave(cudaError_t error) {
   host_thread()->in_chevrons = false;
   api_unlock();
-  work_advance();
+  // A forked child has none of the threads that would do the work.
+  if (error != cudaErrorInitializationError) work_advance();
   return api_note_error(error);
 }

@@ -317,13 +317,9 @@ static cudaError_t fill(Pitched to, unsigned value, unsigned element_bytes, Exte
                  !issue.asynchronous && host_can_see(operation.fill.to.object));
 }
 
-cudaError_t fill_elements(void *to, unsigned value, unsigned element_bytes, size_t count,
+cudaError_t fill_elements(Pitched to, unsigned value, unsigned element_bytes, Extent size,
                           const cudaStream_t *stream) {
-  if (count > SIZE_MAX / element_bytes) return cudaErrorInvalidValue;
-  Extent size = {count * element_bytes, 1, 1};
-  return api_leave(api_enter("a fill", CALL_NEEDS_DEVICE)
-                       ?: fill((Pitched){.ptr = to}, value, element_bytes, size,
-                               stream ? on(*stream) : SYNCHRONOUS));
+  return fill(to, value, element_bytes, size, stream ? on(*stream) : SYNCHRONOUS);
 }
 
 static cudaError_t fill_2d(void *to, size_t pitch, int value, size_t width, size_t height,

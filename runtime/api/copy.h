@@ -3,6 +3,6 @@
 
 #include "runtime/types.h"
 
-// A whole API call that fills `count` elements; it is asynchronous when given a stream.
-cudaError_t fill_elements(void *to, unsigned value, unsigned element_bytes, size_t count,
-                          const cudaStream_t *stream);
+// It is asynchronous when given a stream. The caller holds the API lock.
+cudaError_t fill_elements(struct cudaPitchedPtr to, unsigned value, unsigned element_bytes,
+                          Extent size, const cudaStream_t *stream);

@@ -6,6 +6,7 @@
 API_PTSZ(cudaGetDriverEntryPointByVersion, (const char *, name), (void **, function),
          (unsigned, version), (unsigned long long, flags),
          (enum cudaDriverEntryPointQueryResult *, status)) {
+  if (!flags && host_thread()->per_thread_default) flags = cudaEnablePerThreadDefaultStream;
   return (cudaError_t)cuGetProcAddress(name, function, (int)version, flags,
                                        (CUdriverProcAddressQueryResult *)status);
 }

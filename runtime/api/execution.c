@@ -1,4 +1,6 @@
 // Execution control and occupancy.
+#include "runtime/api/execution.h"
+
 #include "interp/base/containers.h"
 #include "interp/sched/device.h"
 #include "runtime/api/api.h"
@@ -14,7 +16,7 @@ static bool blocking_was_asked_for(void) {
 }
 
 static cudaError_t launch(const void *function, const cudaLaunchConfig_t *configuration,
-                          bool cooperative, void **arguments) {
+                          bool cooperative, void **arguments, void **extra) {
   KernelCall call = {.function = function,
                      .grid = from_dim3(configuration->gridDim),
                      .block = from_dim3(configuration->blockDim),
@@ -23,7 +25,7 @@ static cudaError_t launch(const void *function, const cudaLaunchConfig_t *config
   Operation operation;
   cudaError_t error =
       stream_use(configuration->stream, &stream)
-          ?: launch_prepare(&operation, call, configuration->dynamicSmemBytes, arguments, nullptr)
+          ?: launch_prepare(&operation, call, configuration->dynamicSmemBytes, arguments, extra)
           ?: stream_enqueue(stream, &operation);
   if (error && host_thread()->in_chevrons)
     unchecked_note_refusal(&call, configuration->dynamicSmemBytes, error);
@@ -34,7 +36,7 @@ static cudaError_t launch(const void *function, const cudaLaunchConfig_t *config
 API_PTSZ(cudaLaunchKernel, (const void *, function), (dim3, grid), (dim3, block),
          (void **, arguments), (size_t, shared_bytes), (cudaStream_t, stream)) {
   return launch(function, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream, nullptr, 0},
-                false, arguments);
+                false, arguments, nullptr);
 }
 
 API_PTSZ(__cudaLaunchKernel, (cudaKernel_t, kernel), (dim3, grid), (dim3, block),
@@ -45,7 +47,7 @@ API_PTSZ(__cudaLaunchKernel, (cudaKernel_t, kernel), (dim3, grid), (dim3, block)
 API_PTSZ(cudaLaunchCooperativeKernel, (const void *, function), (dim3, grid), (dim3, block),
          (void **, arguments), (size_t, shared_bytes), (cudaStream_t, stream)) {
   return launch(function, &(cudaLaunchConfig_t){grid, block, shared_bytes, stream, nullptr, 0},
-                true, arguments);
+                true, arguments, nullptr);
 }
 
 // The event of a programmatic or launch-completion attribute, which may fire as late as the end.
@@ -57,8 +59,8 @@ static cudaEvent_t attribute_event(const cudaLaunchAttribute *attribute) {
   return nullptr;
 }
 
-API_PTSZ(cudaLaunchKernelExC, (const cudaLaunchConfig_t *, configuration), (const void *, function),
-         (void **, arguments)) {
+cudaError_t launch_configured(const cudaLaunchConfig_t *configuration, const void *function,
+                              void **arguments, void **extra) {
   if (!configuration || (configuration->numAttrs && !configuration->attrs))
     return cudaErrorInvalidValue;
   bool cooperative = false;
@@ -70,12 +72,17 @@ API_PTSZ(cudaLaunchKernelExC, (const cudaLaunchConfig_t *, configuration), (cons
         value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1)
       process_unsupported("thread block clusters", "launch the kernel without a cluster dimension");
   }
-  cudaError_t error = launch(function, configuration, cooperative, arguments);
+  cudaError_t error = launch(function, configuration, cooperative, arguments, extra);
   for (unsigned i = 0; i < configuration->numAttrs && !error; i++) {
     Event *event = attribute_event(&configuration->attrs[i]);
     if (event) error = event_record(event, configuration->stream);
   }
   return error;
+}
+
+API_PTSZ(cudaLaunchKernelExC, (const cudaLaunchConfig_t *, configuration), (const void *, function),
+         (void **, arguments)) {
+  return launch_configured(configuration, function, arguments, nullptr);
 }
 
 API_PTSZ(cudaLaunchHostFunc, (cudaStream_t, stream), (cudaHostFn_t, function), (void *, data)) {

@@ -190,7 +190,8 @@ API_PTSZ(cudaGraphInstantiateWithParams, (cudaGraphExec_t *, handle), (cudaGraph
   if (!parameters) return cudaErrorInvalidValue;
   parameters->errNode_out = nullptr;
   parameters->result_out = cudaGraphInstantiateError;
-  unsigned exclusive = cudaGraphInstantiateFlagDeviceLaunch | cudaGraphInstantiateFlagAutoFreeOnLaunch;
+  unsigned exclusive =
+      cudaGraphInstantiateFlagDeviceLaunch | cudaGraphInstantiateFlagAutoFreeOnLaunch;
   if (!handle || !is_graph(graph) || (parameters->flags & exclusive) == exclusive ||
       parameters->flags >= cudaGraphInstantiateFlagUseNodePriority << 1)
     return cudaErrorInvalidValue;

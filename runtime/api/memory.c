@@ -83,7 +83,7 @@ API(cudaHostRegister, (void *, pointer), (size_t, size), (unsigned, flags)) {
                    cudaHostRegisterReadOnly;
   uint64_t end;
   if (!pointer || !size || (flags & ~known) || ckd_add(&end, (uint64_t)pointer, size) ||
-      memory_is_device_address((uint64_t)pointer))
+      address_is_on_device((uint64_t)pointer))
     return cudaErrorInvalidValue;
   Allocation *allocation = allocation_register(device_current(), pointer, size);
   if (!allocation) return cudaErrorHostMemoryAlreadyRegistered;
@@ -101,7 +101,7 @@ API(cudaHostUnregister, (void *, pointer)) {
 }
 
 API(cudaHostGetDevicePointer, (void **, on_device), (void *, on_host), (unsigned, flags)) {
-  if (flags || !allocation_at(on_host) || memory_is_device_address((uint64_t)on_host))
+  if (flags || !allocation_at(on_host) || address_is_on_device((uint64_t)on_host))
     return cudaErrorInvalidValue;
   return API_RESULT(on_device, on_host);
 }
@@ -136,7 +136,7 @@ API(cudaPointerGetAttributes, (struct cudaPointerAttributes *, attributes),
   if (!attributes) return cudaErrorInvalidValue;
   const Allocation *allocation = allocation_or_reservation_at(pointer);
   *attributes = (struct cudaPointerAttributes){.device = cudaInvalidDeviceId};
-  if (!memory_is_device_address((uint64_t)pointer)) attributes->hostPointer = (void *)pointer;
+  if (!address_is_on_device((uint64_t)pointer)) attributes->hostPointer = (void *)pointer;
   if (!allocation) return cudaSuccess;
   const Object *object = allocation->object;
   attributes->device = allocation->device->index;

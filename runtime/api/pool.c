@@ -231,7 +231,7 @@ API_PTSZ(cudaFreeAsync, (void *, pointer), (cudaStream_t, handle)) {
   Operation operation;
   if (stream->capture)
     return graph_prepare_free(&operation, pointer) ?: stream_enqueue(stream, &operation);
-  const Allocation *pooled = allocation_at(pointer);
+  const Allocation *pooled = allocation_or_reservation_at(pointer);
   unsigned kinds = 1 << ALLOCATION_DEVICE | 1 << ALLOCATION_GRAPH;
   Allocation *allocation =
       allocation_to_free(pointer, pooled && pooled->pool ? 1U << pooled->kind : kinds);

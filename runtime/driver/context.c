@@ -1,56 +1,16 @@
-// The driver API: entry points, errors, devices and contexts.
+// The driver API: devices and contexts.
 #include "interp/base/containers.h"
+#include "runtime/allocation.h"
 #include "runtime/driver/driver.h"
 
-#include <dlfcn.h>
+#include <cuda_profiler_api.h>
 #include <stdio.h>
 
-// The newest version of a function that exists, unless it came after the version that is asked for.
-static void *find_entry_point(const char *name, int version) {
-  static const struct {
-    const char *name;
-    int second_version_since;
-  } both_versions[] = {
-      {"cuStreamGetCtx", 12050}, {"cuCtxGetDevice", 13000}, {"cuCtxSynchronize", 13000}};
-  static const char *const suffixes[] = {"_v4", "_v2", ""};
-  size_t first = 0;
-  for (size_t i = 0; i < COUNT_OF(both_versions); i++)
-    if (strcmp(both_versions[i].name, name) == 0 && version < both_versions[i].second_version_since)
-      first = COUNT_OF(suffixes) - 1;
-  Dl_info self;
-  void *library =
-      dladdr(find_entry_point, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
-  void *function = nullptr;
-  for (size_t i = first; library && !function && i < COUNT_OF(suffixes); i++) {
-    char *symbol = format_string("%s%s", name, suffixes[i]);
-    function = dlsym(library, symbol);
-    free(symbol);
-  }
-  return function;
+DRIVER(cuInit, (unsigned, flags)) {
+  return flags ? cudaErrorInvalidValue : cudaGetDeviceCount(&(int){});
 }
 
-DRIVER(cuGetProcAddress, (const char *, name), (void **, function), (int, version),
-       (cuuint64_t, flags), (CUdriverProcAddressQueryResult *, status)) {
-  if (!name || !function || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
-    return cudaErrorInvalidValue;
-  bool is_driver_name = strncmp(name, "cu", 2) == 0 && name[2] >= 'A' && name[2] <= 'Z';
-  *function = is_driver_name ? find_entry_point(name, version) : nullptr;
-  if (status)
-    *status = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
-  return cudaSuccess;
-}
-
-DRIVER(cuInit, (unsigned, flags)) { return flags ? cudaErrorInvalidValue : cudaSuccess; }
 DRIVER(cuDriverGetVersion, (int *, version)) { return cudaDriverGetVersion(version); }
-
-// Codes have the runtime's names.
-DRIVER(cuGetErrorName, (CUresult, code), (const char **, name)) {
-  return API_RESULT(name, cudaGetErrorName((cudaError_t)code));
-}
-
-DRIVER(cuGetErrorString, (CUresult, code), (const char **, text)) {
-  return API_RESULT(text, cudaGetErrorString((cudaError_t)code));
-}
 
 static cudaError_t check_device(CUdevice device) {
   return device_at(device) ? cudaSuccess : cudaErrorInvalidDevice;
@@ -83,6 +43,24 @@ DRIVER(cuDeviceTotalMem, (size_t *, bytes), (CUdevice, device)) {
   return check_device(device) ?: API_RESULT(bytes, DEVICE_MEMORY_BYTES);
 }
 
+DRIVER(cuDeviceComputeCapability, (int *, major), (int *, minor), (CUdevice, device)) {
+  return cudaDeviceGetAttribute(major, cudaDevAttrComputeCapabilityMajor, device)
+             ?: cudaDeviceGetAttribute(minor, cudaDevAttrComputeCapabilityMinor, device);
+}
+
+DRIVER(cuDeviceGetPCIBusId, (char *, text), (int, size), (CUdevice, device)) {
+  return cudaDeviceGetPCIBusId(text, size, device);
+}
+
+DRIVER(cuDeviceGetByPCIBusId, (CUdevice *, device), (const char *, text)) {
+  return cudaDeviceGetByPCIBusId(device, text);
+}
+
+DRIVER(cuDeviceGetP2PAttribute, (int *, value), (CUdevice_P2PAttribute, attribute),
+       (CUdevice, from), (CUdevice, to)) {
+  return cudaDeviceGetP2PAttribute(value, (enum cudaDeviceP2PAttr)attribute, from, to);
+}
+
 DRIVER(cuDeviceCanAccessPeer, (int *, can), (CUdevice, device), (CUdevice, peer)) {
   return cudaDeviceCanAccessPeer(can, device, peer);
 }
@@ -91,11 +69,21 @@ DRIVER(cuDevicePrimaryCtxRetain, (CUcontext *, context), (CUdevice, device)) {
   return check_device(device) ?: API_RESULT(context, device_context(device));
 }
 
-// The runtime always holds a reference of its own.
-DRIVER(cuDevicePrimaryCtxRelease, (CUdevice, device)) { return check_device(device); }
+// The runtime may still be using the one context, so it stays, but what it holds is no leak.
+DRIVER(cuDevicePrimaryCtxRelease, (CUdevice, device)) {
+  cudaError_t error = check_device(device);
+  if (!error) allocations_excuse_leaks(device_at(device));
+  return error;
+}
+
+DRIVER(cuDevicePrimaryCtxReset, (CUdevice, device)) { return DRIVER_ON(device, cudaDeviceReset()); }
+
+DRIVER(cuDevicePrimaryCtxSetFlags, (CUdevice, device), (unsigned, flags)) {
+  return cudaInitDevice(device, flags, cudaInitDeviceFlagsAreValid);
+}
 
 DRIVER(cuDevicePrimaryCtxGetState, (CUdevice, device), (unsigned *, flags), (int *, active)) {
-  return check_device(device) ?: API_RESULT(flags, device_at(device)->flags) ?: API_RESULT(active, true);
+  return DRIVER_ON(device, cudaGetDeviceFlags(flags)) ?: API_RESULT(active, true);
 }
 
 // A thread's current context is its current device; these are the ones that pushing has covered.
@@ -104,7 +92,7 @@ static thread_local struct {
   size_t count;
 } covered;
 
-static cudaError_t context_device(CUcontext context, int *device) {
+cudaError_t context_device(CUcontext context, int *device) {
   for (*device = 0; *device < device_count(); ++*device)
     if (device_context(*device) == context) return cudaSuccess;
   return cudaErrorDeviceUninitialized;
@@ -136,13 +124,17 @@ DRIVER(cuCtxSetCurrent, (CUcontext, context)) {
 
 DRIVER(cuCtxCreate, (CUcontext *, context), (CUctxCreateParams *, parameters), (unsigned, flags),
        (CUdevice, device)) {
-  return do_cuDevicePrimaryCtxRetain(context, device) ?: do_cuCtxPushCurrent(*context);
+  return do_cuDevicePrimaryCtxRetain(context, device) ?: do_cuDevicePrimaryCtxSetFlags(device, flags) ?: do_cuCtxPushCurrent(*context);
 }
 
 DRIVER(cuCtxDestroy, (CUcontext, context)) {
   int device;
   cudaError_t error = context_device(context, &device);
-  return error || device != host_thread()->device ? error : do_cuCtxPopCurrent(nullptr);
+  if (error) return error;
+  // A context that has failed can be destroyed like any other.
+  (void)DRIVER_ON(device, cudaDeviceSynchronize());
+  allocations_excuse_leaks(device_at(device));
+  return device == host_thread()->device ? do_cuCtxPopCurrent(nullptr) : cudaSuccess;
 }
 
 DRIVER(cuCtxGetDevice, (CUdevice *, device)) { return cudaGetDevice(device); }
@@ -155,8 +147,42 @@ DRIVER(cuCtxSynchronize) { return cudaDeviceSynchronize(); }
 
 DRIVER(cuCtxSynchronize_v2, (CUcontext, context)) {
   if (!context) return cudaDeviceSynchronize();
-  cudaError_t error = do_cuCtxPushCurrent(context);
-  if (error) return error;
-  error = cudaDeviceSynchronize();
-  return do_cuCtxPopCurrent(nullptr) ?: error;
+  int device;
+  return context_device(context, &device) ?: DRIVER_ON(device, cudaDeviceSynchronize());
 }
+
+// Contexts have been compatible since CUDA 3.2.
+DRIVER(cuCtxGetApiVersion, (CUcontext, context), (unsigned *, version)) {
+  return (context ? context_device(context, &(int){}) : cudaSuccess) ?: API_RESULT(version, 3020);
+}
+
+DRIVER(cuCtxGetFlags, (unsigned *, flags)) { return cudaGetDeviceFlags(flags); }
+
+DRIVER(cuCtxSetLimit, (CUlimit, limit), (size_t, value)) {
+  return cudaDeviceSetLimit((enum cudaLimit)limit, value);
+}
+
+DRIVER(cuCtxGetLimit, (size_t *, value), (CUlimit, limit)) {
+  return cudaDeviceGetLimit(value, (enum cudaLimit)limit);
+}
+
+DRIVER(cuCtxSetCacheConfig, (CUfunc_cache, preference)) {
+  return cudaDeviceSetCacheConfig((enum cudaFuncCache)preference);
+}
+
+DRIVER(cuCtxGetStreamPriorityRange, (int *, least), (int *, greatest)) {
+  return cudaDeviceGetStreamPriorityRange(least, greatest);
+}
+
+DRIVER(cuCtxEnablePeerAccess, (CUcontext, peer), (unsigned, flags)) {
+  int device;
+  return context_device(peer, &device) ?: cudaDeviceEnablePeerAccess(device, flags);
+}
+
+DRIVER(cuCtxDisablePeerAccess, (CUcontext, peer)) {
+  int device;
+  return context_device(peer, &device) ?: cudaDeviceDisablePeerAccess(device);
+}
+
+DRIVER(cuProfilerStart) { return cudaProfilerStart(); }
+DRIVER(cuProfilerStop) { return cudaProfilerStop(); }

@@ -1,14 +1,19 @@
-// The driver API: memory, copies and pools.
+// The driver API: allocations, pools, and what can be asked of a pointer.
 #include "runtime/allocation.h"
-#include "runtime/api/copy.h"
 #include "runtime/driver/driver.h"
 
 DRIVER(cuMemAlloc, (CUdeviceptr *, pointer), (size_t, size)) {
   return size ? cudaMalloc((void **)pointer, size) : cudaErrorInvalidValue;
 }
 
+DRIVER(cuMemAllocPitch, (CUdeviceptr *, pointer), (size_t *, pitch), (size_t, width),
+       (size_t, height), (unsigned, element_bytes)) {
+  bool valid = width && height && (element_bytes == 4 || element_bytes == 8 || element_bytes == 16);
+  return valid ? cudaMallocPitch((void **)pointer, pitch, width, height) : cudaErrorInvalidValue;
+}
+
 DRIVER(cuMemAllocManaged, (CUdeviceptr *, pointer), (size_t, size), (unsigned, flags)) {
-  return cudaMallocManaged((void **)pointer, size, flags);
+  return size ? cudaMallocManaged((void **)pointer, size, flags) : cudaErrorInvalidValue;
 }
 
 DRIVER(cuMemAllocHost, (void **, pointer), (size_t, size)) { return cudaMallocHost(pointer, size); }
@@ -25,85 +30,45 @@ DRIVER(cuMemGetInfo, (size_t *, available), (size_t *, total)) {
   return cudaMemGetInfo(available, total);
 }
 
-DRIVER(cuMemcpy, (CUdeviceptr, to), (CUdeviceptr, from), (size_t, size)) {
-  return cudaMemcpy((void *)to, (void *)from, size, cudaMemcpyDefault);
+DRIVER(cuMemHostRegister, (void *, pointer), (size_t, size), (unsigned, flags)) {
+  return cudaHostRegister(pointer, size, flags);
 }
 
-DRIVER(cuMemcpyAsync, (CUdeviceptr, to), (CUdeviceptr, from), (size_t, size), (CUstream, stream)) {
-  return cudaMemcpyAsync((void *)to, (void *)from, size, cudaMemcpyDefault, stream);
+DRIVER(cuMemHostUnregister, (void *, pointer)) { return cudaHostUnregister(pointer); }
+
+DRIVER(cuMemHostGetDevicePointer, (CUdeviceptr *, on_device), (void *, on_host),
+       (unsigned, flags)) {
+  return cudaHostGetDevicePointer((void **)on_device, on_host, flags);
 }
 
-DRIVER(cuMemcpyHtoD, (CUdeviceptr, to), (const void *, from), (size_t, size)) {
-  return cudaMemcpy((void *)to, from, size, cudaMemcpyHostToDevice);
+DRIVER(cuMemHostGetFlags, (unsigned *, flags), (void *, pointer)) {
+  return cudaHostGetFlags(flags, pointer);
 }
 
-DRIVER(cuMemcpyHtoDAsync, (CUdeviceptr, to), (const void *, from), (size_t, size),
-       (CUstream, stream)) {
-  return cudaMemcpyAsync((void *)to, from, size, cudaMemcpyHostToDevice, stream);
+static Location location_of(CUmemLocation location) {
+  return (Location){(enum cudaMemLocationType)location.type, location.id};
 }
 
-DRIVER(cuMemcpyDtoH, (void *, to), (CUdeviceptr, from), (size_t, size)) {
-  return cudaMemcpy(to, (void *)from, size, cudaMemcpyDeviceToHost);
+DRIVER_PTSZ(cuMemPrefetchAsync, (CUdeviceptr, pointer), (size_t, size), (CUmemLocation, location),
+            (unsigned, flags), (CUstream, stream)) {
+  return cudaMemPrefetchAsync((void *)pointer, size, location_of(location), flags, stream);
 }
 
-DRIVER(cuMemcpyDtoHAsync, (void *, to), (CUdeviceptr, from), (size_t, size), (CUstream, stream)) {
-  return cudaMemcpyAsync(to, (void *)from, size, cudaMemcpyDeviceToHost, stream);
+DRIVER(cuMemAdvise, (CUdeviceptr, pointer), (size_t, size), (CUmem_advise, advice),
+       (CUmemLocation, location)) {
+  return cudaMemAdvise((void *)pointer, size, (enum cudaMemoryAdvise)advice, location_of(location));
 }
 
-DRIVER(cuMemcpyDtoD, (CUdeviceptr, to), (CUdeviceptr, from), (size_t, size)) {
-  return cudaMemcpy((void *)to, (void *)from, size, cudaMemcpyDeviceToDevice);
-}
-
-DRIVER(cuMemcpyDtoDAsync, (CUdeviceptr, to), (CUdeviceptr, from), (size_t, size),
-       (CUstream, stream)) {
-  return cudaMemcpyAsync((void *)to, (void *)from, size, cudaMemcpyDeviceToDevice, stream);
-}
-
-DRIVER(cuMemsetD8, (CUdeviceptr, to), (unsigned char, value), (size_t, count)) {
-  return fill_elements((void *)to, value, sizeof value, count, nullptr);
-}
-
-DRIVER(cuMemsetD8Async, (CUdeviceptr, to), (unsigned char, value), (size_t, count),
-       (CUstream, stream)) {
-  return fill_elements((void *)to, value, sizeof value, count, &stream);
-}
-
-DRIVER(cuMemsetD16, (CUdeviceptr, to), (unsigned short, value), (size_t, count)) {
-  return fill_elements((void *)to, value, sizeof value, count, nullptr);
-}
-
-DRIVER(cuMemsetD16Async, (CUdeviceptr, to), (unsigned short, value), (size_t, count),
-       (CUstream, stream)) {
-  return fill_elements((void *)to, value, sizeof value, count, &stream);
-}
-
-DRIVER(cuMemsetD32, (CUdeviceptr, to), (unsigned, value), (size_t, count)) {
-  return fill_elements((void *)to, value, sizeof value, count, nullptr);
-}
-
-DRIVER(cuMemsetD32Async, (CUdeviceptr, to), (unsigned, value), (size_t, count),
-       (CUstream, stream)) {
-  return fill_elements((void *)to, value, sizeof value, count, &stream);
-}
-
-DRIVER(cuMemcpyBatchAsync, (CUdeviceptr *, to), (CUdeviceptr *, from), (size_t *, sizes),
-       (size_t, count), (CUmemcpyAttributes *, attributes), (size_t *, first_indices),
-       (size_t, attribute_count), (CUstream, stream)) {
-  return cudaMemcpyBatchAsync((void **)to, (const void **)from, sizes, count,
-                              (struct cudaMemcpyAttributes *)attributes, first_indices,
-                              attribute_count, stream);
-}
-
-DRIVER(cuMemAllocAsync, (CUdeviceptr *, pointer), (size_t, size), (CUstream, stream)) {
+DRIVER_PTSZ(cuMemAllocAsync, (CUdeviceptr *, pointer), (size_t, size), (CUstream, stream)) {
   return cudaMallocAsync((void **)pointer, size, stream);
 }
 
-DRIVER(cuMemAllocFromPoolAsync, (CUdeviceptr *, pointer), (size_t, size), (CUmemoryPool, pool),
-       (CUstream, stream)) {
+DRIVER_PTSZ(cuMemAllocFromPoolAsync, (CUdeviceptr *, pointer), (size_t, size), (CUmemoryPool, pool),
+            (CUstream, stream)) {
   return cudaMallocFromPoolAsync((void **)pointer, size, pool, stream);
 }
 
-DRIVER(cuMemFreeAsync, (CUdeviceptr, pointer), (CUstream, stream)) {
+DRIVER_PTSZ(cuMemFreeAsync, (CUdeviceptr, pointer), (CUstream, stream)) {
   return cudaFreeAsync((void *)pointer, stream);
 }
 
@@ -161,7 +126,7 @@ static cudaError_t get_attribute(void *value, CUpointer_attribute attribute, CUd
   const Allocation *allocation = allocation_at((void *)pointer);
   const Object *object = allocation ? allocation->object : &(Object){.kind = OBJECT_PINNED};
   int device = allocation ? allocation->device->index : CU_DEVICE_INVALID;
-  bool on_device = memory_is_device_address(pointer);
+  bool on_device = address_is_on_device(pointer);
   unsigned *number = value;
   uint64_t *word = value;
   switch (attribute) {
@@ -180,14 +145,18 @@ static cudaError_t get_attribute(void *value, CUpointer_attribute attribute, CUd
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return API_RESULT(word, object->size);
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
     return API_RESULT(word, allocation ? (uint64_t)allocation->pool : 0);
+  case CU_POINTER_ATTRIBUTE_MAPPED: return API_RESULT((bool *)value, allocation);
+  case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+  case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return API_RESULT((bool *)value, false);
   default: return cudaErrorNotSupported;
   }
 }
 
 DRIVER(cuPointerGetAttribute, (void *, value), (CUpointer_attribute, attribute),
        (CUdeviceptr, pointer)) {
-  return allocation_at((void *)pointer) ? get_attribute(value, attribute, pointer)
-                                        : cudaErrorInvalidValue;
+  bool lacks_it = attribute == CU_POINTER_ATTRIBUTE_HOST_POINTER && address_is_on_device(pointer);
+  if (!allocation_at((void *)pointer) || lacks_it) return cudaErrorInvalidValue;
+  return get_attribute(value, attribute, pointer);
 }
 
 DRIVER(cuPointerGetAttributes, (unsigned, count), (CUpointer_attribute *, attributes),

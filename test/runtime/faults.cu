@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <string>
 #include <sys/wait.h>
+#include <thread>
 #include <unistd.h>
 
 __global__ void store(int *where) { *where = 1; }
@@ -184,6 +185,16 @@ int main(int count, char **words) {
     *unified = 0;
     spin<<<1, 1>>>(unified);
     name == "abandon" ? exit(3) : abort();
+  }
+
+  // Nor does a thread that never stops launching.
+  // RUN: %status 3 %cusim-run --timeout 20 %s -- busy 2>&1 | count 0
+  if (name == "busy") {
+    std::thread([=] {
+      for (;;) store<<<64, 1>>>(device);
+    }).detach();
+    usleep(50'000);
+    exit(3);
   }
 
   // RUN: %{fault} --check -- streams 2>&1 | FileCheck %s --check-prefix=STREAMS

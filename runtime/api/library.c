@@ -1,0 +1,93 @@
+// Library management: device code that the program loads while it runs.
+#include "interp/base/containers.h"
+#include "runtime/api/api.h"
+#include "runtime/binary.h"
+#include "runtime/handle.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+// Nothing is compiled at run time, so no option has anything to steer.
+#define LOAD_OPTIONS                                                                               \
+  (enum cudaJitOption *, compiler_options), (void **, compiler_values),                            \
+      (unsigned, compiler_count), (enum cudaLibraryOption *, options), (void **, values),          \
+      (unsigned, count)
+
+static cudaError_t load(Binary **library, const char *image, size_t size) {
+  *library = binary_load(image, size);
+  if (!*library) return cudaErrorInvalidKernelImage;
+  handle_add(*library, HANDLE_LIBRARY, HANDLE_NO_DEVICE);
+  return cudaSuccess;
+}
+
+API(cudaLibraryLoadData, (cudaLibrary_t *, library), (const void *, image), LOAD_OPTIONS) {
+  return library && image ? load(library, image, SIZE_MAX) : cudaErrorInvalidValue;
+}
+
+API(cudaLibraryLoadFromFile, (cudaLibrary_t *, library), (const char *, path), LOAD_OPTIONS) {
+  if (!library || !path) return cudaErrorInvalidValue;
+  FILE *file = fopen(path, "re");
+  if (!file) return cudaErrorFileNotFound;
+  struct stat status;
+  size_t size = fstat(fileno(file), &status) ? 0 : (size_t)status.st_size;
+  char *image = allocate_zeroed(size + 1, 1);
+  cudaError_t error = load(library, image, fread(image, 1, size, file));
+  free(image);
+  fclose(file);
+  return error;
+}
+
+static cudaError_t check_library(const Binary *library) {
+  return handle_is(library, HANDLE_LIBRARY) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+}
+
+API(cudaLibraryUnload, (cudaLibrary_t, library)) {
+  if (check_library(library)) return cudaErrorInvalidValue;
+  handle_remove(library);
+  binary_unload(library);
+  return cudaSuccess;
+}
+
+API(cudaLibraryGetKernel, (cudaKernel_t *, kernel), (cudaLibrary_t, library),
+    (const char *, name)) {
+  cudaError_t error = name ? check_library(library) : cudaErrorInvalidValue;
+  if (error) return error;
+  KernelSymbol *const *all = binary_kernels(library);
+  for (size_t i = 0; i < arrlenu(all); i++)
+    if (strcmp(all[i]->name, name) == 0) return API_RESULT(kernel, all[i]);
+  return cudaErrorSymbolNotFound;
+}
+
+API(cudaLibraryGetKernelCount, (unsigned *, count), (cudaLibrary_t, library)) {
+  return check_library(library) ?: API_RESULT(count, (unsigned)arrlenu(binary_kernels(library)));
+}
+
+API(cudaLibraryEnumerateKernels, (cudaKernel_t *, kernels), (unsigned, count),
+    (cudaLibrary_t, library)) {
+  cudaError_t error = kernels ? check_library(library) : cudaErrorInvalidValue;
+  for (size_t i = 0; !error && i < count && i < arrlenu(binary_kernels(library)); i++)
+    kernels[i] = binary_kernels(library)[i];
+  return error;
+}
+
+static cudaError_t get_variable(void **pointer, size_t *size, Binary *library, const char *name,
+                                bool must_be_managed) {
+  cudaError_t error = name && (pointer || size) ? check_library(library) : cudaErrorInvalidValue;
+  if (error) return error;
+  const Object *object = binary_variable(library, name);
+  if (!object || (must_be_managed && object->kind != OBJECT_MANAGED))
+    return cudaErrorSymbolNotFound;
+  if (pointer) *pointer = (void *)object->address;
+  if (size) *size = object->size;
+  return cudaSuccess;
+}
+
+API(cudaLibraryGetGlobal, (void **, pointer), (size_t *, size), (cudaLibrary_t, library),
+    (const char *, name)) {
+  return get_variable(pointer, size, library, name, false);
+}
+
+API(cudaLibraryGetManaged, (void **, pointer), (size_t *, size), (cudaLibrary_t, library),
+    (const char *, name)) {
+  return get_variable(pointer, size, library, name, true);
+}

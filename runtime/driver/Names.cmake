@@ -1,0 +1,30 @@
+# Lists the names in cuda.h, which grow with each release:
+#   driver_functions.def  FUNCTION(symbol), for every version of each and its per-thread twin
+#   driver_results.def    RESULT(code)
+set(driver_header ${CUSIM_CUDA_ROOT}/include/cuda.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${driver_header})
+file(READ ${driver_header} declarations)
+
+function(write_names file macro names)
+  list(REMOVE_DUPLICATES names)
+  list(TRANSFORM names REPLACE "^.+$" "${macro}(\\0)\n")
+  string(JOIN "" rows ${names})
+  file(CONFIGURE OUTPUT ${file} CONTENT "${rows}")
+endfunction()
+
+set(name "cu[A-Z][A-Za-z0-9_]+")
+string(REGEX MATCHALL "CUDAAPI[ \n]+${name}|#define +${name} +${name}" functions "${declarations}")
+list(TRANSFORM functions REPLACE "^.*[ \n]" "")
+foreach(twin IN ITEMS ptds ptsz)
+  string(TOUPPER ${twin} marker)
+  string(REGEX MATCHALL "__CUDA_API_${marker}\\(${name}\\)" twinned "${declarations}")
+  list(TRANSFORM twinned REPLACE "^.*\\((.*)\\)$" "\\1")
+  list(APPEND functions ${twinned})
+  list(TRANSFORM twinned APPEND _${twin})
+  list(APPEND functions ${twinned})
+endforeach()
+write_names(driver_functions.def FUNCTION "${functions}")
+
+string(REGEX MATCHALL "\n +CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) += " results "${declarations}")
+list(TRANSFORM results REPLACE "[\n =]" "")
+write_names(driver_results.def RESULT "${results}")

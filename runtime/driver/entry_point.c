@@ -1,0 +1,58 @@
+// The driver API: finding its functions by name.
+#include "interp/base/containers.h"
+#include "runtime/driver/driver.h"
+
+#include <dlfcn.h>
+
+// The functions whose parameters have changed, and their symbols before that.
+static const struct {
+  const char *name;
+  int changed_in;
+  const char *before;
+} CHANGES[] = {{"cuCtxCreate", 11040, "_v2"},      {"cuCtxCreate", 12050, "_v3"},
+               {"cuCtxGetDevice", 13000, ""},      {"cuCtxSynchronize", 13000, ""},
+               {"cuGetProcAddress", 12000, ""},    {"cuGraphAddKernelNode", 12000, ""},
+               {"cuMemAdvise", 12020, ""},         {"cuMemPrefetchAsync", 12020, ""},
+               {"cuMemcpyBatchAsync", 13000, ""},  {"cuStreamGetCtx", 12050, ""},
+               {"cuStreamBeginCapture", 10010, ""}};
+
+static void *find_symbol(const char *name, const char *version, const char *twin) {
+  Dl_info self;
+  void *library =
+      dladdr(find_symbol, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  char *symbol = format_string("%s%s%s", name, version, twin);
+  void *function = library ? dlsym(library, symbol) : nullptr;
+  free(symbol);
+  return function;
+}
+
+static const char *version_suffix(const char *name, int version) {
+  for (size_t i = 0; i < COUNT_OF(CHANGES); i++)
+    if (strcmp(CHANGES[i].name, name) == 0 && version < CHANGES[i].changed_in)
+      return CHANGES[i].before;
+  static const char *const newest_first[] = {"_v4", "_v3", "_v2"};
+  for (size_t i = 0; i < COUNT_OF(newest_first); i++)
+    if (find_symbol(name, newest_first[i], "")) return newest_first[i];
+  return "";
+}
+
+static void *find_entry_point(const char *name, int version, bool per_thread_default) {
+  if (strncmp(name, "cu", 2) != 0 || name[2] < 'A' || name[2] > 'Z') return nullptr;
+  const char *suffix = version_suffix(name, version);
+  void *twin = nullptr;
+  if (per_thread_default)
+    twin = find_symbol(name, suffix, "_ptds") ?: find_symbol(name, suffix, "_ptsz");
+  return twin ?: find_symbol(name, suffix, "");
+}
+
+DRIVER(cuGetProcAddress, (const char *, name), (void **, function), (int, version),
+       (cuuint64_t, flags), (CUdriverProcAddressQueryResult *, status)) {
+  if (!name || !function || version > CUDA_VERSION ||
+      flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    return cudaErrorInvalidValue;
+  *function =
+      find_entry_point(name, version, flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+  if (status)
+    *status = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  return cudaSuccess;
+}

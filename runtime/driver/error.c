@@ -1,0 +1,26 @@
+// The driver API: error codes. Most have the number of one of the runtime's.
+#include "runtime/driver/driver.h"
+
+static const char *result_name(CUresult code) {
+  switch (code) {
+#define RESULT(name)                                                                               \
+  case name: return #name;
+#include "driver_results.def"
+  default: return nullptr;
+  }
+}
+
+CUresult driver_leave(cudaError_t error) {
+  host_thread()->in_driver = nullptr;
+  if (error == cudaErrorInvalidDeviceFunction) return CUDA_ERROR_INVALID_HANDLE;
+  // The codes that only the runtime has all tell bad arguments apart.
+  return result_name((CUresult)error) ? (CUresult)error : CUDA_ERROR_INVALID_VALUE;
+}
+
+DRIVER(cuGetErrorName, (CUresult, code), (const char **, name)) {
+  return API_RESULT(name, result_name(code)) ?: (*name ? cudaSuccess : cudaErrorInvalidValue);
+}
+
+DRIVER(cuGetErrorString, (CUresult, code), (const char **, text)) {
+  return do_cuGetErrorName(code, text) ?: API_RESULT(text, cudaGetErrorString((cudaError_t)code));
+}

@@ -1,0 +1,137 @@
+// The driver API: kernels, occupancy and launches.
+#include "runtime/api/execution.h"
+
+#include "interp/sched/device.h"
+#include "runtime/driver/driver.h"
+
+DRIVER(cuKernelGetFunction, (CUfunction *, function), (CUkernel, kernel)) {
+  return cudaGetFuncBySymbol(function, kernel);
+}
+
+DRIVER(cuKernelGetName, (const char **, name), (CUkernel, kernel)) {
+  return cudaFuncGetName(name, kernel);
+}
+
+DRIVER(cuFuncGetName, (const char **, name), (CUfunction, function)) {
+  return cudaFuncGetName(name, function);
+}
+
+DRIVER(cuFuncLoad, (CUfunction, function)) {
+  return cudaFuncGetAttributes(&(struct cudaFuncAttributes){}, function);
+}
+
+DRIVER(cuFuncSetAttribute, (CUfunction, function), (CUfunction_attribute, attribute),
+       (int, value)) {
+  return cudaFuncSetAttribute(function, (enum cudaFuncAttribute)attribute, value);
+}
+
+DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, blocks), (CUfunction, function),
+       (int, threads), (size_t, shared_bytes)) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared_bytes);
+}
+
+DRIVER(cuGraphKernelNodeSetAttribute, (CUgraphNode, node), (CUkernelNodeAttrID, id),
+       (const CUkernelNodeAttrValue *, value)) {
+  return cudaGraphKernelNodeSetAttribute(node, (cudaLaunchAttributeID)id,
+                                         (const cudaLaunchAttributeValue *)value);
+}
+
+DRIVER(cuFuncGetAttribute, (int *, value), (CUfunction_attribute, attribute),
+       (CUfunction, function)) {
+  struct cudaFuncAttributes all;
+  cudaError_t error = cudaFuncGetAttributes(&all, function);
+  if (error) return error;
+  if ((unsigned)attribute >= CU_FUNC_ATTRIBUTE_MAX) return cudaErrorInvalidValue;
+  int values[CU_FUNC_ATTRIBUTE_MAX] = {
+      [CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = all.maxThreadsPerBlock,
+      [CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES] = (int)all.sharedSizeBytes,
+      [CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES] = (int)all.constSizeBytes,
+      [CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES] = (int)all.localSizeBytes,
+      [CU_FUNC_ATTRIBUTE_NUM_REGS] = all.numRegs,
+      [CU_FUNC_ATTRIBUTE_PTX_VERSION] = all.ptxVersion,
+      [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = all.binaryVersion,
+      [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = all.maxDynamicSharedSizeBytes,
+      [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = all.preferredShmemCarveout};
+  return API_RESULT(value, values[attribute]);
+}
+
+DRIVER(cuKernelGetAttribute, (int *, value), (CUfunction_attribute, attribute), (CUkernel, kernel),
+       (CUdevice, device)) {
+  return DRIVER_ON(device, do_cuFuncGetAttribute(value, attribute, (CUfunction)kernel));
+}
+
+DRIVER_PTSZ(cuLaunchKernelEx, (const CUlaunchConfig *, given), (CUfunction, function),
+            (void **, arguments), (void **, extra)) {
+  if (!given) return cudaErrorInvalidValue;
+  cudaLaunchConfig_t configuration = {{given->gridDimX, given->gridDimY, given->gridDimZ},
+                                      {given->blockDimX, given->blockDimY, given->blockDimZ},
+                                      given->sharedMemBytes,
+                                      given->hStream,
+                                      (cudaLaunchAttribute *)given->attrs,
+                                      given->numAttrs};
+  return DRIVER_LOCKED(launch_configured(&configuration, function, arguments, extra));
+}
+
+DRIVER_PTSZ(cuLaunchKernel, (CUfunction, function), (unsigned, grid_x), (unsigned, grid_y),
+            (unsigned, grid_z), (unsigned, block_x), (unsigned, block_y), (unsigned, block_z),
+            (unsigned, shared_bytes), (CUstream, stream), (void **, arguments), (void **, extra)) {
+  CUlaunchConfig configuration = {grid_x,  grid_y,       grid_z, block_x, block_y,
+                                  block_z, shared_bytes, stream, nullptr, 0};
+  return do_cuLaunchKernelEx(&configuration, function, arguments, extra);
+}
+
+DRIVER(cuGraphAddKernelNode, (CUgraphNode *, node), (CUgraph, graph),
+       (const CUgraphNode *, dependencies), (size_t, count),
+       (const CUDA_KERNEL_NODE_PARAMS *, given)) {
+  if (!given) return cudaErrorInvalidValue;
+  struct cudaKernelNodeParams parameters = {given->func ?: (void *)given->kern,
+                                            {given->gridDimX, given->gridDimY, given->gridDimZ},
+                                            {given->blockDimX, given->blockDimY, given->blockDimZ},
+                                            given->sharedMemBytes,
+                                            given->kernelParams,
+                                            given->extra};
+  return cudaGraphAddKernelNode(node, graph, dependencies, count, &parameters);
+}
+
+DRIVER_PTSZ(cuLaunchCooperativeKernel, (CUfunction, function), (unsigned, grid_x),
+            (unsigned, grid_y), (unsigned, grid_z), (unsigned, block_x), (unsigned, block_y),
+            (unsigned, block_z), (unsigned, shared_bytes), (CUstream, stream),
+            (void **, arguments)) {
+  return cudaLaunchCooperativeKernel(function, (dim3){grid_x, grid_y, grid_z},
+                                     (dim3){block_x, block_y, block_z}, arguments, shared_bytes,
+                                     stream);
+}
+
+DRIVER(cuKernelSetAttribute, (CUfunction_attribute, attribute), (int, value), (CUkernel, kernel),
+       (CUdevice, device)) {
+  return cudaKernelSetAttributeForDevice(kernel, (enum cudaFuncAttribute)attribute, value, device);
+}
+
+DRIVER(cuFuncSetCacheConfig, (CUfunction, function), (CUfunc_cache, preference)) {
+  return cudaFuncSetCacheConfig(function, (enum cudaFuncCache)preference);
+}
+
+DRIVER(cuFuncGetParamInfo, (CUfunction, function), (size_t, index), (size_t *, offset),
+       (size_t *, size)) {
+  return cudaFuncGetParamInfo(function, index, offset, size);
+}
+
+// The largest block that lets a multiprocessor hold the most threads.
+DRIVER(cuOccupancyMaxPotentialBlockSize, (int *, grid), (int *, block), (CUfunction, function),
+       (CUoccupancyB2DSize, shared_bytes_for), (size_t, shared_bytes), (int, limit)) {
+  struct cudaFuncAttributes attributes;
+  cudaError_t error = grid && block && limit >= 0 ? cudaFuncGetAttributes(&attributes, function)
+                                                  : cudaErrorInvalidValue;
+  if (error) return error;
+  if (!limit || limit > attributes.maxThreadsPerBlock) limit = attributes.maxThreadsPerBlock;
+  *grid = *block = 0;
+  for (int threads = limit; threads && !error; threads = (threads - 1) / WARP_SIZE * WARP_SIZE) {
+    int blocks = 0;
+    error = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks, function, threads, shared_bytes_for ? shared_bytes_for(threads) : shared_bytes);
+    if (blocks * DEVICE_MULTIPROCESSORS * threads <= *grid * *block) continue;
+    *grid = blocks * DEVICE_MULTIPROCESSORS;
+    *block = threads;
+  }
+  return error;
+}
