@@ -27,28 +27,39 @@ static uint64_t footprint(uint64_t size) {
   return size ? (size + GRANULE - 1) & -GRANULE : GRANULE;
 }
 
-static Object *take_from_heap(Heap *heap, uint64_t limit, uint64_t size, uint64_t alignment) {
-  if (size > limit || heap->used + footprint(size) > limit) return nullptr;
-  Object *object = memory_allocate(OBJECT_HEAP, size);
-  if (!object) return nullptr;
-  if (object->address % alignment) {
-    memory_free(object);
-    return nullptr;
-  }
-  heap->used += footprint(size);
-  hmputs(heap->live, ((Allocation){object, heap->allocations_made++}));
-  return object;
+static bool has_room(const Heap *heap, uint64_t limit, uint64_t size) {
+  return size <= limit && heap->used + footprint(size) <= limit;
+}
+
+// A null result would be blamed on the program, which a GPU would have served.
+static bool fail_over_limit(const LaneCall *call, size_t live) {
+  Finding finding = gang_finding(call->gang, call->op, call->lane, FINDING_LIMIT);
+  finding.message = format_string(
+      "cusim has no room for another device allocation, with %zu live in the device heap", live);
+  finding.advice = "allocate fewer and larger pieces, or run a smaller problem";
+  gang_fail(call->gang, call->op, &finding, FAULT_UNSUPPORTED);
+  return false;
 }
 
 static bool allocate(LaneCall *call, uint64_t size, uint64_t alignment) {
   if (__builtin_popcountll(alignment) != 1) return true;
   Block *block = call->gang->block;
   const Launch *launch = block->launch;
+  Heap *heap = &heaps[launch->device];
   pthread_mutex_lock(&heaps_lock);
-  Object *object = take_from_heap(&heaps[launch->device], launch->heap_limit ?: DEFAULT_HEAP_LIMIT,
-                                  size, alignment);
+  bool fits = has_room(heap, launch->heap_limit ?: DEFAULT_HEAP_LIMIT, size);
+  Object *object = fits ? memory_allocate(OBJECT_HEAP, size) : nullptr;
+  if (object && object->address % alignment) {
+    memory_free(object);
+    object = nullptr;
+  }
+  if (object) {
+    heap->used += footprint(size);
+    hmputs(heap->live, ((Allocation){object, heap->allocations_made++}));
+  }
+  size_t live = hmlenu(heap->live);
   pthread_mutex_unlock(&heaps_lock);
-  if (!object) return true;
+  if (!object) return !fits || fail_over_limit(call, live);
   object->devices = 1U << launch->device;
   object->declared = gang_user_site(call->gang, call->op)->location;
   NOTIFY(block->observers, object_begin, object);

@@ -9,12 +9,20 @@
 // Where a GPU's buffer is full it loses the oldest lines in silence. cusim keeps them, up to this.
 static const uint64_t LEAST_PRINT_LIMIT = 64 << 20;
 
-static Finding format_finding(const LaneCall *call, const char *problem) {
-  Finding finding = gang_finding(call->gang, call->op, call->lane, FINDING_OUT_OF_BOUNDS);
+static const char MATCH_ARGUMENTS[] = "match each directive to its argument: %d for int, %ld for "
+                                      "long, %f for float or double, and %% for a percent sign";
+
+static void report_format(const LaneCall *call, FindingKind kind, const char *problem,
+                          const char *advice) {
+  Finding finding = gang_finding(call->gang, call->op, call->lane, kind);
+  finding.warning = kind == FINDING_PRINTF_FORMAT;
   finding.message = format_string("printf's format asks for %s", problem);
-  finding.advice = "match each directive to its argument: %d for int, %ld for long, %f for float "
-                   "or double, and %% for a percent sign";
-  return finding;
+  finding.advice = advice;
+  finding_report(&finding);
+}
+
+static bool is_checked(const LaneCall *call) {
+  return call->gang->block->program->mode & DECODE_UNDEFINED;
 }
 
 // A GPU prints rubbish for a directive that has no argument, and goes on.
@@ -23,17 +31,14 @@ static bool read_argument(void *context, size_t offset, size_t size, uint64_t *v
   uint64_t start = call->arguments[1], address = start + offset;
   const Object *buffer = start ? gang_find_object(call->gang, start) : nullptr;
   if (!start || (buffer && !buffer->freed && !object_holds(buffer, address, 1))) {
-    Finding finding = format_finding(call, "more arguments than it was given");
-    finding_report(&finding);
+    report_format(call, FINDING_OUT_OF_BOUNDS, "more arguments than it was given", MATCH_ARGUMENTS);
     return true;
   }
   if (buffer && !buffer->freed && !object_holds(buffer, address, size)) {
     size = buffer->address + buffer->size - address;
-    if (call->gang->block->program->mode & DECODE_UNDEFINED) {
-      Finding finding = format_finding(call, "a wider argument than it was given");
-      finding.warning = true;
-      finding_report(&finding);
-    }
+    if (is_checked(call))
+      report_format(call, FINDING_PRINTF_FORMAT, "a wider argument than it was given",
+                    MATCH_ARGUMENTS);
   }
   return gang_read(call->gang, call->op, call->lane, address, value, size);
 }
@@ -57,6 +62,10 @@ bool device_printf(LaneCall *call) {
   }
   char *format = lane_call_string(call, call->arguments[0], SIZE_MAX);
   if (!format) return false;
+  if (is_checked(call) && printf_has_unlisted_size(format))
+    report_format(call, FINDING_PRINTF_FORMAT,
+                  "a size that CUDA lacks, and a GPU may print the directive as it stands",
+                  "device printf has only the sizes h, l and ll: print a size_t with %lu");
 
   Block *block = call->gang->block;
   Launch *launch = block->launch;

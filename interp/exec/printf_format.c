@@ -16,6 +16,7 @@ typedef struct Directive {
   int width, precision; // a negative precision is none
   bool width_given_by_argument, precision_given_by_argument;
   unsigned integer_bits;
+  bool has_listed_size; // none, h, l or ll
   char conversion;
 } Directive;
 
@@ -41,7 +42,7 @@ static const char *parse_number(const char *text, int *number, bool *given_by_ar
 
 // Takes the text after a percent sign. Returns its end, or null if it is no directive.
 static const char *parse_directive(const char *text, Directive *directive) {
-  *directive = (Directive){.precision = -1, .integer_bits = 32};
+  *directive = (Directive){.precision = -1, .integer_bits = 32, .has_listed_size = true};
   for (; *text && strchr("#0- +", *text); text++) add_flag(directive, *text);
   text = parse_number(text, &directive->width, &directive->width_given_by_argument);
   if (*text == '.')
@@ -49,10 +50,19 @@ static const char *parse_directive(const char *text, Directive *directive) {
   if (*text && strchr("hlzjtL", *text)) {
     bool doubled = text[1] == text[0] && strchr("hl", *text);
     directive->integer_bits = *text != 'h' ? 64 : doubled ? 8 : 16;
+    directive->has_listed_size = *text == 'l' || (*text == 'h' && !doubled);
     text += 1 + doubled;
   }
   directive->conversion = *text;
   return *text && strchr("cdiouxXpeEfFgGaAs", *text) ? text + 1 : nullptr;
+}
+
+bool printf_has_unlisted_size(const char *format) {
+  for (; (format = strchr(format, '%')); format += format[1] == '%' ? 2 : 1) {
+    Directive directive;
+    if (parse_directive(format + 1, &directive) && !directive.has_listed_size) return true;
+  }
+  return false;
 }
 
 static bool next_argument(Printer *printer, size_t size, uint64_t *value) {

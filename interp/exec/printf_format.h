@@ -20,3 +20,6 @@ typedef enum PrintfOutcome { PRINTF_DONE, PRINTF_UNREADABLE, PRINTF_TOO_LONG } P
 // Appends at most `room` bytes to the stb_ds array *output, and counts the arguments that it used.
 PrintfOutcome printf_format(const char *format, PrintfSource source, size_t room, char **output,
                             unsigned *argument_count);
+
+// Whether a directive has a size that C knows and CUDA does not list, as in %zu.
+bool printf_has_unlisted_size(const char *format);

@@ -2,7 +2,7 @@
 // RUN: %status 0 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
 // RUN: %conform %s -- fixed
-// RUN: %cusim-run %s 2>&1 | count 0
+// RUN: %cusim-run %s 2>&1 >/dev/null | count 0
 #include "Inputs/cases.cuh"
 
 __global__ void announce(int *found, int *out, bool fixed) {
@@ -100,4 +100,12 @@ CASE(copied_variable) {
   // CHECK: :[[@LINE+1]]:{{.*}} warning: 16 of the 32 bytes {{.*}} holds an uninitialised value from value
   cudaMemcpy(host, out, sizeof host, cudaMemcpyDeviceToHost);
 }
-// CHECK: cusim: 9 warnings
+
+__global__ void show_size(size_t size, bool fixed) {
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: printf's format asks for a size that CUDA lacks{{.*}} [printf-format]
+  printf(fixed ? "%lu %%zu\n" : "%zu\n", size);
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: printf's format asks for a wider argument {{.*}} [printf-format]
+  printf(fixed ? "%d\n" : "%f\n", 1);
+}
+CASE(printf_formats) { show_size<<<1, 1>>>(1, fixed); }
+// CHECK: cusim: 11 warnings

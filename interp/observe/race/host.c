@@ -11,12 +11,17 @@
 // Each closed range costs the process two of its limited number of mappings.
 enum { MAX_CLOSED_RANGES = 1024 };
 
+// Closing takes time for each page, which is paid for from an allowance that device work adds to.
+// That keeps a large unawaited object from slowing a long series of small launches.
+enum { FIRST_ALLOWANCE = 1 << 20, ALLOWANCE_FOR_A_PAGE = 32, ALLOWANCE_FOR_A_CLOSING = 128 };
+
 // What the host may not do. STALE is for a page whose stamps have changed since that was decided.
 typedef enum Ban : uint8_t { NO_BAN, NO_WRITES, NO_ACCESS, STALE } Ban;
 
 typedef struct Guarded {
   Object *object;
   size_t first, end; // the pages outside this range have no ban
+  bool closed;
   Ban bans[];
 } Guarded;
 
@@ -29,9 +34,10 @@ static struct {
   Guarded **banned; // stb_ds array: those whose range is not empty
   uint64_t *ticks;  // stb_ds array: the host's clock
   size_t excused_works, weighed_excused_works;
-  bool closed;
+  bool settled;     // no work has started since the pages were weighed
+  size_t allowance; // in pages
   uint64_t changes; // of protection
-} guard = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} guard = {.lock = PTHREAD_MUTEX_INITIALIZER, .allowance = FIRST_ALLOWANCE};
 
 void host_guard_start(const History *history) {
   guard.history = history;
@@ -57,9 +63,14 @@ static void protect(const Guarded *guarded, size_t first, size_t end, Ban ban) {
   guard.changes++;
 }
 
+static void open_pages(Guarded *guarded) {
+  if (guarded->closed) protect(guarded, guarded->first, guarded->end, NO_BAN);
+  guarded->closed = false;
+}
+
 static void lift_bans(Guarded *guarded) {
   if (!guarded->end) return;
-  if (guard.closed) protect(guarded, guarded->first, guarded->end, NO_BAN);
+  open_pages(guarded);
   memset(guarded->bans + guarded->first, NO_BAN, guarded->end - guarded->first);
   guarded->first = guarded->end = 0;
   size_t index = 0;
@@ -85,6 +96,7 @@ void host_guard_note_use(Object *object, uint64_t offset) {
   if (!guarded->end || page < guarded->first) guarded->first = page;
   if (page >= guarded->end) guarded->end = page + 1;
   guarded->bans[page] = STALE;
+  guard.allowance += ALLOWANCE_FOR_A_PAGE;
   pthread_mutex_unlock(&guard.lock);
 }
 
@@ -144,7 +156,10 @@ static void weigh_pages(Guarded *guarded, bool all) {
   if (!any) lift_bans(guarded);
 }
 
-static void close_pages(const Guarded *guarded, unsigned *ranges) {
+static void close_pages(Guarded *guarded, unsigned *ranges) {
+  if (guarded->end - guarded->first > guard.allowance) return;
+  guard.allowance -= guarded->end - guarded->first;
+  guarded->closed = true;
   for (size_t first = guarded->first, end; first < guarded->end; first = end) {
     Ban ban = guarded->bans[first];
     for (end = first + 1; end < guarded->end && guarded->bans[end] == ban;) end++;
@@ -153,9 +168,8 @@ static void close_pages(const Guarded *guarded, unsigned *ranges) {
 }
 
 static void open_all(void) {
-  for (size_t i = 0; guard.closed && i < arrlenu(guard.banned); i++)
-    protect(guard.banned[i], guard.banned[i]->first, guard.banned[i]->end, NO_BAN);
-  guard.closed = false;
+  for (size_t i = 0; guard.settled && i < arrlenu(guard.banned); i++) open_pages(guard.banned[i]);
+  guard.settled = false;
 }
 
 // Returns whether the host knows more than when the pages were last weighed.
@@ -174,12 +188,13 @@ void host_guard_close(const uint64_t *ticks, size_t count) {
   if (!guard.history) return;
   pthread_mutex_lock(&guard.lock);
   bool news = learn(ticks, count);
-  if (news || !guard.closed) {
+  if (news || !guard.settled) {
     open_all();
     for (size_t i = arrlenu(guard.banned); i--;) weigh_pages(guard.banned[i], news);
+    guard.allowance += ALLOWANCE_FOR_A_CLOSING;
     unsigned ranges = 0;
     for (size_t i = 0; i < arrlenu(guard.banned); i++) close_pages(guard.banned[i], &ranges);
-    guard.closed = true;
+    guard.settled = true;
   }
   pthread_mutex_unlock(&guard.lock);
 }
@@ -211,7 +226,7 @@ bool host_guard_fault(Object *object, uint64_t address) {
   Guarded *guarded = object->shadow[SHADOW_HOST];
   uint64_t offset = address - object->address;
   bool ours = guarded && offset / guard.page_bytes < page_count(object);
-  if (ours && guard.closed && guarded->bans[offset / guard.page_bytes])
+  if (ours && guarded->closed && guarded->bans[offset / guard.page_bytes])
     judge_fault(guarded, offset);
   // Another thread may have opened the page meanwhile. If nothing did, the program closed it.
   ours = ours && changes_at_last_fault != guard.changes;
