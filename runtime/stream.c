@@ -54,6 +54,8 @@ static void destroy_thread_streams(void *argument) {
     thread->streams[i] = nullptr;
   }
   api_unlock();
+  // Other threads may be waiting for all queued work, and that now includes a marker.
+  work_advance();
 }
 
 static void create_thread_exit_key(void) {
