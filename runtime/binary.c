@@ -3,23 +3,18 @@
 #include "runtime/binary.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/embedded.h"
 #include "interp/decode/module.h"
 #include "interp/sched/device.h"
 #include "runtime/allocation.h"
 #include "runtime/process.h"
 
-static const char BINARY_MAGIC[] = "CUSIMBC1", TEXT_START[] = "; ModuleID";
 enum { VARIABLE_ALIGNMENT = 256 };
 
 typedef struct FatBinaryWrapper {
   int32_t magic, version;
   const char *data;
 } FatBinaryWrapper;
-
-typedef struct BinaryHeader {
-  char magic[sizeof BINARY_MAGIC - 1];
-  uint64_t size;
-} BinaryHeader;
 
 typedef struct VariableSymbol {
   Binary *binary;
@@ -130,12 +125,11 @@ static uint64_t place_variable(void *context, const Variable *variable, uint8_t 
 }
 
 static bool is_bitcode(const char *data) {
-  return data && strncmp(data, BINARY_MAGIC, sizeof BINARY_MAGIC - 1) == 0;
+  return data && strncmp(data, MAGIC_PREPARED, strlen(MAGIC_PREPARED)) == 0;
 }
 
-static bool is_text(const char *data) {
-  return data && strncmp(data, TEXT_START, sizeof TEXT_START - 1) == 0;
-}
+// A listing of IR opens with a comment, and PTX has no comments of that kind.
+static bool is_text(const char *data) { return data && *data == ';'; }
 
 // The IR within the data. Ends the run if there is none.
 static const char *find_code(const char *data, size_t *size) {
@@ -146,7 +140,7 @@ static const char *find_code(const char *data, size_t *size) {
   if (!is_bitcode(data))
     process_unsupported("device code that was compiled for a real GPU",
                         "rebuild the program, its CUDA libraries and its modules with cusim-nvcc");
-  BinaryHeader header;
+  EmbeddedHeader header;
   memcpy(&header, data, sizeof header);
   *size = header.size;
   return data + sizeof header;
@@ -177,7 +171,7 @@ void binary_complete(Binary *binary) {
 void binary_retire(Binary *binary) { binary->retired = true; }
 
 Binary *binary_load(const char *image, size_t size) {
-  if (size < sizeof(BinaryHeader)) return nullptr;
+  if (size < sizeof(EmbeddedHeader)) return nullptr;
   size_t code_size, start = (size_t)(find_code(image, &code_size) - image);
   if (code_size > size - start) return nullptr;
   Binary *binary = add_binary(copy_string(image, start + code_size));

@@ -2,17 +2,6 @@
 #pragma once
 
 #include "frontend/system/text.h"
-
-#include <stdint.h>
-
-// What the runtime loads: prepared bitcode.
-#define MAGIC_PREPARED "CUSIMBC1"
-// clang's own bitcode, which waits for the device link.
-#define MAGIC_RELOCATABLE "CUSIMRD1"
-
-typedef struct EmbeddedHeader {
-  char magic[8];
-  uint64_t size; // of the bitcode that follows
-} EmbeddedHeader;
+#include "interp/base/embedded.h"
 
 Bytes with_header(const char *magic, Bytes bitcode);

@@ -1,6 +1,7 @@
 // The driver API: modules, launches, copies, textures and virtual memory.
 // UNSUPPORTED: through-nvcc
-// RUN: %cusim-run --emit-llvm %S/Inputs/module.cu | tee %t.fatbin > %t.ptx
+// RUN: %cusim-nvcc -fatbin %S/Inputs/module.cu -o %t.fatbin
+// RUN: %cusim-nvcc -ptx %S/Inputs/module.cu -o %t.ptx
 // RUN: %conform %s -lcuda -- %t.fatbin
 // RUN: %cusim-run -I%root/test/include --default-stream per-thread %s -lcuda -- %t.ptx 2>&1 | count 0
 // DEFINE: %{run} = %cusim-run -I%root/test/include %s -lcuda --
@@ -160,6 +161,9 @@ int main(int count, char **words) {
   CUcontext context;
   OK(cuInit(0));
   OK(cuCtxCreate(&context, nullptr, 0, 0));
+  // RUN: head -c 100 %t.fatbin > %t.short
+  // RUN: %{run} %t.short short 2>&1 | count 0
+  if (fault == "short") return cuModuleLoad(&module, words[1]) != CUDA_ERROR_INVALID_IMAGE;
   // RUN: echo '.version 8.0 .target sm_80' > %t.real
   // RUN: %status 125 %{run} %t.real 2>&1 | FileCheck %s --check-prefix=REAL
   // REAL: driver.cu:[[@LINE+1]]:{{.*}}compiled for a real GPU [unsupported]
