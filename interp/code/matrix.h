@@ -31,6 +31,7 @@ typedef struct MatrixProduct {
   uint32_t saturate : 1;
   uint32_t exclusive_or : 1; // in place of the product of two bits
   uint32_t sparse : 1;       // a holds half of each row, and a last input says which half
+  uint32_t of_shadows : 1;   // it takes and gives the shadows of a, b, c and d: see undefined.h
   // mma.m8n8k4 on halves is four products, each by two groups of four lanes. Only there does it
   // matter whether a lane holds a row or a column.
   uint32_t by_quads : 1, a_by_column : 1, b_by_column : 1;

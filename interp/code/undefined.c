@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/code/arithmetic.h"
 #include "interp/code/flow.h"
+#include "interp/code/matrix.h"
 
 typedef struct Tracker {
   Draft *draft;
@@ -17,7 +18,7 @@ typedef struct Tracker {
 
 static bool brings_undefined(Opcode opcode) {
   return opcode == OP_undefined || opcode == OP_load || opcode == OP_atomic || opcode == OP_call ||
-         opcode == OP_shuffle;
+         opcode == OP_shuffle || opcode == OP_matrix_multiply;
 }
 
 static bool give_shadow(Tracker *tracker, Value value) {
@@ -260,6 +261,20 @@ static void track_shuffle(Tracker *tracker) {
   set_output_shadows(tracker, tracker->defined, 1);
 }
 
+// A second product works out which sums have an undefined term. Metadata stays as it is.
+static void track_product(Tracker *tracker) {
+  MatrixProduct product = __builtin_bit_cast(MatrixProduct, tracker->op.immediate);
+  product.of_shadows = true;
+  unsigned input_count = tracker->op.input_count, output_count = tracker->op.output_count;
+  Value inputs[3 * MATRIX_MAX_REGISTERS + 1], outputs[MATRIX_MAX_REGISTERS];
+  for (unsigned k = 0; k < input_count; k++)
+    inputs[k] = k < input_count - product.sparse ? input_shadow(tracker, k) : tracker->inputs[k];
+  for (unsigned k = 0; k < output_count; k++) outputs[k] = tracker->shadows[tracker->outputs[k]];
+  draft_emit(tracker->draft, OP_matrix_multiply, outputs, output_count, inputs, input_count)
+      ->immediate = __builtin_bit_cast(uint64_t, product);
+  emit_original(tracker);
+}
+
 // Shadows follow the values that they belong to, in arguments, parameters and results alike.
 static void append_shadows(const Tracker *tracker, Value **values, size_t first) {
   for (size_t k = first, count = arrlenu(*values); k < count; k++) {
@@ -295,6 +310,7 @@ static void track_operation(Tracker *tracker) {
   case OP_store:
   case OP_atomic: track_access(tracker); return;
   case OP_shuffle: track_shuffle(tracker); return;
+  case OP_matrix_multiply: track_product(tracker); return;
   case OP_call:
     check_inputs(tracker, 0, 1, USE_ADDRESS);
     append_shadows(tracker, &tracker->outputs, 0);

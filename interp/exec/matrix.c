@@ -27,6 +27,11 @@ static void find_elements(MatrixProduct product, MatrixRole role, Fragment fragm
   }
 }
 
+// Of the element that starts at this bit of a register; 0 if its bytes are defined.
+static u32 element_shadow(u32 shadow, unsigned bit, unsigned width) {
+  return shadow >> bit / 8 & low_bits((width + 7) / 8) ? shadow : 0;
+}
+
 // Lanes that have exited give zeros. Returns the number of inputs read.
 static unsigned gather(const Gang *gang, const Op *op, unsigned warp, MatrixRole role,
                        unsigned first_input, f64 *matrix) {
@@ -42,13 +47,19 @@ static unsigned gather(const Gang *gang, const Op *op, unsigned warp, MatrixRole
       unsigned positions[WARP_SIZE];
       find_elements(product, role, fragment, i * packed + j, positions);
       for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-        matrix[positions[lane]] = decode_element(fragment.element, words[lane] >> j * width);
+        matrix[positions[lane]] = product.of_shadows
+                                      ? element_shadow((u32)words[lane], j * width, width)
+                                      : decode_element(fragment.element, words[lane] >> j * width);
     }
   }
   return fragment.registers;
 }
 
 static f64 accumulate(MatrixProduct product, const f64 *row, const f64 *column, f64 sum) {
+  if (product.of_shadows) {
+    for (unsigned i = 0; i < product.k && sum == 0; i++) sum = fmax(row[i], column[i]);
+    return sum;
+  }
   if (product.elements[MATRIX_D] == ELEMENT_F64) {
     for (unsigned i = 0; i < product.k; i++)
       sum = product.rounding == ROUND_NEAREST
@@ -84,11 +95,13 @@ static unsigned sparse_column(MatrixElement element, const u64 *metadata, unsign
 // The elements of b that meet no element of a play no part, even if they are not finite.
 static void multiply_sparse(MatrixProduct product, const u64 *metadata, const f64 *a, const f64 *b,
                             f64 *sums) {
+  MatrixProduct one_term = product;
+  one_term.k = 1;
   for (unsigned row = 0; row < product.m; row++, sums += product.n)
     for (unsigned place = 0; place < product.k / 2U; place++, a++) {
       const f64 *factors = b + sparse_column(product.elements[MATRIX_A], metadata, row, place);
       for (size_t column = 0; column < product.n; column++)
-        sums[column] += *a * factors[column * product.k];
+        sums[column] = accumulate(one_term, a, factors + column * product.k, sums[column]);
     }
 }
 
@@ -100,14 +113,33 @@ static void scatter(MatrixProduct product, const f64 *matrix, unsigned index,
     unsigned positions[WARP_SIZE];
     find_elements(product, MATRIX_D, fragment, index * packed + j, positions);
     for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
+      if (product.of_shadows) {
+        u32 shadow = shadow_computed((u32)matrix[positions[lane]]);
+        shadow = shadow_with_bytes(shadow, shadow & low_bits(width / 8) << j * width / 8);
+        words[lane] = shadow_union(j ? (u32)words[lane] : 0, shadow);
+        continue;
+      }
       u64 bits = encode_element(fragment.element, matrix[positions[lane]], product.saturate);
       words[lane] = j ? words[lane] | bits << j * width : bits;
     }
   }
 }
 
+static bool are_all_zero(const Gang *gang, const Op *op, unsigned input_count) {
+  for (unsigned i = 0; i < input_count; i++) {
+    const Register *source = gang_register(gang, op_input(op, i));
+    if (source->form == FORM_UNIFORM && !source->base) continue;
+    FOR_EACH_LANE(lane, &gang->active) if (register_lane(source, lane)) return false;
+  }
+  return true;
+}
+
 const Op *execute_matrix_multiply(Gang *gang, const Op *op) {
   MatrixProduct product = __builtin_bit_cast(MatrixProduct, op->immediate);
+  if (product.of_shadows && are_all_zero(gang, op, op->input_count - product.sparse)) {
+    for (unsigned i = 0; i < op->output_count; i++) gang_output_uniform(gang, op, i, 0);
+    return op + 1;
+  }
   f64 a[MATRIX_MAX_ELEMENTS], b[MATRIX_MAX_ELEMENTS], sums[MATRIX_MAX_SUMS];
   u64 outputs[MATRIX_MAX_REGISTERS][GANG_LANES], metadata[GANG_LANES];
   if (product.sparse) gang_read_lanes(gang, op_input(op, op->input_count - 1), metadata);

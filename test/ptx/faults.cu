@@ -16,6 +16,9 @@
 // RUN: %status 125 %cusim-run %s -- 15 2>&1 | FileCheck %s --check-prefix=STRETCH
 // RUN: %status 66 %cusim-run %s -- 16 2>&1 | FileCheck %s --check-prefix=CACHED
 // RUN: %status 66 %cusim-run %s -- 17 2>&1 | FileCheck %s --check-prefix=SPACE
+// RUN: %status 125 %cusim-run %s -- 18 2>&1 | FileCheck %s --check-prefix=AWAY
+// RUN: %status 66 %cusim-run --check %s -- 19 2>&1 | FileCheck %s --check-prefix=SUM
+// RUN: %status 66 %cusim-run --check %s -- 20 2>&1 | FileCheck %s --check-prefix=FACTOR
 // With no fault chosen, every access is a correct one and the rest is never reached.
 // RUN: %conform %s -- 0
 #include "expect.cuh"
@@ -32,6 +35,9 @@ __global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface, cud
   if (fault == 2) asm volatile("txq.channel_order.b32 %0, [%1];" : "=r"(x) : "l"(surface));
   // NAME: faults.cu:[[@LINE+1]]:{{.*}}the PTX name %current_graph_exec{{.*}}[unsupported]
   if (fault == 3) asm volatile("mov.u64 %0, %%current_graph_exec;" : "=l"(wide));
+  // AWAY: faults.cu:[[@LINE+1]]:{{.*}}a branch out of its asm statement, to LATER [unsupported]
+  if (fault == 18) asm volatile("bra LATER;");
+  asm volatile("LATER:");
   // SHARED: faults.cu:[[@LINE+1]]:{{.*}}tile{{.*}}[out-of-bounds]
   asm volatile("ld.shared.u32 %0, [%1+124];" : "=r"(x) : "r"(shared + 4 * (fault == 4)) : "memory");
   // VECTOR: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
@@ -65,6 +71,20 @@ __global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface, cud
   asm volatile("st.relaxed.gpu.v2.u64 [%0], {1, 2};" ::"l"(global + 8 * (fault == 11)) : "memory");
 }
 
+// Of the 8 by 4 matrix a, only row 0 is ever written, and only row 0 of the product is kept.
+__global__ void product(int fault, double *out) {
+  __shared__ double a[32], c[32];
+  if (threadIdx.x < (fault == 20 ? 3 : 4)) a[threadIdx.x] = 1;
+  if (fault != 19) c[threadIdx.x] = 0;
+  double even, odd;
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
+               : "=d"(even), "=d"(odd)
+               : "d"(a[threadIdx.x]), "d"(2.0), "d"(c[threadIdx.x]));
+  // SUM: faults.cu:[[@LINE+2]]:{{.*}}[uninitialized]
+  // FACTOR: faults.cu:[[@LINE+1]]:{{.*}}[uninitialized]
+  if (threadIdx.x == 0) *out = even;
+}
+
 int main(int, char **arguments) {
   cudaResourceDesc resource = {cudaResourceTypeArray};
   cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
@@ -77,6 +97,7 @@ int main(int, char **arguments) {
   sampling.maxAnisotropy = fault == 15 ? 16 : 1;
   cudaTextureObject_t texture;
   CUDA_OK(cudaCreateTextureObject(&texture, &resource, &sampling, nullptr));
+  product<<<1, 32>>>(fault, managed<double>());
   kernel<<<1, 32>>>(fault, managed<char>(24), surface, texture);
   CUDA_OK(cudaDeviceSynchronize());
   CUDA_OK(cudaDestroyTextureObject(texture));

@@ -139,7 +139,9 @@ static bool parse_term(Parser *parser, Instruction *in, Term *term) {
     return parse_constant(&parser->next, term) || lack(parser, "the PTX operand", token);
   }
   parser->next = token + 1;
-  return resolve_name(parser, in, token, term) || lack(parser, "the PTX name", token);
+  bool branches = in->word_count && strcmp(in->words[0], "bra") == 0;
+  return resolve_name(parser, in, token, term) ||
+         lack(parser, branches ? "a branch out of its asm statement, to" : "the PTX name", token);
 }
 
 static bool add_term(Parser *parser, Instruction *in, PtxOperand *operand) {

@@ -114,7 +114,7 @@ Handler *matrix_handler(const Op *op) {
   if (op->opcode != OP_matrix_multiply) return nullptr;
   MatrixProduct product = __builtin_bit_cast(MatrixProduct, op->immediate);
   MatrixElement element = product.elements[MATRIX_A];
-  bool is_rare =
-      product.by_quads || product.sparse || element == ELEMENT_B1 || element == ELEMENT_F64;
+  bool is_rare = product.by_quads || product.sparse || product.of_shadows ||
+                 element == ELEMENT_B1 || element == ELEMENT_F64;
   return is_rare ? nullptr : multiply_matrices;
 }
