@@ -10,6 +10,7 @@
 #include <thrust/device_malloc.h>
 #include <thrust/device_free.h>
 #include <thrust/reduce.h>
+#include <thrust/unique.h>
 
 __global__ void two_sums(int *out, bool fixed) {
   using Reduce = cub::BlockReduce<int, 128>;
@@ -43,4 +44,12 @@ CASE(thrust_reads_unwritten_memory) {
   thrust::reduce(cells, cells + 100);
   // CHECK: libraries.cu:[[@LINE-4]]:{{.*}} error: {{.*}} [leak]
   if (fixed) thrust::device_free(cells);
+}
+
+// Later tiles overwrite what earlier ones have read, with only their counts passed between them.
+CASE(thrust_compacts_in_place) {
+  const int count = 7000;
+  int *cells = managed<int>(count);
+  for (int i = 0; i < count; i++) cells[i] = i / 100;
+  EXPECT_EQ(thrust::unique(thrust::device, cells, cells + count) - cells, 70);
 }

@@ -122,6 +122,15 @@ static Verdict judge_copy_in_flight(const Run *run, unsigned entry, Stamp earlie
   return RACE_WITH_COPY_IN_FLIGHT;
 }
 
+// Thrust's unique and remove_if compact in place: a tile overwrites what earlier tiles have read,
+// once it has seen their counts. No fence orders that, and no user can add one.
+static bool compacts_in_library(const Run *run, Stamp read, Stamp write) {
+  const History *history = run->actor->history;
+  return !run->origin.has_user_location && !stamp_origin(history, read)->has_user_location &&
+         run->actor->flags && stamp_distance(history, read, write) == SAME_WORK &&
+         stamp_lease(history, read)->index < run->actor->lease.index;
+}
+
 static Verdict judge(const Run *run, unsigned entry, unsigned offset, Sort sort, Stamp earlier) {
   const History *history = run->actor->history;
   unsigned thread = run->threads[entry];
@@ -141,6 +150,7 @@ static Verdict judge(const Run *run, unsigned entry, unsigned offset, Sort sort,
   if ((sort == STRONG_READ && !stamp_work(history, current)->kernel) ||
       (run->sort == STRONG_READ && !stamp_work(history, earlier)->kernel))
     return HARMLESS;
+  if (sort == PLAIN_READ && compacts_in_library(run, earlier, current)) return HARMLESS;
   if (sort == STRONG_WRITE && has_observed(run, thread, offset)) return HARMLESS;
   if (sort == PLAIN_WRITE && run->sort == PLAIN_WRITE) {
     if (run->unchanged && mask_has(run->unchanged, lane)) return SAME_VALUE;
