@@ -59,7 +59,7 @@ static bool is_lowered(const char *name, LLVMTypeRef signature) {
   for (unsigned i = 0; i < LLVMCountParamTypes(signature); i++)
     flatten(&draft, parameters[i], &arguments);
   // Its argument is an immediate.
-  if (strstr(name, "wait.group")) arguments[0].value = draft_u32(&draft, 1);
+  if (arguments && strstr(name, "wait.group")) arguments[0].value = draft_u32(&draft, 1);
   TargetCall call = {.arguments = arguments,
                      .argument_count = arrlenu(arguments),
                      .results = results,
