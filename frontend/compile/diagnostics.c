@@ -16,7 +16,7 @@ static const char *parse_place(const char *line, const char *separator, Diagnost
     if (!colon || !(numbers[i] = strtoul(colon + 1, nullptr, 10))) return nullptr;
     *colon = 0;
   }
-  *diagnostic = (Diagnostic){"", "", path, numbers[1], numbers[0], true};
+  *diagnostic = (Diagnostic){"", "", path, numbers[1], numbers[0], true, false};
   return found + strlen(separator);
 }
 
@@ -29,6 +29,7 @@ Diagnostic *parse_diagnostics(const char *printed) {
       next.error = message;
     } else if (all && (message = parse_place(line, ": note: ", &next))) {
       next.error = arrlast(all).error;
+      next.in_decltype = arrlast(all).in_decltype;
       next.note = message;
       if (starts_with(message, "expanded from ")) {
         if (*next.path == '<') continue; // a pasted token, which is in no file
@@ -36,6 +37,8 @@ Diagnostic *parse_diagnostics(const char *printed) {
         arrlast(all).innermost = false;
       }
     } else {
+      if (all && !*arrlast(all).note && strstr(line, " | ") && strstr(line, "decltype"))
+        arrlast(all).in_decltype = true;
       continue;
     }
     arrput(all, next);

@@ -9,6 +9,7 @@ typedef struct Diagnostic {
   const char *path;
   unsigned long line, column;
   bool innermost;
+  bool in_decltype; // the error, going by the line that clang quotes
 } Diagnostic;
 
 // Returns an stb_ds array that the caller frees.

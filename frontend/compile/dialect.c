@@ -10,7 +10,8 @@
 #include <jansson.h>
 #include <string.h>
 
-static bool repair_file(Pass *pass, const char *path, const Diagnostic *diagnostics) {
+static bool repair_file(Pass *pass, const char *path, const Diagnostic *diagnostics,
+                        bool needs_constants) {
   const char *current = path;
   for (size_t i = 0; i < pass->originals.count; i++)
     if (!strcmp(pass->originals.items[i], path)) current = pass->replacements.items[i];
@@ -21,6 +22,8 @@ static bool repair_file(Pass *pass, const char *path, const Diagnostic *diagnost
     if (!*next->note && !document.edits) repair_chevrons(&document);
     repair_diagnostic(&document, next);
   }
+  if (needs_constants && !is_under_any(path, pass->build->preparation.system_directories))
+    repair_real_constants(&document);
   const char *repaired = document_finish(&document);
   if (!repaired) return false;
   if (current == path) {
@@ -71,17 +74,21 @@ static bool write_overlay(Pass *pass) {
   return written;
 }
 
-bool repair_dialect(Pass *pass, const char *printed) {
+bool repair_dialect(Pass *pass, const char *printed, Words inputs) {
   if (repair_command(pass, printed)) return true;
   if (pass->language != LANGUAGE_CUDA) return false;
   Diagnostic *diagnostics = parse_diagnostics(printed);
   Words paths = {};
   bool calls_host = false, repaired = false;
   for (const Diagnostic *next = diagnostics; next < diagnostics + arrlen(diagnostics); next++) {
-    if (!words_contain(paths, next->path)) words_add(&paths, next->path);
+    words_add(&paths, next->path);
     calls_host = calls_host || !fnmatch(HOST_CALL_ERROR, next->error, 0);
   }
-  FOR_EACH_WORD (path, paths) repaired |= repair_file(pass, path, diagnostics);
+  bool needs_constants = strstr(printed, "cannot use variable-length arrays") ||
+                         strstr(printed, "constant expression");
+  if (needs_constants) words_add_list(&paths, inputs.items);
+  paths = words_sorted(paths);
+  FOR_EACH_WORD (path, paths) repaired |= repair_file(pass, path, diagnostics, needs_constants);
   arrfree(diagnostics);
   if (repaired && !write_overlay(pass)) return false;
   if (calls_host && pass->device && !pass->may_call_host) return pass->may_call_host = true;

@@ -73,6 +73,14 @@ const char *end_of_declaration(const char *next, bool in_macro) {
   return next;
 }
 
+const char *follows(const Document *document, const char *place, const char *word) {
+  while (place > document->text && isspace((unsigned char)place[-1])) place--;
+  size_t length = strlen(word);
+  return (size_t)(place - document->text) >= length && starts_with(place - length, word)
+             ? place - length
+             : nullptr;
+}
+
 const char *enclosing_directive(const Document *document, const char *place) {
   const char *start = document->text;
   for (; place > start; place--) {
@@ -105,9 +113,8 @@ const char *start_of_object(const Document *document, const char *member) {
       depth++;
     else if (depth)
       depth -= last == '(' || last == '[';
-    else if (member - 1 > document->text && starts_with(member - 2, "->"))
-      member--;
-    else if (member - 1 > document->text && starts_with(member - 2, "::"))
+    else if (member - 1 > document->text &&
+             (starts_with(member - 2, "->") || starts_with(member - 2, "::")))
       member--;
     else if (!is_name_character(last) && last != '.')
       break;

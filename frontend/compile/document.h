@@ -29,6 +29,7 @@ const char *end_of_name(const char *next);
 const char *end_of_declaration(const char *next, bool in_macro);
 
 // These look back from `place`.
+const char *follows(const Document *document, const char *place, const char *word); // past spaces
 const char *enclosing_directive(const Document *document, const char *place); // its #, or null
 const char *start_of_declaration(const Document *document, const char *place);
 const char *start_of_qualifier(const Document *document, const char *name); // the A<T>:: of A<T>::f

@@ -36,4 +36,4 @@ Words leading_includes(const Pass *pass); // of library headers, up to the first
 bool precompile(const Pass *pass, CacheEntry *header); // false, in silence, if it cannot
 
 // dialect.c: returns true if the pass may succeed when it is run again.
-bool repair_dialect(Pass *pass, const char *printed);
+bool repair_dialect(Pass *pass, const char *printed, Words inputs);

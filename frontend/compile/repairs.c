@@ -20,7 +20,7 @@ static void drop_specifier(Document *document, const char *name, const char *wor
 
 // nvcc runs no constructor for a __shared__ object. clang has an attribute that says so, but takes
 // it for a class only in an array: the object becomes an array of one, and its name a reference.
-static void shared_object(Document *document, const char *name, const char *) {
+static void shared_object(Document *document, const char *name, const Diagnostic *) {
   const char *directive = enclosing_directive(document, name), *end = end_of_name(name);
   while (directive && starts_with(skip_space(end), "##"))
     end = end_of_name(skip_space(skip_space(end) + 2));
@@ -39,13 +39,13 @@ static void shared_object(Document *document, const char *name, const char *) {
 }
 
 // nvcc takes an extern __shared__ variable that has a size for a definition.
-static void sized_extern_shared(Document *document, const char *place, const char *) {
+static void sized_extern_shared(Document *document, const char *place, const Diagnostic *) {
   drop_specifier(document, place, "extern");
 }
 
 // nvcc passes over a memory space on a parameter, and __device__ beside a local __shared__. The
 // place is the word's own.
-static void needless_space(Document *document, const char *word, const char *) {
+static void needless_space(Document *document, const char *word, const Diagnostic *) {
   const char *end = end_of_declaration(word, false), *before = word;
   while (before > document->text && !strchr("(,;{}", before[-1])) before--;
   bool is_parameter = before > document->text && strchr("(,", before[-1]);
@@ -55,7 +55,7 @@ static void needless_space(Document *document, const char *word, const char *) {
 }
 
 // nvcc takes %laneid in an asm statement with operands; clang wants %%laneid.
-static void percent_signs(Document *document, const char *next, const char *) {
+static void percent_signs(Document *document, const char *next, const Diagnostic *) {
   while (next > document->text && *next != '"' && next[-1] != '"') next--;
   for (bool in_string = *next != '"'; *next && (in_string || !strchr(":;)", *next)); next++) {
     if (*next == '"')
@@ -67,20 +67,14 @@ static void percent_signs(Document *document, const char *next, const char *) {
   }
 }
 
-static const char *before_space(const Document *document, const char *place) {
-  while (place > document->text && isspace((unsigned char)place[-1])) place--;
-  return place;
-}
-
 // cuBLASDx ends some lists of template arguments with a comma.
-static void trailing_comma(Document *document, const char *bracket, const char *) {
-  const char *end = before_space(document, bracket);
-  if (*bracket == '>' && end > document->text && end[-1] == ',')
-    document_blank(document, end - 1, end);
+static void trailing_comma(Document *document, const char *bracket, const Diagnostic *) {
+  const char *comma = *bracket == '>' ? follows(document, bracket, ",") : nullptr;
+  if (comma) document_blank(document, comma, comma + 1);
 }
 
 // kernel<<<{2, 3}, {8, 8}>>>()
-static void braced_dimensions(Document *document, const char *brace, const char *) {
+static void braced_dimensions(Document *document, const char *brace, const Diagnostic *) {
   const char *start = start_of_declaration(document, brace);
   if (*brace != '{' || !memmem(start, brace - start, "<<<", 3)) return;
   insert(document, brace, "dim3");
@@ -103,7 +97,7 @@ static bool is_all_zeros(const char *next, const char *end) {
 
 // GCC lets an array of variable length have an initialiser. It is cleared, and then the values are
 // copied in from an array of their own.
-static void initialized_variable_array(Document *document, const char *name, const char *) {
+static void initialized_variable_array(Document *document, const char *name, const Diagnostic *) {
   const char *start = document->text;
   while (name > start && !strchr("[;", *name)) name--;
   if (*name != '[') return;
@@ -130,39 +124,43 @@ static void initialized_variable_array(Document *document, const char *name, con
 }
 
 // nvcc passes over a #pragma unroll that no loop follows, or whose count is no constant.
-static void idle_unroll(Document *document, const char *place, const char *) {
-  while (place > document->text && !starts_with(place, "unroll")) place--;
-  if (enclosing_directive(document, place) && starts_with(place, "unroll"))
-    document_edit(document, place, 1, "_");
+static void idle_unroll(Document *document, const char *place, const Diagnostic *) {
+  for (; place > document->text; place--) {
+    if (!starts_with(place, "unroll")) continue;
+    const char *end = follows(document, place, "no") ? place - 2 : place;
+    if (follows(document, end, "(\"") || follows(document, end, "pragma"))
+      return document_edit(document, place, 1, "_");
+  }
 }
 
-static void error_in_unroll(Document *document, const char *place, const char *error) {
+static void error_in_unroll(Document *document, const char *place, const Diagnostic *diagnostic) {
   const char *directive = enclosing_directive(document, place);
   directive = directive ? skip_space(directive + 1) : "";
   if (starts_with(directive, "pragma") &&
       starts_with(skip_space(directive + strlen("pragma")), "unroll"))
-    idle_unroll(document, place, error);
+    idle_unroll(document, place, diagnostic);
 }
 
 // nvcc gives a function all the execution spaces that any of its declarations names. clang takes
 // declarations that differ for overloads, so each is given all of them.
-static void all_spaces(Document *document, const char *name, const char *error) {
+static void all_spaces(Document *document, const char *name, const Diagnostic *diagnostic) {
   insert(document, start_of_qualifier(document, name),
-         strstr(error, "__global__") ? "__global__ " : "__host__ __device__ ");
+         strstr(diagnostic->error, "__global__") ? "__global__ " : "__host__ __device__ ");
 }
 
-// Either side may call a constexpr function (with --expt-relaxed-constexpr), or a defaulted one.
-static void callable_anywhere(Document *document, const char *name, const char *) {
+// Either side may call a constexpr function (with --expt-relaxed-constexpr) or a defaulted one, and
+// may ask for the type of any call.
+static void callable_anywhere(Document *document, const char *name, const Diagnostic *diagnostic) {
   const char *equals = name + strcspn(name, "(;");
   equals += strcspn(equals, "={;");
-  if (specifier_before(document, name, "constexpr") ||
+  if (specifier_before(document, name, "constexpr") || diagnostic->in_decltype ||
       (*equals == '=' && starts_with(skip_space(equals + 1), "default")))
-    all_spaces(document, name, "");
+    insert(document, start_of_qualifier(document, name), "__host__ __device__ ");
 }
 
 // In nvcc, an instantiation or a specialisation need not repeat its template's execution spaces.
 // If __device__ is not enough, the error comes again.
-static void spaces_of_template(Document *document, const char *name, const char *) {
+static void spaces_of_template(Document *document, const char *name, const Diagnostic *) {
   if (specifier_before(document, name, "__global__")) return;
   if (!specifier_before(document, name, "__device__"))
     insert(document, start_of_qualifier(document, name), "__device__ ");
@@ -171,14 +169,14 @@ static void spaces_of_template(Document *document, const char *name, const char 
 }
 
 // The preparation takes a function with this mark out of the device code.
-static void host_function(Document *document, const char *name, const char *) {
+static void host_function(Document *document, const char *name, const Diagnostic *) {
   if (!enclosing_directive(document, name))
     insert(document, start_of_qualifier(document, name),
            "__attribute__((annotate(\"" HOST_FUNCTION_MARK "\"))) ");
 }
 
 // Device code may jump to a case past `int n = 1;`. It becomes `int n; n = 1;`.
-static void bypassed_initializer(Document *document, const char *name, const char *) {
+static void bypassed_initializer(Document *document, const char *name, const Diagnostic *) {
   const char *end = end_of_name(name);
   if (*skip_space(end) != '=' || specifier_before(document, name, "auto")) return;
   const char *start = start_of_declaration(document, name);
@@ -187,34 +185,36 @@ static void bypassed_initializer(Document *document, const char *name, const cha
 }
 
 // Device code may cast a pointer to an int, to test its alignment.
-static void truncated_pointer(Document *document, const char *cast, const char *) {
+static void truncated_pointer(Document *document, const char *cast, const Diagnostic *) {
   const char *end = cast + strcspn(cast, ");");
   if (*cast == '(' && *end == ')') insert(document, end + 1, "(__UINTPTR_TYPE__)");
 }
 
 // Device code may ask whether pointer > 0.
-static void ordered_null(Document *document, const char *operator, const char *) {
+static void ordered_null(Document *document, const char *operator, const Diagnostic *) {
   const char *right = skip_space(operator + strspn(operator, "<>="));
   if (strchr("<>", *operator) && (*right == '0' || starts_with(right, "NULL")))
     insert(document, right, "(void *)");
 }
 
 // half2 sum; sum = {};
-static void assigned_braces(Document *document, const char *equals, const char *error) {
+static void assigned_braces(Document *document, const char *equals, const Diagnostic *) {
+  const char *end = follows(document, equals, ""), *object = start_of_object(document, end);
+  object = follows(document, object, "*") ?: object;
   if (*equals == '=' && *skip_space(equals + 1) == '{')
-    insert(document, skip_space(equals + 1), quoted_after(error, "operand types '"));
+    insert(document, skip_space(equals + 1), text("__typeof__(%.*s)", (int)(end - object), object));
 }
 
-static void missing_typename(Document *document, const char *name, const char *) {
+static void missing_typename(Document *document, const char *name, const Diagnostic *) {
   insert(document, name, "typename ");
 }
 
-static void missing_template(Document *document, const char *name, const char *) {
+static void missing_template(Document *document, const char *name, const Diagnostic *) {
   insert(document, name, "template ");
 }
 
 // Traits<T>::convert<4>(x), which clang has read as two comparisons.
-static void missing_template_in_call(Document *document, const char *next, const char *) {
+static void missing_template_in_call(Document *document, const char *next, const Diagnostic *) {
   const char *member = nullptr;
   for (int depth = 0; *next && !strchr(";{", *next) && (depth || *next != '('); next++) {
     depth += (*next == '<') - (*next == '>');
@@ -223,18 +223,18 @@ static void missing_template_in_call(Document *document, const char *next, const
   if (member && *end_of_name(member) == '<') insert(document, member, "template ");
 }
 
-static void untyped_main(Document *document, const char *name, const char *) {
+static void untyped_main(Document *document, const char *name, const Diagnostic *) {
   if (starts_with(name, "main") && *skip_space(name + strlen("main")) == '(')
     insert(document, name, "int ");
 }
 
 // nvcc prefers one of two templates that cuBLASDx has for it, where clang finds them equal.
-static void ambiguous_size(Document *document, const char *name, const char *) {
+static void ambiguous_size(Document *document, const char *name, const Diagnostic *) {
   if (strstr(document->path, "/cublasdx/")) insert(document, name, "cute::");
 }
 
 // CUDA 13 took these out of cudaDeviceProp, and kept them as attributes.
-static void removed_property(Document *document, const char *member, const char *) {
+static void removed_property(Document *document, const char *member, const Diagnostic *) {
   static const char *const properties[][2] = {
       {"clockRate", "ClockRate"},
       {"memoryClockRate", "MemoryClockRate"},
@@ -254,7 +254,7 @@ static void removed_property(Document *document, const char *member, const char 
 }
 
 // CUDA 12 dropped texture<T>, which the prelude brings back. Each was private to its file.
-static void texture_reference(Document *document, const char *name, const char *) {
+static void texture_reference(Document *document, const char *name, const Diagnostic *) {
   if (!starts_with(name, "texture")) return;
   drop_specifier(document, name, "static");
   insert(document, name, "static __managed__ __cusim::");
@@ -266,7 +266,7 @@ typedef enum Where { INNERMOST, ANYWHERE } Where;
 static const struct {
   const char *error, *note; // patterns, as in a shell
   Where where;
-  void (*repair)(Document *document, const char *place, const char *error);
+  void (*repair)(Document *document, const char *place, const Diagnostic *diagnostic);
 } repairs[] = {
     {"initialization is not supported for __shared__*", "", INNERMOST, shared_object},
     {"__shared__ variable * cannot be 'extern'", "", ANYWHERE, sized_extern_shared},
@@ -305,7 +305,7 @@ void repair_diagnostic(Document *document, const Diagnostic *diagnostic) {
     if ((diagnostic->innermost || repairs[i].where == ANYWHERE) &&
         !fnmatch(repairs[i].error, diagnostic->error, 0) &&
         !fnmatch(repairs[i].note, diagnostic->note, 0))
-      repairs[i].repair(document, place, diagnostic->error);
+      repairs[i].repair(document, place, diagnostic);
 }
 
 // The end of three of `bracket` with only blanks between them, or null.
@@ -327,14 +327,30 @@ static void join_brackets(Document *document, const char *start, const char *end
 void repair_chevrons(Document *document) {
   for (const char *next = document->text, *end; *next; next++) {
     if (!(end = after_three(next, '<'))) continue;
-    const char *before = before_space(document, next);
-    if (before - document->text >= 8 && starts_with(before - 8, "operator")) continue;
+    if (follows(document, next, "operator")) continue;
     for (const char *close = end, *after; *close && *close != ';'; close++) {
-      if (!(after = after_three(close, '>')) || *skip_space(after) != '(') continue;
+      if (!(after = after_three(close, '>'))) continue;
+      // A macro may leave the arguments to its user.
+      if (*skip_space(after) != '(' && !strchr("\r\n", after[strspn(after, " \t")])) continue;
       join_brackets(document, next, end);
       join_brackets(document, close, after);
       break;
     }
     next = end - 1;
+  }
+}
+
+// In `const double step = 0.1; const int count = 1 / step;` nvcc takes both for constants. One that
+// starts a line is outside of any function, and is a constant unless its value calls something.
+void repair_real_constants(Document *document) {
+  for (const char *line = document->text; *line; line += strspn(line, "\r\n")) {
+    const char *word = starts_with(line, "static ") ? skip_space(end_of_name(line)) : line;
+    line += strcspn(line, "\r\n");
+    if (!starts_with(word, "const float ") && !starts_with(word, "const double ")) continue;
+    const char *next = word + strcspn(word, "=(;");
+    bool is_constant = *next == '=';
+    for (; *next && *next != ';'; next++)
+      if (is_name_character(*next) && *skip_space(next + 1) == '(') is_constant = false;
+    if (is_constant) insert(document, end_of_name(word), "expr");
   }
 }

@@ -12,3 +12,6 @@ void repair_diagnostic(Document *document, const Diagnostic *diagnostic);
 
 // For a document with any error, since the ones that these cause say nothing of use.
 void repair_chevrons(Document *document);
+
+// For each of the user's documents, when something that should be a constant is none.
+void repair_real_constants(Document *document);

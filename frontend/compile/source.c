@@ -108,7 +108,7 @@ static void run_job(Job *job) {
       break;
     }
     job->diagnostics = outcome.output;
-    if (repair_dialect(pass, outcome.output)) {
+    if (repair_dialect(pass, outcome.output, inputs)) {
       if (pass->relocatable != relocatable) break;
     } else if (use_header &&
                (outcome.status != 1 || strstr(outcome.output, "precompiled") ||

@@ -12,12 +12,18 @@ bool split_shell_words(const char *text, char ***words) {
   char *word = allocate_zeroed(strlen(text) + 1, 1);
   char quote = 0;
   while (*(text += strspn(text, " \t\r\n"))) {
+    if (text[0] == '\\' && text[1] == '\n') {
+      text += 2;
+      continue;
+    }
     size_t length = 0;
     for (; *text && (quote || !strchr(" \t\r\n", *text)); text++) {
       if (*text == quote)
         quote = 0;
       else if (!quote && (*text == '"' || *text == '\''))
         quote = *text;
+      else if (*text == '\\' && text[1] == '\n' && quote != '\'')
+        text++;
       else if (*text == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\$`", text[1]))))
         word[length++] = *++text;
       else

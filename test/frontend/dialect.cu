@@ -103,12 +103,20 @@ template int tripled<int>(int);
 template <class T> __host__ __device__ int rank_of(T) { return 0; }
 template <> int rank_of<float>(float) { return 1; }
 
+const double length = 1.0, step = 0.25;
+const int cells = length / step;
+struct Halve { __device__ float operator()(int value) const { return value / 2.0f; } };
+template <class F> size_t result_size(F function) { return sizeof(decltype(function(1))); }
+
 struct OnDevice { int value = 5; __device__ OnDevice() = default; };
 struct OnHost { int value = 6; __host__ OnHost() = default; };
 
 __global__ void device_only_forms(__device__ float4 *aligned, int choice) {
   extern __shared__ int sized[4];
   __device__ __shared__ int both;
+  __shared__ char row[cells];
+  EXPECT_EQ(sizeof row, 4u);
+  _Pragma("unroll") if (!choice) return;
   sized[3] = both = tripled(choice);
   EXPECT_EQ(sized[3] + both + rank_of(1.0f) + OnHost().value, 13);
   EXPECT(aligned > 0 && (unsigned)aligned % 16 == 0);
@@ -136,9 +144,11 @@ __global__ void use_managed() {
   atomicAdd(&total, 1);
 }
 
+#define ON_TWO_BLOCKS(kernel) kernel<< < 2, dim3(4, 2)>>>
+
 main() {
   shared_objects << <2, 64 >> >();
-  builtins<< < 2, dim3(4, 2)>>> (managed<float4>(16));
+  ON_TWO_BLOCKS(builtins)(managed<float4>(16));
   CUDA_OK(cudaDeviceSynchronize());
 
   total += 2;
@@ -163,6 +173,7 @@ main() {
   float sine, cosine;
   sincos(0.0f, &sine, &cosine);
   EXPECT_EQ(cosine + rsqrtf(4) + OnDevice().value + rank_of(1.0f), 7.5f);
+  EXPECT_EQ(result_size(Halve()), sizeof(float));
   without_return(&wide);
   device_only_forms<<<{1, 2}, {1, 1}>>>(managed<float4>(), wide);
   lenient<<<1, 1>>>(4);

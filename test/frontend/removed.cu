@@ -2,6 +2,8 @@
 // RUN: %cusim-run %s --check
 #include "expect.cuh"
 
+#include <nvToolsExt.h>
+
 texture<int> linear;
 static texture<unsigned char, 2, cudaReadModeNormalizedFloat> image;
 
@@ -36,7 +38,9 @@ void use_texture_references() {
 }
 
 int main() {
+  nvtxRangePushA("textures");
   use_texture_references();
+  nvtxRangePop();
   cudaDeviceProp all[1], *first = all;
   int rate = 0;
   CUDA_OK(cudaGetDeviceProperties(first, 0));
