@@ -9,6 +9,7 @@
 #include <cub/block/block_scan.cuh>
 #include <thrust/device_malloc.h>
 #include <thrust/device_free.h>
+#include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 #include <thrust/unique.h>
 

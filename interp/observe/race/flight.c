@@ -85,8 +85,8 @@ void flights_follow_groups(Actor *actor, const Gang *gang, const Op *op) {
 
 static void arrive(const Actor *actor, unsigned thread, uint64_t barrier) {
   Copier *copier = &actor->flights->threads[thread];
-  for (size_t i = arrlenu(copier->flights); i-- && copier->flights[i].object;)
-    copier->flights[i].arrived_at = actor->now;
+  for (size_t i = arrlenu(copier->flights); i && copier->flights[i - 1].object; i--)
+    copier->flights[i - 1].arrived_at = actor->now;
   arrput(copier->flights, ((Flight){.group = copier->groups, .barrier = barrier}));
   hmputs(actor->flights->barriers, (struct Barrier){barrier});
 }
