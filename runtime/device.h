@@ -20,6 +20,8 @@ typedef struct Device {
   _Atomic cudaError_t fault;
   _Atomic cudaError_t sticky_error;
   unsigned flags;
+  _Atomic int context_holders; // through the driver API
+  _Atomic bool held_by_runtime;
   _Atomic size_t limits[LIMIT_COUNT]; // 0 until the program sets one
   enum cudaFuncCache cache_preference;
   uint32_t accessible_from; // a bit for each device that may use its memory

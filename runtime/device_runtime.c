@@ -106,22 +106,20 @@ static cudaError_t find_kernel(const LaneCall *call, uint64_t address, KernelIns
   return cudaSuccess;
 }
 
-static uint64_t allocate(const LaneCall *call, uint64_t size) {
-  LaneCall inner = *call;
-  inner.arguments = &size;
-  inner.result = 0;
-  heap_allocate(&inner);
-  return inner.result;
-}
-
-static cudaError_t release(const LaneCall *call, uint64_t address) {
-  LaneCall inner = *call;
-  inner.arguments = &address;
-  return heap_free(&inner) ? cudaSuccess : cudaErrorIllegalAddress;
-}
+// It is no part of the heap, which the program may have used up.
+static const char PARAMETER_BUFFER[] = "(a launch's parameters)";
 
 static uint64_t get_parameter_buffer(const LaneCall *call) {
-  return allocate(call, call->arguments[1]);
+  Object *buffer = memory_allocate(OBJECT_VARIABLE, call->arguments[1]);
+  if (!buffer) return 0;
+  buffer->name = PARAMETER_BUFFER;
+  NOTIFY(call->gang->block->observers, object_begin, buffer);
+  return buffer->address;
+}
+
+static Object *find_parameter_buffer(uint64_t address) {
+  Object *buffer = memory_find(address);
+  return buffer && buffer->name == PARAMETER_BUFFER && !buffer->freed ? buffer : nullptr;
 }
 
 // (kernel, parameter buffer, grid, block, shared bytes, stream)
@@ -133,25 +131,23 @@ static uint64_t launch_kernel(const LaneCall *call) {
                           ?: read_argument(call, 3, &child.block, sizeof child.block)
                           ?: find_kernel(call, arguments[0], &instance)
                           ?: launch_check(&instance, &child, child.shared_bytes);
-  // Read directly, for the buffer's padding was never written.
-  const Object *buffer = memory_find(arguments[1]);
-  bool has_buffer = buffer && object_holds(buffer, arguments[1], 0);
-  // The buffer comes from the heap, which the program may have used up.
-  if (!error && !has_buffer && instance.kernel->parameter_bytes) error = cudaErrorMemoryAllocation;
+  Object *buffer = find_parameter_buffer(arguments[1]);
+  if (!error && !buffer && instance.kernel->parameter_bytes) error = cudaErrorInvalidValue;
   if (!error) {
     size_t size = instance.kernel->parameter_bytes;
     child.kernel = instance.kernel;
     child.parameters = allocate_zeroed(size, 1);
-    if (has_buffer) {
-      uint64_t offset = arguments[1] - buffer->address;
-      memcpy(child.parameters, buffer->storage + offset,
-             size < buffer->size - offset ? size : buffer->size - offset);
-    }
+    if (buffer)
+      memcpy(child.parameters, buffer->storage, size < buffer->size ? size : buffer->size);
     Operation operation = begin(call, cudaGraphNodeTypeKernel);
     operation.kernel = child;
     error = enqueue(call, (Request){operation, arguments[5], 0});
   }
-  return release(call, arguments[1]) ?: error;
+  if (buffer) {
+    NOTIFY(call->gang->block->observers, object_end, buffer);
+    memory_free(buffer);
+  }
+  return error;
 }
 
 static uint64_t create_handle(const LaneCall *call) {
@@ -239,11 +235,17 @@ static uint64_t fill_3d(const LaneCall *call) {
 }
 
 static uint64_t allocate_memory(const LaneCall *call) {
-  uint64_t address = allocate(call, call->arguments[1]);
-  return give_word(call, address) ?: (address ? cudaSuccess : cudaErrorMemoryAllocation);
+  LaneCall inner = *call;
+  inner.arguments = &call->arguments[1];
+  inner.result = 0;
+  heap_allocate(&inner);
+  return give_word(call, inner.result) ?: (inner.result ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
-static uint64_t free_memory(const LaneCall *call) { return release(call, call->arguments[0]); }
+static uint64_t free_memory(const LaneCall *call) {
+  LaneCall inner = *call;
+  return heap_free(&inner) ? cudaSuccess : cudaErrorIllegalAddress;
+}
 
 static uint64_t peek_error(const LaneCall *call) {
   DeviceLaunches *launches = launches_of(call);

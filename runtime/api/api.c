@@ -21,6 +21,8 @@ cudaError_t api_note_error(cudaError_t error) {
 
 cudaError_t api_leave(cudaError_t error) {
   host_thread()->in_chevrons = false;
+  Device *device = device_current();
+  if (!host_thread()->in_driver && !device->held_by_runtime) device->held_by_runtime = true;
   api_unlock();
   // A forked child has none of the threads that would do the work.
   if (error != cudaErrorInitializationError) work_advance();

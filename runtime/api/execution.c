@@ -50,6 +50,10 @@ API_PTSZ(cudaLaunchCooperativeKernel, (const void *, function), (dim3, grid), (d
                 true, arguments, nullptr);
 }
 
+[[noreturn]] static void refuse_clusters(void) {
+  process_unsupported("thread block clusters", "launch the kernel without a cluster dimension");
+}
+
 // The event of a programmatic or launch-completion attribute, which may fire as late as the end.
 static cudaEvent_t attribute_event(const cudaLaunchAttribute *attribute) {
   if (attribute->id == cudaLaunchAttributeProgrammaticEvent)
@@ -70,7 +74,7 @@ cudaError_t launch_configured(const cudaLaunchConfig_t *configuration, const voi
     if (attribute->id == cudaLaunchAttributeCooperative) cooperative = value->cooperative;
     if (attribute->id == cudaLaunchAttributeClusterDimension &&
         value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1)
-      process_unsupported("thread block clusters", "launch the kernel without a cluster dimension");
+      refuse_clusters();
   }
   cudaError_t error = launch(function, configuration, cooperative, arguments, extra);
   for (unsigned i = 0; i < configuration->numAttrs && !error; i++) {
@@ -145,6 +149,11 @@ static cudaError_t set_attribute(const void *function, const Device *device,
       return cudaErrorInvalidValue;
     instance->shared_carveout = value;
     return cudaSuccess;
+  case cudaFuncAttributeRequiredClusterWidth ... cudaFuncAttributeRequiredClusterDepth:
+    if (value > 1) refuse_clusters();
+    return value < 0 ? cudaErrorInvalidValue : cudaSuccess;
+  case cudaFuncAttributeNonPortableClusterSizeAllowed:
+  case cudaFuncAttributeClusterSchedulingPolicyPreference: return cudaSuccess;
   default: return cudaErrorInvalidValue;
   }
 }

@@ -66,14 +66,21 @@ DRIVER(cuDeviceCanAccessPeer, (int *, can), (CUdevice, device), (CUdevice, peer)
 }
 
 DRIVER(cuDevicePrimaryCtxRetain, (CUcontext *, context), (CUdevice, device)) {
-  return check_device(device) ?: API_RESULT(context, device_context(device));
+  cudaError_t error = check_device(device) ?: API_RESULT(context, device_context(device));
+  if (!error) device_at(device)->context_holders++;
+  return error;
 }
 
-// The runtime may still be using the one context, so it stays, but what it holds is no leak.
-DRIVER(cuDevicePrimaryCtxRelease, (CUdevice, device)) {
-  cudaError_t error = check_device(device);
-  if (!error) allocations_excuse_leaks(device_at(device));
-  return error;
+// All of a device's contexts are one. While another holder may be using it, it stays, and what the
+// leaving one should take with it is at least no leak.
+DRIVER(cuDevicePrimaryCtxRelease, (CUdevice, index)) {
+  Device *device = device_at(index);
+  if (!device) return cudaErrorInvalidDevice;
+  if (device->context_holders <= 0) return cudaErrorDeviceUninitialized;
+  if (--device->context_holders == 0 && !device->held_by_runtime)
+    return DRIVER_ON(index, cudaDeviceReset());
+  allocations_excuse_leaks(device);
+  return cudaSuccess;
 }
 
 DRIVER(cuDevicePrimaryCtxReset, (CUdevice, device)) { return DRIVER_ON(device, cudaDeviceReset()); }
@@ -133,8 +140,8 @@ DRIVER(cuCtxDestroy, (CUcontext, context)) {
   if (error) return error;
   // A context that has failed can be destroyed like any other.
   (void)DRIVER_ON(device, cudaDeviceSynchronize());
-  allocations_excuse_leaks(device_at(device));
-  return device == host_thread()->device ? do_cuCtxPopCurrent(nullptr) : cudaSuccess;
+  if (device == host_thread()->device) do_cuCtxPopCurrent(nullptr);
+  return do_cuDevicePrimaryCtxRelease(device);
 }
 
 DRIVER(cuCtxGetDevice, (CUdevice *, device)) { return cudaGetDevice(device); }

@@ -47,14 +47,25 @@ __global__ void manage_memory() {
   EXPECT_EQ(attributes.maxThreadsPerBlock, 1024);
 }
 
+// A launch needs no room in the heap.
+__global__ void launch_with_full_heap(int *number) {
+  void **chain = nullptr;
+  for (size_t size = 1 << 23; size >= sizeof chain; size /= 2)
+    while (void **link = (void **)malloc(size)) *link = chain, chain = link;
+  append<<<1, 1>>>(number, 7);
+  while (void **link = chain) chain = (void **)*link, free(link);
+}
+
 int main() {
   manage_memory<<<1, 2>>>();
-  int *numbers = managed<int>(3);
+  int *numbers = managed<int>(4);
+  launch_with_full_heap<<<1, 1>>>(numbers + 3);
   parent<<<1, 1>>>(numbers);
   append<<<1, 1>>>(numbers + 1, 6);
   tree<<<1, 2>>>(numbers + 2, 4);
   CUDA_OK(cudaDeviceSynchronize());
   EXPECT_EQ(numbers[1], 123456);
   EXPECT_EQ(numbers[2], 32);
+  EXPECT_EQ(numbers[3], 7);
   return finish();
 }

@@ -52,7 +52,14 @@ int main() {
   CUDA_OK(cudaMemcpy(memory[0], &value, sizeof value, cudaMemcpyHostToDevice));
   add<<<1, 1>>>(memory[0]);
 
+  // Freeing an array waits for its own device, whichever is current.
+  cudaArray_t array;
+  cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+  CUDA_OK(cudaMallocArray(&array, &format, 1, 1));
+  CUDA_OK(cudaMemcpy2DToArrayAsync(array, 0, 0, memory[0], 4, 4, 1, cudaMemcpyDefault, on_first));
   CUDA_OK(cudaSetDevice(1));
+  CUDA_OK(cudaFreeArray(array));
+  CUDA_OK(cudaStreamQuery(on_first));
   FAILS(cudaErrorInvalidResourceHandle,
         (add<<<1, 1, 0, on_first>>>(nullptr), cudaPeekAtLastError()));
   CUDA_OK(cudaMalloc(&memory[1], sizeof value));

@@ -160,7 +160,17 @@ int main(int count, char **words) {
   std::string fault = count > 2 ? words[2] : "";
   CUcontext context;
   OK(cuInit(0));
+  // A context takes its memory with it.
+  size_t before, after, total;
+  CUdeviceptr forgotten;
   OK(cuCtxCreate(&context, nullptr, 0, 0));
+  OK(cuMemGetInfo(&before, &total));
+  OK(cuMemAlloc(&forgotten, 64 << 20));
+  OK(cuCtxDestroy(context));
+  OK(cuCtxCreate(&context, nullptr, 0, 0));
+  OK(cuMemGetInfo(&after, &total));
+  EXPECT(after >= before);
+
   // RUN: head -c 100 %t.fatbin > %t.short
   // RUN: %{run} %t.short short 2>&1 | count 0
   if (fault == "short") return cuModuleLoad(&module, words[1]) != CUDA_ERROR_INVALID_IMAGE;

@@ -6,6 +6,7 @@
 // RUN: sh -c 'ulimit -v 1000000; exec %t capped' 2>&1 | count 0
 #include "expect.cuh"
 
+#include <unistd.h>
 #include <vector>
 
 __global__ void store(char *where) { *where = 1; }
@@ -36,6 +37,16 @@ int main(int count, char **) {
   CUDA_OK(cudaFreeAsync(scratch, stream));
   CUDA_OK(cudaStreamEndCapture(stream, &graph));
   CUDA_OK(cudaGraphInstantiate(&executable, graph));
+
+  // Copies that queue behind a slow callback cannot all keep their source.
+  std::vector<char> source(32 << 20, 1);
+  char *target;
+  CUDA_OK(cudaMalloc(&target, source.size()));
+  for (int i = 0; count > 1 && i < 32; i++) {
+    if (!i) CUDA_OK(cudaLaunchHostFunc(stream, [](void *) { sleep(1); }, nullptr));
+    CUDA_OK(cudaMemcpyAsync(target, source.data(), source.size(), cudaMemcpyDefault, stream));
+  }
+  CUDA_OK(cudaFree(target));
 
   exhaust(32 << 20, [](char **memory, size_t size) { return cudaMalloc(memory, size); });
   // The second round needs the addresses that the first has freed.

@@ -35,6 +35,7 @@ int main(int count, char **words) {
   bool wrong = count < 3;
   int host[8] = {}, *device, *unified;
   cudaStream_t one, other;
+  if (name == "cut") atexit([] { show(cudaDeviceSynchronize()); });
   cudaMalloc(&device, 4 * sizeof(int));
   if (name == "early-fork") refuse_child();
   cudaMallocManaged(&unified, sizeof(int));
@@ -181,13 +182,16 @@ int main(int count, char **words) {
   // A kernel that waits for the host neither holds up the exit nor is a finding.
   // RUN: %status 3 %cusim-run %s -- abandon 2>&1 | count 0
   // RUN: %status 134 %cusim-run %s -- crash
-  if (name == "abandon" || name == "crash") {
+  // An exit handler cannot take work that was cut short for done.
+  // RUN: %status 3 %cusim-run %s -- cut 2>&1 | FileCheck %s --check-prefix=CUT
+  // CUT: cudaErrorCudartUnloading
+  if (name == "abandon" || name == "crash" || name == "cut") {
     *unified = 0;
     spin<<<1, 1>>>(unified);
-    name == "abandon" ? exit(3) : abort();
+    name == "crash" ? abort() : exit(3);
   }
 
-  // Nor does a thread that never stops launching.
+  // A thread that never stops launching does not hold it up either.
   // RUN: %status 3 %cusim-run --timeout 20 %s -- busy 2>&1 | count 0
   if (name == "busy") {
     std::thread([=] {

@@ -123,6 +123,7 @@ static void captured() {
   CUDA_OK(cudaStreamWaitEvent(side, event));
   sum<<<1, 1, 0, side>>>(values);
   FAILS(cudaErrorStreamCaptureUnjoined, cudaStreamEndCapture(stream, &graph));
+  EXPECT(!strcmp(cudaGetErrorString(cudaErrorStreamCaptureUnjoined), "capturing stream has unjoined work"));
 }
 
 static void with_memory() {
@@ -142,7 +143,15 @@ static void with_memory() {
   run(executable);
   EXPECT_EQ(*result, 33);
 
-  CUDA_OK(cudaGraphInstantiate(&executable, capture(allocate)));
+  cudaGraph_t graph = capture(allocate);
+  cudaGraphNode_t from, to;
+  size_t edges = 1;
+  CUDA_OK(cudaGraphGetEdges(graph, &from, &to, nullptr, &edges));
+  FAILS(cudaErrorInvalidValue, cudaGraphRemoveDependencies(graph, &from, &to, nullptr, 1));
+  FAILS(cudaErrorInvalidValue,
+        cudaGraphInstantiate(&executable, graph,
+                             cudaGraphInstantiateFlagDeviceLaunch | cudaGraphInstantiateFlagAutoFreeOnLaunch));
+  CUDA_OK(cudaGraphInstantiate(&executable, graph));
   CUDA_OK(cudaGraphLaunch(executable, stream));
   FAILS(cudaErrorInvalidValue, cudaGraphLaunch(executable, stream));
   CUDA_OK(cudaFreeAsync(scratch, stream));
