@@ -63,14 +63,35 @@ unsigned flags_architecture(const Flags *flags) {
   return flags->architecture < OLDEST_ARCHITECTURE ? OLDEST_ARCHITECTURE : flags->architecture;
 }
 
+// The value of one of the preprocessor's options, which came as a word of its own. nvcc uses the
+// host's preprocessor for device code too.
+static bool add_preprocessor_value(Flags *flags, const char *value) {
+  const char *option = flags->host.count ? flags->host.items[flags->host.count - 1] : "";
+  if (!strcmp(option, "-include"))
+    words_add(&flags->forced_includes, value);
+  else if (!strcmp(option, "-I") || !strcmp(option, "-iquote"))
+    words_add(&flags->directories, value);
+  else if (!strcmp(option, "-isystem") || !strcmp(option, "-idirafter"))
+    words_add(&flags->system_directories, value);
+  else if (!strcmp(option, "-D") || !strcmp(option, "-U"))
+    words_add(&flags->macros, text("%s%s", option, value));
+  else
+    return false;
+  flags->host.items[--flags->host.count] = nullptr;
+  return true;
+}
+
 static void add_host_flag(Flags *flags, const char *flag) {
+  if (add_preprocessor_value(flags, flag)) return;
   if (starts_with(flag, "-Wl,") || starts_with(flag, "-l"))
     words_add(&flags->linker, flag);
   else if (starts_with(flag, "-L") && flag[2])
     words_add(&flags->library_directories, flag + 2);
   else if (starts_with(flag, "-I") && flag[2])
     words_add(&flags->directories, flag + 2);
-  else if (starts_with(flag, "-D") || starts_with(flag, "-U"))
+  else if (starts_with(flag, "-isystem") && flag[strlen("-isystem")])
+    words_add(&flags->system_directories, flag + strlen("-isystem"));
+  else if ((starts_with(flag, "-D") || starts_with(flag, "-U")) && flag[2])
     words_add(&flags->macros, flag);
   else if (starts_with(flag, "-std=") && strstr(flag, "++"))
     flags->standard = flag + 5;

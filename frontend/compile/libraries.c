@@ -83,7 +83,9 @@ bool report_missing_functions(const char *printed) {
 
 void report_missing_header(const char *printed) {
   const char *header = quoted_after(printed, "fatal error: '");
-  Words libraries = header && !starts_with(header, "cuda") ? nvidia_libraries() : (Words){};
+  if (!header || starts_with(header, "cuda")) return;
+  Words libraries = nvidia_libraries();
+  words_add(&libraries, "npp", "nvml");
   FOR_EACH_WORD (library, libraries) {
     if (!starts_with(header, library) || !strchr("._", header[strlen(library)])) continue;
     fail("%s is of NVIDIA's library %s, which cusim lacks [unsupported]", header, library);

@@ -243,7 +243,7 @@ static void removed_property(Document *document, const char *member, const Diagn
       {"kernelExecTimeoutEnabled", "KernelExecTimeout"},
       {"maxTexture1DLinear", "MaxTexture1DLinearWidth"},
       {"singleToDoublePrecisionPerfRatio", "SingleToDoublePrecisionPerfRatio"}};
-  const char *object = start_of_object(document, member);
+  const char *object = start_of_object(document, follows(document, member, ""));
   const char *name = keep_bytes(member, end_of_name(member) - member).data;
   for (size_t i = 0; object < member && i < COUNT_OF(properties); i++) {
     if (strcmp(name, properties[i][0]) != 0) continue;

@@ -16,7 +16,7 @@ uint64_t place_module_variable(void *context, const Variable *variable, uint8_t 
   object->name = variable->name;
   object->element_size = variable->element_size;
   object->declared = variable->declared;
-  engine_object_begin(context, object);
+  if (context) engine_object_begin(context, object);
   *storage = object->storage;
   return object->address;
 }

@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -97,6 +98,7 @@ static bool run_all(const Build *build, Exploration *exploration) {
   const Request *request = exploration->request;
   uint64_t first = request->options.seeded ? request->options.seed : 1, started = 0;
   unsigned slots = request->options.jobs, running = 0;
+  signal(SIGCHLD, SIG_DFL); // as in run_captured
   Run *runs = keep(allocate_zeroed(slots, sizeof *runs));
   for (bool healthy = true;;) {
     for (Run *run = runs; healthy && run < runs + slots && started < request->explore; run++) {

@@ -1,11 +1,11 @@
 // What cusim-run does with device code alone: --emit-llvm, --emit-bytecode and --kernel.
 #include "frontend/run/run.h"
 
+#include "frontend/kernel/single_launch.h"
 #include "frontend/system/files.h"
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
 #include "interp/decode/module.h"
-#include "interp/memory/memory.h"
 
 #include <errno.h>
 #include <string.h>
@@ -40,15 +40,10 @@ static bool gather_module(const Build *build, const Compiled *sources, Bytes *mo
          combine_modules(&build->preparation, whole, names.items, names.count, module);
 }
 
-static uint64_t place_variable(void *, const Variable *variable, uint8_t **storage) {
-  Object *object = memory_allocate(OBJECT_VARIABLE, variable->size);
-  if (object) *storage = object->storage;
-  return object ? object->address : 0;
-}
-
 static bool print_bytecode(const Options *options, Bytes bitcode, const char *name) {
   char *error = nullptr;
-  Module *module = module_load(bitcode.data, bitcode.size, name, place_variable, nullptr, &error);
+  Module *module =
+      module_load(bitcode.data, bitcode.size, name, place_module_variable, nullptr, &error);
   if (!module) return fail("%s", (char *)keep(error));
   module_print_bytecode(module, options->reference ? DECODE_REFERENCE : 0, stdout);
   module_free(module);

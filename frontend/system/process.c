@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@ int shell_status(int wait_status) {
 
 Outcome run_captured(Words command) {
   if (getenv("CUSIM_VERBOSE")) fprintf(stderr, "+ %s\n", join_quoted(command));
+  signal(SIGCHLD, SIG_DFL); // while it is ignored, as a parent may leave it, no status is kept
   int output = memfd_create("output", MFD_CLOEXEC);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);

@@ -45,7 +45,7 @@ int main() {
   int rate = 0;
   CUDA_OK(cudaGetDeviceProperties(first, 0));
   CUDA_OK(cudaDeviceGetAttribute(&rate, cudaDevAttrClockRate, 0));
-  EXPECT(rate > 0 && !!all[0].deviceOverlap);
+  EXPECT(rate > 0 && !!all[0]. deviceOverlap);
   EXPECT_EQ(2 * first->clockRate, 2 * rate);
   EXPECT_EQ((*first).computeMode, (int)cudaComputeModeDefault);
 
