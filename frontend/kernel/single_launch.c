@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <semaphore.h>
 
-enum { MAX_BLOCK_DEPTH = 64, MAX_GRID_HEIGHT = 65535 };
-
 uint64_t place_module_variable(void *context, const Variable *variable, uint8_t **storage) {
   Object *object = memory_allocate(
       variable->space == SPACE_CONSTANT ? OBJECT_CONSTANT : OBJECT_VARIABLE, variable->size);

@@ -13,6 +13,8 @@ enum {
   BLOCK_SHARED_BYTES_OPT_IN = 163 * 1024,
   THREAD_REGISTERS = 32, // what every kernel is said to use
   DEVICE_CLOCK_KHZ = 1000 * 1000,
+  MAX_BLOCK_DEPTH = 64,
+  MAX_GRID_HEIGHT = 65535, // and depth
 };
 
 // How many blocks fit on a multiprocessor. Occupancy queries and the cooperative limit both use it.
