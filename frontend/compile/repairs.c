@@ -141,6 +141,13 @@ static void error_in_unroll(Document *document, const char *place, const Diagnos
     idle_unroll(document, place, diagnostic);
 }
 
+// nvcc reads the preprocessor's output afresh, so `#define UNROLL #pragma unroll` works.
+static void pragma_in_macro(Document *document, const char *hash, const Diagnostic *) {
+  if (*hash != '#' || !starts_with(skip_space(hash + 1), "pragma")) return;
+  document_edit(document, hash, end_of_name(skip_space(hash + 1)) - hash, "_Pragma(\"");
+  insert(document, end_of_declaration(hash, true), "\")");
+}
+
 // nvcc gives a function all the execution spaces that any of its declarations names. clang takes
 // declarations that differ for overloads, so each is given all of them.
 static void all_spaces(Document *document, const char *name, const Diagnostic *diagnostic) {
@@ -274,6 +281,7 @@ static const struct {
     {"invalid % escape*", "", INNERMOST, percent_signs},
     {"invalid operand number in inline asm*", "", INNERMOST, percent_signs},
     {"expected expression", "", INNERMOST, trailing_comma},
+    {"expected expression", "", INNERMOST, pragma_in_macro},
     {"expected expression", "", ANYWHERE, braced_dimensions},
     {"variable-sized object may not be initialized*", "", INNERMOST, initialized_variable_array},
     {"*to follow '#pragma *unroll'*", "", INNERMOST, idle_unroll},

@@ -86,6 +86,9 @@ __host__ __device__ int twice(int value) { return 2 * value; }
 __global__ void lenient(int count) {
 #pragma unroll
   int sum = 0;
+#define UNROLL #pragma unroll
+  UNROLL
+  for (int i = -1; i < 2; i++) sum += i;
 #pragma unroll -1
   for (int i = 0; i < count; i++) sum += twice(*Box<int>(i).address());
   EXPECT_EQ(sum, 12);
