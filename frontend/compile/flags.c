@@ -44,16 +44,19 @@ Flags flags_default(void) {
 // Of several, the simulated GPU takes the newest that it could run, as a real one does.
 static bool offer_architecture(Flags *flags, const char *name) {
   unsigned offered = SIMULATED_ARCHITECTURE, held = flags->architecture;
+  char *variant = "";
   if (strcmp(name, "native") != 0 && strcmp(name, "all") != 0 && strcmp(name, "all-major") != 0) {
     if (!starts_with(name, "sm_") && !starts_with(name, "compute_") && !starts_with(name, "lto_"))
       return false;
-    offered = strtoul(strchr(name, '_') + 1, nullptr, 10);
+    offered = strtoul(strchr(name, '_') + 1, &variant, 10);
     if (offered < 10 || offered > 999) return false;
   }
   if (!held ||
       (held > SIMULATED_ARCHITECTURE ? offered < held
-                                     : offered > held && offered <= SIMULATED_ARCHITECTURE))
+                                     : offered > held && offered <= SIMULATED_ARCHITECTURE)) {
     flags->architecture = offered;
+    flags->variant = *variant;
+  }
   return true;
 }
 

@@ -33,6 +33,7 @@ typedef struct Flags {
   Words library_directories;
 
   unsigned architecture; // such as 80; 0 when not given
+  char variant;          // what follows its number, as in sm_90a
   bool relocatable, fast_math, per_thread_stream;
   bool fuse_products, flush_denormals, precise_square_root, precise_division;
   unsigned chosen_arithmetic; // of those four, a bit for each that its own option has set
