@@ -108,6 +108,12 @@ static void run_job(Job *job) {
       break;
     }
     job->diagnostics = outcome.output;
+    // clang takes this for a crash of its own.
+    if (strstr(outcome.output, "output stream: No space left on device")) {
+      job->diagnostics = text("%s: error: cannot write in %s: No space left on device\n",
+                              program_invocation_short_name, pass->build->cache.directory);
+      break;
+    }
     if (repair_dialect(pass, outcome.output, inputs)) {
       if (pass->relocatable != relocatable) break;
     } else if (use_header &&
