@@ -16,6 +16,8 @@ from statistics import geometric_mean, median
 HERE = Path(__file__).resolve().parent
 SOURCES = ("basic.cu", "shapes.cu", "cooperative.cu")
 TWINS = ("saxpy", "sgemm", "reduce", "histogram", "mandelbrot")
+# cusim compiles host code to forgive faults, which would slow the serial loops.
+ORDINARY_HOST = "-Xcompiler=-fno-wrapv,-fno-wrapv-pointer,-fstrict-aliasing,-ffinite-loops"
 OCLGRIND_SHRINK = 64
 COMPUTE_BOUND = (
     ("basic.cu", "sgemm"),
@@ -57,7 +59,8 @@ class Bench:
         return self.build / "bin/cusim-run"
 
     def kernel(self, source: str, name: str, *options: str, jobs: int = 1) -> dict[str, float]:
-        return figures_of([self.cusim, "--jobs", str(jobs), *options, HERE / source, "--", name])
+        command = [self.cusim, ORDINARY_HOST, "--jobs", str(jobs), *options, HERE / source]
+        return figures_of([*command, "--", name])
 
     def seconds(self, source: str, name: str, *options: str, jobs: int = 1) -> float:
         return self.kernel(source, name, *options, jobs=jobs)["kernel_s"]
