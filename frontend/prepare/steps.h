@@ -89,7 +89,7 @@ void restore_float_casts(const Unit *unit, LLVMValueRef function);
 // halves.c
 // An asm statement such as {add.sat.f16x2 $0,$1,$2;}. One that names its rounding is never fused.
 typedef struct HalfOperation {
-  LLVMOpcode opcode; // 0 for any other value
+  unsigned opcode; // an LLVMOpcode; 0 for any other value
   bool saturates;
   const char *type;
 } HalfOperation;

@@ -1,6 +1,8 @@
 // Whole files and their paths.
 #include "frontend/system/files.h"
 
+#include "interp/base/source.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <libgen.h>
@@ -28,7 +30,8 @@ Bytes read_file(const char *path) {
 
 const char *plain_text(Bytes contents) {
   if (memchr(contents.data, 0, contents.size < 4 ? contents.size : 4)) return nullptr;
-  return contents.data + (starts_with(contents.data, "\xEF\xBB\xBF") ? 3 : 0);
+  return contents.data +
+         (starts_with(contents.data, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
 }
 
 bool write_file(const char *path, Bytes contents) {

@@ -94,7 +94,9 @@ char *suppressions_parse(Suppression **rules, const char *name, const char *text
   if (!strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) rest += strlen(BYTE_ORDER_MARK);
   char *error = nullptr;
   for (unsigned number = 1; rest && !error; number++) {
-    char *problem = parse_line(rules, strsep(&rest, "\n"));
+    bool ends_in_pair = !strncmp(rest + strcspn(rest, "\r\n"), "\r\n", 2);
+    char *problem = parse_line(rules, strsep(&rest, "\r\n"));
+    if (ends_in_pair) rest++;
     if (problem) error = format_string("%s:%u: %s", name, number, problem);
     free(problem);
   }

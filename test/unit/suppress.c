@@ -31,6 +31,7 @@ int main(void) {
   assert(matches("data-race") && matches("kind=data-*") && matches("*") && !matches("leak"));
   assert(!matches("") && !matches("version=1\n# data-race\n\n"));
   assert(matches("\xEF\xBB\xBFleak\r\ndata-race\r\n"));
+  assert(matches("# old line ends\rleak\rdata-race\r"));
   assert(matches("kernel=lib::scan") && matches("kernel=\"lib::scan<float, 4>\""));
   assert(matches("kernel=*scan*") && matches("kernel=scan") && matches("kernel=scan<float*"));
   assert(!matches("kernel=can") && !matches("kernel=lib") && !matches("leak kernel=lib::scan"));
