@@ -231,7 +231,9 @@ static uint64_t fill_2d(const LaneCall *call) {
 static uint64_t fill_3d(const LaneCall *call) {
   struct cudaPitchedPtr to;
   Extent size;
-  return read_argument(call, 0, &to, sizeof to) ?: read_argument(call, 2, &size, sizeof size) ?: enqueue_fill(call, to, size, call->arguments[1], call->arguments[3]);
+  cudaError_t error =
+      read_argument(call, 0, &to, sizeof to) ?: read_argument(call, 2, &size, sizeof size);
+  return error ?: enqueue_fill(call, to, size, call->arguments[1], call->arguments[3]);
 }
 
 static uint64_t allocate_memory(const LaneCall *call) {

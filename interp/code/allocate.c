@@ -23,9 +23,9 @@ static Interval *find_intervals(const Draft *draft, const Flow *flow) {
   for (uint32_t s = 0; s < arrlenu(flow->stretches); s++) {
     Stretch stretch = flow->stretches[s];
     flow_live_out(flow, s, live_out);
-    FOR_EACH_HELD(value, flow, flow_live_in(flow, s))
-    cover(intervals, (Value)value, 2 * stretch.begin);
-    FOR_EACH_HELD(value, flow, live_out) cover(intervals, (Value)value, 2 * stretch.end);
+    FOR_EACH_HELD (value, flow, flow_live_in(flow, s))
+      cover(intervals, (Value)value, 2 * stretch.begin);
+    FOR_EACH_HELD (value, flow, live_out) cover(intervals, (Value)value, 2 * stretch.end);
     for (uint32_t i = stretch.begin; i < stretch.end; i++) {
       const DraftOp *op = &draft->ops[i];
       for (unsigned k = 0; k < op->output_count + op->input_count; k++)

@@ -57,7 +57,7 @@ static void find_conflicts(const Draft *draft, Member *members) {
   uint64_t *live_out = allocate_zeroed(flow.words, sizeof *live_out);
   for (uint32_t s = 0; s < arrlenu(flow.stretches); s++) {
     flow_live_out(&flow, s, live_out);
-    FOR_EACH_HELD(value, &flow, live_out) set_live(members, (Value)value, true);
+    FOR_EACH_HELD (value, &flow, live_out) set_live(members, (Value)value, true);
     for (uint32_t i = flow.stretches[s].end; i-- > flow.stretches[s].begin;) {
       const DraftOp *op = &draft->ops[i];
       const Value *outputs = draft_outputs(draft, op), *inputs = draft_inputs(draft, op);
@@ -68,7 +68,7 @@ static void find_conflicts(const Draft *draft, Member *members) {
     }
     for (size_t k = 0; s == 0 && k < arrlenu(draft->parameters); k++)
       record_conflicts(members, draft->parameters[k], 0);
-    FOR_EACH_HELD(value, &flow, flow_live_in(&flow, s)) set_live(members, (Value)value, false);
+    FOR_EACH_HELD (value, &flow, flow_live_in(&flow, s)) set_live(members, (Value)value, false);
   }
   free(live_out);
   flow_free(&flow);

@@ -35,8 +35,8 @@ static void encode_all(const Draft *draft, const Flow *flow, Function *function)
       if (draft->ops[i].opcode != OP_label)
         arrput(function->ops, encode(draft, &draft->ops[i], indices));
     if (starts[s] == arrlenu(function->ops)) continue;
-    FOR_EACH_HELD(value, flow, flow_live_in(flow, s))
-    function->ops[starts[s]].live |= 1ULL << function->registers[indices[value]].guard;
+    FOR_EACH_HELD (value, flow, flow_live_in(flow, s))
+      function->ops[starts[s]].live |= 1ULL << function->registers[indices[value]].guard;
   }
   Op *op = function->ops;
   for (size_t i = 0; i < arrlenu(draft->ops); i++) {

@@ -80,7 +80,7 @@ void reach_begin(const Gang *gang, const Op *op, AccessKind kind, Reach *reach) 
   uint64_t kept = narrow ? UINT32_MAX : UINT64_MAX,
            sign = narrow && !access.unsigned_index ? 1U << 31 : 0;
   uint64_t offset = op->immediate;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     for (unsigned lane = warp * WARP_SIZE; lane < (warp + 1) * WARP_SIZE; lane++)
       reach->offsets[lane] += ((((indices[lane] + bias) & kept) ^ sign) - sign) * scale + offset;
   }
@@ -102,7 +102,7 @@ bool reach_next(Gang *gang, Reach *reach) {
   LaneMask lanes = {};
   for (unsigned warp = first / WARP_SIZE; fits && warp < GANG_WARPS; warp++) {
     uint32_t taken = reach->remaining.warp[warp];
-    FOR_EACH_BIT(i, taken) {
+    FOR_EACH_BIT (i, taken) {
       unsigned lane = warp * WARP_SIZE + i;
       uint64_t address = reach->offsets[lane];
       fits = address - start <= last && !(address & misaligned) &&

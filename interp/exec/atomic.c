@@ -40,7 +40,7 @@ static void notify_update(Gang *gang, const Update *update, const Reach *reach) 
   access.unchanged = &reach->unchanged;
   if (update->kind == ATOMIC_compare_exchange) {
     access.lanes = (LaneMask){};
-    FOR_EACH_LANE(lane, &reach->access.lanes) {
+    FOR_EACH_LANE (lane, &reach->access.lanes) {
       AccessKind kind = update->olds[lane] == update->a[lane] ? ACCESS_UPDATE : ACCESS_READ;
       if (kind != access.kind && !mask_is_empty(access.lanes)) {
         NOTIFY(gang->block->observers, access, gang, &access);

@@ -61,7 +61,7 @@ static uint64_t choose_callee(Gang *gang, const Op *op) {
   if (target->form == FORM_UNIFORM) return target->base;
   uint64_t address = register_lane(target, mask_next(&gang->active, 0));
   LaneMask others = {};
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     if (register_lane(target, lane) != address) mask_add(&others, lane);
   }
   if (!mask_is_empty(others)) groups_split(gang, others, op);

@@ -34,7 +34,7 @@ static bool fail_assertion(LaneCall *call) {
   if (function) {
     Finding finding = gang_finding(gang, call->op, call->lane, FINDING_ASSERT);
     status_line_clear();
-    FOR_EACH_LANE(lane, &gang->active) {
+    FOR_EACH_LANE (lane, &gang->active) {
       Dim3 block = finding.block, thread = gang_thread(gang, lane);
       fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
               file, (unsigned)call->arguments[2], function, DIM3_FIELDS(block), DIM3_FIELDS(thread),
@@ -133,7 +133,7 @@ const Op *execute_external(Gang *gang, const Op *op) {
   // What it does is out of sight, so a loop that calls it is never taken for spinning.
   spin_note_change(gang);
   uint64_t arguments[op->input_count + 1], results[GANG_LANES] = {};
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     for (size_t i = 0; i < op->input_count; i++) arguments[i] = gang_input(gang, op, i, lane);
     LaneCall call = {.gang = gang, .op = op, .lane = lane, .arguments = arguments};
     if (!function(&call)) return nullptr;

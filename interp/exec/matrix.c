@@ -41,8 +41,8 @@ static unsigned gather(const Gang *gang, const Op *op, unsigned warp, MatrixRole
   for (unsigned i = 0; i < fragment.registers; i++) {
     u64 words[WARP_SIZE] = {};
     const Register *source = gang_register(gang, op_input(op, first_input + i));
-    FOR_EACH_BIT(lane, gang->active.warp[warp])
-    words[lane] = register_lane(source, warp * WARP_SIZE + lane);
+    FOR_EACH_BIT (lane, gang->active.warp[warp])
+      words[lane] = register_lane(source, warp * WARP_SIZE + lane);
     for (unsigned j = 0; j < packed; j++) {
       unsigned positions[WARP_SIZE];
       find_elements(product, role, fragment, i * packed + j, positions);
@@ -129,7 +129,8 @@ static bool are_all_zero(const Gang *gang, const Op *op, unsigned input_count) {
   for (unsigned i = 0; i < input_count; i++) {
     const Register *source = gang_register(gang, op_input(op, i));
     if (source->form == FORM_UNIFORM && !source->base) continue;
-    FOR_EACH_LANE(lane, &gang->active) if (register_lane(source, lane)) return false;
+    FOR_EACH_LANE (lane, &gang->active)
+      if (register_lane(source, lane)) return false;
   }
   return true;
 }
@@ -143,7 +144,7 @@ const Op *execute_matrix_multiply(Gang *gang, const Op *op) {
   f64 a[MATRIX_MAX_ELEMENTS], b[MATRIX_MAX_ELEMENTS], sums[MATRIX_MAX_SUMS];
   u64 outputs[MATRIX_MAX_REGISTERS][GANG_LANES], metadata[GANG_LANES];
   if (product.sparse) gang_read_lanes(gang, op_input(op, op->input_count - 1), metadata);
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     unsigned read = gather(gang, op, warp, MATRIX_A, 0, a);
     read += gather(gang, op, warp, MATRIX_B, read, b);
     gather(gang, op, warp, MATRIX_C, read, sums);

@@ -52,7 +52,7 @@ const Op *execute_load(Gang *gang, const Op *op) {
   for (reach_begin(gang, op, ACCESS_READ, &reach); reach_next(gang, &reach);) {
     const Object *object = reach.access.object;
     bool ordered = is_ordered(op, object);
-    FOR_EACH_LANE(lane, &reach.access.lanes) {
+    FOR_EACH_LANE (lane, &reach.access.lanes) {
       uint64_t offset = reach.offsets[lane];
       if (ordered) {
         values[lane] = load_ordered(object->storage + offset, size);
@@ -91,7 +91,7 @@ const Op *execute_store(Gang *gang, const Op *op) {
   bool changed = false;
   Reach reach;
   for (reach_begin(gang, op, ACCESS_WRITE, &reach); reach_next(gang, &reach);) {
-    FOR_EACH_LANE(lane, &reach.access.lanes) {
+    FOR_EACH_LANE (lane, &reach.access.lanes) {
       if (store_lane(op, reach.access.object, lane, reach.offsets[lane], values[lane]))
         changed = true;
       else
@@ -171,7 +171,7 @@ bool gang_write(Gang *gang, const Op *op, unsigned lane, uint64_t address, const
 // Both operations go through a buffer, which makes overlap and interleaved storage easy.
 static const Op *copy_or_fill(Gang *gang, const Op *op) {
   uint8_t *buffer = nullptr;
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     uint64_t to = gang_input(gang, op, 0, lane), source = gang_input(gang, op, 1, lane);
     uint64_t size = gang_input(gang, op, 2, lane);
     if (!size) continue;
@@ -192,7 +192,7 @@ const Op *execute_fill(Gang *gang, const Op *op) { return copy_or_fill(gang, op)
 
 const Op *execute_is_constant_address(Gang *gang, const Op *op) {
   uint64_t answers[GANG_LANES];
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     const Object *object = gang_find_object(gang, gang_input(gang, op, 0, lane));
     answers[lane] = object && object->kind == OBJECT_CONSTANT;
   }

@@ -8,7 +8,7 @@
 const Op *execute_pure(Gang *gang, const Op *op) {
   uint64_t results[GANG_LANES];
   Evaluate *evaluate = EVALUATORS[op->opcode];
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     uint64_t inputs[3] = {};
     for (unsigned k = 0; k < op->input_count; k++) inputs[k] = gang_input(gang, op, k, lane);
     results[lane] = evaluate(inputs[0], inputs[1], inputs[2]);
@@ -39,7 +39,7 @@ static u128 evaluate_wide(WideOperation operation, u128 a, u128 b) {
 const Op *execute_wide(Gang *gang, const Op *op) {
   uint64_t inputs[4][GANG_LANES], low[GANG_LANES], high[GANG_LANES];
   for (int k = 0; k < 4; k++) gang_read_lanes(gang, op->in[k], inputs[k]);
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     u128 result =
         evaluate_wide((WideOperation)op->immediate, (u128)inputs[1][lane] << 64 | inputs[0][lane],
                       (u128)inputs[3][lane] << 64 | inputs[2][lane]);

@@ -29,16 +29,16 @@ static void store_lanes(Register *target, const LaneMask *lanes, const uint64_t 
     const uint64_t *from = values + warp * WARP_SIZE * step;
     if (target->register_class == CLASS_PREDICATE) {
       uint32_t *word = &((LaneMask *)target->lanes)->warp[warp];
-      FOR_EACH_BIT(i, mask) *word = (*word & ~(1U << i)) | (uint32_t)(from[i * step] & 1) << i;
+      FOR_EACH_BIT (i, mask) *word = (*word & ~(1U << i)) | (uint32_t)(from[i * step] & 1) << i;
     } else if (target->register_class == CLASS_64) {
       uint64_t *to = (uint64_t *)target->lanes + warp * WARP_SIZE;
-      FOR_EACH_BIT(i, mask) to[i] = from[i * step];
+      FOR_EACH_BIT (i, mask) to[i] = from[i * step];
     } else if (mask == UINT32_MAX && step) {
       uint32_t *to = (uint32_t *)target->lanes + warp * WARP_SIZE;
       for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = (uint32_t)from[i];
     } else {
       uint32_t *to = (uint32_t *)target->lanes + warp * WARP_SIZE;
-      FOR_EACH_BIT(i, mask) to[i] = (uint32_t)from[i * step];
+      FOR_EACH_BIT (i, mask) to[i] = (uint32_t)from[i * step];
     }
   }
 }
@@ -57,7 +57,7 @@ void register_write_uniform(Register *target, unsigned width, const LaneMask *la
 }
 
 static void read_lanes(const Gang *gang, const Register *source, uint64_t *values) {
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     unsigned first = warp * WARP_SIZE;
     uint64_t *to = values + first;
     if (source->form == FORM_UNIFORM) {

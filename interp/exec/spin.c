@@ -18,7 +18,7 @@ static uint64_t hash_state(const Gang *gang, const Op *loop) {
   uint64_t hash = loop->immediate & LOOP_READS_TIME ? gang->spin->clock_reads : 0;
   for (size_t k = 1; k < loop->input_count; k++) {
     const Register *state = gang_register(gang, op_input(loop, k));
-    FOR_EACH_LANE(lane, &gang->active) {
+    FOR_EACH_LANE (lane, &gang->active) {
       hash = __builtin_rotateleft64(hash ^ register_lane(state, lane), 29) * 0x9e3779b97f4a7c15;
       if (state->form == FORM_UNIFORM) break;
     }

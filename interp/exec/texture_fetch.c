@@ -267,16 +267,18 @@ const Op *execute_texture_fetch(Gang *gang, const Op *op) {
                    .op = op,
                    .inputs = inputs,
                    .fetch = __builtin_bit_cast(TextureFetch, op->immediate)};
-  FOR_EACH_BIT(warp, gang->active_warps) FOR_EACH_BIT(bit, gang->active.warp[warp]) {
-    unsigned lane = sample.lane = warp * WARP_SIZE + bit;
-    sample.texture = find_texture(gang, op, lane, inputs[TEXTURE_HANDLE][lane], &finder);
-    if (!sample.texture) return nullptr;
-    if (sample.fetch.by_gradient && sample.texture->anisotropic) return refuse_anisotropy(&sample);
-    read_position(&sample);
-    Texel texel = sample.fetch.gather ? gather(&sample) : filter_levels(&sample);
-    if (sample.failed) return nullptr;
-    for (unsigned i = 0; i < 4; i++) channels[i][lane] = texel[i];
-  }
+  FOR_EACH_BIT (warp, gang->active_warps)
+    FOR_EACH_BIT (bit, gang->active.warp[warp]) {
+      unsigned lane = sample.lane = warp * WARP_SIZE + bit;
+      sample.texture = find_texture(gang, op, lane, inputs[TEXTURE_HANDLE][lane], &finder);
+      if (!sample.texture) return nullptr;
+      if (sample.fetch.by_gradient && sample.texture->anisotropic)
+        return refuse_anisotropy(&sample);
+      read_position(&sample);
+      Texel texel = sample.fetch.gather ? gather(&sample) : filter_levels(&sample);
+      if (sample.failed) return nullptr;
+      for (unsigned i = 0; i < 4; i++) channels[i][lane] = texel[i];
+    }
   for (unsigned i = 0; i < 4; i++) gang_output(gang, op, i, channels[i]);
   return op + 1;
 }

@@ -36,7 +36,7 @@ static uint32_t answer(const Texture *texture, TextureQuery query, uint64_t leve
 const Op *execute_texture_query(Gang *gang, const Op *op) {
   uint64_t answers[GANG_LANES];
   TextureFinder finder = {};
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     const Texture *texture = find_texture(gang, op, lane, gang_input(gang, op, 0, lane), &finder);
     if (!texture) return nullptr;
     answers[lane] = answer(texture, (TextureQuery)op->immediate, gang_input(gang, op, 1, lane));
@@ -65,7 +65,7 @@ const Op *execute_surface_address(Gang *gang, const Op *op) {
   SurfaceAccess access = __builtin_bit_cast(SurfaceAccess, op->immediate);
   uint64_t addresses[GANG_LANES], in_range[GANG_LANES];
   TextureFinder finder = {};
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     const Texture *surface = find_texture(gang, op, lane, gang_input(gang, op, 0, lane), &finder);
     if (!surface) return nullptr;
     const TextureLevel *level = surface->levels;

@@ -18,14 +18,15 @@ typedef struct Exchange {
 
 static uint32_t lanes_holding(const uint64_t *values, uint32_t among, uint64_t wanted) {
   uint32_t found = 0;
-  FOR_EACH_BIT(i, among) found |= (uint32_t)(values[i] == wanted) << i;
+  FOR_EACH_BIT (i, among) found |= (uint32_t)(values[i] == wanted) << i;
   return found;
 }
 
 static uint64_t combine(const Op *op, const uint64_t *values, uint32_t members) {
   if (op->opcode == OP_reduce) {
     uint64_t total = values[__builtin_ctz(members)];
-    FOR_EACH_BIT(i, members & (members - 1)) total = EVALUATORS[op->immediate](total, values[i], 0);
+    FOR_EACH_BIT (i, members & (members - 1))
+      total = EVALUATORS[op->immediate](total, values[i], 0);
     return total;
   }
   if (op->opcode == OP_match_all)
@@ -46,7 +47,7 @@ static void exchange_in_warp(const Op *op, Exchange *exchange, unsigned warp, ui
   const uint64_t *values = exchange->inputs[VALUE] + first;
   uint32_t combined_for = 0;
   uint64_t combined = 0;
-  FOR_EACH_BIT(i, lanes) {
+  FOR_EACH_BIT (i, lanes) {
     unsigned lane = first + i;
     uint32_t mask = (uint32_t)exchange->inputs[MASK][lane], members = mask & present;
     uint64_t *result = &exchange->outputs[0][lane];
@@ -90,7 +91,7 @@ static LaneMask find_complete_lanes(const Gang *gang, const Op *op, const uint64
   LaneMask complete = {};
   for (const Group *group = gang->groups; group < gang->groups + gang->group_count; group++) {
     if (!waits_alike(group, op)) continue;
-    FOR_EACH_LANE(lane, &group->lanes) {
+    FOR_EACH_LANE (lane, &group->lanes) {
       unsigned warp = lane / WARP_SIZE;
       uint32_t missing = (uint32_t)masks[lane] & gang->alive.warp[warp] & ~group->lanes.warp[warp];
       if (lanes_holding(masks + warp * WARP_SIZE, missing & waiting.warp[warp], masks[lane]) ==
@@ -108,7 +109,8 @@ static bool complete_kind(Gang *gang, const Op *op) {
   for (const Group *group = gang->groups; group < end; group++) {
     if (!waits_alike(group, op)) continue;
     waiting = mask_or(waiting, group->lanes);
-    for (unsigned k = 0; k < op->input_count; k++) FOR_EACH_LANE(lane, &group->lanes) {
+    for (unsigned k = 0; k < op->input_count; k++)
+      FOR_EACH_LANE (lane, &group->lanes) {
         exchange.inputs[k][lane] =
             register_lane(frame_register(group->frame, group->op->in[k]), lane);
       }
@@ -157,9 +159,9 @@ static const Op *execute_warp_operation(Gang *gang, const Op *op) {
   const uint64_t *masks = exchange.inputs[MASK];
   gang_read_lanes(gang, op->in[MASK], exchange.inputs[MASK]);
   uint32_t missing = 0;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     uint32_t named = 0;
-    FOR_EACH_BIT(i, gang->active.warp[warp]) {
+    FOR_EACH_BIT (i, gang->active.warp[warp]) {
       uint32_t mask = (uint32_t)masks[warp * WARP_SIZE + i];
       if (!(mask >> i & 1)) return fail_mask(gang, op, warp * WARP_SIZE + i, mask);
       named |= mask;
@@ -173,7 +175,7 @@ static const Op *execute_warp_operation(Gang *gang, const Op *op) {
   }
   for (unsigned k = VALUE; k < op->input_count; k++)
     gang_read_lanes(gang, op->in[k], exchange.inputs[k]);
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     uint32_t lanes = gang->active.warp[warp];
     if (op->opcode == OP_warp_sync)
       notify_sync(gang, op, masks, warp, lanes);
@@ -197,7 +199,7 @@ const Op *execute_active_mask(Gang *gang, const Op *op) {
     return op + 1;
   }
   uint64_t masks[GANG_LANES];
-  FOR_EACH_LANE(lane, &gang->active) masks[lane] = gang->active.warp[lane / WARP_SIZE];
+  FOR_EACH_LANE (lane, &gang->active) masks[lane] = gang->active.warp[lane / WARP_SIZE];
   gang_output(gang, op, 0, masks);
   return op + 1;
 }

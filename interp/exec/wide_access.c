@@ -8,7 +8,7 @@ static pthread_mutex_t wide_lock = PTHREAD_MUTEX_INITIALIZER;
 
 const Op *execute_load_128(Gang *gang, const Op *op) {
   uint64_t halves[2][GANG_LANES];
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     uint64_t pair[2];
     pthread_mutex_lock(&wide_lock);
     bool done = gang_read(gang, op, lane, gang_input(gang, op, 0, lane), pair, sizeof pair);
@@ -23,7 +23,7 @@ const Op *execute_load_128(Gang *gang, const Op *op) {
 }
 
 const Op *execute_store_128(Gang *gang, const Op *op) {
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     uint64_t pair[] = {gang_input(gang, op, 1, lane), gang_input(gang, op, 2, lane)};
     pthread_mutex_lock(&wide_lock);
     bool done = gang_write(gang, op, lane, gang_input(gang, op, 0, lane), pair, sizeof pair);

@@ -25,7 +25,7 @@ static void write_reductions(Gang *gang, LaneMask lanes, unsigned true_count, un
                      : kind & BARRIER_AND ? true_count == count
                                           : true_count != 0;
     LaneMask own = mask_and(group->lanes, lanes);
-    FOR_EACH_LANE(lane, &own) values[lane] = value;
+    FOR_EACH_LANE (lane, &own) values[lane] = value;
     group_output(gang, group, 0, &own, values);
   }
 }
@@ -110,7 +110,7 @@ static void release_if_complete(Resident *resident, unsigned number) {
 
 void release_complete_barriers(Resident *resident) {
   if (resident->waits_for_grid) return;
-  FOR_EACH_BIT(number, resident->open_barriers) release_if_complete(resident, number);
+  FOR_EACH_BIT (number, resident->open_barriers) release_if_complete(resident, number);
 }
 
 static void report_divergence(const Barrier *barrier, const Gang *gang, const Op *op) {
@@ -160,7 +160,7 @@ static void arrive(Resident *resident, Gang *gang, const Op *op) {
   bool waits = !(op->immediate & BARRIER_ARRIVE_ONLY);
   LaneMask true_lanes =
       mask_and(register_mask(gang_register(gang, op->in[PREDICATE])), gang->active);
-  FOR_EACH_BIT(i, gang->active_warps) {
+  FOR_EACH_BIT (i, gang->active_warps) {
     unsigned warp = gang->first_thread / WARP_SIZE + i;
     barrier->arrived[warp] |= gang->active.warp[i];
     barrier->true_lanes[warp] |= true_lanes.warp[i];
@@ -183,7 +183,7 @@ void arrive_at_barrier(Resident *resident, Gang *gang) {
   } else {
     // Each warp may name its own barrier, or complete one.
     LaneMask lanes = gang->active;
-    FOR_EACH_BIT(warp, gang->active_warps) {
+    FOR_EACH_BIT (warp, gang->active_warps) {
       LaneMask one = {};
       one.warp[warp] = lanes.warp[warp];
       gang_set_active(gang, one);

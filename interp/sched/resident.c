@@ -136,8 +136,8 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
 
 void resident_end(Resident *resident) {
   Block *block = &resident->block;
-  FOR_EACH_BIT(i, resident->live_gangs) gang_abandon(&resident->gangs[i]);
-  FOR_EACH_BIT(i, resident->open_barriers) resident->barriers[i] = (Barrier){};
+  FOR_EACH_BIT (i, resident->live_gangs) gang_abandon(&resident->gangs[i]);
+  FOR_EACH_BIT (i, resident->open_barriers) resident->barriers[i] = (Barrier){};
   resident->open_barriers = 0;
   if (!block->observers) return;
   for (size_t i = 0; i < arrlenu(block->shared); i++)

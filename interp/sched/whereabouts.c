@@ -97,7 +97,8 @@ static void add_place_note(Finding *finding, const Place *place) {
 void add_whereabouts(Finding *finding, Resident *const *residents, size_t count) {
   enum { MOST_NOTES = 16 };
   Place *places = nullptr;
-  for (size_t i = 0; i < count; i++) FOR_EACH_BIT(index, residents[i]->live_gangs) {
+  for (size_t i = 0; i < count; i++)
+    FOR_EACH_BIT (index, residents[i]->live_gangs) {
       const Gang *gang = &residents[i]->gangs[index];
       if (gang->next)
         add_group(&places, residents[i], gang,

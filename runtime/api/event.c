@@ -41,7 +41,8 @@ API_PTSZ(cudaEventRecordWithFlags, (cudaEvent_t, event), (cudaStream_t, handle),
   if (flags > cudaEventRecordExternal) return cudaErrorInvalidValue;
   if (!flags) return event_record(event, handle);
   Stream *stream;
-  return check_event(event) ?: stream_use(handle, &stream) ?: capture_as_node(stream, cudaGraphNodeTypeEventRecord, event);
+  cudaError_t error = check_event(event) ?: stream_use(handle, &stream);
+  return error ?: capture_as_node(stream, cudaGraphNodeTypeEventRecord, event);
 }
 
 API_PTSZ(cudaEventRecord, (cudaEvent_t, event), (cudaStream_t, handle)) {
@@ -60,11 +61,13 @@ API_PTSZ(cudaStreamWaitEvent, (cudaStream_t, handle), (cudaEvent_t, event), (uns
 }
 
 API(cudaEventQuery, (cudaEvent_t, event)) {
-  return check_event(event) ?: capture_check_event(event) ?: device_query(event->device, event->recorded);
+  cudaError_t error = check_event(event) ?: capture_check_event(event);
+  return error ?: device_query(event->device, event->recorded);
 }
 
 API(cudaEventSynchronize, (cudaEvent_t, event)) {
-  return check_event(event) ?: capture_check_event(event) ?: device_wait(event->device, event->recorded);
+  cudaError_t error = check_event(event) ?: capture_check_event(event);
+  return error ?: device_wait(event->device, event->recorded);
 }
 
 static cudaError_t check_timed(const Event *event) {

@@ -31,8 +31,8 @@ API_PTSZ(cudaMemPrefetchAsync, (const void *, pointer), (size_t, size), (Locatio
   if (flags) return cudaErrorInvalidValue;
   Stream *stream;
   Advice *advice;
-  cudaError_t error =
-      stream_use(handle, &stream) ?: check_location(location) ?: find_advice(pointer, size, &advice);
+  cudaError_t error = stream_use(handle, &stream) ?: check_location(location);
+  if (!error) error = find_advice(pointer, size, &advice);
   if (!error) advice->last_prefetch = location;
   return error;
 }

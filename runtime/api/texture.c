@@ -196,7 +196,8 @@ API(cudaCreateTextureObject, (cudaTextureObject_t *, handle), (const Resource *,
     (const Sampling *, sampling), (const View *, view)) {
   if (!handle || !resource || !sampling) return cudaErrorInvalidValue;
   Texture texture = {.magic = TEXTURE_MAGIC};
-  cudaError_t error = set_resource(&texture, resource) ?: set_view(&texture, resource, view) ?: set_sampling(&texture, sampling);
+  cudaError_t error = set_resource(&texture, resource) ?: set_view(&texture, resource, view);
+  if (!error) error = set_sampling(&texture, sampling);
   Descriptors descriptors = {*resource, *sampling, view ? *view : (View){}, false, view};
   return error ?: publish(handle, &texture, descriptors);
 }

@@ -131,7 +131,9 @@ DRIVER(cuCtxSetCurrent, (CUcontext, context)) {
 
 DRIVER(cuCtxCreate, (CUcontext *, context), (CUctxCreateParams *, parameters), (unsigned, flags),
        (CUdevice, device)) {
-  return do_cuDevicePrimaryCtxRetain(context, device) ?: do_cuDevicePrimaryCtxSetFlags(device, flags) ?: do_cuCtxPushCurrent(*context);
+  cudaError_t error =
+      do_cuDevicePrimaryCtxRetain(context, device) ?: do_cuDevicePrimaryCtxSetFlags(device, flags);
+  return error ?: do_cuCtxPushCurrent(*context);
 }
 
 DRIVER(cuCtxDestroy, (CUcontext, context)) {

@@ -51,12 +51,16 @@ DRIVER_PTSZ(cuMemcpyBatchAsync, (CUdeviceptr *, to), (CUdeviceptr *, from), (siz
 DRIVER_PTDS(cuMemcpyPeer, (CUdeviceptr, to), (CUcontext, to_context), (CUdeviceptr, from),
             (CUcontext, from_context), (size_t, size)) {
   int to_device, from_device;
-  return context_device(to_context, &to_device) ?: context_device(from_context, &from_device) ?: cudaMemcpyPeer((void *)to, to_device, (void *)from, from_device, size);
+  cudaError_t error =
+      context_device(to_context, &to_device) ?: context_device(from_context, &from_device);
+  return error ?: cudaMemcpyPeer((void *)to, to_device, (void *)from, from_device, size);
 }
 
 DRIVER_PTSZ(cuMemcpyPeerAsync, (CUdeviceptr, to), (CUcontext, to_context), (CUdeviceptr, from),
             (CUcontext, from_context), (size_t, size), (CUstream, stream)) {
-  return context_device(to_context, &(int){}) ?: context_device(from_context, &(int){}) ?: do_cuMemcpyDtoDAsync(to, from, size, stream);
+  cudaError_t error =
+      context_device(to_context, &(int){}) ?: context_device(from_context, &(int){});
+  return error ?: do_cuMemcpyDtoDAsync(to, from, size, stream);
 }
 
 // The driver counts an array's columns in bytes, and the runtime in texels.

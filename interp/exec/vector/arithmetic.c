@@ -24,7 +24,7 @@ INLINE const Op *over_lanes(Gang *gang, const Op *op, Evaluate *evaluate, int co
   Lanes c = input_lanes(gang, op, 2, c_bytes);
   Register *target = gang_register(gang, op->out[0]);
   char *result = begin_result(gang, target);
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     const void *x = warp_of(a, warp), *y = b_bytes > 0 ? warp_of(b, warp) : nullptr;
     const void *z = c_bytes > 0 ? warp_of(c, warp) : nullptr;
     u32 p = predicate_word(a, a_bytes, warp), q = predicate_word(b, b_bytes, warp);
@@ -41,9 +41,13 @@ INLINE const Op *over_lanes(Gang *gang, const Op *op, Evaluate *evaluate, int co
   else                                                                                             \
     truths[i] = -(i32)value
     if (cost == CHEAP) {
-      FOR_WARP_LANES(i) { EVALUATE_LANE(i); }
+      FOR_WARP_LANES (i) {
+        EVALUATE_LANE(i);
+      }
     } else {
-      FOR_EACH_BIT(i, gang->active.warp[warp]) { EVALUATE_LANE(i); }
+      FOR_EACH_BIT (i, gang->active.warp[warp]) {
+        EVALUATE_LANE(i);
+      }
     }
     if (bytes == 0) ((u32 *)result)[warp] = sign_bits(truths);
   }

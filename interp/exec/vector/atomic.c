@@ -10,8 +10,8 @@ INLINE void update_one_place(const Gang *gang, const Plan *plan, AtomicKind kind
   u64 old, value;
   do {
     value = old = load_ordered(place, size);
-    FOR_EACH_BIT(warp, gang->active_warps) {
-      FOR_EACH_BIT(i, gang->active.warp[warp]) {
+    FOR_EACH_BIT (warp, gang->active_warps) {
+      FOR_EACH_BIT (i, gang->active.warp[warp]) {
         set_lane(warp_lanes(olds, warp, size), i, size, value);
         value = atomic_result(kind, size, value, get_lane(warp_of(values, warp), i, size), 0);
       }
@@ -43,7 +43,7 @@ INLINE void update_places(const Gang *gang, Plan plan, AtomicKind kind, unsigned
     return;
   }
   bool contended = is_contended(gang, plan.object);
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     const void *operands = warp_of(values, warp);
     void *to = warp_lanes(olds, warp, size);
     if (!contended && plan.indices && gang->whole_warps >> warp & 1) {
@@ -55,7 +55,7 @@ INLINE void update_places(const Gang *gang, Plan plan, AtomicKind kind, unsigned
                              get_lane(operands, i, size), false));
       continue;
     }
-    FOR_EACH_BIT(i, gang->active.warp[warp]) {
+    FOR_EACH_BIT (i, gang->active.warp[warp]) {
       set_lane(to, i, size,
                update_lane(plan_place(&plan, warp * WARP_SIZE + i), kind, size,
                            get_lane(operands, i, size), contended));
@@ -71,7 +71,7 @@ INLINE bool count_in_place(const Gang *gang, const Op *op, Plan plan) {
       gang->active_warps != gang->whole_warps || is_contended(gang, plan.object))
     return false;
   u32 step = (u32)amount->base;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     const i32 *indices = plan.indices + warp * WARP_SIZE;
     NOT_VECTORISED
     for (unsigned i = 0; i < WARP_SIZE; i++) ((u32 *)plan.start)[indices[i]] += step;

@@ -13,7 +13,8 @@ enum { MAX_SLICES = 32 };
 
 INLINE void decode_slices(MatrixElement element, const u32 *restrict words, Slice *slices) {
   for (unsigned j = 0; j < elements_in_register(element); j++)
-    FOR_WARP_LANES(i) slices[j][i] = decode_element(element, words[i] >> j * element_bits(element));
+    FOR_WARP_LANES (i)
+      slices[j][i] = decode_element(element, words[i] >> j * element_bits(element));
 }
 
 static void decode_register(MatrixElement element, const u32 *words, Slice *slices) {
@@ -76,7 +77,7 @@ static void accumulate_tile(Fragment left, const Slice *a, const Slice *b, Slice
 static void encode_register(MatrixProduct product, const Slice *slices, u64 *restrict words) {
   MatrixElement element = product.elements[MATRIX_D];
   if (element == ELEMENT_F32 && !product.saturate) {
-    FOR_WARP_LANES(i) words[i] = encode_element(ELEMENT_F32, slices[0][i], false);
+    FOR_WARP_LANES (i) words[i] = encode_element(ELEMENT_F32, slices[0][i], false);
     return;
   }
   for (unsigned i = 0; i < WARP_SIZE; i++) {
@@ -87,15 +88,15 @@ static void encode_register(MatrixProduct product, const Slice *slices, u64 *res
 }
 
 static const Op *multiply_matrices(Gang *gang, const Op *op) {
-  FOR_EACH_BIT(warp, gang->active_warps)
-  if (gang->active.warp[warp] != UINT32_MAX) return execute_matrix_multiply(gang, op);
+  FOR_EACH_BIT (warp, gang->active_warps)
+    if (gang->active.warp[warp] != UINT32_MAX) return execute_matrix_multiply(gang, op);
   MatrixProduct product = __builtin_bit_cast(MatrixProduct, op->immediate);
   Fragment left = matrix_fragment(product, MATRIX_A), right = matrix_fragment(product, MATRIX_B);
   Fragment addend = matrix_fragment(product, MATRIX_C);
   size_t down = product.m / 8, packed = elements_in_register(product.elements[MATRIX_D]);
   Slice a[MAX_SLICES], b[MAX_SLICES], sums[MATRIX_MAX_SUMS / WARP_SIZE];
   u64 outputs[MATRIX_MAX_REGISTERS][GANG_LANES];
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     unsigned input = decode_fragment(gang, op, warp, left, false, 0, a);
     input = decode_fragment(gang, op, warp, right, true, input, b);
     decode_fragment(gang, op, warp, addend, false, input, sums);

@@ -47,16 +47,16 @@ INLINE void store_chunk(uint8_t *to, const void *lanes, unsigned i, unsigned siz
 
 INLINE void load_strided(const Gang *gang, const Plan *plan, void *result, unsigned size) {
   unsigned whole = plan->idle_lanes_fit ? gang->active_warps : gang->whole_warps;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     void *to = warp_lanes(result, warp, size);
     const uint8_t *from = (const uint8_t *)(plan->start + (u64)(plan->stride * (warp * WARP_SIZE)));
     if (!(whole >> warp & 1)) {
-      FOR_EACH_BIT(i, gang->active.warp[warp])
-      set_lane(to, i, size, read_place(plan, plan_place(plan, warp * WARP_SIZE + i), size));
+      FOR_EACH_BIT (i, gang->active.warp[warp])
+        set_lane(to, i, size, read_place(plan, plan_place(plan, warp * WARP_SIZE + i), size));
     } else if (plan->stride == size) {
       for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) load_chunk(to, i, from + i * size, size);
     } else if (size == 8 && plan->second_word) {
-      FOR_WARP_LANES(i) set_lane(to, i, size, read_place(plan, from + i * 4, size));
+      FOR_WARP_LANES (i) set_lane(to, i, size, read_place(plan, from + i * 4, size));
     } else {
       NOT_VECTORISED
       for (unsigned i = 0; i < WARP_SIZE; i++)
@@ -66,7 +66,7 @@ INLINE void load_strided(const Gang *gang, const Plan *plan, void *result, unsig
 }
 
 INLINE void load_indexed(const Gang *gang, const Plan *plan, void *result, unsigned size) {
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     void *to = warp_lanes(result, warp, size);
     const i32 *indices = plan->indices + warp * WARP_SIZE;
 #define PLACE(i) ((uint8_t *)(plan->start + (u64)(indices[i] * plan->stride)))
@@ -84,8 +84,8 @@ INLINE void load_indexed(const Gang *gang, const Plan *plan, void *result, unsig
       for (unsigned i = 0; i < WARP_SIZE; i++)
         set_lane(to, i, size, read_place(plan, PLACE(i), size));
     } else {
-      FOR_EACH_BIT(i, gang->active.warp[warp])
-      set_lane(to, i, size, read_place(plan, PLACE(i), size));
+      FOR_EACH_BIT (i, gang->active.warp[warp])
+        set_lane(to, i, size, read_place(plan, PLACE(i), size));
     }
   }
 }
@@ -97,14 +97,14 @@ INLINE bool may_follow(const Plan *plan, bool observed) {
 
 static void find_offsets(const Gang *gang, const Plan *plan, uint64_t *offsets) {
   u64 start = plan->start - (uintptr_t)plan->object->storage;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     uint64_t *to = offsets + warp * WARP_SIZE;
     i32 stride = (i32)plan->stride;
     if (plan->indices) {
       const i32 *indices = plan->indices + warp * WARP_SIZE;
-      FOR_WARP_LANES(i) to[i] = start + (u64)((i64)indices[i] * stride);
+      FOR_WARP_LANES (i) to[i] = start + (u64)((i64)indices[i] * stride);
     } else {
-      FOR_WARP_LANES(i) to[i] = start + (u64)((i64)(i32)(warp * WARP_SIZE + i) * stride);
+      FOR_WARP_LANES (i) to[i] = start + (u64)((i64)(i32)(warp * WARP_SIZE + i) * stride);
     }
   }
 }
@@ -202,18 +202,18 @@ INLINE void store_warp(const Gang *gang, const Plan *plan, unsigned warp, const 
       write_place(plan, plan_place(plan, first + i), size, get_lane(values, i, size));
     return;
   }
-  FOR_EACH_BIT(i, mask)
-  write_place(plan, plan_place(plan, first + i), size, get_lane(values, i, size));
+  FOR_EACH_BIT (i, mask)
+    write_place(plan, plan_place(plan, first + i), size, get_lane(values, i, size));
 }
 
 INLINE void store_contiguous(const Gang *gang, uintptr_t start, Lanes values, unsigned size) {
   const Plan plan = {.start = start, .stride = size};
-  FOR_EACH_BIT(warp, gang->whole_warps) {
+  FOR_EACH_BIT (warp, gang->whole_warps) {
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
       store_chunk(plan_place(&plan, warp * WARP_SIZE + i), warp_of(values, warp), i, size);
   }
-  FOR_EACH_BIT(warp, gang->active_warps & ~gang->whole_warps)
-  store_warp(gang, &plan, warp, warp_of(values, warp), size);
+  FOR_EACH_BIT (warp, gang->active_warps & ~gang->whole_warps)
+    store_warp(gang, &plan, warp, warp_of(values, warp), size);
 }
 
 INLINE const Op *store_observed(Gang *gang, const Op *op, const Plan *plan, Lanes values,
@@ -222,9 +222,9 @@ INLINE const Op *store_observed(Gang *gang, const Op *op, const Plan *plan, Lane
   find_offsets(gang, plan, offsets);
   LaneMask unchanged = {};
   uint8_t *storage = plan->object->storage;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     u32 same = 0;
-    FOR_EACH_BIT(i, gang->active.warp[warp]) {
+    FOR_EACH_BIT (i, gang->active.warp[warp]) {
       uint8_t *place = storage + offsets[warp * WARP_SIZE + i];
       u64 value = get_lane(warp_of(values, warp), i, size) & low_bits(size * 8);
       same |= (u32)(load_bits(place, size) == value) << i;
@@ -252,8 +252,8 @@ INLINE const Op *store(Gang *gang, const Op *op, unsigned size, bool observed) {
   if (is_contiguous(&plan, size))
     store_contiguous(gang, plan.start, values, size);
   else
-    FOR_EACH_BIT(warp, gang->active_warps)
-  store_warp(gang, &plan, warp, warp_of(values, warp), size);
+    FOR_EACH_BIT (warp, gang->active_warps)
+      store_warp(gang, &plan, warp, warp_of(values, warp), size);
   return op + 1;
 }
 

@@ -16,7 +16,7 @@ INLINE Summary summarise(unsigned warps, const i32 *indices, i32 unit) {
   Summary summary = {.warps = (uint8_t)warps};
   I32x8 lowest = INT32_MAX, highest = INT32_MIN;
   const U32x8 steps = (U32x8)CHUNK_LANES * (u32)unit;
-  FOR_EACH_BIT(warp, warps) {
+  FOR_EACH_BIT (warp, warps) {
     U32x8 uneven = 0, scattered = 0;
     for (unsigned lane = warp * WARP_SIZE, i = 0; i < WARP_SIZE; i += CHUNK) {
       I32x8 chunk = *(const I32x8 *)(indices + lane + i);
@@ -72,11 +72,11 @@ INLINE bool plan_indexed(Gang *gang, const Op *op, Plan *plan, u64 base, Registe
   if (adopt_indices(op, plan, summary, base, index->view)) return true;
   // Idle lanes may hold anything, so they take after an active one.
   i32 typical = ((const i32 *)index->view)[first_active_lane(gang)];
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     const i32 *from = (const i32 *)index->view + warp * WARP_SIZE;
     i32 *to = copy + warp * WARP_SIZE;
     u32 mask = gang->active.warp[warp];
-    FOR_WARP_LANES(i) {
+    FOR_WARP_LANES (i) {
       i32 own = from[i];
       to[i] = mask & LANE_BITS[i] ? own : typical;
     }
@@ -96,13 +96,13 @@ INLINE bool find_distances(Gang *gang, const Op *op, Register *base, Register *i
   shift -= flip * scale;
   if (uniform) shift += (narrow ? (u32)(index->base + bias) ^ flip : index->base + bias) * scale;
   u64 bad = 0, forbidden = ~(u64)UINT32_MAX | (alignment - 1U);
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     const u64 *from = warp_of(bases, warp);
     const void *numbers = warp_of(indices, warp);
     i32 *to = distances + warp * WARP_SIZE;
     u32 mask = gang->active.warp[warp];
 #define FIND_DISTANCES(term)                                                                       \
-  FOR_WARP_LANES(i) {                                                                              \
+  FOR_WARP_LANES (i) {                                                                             \
     u64 distance = (from[i] + (term) + shift) & -(u64)((mask & LANE_BITS[i]) != 0);                \
     bad |= distance + (1U << 31);                                                                  \
     to[i] = (i32)distance;                                                                         \
@@ -122,10 +122,10 @@ INLINE void interleave(const Gang *gang, Plan *plan, unsigned size, i32 *places)
   const Object *object = plan->object;
   u32 start = (u32)(plan->start - (uintptr_t)object->storage), scale = (u32)plan->stride,
       width = object->lanes;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     const i32 *from = plan->indices + warp * WARP_SIZE;
     i32 *to = places + warp * WARP_SIZE;
-    FOR_WARP_LANES(i) {
+    FOR_WARP_LANES (i) {
       u32 offset = start + (u32)from[i] * scale;
       to[i] = (i32)((offset & ~3U) * width + (warp * WARP_SIZE + i) * 4 + (offset & 3));
     }

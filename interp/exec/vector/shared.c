@@ -28,7 +28,7 @@ static const Op *store_shared_words(Gang *gang, const Op *op) {
   const Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
   if (!words || source->form != FORM_VARYING || gang->probing) return store_words(gang, op);
   const u32 *values = source->view;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     u32 mask = gang->active.warp[warp];
     U32x8 *to = (U32x8 *)(words + warp * WARP_SIZE);
     const U32x8 *from = (const U32x8 *)(values + warp * WARP_SIZE);

@@ -208,7 +208,7 @@ INLINE const Op *copy(Gang *gang, const Op *op, Register *source) {
     merge_result(gang, target, from);
     return op + 1;
   }
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     U32x8 *to = (U32x8 *)((char *)target->lanes + warp * from.step);
     for (int i = 0; i < 4; i++) to[i] = ((const U32x8 *)warp_of(from, warp))[i];
     if (source->register_class == CLASS_64)

@@ -43,13 +43,13 @@ INLINE void place(const Sampler *sampler, unsigned axis, const i32 *indices, i32
   TextureAddressing mode = addressing_for(&sampler->texture, sampler->fetch, axis);
   if (mode == TEXTURE_WRAP || mode == TEXTURE_MIRROR) {
     i32 period = mode == TEXTURE_MIRROR ? 2 * size : size;
-    FOR_WARP_LANES(i) {
+    FOR_WARP_LANES (i) {
       i32 index = modulo(indices[i] + step, period);
       offsets[i] = (i32)((u32)(index < size ? index : period - 1 - index) * pitch);
     }
     return;
   }
-  FOR_WARP_LANES(i) {
+  FOR_WARP_LANES (i) {
     i32 index = indices[i] + step, nearest = index < 0 ? 0 : index < size ? index : size - 1;
     offsets[i] = mode == TEXTURE_BORDER && nearest != index ? -1 : (i32)((u32)nearest * pitch);
   }
@@ -65,7 +65,7 @@ static bool locate(const Sampler *sampler, unsigned axis, unsigned warp, Spans *
   }
   bool linear = sampler->linear, normalized = is_normalized(&sampler->texture, sampler->fetch);
   f32 scale = normalized ? (f32)level_extent(sampler->texture.levels, axis) : 1;
-  FOR_WARP_LANES(i) {
+  FOR_WARP_LANES (i) {
     f32 coordinate = f32_of(position[i]) * scale;
     beyond[i] = __builtin_fabsf(coordinate) < REACH ? 0 : -1;
     f32 scaled = (beyond[i] ? 0 : coordinate) * 256, whole = __builtin_floorf(scaled);
@@ -84,8 +84,8 @@ INLINE void read_as(const Sampler *sampler, unsigned channel, unsigned bytes, co
   u32 stored[WARP_SIZE], border = border_channel(&sampler->texture, channel);
   for (unsigned i = 0; i < WARP_SIZE; i++)
     stored[i] = (u32)load_bits(first + (offsets[i] < 0 ? 0 : offsets[i]), bytes);
-  FOR_WARP_LANES(i)
-  values[i] = offsets[i] < 0 ? border : widen_channel(&sampler->texture, bytes, stored[i]);
+  FOR_WARP_LANES (i)
+    values[i] = offsets[i] < 0 ? border : widen_channel(&sampler->texture, bytes, stored[i]);
 }
 
 static void read_channel(const Sampler *sampler, unsigned channel, const i32 *offsets,
@@ -103,10 +103,10 @@ static void find_corner(const Sampler *sampler, const Spans *spans, unsigned cor
                         i32 *offsets) {
   const u32 *layers = warp_input(sampler, TEXTURE_LAYER, warp);
   u32 last = sampler->texture.levels->depth - 1, pitch = sampler->pitches[2];
-  FOR_WARP_LANES(i) offsets[i] = (i32)((layers[i] < last ? layers[i] : last) * pitch);
+  FOR_WARP_LANES (i) offsets[i] = (i32)((layers[i] < last ? layers[i] : last) * pitch);
   for (unsigned axis = 0; axis < sampler->fetch.dimensions; axis++) {
     const i32 *along = spans[axis].offsets[corner >> axis & 1];
-    FOR_WARP_LANES(i) offsets[i] = (offsets[i] | along[i]) < 0 ? -1 : offsets[i] + along[i];
+    FOR_WARP_LANES (i) offsets[i] = (offsets[i] | along[i]) < 0 ? -1 : offsets[i] + along[i];
   }
 }
 
@@ -119,18 +119,18 @@ static void blend(const Sampler *sampler, const Spans *spans, unsigned warp,
     i32 offsets[WARP_SIZE];
     f32 weights[WARP_SIZE]; // three weights of eight bits make a product that is exact
     find_corner(sampler, spans, corner, warp, offsets);
-    FOR_WARP_LANES(i) weights[i] = 1;
+    FOR_WARP_LANES (i) weights[i] = 1;
     for (unsigned axis = 0; axis < sampler->fetch.dimensions; axis++)
-      FOR_WARP_LANES(i) weights[i] *= weight_of(spans[axis].weights[i], corner >> axis & 1);
+      FOR_WARP_LANES (i) weights[i] *= weight_of(spans[axis].weights[i], corner >> axis & 1);
     for (unsigned channel = 0; channel < count; channel++) {
       u32 values[WARP_SIZE];
       read_channel(sampler, channel, offsets, values);
-      FOR_WARP_LANES(i)
-      sums[channel][i] += (f64)weights[i] * (weights[i] > 0 ? f32_of(values[i]) : 0);
+      FOR_WARP_LANES (i)
+        sums[channel][i] += (f64)weights[i] * (weights[i] > 0 ? f32_of(values[i]) : 0);
     }
   }
   for (unsigned channel = 0; channel < count; channel++)
-    FOR_WARP_LANES(i) channels[channel][warp * WARP_SIZE + i] = f32_bits((f32)sums[channel][i]);
+    FOR_WARP_LANES (i) channels[channel][warp * WARP_SIZE + i] = f32_bits((f32)sums[channel][i]);
 }
 
 static bool sample_warp(const Sampler *sampler, unsigned warp, u32 (*channels)[GANG_LANES]) {
@@ -183,7 +183,7 @@ static const Op *fetch_texels(Gang *gang, const Op *op) {
       .gang = gang, .op = op, .fetch = __builtin_bit_cast(TextureFetch, op->immediate)};
   alignas(32) u32 channels[4][GANG_LANES];
   if (!prepare(&sampler)) return execute_texture_fetch(gang, op);
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     if (!sample_warp(&sampler, warp, channels)) return execute_texture_fetch(gang, op);
   }
   for (unsigned channel = 0; channel < 4; channel++) {

@@ -38,7 +38,7 @@ void merge_result(const Gang *gang, Register *target, Lanes from) {
       fill_affine(target->lanes, wide, gang->width, target->base, target->stride);
   }
   register_set_view(target, target->lanes);
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     u32 mask = gang->active.warp[warp];
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
       I32x8 active = (*(const U32x8 *)&LANE_BITS[i] & mask) == *(const U32x8 *)&LANE_BITS[i];

@@ -8,7 +8,7 @@ INLINE bool all_have_come(const Gang *gang, const Op *op) {
   const Register *mask = gang_register(gang, op->in[0]);
   if (mask->form) return false;
   if ((u32)mask->base == UINT32_MAX && gang->active_warps == gang->whole_warps) return true;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     if (((u32)mask->base & gang->alive.warp[warp]) != gang->active.warp[warp]) return false;
   }
   return true;
@@ -24,7 +24,7 @@ static const Op *vote(Gang *gang, const Op *op) {
   Register *target = gang_register(gang, op->out[0]);
   if (op->immediate == VOTE_BALLOT) {
     u32 *result = begin_result(gang, target);
-    FOR_EACH_BIT(warp, gang->active_warps) {
+    FOR_EACH_BIT (warp, gang->active_warps) {
       for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
         *(U32x8 *)(result + warp * WARP_SIZE + i) = ballots.warp[warp];
     }
@@ -43,7 +43,7 @@ static const Op *vote(Gang *gang, const Op *op) {
 
 INLINE u32 find_sources(ShuffleMode mode, const u32 *b, const u32 *c, u32 *sources) {
   i32 truths[WARP_SIZE];
-  FOR_WARP_LANES(i) {
+  FOR_WARP_LANES (i) {
     bool in_range;
     sources[i] = shuffle_source(mode, (int)i, b[i], c[i], &in_range);
     truths[i] = -(i32)in_range;
@@ -72,7 +72,7 @@ INLINE void permute(u32 *to, const u32 *from, const u32 *sources) {
 // Up and down by one distance: a load from beside the lanes, which stays within the frame.
 INLINE void shift_lanes(const Gang *gang, u32 *result, const u32 *values, int distance,
                         u32 in_range) {
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     const u32 *from = values + warp * WARP_SIZE;
     U32x8 chunks[WARP_SIZE / CHUNK];
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
@@ -107,7 +107,7 @@ INLINE const Op *shuffle(Gang *gang, const Op *op, ShuffleMode mode) {
                 predicates.warp[0]);
     warps = 0;
   }
-  FOR_EACH_BIT(warp, warps) {
+  FOR_EACH_BIT (warp, warps) {
     if (stale) in_range = find_sources(mode, warp_of(b, warp), warp_of(c, warp), sources);
     stale = b.step | c.step;
     predicates.warp[warp] = in_range;

@@ -83,7 +83,8 @@ static void load(Checker *checker, Gang *gang, const Access *access, const Conte
   bool prints =
       op->opcode == OP_external && strcmp(((const ExternalCall *)op->detail)->name, "vprintf") == 0;
   if (op->opcode != OP_load && op->opcode != OP_atomic && !prints) return;
-  for (unsigned warp = 0; warp < GANG_WARPS; warp++) FOR_EACH_BIT(bit, access->lanes.warp[warp]) {
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
       unsigned lane = warp * WARP_SIZE + bit;
       if (is_defined(contents, contents_place(access->object, lane, access->offsets[lane]),
                      access->size))
@@ -101,7 +102,8 @@ static void load(Checker *checker, Gang *gang, const Access *access, const Conte
 static void define(const Access *access, Contents *contents) {
   uint64_t start = 0;
   uint64_t end = 0;
-  for (unsigned warp = 0; warp < GANG_WARPS; warp++) FOR_EACH_BIT(bit, access->lanes.warp[warp]) {
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
       unsigned lane = warp * WARP_SIZE + bit;
       uint64_t place = contents_place(access->object, lane, access->offsets[lane]);
       if (place != end) {
@@ -147,7 +149,8 @@ static const Register *written_shadows(const Gang *gang, const Op *op) {
 
 static bool all_defined(const Register *shadows, const LaneMask *lanes) {
   if (shadows->form == FORM_UNIFORM) return !register_lane(shadows, 0);
-  for (unsigned warp = 0; warp < GANG_WARPS; warp++) FOR_EACH_BIT(bit, lanes->warp[warp]) {
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    FOR_EACH_BIT (bit, lanes->warp[warp]) {
       if (register_lane(shadows, warp * WARP_SIZE + bit)) return false;
     }
   return true;
@@ -220,7 +223,7 @@ static void copy_pieces(Checker *checker, Span to, Span from, uint64_t size, con
 }
 
 static void copy(Checker *checker, Gang *gang, const Access *access) {
-  FOR_EACH_LANE(lane, &access->lanes) {
+  FOR_EACH_LANE (lane, &access->lanes) {
     Span span = {access->object, access->offsets[lane], lane};
     Span *from = &checker->copy_sources[lane];
     if (access->kind == ACCESS_READ) {
@@ -262,7 +265,7 @@ static void access(Observer *self, Gang *gang, const Access *access) {
     define(access, contents);
     return;
   }
-  FOR_EACH_LANE(lane, &access->lanes) {
+  FOR_EACH_LANE (lane, &access->lanes) {
     uint32_t shadow = (uint32_t)register_lane(shadows, lane);
     if (op->opcode == OP_store)
       write_shadow(checker, gang, access, lane, shadow);
@@ -276,7 +279,7 @@ static void access(Observer *self, Gang *gang, const Access *access) {
 static void take_loaded(Gang *gang, const Op *op) {
   Loaded *loaded = gang->block->shadow[SHADOW_INIT];
   LaneMask undefined = {};
-  FOR_EACH_BIT(warp, loaded ? gang->active_warps : 0) {
+  FOR_EACH_BIT (warp, loaded ? gang->active_warps : 0) {
     uint32_t *pending = &loaded->pending[gang->first_thread / WARP_SIZE + warp];
     undefined.warp[warp] = *pending & gang->active.warp[warp];
     *pending &= ~undefined.warp[warp];
@@ -286,7 +289,7 @@ static void take_loaded(Gang *gang, const Op *op) {
     return;
   }
   uint64_t shadows[GANG_LANES] = {};
-  FOR_EACH_LANE(lane, &undefined) shadows[lane] = loaded->shadows[gang->first_thread + lane];
+  FOR_EACH_LANE (lane, &undefined) shadows[lane] = loaded->shadows[gang->first_thread + lane];
   gang_output(gang, op, 0, shadows);
 }
 
@@ -294,7 +297,7 @@ static void check_use(const Checker *checker, const Gang *gang, const Op *op) {
   const Register *shadows = gang_register(gang, op->in[0]);
   if (all_defined(shadows, &gang->active)) return;
   LaneMask undefined = {};
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     if (register_lane(shadows, lane)) mask_add(&undefined, lane);
   }
   unsigned lane = mask_next(&undefined, 0);

@@ -88,7 +88,7 @@ static bool extends_request(const Request *request, const Access *access) {
   if (request->size + access->size > request->alignment ||
       !mask_equals(request->lanes, access->lanes))
     return false;
-  FOR_EACH_LANE(lane, &access->lanes) {
+  FOR_EACH_LANE (lane, &access->lanes) {
     if (access->object->address + access->offsets[lane] != request->addresses[lane] + request->size)
       return false;
   }
@@ -127,8 +127,8 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
     request->alignment = declared_alignment(access->op);
   }
   request->lanes = mask_or(request->lanes, access->lanes);
-  FOR_EACH_LANE(lane, &access->lanes)
-  request->addresses[lane] = access->object->address + access->offsets[lane];
+  FOR_EACH_LANE (lane, &access->lanes)
+    request->addresses[lane] = access->object->address + access->offsets[lane];
 }
 
 static void count_requests(Profiler *self) {
@@ -158,7 +158,7 @@ static void diverge(Observer *observer, Gang *gang, const Op *op, const LaneMask
   Profiler *self = (Profiler *)observer;
   // The decoder also branches within one instruction, as for a predicate in inline PTX.
   if (!is_branch(op->site)) return;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     uint32_t active = gang->active.warp[warp], leaving = active & taken->warp[warp];
     if (!leaving || leaving == active || active & self->just_split.warp[warp]) continue;
     self->just_split.warp[warp] = active;

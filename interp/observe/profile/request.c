@@ -26,7 +26,7 @@ static bool set_add(Set *set, uint64_t member) {
 // The widest single access that the size and the addresses allow.
 static uint64_t access_width(const uint64_t addresses[WARP_SIZE], uint32_t lanes, uint64_t size) {
   uint64_t bits = size | WIDEST_ACCESS;
-  FOR_EACH_BIT(lane, lanes) bits |= addresses[lane];
+  FOR_EACH_BIT (lane, lanes) bits |= addresses[lane];
   return bits & -bits;
 }
 
@@ -36,7 +36,7 @@ void count_global_request(Counts *counts, const uint64_t addresses[WARP_SIZE], u
   for (uint64_t offset = 0; offset < size; offset += width) {
     Set sectors, places;
     sectors.count = places.count = 0;
-    FOR_EACH_BIT(lane, lanes) {
+    FOR_EACH_BIT (lane, lanes) {
       set_add(&sectors, (addresses[lane] + offset) / SECTOR_BYTES);
       set_add(&places, addresses[lane]);
     }
@@ -52,7 +52,7 @@ static unsigned passes_needed(const uint64_t addresses[WARP_SIZE], uint32_t lane
   Set words;
   words.count = 0;
   unsigned in_bank[BANK_COUNT] = {}, passes = 1;
-  FOR_EACH_BIT(lane, lanes) {
+  FOR_EACH_BIT (lane, lanes) {
     for (uint64_t part = 0; part < width; part += BANK_BYTES) {
       uint64_t word = (addresses[lane] + offset + part) / BANK_BYTES;
       if (set_add(&words, word) && ++in_bank[word % BANK_COUNT] > passes) passes++;

@@ -190,7 +190,7 @@ static void check_cells(Run *run, Sort sort, const Stamp *cells) {
   unsigned size = run->size;
   if (shift == CHUNK_SHIFT && cells[0] < shortcut.horizon) return;
   for (unsigned entry = 0, count = run->count; entry < count; entry++)
-    FOR_EACH_CELL(cell, run->offsets[entry], size, shift) {
+    FOR_EACH_CELL (cell, run->offsets[entry], size, shift) {
       if (!shortcut_orders(shortcut, run->threads[entry], cells[cell]))
         examine(run, entry, sort, cell, cells[cell]);
     }
@@ -219,7 +219,7 @@ static void write_plainly(Run *run) {
   unsigned shift = run->chunk->shifts[PLAIN_WRITE];
   unsigned size = run->size;
   for (unsigned entry = 0, count = run->count; entry < count; entry++)
-    FOR_EACH_CELL(cell, run->offsets[entry], size, shift) {
+    FOR_EACH_CELL (cell, run->offsets[entry], size, shift) {
       Stamp earlier = cells[cell];
       Stamp stamp = stamp_of(run, entry);
       if (!shortcut_orders(shortcut, run->threads[entry], earlier) &&
@@ -256,7 +256,7 @@ static void record_shared_access(Run *run) {
   unsigned shift = run->chunk->shifts[run->sort];
   unsigned size = run->size;
   for (unsigned entry = 0, count = run->count; entry < count; entry++)
-    FOR_EACH_CELL(cell, run->offsets[entry], size, shift) {
+    FOR_EACH_CELL (cell, run->offsets[entry], size, shift) {
       Stamp displaced = cells[cell];
       Stamp stamp = cells[cell] = stamp_of(run, entry);
       if (shortcut_orders(shortcut, run->threads[entry], displaced)) continue;
@@ -273,7 +273,7 @@ static void record_observing_update(Run *run) {
   Stamp *cells = prepare_cells(run);
   Stamp *witnesses = run->chunk->tracks[STRONG_WRITE].witness;
   for (unsigned entry = 0; entry < run->count; entry++)
-    FOR_EACH_CELL(cell, run->offsets[entry], run->size, run->chunk->shifts[STRONG_WRITE]) {
+    FOR_EACH_CELL (cell, run->offsets[entry], run->size, run->chunk->shifts[STRONG_WRITE]) {
       cells[cell] = stamp_of(run, entry);
       if (witnesses) witnesses[cell] = 0;
     }
@@ -281,7 +281,7 @@ static void record_observing_update(Run *run) {
 
 static void outdate_reads(const Run *run, Stamp *cells) {
   for (unsigned entry = 0; cells && entry < run->count; entry++)
-    FOR_EACH_CELL(cell, run->offsets[entry], run->size, run->chunk->shifts[STRONG_READ]) {
+    FOR_EACH_CELL (cell, run->offsets[entry], run->size, run->chunk->shifts[STRONG_READ]) {
       cells[cell] |= STAMP_MARK;
     }
 }
@@ -322,7 +322,7 @@ static void send_signals(const Run *run) {
   Signal signal = signal_of(run);
   if (!actor_may_signal(run->actor, &signal)) return;
   for (unsigned entry = 0; entry < run->count; entry++)
-    FOR_EACH_CELL(word, run->offsets[entry], run->size, 2) {
+    FOR_EACH_CELL (word, run->offsets[entry], run->size, 2) {
       signal.offset = run->chunk_start + word * 4ULL;
       actor_signal(run->actor, run->threads[entry], &signal);
     }
@@ -472,7 +472,8 @@ void check_access(Actor *actor, const Gang *gang, const Access *access) {
   uint64_t chunk_start = UINT64_MAX / 2;
   unsigned count = 0;
   unsigned bits = 0;
-  for (unsigned warp = 0; warp < GANG_WARPS; warp++) FOR_EACH_BIT(bit, access->lanes.warp[warp]) {
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
       unsigned lane = warp * WARP_SIZE + bit;
       uint64_t offset = access->offsets[lane];
       if (offset - chunk_start > last_start) {

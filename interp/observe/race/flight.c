@@ -31,7 +31,7 @@ uint64_t flights_start(Actor *actor, const Gang *gang, const Access *access, uin
         allocate_zeroed(1, sizeof(Flights) + sizeof(Copier) * actor->warp_count * WARP_SIZE);
     actor->flights->time = actor_spare_time(actor);
   }
-  FOR_EACH_LANE(lane, &access->lanes) {
+  FOR_EACH_LANE (lane, &access->lanes) {
     Copier *copier = &actor->flights->threads[gang->first_thread + lane];
     arrput(copier->flights, ((Flight){.object = access->object,
                                       .offset = (uint32_t)access->offsets[lane],
@@ -68,7 +68,7 @@ static void land_oldest(const Actor *actor, unsigned thread, size_t count) {
 
 void flights_follow_groups(Actor *actor, const Gang *gang, const Op *op) {
   if (!actor->flights) return;
-  FOR_EACH_LANE(lane, &gang->active) {
+  FOR_EACH_LANE (lane, &gang->active) {
     unsigned thread = gang->first_thread + lane;
     Copier *copier = &actor->flights->threads[thread];
     if (op->opcode == OP_commit_copies) {
@@ -103,7 +103,7 @@ static void land_before_arrivals(const Actor *actor, uint64_t barrier) {
 void flights_follow_barriers(Actor *actor, const Gang *gang, const Access *access) {
   Flights *flights = actor->flights;
   if (!flights || access->object->kind != OBJECT_SHARED) return;
-  FOR_EACH_LANE(lane, &access->lanes) {
+  FOR_EACH_LANE (lane, &access->lanes) {
     uint64_t barrier = access->object->address + access->offsets[lane];
     if (access->op->access.asynchronous)
       arrive(actor, gang->first_thread + lane, barrier);

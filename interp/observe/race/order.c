@@ -195,8 +195,8 @@ static void add_fences(const Actor *actor, View *into, unsigned warp, uint32_t l
     for (uint32_t rest = lanes; rest;) {
       uint64_t time = threads[__builtin_ctz(rest)].fence_times[reach];
       uint32_t together = 0;
-      FOR_EACH_BIT(lane, rest)
-      together |= (uint32_t)(threads[lane].fence_times[reach] == time) << lane;
+      FOR_EACH_BIT (lane, rest)
+        together |= (uint32_t)(threads[lane].fence_times[reach] == time) << lane;
       knowledge_add(&into->fenced[reach], warp_key(actor->lease.block, warp), together, time);
       rest &= ~together;
     }
@@ -207,7 +207,7 @@ static void gather_views(const Actor *actor, View *into, unsigned warp, uint32_t
   const Thread *threads = actor->warps[warp].threads;
   if (!threads) return;
   const View *previous = &(View){};
-  FOR_EACH_BIT(lane, lanes) {
+  FOR_EACH_BIT (lane, lanes) {
     const View *view = &threads[lane].view;
     if (memcmp(view, previous, sizeof *view) != 0) view_join(into, view);
     previous = view;
@@ -227,7 +227,7 @@ static void gather_arrivals(Actor *actor, View *into, unsigned warp, uint32_t la
 
 // The view was gathered from these threads among others, so it replaces theirs.
 static void scatter_view(Actor *actor, const View *view, unsigned warp, uint32_t lanes) {
-  FOR_EACH_BIT(lane, lanes) {
+  FOR_EACH_BIT (lane, lanes) {
     Thread *thread = actor_thread(actor, warp * WARP_SIZE + lane);
     view_clear(&thread->view);
     *thread = (Thread){};
@@ -309,7 +309,7 @@ void actor_fence(Actor *actor, unsigned warp, uint32_t lanes, MemoryOrder order,
   Reach reach = reach_of(scope);
   uint64_t time = tick(actor);
   actor->has_fenced |= releases(order);
-  FOR_EACH_BIT(lane, lanes) {
+  FOR_EACH_BIT (lane, lanes) {
     unsigned index = warp * WARP_SIZE + lane;
     Thread *thread = actor_thread(actor, index);
     if (acquires(order)) acquire_seen(actor, &thread->view, reach);

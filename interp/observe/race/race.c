@@ -84,7 +84,7 @@ static void fence(Observer *, Gang *gang, const Op *op) {
   } else if (task->narrow_fence_block == actor->lease.block) {
     task->narrow_fence = nullptr;
   }
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     actor_fence(actor, first_warp(gang) + warp, gang->active.warp[warp], op->access.order,
                 op->access.scope);
   }
@@ -95,7 +95,7 @@ static void copy_group(Observer *, Gang *gang, const Op *op) {
 }
 
 static void threads_exit(Observer *, Gang *gang, const Op *) {
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     actor_of(gang->block)->warps[first_warp(gang) + warp].exited |= gang->active.warp[warp];
   }
 }
@@ -107,7 +107,7 @@ static void warp_sync(Observer *, Gang *gang, const Op *op, unsigned warp, uint3
 
 static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned barrier) {
   if (!(op->immediate & BARRIER_ARRIVE_ONLY)) return;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     actor_arrive(actor_of(gang->block), barrier, first_warp(gang) + warp, gang->active.warp[warp]);
   }
 }

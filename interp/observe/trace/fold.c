@@ -108,7 +108,7 @@ static void fold_column(Sink *sink, const Column *column, uint32_t shown) {
   Row row;
   row.type = column->type;
   row.count = 0;
-  FOR_EACH_BIT(lane, shown & column->lanes) row.at[row.count++] = element_of(column, lane);
+  FOR_EACH_BIT (lane, shown & column->lanes) row.at[row.count++] = element_of(column, lane);
   for (unsigned i = 0; i < row.count;) {
     unsigned repeats = repeat_length(&row, i), steps = progression_length(&row, i);
     unsigned length = steps > 1 ? steps : repeats;
@@ -153,7 +153,7 @@ void fold_instruction(Sink *sink, const WarpEvent *event) {
 
 void fold_lanes(Sink *sink, uint32_t lanes) {
   const char *separator = "";
-  FOR_EACH_BIT(first, lanes & ~(lanes << 1)) {
+  FOR_EACH_BIT (first, lanes & ~(lanes << 1)) {
     unsigned last = first + (unsigned)__builtin_ctzll(~(uint64_t)(lanes >> first)) - 1;
     sink_print(sink, "%s%u", separator, first);
     if (last > first) sink_print(sink, "-%u", last);

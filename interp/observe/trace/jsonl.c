@@ -97,7 +97,8 @@ static void begin_kernel_event(Sink *sink, const char *name, const Launch *launc
 static void write_warp(TraceWriter *writer, const WarpEvent *event) {
   Sink *sink = sink_of(writer);
   if (event->kind == WARP_INSTRUCTION) {
-    FOR_EACH_BIT(lane, event->shown) if (sink_admit(sink)) write_instruction(sink, event, lane);
+    FOR_EACH_BIT (lane, event->shown)
+      if (sink_admit(sink)) write_instruction(sink, event, lane);
     return;
   }
   if (!sink_admit(sink)) return;

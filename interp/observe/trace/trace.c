@@ -77,7 +77,7 @@ static WarpEvent gang_event(const Gang *gang, const Op *op, WarpEventKind kind) 
 
 // Writes it for each active warp; with `part`, only for those that it splits in two.
 static void write_for_warps(Tracer *self, const Gang *gang, WarpEvent event, const LaneMask *part) {
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     event.active = gang->active.warp[warp];
     event.others = part ? event.active & part->warp[warp] : 0;
     if (part && (!event.others || event.others == event.active)) continue;
@@ -111,7 +111,7 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
   forget_other_accesses(self, gang, access->op);
   bool atomic = access->op->opcode == OP_atomic;
   unsigned role = access->kind == ACCESS_READ && !atomic ? ACCESS_SOURCE : ACCESS_TARGET;
-  FOR_EACH_LANE(lane, &access->lanes) {
+  FOR_EACH_LANE (lane, &access->lanes) {
     WarpAccess *record = &self->accesses[lane / WARP_SIZE][role];
     unsigned i = lane % WARP_SIZE;
     Place *place = &record->addresses.places[i];
@@ -139,7 +139,7 @@ static void fill_column(Tracer *self, const Gang *gang, const Op *op, size_t ind
                         Column *column) {
   const Register *source = gang_register(gang, op_input(op, index));
   column->type = op->site->types[index];
-  FOR_EACH_BIT(i, column->lanes) {
+  FOR_EACH_BIT (i, column->lanes) {
     column->bits[i] = register_lane(source, warp * WARP_SIZE + i);
     column->places[i] = place_of_value(self, gang, column->type, column->bits[i]);
   }
@@ -160,7 +160,7 @@ static void instruction(Observer *observer, Gang *gang, const Op *op) {
   event.operand_count = op->input_count - event.result_count;
   event.operands = self->columns;
   event.results = self->columns + event.operand_count;
-  FOR_EACH_BIT(warp, gang->active_warps) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
     event.active = gang->active.warp[warp];
     event.accesses = self->accesses[warp];
     if (!select_warp(self, gang, warp, &event) ||
