@@ -50,7 +50,7 @@ static void begin_life(Allocation *allocation) {
   if (uses_device_memory(allocation->kind)) usage_add(&allocation->device->memory, size);
   if (allocation->kind == ALLOCATION_GRAPH) usage_add(&allocation->device->graph_memory, size);
   if (allocation->pool) usage_add(&allocation->pool->used, size);
-  engine_object_begin(process_engine(), allocation->object);
+  if (!allocation->object->name) engine_allocation_begin(process_engine(), allocation->object);
 }
 
 Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size, Pool *pool) {

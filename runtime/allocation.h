@@ -55,7 +55,7 @@ Allocation *allocation_register(Device *device, void *host, uint64_t size);
 // Lets some devices use the caller's storage at addresses that the caller has reserved.
 Allocation *allocation_map(Device *device, void *address, uint64_t size, void *storage,
                            uint32_t devices);
-// Takes charge of a module's variable, which the observers have yet to hear of.
+// Takes charge of a module's variable.
 void allocation_add_variable(Device *device, Object *object);
 
 // Frees the memory. Kernels that are running keep its storage until they end.

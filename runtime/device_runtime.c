@@ -113,7 +113,6 @@ static uint64_t get_parameter_buffer(const LaneCall *call) {
   Object *buffer = memory_allocate(OBJECT_VARIABLE, call->arguments[1]);
   if (!buffer) return 0;
   buffer->name = PARAMETER_BUFFER;
-  NOTIFY(call->gang->block->observers, object_begin, buffer);
   return buffer->address;
 }
 
@@ -273,7 +272,7 @@ static uint64_t device_string(const LaneCall *call, const char *text) {
   object = memory_allocate(OBJECT_CONSTANT, strlen(text) + 1);
   if (!object) return 0;
   memcpy(object->storage, text, object->size);
-  NOTIFY(call->gang->block->observers, object_begin, object);
+  NOTIFY(call->gang->block->observers, allocation_begin, object);
   hmput(copies, text, object);
   return object->address;
 }

@@ -111,7 +111,7 @@ int kernel_mode_run(const Options *options, const KernelOptions *kernel_options,
   char *error = nullptr;
   Engine *engine = run_start(options, (EngineClient){}, &error);
   Module *loaded =
-      engine ? module_load(module, module_size, name, place_module_variable, engine, &error)
+      engine ? module_load(module, module_size, name, place_module_variable, nullptr, &error)
              : nullptr;
   Kernel *kernel = loaded ? choose_kernel(loaded, kernel_options->kernel, name) : nullptr;
   Fault fault = FAULT_NONE;

@@ -7,14 +7,13 @@
 #include <inttypes.h>
 #include <semaphore.h>
 
-uint64_t place_module_variable(void *context, const Variable *variable, uint8_t **storage) {
+uint64_t place_module_variable(void *, const Variable *variable, uint8_t **storage) {
   Object *object = memory_allocate(
       variable->space == SPACE_CONSTANT ? OBJECT_CONSTANT : OBJECT_VARIABLE, variable->size);
   if (!object) return 0;
   object->name = variable->name;
   object->element_size = variable->element_size;
   object->declared = variable->declared;
-  if (context) engine_object_begin(context, object);
   *storage = object->storage;
   return object->address;
 }
@@ -49,7 +48,6 @@ static Object *copy_to_device(Engine *engine, Launch *launch, size_t index, cons
   object->name = launch->kernel->parameters[index].name ?: format_string("arg%zu", index);
   object->element_size = buffer->type->size;
   if (object->size) memcpy(object->storage, buffer->bytes, object->size);
-  engine_object_begin(engine, object);
   static const HostStack NOWHERE;
   engine_transfer(engine, &(Transfer){.to = object,
                                       .size = object->size,

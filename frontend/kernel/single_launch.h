@@ -5,7 +5,7 @@
 #include "interp/decode/module.h"
 #include "interp/sched/engine.h"
 
-// For module_load. Its context is the engine, or null if nothing will run.
+// For module_load; it needs no context.
 PlaceVariable place_module_variable;
 
 // Checks the launch's configuration against the device. Returns null, or a message to free.

@@ -67,7 +67,6 @@ Frame *frame_enter(Gang *gang, const Function *function, Frame *caller, const Op
     Object *local = &frame->locals[i];
     local->address = local_slot_address(frame->first_slot + i);
     memset(local->shadow, 0, sizeof local->shadow);
-    NOTIFY(gang->block->observers, object_begin, local);
   }
   return frame;
 }

@@ -62,7 +62,7 @@ static bool allocate(LaneCall *call, uint64_t size, uint64_t alignment) {
   if (!object) return !fits || fail_over_limit(call, live);
   object->devices = 1U << launch->device;
   object->declared = gang_user_site(call->gang, call->op)->location;
-  NOTIFY(block->observers, object_begin, object);
+  NOTIFY(block->observers, allocation_begin, object);
   call->result = object->address;
   return true;
 }

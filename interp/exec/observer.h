@@ -39,8 +39,10 @@ struct Observer {
   void (*launch_end)(Observer *self, Launch *launch);
   void (*block_begin)(Observer *self, Block *block);
   void (*block_end)(Observer *self, Block *block);
+  // An object that has no name. Variables are left out, since they are placed under their module's
+  // lock, which a worker may want while it holds the observers'.
+  void (*allocation_begin)(Observer *self, Object *object);
   // Every object: allocations, variables, a block's shared variables and a call's local ones.
-  void (*object_begin)(Observer *self, Object *object);
   void (*object_end)(Observer *self, Object *object);
   // A host library was given the object's storage, and may have written any of it.
   void (*object_lent)(Observer *self, Object *object);

@@ -84,8 +84,8 @@ bool engine_progress(Engine *engine, Progress *progress) {
     pthread_mutex_unlock(&(engine)->observer_lock);                                                \
   }
 
-void engine_object_begin(Engine *engine, Object *object) {
-  NOTIFY_IN_TURN(engine, object_begin, object)
+void engine_allocation_begin(Engine *engine, Object *object) {
+  NOTIFY_IN_TURN(engine, allocation_begin, object)
 }
 void engine_object_end(Engine *engine, Object *object) {
   NOTIFY_IN_TURN(engine, object_end, object)

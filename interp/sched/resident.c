@@ -126,10 +126,8 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
   if (block->observers) {
     memset(block->shadow, 0, sizeof block->shadow);
     NOTIFY(block->observers, block_begin, block);
-    for (size_t i = 0; i < arrlenu(block->shared); i++) {
+    for (size_t i = 0; i < arrlenu(block->shared); i++)
       memset(block->shared[i].shadow, 0, sizeof block->shared[i].shadow);
-      NOTIFY(block->observers, object_begin, &block->shared[i]);
-    }
   }
   for (unsigned i = 0; i < resident->gang_count; i++) gang_start(&resident->gangs[i]);
 }

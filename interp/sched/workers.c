@@ -48,7 +48,6 @@ static const Program *program_for(Engine *engine, Grid *grid, bool watched) {
   if (*program) return *program;
   DecodeMode mode =
       (engine->options->reference ? DECODE_REFERENCE : 0) | (watched ? engine->watched_mode : 0);
-  // Decoding may place variables, whose owner then tells the observers.
   Launch *launch = grid->launch;
   pthread_mutex_unlock(&engine->lock);
   const Program *decoded = kernel_program(launch->kernel, mode);

@@ -92,7 +92,9 @@ def configure(config: Any, lit_config: Any) -> None:
     config.environment["XDG_CACHE_HOME"] = str(build / "test/cache")
     config.environment["HOME"] = os.environ.get("HOME", "/")
     config.environment["UBSAN_OPTIONS"] = os.environ.get("UBSAN_OPTIONS", "halt_on_error=1")
-    config.environment["TSAN_OPTIONS"] = f"suppressions='{HARNESS / 'tsan.txt'}'"
+    # Tests of crashes are about cusim's handler, which gives way to one that came before it.
+    config.environment["ASAN_OPTIONS"] = "handle_segv=0"
+    config.environment["TSAN_OPTIONS"] = f"handle_segv=0 suppressions='{HARNESS / 'tsan.txt'}'"
 
     features = {
         "file-modes": succeeds(f"{UNPRIVILEGED} true"),

@@ -5,7 +5,6 @@
 #include "interp/observe/trace/number.h"
 
 void place_names_add(PlaceNames *names, const Object *object) {
-  if (object->name || object->kind >= OBJECT_SHARED) return;
   uint32_t number = object->kind == OBJECT_HEAP ? ++names->heap_allocations : ++names->allocations;
   hmput(names->numbers, object, number);
 }

@@ -252,7 +252,7 @@ static void launch_end(Observer *observer, Launch *launch) {
   if (self->writer->launch_ends) self->writer->launch_ends(self->writer, launch);
 }
 
-static void object_begin(Observer *observer, Object *object) {
+static void allocation_begin(Observer *observer, Object *object) {
   place_names_add(&((Tracer *)observer)->names, object);
 }
 
@@ -311,7 +311,7 @@ Observer *trace_create(const Options *options, char **error) {
                               .launch_begin = launch_begin,
                               .launch_end = launch_end,
                               .block_end = block_end,
-                              .object_begin = object_begin,
+                              .allocation_begin = allocation_begin,
                               .object_end = object_end,
                               .access = access,
                               .instruction = instruction,
