@@ -89,8 +89,13 @@ DRIVER(cuDevicePrimaryCtxSetFlags, (CUdevice, device), (unsigned, flags)) {
   return cudaInitDevice(device, flags, cudaInitDeviceFlagsAreValid);
 }
 
-DRIVER(cuDevicePrimaryCtxGetState, (CUdevice, device), (unsigned *, flags), (int *, active)) {
-  return DRIVER_ON(device, cudaGetDeviceFlags(flags)) ?: API_RESULT(active, true);
+// Only the runtime adds the flag for mapped memory to those that the program set.
+DRIVER(cuDevicePrimaryCtxGetState, (CUdevice, index), (unsigned *, flags), (int *, active)) {
+  cudaError_t error = DRIVER_ON(index, cudaGetDeviceFlags(flags));
+  if (error) return error;
+  *flags &= ~cudaDeviceMapHost;
+  const Device *device = device_at(index);
+  return API_RESULT(active, device->context_holders > 0 || device->held_by_runtime);
 }
 
 // A thread's current context is its current device; these are the ones that pushing has covered.
@@ -131,8 +136,9 @@ DRIVER(cuCtxSetCurrent, (CUcontext, context)) {
 
 DRIVER(cuCtxCreate, (CUcontext *, context), (CUctxCreateParams *, parameters), (unsigned, flags),
        (CUdevice, device)) {
+  if (!context) return cudaErrorInvalidValue;
   cudaError_t error =
-      do_cuDevicePrimaryCtxRetain(context, device) ?: do_cuDevicePrimaryCtxSetFlags(device, flags);
+      do_cuDevicePrimaryCtxSetFlags(device, flags) ?: do_cuDevicePrimaryCtxRetain(context, device);
   return error ?: do_cuCtxPushCurrent(*context);
 }
 
@@ -185,6 +191,7 @@ DRIVER(cuCtxGetStreamPriorityRange, (int *, least), (int *, greatest)) {
 
 DRIVER(cuCtxEnablePeerAccess, (CUcontext, peer), (unsigned, flags)) {
   int device;
+  if (peer == device_context(host_thread()->device)) return cudaErrorDeviceUninitialized;
   return context_device(peer, &device) ?: cudaDeviceEnablePeerAccess(device, flags);
 }
 

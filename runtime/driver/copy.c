@@ -3,6 +3,7 @@
 
 #include "runtime/array.h"
 #include "runtime/driver/driver.h"
+#include "runtime/properties.h"
 
 DRIVER_PTDS(cuMemcpy, (CUdeviceptr, to), (CUdeviceptr, from), (size_t, size)) {
   return cudaMemcpy((void *)to, (void *)from, size, cudaMemcpyDefault);
@@ -81,8 +82,21 @@ static void *pointer_of(CUmemorytype type, const void *on_host, CUdeviceptr on_d
                                                                        : nullptr;
 }
 
+static bool is_too_wide(CUmemorytype type, size_t pitch) {
+  return type != CU_MEMORYTYPE_ARRAY && pitch > COMMON_PROPERTIES.memPitch;
+}
+
+// The runtime checks only the sides that a direction puts on the device.
+static CopyKind kind_of(CUmemorytype to, CUmemorytype from) {
+  if (from == CU_MEMORYTYPE_DEVICE)
+    return to == CU_MEMORYTYPE_DEVICE ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
+  return to == CU_MEMORYTYPE_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDefault;
+}
+
 static cudaError_t copy_box(const CUDA_MEMCPY3D *box, const CUstream *stream) {
-  if (!box) return cudaErrorInvalidValue;
+  if (!box || box->srcLOD || box->dstLOD || is_too_wide(box->srcMemoryType, box->srcPitch) ||
+      is_too_wide(box->dstMemoryType, box->dstPitch))
+    return cudaErrorInvalidValue;
   CopyParameters copy = {
       .srcArray = box->srcMemoryType == CU_MEMORYTYPE_ARRAY ? (Array *)box->srcArray : nullptr,
       .srcPos = {box->srcXInBytes, box->srcY, box->srcZ},
@@ -92,7 +106,7 @@ static cudaError_t copy_box(const CUDA_MEMCPY3D *box, const CUstream *stream) {
       .dstPos = {box->dstXInBytes, box->dstY, box->dstZ},
       .dstPtr = {pointer_of(box->dstMemoryType, box->dstHost, box->dstDevice),
                  box->dstPitch ?: box->WidthInBytes, 0, box->dstHeight ?: box->Height},
-      .kind = cudaMemcpyDefault};
+      .kind = kind_of(box->dstMemoryType, box->srcMemoryType)};
   size_t texel_bytes = 1;
   cudaError_t error = count_in_texels(copy.srcArray, &copy.srcPos.x, &texel_bytes)
                           ?: count_in_texels(copy.dstArray, &copy.dstPos.x, &texel_bytes);

@@ -9,11 +9,11 @@ DRIVER(cuKernelGetFunction, (CUfunction *, function), (CUkernel, kernel)) {
 }
 
 DRIVER(cuKernelGetName, (const char **, name), (CUkernel, kernel)) {
-  return cudaFuncGetName(name, kernel);
+  return kernel ? cudaFuncGetName(name, kernel) : cudaErrorInvalidValue;
 }
 
 DRIVER(cuFuncGetName, (const char **, name), (CUfunction, function)) {
-  return cudaFuncGetName(name, function);
+  return do_cuKernelGetName(name, (CUkernel)function);
 }
 
 DRIVER(cuFuncLoad, (CUfunction, function)) {
@@ -69,7 +69,11 @@ DRIVER_PTSZ(cuLaunchKernelEx, (const CUlaunchConfig *, given), (CUfunction, func
                                       given->hStream,
                                       (cudaLaunchAttribute *)given->attrs,
                                       given->numAttrs};
-  return DRIVER_LOCKED(launch_configured(&configuration, function, arguments, extra));
+  // A CUkernel runs in its stream's context, and a CUfunction is the same handle.
+  int device;
+  return cudaStreamGetDevice(given->hStream, &device)
+             ?: DRIVER_ON(device, DRIVER_LOCKED(launch_configured(&configuration, function,
+                                                                  arguments, extra)));
 }
 
 DRIVER_PTSZ(cuLaunchKernel, (CUfunction, function), (unsigned, grid_x), (unsigned, grid_y),
@@ -90,16 +94,22 @@ DRIVER(cuGraphAddKernelNode, (CUgraphNode *, node), (CUgraph, graph),
                                             given->sharedMemBytes,
                                             given->kernelParams,
                                             given->extra};
-  return cudaGraphAddKernelNode(node, graph, dependencies, count, &parameters);
+  int device = host_thread()->device;
+  cudaError_t error =
+      !given->func && given->ctx ? context_device(given->ctx, &device) : cudaSuccess;
+  return error
+             ?: DRIVER_ON(device,
+                          cudaGraphAddKernelNode(node, graph, dependencies, count, &parameters));
 }
 
 DRIVER_PTSZ(cuLaunchCooperativeKernel, (CUfunction, function), (unsigned, grid_x),
             (unsigned, grid_y), (unsigned, grid_z), (unsigned, block_x), (unsigned, block_y),
             (unsigned, block_z), (unsigned, shared_bytes), (CUstream, stream),
             (void **, arguments)) {
-  return cudaLaunchCooperativeKernel(function, (dim3){grid_x, grid_y, grid_z},
-                                     (dim3){block_x, block_y, block_z}, arguments, shared_bytes,
-                                     stream);
+  CUlaunchAttribute cooperative = {.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
+  CUlaunchConfig configuration = {grid_x,  grid_y,       grid_z, block_x,      block_y,
+                                  block_z, shared_bytes, stream, &cooperative, 1};
+  return do_cuLaunchKernelEx(&configuration, function, arguments, nullptr);
 }
 
 DRIVER(cuKernelSetAttribute, (CUfunction_attribute, attribute), (int, value), (CUkernel, kernel),

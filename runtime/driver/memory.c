@@ -126,7 +126,7 @@ static cudaError_t get_attribute(void *value, CUpointer_attribute attribute, CUd
   const Allocation *allocation = allocation_at((void *)pointer);
   const Object *object = allocation ? allocation->object : &(Object){.kind = OBJECT_PINNED};
   int device = allocation ? allocation->device->index : CU_DEVICE_INVALID;
-  bool on_device = address_is_on_device(pointer);
+  bool on_host = allocation && !address_is_on_device(pointer);
   unsigned *number = value;
   uint64_t *word = value;
   switch (attribute) {
@@ -137,7 +137,7 @@ static cudaError_t get_attribute(void *value, CUpointer_attribute attribute, CUd
     return API_RESULT(number,
                       object_is_on_host(object) ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
   case CU_POINTER_ATTRIBUTE_DEVICE_POINTER: return API_RESULT(word, allocation ? pointer : 0);
-  case CU_POINTER_ATTRIBUTE_HOST_POINTER: return API_RESULT(word, on_device ? 0 : pointer);
+  case CU_POINTER_ATTRIBUTE_HOST_POINTER: return API_RESULT(word, on_host ? pointer : 0);
   // A boolean of one byte, which also sets a wider one that the caller zeroed.
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     return API_RESULT((bool *)value, object->kind == OBJECT_MANAGED);

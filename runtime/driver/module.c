@@ -1,6 +1,9 @@
 // The driver API: modules and libraries. A module is a library, so it serves every device.
 #include "runtime/driver/driver.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define LOAD_OPTIONS                                                                               \
   (CUjit_option *, compiler_options), (void **, compiler_values), (unsigned, compiler_count),      \
       (CUlibraryOption *, options), (void **, values), (unsigned, count)
@@ -14,8 +17,7 @@ DRIVER(cuModuleLoadData, (CUmodule *, module), (const void *, image)) {
 }
 
 // Programs print the compiler's logs, so those must be empty texts.
-DRIVER(cuModuleLoadDataEx, (CUmodule *, module), (const void *, image), (unsigned, count),
-       (CUjit_option *, options), (void **, values)) {
+static cudaError_t clear_logs(unsigned count, const CUjit_option *options, void **values) {
   if (count && (!options || !values)) return cudaErrorInvalidValue;
   for (unsigned i = 0; i < count; i++) {
     bool is_log = options[i] == CU_JIT_INFO_LOG_BUFFER || options[i] == CU_JIT_ERROR_LOG_BUFFER;
@@ -24,7 +26,12 @@ DRIVER(cuModuleLoadDataEx, (CUmodule *, module), (const void *, image), (unsigne
         options[i] == CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES || options[i] == CU_JIT_WALL_TIME)
       values[i] = nullptr;
   }
-  return do_cuModuleLoadData(module, image);
+  return cudaSuccess;
+}
+
+DRIVER(cuModuleLoadDataEx, (CUmodule *, module), (const void *, image), (unsigned, count),
+       (CUjit_option *, options), (void **, values)) {
+  return clear_logs(count, options, values) ?: do_cuModuleLoadData(module, image);
 }
 
 DRIVER(cuModuleLoadFatBinary, (CUmodule *, module), (const void *, image)) {
@@ -43,7 +50,8 @@ DRIVER(cuModuleGetGlobal, (CUdeviceptr *, pointer), (size_t *, size), (CUmodule,
 }
 
 DRIVER(cuModuleGetLoadingMode, (CUmoduleLoadingMode *, mode)) {
-  return API_RESULT(mode, CU_MODULE_LAZY_LOADING);
+  bool eager = strcmp(getenv("CUDA_MODULE_LOADING") ?: "", "EAGER") == 0;
+  return API_RESULT(mode, eager ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING);
 }
 
 DRIVER(cuLibraryLoadData, (CUlibrary *, library), (const void *, image), LOAD_OPTIONS) {
@@ -52,7 +60,8 @@ DRIVER(cuLibraryLoadData, (CUlibrary *, library), (const void *, image), LOAD_OP
 }
 
 DRIVER(cuLibraryLoadFromFile, (CUlibrary *, library), (const char *, path), LOAD_OPTIONS) {
-  return do_cuModuleLoad((CUmodule *)library, path);
+  return clear_logs(compiler_count, compiler_options, compiler_values)
+             ?: do_cuModuleLoad((CUmodule *)library, path);
 }
 
 DRIVER(cuLibraryUnload, (CUlibrary, library)) { return cudaLibraryUnload(library); }

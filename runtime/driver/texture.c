@@ -40,7 +40,7 @@ DRIVER(cuArrayDestroy, (CUarray, array)) { return cudaFreeArray((Array *)array);
 
 static cudaError_t convert_resource(const CUDA_RESOURCE_DESC *given,
                                     struct cudaResourceDesc *resource, ChannelFormat *format) {
-  if (!given) return cudaErrorInvalidValue;
+  if (!given || given->flags) return cudaErrorInvalidValue;
   *resource = (struct cudaResourceDesc){.resType = (enum cudaResourceType)given->resType};
   switch (given->resType) {
   case CU_RESOURCE_TYPE_ARRAY:

@@ -1,18 +1,16 @@
-// The driver API: modules, launches, copies, textures and virtual memory.
+// The driver API: modules, launches, graphs, textures and virtual memory.
 // UNSUPPORTED: through-nvcc
 // RUN: %cusim-nvcc -fatbin %S/Inputs/module.cu -o %t.fatbin
 // RUN: %cusim-nvcc -ptx %S/Inputs/module.cu -o %t.ptx
 // RUN: %conform %s -lcuda -- %t.fatbin
-// RUN: %cusim-run -I%root/test/include --default-stream per-thread %s -lcuda -- %t.ptx 2>&1 | count 0
+// RUN: env CUDA_MODULE_LOADING=EAGER %cusim-run -I%root/test/include \
+// RUN:   --default-stream per-thread %s -lcuda -- %t.ptx 2>&1 | count 0
 // DEFINE: %{run} = %cusim-run -I%root/test/include %s -lcuda --
-#include "expect.cuh"
+#include "Inputs/driver.cuh"
 
-#include <cuda.h>
 #include <fstream>
 #include <iterator>
 #include <string>
-
-#define OK(...) EXPECT_EQ((__VA_ARGS__), CUDA_SUCCESS)
 
 static CUmodule module;
 static CUfunction scale;
@@ -22,28 +20,22 @@ static void launch(CUdeviceptr values, unsigned count, char which) {
   OK(cuLaunchKernel(scale, 1, 1, 1, count, 1, 1, 0, nullptr, arguments, nullptr));
 }
 
-static int read(CUdeviceptr address) {
-  int value = -1;
-  OK(cuMemcpyDtoH(&value, address, sizeof value));
-  return value;
-}
-
 static void errors() {
   const char *text;
   OK(cuGetErrorName(CUDA_ERROR_NOT_FOUND, &text));
   EXPECT(!strcmp(text, "CUDA_ERROR_NOT_FOUND"));
-  EXPECT_EQ(cuGetErrorString(CUresult(12), &text), CUDA_ERROR_INVALID_VALUE);
+  REFUSED(INVALID_VALUE, cuGetErrorString(CUresult(12), &text));
   EXPECT(!text);
   CUmodule absent;
   CUfunction function;
-  EXPECT_EQ(cuModuleLoad(&absent, "/no/such/file"), CUDA_ERROR_FILE_NOT_FOUND);
-  EXPECT_EQ(cuModuleGetFunction(&function, module, "absent"), CUDA_ERROR_NOT_FOUND);
+  REFUSED(FILE_NOT_FOUND, cuModuleLoad(&absent, "/no/such/file"));
+  REFUSED(NOT_FOUND, cuModuleGetFunction(&function, module, "absent"));
   void *found;
   OK(cuGetProcAddress("cuMemcpyHtoD", &found, CUDA_VERSION, 0, nullptr));
   EXPECT(found == (void *)cuMemcpyHtoD);
 }
 
-static void launches(const char *path) {
+static void launches(std::string image) {
   // Destroying the context frees this.
   CUdeviceptr values, factors, count;
   size_t size;
@@ -75,8 +67,6 @@ static void launches(const char *path) {
   EXPECT(block == 256 && grid == blocks * multiprocessors);
 
   // A second copy has variables of its own, and does not need its image to stay.
-  std::ifstream file(path, std::ios::binary);
-  std::string image(std::istreambuf_iterator<char>(file), {});
   cudaLibrary_t library;
   cudaKernel_t kernel;
   CUDA_OK(cudaLibraryLoadData(&library, image.c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
@@ -87,6 +77,105 @@ static void launches(const char *path) {
   CUDA_OK(cudaLaunchKernel((void *)kernel, 1, 8, arguments));
   EXPECT_EQ(read(values + 5 * sizeof(int)), 14);
   CUDA_OK(cudaLibraryUnload(library));
+}
+
+static void libraries(const char *path, const char *image) {
+  char log[8];
+  CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  CUlibrary pair[2];
+  CUmodule loaded[5];
+  for (int i = 0; i < 3; i++) {
+    void *values[] = {strcpy(log, "stale"), (void *)sizeof log};
+    if (i == 0) OK(cuLibraryLoadData(&pair[0], image, options, values, 2, nullptr, nullptr, 0));
+    if (i == 1) OK(cuLibraryLoadFromFile(&pair[1], path, options, values, 2, nullptr, nullptr, 0));
+    if (i == 2) OK(cuModuleLoadDataEx(&loaded[2], image, 2, options, values));
+    EXPECT(!*log && !values[1]);
+  }
+  for (int i = 0; i < 2; i++) OK(cuLibraryGetModule(&loaded[i], pair[i]));
+  OK(cuModuleLoadData(&loaded[3], image));
+  OK(cuModuleLoadFatBinary(&loaded[4], image));
+  CUdeviceptr address;
+  size_t size;
+  for (int i = 0; i < 5; i++) {
+    OK(cuModuleGetGlobal(&address, nullptr, loaded[i], "factors"));
+    EXPECT_EQ(read(address), 2);
+    OK(cuMemsetD32(address, 20 + i, 1));
+    if (i >= 2) OK(cuModuleUnload(loaded[i]));
+  }
+  OK(cuLibraryGetGlobal(&address, &size, pair[1], "factors"));
+  EXPECT(read(address) == 21 && size == 8);
+  REFUSED(NOT_FOUND, cuLibraryGetManaged(&address, &size, pair[1], "factors"));
+  OK(cuLibraryGetManaged(&address, &size, pair[1], "launches"));
+  EXPECT(*(int *)address == 10 && size == 4);
+  CUkernel kernel;
+  CUfunction function;
+  const char *names[2];
+  REFUSED(NOT_FOUND, cuLibraryGetKernel(&kernel, pair[0], "absent"));
+  OK(cuLibraryGetKernel(&kernel, pair[0], "sample"));
+  OK(cuKernelGetFunction(&function, kernel));
+  OK(cuKernelGetName(&names[0], kernel));
+  OK(cuFuncGetName(&names[1], function));
+  for (const char *name : names) EXPECT(!strcmp(name, "sample"));
+  REFUSED(INVALID_VALUE, cuKernelGetName(names, nullptr));
+  REFUSED(INVALID_VALUE, cuFuncGetName(names, nullptr));
+  for (CUlibrary library : pair) OK(cuLibraryUnload(library));
+  CUmoduleLoadingMode mode;
+  OK(cuModuleGetLoadingMode(&mode));
+  EXPECT_EQ(mode, getenv("CUDA_MODULE_LOADING") ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING);
+}
+
+static void functions() {
+  size_t offset, size;
+  int value;
+  OK(cuFuncLoad(scale));
+  OK(cuFuncGetParamInfo(scale, 1, &offset, &size));
+  EXPECT(offset == 8 && size == 1);
+  REFUSED(INVALID_VALUE, cuFuncGetParamInfo(scale, 2, &offset, nullptr));
+  OK(cuFuncSetCacheConfig(scale, CU_FUNC_CACHE_PREFER_EQUAL));
+  REFUSED(INVALID_VALUE, cuFuncSetCacheConfig(scale, CUfunc_cache(4)));
+  REFUSED(INVALID_VALUE, cuFuncSetAttribute(scale, CU_FUNC_ATTRIBUTE_NUM_REGS, 16));
+  OK(cuFuncSetAttribute(scale, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, 50));
+  OK(cuFuncGetAttribute(&value, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, scale));
+  EXPECT_EQ(value, 50);
+}
+
+static void graphs() {
+  int *values = managed<int>(2);
+  values[0] = values[1] = 1;
+  char which = 1;
+  void *arguments[] = {&values, &which};
+  CUlaunchAttribute attributes[] = {{CU_LAUNCH_ATTRIBUTE_IGNORE},
+                                    {CU_LAUNCH_ATTRIBUTE_COOPERATIVE}};
+  attributes[1].value.cooperative = 1;
+  CUlaunchConfig launch = {1 << 20, 1, 1, 2, 1, 1, 0, CU_STREAM_PER_THREAD, attributes, 2};
+  REFUSED(COOPERATIVE_LAUNCH_TOO_LARGE, cuLaunchKernelEx(&launch, scale, arguments, nullptr));
+  launch.gridDimX = 1;
+  CUgraph graph;
+  CUstreamCaptureStatus status;
+  OK(cuStreamBeginCapture(launch.hStream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
+  OK(cuLaunchKernelEx(&launch, scale, arguments, nullptr));
+  OK(cuStreamIsCapturing(launch.hStream, &status));
+  EXPECT_EQ(status, CU_STREAM_CAPTURE_STATUS_ACTIVE);
+  OK(cuStreamEndCapture(launch.hStream, &graph));
+
+  CUgraphNode first, second;
+  size_t count = 1, size = 9;
+  CUDA_OK(cudaGraphGetNodes(graph, &first, &count));
+  void *packed[] = {values, (void *)1};
+  void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, 0};
+  CUDA_KERNEL_NODE_PARAMS call = {scale, 1, 1, 1, 1, 1, 1, 0, nullptr, extra};
+  OK(cuGraphAddKernelNode(&second, graph, &first, 1, &call));
+  OK(cuGraphKernelNodeSetAttribute(first, attributes[1].id, &attributes[0].value));
+  cudaLaunchAttributeValue found = {.cooperative = 1};
+  CUDA_OK(cudaGraphKernelNodeGetAttribute(first, cudaLaunchAttributeCooperative, &found));
+  EXPECT_EQ(found.cooperative, 0);
+  CUgraphExec executable;
+  OK(cuGraphInstantiateWithFlags(&executable, graph, 0));
+  OK(cuGraphDestroy(graph));
+  OK(cuGraphLaunch(executable, nullptr));
+  OK(cuGraphExecDestroy(executable));
+  OK(cuCtxSynchronize());
+  EXPECT(values[0] == 9 && values[1] == 3);
 }
 
 static void textures() {
@@ -127,11 +216,11 @@ static void virtual_memory(std::string fault) {
   CUmemGenericAllocationHandle handle;
   OK(cuMemGetAllocationGranularity(&granule, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM));
   OK(cuMemAddressReserve(&start, 3 * granule, 0, 0, 0));
-  EXPECT_EQ(cuMemCreate(&handle, granule + 1, &properties, 0), CUDA_ERROR_INVALID_VALUE);
+  REFUSED(INVALID_VALUE, cuMemCreate(&handle, granule + 1, &properties, 0));
   OK(cuMemCreate(&handle, granule, &properties, 0));
   OK(cuMemMap(start, granule, 0, handle, 0));
-  EXPECT_EQ(cuMemMap(start, granule, 0, handle, 0), CUDA_ERROR_INVALID_VALUE);
-  EXPECT_EQ(cuMemSetAccess(start, 2 * granule, &access, 1), CUDA_ERROR_INVALID_VALUE);
+  REFUSED(INVALID_VALUE, cuMemMap(start, granule, 0, handle, 0));
+  REFUSED(INVALID_VALUE, cuMemSetAccess(start, 2 * granule, &access, 1));
   OK(cuMemSetAccess(start, granule, &access, 1));
   OK(cuMemsetD32(start, 1, granule / sizeof(int)));
 
@@ -149,7 +238,7 @@ static void virtual_memory(std::string fault) {
   // HOST: driver.cu:[[@LINE+1]]:{{.*}} [host-access]
   if (fault == "host") *(volatile int *)start = 0;
 
-  EXPECT_EQ(cuMemAddressFree(start, 3 * granule), CUDA_ERROR_INVALID_VALUE);
+  REFUSED(INVALID_VALUE, cuMemAddressFree(start, 3 * granule));
   OK(cuMemUnmap(start, granule));
   EXPECT_EQ(read(start + granule), 3);
   OK(cuMemUnmap(start + granule, granule));
@@ -183,7 +272,12 @@ int main(int count, char **words) {
   // LINK: driver.cu:[[@LINE+1]]:{{.*}}cuLinkDestroy [unsupported]
   if (fault == "link") cuLinkDestroy(nullptr);
   errors();
-  launches(words[1]);
+  std::ifstream file(words[1], std::ios::binary);
+  std::string image(std::istreambuf_iterator<char>(file), {});
+  launches(image);
+  libraries(words[1], image.c_str());
+  functions();
+  graphs();
   textures();
   virtual_memory(fault);
   OK(cuModuleUnload(module));
