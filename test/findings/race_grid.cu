@@ -2,7 +2,7 @@
 // RUN: %status 66 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
 // RUN: %conform %s -- fixed
-// RUN: for seed in 1 2 3; do %cusim-run --check --seed $seed %s -- fixed 2>&1 | count 0; done
+// RUN: for seed in 1 2 3; do %cusim-run --check --seed $seed %s -- fixed 2>&1 | count 0 || exit; done
 #include "Inputs/cases.cuh"
 
 #include <cooperative_groups.h>

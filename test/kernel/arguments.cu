@@ -67,7 +67,7 @@ extern "C" __global__ void reverse(int *values) {
 // FAULT: arguments.cu:[[@LINE-11]]:{{[0-9]+}}: error: {{.*}}values[3]{{.*}} [out-of-bounds]
 
 // Every mistake is named.
-// DEFINE: %{refuses} = sh -c '"$@" 2>&1; test $? = 125' - %{run}
+// DEFINE: %{refuses} = sh -c '"$@" 2>&1; test $? = 125 || echo wrong status' - %{run}
 // RUN: head -c 140 %S/Inputs/matrix.npy > %t.short.npy
 // RUN: cp %s %t.text.npy
 // RUN: { %{refuses} scale --arg 1 --arg 2; \
@@ -82,7 +82,7 @@ extern "C" __global__ void reverse(int *values) {
 // RUN:   for bad in --print=3 --save=0 --save=0=%t.absent/a.npy --block=1025 --block=0 \
 // RUN:       --grid=1,65536 --shared=200000 '--cooperative --grid=100000'; do \
 // RUN:     %{refuses} reverse --shared 16 --arg 'i32[4]' $bad; \
-// RUN:   done; } | FileCheck %s --check-prefix=BAD
+// RUN:   done; } | FileCheck %s --check-prefix=BAD --implicit-check-not='wrong status'
 // BAD: scale<float>(int n, float factor, float *values) takes 3 arguments, but --arg gives 2
 // BAD: '2.5' for argument 0 of scale<float> (int n): it is not a value of type i32
 // BAD: '2147483648' {{.*}} not a value of type i32

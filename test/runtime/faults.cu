@@ -1,6 +1,6 @@
 // Mistakes in host code, sticky errors, and how a run ends. With "fixed", each case is corrected.
 // RUN: for case in copy fill stale twice interior kind host freed leak queued peer sticky exit \
-// RUN:   abort streams direction refused replay overlap wild pooled; do %cusim-run --check --devices 2 %s -- $case fixed 2>&1; done \
+// RUN:   abort streams direction refused replay overlap wild pooled; do %cusim-run --check --devices 2 %s -- $case fixed 2>&1 || exit; done \
 // RUN:   | FileCheck %s --check-prefix=FIXED --implicit-check-not='{{error|warning|cuda}}'
 // FIXED-COUNT-21: done
 // DEFINE: %{fault} = %status 66 %cusim-run --devices 2 %s
@@ -133,9 +133,9 @@ int main(int count, char **words) {
   // RUN: %{fault} --seed 1 -- exit 2>&1 | FileCheck %s --check-prefix=IN-FLIGHT
   // RUN: %{fault} --seed 1 -- abort 2>&1 | FileCheck %s --check-prefix=IN-FLIGHT
   // RUN: for how in _exit _Exit quick_exit throw segv; do \
-  // RUN:   %{fault} --seed 1 -- $how 2>&1 | FileCheck %s --check-prefix=IN-FLIGHT; done
+  // RUN:   %{fault} --seed 1 -- $how 2>&1 | FileCheck %s --check-prefix=IN-FLIGHT || exit; done
   // RUN: for how in _exit _Exit quick_exit; do \
-  // RUN:   %status 7 %cusim-run %s -- $how fixed 2>&1 | count 0; done
+  // RUN:   %status 7 %cusim-run %s -- $how fixed 2>&1 | count 0 || exit; done
   // IN-FLIGHT: [out-of-bounds]
   if (name.find("xit") != name.npos || name == "abort" || name == "throw" || name == "segv") {
     store<<<1, 1>>>(device + 4 * wrong);
@@ -237,7 +237,7 @@ int main(int count, char **words) {
   // As on a GPU, a child cannot use the device that its parent has used.
   // LeakSanitizer cannot stop threads that a forked child no longer has, and says so.
   // RUN: for when in fork early-fork; do env LSAN_OPTIONS=detect_leaks=0 %cusim-run %s -- $when \
-  // RUN:   2>&1 | FileCheck %s --check-prefix=FORK; done
+  // RUN:   2>&1 | FileCheck %s --check-prefix=FORK || exit; done
   // FORK:      cudaErrorInitializationError
   // FORK-NEXT: done
   if (name == "fork") refuse_child();

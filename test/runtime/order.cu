@@ -1,8 +1,8 @@
 // What a run prints: with no seed in the order issued, and with one in a repeatable shuffle.
 // RUN: %cusim-run %s | FileCheck %s --match-full-lines
 // CHECK: host aaabbb done
-// RUN: for seed in $(seq 12); do %cusim-run --seed $seed %s; done > %t.first
-// RUN: for seed in $(seq 12); do %cusim-run --seed $seed %s; done | diff - %t.first
+// RUN: for seed in $(seq 12); do %cusim-run --seed $seed %s || exit; done > %t.first
+// RUN: for seed in $(seq 12); do %cusim-run --seed $seed %s || exit; done | diff - %t.first
 // RUN: test $(sort -u %t.first | wc -l) -ge 5
 // RUN: %cusim-run --trace --trace-format jsonl %s 2>&1 >/dev/null | FileCheck %s --check-prefix=NVTX
 // NVTX: "both streams"

@@ -39,9 +39,9 @@ int main(int count, char **) {
 // RUN: %status 3 %cusim-run %s | FileCheck %s --check-prefix=RESULT
 // RUN: for format in text jsonl perfetto; do \
 // RUN:   %status 3 %cusim-run %s --trace=%t.$format --trace-format $format \
-// RUN:     | FileCheck %s --check-prefix=RESULT; \
+// RUN:     | FileCheck %s --check-prefix=RESULT || exit; \
 // RUN:   %status 3 %cusim-run %s --trace --trace-format $format --jobs 3 2>&1 >/dev/null \
-// RUN:     | cmp - %t.$format; \
+// RUN:     | cmp - %t.$format || exit; \
 // RUN: done
 // RESULT: {{^}}1 11 inf{{$}}
 
