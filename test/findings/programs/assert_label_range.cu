@@ -1,7 +1,9 @@
 // One label equals the number of classes and trips the kernel's range assertion.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed
+// RUN: %conform %s -- fixed >%t.fixed
+// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// FIXED: 7
 #include <cassert>
 #include <cstdio>
 

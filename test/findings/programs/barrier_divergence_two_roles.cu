@@ -2,7 +2,9 @@
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
 // RUN: grep 'error: .*\[barrier-divergence]' %t
-// RUN: %conform %s -- fixed
+// RUN: %conform %s -- fixed >%t.fixed
+// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// FIXED: 32 32
 #include <cstdio>
 
 constexpr int HALF = 32;

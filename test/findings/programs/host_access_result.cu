@@ -1,7 +1,9 @@
 // The host reads a counter straight from cudaMalloc memory instead of copying it back.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed
+// RUN: %conform %s -- fixed >%t.fixed
+// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// FIXED: 43 odd values
 #include <cstdio>
 
 constexpr int N = 128;

@@ -2,7 +2,9 @@
 // RUN: %status 66 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s <%t
 // RUN: grep 'error: .*\[data-race]' %t
-// RUN: %conform %s -- fixed
+// RUN: %conform %s -- fixed >%t.fixed
+// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// FIXED: 129 131
 #include <cstdio>
 
 constexpr int BLOCK = 64;

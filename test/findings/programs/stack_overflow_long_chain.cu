@@ -1,7 +1,9 @@
 // Recursive path compression on a very long parent chain needs far more stack than a thread has.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed
+// RUN: %conform %s -- fixed >%t.fixed
+// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// FIXED: root 0
 #include <cstdio>
 
 constexpr int N = 200000;
@@ -26,9 +28,10 @@ int main(int argc, char **) {
   int *parent;
   cudaMalloc(&parent, sizeof host);
   cudaMemcpy(parent, host, sizeof host, cudaMemcpyHostToDevice);
-  compress<<<1, 1>>>(parent, fixed ? 10 : N - 1);
+  const int start = fixed ? 10 : N - 1;
+  compress<<<1, 1>>>(parent, start);
   cudaMemcpy(host, parent, sizeof host, cudaMemcpyDeviceToHost);
-  printf("root %d\n", host[N - 1]);
+  printf("root %d\n", host[start]);
   cudaFree(parent);
   return 0;
 }
