@@ -180,3 +180,29 @@ inline s128 clamp(s128 value, s128 least, s128 most) {
 
 // Part `index` of a word that is cut into parts of type T.
 template <typename T> T part(u64 word, unsigned index) { return T(word >> 8 * sizeof(T) * index); }
+
+template <typename T> s128 saturate(s128 x) {
+  s128 most = (s128(1) << (8 * sizeof(T) - std::is_signed_v<T>)) - 1;
+  return clamp(x, std::is_signed_v<T> ? -most - 1 : 0, most);
+}
+
+inline s128 distance(s128 a, s128 b) { return a > b ? a - b : b - a; }
+inline s128 least(s128 a, s128 b) { return a < b ? a : b; }
+inline s128 most(s128 a, s128 b) { return a > b ? a : b; }
+
+// The word with that part replaced.
+template <typename T> u32 merge(u32 word, unsigned index, s128 value) {
+  T parts[4 / sizeof(T)];
+  memcpy(parts, &word, 4);
+  parts[index] = T(value);
+  memcpy(&word, parts, 4);
+  return word;
+}
+
+// Applies the operation to each part of a and the part of b at the same index.
+template <typename A, typename B, typename F> u32 each_part(u32 a, u32 b, F operate) {
+  u32 word = 0;
+  for (unsigned i = 0; i < 4 / sizeof(A); i++)
+    word = merge<A>(word, i, operate(part<A>(a, i), part<B>(b, i)));
+  return word;
+}

@@ -81,11 +81,11 @@ inline double flushed(double x, Format format = F32) {
 
 inline double saturated(double x) { return x > 0 ? fmin(x, 1) : 0; }
 
+constexpr u64 top_32 = 1ULL << 31, top_64 = 1ULL << 63;
+
 // Conversion to an integer type saturates. `nan` is what a NaN gives.
 template <typename T> T to_integer(double x, mpfr_rnd_t mode, u64 nan) {
   if (x != x) return T(nan);
   x = mode == rn ? nearbyint(x) : mode == rz ? trunc(x) : mode == rm ? floor(x) : ceil(x);
-  s128 most = (s128(1) << (8 * sizeof(T) - std::is_signed_v<T>)) - 1;
-  return T(
-      clamp(s128(fmax(fmin(x, 0x1p100), -0x1p100)), std::is_signed_v<T> ? -most - 1 : 0, most));
+  return T(saturate<T>(s128(fmax(fmin(x, 0x1p100), -0x1p100))));
 }

@@ -15,10 +15,9 @@ template <typename T> __host__ __device__ u32 pair_bits(T x) {
 }
 
 #define SAME(D, A, expression) CASE(D, A, A, A, expression, expression)
-#define FOR_MODE(H, name, mode)                                                                    \
-  SAME(u16, f32, bits(__float2##name##_##mode(a)))
+#define FOR_MODE(name, mode) SAME(u16, f32, bits(__float2##name##_##mode(a)))
 #define FOR_TYPE(H, H2, name)                                                                      \
-  FOR_MODE(H, name, rz) FOR_MODE(H, name, rd) FOR_MODE(H, name, ru) FOR_MODE(H, name, rn)          \
+  FOR_MODE(name, rz) FOR_MODE(name, rd) FOR_MODE(name, ru) FOR_MODE(name, rn)                      \
   SAME(u16, f64, bits(__double2##name(a))) SAME(u16, u64, bits(__ull2##name##_rn(a)))              \
   SAME(f32, u16, __##name##2float(bits_as<H>(a)))                                                  \
   SAME(s32, u16, __##name##2int_rz(bits_as<H>(a))) SAME(u16, u16, __##name##2ushort_rz(bits_as<H>(a))) \

@@ -2,8 +2,6 @@
 // RUN: %conform %s -lmpfr
 #include "exact.cuh"
 
-constexpr u64 top_32 = 1ULL << 31, top_64 = 1ULL << 63;
-
 CASE(s32, s32, s32, none, __mulhi(a, b), s64(a) * b >> 32)
 CASE(u32, u32, u32, none, __umulhi(a, b), u64(a) * b >> 32)
 CASE(s64, s64, s64, none, __mul64hi(a, b), s128(a) * b >> 64)

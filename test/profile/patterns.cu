@@ -57,8 +57,6 @@ __global__ void branches(float *a, int limit) {
 // HTML: <h2>markup&#60;int&#62;
 // HTML: --heat:100">{{.*}} /* &#60;/td&#62;&#60;script&#62;&#38; caf{{.+}} */</td>
 
-
-
 template <typename T> __global__ void markup(T *a) {
   a[threadIdx.x] = 1; /* </td><script>& café */
 }

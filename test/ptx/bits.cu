@@ -60,8 +60,6 @@ template <typename F> u32 pick_bytes(u32 a, u32 b, F source) {
   return word;
 }
 
-static u32 at_most_32(u32 n) { return n < 32 ? n : 32; }
-
 #define FOR_WIDTH(U, S, B)                                                                         \
   PTX(U, U, U, none, "and." #B " %0, %1, %2;", a & b)                                              \
   PTX(U, U, U, none, "or." #B " %0, %1, %2;", a | b)                                               \
@@ -90,11 +88,11 @@ PTX(u32, u32, u32, u32, "setp.ne.u32 p, %1, 0; setp.ne.u32 q, %2, 0; xor.pred p,
     "and.pred q, p, q; or.pred p, q, !p; selp.u32 %0, 1, 0, p;", a || b)
 PTX(u32, u32, u32, u32, "shf.l.wrap.b32 %0, %1, %2, %3;", (u64(b) << 32 | a) << c % 32 >> 32)
 PTX(u32, u32, u32, u32, "shf.r.wrap.b32 %0, %1, %2, %3;", (u64(b) << 32 | a) >> c % 32)
-PTX(u32, u32, u32, u32, "shf.l.clamp.b32 %0, %1, %2, %3;", (u64(b) << 32 | a) << at_most_32(c) >> 32)
-PTX(u32, u32, u32, u32, "shf.r.clamp.b32 %0, %1, %2, %3;", (u64(b) << 32 | a) >> at_most_32(c))
-PTX(u32, u32, u32, none, "bmsk.clamp.b32 %0, %1, %2;", insert(~0U, 0U, at_most_32(a), at_most_32(b)))
+PTX(u32, u32, u32, u32, "shf.l.clamp.b32 %0, %1, %2, %3;", (u64(b) << 32 | a) << least(c, 32) >> 32)
+PTX(u32, u32, u32, u32, "shf.r.clamp.b32 %0, %1, %2, %3;", (u64(b) << 32 | a) >> least(c, 32))
+PTX(u32, u32, u32, none, "bmsk.clamp.b32 %0, %1, %2;", insert(~0U, 0U, least(a, 32), least(b, 32)))
 PTX(u32, u32, u32, none, "bmsk.wrap.b32 %0, %1, %2;", insert(~0U, 0U, a % 32, b % 32))
-PTX(s32, s32, u32, none, "szext.clamp.s32 %0, %1, %2;", extract(a, 0, at_most_32(b)))
+PTX(s32, s32, u32, none, "szext.clamp.s32 %0, %1, %2;", extract(a, 0, least(b, 32)))
 PTX(u32, u32, u32, none, "szext.wrap.u32 %0, %1, %2;", extract(a, 0, b % 32))
 PTX(u32, u32, u32, s32, ".reg .b32 i, n; and.b32 i, %2, 31; bfe.s32 n, %3, 0, 4; fns.b32 %0, %1, i, n;",
     nth_set(a, b & 31, extract(c, 0, 4)))

@@ -2,8 +2,6 @@
 // RUN: %conform %s -lmpfr
 #include "exact.cuh"
 
-constexpr u64 top_32 = 1ULL << 31, top_64 = 1ULL << 63;
-
 // Rounds to nearest with ties away from zero, and leaves the low 13 bits zero.
 static f32 to_tf32(f32 a) {
   double down = converted(TF32, rz, a), up = converted(TF32, MPFR_RNDA, a);

@@ -2,8 +2,6 @@
 // RUN: %conform %s
 #include "cases.cuh"
 
-static s128 distance(s128 a, s128 b) { return a > b ? a - b : b - a; }
-static s128 saturate(s128 x) { return clamp(x, INT32_MIN, INT32_MAX); }
 static s64 signed_24(u32 x) { return s64(x & 0x7fffff) - s64(x & 0x800000); }
 
 template <typename A, typename B> u32 dot(u32 a, u32 b, unsigned first_byte) {
@@ -33,9 +31,9 @@ PTX(s32, s16, s16, none, "mul.wide.s16 %0, %1, %2;", s64(a) * b)
 PTX(u32, u16, u16, u32, "mad.wide.u16 %0, %1, %2, %3;", u64(a) * b + c)
 PTX(u64, u32, u32, none, "mul.wide.u32 %0, %1, %2;", u64(a) * b)
 PTX(s64, s32, s32, s64, "mad.wide.s32 %0, %1, %2, %3;", s128(a) * b + c)
-PTX(s32, s32, s32, none, "add.sat.s32 %0, %1, %2;", saturate(s64(a) + b))
-PTX(s32, s32, s32, none, "sub.sat.s32 %0, %1, %2;", saturate(s64(a) - b))
-PTX(s32, s32, s32, s32, "mad.hi.sat.s32 %0, %1, %2, %3;", saturate((s64(a) * b >> 32) + c))
+PTX(s32, s32, s32, none, "add.sat.s32 %0, %1, %2;", saturate<s32>(s64(a) + b))
+PTX(s32, s32, s32, none, "sub.sat.s32 %0, %1, %2;", saturate<s32>(s64(a) - b))
+PTX(s32, s32, s32, s32, "mad.hi.sat.s32 %0, %1, %2, %3;", saturate<s32>((s64(a) * b >> 32) + c))
 PTX(s16, s16, none, none, "abs.s16 %0, %1;", distance(a, 0))
 PTX(s64, s64, none, none, "abs.s64 %0, %1;", distance(a, 0))
 PTX(s16, s16, none, none, "neg.s16 %0, %1;", -s128(a))
@@ -44,7 +42,7 @@ PTX(s32, s32, none, none, "neg.s32 %0, %1;", -s128(a))
 PTX(u32, u32, u32, none, "mul24.lo.u32 %0, %1, %2;", u64(a & 0xffffff) * (b & 0xffffff))
 PTX(u32, u32, u32, none, "mul24.hi.u32 %0, %1, %2;", u64(a & 0xffffff) * (b & 0xffffff) >> 16)
 PTX(s32, s32, s32, s32, "mad24.lo.s32 %0, %1, %2, %3;", signed_24(a) * signed_24(b) + c)
-PTX(s32, s32, s32, s32, "mad24.hi.sat.s32 %0, %1, %2, %3;", saturate((signed_24(a) * signed_24(b) >> 16) + c))
+PTX(s32, s32, s32, s32, "mad24.hi.sat.s32 %0, %1, %2, %3;", saturate<s32>((signed_24(a) * signed_24(b) >> 16) + c))
 
 PTX(u32, u32, u32, u32, "dp4a.u32.u32 %0, %1, %2, %3;", c + dot<uint8_t, uint8_t>(a, b, 0))
 PTX(u32, u32, u32, u32, "dp4a.u32.s32 %0, %1, %2, %3;", c + dot<uint8_t, int8_t>(a, b, 0))

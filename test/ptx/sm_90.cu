@@ -26,8 +26,6 @@ static u32 to_e5m2(double x) {
   return nearest_byte(x, 0x7b, [](u32 byte) { return decode(E5M2, byte); });
 }
 
-static s32 least(s32 a, s32 b) { return a < b ? a : b; }
-
 PTX(u16, f32, f32, none, "cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;", to_e4m3(a) << 8 | to_e4m3(b))
 PTX(u16, f32, f32, none, "cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;", to_e5m2(a) << 8 | to_e5m2(b))
 PTX(u16, u32, none, none, "cvt.rn.satfinite.e4m3x2.f16x2 %0, %1;", to_e4m3(decode(F16, a >> 16)) << 8 | to_e4m3(decode(F16, a)))

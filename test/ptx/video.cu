@@ -5,30 +5,7 @@
 using u8 = uint8_t;
 using s8 = int8_t;
 
-template <typename T> s128 saturate(s128 x) {
-  s128 most = (s128(1) << (8 * sizeof(T) - std::is_signed_v<T>)) - 1;
-  return clamp(x, std::is_signed_v<T> ? -most - 1 : 0, most);
-}
-
-static s128 distance(s128 a, s128 b) { return a > b ? a - b : b - a; }
-static s128 least(s128 a, s128 b) { return a < b ? a : b; }
-static s128 most(s128 a, s128 b) { return a > b ? a : b; }
 static s128 average(s128 a, s128 b) { return llround(double(s64(a + b)) / 2); }
-
-template <typename T> u32 merge(u32 word, unsigned index, s128 value) {
-  T parts[4 / sizeof(T)];
-  memcpy(parts, &word, 4);
-  parts[index] = T(value);
-  memcpy(&word, parts, 4);
-  return word;
-}
-
-template <typename A, typename B, typename F> u32 each(u32 a, u32 b, F operate) {
-  u32 word = 0;
-  for (unsigned i = 0; i < 4 / sizeof(A); i++)
-    word = merge<A>(word, i, operate(part<A>(a, i), part<B>(b, i)));
-  return word;
-}
 
 #define VIDEO(text, ...) PTX(u32, u32, u32, u32, text, __VA_ARGS__)
 VIDEO("vadd.s32.u32.s32.sat %0, %1, %2;", saturate<s32>(s64(a) + s32(b)))
@@ -52,7 +29,7 @@ VIDEO("vmad.s32.s32.s32 %0, %1.b0, %2.b1, -%3;", s8(a) * part<s8>(b, 1) - c)
 VIDEO("vmad.u32.u32.u32.po.shr7 %0, %1.h1, %2.h0, %3;", (u64(a >> 16) * u16(b) + c + 1) >> 7)
 
 #define PARTS(text, A, B, ...) \
-  VIDEO(text " %0, %1, %2, %3;", each<A, B>(a, b, [](s64 x, s64 y) { return __VA_ARGS__; }))
+  VIDEO(text " %0, %1, %2, %3;", each_part<A, B>(a, b, [](s64 x, s64 y) { return __VA_ARGS__; }))
 #define FOR_COUNT(n, U, S)                                                                         \
   PARTS("vadd" #n ".u32.u32.u32", U, U, x + y)                                                     \
   PARTS("vadd" #n ".s32.s32.u32.sat", S, U, saturate<S>(x + y))                                    \
