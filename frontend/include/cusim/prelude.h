@@ -182,3 +182,16 @@ static __inline__ __device__ cudaError_t cudaOccupancyMaxActiveBlocksPerMultipro
                                                                 shared, flags);
 }
 #endif
+
+// nvcc lets device code use the default arguments that only the host's declarations have.
+__device__ cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned = 0);
+__device__ cudaError_t cudaEventRecord(cudaEvent_t, cudaStream_t = 0);
+__device__ cudaError_t cudaEventRecordWithFlags(cudaEvent_t, cudaStream_t = 0, unsigned = 0);
+__device__ cudaError_t cudaMemcpyAsync(void *, const void *, size_t, cudaMemcpyKind,
+                                       cudaStream_t = 0);
+__device__ cudaError_t cudaMemcpy2DAsync(void *, size_t, const void *, size_t, size_t, size_t,
+                                         cudaMemcpyKind, cudaStream_t = 0);
+__device__ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *, cudaStream_t = 0);
+__device__ cudaError_t cudaMemsetAsync(void *, int, size_t, cudaStream_t = 0);
+__device__ cudaError_t cudaMemset2DAsync(void *, size_t, int, size_t, size_t, cudaStream_t = 0);
+__device__ cudaError_t cudaMemset3DAsync(cudaPitchedPtr, int, cudaExtent, cudaStream_t = 0);
