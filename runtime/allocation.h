@@ -42,6 +42,7 @@ struct Allocation {
   // In the order of the host's calls; so also of graph memory that is not yet allocated.
   bool free_is_queued;
   bool may_leak;
+  bool freed_by_own_graph, freed_by_other_graph; // graph memory: where it has free nodes
   Advice advice;
   void *details; // freed with it
   _Atomic unsigned references;

@@ -207,7 +207,7 @@ KernelInstance *kernel_instance(KernelSymbol *symbol, const Device *device) {
   if (!kernel) return nullptr;
   uint32_t shared = kernel_shared_bytes(kernel);
   int dynamic = shared < BLOCK_SHARED_BYTES ? BLOCK_SHARED_BYTES - (int)shared : 0;
-  *instance = (KernelInstance){kernel, shared, dynamic, cudaSharedmemCarveoutDefault};
+  *instance = (KernelInstance){kernel, shared, dynamic, cudaSharedmemCarveoutDefault, 0};
   return instance;
 }
 

@@ -9,6 +9,7 @@ typedef struct KernelInstance {
   Kernel *kernel;
   uint32_t static_shared_bytes;
   int max_dynamic_shared_bytes, shared_carveout;
+  unsigned set_as_function; // a bit for each attribute that cudaFuncSetAttribute has set
 } KernelInstance;
 
 struct CUkern_st {

@@ -41,6 +41,7 @@ static bool is_joined(const Capture *capture) {
   Node **pending = nullptr;
   const Stream *origin = capture->streams[0];
   for (size_t i = 0; i < arrlenu(origin->frontier); i++) arrput(pending, origin->frontier[i]);
+  for (size_t i = 0; i < arrlenu(capture->dropped); i++) arrput(pending, capture->dropped[i]);
   while (arrlen(pending)) {
     const Node *node = arrpop(pending);
     if (reached[node->index]) continue;
@@ -65,6 +66,7 @@ static void close_capture(Capture *capture, bool keep_graph) {
   while (captures[index] != capture) index++;
   arrdel(captures, index);
   arrfree(capture->streams);
+  arrfree(capture->dropped);
   free(capture);
 }
 

@@ -12,6 +12,7 @@ struct Capture {
   const HostThread *thread;
   Stream **streams;      // stb_ds array; the first began it
   size_t first_new_node; // those before it were in the graph already
+  Node **dropped; // stb_ds array: what the program took out of a frontier, which needs no join
 };
 
 // Into a new graph when `graph` is null.

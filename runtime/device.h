@@ -34,6 +34,7 @@ typedef struct Device {
 
 typedef struct HostThread {
   int device;
+  bool chose_device; // with cudaSetDevice
   cudaError_t last_error;
   const char *call;        // the API function that it is in
   bool per_thread_default; // what stream 0 means in that call

@@ -102,7 +102,7 @@ static cudaError_t find_kernel(const LaneCall *call, uint64_t address, KernelIns
   if (!kernel) return cudaErrorInvalidDeviceFunction;
   uint32_t shared = kernel_shared_bytes(kernel);
   *instance = (KernelInstance){kernel, shared, BLOCK_SHARED_BYTES_OPT_IN - (int)shared,
-                               cudaSharedmemCarveoutDefault};
+                               cudaSharedmemCarveoutDefault, 0};
   return cudaSuccess;
 }
 
@@ -167,7 +167,8 @@ static uint64_t destroy_handle(const LaneCall *call) {
 
 static cudaError_t use_event(const LaneCall *call, enum cudaGraphNodeType type, uint64_t stream,
                              uint64_t event) {
-  if (!was_created(call, event)) return cudaErrorInvalidValue;
+  if (!was_created(call, event) || stream == STREAM_TAIL || stream == STREAM_FIRE_AND_FORGET)
+    return cudaErrorInvalidValue;
   return enqueue(call, (Request){begin(call, type), stream, event});
 }
 
@@ -196,6 +197,7 @@ static uint64_t copy_1d(const LaneCall *call) {
 
 static uint64_t copy_2d(const LaneCall *call) {
   const uint64_t *given = call->arguments;
+  if (given[5] && (given[4] > given[1] || given[4] > given[3])) return cudaErrorInvalidPitchValue;
   return enqueue_copy(call,
                       copy_rows((void *)given[0], given[1], (void *)given[2], given[3], given[4],
                                 given[5], given[6]),
@@ -323,7 +325,8 @@ static uint64_t get_kernel_attributes(const LaneCall *call) {
 static uint64_t get_occupancy(const LaneCall *call) {
   const uint64_t *given = call->arguments;
   KernelInstance instance;
-  if (!given[2]) return cudaErrorInvalidValue;
+  bool bad_flags = call->op->input_count > 4 && given[4] > cudaOccupancyDisableCachingOverride;
+  if ((int)given[2] <= 0 || bad_flags) return cudaErrorInvalidValue;
   return find_kernel(call, given[1], &instance)
              ?: give_int(call, (int)launch_resident_blocks(&instance, given[2], given[3]));
 }

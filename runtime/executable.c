@@ -145,26 +145,52 @@ void conditional_run(Task *task) {
   work_release(latest);
 }
 
-cudaGraphInstantiateResult executable_check(const Graph *graph) {
+// A node that lies on a cycle, or null.
+static Node *find_cycle(const Graph *graph) {
   Node **sorted = graph_sort(graph);
-  bool cyclic = arrlen(sorted) < arrlen(graph->nodes);
+  size_t count = arrlenu(graph->nodes), first = 0;
+  bool *is_sorted = allocate_zeroed(count + 1, sizeof *is_sorted);
+  for (size_t i = 0; i < arrlenu(sorted); i++) is_sorted[sorted[i]->index] = true;
+  while (is_sorted[first]) first++;
+  // This is the way that the sort took, so it ends in the cycle and stays there.
+  Node *node = first < count ? graph->nodes[first] : nullptr;
+  for (size_t step = 0; node && step < count; step++) {
+    Node **dependency = node->dependencies;
+    while (is_sorted[(*dependency)->index]) dependency++;
+    node = *dependency;
+  }
+  free(is_sorted);
   arrfree(sorted);
-  if (cyclic) return cudaGraphInstantiateInvalidStructure;
-  unsigned not_in_bodies = MEMORY_NODE_TYPES | 1 << cudaGraphNodeTypeHost |
-                           1 << cudaGraphNodeTypeWaitEvent | 1 << cudaGraphNodeTypeEventRecord;
+  return node;
+}
+
+// Bodies of conditional nodes, and graphs for launch on the device, may hold only a device's work.
+static cudaGraphInstantiateResult check_nodes(const Graph *graph, bool restricted, Node **culprit) {
+  if ((*culprit = find_cycle(graph))) return cudaGraphInstantiateInvalidStructure;
+  unsigned forbidden = MEMORY_NODE_TYPES | 1 << cudaGraphNodeTypeHost |
+                       1 << cudaGraphNodeTypeWaitEvent | 1 << cudaGraphNodeTypeEventRecord;
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
     const Operation *operation = &graph->nodes[i]->operation;
+    if (restricted && (forbidden >> operation->type & 1)) {
+      *culprit = graph->nodes[i];
+      return cudaGraphInstantiateNodeOperationNotSupported;
+    }
     size_t count;
     Graph *const *inner = operation_graphs(operation, &count);
     for (size_t k = 0; k < count; k++) {
-      if (operation->type == cudaGraphNodeTypeConditional &&
-          graph_contains(inner[k], not_in_bodies))
-        return cudaGraphInstantiateNodeOperationNotSupported;
-      cudaGraphInstantiateResult result = executable_check(inner[k]);
+      bool is_body = operation->type == cudaGraphNodeTypeConditional;
+      cudaGraphInstantiateResult result = check_nodes(inner[k], restricted || is_body, culprit);
       if (result) return result;
     }
   }
   return cudaGraphInstantiateSuccess;
+}
+
+cudaGraphInstantiateResult executable_check(const Graph *graph, bool for_device, Node **culprit) {
+  unsigned work =
+      1 << cudaGraphNodeTypeKernel | 1 << cudaGraphNodeTypeMemcpy | 1 << cudaGraphNodeTypeMemset;
+  cudaGraphInstantiateResult result = check_nodes(graph, for_device, culprit);
+  return !result && for_device && !graph_contains(graph, work) ? cudaGraphInstantiateError : result;
 }
 
 // Follows, in the order of the host's calls, which graph memory will be allocated.
@@ -194,9 +220,11 @@ static void release_hold(Work *work) { graph_destroy(((GraphHold *)work)->graph)
 
 // Keeps the graph's user objects alive until the launch has ended.
 static void hold_user_objects(const Graph *graph, Work **end, const Unfolding *unfolding) {
-  if (!graph->user_objects) return;
+  Graph holder = {};
+  graph_share_user_objects(&holder, graph);
+  if (!holder.user_objects) return;
   Work *hold = work_create(sizeof(GraphHold), WORK_INLINE, release_hold);
-  ((GraphHold *)hold)->graph = graph_clone(&(Graph){.user_objects = graph->user_objects});
+  *(((GraphHold *)hold)->graph = graph_create()) = holder;
   chain(end, hold, unfolding);
 }
 
@@ -212,6 +240,34 @@ cudaError_t executable_launch(Executable *executable, Stream *stream) {
   work_assign(&stream->last, end);
   work_release(end);
   return cudaSuccess;
+}
+
+// Managed memory passes for the host's and for any device's, and so does memory that has gone.
+static bool is_same_place(const Region *was, const Region *is) {
+  const Region *regions[] = {was, is};
+  const Device *owners[2] = {};
+  for (int i = 0; i < 2; i++) {
+    if (regions[i]->address && !regions[i]->object) continue;
+    const Allocation *allocation = allocation_or_reservation_at((void *)regions[i]->address);
+    if (!allocation || allocation->object->kind == OBJECT_MANAGED) return true;
+    if (!object_is_on_host(allocation->object)) owners[i] = allocation->device;
+  }
+  return owners[0] == owners[1];
+}
+
+bool executable_can_change(const Operation *was, const Operation *is) {
+  if (is->type == cudaGraphNodeTypeMemcpy) {
+    const Copy *old = &was->copy, *new = &is->copy;
+    return is_same_place(&old->to, &new->to) && is_same_place(&old->from, &new->from) &&
+           !old->parameters.dstArray == !new->parameters.dstArray &&
+           !old->parameters.srcArray == !new->parameters.srcArray;
+  }
+  if (is->type != cudaGraphNodeTypeMemset) return true;
+  const Fill *old = &was->fill, *new = &is->fill;
+  bool same_rows = old->size.width == new->size.width && old->to.row_pitch == new->to.row_pitch &&
+                   old->element_bytes == new->element_bytes;
+  return is_same_place(&old->to, &new->to) && old->size.height == new->size.height &&
+         (new->size.height == 1 || same_rows);
 }
 
 static cudaGraphExecUpdateResultInfo compare(const Graph *old, const Graph *new) {
@@ -234,7 +290,7 @@ static cudaGraphExecUpdateResultInfo compare(const Graph *old, const Graph *new)
     size_t old_count, new_count;
     Graph *const *old_inner = operation_graphs(was, &old_count);
     Graph *const *new_inner = operation_graphs(is, &new_count);
-    if (old_count != new_count)
+    if (old_count != new_count || !executable_can_change(was, is))
       return (Result){cudaGraphExecUpdateErrorParametersChanged, after, nullptr};
     for (size_t k = 0; k < new_count; k++) {
       Result inner = compare(old_inner[k], new_inner[k]);

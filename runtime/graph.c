@@ -46,6 +46,23 @@ void node_set_operation(Node *node, const Operation *operation) {
   if (node->graph->is_named) publish_node(node);
 }
 
+static void copy_user_objects(Graph *to, const Graph *from) {
+  for (size_t i = 0; i < arrlenu(from->user_objects); i++) {
+    HeldObject held = from->user_objects[i];
+    held.object->references += held.references;
+    arrput(to->user_objects, held);
+  }
+}
+
+void graph_share_user_objects(Graph *holder, const Graph *graph) {
+  copy_user_objects(holder, graph);
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    size_t count;
+    Graph *const *inner = operation_graphs(&graph->nodes[i]->operation, &count);
+    for (size_t k = 0; k < count; k++) graph_share_user_objects(holder, inner[k]);
+  }
+}
+
 Graph *graph_clone(const Graph *graph) {
   Graph *clone = graph_create();
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
@@ -61,10 +78,7 @@ Graph *graph_clone(const Graph *graph) {
     for (size_t k = 0; k < arrlenu(dependencies); k++)
       arrput(clone->nodes[i]->dependencies, clone->nodes[dependencies[k]->index]);
   }
-  for (size_t i = 0; i < arrlenu(graph->user_objects); i++) {
-    graph->user_objects[i]->references++;
-    arrput(clone->user_objects, graph->user_objects[i]);
-  }
+  copy_user_objects(clone, graph);
   for (size_t i = 0; i < arrlenu(graph->conditions); i++)
     arrput(clone->conditions, graph->conditions[i]);
   return clone;
@@ -81,7 +95,7 @@ static void free_node(Node *node) {
 void graph_destroy(Graph *graph) {
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) free_node(graph->nodes[i]);
   for (size_t i = 0; i < arrlenu(graph->user_objects); i++)
-    user_object_release(graph->user_objects[i], 1);
+    user_object_release(graph->user_objects[i].object, graph->user_objects[i].references);
   if (graph->is_named) handle_remove(graph);
   arrfree(graph->nodes);
   arrfree(graph->user_objects);
@@ -181,11 +195,27 @@ void user_object_release(UserObject *object, uint64_t count) {
   work_release(&task->work);
 }
 
-cudaError_t graph_prepare_free(Operation *operation, const void *pointer) {
+static bool has_memory_node(const Graph *graph, enum cudaGraphNodeType type,
+                            const Allocation *allocation) {
+  for (size_t i = arrlenu(graph->nodes); i--;) {
+    const Operation *operation = &graph->nodes[i]->operation;
+    if (operation->type == type && operation->allocation == allocation) return true;
+  }
+  return false;
+}
+
+// Memory is freed once in the graph that allocates it, or else once in each of some others.
+cudaError_t graph_prepare_free(Operation *operation, const Graph *graph, const void *pointer) {
   Allocation *allocation = allocation_or_reservation_at(pointer);
   if (!allocation || allocation->kind != ALLOCATION_GRAPH ||
       allocation_pointer(allocation) != pointer)
     return cudaErrorInvalidValue;
+  bool own = has_memory_node(graph, cudaGraphNodeTypeMemAlloc, allocation);
+  if (allocation->freed_by_own_graph ||
+      (allocation->freed_by_other_graph &&
+       (own || has_memory_node(graph, cudaGraphNodeTypeMemFree, allocation))))
+    return cudaErrorInvalidValue;
+  *(own ? &allocation->freed_by_own_graph : &allocation->freed_by_other_graph) = true;
   *operation = operation_begin(cudaGraphNodeTypeMemFree);
   operation->allocation = allocation_retain(allocation);
   return cudaSuccess;

@@ -16,12 +16,17 @@ struct CUgraphNode_st {
   void **arguments;    // what cudaGraphKernelNodeGetParams last gave out
 };
 
+typedef struct HeldObject {
+  UserObject *object;
+  uint64_t references;
+} HeldObject;
+
 struct CUgraph_st {
   Node **nodes;  // stb_ds array, in the order of creation
   bool is_named; // it and its nodes have handles
   bool is_owned; // by a node
   unsigned executables;
-  UserObject **user_objects;              // stb_ds array, with an entry for each reference
+  HeldObject *user_objects;               // stb_ds array
   cudaGraphConditionalHandle *conditions; // stb_ds array
 };
 
@@ -55,6 +60,8 @@ bool graph_contains(const Graph *graph, unsigned types);
 // The nodes in an order that puts dependencies first, as an stb_ds array. A cycle leaves it short.
 Node **graph_sort(const Graph *graph);
 
+// Gives `holder` a reference to each user object of the graph, and of the graphs within.
+void graph_share_user_objects(Graph *holder, const Graph *graph);
 // The last reference has the destructor called on the callback thread.
 void user_object_release(UserObject *object, uint64_t count);
 
@@ -63,8 +70,8 @@ enum {
   UNCLONABLE_NODE_TYPES = MEMORY_NODE_TYPES | 1 << cudaGraphNodeTypeConditional,
 };
 
-// The operation of a node that frees this graph memory.
-cudaError_t graph_prepare_free(Operation *operation, const void *pointer);
+// The operation of a node that frees this graph memory, and is to be in `graph`.
+cudaError_t graph_prepare_free(Operation *operation, const Graph *graph, const void *pointer);
 
 // The graphs that an operation holds.
 Graph *const *operation_graphs(const Operation *operation, size_t *count);

@@ -28,6 +28,8 @@ cudaError_t hints_get(const Hints *hints, cudaLaunchAttributeID id,
   HintField field = hint_field(id);
   if (!value || !field.size) return cudaErrorInvalidValue;
   memcpy(value, (const char *)hints + field.offset, field.size);
+  if (id == cudaLaunchAttributeSynchronizationPolicy && !hints->synchronization)
+    value->syncPolicy = cudaSyncPolicyAuto;
   return cudaSuccess;
 }
 

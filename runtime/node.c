@@ -37,25 +37,31 @@ static cudaError_t prepare_child(Operation *operation, const Graph *parent,
   return cudaSuccess;
 }
 
+// What an allocation node was given, for the program to read back.
+typedef struct AllocationRequest {
+  struct cudaMemAllocNodeParamsV2 parameters;
+  struct cudaMemAccessDesc accesses[];
+} AllocationRequest;
+
 static cudaError_t prepare_allocation(Operation *operation,
                                       struct cudaMemAllocNodeParamsV2 *given) {
   struct cudaMemLocation location = given->poolProps.location;
   Device *device = location.type == cudaMemLocationTypeDevice ? device_at(location.id) : nullptr;
   if (!device || !given->bytesize || given->poolProps.allocType != cudaMemAllocationTypePinned)
     return cudaErrorInvalidValue;
+  size_t accesses = given->accessDescCount;
+  if (given->poolProps.handleTypes || accesses > (size_t)device_count() ||
+      (accesses && !given->accessDescs))
+    return cudaErrorInvalidValue;
   operation->allocation = allocation_create(ALLOCATION_GRAPH, device, given->bytesize, nullptr);
   if (!operation->allocation) return cudaErrorMemoryAllocation;
   given->dptr = allocation_pointer(operation->allocation);
+  AllocationRequest *request = operation->allocation->details =
+      allocate_zeroed(1, sizeof *request + accesses * sizeof *request->accesses);
+  for (size_t i = 0; i < accesses; i++) request->accesses[i] = given->accessDescs[i];
+  request->parameters = *given;
+  request->parameters.accessDescs = accesses ? request->accesses : nullptr;
   return cudaSuccess;
-}
-
-static cudaError_t prepare_free(Operation *operation, const Graph *graph, const void *pointer) {
-  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
-    const Operation *other = &graph->nodes[i]->operation;
-    if (other->type == cudaGraphNodeTypeMemFree && allocation_pointer(other->allocation) == pointer)
-      return cudaErrorInvalidValue;
-  }
-  return graph_prepare_free(operation, pointer);
 }
 
 static cudaError_t prepare_conditional(Conditional *conditional,
@@ -73,6 +79,9 @@ static cudaError_t prepare_conditional(Conditional *conditional,
 
 cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *parameters) {
   if (!parameters) return cudaErrorInvalidValue;
+  bool is_memory =
+      parameters->type == cudaGraphNodeTypeMemAlloc || parameters->type == cudaGraphNodeTypeMemFree;
+  if (is_memory && graph->is_owned) return cudaErrorNotSupported;
   *operation = operation_begin(parameters->type);
   switch (parameters->type) {
   case cudaGraphNodeTypeEmpty: return cudaSuccess;
@@ -90,7 +99,7 @@ cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *par
     operation->event = parameters->eventRecord.event;
     return handle_is(operation->event, HANDLE_EVENT) ? cudaSuccess : cudaErrorInvalidValue;
   case cudaGraphNodeTypeMemAlloc: return prepare_allocation(operation, &parameters->alloc);
-  case cudaGraphNodeTypeMemFree: return prepare_free(operation, graph, parameters->free.dptr);
+  case cudaGraphNodeTypeMemFree: return graph_prepare_free(operation, graph, parameters->free.dptr);
   case cudaGraphNodeTypeConditional:
     return prepare_conditional(&operation->conditional, &parameters->conditional);
   case cudaGraphNodeTypeExtSemaphoreSignal:
@@ -99,14 +108,29 @@ cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *par
   }
 }
 
+static bool is_one_run(const Copy *copy) {
+  return copy->size.width && copy->size.height == 1 && copy->size.depth == 1;
+}
+
+// What an instantiated node allows when it is updated on its own.
+static bool instance_can_become(const Operation *was, const Operation *is) {
+  if (is->type == cudaGraphNodeTypeMemcpy && !(is_one_run(&was->copy) && is_one_run(&is->copy)))
+    return false;
+  if (is->type == cudaGraphNodeTypeMemset && extent_is_empty(is->fill.size)) return false;
+  return executable_can_change(was, is);
+}
+
 cudaError_t node_update(Node *node, NodeParameters *parameters) {
   if (!parameters || parameters->type != node->operation.type) return cudaErrorInvalidValue;
   if (UNCLONABLE_NODE_TYPES >> parameters->type & 1) return cudaErrorNotSupported;
   Operation operation;
   cudaError_t error = node_prepare(&operation, node->graph, parameters);
   if (error) return error;
-  if (operation.type == cudaGraphNodeTypeKernel && node->operation.kernel.cooperative &&
-      (error = launch_make_cooperative(&operation.kernel))) {
+  if (operation.type == cudaGraphNodeTypeKernel && node->operation.kernel.cooperative)
+    error = launch_make_cooperative(&operation.kernel);
+  if (!node->graph->is_named && !instance_can_become(&node->operation, &operation))
+    error = cudaErrorInvalidValue;
+  if (error) {
     operation_clear(&operation);
     return error;
   }
@@ -122,6 +146,17 @@ static struct cudaKernelNodeParamsV2 kernel_parameters(Node *node) {
   return (struct cudaKernelNodeParamsV2){(void *)call->function, to_dim3(call->grid),
                                          to_dim3(call->block),   call->shared_bytes,
                                          node->arguments,        nullptr};
+}
+
+static struct cudaMemAllocNodeParamsV2 allocation_parameters(const Allocation *allocation) {
+  const AllocationRequest *request = allocation->details;
+  if (request) return request->parameters;
+  // It was captured.
+  return (struct cudaMemAllocNodeParamsV2){
+      .poolProps = {.allocType = cudaMemAllocationTypePinned,
+                    .location = {cudaMemLocationTypeDevice, allocation->device->index}},
+      .bytesize = allocation->object->size,
+      .dptr = allocation_pointer(allocation)};
 }
 
 NodeParameters node_parameters(Node *node) {
@@ -146,12 +181,7 @@ NodeParameters node_parameters(Node *node) {
   case cudaGraphNodeTypeWaitEvent:
   case cudaGraphNodeTypeEventRecord: result.eventRecord.event = operation->event; break;
   case cudaGraphNodeTypeMemAlloc:
-    result.alloc = (struct cudaMemAllocNodeParamsV2){
-        .poolProps = {.allocType = cudaMemAllocationTypePinned,
-                      .location = {cudaMemLocationTypeDevice,
-                                   operation->allocation->device->index}},
-        .bytesize = operation->allocation->object->size,
-        .dptr = allocation_pointer(operation->allocation)};
+    result.alloc = allocation_parameters(operation->allocation);
     break;
   case cudaGraphNodeTypeMemFree:
     result.free.dptr = allocation_pointer(operation->allocation);

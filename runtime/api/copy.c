@@ -25,6 +25,7 @@ static bool host_can_see(const Object *object) {
 
 static cudaError_t enqueue(Stream *stream, Operation *operation, Issue issue, bool wait) {
   if (stream->capture && !issue.asynchronous) return capture_invalidate(stream->capture);
+  wait |= !issue.asynchronous && (stream->device->flags & cudaDeviceSyncMemops);
   cudaError_t error = stream_enqueue(stream, operation);
   return error || !wait || stream->capture ? error : device_wait(stream->device, stream->last);
 }
@@ -139,9 +140,8 @@ API(cudaMemcpyPeerAsync, (void *, to), (int, to_device), (const void *, from), (
 
 static cudaError_t copy_3d_peer(const struct cudaMemcpy3DPeerParms *peer, Issue issue) {
   if (!peer) return cudaErrorInvalidValue;
-  CopyParameters parameters = {
-      peer->srcArray, peer->srcPos, peer->srcPtr, peer->dstArray,
-      peer->dstPos,   peer->dstPtr, peer->extent, cudaMemcpyDeviceToDevice};
+  CopyParameters parameters = {peer->srcArray, peer->srcPos, peer->srcPtr, peer->dstArray,
+                               peer->dstPos,   peer->dstPtr, peer->extent, cudaMemcpyDefault};
   return copy_peer(&parameters, peer->dstDevice, peer->srcDevice, issue);
 }
 

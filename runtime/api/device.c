@@ -21,6 +21,7 @@ API_ALWAYS(cudaGetDevice, (int *, device)) { return API_RESULT(device, host_thre
 API_ALWAYS(cudaSetDevice, (int, device)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
   host_thread()->device = device;
+  host_thread()->chose_device = true;
   return cudaSuccess;
 }
 
@@ -28,7 +29,8 @@ API_ALWAYS(cudaSetValidDevices, (int *, devices), (int, count)) {
   if (count < 0 || count > device_count() || (count && !devices)) return cudaErrorInvalidValue;
   for (int i = 0; i < count; i++)
     if (!device_at(devices[i])) return cudaErrorInvalidDevice;
-  return count ? do_cudaSetDevice(devices[0]) : cudaSuccess;
+  if (!host_thread()->chose_device) host_thread()->device = count ? devices[0] : 0;
+  return cudaSuccess;
 }
 
 // The devices are all alike.
@@ -55,13 +57,18 @@ API_ALWAYS(cudaDeviceGetPCIBusId, (char *, text), (int, size), (int, device)) {
   return cudaSuccess;
 }
 
-// The text is [domain:]bus:device[.function].
+// The text is [domain:]bus:device[.function], and only the bus tells devices apart.
 API_ALWAYS(cudaDeviceGetByPCIBusId, (int *, device), (const char *, text)) {
-  const char *first_colon = text ? strchr(text, ':') : nullptr;
-  if (!first_colon) return cudaErrorInvalidValue;
-  long bus = strtol(strchr(first_colon + 1, ':') ? first_colon + 1 : text, nullptr, 16);
-  for (int i = 0; i < device_count(); i++)
-    if (properties_of(i).pciBusID == bus) return API_RESULT(device, i);
+  if (!device || !text) return cudaErrorInvalidValue;
+  unsigned domain, bus, slot, function = 0;
+  // NOLINTBEGIN(cert-err34-c,bugprone-unchecked-string-to-number-conversion): 8 digits fit
+  if (sscanf(text, "%8x:%8x:%8x.%8x", &domain, &bus, &slot, &function) < 3) {
+    domain = 0;
+    if (sscanf(text, "%8x:%8x.%8x", &bus, &slot, &function) < 2) return cudaErrorInvalidValue;
+  }
+  // NOLINTEND(cert-err34-c,bugprone-unchecked-string-to-number-conversion)
+  for (int i = 0; i < device_count() && !domain && !slot && !function; i++)
+    if (properties_of(i).pciBusID == (int)bus) return API_RESULT(device, i);
   return cudaErrorInvalidDevice;
 }
 

@@ -4,9 +4,9 @@
 #include "interp/base/containers.h"
 #include "interp/sched/device.h"
 #include "runtime/api/api.h"
+#include "runtime/graph.h"
 #include "runtime/launch.h"
 #include "runtime/process.h"
-#include "runtime/stream.h"
 #include "runtime/unchecked.h"
 
 static bool blocking_was_asked_for(void) {
@@ -29,7 +29,12 @@ static cudaError_t launch(const void *function, const cudaLaunchConfig_t *config
           ?: stream_enqueue(stream, &operation);
   if (error && host_thread()->in_chevrons)
     unchecked_note_refusal(&call, configuration->dynamicSmemBytes, error);
-  if (error || stream->capture || !blocking_was_asked_for()) return error;
+  if (error) return error;
+  // A captured launch's node keeps those of its attributes that are hints.
+  for (unsigned i = 0; stream->capture && i < configuration->numAttrs; i++)
+    hints_set(&stream->frontier[0]->hints, configuration->attrs[i].id,
+              &configuration->attrs[i].val);
+  if (stream->capture || !blocking_was_asked_for()) return cudaSuccess;
   return stream_synchronize(stream, true);
 }
 
@@ -133,22 +138,24 @@ API(cudaFuncGetAttributes, (struct cudaFuncAttributes *, attributes), (const voi
   return error;
 }
 
-static cudaError_t set_attribute(const void *function, const Device *device,
+// What is set for a function overrides what is set for its kernel, whichever comes first.
+static cudaError_t set_attribute(const void *function, const Device *device, bool as_function,
                                  enum cudaFuncAttribute attribute, int value) {
   KernelSymbol *symbol = kernel_symbol_find(function);
   KernelInstance *instance = symbol ? kernel_instance(symbol, device) : nullptr;
   if (!instance) return cudaErrorInvalidDeviceFunction;
+  int *field;
   switch (attribute) {
   case cudaFuncAttributeMaxDynamicSharedMemorySize:
     if (value < 0 || (uint64_t)value + instance->static_shared_bytes > BLOCK_SHARED_BYTES_OPT_IN)
       return cudaErrorInvalidValue;
-    instance->max_dynamic_shared_bytes = value;
-    return cudaSuccess;
+    field = &instance->max_dynamic_shared_bytes;
+    break;
   case cudaFuncAttributePreferredSharedMemoryCarveout:
     if (value < cudaSharedmemCarveoutDefault || value > cudaSharedmemCarveoutMaxShared)
       return cudaErrorInvalidValue;
-    instance->shared_carveout = value;
-    return cudaSuccess;
+    field = &instance->shared_carveout;
+    break;
   case cudaFuncAttributeRequiredClusterWidth ... cudaFuncAttributeRequiredClusterDepth:
     if (value > 1) refuse_clusters();
     return value < 0 ? cudaErrorInvalidValue : cudaSuccess;
@@ -156,17 +163,20 @@ static cudaError_t set_attribute(const void *function, const Device *device,
   case cudaFuncAttributeClusterSchedulingPolicyPreference: return cudaSuccess;
   default: return cudaErrorInvalidValue;
   }
+  if (as_function) instance->set_as_function |= 1U << attribute;
+  if (as_function || !(instance->set_as_function >> attribute & 1)) *field = value;
+  return cudaSuccess;
 }
 
 API(cudaFuncSetAttribute, (const void *, function), (enum cudaFuncAttribute, attribute),
     (int, value)) {
-  return set_attribute(function, device_current(), attribute, value);
+  return set_attribute(function, device_current(), true, attribute, value);
 }
 
 API(cudaKernelSetAttributeForDevice, (cudaKernel_t, kernel), (enum cudaFuncAttribute, attribute),
     (int, value), (int, device)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
-  return set_attribute(kernel, device_at(device), attribute, value);
+  return set_attribute(kernel, device_at(device), false, attribute, value);
 }
 
 API(cudaFuncSetCacheConfig, (const void *, function), (enum cudaFuncCache, preference)) {

@@ -47,7 +47,7 @@ API(cudaGraphDestroyNode, (cudaGraphNode_t, node)) {
 
 // Gives the count when `nodes` is null; otherwise as many as fit, with null in the rest.
 static cudaError_t give_nodes(Node **all, Node **nodes, cudaGraphEdgeData *edges, size_t *count) {
-  if (!count) return cudaErrorInvalidValue;
+  if (!count || (edges && !nodes)) return cudaErrorInvalidValue;
   for (size_t i = 0; nodes && i < *count; i++) {
     nodes[i] = i < arrlenu(all) ? all[i] : nullptr;
     if (edges) edges[i] = (cudaGraphEdgeData){};
@@ -93,7 +93,7 @@ API(cudaGraphNodeGetDependencies, (cudaGraphNode_t, node), (cudaGraphNode_t *, n
 
 API(cudaGraphGetEdges, (cudaGraph_t, graph), (cudaGraphNode_t *, from), (cudaGraphNode_t *, to),
     (cudaGraphEdgeData *, edges), (size_t *, count)) {
-  if (!is_graph(graph) || !count || !from != !to) return cudaErrorInvalidValue;
+  if (!is_graph(graph) || !count || !from != !to || (edges && !from)) return cudaErrorInvalidValue;
   Node **sources = nullptr, **targets = nullptr;
   for (size_t i = 0; i < arrlenu(graph->nodes); i++)
     for (size_t k = 0; k < arrlenu(graph->nodes[i]->dependencies); k++) {
@@ -198,7 +198,8 @@ API_PTSZ(cudaGraphInstantiateWithParams, (cudaGraphExec_t *, handle), (cudaGraph
   // Two executables would share one graph allocation or condition.
   if (graph->executables && graph_contains(graph, UNCLONABLE_NODE_TYPES))
     return cudaErrorNotSupported;
-  parameters->result_out = executable_check(graph);
+  parameters->result_out = executable_check(
+      graph, parameters->flags & cudaGraphInstantiateFlagDeviceLaunch, &parameters->errNode_out);
   if (parameters->result_out) return cudaErrorInvalidValue;
   Executable *executable = *handle = allocate_zeroed(1, sizeof *executable);
   *executable =
@@ -244,10 +245,13 @@ API(cudaGraphExecUpdate, (cudaGraphExec_t, executable), (cudaGraph_t, graph),
   return result->result ? cudaErrorGraphExecUpdateFailure : cudaSuccess;
 }
 
-// There is nowhere to upload to.
+// There is nowhere to upload to, but an upload still follows the executable's earlier launches.
 API_PTSZ(cudaGraphUpload, (cudaGraphExec_t, executable), (cudaStream_t, handle)) {
   Stream *stream;
-  return is_executable(executable) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
+  cudaError_t error =
+      is_executable(executable) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
+  if (!error && !stream->capture) stream_mark(stream, executable->last_launch);
+  return error;
 }
 
 API_PTSZ(cudaGraphLaunch, (cudaGraphExec_t, executable), (cudaStream_t, handle)) {
@@ -315,24 +319,32 @@ API(cudaUserObjectRelease, (cudaUserObject_t, object), (unsigned, count)) {
   return cudaSuccess;
 }
 
+static HeldObject *find_held(const Graph *graph, const UserObject *object) {
+  for (size_t i = 0; i < arrlenu(graph->user_objects); i++)
+    if (graph->user_objects[i].object == object) return &graph->user_objects[i];
+  return nullptr;
+}
+
 API(cudaGraphRetainUserObject, (cudaGraph_t, graph), (cudaUserObject_t, object), (unsigned, count),
     (unsigned, flags)) {
   if (!is_graph(graph) || !is_reference_count(count) || flags > cudaGraphUserObjectMove ||
       !has_references(object, flags ? count : 1))
     return cudaErrorInvalidValue;
   if (!flags) object->references += count;
-  while (count--) arrput(graph->user_objects, object);
+  HeldObject *held = find_held(graph, object);
+  if (held)
+    held->references += count;
+  else
+    arrput(graph->user_objects, ((HeldObject){object, count}));
   return cudaSuccess;
 }
 
 API(cudaGraphReleaseUserObject, (cudaGraph_t, graph), (cudaUserObject_t, object),
     (unsigned, count)) {
   if (!is_graph(graph) || !is_reference_count(count)) return cudaErrorInvalidValue;
-  for (size_t i = arrlenu(graph->user_objects); count && i--;) {
-    if (graph->user_objects[i] != object) continue;
-    arrdelswap(graph->user_objects, i);
-    user_object_release(object, 1);
-    count--;
-  }
-  return count ? cudaErrorInvalidValue : cudaSuccess;
+  HeldObject *held = find_held(graph, object);
+  if (!held || held->references < count) return cudaErrorInvalidValue;
+  if (!(held->references -= count)) *held = arrpop(graph->user_objects);
+  user_object_release(object, count);
+  return cudaSuccess;
 }

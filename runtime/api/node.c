@@ -320,6 +320,7 @@ API(cudaGraphKernelNodeSetAttribute, (cudaGraphNode_t, node), (cudaLaunchAttribu
 
 API(cudaGraphKernelNodeCopyAttributes, (cudaGraphNode_t, to), (cudaGraphNode_t, from)) {
   if (!is_kernel_node(to) || !is_kernel_node(from)) return cudaErrorInvalidValue;
+  if (to->operation.device != from->operation.device) return cudaErrorDeviceUninitialized;
   to->hints = from->hints;
   cudaLaunchAttributeValue value = {.cooperative = from->operation.kernel.cooperative};
   return do_cudaGraphKernelNodeSetAttribute(to, cudaLaunchAttributeCooperative, &value);

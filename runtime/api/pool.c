@@ -6,8 +6,10 @@
 
 typedef enum cudaMemAllocationType AllocationType;
 
-// The pools of the host's memory and of managed memory, by whether they are managed.
-static Pool *default_host_pools[2], *current_host_pools[2];
+// The pools of the host's memory and of managed memory: by whether they are managed, the type of
+// their location, and its device.
+typedef Pool *HostPools[2][cudaMemLocationTypeHostNuma + 1][MAX_DEVICES];
+static HostPools default_host_pools, current_host_pools;
 
 static bool is_on_device(const Pool *pool) {
   return !pool->managed && pool->location.type == cudaMemLocationTypeDevice;
@@ -35,8 +37,11 @@ static Pool *create_pool(Location location, AllocationType type) {
 
 static Pool **pool_slot(Location location, AllocationType type, bool current) {
   bool managed = type == cudaMemAllocationTypeManaged;
-  if (managed || location.type != cudaMemLocationTypeDevice)
-    return &(current ? current_host_pools : default_host_pools)[managed];
+  bool names_device = location.type == cudaMemLocationTypeDevice;
+  if (managed || !names_device) {
+    HostPools *pools = current ? &current_host_pools : &default_host_pools;
+    return &(*pools)[managed][location.type][names_device ? location.id : 0];
+  }
   Device *device = device_at(location.id);
   return current ? &device->current_pool : &device->default_pool;
 }
@@ -95,7 +100,8 @@ API(cudaDeviceSetMemPool, (int, device), (cudaMemPool_t, pool)) {
 
 API(cudaMemPoolCreate, (cudaMemPool_t *, pool), (const struct cudaMemPoolProps *, properties)) {
   if (!pool || !properties) return cudaErrorInvalidValue;
-  if (properties->handleTypes) return cudaErrorNotSupported;
+  bool on_host = properties->location.type == cudaMemLocationTypeHost;
+  if (properties->handleTypes) return on_host ? cudaErrorInvalidValue : cudaErrorNotSupported;
   cudaError_t error = check_kind(&properties->location, properties->allocType);
   if (error) return error;
   *pool = create_pool(properties->location, properties->allocType);
@@ -230,7 +236,8 @@ API_PTSZ(cudaFreeAsync, (void *, pointer), (cudaStream_t, handle)) {
   if (error || !pointer) return error;
   Operation operation;
   if (stream->capture)
-    return graph_prepare_free(&operation, pointer) ?: stream_enqueue(stream, &operation);
+    return graph_prepare_free(&operation, stream->capture->graph, pointer)
+               ?: stream_enqueue(stream, &operation);
   const Allocation *pooled = allocation_or_reservation_at(pointer);
   unsigned kinds = 1 << ALLOCATION_DEVICE | 1 << ALLOCATION_GRAPH;
   Allocation *allocation =

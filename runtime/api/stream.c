@@ -63,6 +63,7 @@ API_PTSZ(cudaStreamSetAttribute, (cudaStream_t, handle), (cudaLaunchAttributeID,
 API_PTSZ(cudaStreamCopyAttributes, (cudaStream_t, to_handle), (cudaStream_t, from_handle)) {
   Stream *to, *from;
   cudaError_t error = stream_find(to_handle, &to) ?: stream_find(from_handle, &from);
+  if (!error && to->device != from->device) error = cudaErrorNotSupported;
   if (!error) to->hints = from->hints;
   return error;
 }
@@ -135,6 +136,7 @@ API_PTSZ(cudaStreamGetCaptureInfo, (cudaStream_t, handle), (enum cudaStreamCaptu
          (unsigned long long *, id), (cudaGraph_t *, graph),
          (const cudaGraphNode_t **, dependencies), (const cudaGraphEdgeData **, edges),
          (size_t *, count)) {
+  if (edges && !dependencies) return cudaErrorInvalidValue;
   Stream *stream;
   cudaError_t error =
       stream_find(handle, &stream) ?: API_RESULT(status, cudaStreamCaptureStatusNone);
@@ -174,6 +176,7 @@ API_PTSZ(cudaStreamUpdateCaptureDependencies, (cudaStream_t, handle),
   Node **old = nullptr;
   if (flags == cudaStreamSetCaptureDependencies) {
     old = stream->frontier;
+    for (size_t i = 0; i < arrlenu(old); i++) arrput(stream->capture->dropped, old[i]);
     stream->frontier = nullptr;
   }
   capture_extend_frontier(stream, dependencies, count);
