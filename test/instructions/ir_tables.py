@@ -135,6 +135,14 @@ def integer_operations(bits: int) -> Iterator[Operation]:
 
         return Operation(text, kind, integer(1), model)
 
+    def three_way(sign: str) -> Operation:
+        read = s if sign == "s" else int
+        text = f"%r = call R @llvm.{sign}cmp.Q.S({two})"
+        return Operation(
+            text, kind, integer(8), lambda a, b, c: (read(a) > read(b)) - (read(a) < read(b))
+        )
+
+    yield from map(three_way, "su")
     yield from (compare("", name) for name in ("eq", "ne"))
     yield from (compare(sign, name) for sign in "su" for name in ("lt", "le", "gt", "ge"))
     yield from (overflow(sign, name) for sign in "su" for name in ("add", "sub", "mul"))
@@ -204,6 +212,8 @@ def float_operations(kind: Type) -> Iterator[Operation]:
         "%r = frem T %a, %b": lambda a, b, c: a - math.trunc(a / b) * b,
         "%r = fneg T %a": lambda a, b, c: -a,
         call("fma", 3): lambda a, b, c: a * b + c,
+        "%n = fneg T %a\n" + call("fma", 3).replace("%a", "%n"): lambda a, b, c: c - a * b,
+        "%n = fneg T %c\n" + call("fma", 3).replace("%c", "%n"): lambda a, b, c: a * b - c,
         call("sqrt"): lambda a, b, c: root(a),
         call("fabs"): lambda a, b, c: abs(a),
         call("copysign", 2): lambda a, b, c: abs(a) * b / abs(b),
@@ -224,6 +234,17 @@ def float_operations(kind: Type) -> Iterator[Operation]:
         return rounded(f"%r = fcmp {order}{name} T %a, %b", lambda a, b, c: holds(a, b), integer(1))
 
     yield from (compare(o, name) for o in "ou" for name in ("eq", "ne", "lt", "le", "gt", "ge"))
+
+    def class_bit(a: Fraction) -> int:
+        normal = abs(a) >= Fraction(2) ** (1 - exponent_bias(kind))
+        return (256 if normal else 128) if a > 0 else (8 if normal else 16)
+
+    def is_of_class(mask: int) -> Operation:
+        text = f"%r = call B @llvm.is.fpclass.S(T %a, i32 {mask})"
+        return rounded(text, lambda a, b, c: bool(class_bit(a) & mask), integer(1))
+
+    yield from map(is_of_class, (8, 128, 256, 128 + 8, 1023 - 256))
+    yield rounded("%r = call R @llvm.llrint.Q.S(T %a)", lambda a, b, c: round(a), integer(64))
     for other in FLOATS:
         if other.bits != kind.bits:
             name = "fpext" if other.bits > kind.bits else "fptrunc"

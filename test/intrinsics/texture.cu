@@ -76,6 +76,53 @@ __global__ void padded(Texture line) {
   EXPECT_EQ(value, 2);
 }
 
+// PTX alone has these.
+__global__ void queries(Texture volume, cudaSurfaceObject_t counts) {
+  unsigned width, height, depth, normalized, columns;
+  asm("txq.width.b32 %0, [%4]; txq.height.b32 %1, [%4]; txq.depth.b32 %2, [%4];"
+      "txq.normalized_coords.b32 %3, [%4];"
+      : "=r"(width), "=r"(height), "=r"(depth), "=r"(normalized)
+      : "l"(volume));
+  EXPECT(width == 4 && height == 3 && depth == 2 && normalized == 1);
+  asm("suq.width.b32 %0, [%1];" : "=r"(columns) : "l"(counts));
+  EXPECT_EQ(columns, 5);
+  asm volatile("sured.b.add.1d.u32.trap [%0, {%1}], %2;" ::"l"(counts), "r"(8), "r"(threadIdx.x));
+}
+
+static void check_queries(Texture volume) {
+  cudaResourceDesc resource = {cudaResourceTypeArray};
+  cudaChannelFormatDesc format = cudaCreateChannelDesc<unsigned>();
+  cudaArray_t &array = resource.res.array.array;
+  CUDA_OK(cudaMallocArray(&array, &format, 5, 0, cudaArraySurfaceLoadStore));
+  arrays.push_back(array);
+  unsigned counts[5] = {};
+  CUDA_OK(cudaMemcpy2DToArray(array, 0, 0, counts, 20, 20, 1, cudaMemcpyHostToDevice));
+  cudaSurfaceObject_t surface;
+  CUDA_OK(cudaCreateSurfaceObject(&surface, &resource));
+  queries<<<1, 10>>>(volume, surface);
+  CUDA_OK(cudaMemcpy2DFromArray(counts, 20, array, 0, 0, 20, 1, cudaMemcpyDeviceToHost));
+  EXPECT(counts[1] == 0 && counts[2] == 45 && counts[3] == 0);
+  CUDA_OK(cudaDestroySurfaceObject(surface));
+}
+
+// By the sRGB standard's formula. Alpha stays linear.
+__global__ void gamma_decoded(Texture colours) {
+  float4 colour = tex1D<float4>(colours, 0.5f);
+  EXPECT(fabsf(colour.x - 5 / 255.f / 12.92f) < 1e-4f && fabsf(colour.y - 0.21586f) < 2e-3f);
+  EXPECT(colour.z == 1 && fabsf(colour.w - 128 / 255.f) < 1e-4f);
+}
+
+static void check_gamma(cudaTextureDesc description) {
+  cudaResourceDesc resource = {cudaResourceTypeArray};
+  cudaChannelFormatDesc format = cudaCreateChannelDesc<uchar4>();
+  CUDA_OK(cudaMallocArray(&resource.res.array.array, &format, 1));
+  arrays.push_back(resource.res.array.array);
+  uchar4 colour = {5, 128, 255, 128};
+  CUDA_OK(cudaMemcpy2DToArray(arrays.back(), 0, 0, &colour, 4, 4, 1, cudaMemcpyHostToDevice));
+  description.sRGB = true;
+  gamma_decoded<<<1, 1>>>(texture_of(resource, description));
+}
+
 __global__ void by_index(Texture pairs, Texture bytes, Texture halves) {
   short2 pair = tex1Dfetch<short2>(pairs, 1);
   EXPECT(pair.x == -3 && pair.y == 4);
@@ -249,6 +296,8 @@ int main() {
   cudaTextureDesc apart = sampling(cudaAddressModeClamp, true, true), joined = apart;
   joined.seamlessCubemap = true;
   seams<<<1, 1>>>(texture_of(cube, apart), texture_of(cube, joined));
+  check_queries(texture_of(array_of(4, 3, 2), unit));
+  check_gamma(scaled);
   check_sweeps();
   check_levels();
   check_surfaces();

@@ -41,6 +41,13 @@ __global__ void exhaust_heap() {
   EXPECT(total > 0 && total <= 8 << 20);
 }
 
+// The heap has room here, and cusim has none.
+// RUN: %status 125 %{capped} addresses 2>&1 | FileCheck %s --check-prefix=ADDRESSES
+// ADDRESSES: limits.cu:[[@LINE+2]]:{{.*}}no room for another device allocation{{.*}} [limit]
+__global__ void exhaust_addresses() {
+  while (malloc(8 << 20)) {}
+}
+
 // RUN: %{capped} shallow
 // RUN: %status 66 %{capped} deep 2>&1 | FileCheck %s --check-prefix=STACK
 // STACK: limits.cu:{{.*}}[stack-overflow]
@@ -77,6 +84,10 @@ int main(int, char **argv) {
   std::string limit = argv[1];
   if (limit == "memory") exhaust_memory();
   if (limit == "heap") exhaust_heap<<<1, 1>>>();
+  if (limit == "addresses") {
+    CUDA_OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, size_t(6) << 30));
+    exhaust_addresses<<<1, 1>>>();
+  }
   if (limit == "shallow") recurse<<<4, 1024>>>(10);
   if (limit == "deep") recurse<<<64, 1024>>>(~0u);
   if (limit == "trickle") print<<<1, 100>>>();
