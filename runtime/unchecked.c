@@ -23,11 +23,11 @@ void unchecked_note_refusal(const KernelCall *call, size_t shared_bytes, cudaErr
   if (!own) arrput(refusals, own = allocate_zeroed(1, sizeof *own));
   if (!own->message) {
     char *name = demangle_name(symbol->name, false);
-    Dim3 grid = call->grid, block = call->block;
-    own->message = format_string("%s<<<(%u,%u,%u), (%u,%u,%u), %zu>>> never runs: the launch fails "
-                                 "with %s, which the program does not check",
-                                 name, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                                 shared_bytes, cudaGetErrorName(error));
+    own->message =
+        format_string("%s<<<" DIM3_FORMAT ", " DIM3_FORMAT ", %zu>>> never runs: the launch fails "
+                      "with %s, which the program does not check",
+                      name, DIM3_FIELDS(call->grid), DIM3_FIELDS(call->block), shared_bytes,
+                      cudaGetErrorName(error));
     host_stack_capture(&own->launched_at);
     free(name);
   }

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-// What the bytecode is for. 0 is a plain run.
+// What the bytecode is for.
 typedef enum DecodeMode : uint8_t {
   DECODE_PLAIN = 0,
   DECODE_REFERENCE = 1,    // no fusion; each operation runs for one thread at a time

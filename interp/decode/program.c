@@ -63,10 +63,12 @@ const Program *kernel_program(Kernel *kernel, DecodeMode mode) {
   return program;
 }
 
-uint32_t kernel_shared_bytes(Kernel *kernel) { return kernel_program(kernel, 0)->shared_bytes; }
+uint32_t kernel_shared_bytes(Kernel *kernel) {
+  return kernel_program(kernel, DECODE_PLAIN)->shared_bytes;
+}
 
 uint32_t kernel_local_bytes(Kernel *kernel) {
-  return kernel_program(kernel, 0)->entry->local_bytes;
+  return kernel_program(kernel, DECODE_PLAIN)->entry->local_bytes;
 }
 
 void module_print_bytecode(Module *module, DecodeMode mode, FILE *out) {

@@ -11,11 +11,10 @@ const Texture *look_up_texture(Gang *gang, const Op *op, unsigned lane, uint64_t
   Finding finding =
       gang_finding(gang, op, lane, destroyed ? FINDING_USE_AFTER_FREE : FINDING_INVALID_ADDRESS);
   finding.message =
-      format_string("thread (%u,%u,%u) uses the texture or surface object %#llx, which %s",
-                    finding.thread.x, finding.thread.y, finding.thread.z,
-                    (unsigned long long)handle, destroyed ? "was destroyed" : "was never created");
-  finding.advice =
-      "Check that creating the object succeeded, and destroy it only after the kernel.";
+      format_string("thread " DIM3_FORMAT " uses the texture or surface object %#llx, which %s",
+                    DIM3_FIELDS(finding.thread), (unsigned long long)handle,
+                    destroyed ? "was destroyed" : "was never created");
+  finding.advice = "check that creating the object succeeded, and destroy it only after the kernel";
   gang_fail(gang, op, &finding, FAULT_ILLEGAL_ADDRESS);
   return nullptr;
 }
@@ -49,15 +48,15 @@ static const Op *fail_on_surface(Gang *gang, const Op *op, unsigned lane, const 
                                  const int64_t extent[3], bool misaligned) {
   Finding finding =
       gang_finding(gang, op, lane, misaligned ? FINDING_MISALIGNED : FINDING_OUT_OF_BOUNDS);
-  finding.message = format_string("thread (%u,%u,%u) uses %u bytes at (%lld,%lld,%lld) of a "
+  finding.message = format_string("thread " DIM3_FORMAT " uses %u bytes at (%lld,%lld,%lld) of a "
                                   "surface of %lld bytes by %lld by %lld",
-                                  finding.thread.x, finding.thread.y, finding.thread.z,
+                                  DIM3_FIELDS(finding.thread),
                                   __builtin_bit_cast(SurfaceAccess, op->immediate).size,
                                   (long long)place[0], (long long)place[1], (long long)place[2],
                                   (long long)extent[0], (long long)extent[1], (long long)extent[2]);
   finding.advice = misaligned
-                       ? "A surface's x coordinate counts bytes: multiply it by the element's size."
-                       : "Keep the coordinates in range, or pass another boundary mode.";
+                       ? "a surface's x coordinate counts bytes: multiply it by the element's size"
+                       : "keep the coordinates in range, or pass another boundary mode";
   return gang_fail(gang, op, &finding, misaligned ? FAULT_MISALIGNED : FAULT_ILLEGAL_ADDRESS);
 }
 

@@ -15,7 +15,6 @@ enum : uint64_t {
   // On a strong read: the word has been written since.
   STAMP_MARK = 1 << 16,
   STAMP_THREAD_SHIFT = 17,
-  STAMP_WARP_SHIFT = STAMP_THREAD_SHIFT + 5,
   STAMP_TIME_SHIFT = STAMP_THREAD_SHIFT + 10,
   LEASE_TICKS = 256,
 };
