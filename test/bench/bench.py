@@ -59,8 +59,8 @@ class Bench:
         return self.build / "bin/cusim-run"
 
     def kernel(self, source: str, name: str, *options: str, jobs: int = 1) -> dict[str, float]:
-        command = [self.cusim, ORDINARY_HOST, "--jobs", str(jobs), *options, HERE / source]
-        return figures_of([*command, "--", name])
+        flags = [ORDINARY_HOST, "--jobs", str(jobs), *options]
+        return figures_of([self.cusim, *flags, HERE / source, "--", name])
 
     def seconds(self, source: str, name: str, *options: str, jobs: int = 1) -> float:
         return self.kernel(source, name, *options, jobs=jobs)["kernel_s"]
