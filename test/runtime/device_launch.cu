@@ -22,7 +22,10 @@ __global__ void parent(int *numbers) {
   EXPECT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
   EXPECT_EQ(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), cudaSuccess);
   cudaEventRecord(event);
+  #ifdef __clang__ // CUDA 13.0 declares it, but nvlink finds no definition.
   cudaEventRecordWithFlags(event);
+#endif
+
   cudaStreamWaitEvent(stream, event);
   append<<<1, 1, 0, stream>>>(numbers, 4);
   cudaMemcpyAsync(numbers + 1, numbers, sizeof(int), cudaMemcpyDeviceToDevice, stream);
