@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 __global__ void store(int *where) { *where = 1; }
+__global__ void tally(int *count) { atomicAdd(count, 1); }
 
 __global__ void spin(volatile int *flag) {
   while (!*flag) {
@@ -195,7 +196,7 @@ int main(int count, char **words) {
   // RUN: %status 3 %cusim-run --timeout 20 %s -- busy 2>&1 | count 0
   if (name == "busy") {
     std::thread([=] {
-      for (;;) store<<<64, 1>>>(device);
+      for (;;) tally<<<64, 1>>>(device);
     }).detach();
     usleep(50'000);
     exit(3);
