@@ -3,7 +3,7 @@ set(vector_sources ${sources})
 list(FILTER sources EXCLUDE REGEX "/interp/exec/vector/[^/]*$")
 list(FILTER vector_sources INCLUDE REGEX "/interp/exec/vector/[^/]*$")
 add_library(cusim_interp STATIC ${sources})
-set_source_files_properties(base/report_file.c
+set_source_files_properties(report/report_file.c
   PROPERTIES COMPILE_DEFINITIONS CUSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cusim_interp PUBLIC cusim_llvm jansson dw ffi pthread)
 

@@ -2,7 +2,7 @@
 #include "runtime/allocation.h"
 
 #include "interp/base/containers.h"
-#include "interp/exec/heap.h"
+#include "interp/exec/library/heap.h"
 #include "runtime/host_memory.h"
 #include "runtime/process.h"
 

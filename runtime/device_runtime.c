@@ -4,7 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/decode/module.h"
-#include "interp/exec/heap.h"
+#include "interp/exec/library/heap.h"
 #include "interp/exec/observer.h"
 #include "interp/sched/device.h"
 #include "runtime/executable.h"

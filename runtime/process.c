@@ -4,7 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
 #include "interp/base/thread.h"
-#include "interp/observe/run.h"
+#include "interp/run/run.h"
 #include "runtime/allocation.h"
 #include "runtime/crash.h"
 #include "runtime/nvtx.h"

@@ -6,7 +6,7 @@
 #include "frontend/system/files.h"
 #include "frontend/system/parallel.h"
 #include "interp/base/containers.h"
-#include "interp/base/options.h"
+#include "interp/report/options.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -8,7 +8,7 @@
 #include "frontend/kernel/single_launch.h"
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
-#include "interp/observe/run.h"
+#include "interp/run/run.h"
 
 #include <ctype.h>
 #include <errno.h>

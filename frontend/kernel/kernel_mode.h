@@ -2,7 +2,7 @@
 // runtime.
 #pragma once
 
-#include "interp/base/options.h"
+#include "interp/report/options.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 // Whole files and their paths.
 #include "frontend/system/files.h"
 
-#include "interp/base/source.h"
+#include "interp/report/source.h"
 
 #include <errno.h>
 #include <ftw.h>

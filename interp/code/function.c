@@ -1,7 +1,7 @@
 // Turns a draft into a function's final bytecode, and frees that again.
 #include "interp/base/containers.h"
-#include "interp/code/passes.h"
-#include "interp/code/undefined.h"
+#include "interp/code/passes/passes.h"
+#include "interp/code/passes/undefined.h"
 
 static Op encode(const Draft *draft, const DraftOp *from, const uint32_t *indices) {
   Op op = {.opcode = from->opcode,

@@ -5,8 +5,8 @@
 // aggregates are split over several registers by the decoder.
 #pragma once
 
-#include "interp/base/source.h"
 #include "interp/code/address.h"
+#include "interp/report/source.h"
 
 #include <stddef.h>
 

@@ -2,8 +2,8 @@
 #include "interp/exec/dispatch.h"
 
 #include "interp/base/containers.h"
+#include "interp/exec/ops/special.h"
 #include "interp/exec/registers.h"
-#include "interp/exec/special.h"
 #include "interp/exec/spin.h"
 
 void gang_create(Gang *gang, Block *block, unsigned first_thread, unsigned threads) {

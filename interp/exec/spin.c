@@ -2,7 +2,7 @@
 #include "interp/exec/spin.h"
 
 #include "interp/base/containers.h"
-#include "interp/code/flow.h"
+#include "interp/code/passes/flow.h"
 #include "interp/exec/groups.h"
 
 enum {

@@ -1,6 +1,6 @@
 // Notices loops that only wait, so that other threads get to run and deadlocks can be told.
 //
-// Now and then a gang probes a few trips of its loops. A loop whose state (see code/loops.c) is the
+// Now and then a gang probes a few trips of its loops. A loop whose state (see passes/loops.c) is the
 // same as a trip ago, with no store having changed anything, will spin until someone else writes.
 #pragma once
 

@@ -2,7 +2,7 @@
 // translating an address is also its bounds check. All functions are thread-safe.
 #pragma once
 
-#include "interp/base/finding.h"
+#include "interp/report/finding.h"
 
 #include <stddef.h>
 

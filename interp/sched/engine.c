@@ -1,6 +1,6 @@
 // The engine's interface.
 #include "interp/base/containers.h"
-#include "interp/base/status_line.h"
+#include "interp/report/status_line.h"
 #include "interp/sched/workers.h"
 
 #include <time.h>

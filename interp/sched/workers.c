@@ -5,9 +5,9 @@
 #include "interp/base/containers.h"
 #include "interp/base/seconds.h"
 #include "interp/base/status.h"
-#include "interp/base/status_line.h"
 #include "interp/base/thread.h"
 #include "interp/decode/module.h"
+#include "interp/report/status_line.h"
 #include "interp/sched/device.h"
 
 #include <fenv.h>

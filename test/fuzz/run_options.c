@@ -1,6 +1,6 @@
 // Fuzzes CUSIM_OPTIONS. What is accepted must lie within the options' bounds.
 #include "interp/base/containers.h"
-#include "interp/base/options.h"
+#include "interp/report/options.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *text = copy_string((const char *)data, size);

@@ -1,5 +1,5 @@
 // Any suppression file is either refused or usable.
-#include "interp/base/suppress.h"
+#include "interp/report/suppress.h"
 
 #include <stdlib.h>
 

@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-LAYERS = ["base", "code", "decode", "memory", "exec", "sched", "observe"]
+LAYERS = ["base", "report", "code", "decode", "memory", "exec", "sched", "observe", "run"]
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
 
 

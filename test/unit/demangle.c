@@ -1,7 +1,7 @@
 // Linkage names become the names that the source spells.
 // RUN: %unit
 #undef NDEBUG
-#include "interp/base/source.h"
+#include "interp/report/source.h"
 
 #include <assert.h>
 #include <stdlib.h>

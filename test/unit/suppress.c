@@ -1,7 +1,7 @@
 // Which findings a suppression matches, and which files are refused.
 // RUN: %unit
 #undef NDEBUG
-#include "interp/base/suppress.h"
+#include "interp/report/suppress.h"
 
 #include <assert.h>
 #include <stdlib.h>

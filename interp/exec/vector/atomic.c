@@ -1,5 +1,5 @@
 // Atomic operations that follow a plan.
-#include "interp/exec/atomic.h"
+#include "interp/exec/ops/atomic.h"
 
 #include "interp/exec/vector/plan.h"
 

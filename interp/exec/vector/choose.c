@@ -1,5 +1,5 @@
 // Chooses among the vector handlers.
-#include "interp/exec/control.h"
+#include "interp/exec/ops/control.h"
 #include "interp/exec/vector/vector.h"
 
 static const Op *vector_branch(Gang *gang, const Op *op) { return take_branch(gang, op); }

@@ -1,7 +1,7 @@
 // The usual matrix products, computed in the order that the lanes hold them. A tile of sums is kept
 // as its even columns and its odd ones, which is how two registers hold it; b is rearranged to
 // match.
-#include "interp/exec/matrix.h"
+#include "interp/exec/ops/matrix.h"
 #include "interp/exec/vector/vector.h"
 
 typedef f64 F64x4 __attribute__((ext_vector_type(4), aligned(8)));

@@ -1,6 +1,6 @@
 // Pure operations that often need no loop over lanes: index arithmetic on values that are affine in
 // the thread's number, logic on predicates, and moves. All else goes on to arithmetic.c.
-#include "interp/exec/control.h"
+#include "interp/exec/ops/control.h"
 #include "interp/exec/vector/vector.h"
 
 INLINE Register *input(const Gang *gang, const Op *op, int index) {

@@ -1,7 +1,7 @@
 // The usual texture fetches, a warp at a time: one texture for all lanes, with one level and no
 // cube faces. It does the plain handler's arithmetic in the same order, so the results are the
 // same.
-#include "interp/exec/texture.h"
+#include "interp/exec/ops/texture.h"
 #include "interp/exec/access.h"
 #include "interp/exec/vector/vector.h"
 

@@ -1,5 +1,5 @@
 // Warp operations whose lanes are all present and pass the same mask.
-#include "interp/exec/warp.h"
+#include "interp/exec/ops/warp.h"
 
 #include "interp/exec/vector/vector.h"
 

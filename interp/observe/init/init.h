@@ -1,6 +1,6 @@
 // The check for uninitialised values.
 //
-// Registers carry shadows in the bytecode itself (code/undefined.c). This observer keeps the state
+// Registers carry shadows in the bytecode itself (passes/undefined.c). This observer keeps the state
 // of memory (contents.h), numbers the places that undefined data comes from, and reports its uses
 // (origin.h). Copying undefined data is no use of it.
 //

@@ -1,7 +1,7 @@
 // The places that undefined data comes from, and the findings that name them.
 #pragma once
 
-#include "interp/code/undefined.h"
+#include "interp/code/passes/undefined.h"
 #include "interp/exec/observer.h"
 
 // A zeroed one is ready for use. Origins are numbered from 1.

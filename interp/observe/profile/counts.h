@@ -1,7 +1,7 @@
 // A profile's counts, what they suggest, and the forms in which they are written.
 #pragma once
 
-#include "interp/base/source.h"
+#include "interp/report/source.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // A profile as JSON.
 #include "interp/base/containers.h"
-#include "interp/base/json_text.h"
 #include "interp/observe/profile/counts.h"
+#include "interp/report/json_text.h"
 
 // It rises when the meaning of a field changes, but not when one is added.
 enum { PROFILE_VERSION = 1 };

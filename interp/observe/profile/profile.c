@@ -2,8 +2,8 @@
 #include "interp/observe/profile/profile.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/output_path.h"
 #include "interp/observe/profile/request.h"
+#include "interp/report/output_path.h"
 
 #include <errno.h>
 

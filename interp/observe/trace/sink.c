@@ -3,8 +3,8 @@
 #include "interp/observe/trace/sink.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/json_text.h"
-#include "interp/base/output_path.h"
+#include "interp/report/json_text.h"
+#include "interp/report/output_path.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,31 @@
+// The steps of draft_finish, in their order.
+#pragma once
+
+#include "interp/code/passes/flow.h"
+
+// Removes operations whose results nothing needs.
+void remove_dead_code(Draft *draft);
+
+// Sets MemoryAccess.discards, is_data and written_back, and makes the load that starts a
+// compare-and-swap loop atomic.
+void describe_atomic_uses(Draft *draft);
+
+// For kernels. The first rewrites a thread's index in the grid so that it stays affine where blocks
+// are joined. The second puts pinned values' operations first.
+void split_global_indices(Draft *draft);
+void hoist_launch_invariants(Draft *draft);
+
+// Gives the two ends of a move one register wherever they are never live with different values.
+void coalesce_moves(Draft *draft);
+
+// Shortens chains of jumps and removes what they leave unreachable.
+void simplify_branches(Draft *draft);
+
+// Sets MemoryAccess.may_borrow.
+void mark_borrowed_loads(Draft *draft);
+
+// Turns each backward jump or branch into an OP_loop with its state.
+void describe_loops(Draft *draft, const Flow *flow);
+
+// Appends to function->registers, and returns each value's index there. The caller frees that.
+uint32_t *allocate_registers(const Draft *draft, const Flow *flow, Function *function);

@@ -1,0 +1,137 @@
+// Operations that read a thread's surroundings: special registers, parameters and the clock.
+#include "interp/exec/ops/special.h"
+
+#include "interp/base/containers.h"
+#include "interp/base/seconds.h"
+#include "interp/exec/access.h"
+#include "interp/exec/frame.h"
+#include "interp/exec/registers.h"
+#include "interp/exec/spin.h"
+
+static const SpecialRegister BY_THREAD[] = {
+    SPECIAL_THREAD_X, SPECIAL_THREAD_Y,        SPECIAL_THREAD_Z, SPECIAL_LANE,
+    SPECIAL_WARP,     SPECIAL_JOINED_THREAD_X, SPECIAL_BLOCK_X};
+
+// Nothing reads through this pointer. A grid_group keeps it in the bytes where a generic
+// thread_group keeps its kind, so it has the bits that say "grid" there.
+enum { GRID_WORKSPACE = 3 << 1 };
+
+// A repeatable clock has no natural rate; this one lets a loop that waits on it end soon.
+enum { TICKS_FOR_EACH_READ = 1000 };
+
+Register *create_thread_registers(const Gang *gang, unsigned threads) {
+  typedef struct Table {
+    Register registers[SPECIAL_COUNT];
+    alignas(64) uint32_t lanes[COUNT_OF(BY_THREAD)][GANG_LANES];
+  } Table;
+  Table *table = allocate_aligned(alignof(Table), sizeof *table);
+  for (unsigned lane = 0; lane < gang->width; lane++) {
+    Dim3 thread = gang_thread(gang, lane);
+    // For SPECIAL_BLOCK_X the table holds this, to be added to the first block's.
+    uint32_t ordinal = (gang->first_thread + lane) / gang->block->thread_count;
+    uint32_t values[] = {thread.x,
+                         thread.y,
+                         thread.z,
+                         lane % WARP_SIZE,
+                         (gang->first_thread + lane) / WARP_SIZE,
+                         ordinal * gang->block->launch->block.x + thread.x,
+                         ordinal};
+    for (size_t i = 0; i < COUNT_OF(BY_THREAD); i++) table->lanes[i][lane] = values[i];
+  }
+  for (size_t i = 0; i < COUNT_OF(BY_THREAD); i++) {
+    const uint32_t *lanes = table->lanes[i];
+    uint32_t stride = threads > 1 ? lanes[1] - lanes[0] : 0;
+    bool affine = true;
+    for (unsigned lane = 0; lane < threads; lane++)
+      affine &= lanes[lane] == lanes[0] + lane * stride;
+    Register *special = &table->registers[BY_THREAD[i]];
+    *special = (Register){.register_class = CLASS_32};
+    if (affine)
+      register_set_affine(special, lanes[0], (int32_t)stride);
+    else
+      register_set_view(special, lanes);
+  }
+  return table->registers;
+}
+
+static uint32_t block_constant(const Block *block, SpecialRegister which) {
+  const Launch *launch = block->launch;
+  switch (which) {
+  case SPECIAL_BLOCK_SIZE_X: return launch->block.x;
+  case SPECIAL_BLOCK_SIZE_Y: return launch->block.y;
+  case SPECIAL_BLOCK_SIZE_Z: return launch->block.z;
+  case SPECIAL_BLOCK_X: return block->position.x;
+  case SPECIAL_JOINED_START_X: return block->position.x * launch->block.x;
+  case SPECIAL_BLOCK_Y: return block->position.y;
+  case SPECIAL_BLOCK_Z: return block->position.z;
+  case SPECIAL_GRID_SIZE_X: return launch->grid.x;
+  case SPECIAL_GRID_SIZE_Y: return launch->grid.y;
+  case SPECIAL_GRID_SIZE_Z: return launch->grid.z;
+  case SPECIAL_MULTIPROCESSOR: return (uint32_t)(block->index % block->multiprocessors);
+  case SPECIAL_MULTIPROCESSOR_COUNT: return block->multiprocessors;
+  case SPECIAL_GRID_ID: return (uint32_t)launch->id;
+  case SPECIAL_DYNAMIC_SHARED_BYTES: return launch->dynamic_shared_bytes;
+  case SPECIAL_TOTAL_SHARED_BYTES:
+    return launch->dynamic_shared_bytes + block->program->shared_bytes;
+  case SPECIAL_GRID_WORKSPACE: return launch->cooperative ? GRID_WORKSPACE : 0;
+  default: return 0;
+  }
+}
+
+[[gnu::noinline]] static const Op *read_joined_blocks(Gang *gang, const Op *op) {
+  const Register *ordinals = &gang->thread_registers[SPECIAL_BLOCK_X];
+  Register blocks = *ordinals;
+  uint32_t lanes[GANG_LANES], first = gang->block->position.x;
+  if (ordinals->form == FORM_VARYING) {
+    for (unsigned lane = 0; lane < gang->width; lane++)
+      lanes[lane] = first + ((const uint32_t *)ordinals->view)[lane];
+    blocks.view = lanes;
+  } else {
+    blocks.base += first;
+  }
+  gang_copy_register(gang, gang_register(gang, op->out[0]), &blocks);
+  return op + 1;
+}
+
+const Op *execute_special(Gang *gang, const Op *op) {
+  SpecialRegister which = (SpecialRegister)op->immediate;
+  Register *target = gang_register(gang, op->out[0]);
+  if (which == SPECIAL_BLOCK_X && gang->block->joined > 1) return read_joined_blocks(gang, op);
+  if (which > SPECIAL_THREAD_Z && which != SPECIAL_LANE && which != SPECIAL_WARP &&
+      which != SPECIAL_JOINED_THREAD_X) {
+    gang_write_uniform(gang, target, block_constant(gang->block, which));
+    return op + 1;
+  }
+  const Register *source = &gang->thread_registers[which];
+  if (source->form == FORM_VARYING && !is_guarded(gang, target))
+    register_set_view(target, source->view);
+  else
+    gang_copy_register(gang, target, source);
+  return op + 1;
+}
+
+const Op *execute_parameter(Gang *gang, const Op *op) {
+  gang_write_uniform(gang, gang_register(gang, op->out[0]),
+                     load_bits(gang->block->parameters.storage + op->immediate, op->access.size));
+  return op + 1;
+}
+
+const Op *execute_local_address(Gang *gang, const Op *op) {
+  gang_output_uniform(gang, op, 0, gang->frame->locals[op->immediate].address);
+  return op + 1;
+}
+
+const Op *execute_clock(Gang *gang, const Op *op) {
+  uint64_t now =
+      gang->block->clock ? *gang->block->clock += TICKS_FOR_EACH_READ : nanoseconds_now();
+  gang->spin->clock_reads++;
+  gang_output_uniform(gang, op, 0, now);
+  return op + 1;
+}
+
+const Op *execute_sleep(Gang *gang, const Op *op) {
+  if (gang->block->clock)
+    *gang->block->clock += gang_input(gang, op, 0, mask_next(&gang->active, 0));
+  if (!gang->probing && gang->budget > 0) gang->budget -= TRIPS_BETWEEN_PROBES / 8;
+  return op + 1;
+}

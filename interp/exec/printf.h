@@ -1,7 +1,0 @@
-// Device printf.
-#pragma once
-
-#include "interp/exec/external.h"
-
-// int vprintf(const char *format, void *arguments)
-ExternalFunction device_printf;

@@ -1,0 +1,188 @@
+// The run's record of findings: which are new, which are left out, and the status they lead to.
+#include "interp/report/finding.h"
+
+#include "interp/base/containers.h"
+#include "interp/base/status.h"
+#include "interp/report/output_path.h"
+#include "interp/report/report.h"
+#include "interp/report/suppress.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const FindingKindInfo FINDING_KINDS[FINDING_KIND_COUNT] = {
+#define FINDING(name, spelling, summary) {spelling, summary},
+#include "interp/report/findings.def"
+};
+
+// Of errors, and again of warnings. Later ones are only counted.
+enum { MAX_FINDINGS = 100 };
+
+static struct {
+  pthread_mutex_t lock;
+  Report report;
+  Suppression *suppressions;
+  char *report_path;
+  bool sarif, rewritable;
+  unsigned errors, warnings;
+  bool timed_out, interrupted, cannot_run;
+  int error_exitcode;
+} record = {.lock = PTHREAD_MUTEX_INITIALIZER, .error_exitcode = STATUS_FINDINGS};
+
+// Returns null, or a message to free.
+static char *write_report(void) {
+  if (report_write_file(&record.report, record.report_path, record.sarif)) return nullptr;
+  return format_string("cannot write the report %s: %s", record.report_path, strerror(errno));
+}
+
+static char *start_report(const char *path) {
+  const char *extension = strrchr(path, '.');
+  record.sarif = extension && strcmp(extension, ".sarif") == 0;
+  record.report_path = output_path(path);
+  // A regular file is kept up to date, so that a crash loses no finding.
+  struct stat status;
+  record.rewritable = lstat(record.report_path, &status) != 0 || S_ISREG(status.st_mode);
+  char *error = record.rewritable || S_ISDIR(status.st_mode) ? write_report() : nullptr;
+  if (error) {
+    free(record.report_path);
+    record.report_path = nullptr;
+    record.rewritable = false;
+  }
+  return error;
+}
+
+char *findings_start(const Options *options) {
+  pthread_mutex_lock(&record.lock);
+  record.error_exitcode = options->error_exitcode;
+  char *error = nullptr;
+  for (size_t i = 0; !error && i < arrlenu(options->suppress_files); i++)
+    error = suppressions_load(&record.suppressions, options->suppress_files[i]);
+  if (!error && options->report_file) error = start_report(options->report_file);
+  pthread_mutex_unlock(&record.lock);
+  return error;
+}
+
+static bool same_place(SourceLocation a, SourceLocation b) {
+  if (a.line != b.line || a.column != b.column) return false;
+  return a.file == b.file || (a.file && b.file && strcmp(a.file, b.file) == 0);
+}
+
+static bool same_finding(const Finding *known, const Finding *finding) {
+  if (known->kind != finding->kind || known->warning != finding->warning) return false;
+  // With no place, or when cusim lacks two things at one place, only the text tells them apart.
+  if ((!finding->location.file || !finding_is_fault(finding->kind)) &&
+      (!finding->message || strcmp(known->message, finding->message) != 0))
+    return false;
+  if (same_place(known->location, finding->location))
+    return same_place(known->partner, finding->partner);
+  return finding->kind == FINDING_DATA_RACE && same_place(known->location, finding->partner) &&
+         same_place(known->partner, finding->location);
+}
+
+// A warning that says "this is harmless" would mislead on a line that has an error of its kind.
+static bool outweighs(const Finding *known, const Finding *finding) {
+  SourceLocation same_line = finding->location;
+  same_line.column = known->location.column;
+  return finding->warning && !known->warning && known->kind == finding->kind && same_line.file &&
+         same_place(known->location, same_line);
+}
+
+// Counts a finding that is not to be printed.
+static bool absorb(const Finding *finding) {
+  uint64_t count = finding->count ? finding->count : 1;
+  if (suppressions_match(record.suppressions, finding)) {
+    record.report.suppressed += count;
+    return true;
+  }
+  for (size_t i = 0; i < arrlenu(record.report.findings); i++) {
+    if (outweighs(&record.report.findings[i], finding)) return true;
+    if (!same_finding(&record.report.findings[i], finding)) continue;
+    record.report.findings[i].count += count;
+    return true;
+  }
+  if (!finding_is_fault(finding->kind) ||
+      (finding->warning ? record.warnings : record.errors) < MAX_FINDINGS)
+    return false;
+  record.report.omitted += count;
+  return true;
+}
+
+bool finding_repeats(const Finding *finding) {
+  pthread_mutex_lock(&record.lock);
+  bool absorbed = absorb(finding);
+  pthread_mutex_unlock(&record.lock);
+  return absorbed;
+}
+
+void finding_add_note(Finding *finding, SourceLocation location, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  FindingNote note = {.location = location};
+  if (vasprintf(&note.text, format, arguments) >= 0) arrput(finding->notes, note);
+  va_end(arguments);
+}
+
+static void keep(Finding finding) {
+  if (!finding.count) finding.count = 1;
+  // A kernel's name ends with its module.
+  if (finding.kernel) finding.kernel = format_string("%s", finding.kernel);
+  if (finding.advice) finding.advice = format_string("%s", finding.advice);
+  if (finding.warning)
+    record.warnings++;
+  else if (finding_is_fault(finding.kind))
+    record.errors++;
+  else if (finding.kind == FINDING_TIMEOUT)
+    record.timed_out = true;
+  else if (finding.kind == FINDING_INTERRUPTED)
+    record.interrupted = true;
+  else
+    record.cannot_run = true;
+  arrput(record.report.findings, finding);
+  report_print_finding(&finding);
+  // The last write reports any failure.
+  if (record.rewritable) free(write_report());
+}
+
+void finding_report(Finding *finding) {
+  pthread_mutex_lock(&record.lock);
+  if (absorb(finding)) {
+    free(finding->message);
+    for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
+    arrfree(finding->notes);
+  } else {
+    keep(*finding);
+  }
+  finding->message = nullptr;
+  finding->notes = nullptr;
+  pthread_mutex_unlock(&record.lock);
+}
+
+static int exit_status(int program_status) {
+  if (record.interrupted) return program_status;
+  if (record.cannot_run) return STATUS_CANNOT_RUN;
+  if (record.timed_out) return STATUS_TIMEOUT;
+  return record.errors && record.error_exitcode ? record.error_exitcode : program_status;
+}
+
+int findings_finish(int program_status, bool output_lost) {
+  pthread_mutex_lock(&record.lock);
+  record.cannot_run |= output_lost && !record.timed_out;
+  if (!record.report.complete) {
+    record.report.complete = true;
+    record.report.status = exit_status(program_status);
+    report_print_summary(&record.report);
+    char *error = record.report_path ? write_report() : nullptr;
+    if (error) {
+      fprintf(stderr, "cusim: error: %s\n", error);
+      record.cannot_run = true;
+    }
+    free(error);
+  }
+  int status = exit_status(program_status);
+  pthread_mutex_unlock(&record.lock);
+  return status;
+}

@@ -1,0 +1,55 @@
+// Findings: how every part of cusim tells the user about a fault. All functions are thread-safe.
+#pragma once
+
+#include "interp/report/options.h"
+#include "interp/report/source.h"
+
+typedef enum FindingKind {
+#define FINDING(name, spelling, summary) FINDING_##name,
+#include "interp/report/findings.def"
+  FINDING_KIND_COUNT
+} FindingKind;
+
+typedef struct FindingKindInfo {
+  const char *spelling, *summary;
+} FindingKindInfo;
+
+extern const FindingKindInfo FINDING_KINDS[FINDING_KIND_COUNT];
+
+// False for the kinds that say that cusim stopped, not that the program is wrong.
+static inline bool finding_is_fault(FindingKind kind) { return kind < FINDING_UNSUPPORTED; }
+
+typedef struct FindingNote {
+  SourceLocation location; // may be unknown
+  char *text;
+} FindingNote;
+
+typedef struct Finding {
+  FindingKind kind;
+  bool warning; // doubtful code that works on GPUs: leaves the exit status alone
+  SourceLocation location;
+  SourceLocation partner; // with kind and location, what makes two findings the same
+  char *message;          // one line, with no full stop
+  const char *advice;     // what to do about it
+  const char *kernel;     // null for host code
+  bool has_thread;
+  Dim3 block, thread;
+  uint64_t count;     // occurrences that this stands for; 0 means 1
+  FindingNote *notes; // stb_ds array
+} Finding;
+
+// Loads the suppressions and remembers where reports go. Returns null, or a message to free.
+char *findings_start(const Options *options);
+
+// True, after counting it, when this finding was reported before: its text need not be built.
+bool finding_repeats(const Finding *finding);
+
+[[gnu::format(printf, 3, 4)]] void finding_add_note(Finding *finding, SourceLocation location,
+                                                    const char *format, ...);
+
+// Prints it, unless it is suppressed or a repeat. Takes over the message and the notes.
+void finding_report(Finding *finding);
+
+// Prints the counts and writes the report file, once. Returns the status that the process should
+// end with, given the program's own and whether a trace or a profile could not be written.
+int findings_finish(int program_status, bool output_lost);

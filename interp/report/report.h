@@ -1,0 +1,23 @@
+// The forms in which findings are written: text for people, JSON and SARIF for programs.
+#pragma once
+
+#include "interp/report/finding.h"
+
+typedef struct Report {
+  Finding *findings;   // stb_ds array
+  uint64_t suppressed; // occurrences that a suppression left out
+  uint64_t omitted;    // occurrences past the limit on the number of findings
+  bool complete;       // false until the program has ended
+  int status;          // of a complete one
+} Report;
+
+static inline const char *finding_severity(const Finding *finding) {
+  return finding->warning ? "warning" : "error";
+}
+
+// These write to stderr.
+void report_print_finding(const Finding *finding);
+void report_print_summary(const Report *report);
+
+// Returns false, with errno set, if the file could not be written.
+bool report_write_file(const Report *report, const char *path, bool sarif);

@@ -1,0 +1,142 @@
+// Findings as text, in the shape of a compiler's messages.
+#include "interp/base/containers.h"
+#include "interp/report/report.h"
+#include "interp/report/status_line.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_SHOWN_LINE = 400 };
+
+typedef struct Palette {
+  const char *strong, *error, *warning, *note, *caret, *plain;
+} Palette;
+
+static const Palette *choose_palette(void) {
+  static const Palette NONE = {"", "", "", "", "", ""};
+  static const Palette COLOURS = {"\033[0;1m",  "\033[1;31m", "\033[1;35m",
+                                  "\033[1;36m", "\033[1;32m", "\033[0m"};
+  const char *refused = getenv("NO_COLOR");
+  const char *terminal = getenv("TERM");
+  if ((refused && *refused) || (terminal && strcmp(terminal, "dumb") == 0)) return &NONE;
+  return isatty(STDERR_FILENO) ? &COLOURS : &NONE;
+}
+
+// Names and source text must not be able to steer the terminal or break a line.
+static void print_text(FILE *out, const char *text) {
+  char *printable = printable_text(format_string("%s", text));
+  fputs(printable, out);
+  free(printable);
+}
+
+static void print_place(FILE *out, SourceLocation location) {
+  char *path = location.file ? source_shown_path(location) : nullptr;
+  print_text(out, path ? path : "cusim");
+  free(path);
+  if (!location.file || !location.line) return;
+  fprintf(out, ":%u", location.line);
+  if (location.column) fprintf(out, ":%u", location.column);
+}
+
+// Blanks as wide as the first `count` bytes of UTF-8 text.
+static void print_indent(FILE *out, const char *text, size_t count) {
+  for (const unsigned char *at = (const unsigned char *)text; *at && count; at++, count--) {
+    bool continues = (*at & 0xc0) == 0x80;
+    bool wide = *at >= 0xe3 && *at <= 0xf0; // Chinese, Japanese, Korean and emoji
+    if (!continues) fputc(*at == '\t' ? '\t' : ' ', out);
+    if (wide) fputc(' ', out);
+  }
+}
+
+static void print_source(FILE *out, const Palette *palette, SourceLocation location) {
+  char *text = source_line_text(location);
+  if (text && strlen(text) <= MAX_SHOWN_LINE) {
+    int width = fprintf(out, "%5u ", location.line);
+    fputs("| ", out);
+    print_text(out, text);
+    fputc('\n', out);
+    if (location.column) {
+      fprintf(out, "%*s| ", width, "");
+      print_indent(out, text, location.column - 1);
+      fprintf(out, "%s^%s\n", palette->caret, palette->plain);
+    }
+  }
+  free(text);
+}
+
+static void print_heading(FILE *out, const Palette *palette, SourceLocation location,
+                          const char *colour, const char *label) {
+  fputs(palette->strong, out);
+  print_place(out, location);
+  fprintf(out, ": %s%s:%s ", colour, label, palette->plain);
+}
+
+static void print_context(FILE *out, const Finding *finding) {
+  if (!finding->kernel) return;
+  fputs("      = in kernel ", out);
+  print_text(out, finding->kernel);
+  if (finding->has_thread)
+    fprintf(out, ", block " DIM3_FORMAT ", thread " DIM3_FORMAT, DIM3_FIELDS(finding->block),
+            DIM3_FIELDS(finding->thread));
+  fputc('\n', out);
+}
+
+static void print_finding(FILE *out, const Finding *finding) {
+  const Palette *palette = choose_palette();
+  print_heading(out, palette, finding->location,
+                finding->warning ? palette->warning : palette->error, finding_severity(finding));
+  fputs(palette->strong, out);
+  print_text(out, finding->message);
+  fprintf(out, " [%s]%s\n", FINDING_KINDS[finding->kind].spelling, palette->plain);
+  print_source(out, palette, finding->location);
+  print_context(out, finding);
+  for (size_t i = 0; i < arrlenu(finding->notes); i++) {
+    print_heading(out, palette, finding->notes[i].location, palette->note, "note");
+    print_text(out, finding->notes[i].text);
+    fputc('\n', out);
+    print_source(out, palette, finding->notes[i].location);
+  }
+  if (finding->advice)
+    fprintf(out, "      = %shelp:%s %s\n", palette->note, palette->plain, finding->advice);
+}
+
+void report_print_finding(const Finding *finding) {
+  status_line_clear();
+  // One write keeps it whole among other threads' and processes' output.
+  char *text = nullptr;
+  size_t size = 0;
+  FILE *out = open_memstream(&text, &size);
+  print_finding(out ? out : stderr, finding);
+  if (out && fclose(out) == 0) fwrite(text, 1, size, stderr);
+  fflush(stderr);
+  free(text);
+}
+
+void report_print_summary(const Report *report) {
+  unsigned errors = 0;
+  unsigned warnings = 0;
+  for (size_t i = 0; i < arrlenu(report->findings); i++) {
+    const Finding *finding = &report->findings[i];
+    if (!finding_is_fault(finding->kind)) continue;
+    *(finding->warning ? &warnings : &errors) += 1;
+    if (finding->count == 1) continue;
+    fprintf(stderr, "cusim: the %s %s", FINDING_KINDS[finding->kind].spelling,
+            finding->warning ? "warning" : "finding");
+    if (finding->location.file) {
+      fputs(" at ", stderr);
+      print_place(stderr, finding->location);
+    }
+    fprintf(stderr, " occurred %" PRIu64 " times\n", finding->count);
+  }
+  if (!errors && !warnings) return;
+  fputs("cusim: ", stderr);
+  if (errors) fprintf(stderr, "%u finding%s", errors, errors == 1 ? "" : "s");
+  if (errors && warnings) fputs(" and ", stderr);
+  if (warnings) fprintf(stderr, "%u warning%s", warnings, warnings == 1 ? "" : "s");
+  if (report->omitted)
+    fprintf(stderr, "; %" PRIu64 " more not shown, past the limit", report->omitted);
+  fputc('\n', stderr);
+  fflush(stderr);
+}

@@ -1,0 +1,109 @@
+// The text of source lines, and readable names.
+#include "interp/report/source.h"
+
+#include "interp/base/containers.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *cxa_demangle(const char *name, char *buffer, size_t *length,
+                   int *status) __asm__("__cxa_demangle");
+
+char *source_path(SourceLocation location) {
+  if (location.file[0] == '/' || !location.directory || !location.directory[0])
+    return format_string("%s", location.file);
+  // The front end spells a directory "/./home", so that clang leaves absolute paths whole.
+  const char *directory = location.directory + (strncmp(location.directory, "/./", 3) ? 0 : 2);
+  return format_string("%s/%s", directory, location.file);
+}
+
+char *source_shown_path(SourceLocation location) {
+  char *path = source_path(location);
+  char *here = location.file[0] == '/' ? nullptr : get_current_dir_name();
+  size_t length = here ? strlen(here) : 0;
+  const char *start = path;
+  if (here && strncmp(path, here, length) == 0 && path[length] == '/') start += length + 1;
+  while (strncmp(start, "./", 2) == 0) start += 2;
+  memmove(path, start, strlen(start) + 1);
+  free(here);
+  return path;
+}
+
+char *source_line_text(SourceLocation location) {
+  if (!location.file || !location.line) return nullptr;
+  char *path = source_path(location);
+  struct stat status;
+  // Reading a pipe or a terminal again would block, or take the program's input.
+  FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : nullptr;
+  free(path);
+  if (!file) return nullptr;
+  char *text = nullptr;
+  size_t capacity = 0;
+  uint32_t line = 0;
+  while (line < location.line && getline(&text, &capacity, file) >= 0) line++;
+  fclose(file);
+  if (line < location.line) {
+    free(text);
+    return nullptr;
+  }
+  text[strcspn(text, "\r\n")] = 0;
+  return text;
+}
+
+char *printable_text(char *text) {
+  for (char *at = text; *at; at++)
+    if (((unsigned char)*at < ' ' && *at != '\t') || *at == '\x7f') *at = ' ';
+  return text;
+}
+
+// Cuts "(float*) const" from the end of a demangled function.
+static void drop_parameters(char *name) {
+  char *close = strrchr(name, ')');
+  if (!close || (close[1] && close[1] != ' ') || strpbrk(close, ":>")) return;
+  int depth = 0;
+  for (char *at = close; at > name; at--) {
+    depth += (*at == ')') - (*at == '(');
+    if (depth == 0) {
+      *at = 0;
+      return;
+    }
+  }
+}
+
+// Only a template's name is mangled with its result type.
+static void drop_result_type(char *name) {
+  size_t length = strlen(name);
+  if (!length || name[length - 1] != '>') return;
+  const char *operator_word = strstr(name, "operator");
+  const char *start = name;
+  int depth = 0;
+  for (const char *at = name; *at && (at != operator_word || depth); at++) {
+    depth += !!strchr("<({[", *at) - !!strchr(">)}]", *at);
+    if (depth == 0 && *at == ' ' && strncmp(at, " const::", 8) != 0) start = at + 1;
+  }
+  memmove(name, start, strlen(start) + 1);
+}
+
+char *demangle_name(const char *linkage_name, bool with_parameters) {
+  int status = 0;
+  char *name = strncmp(linkage_name, "_Z", 2) == 0
+                   ? cxa_demangle(linkage_name, nullptr, nullptr, &status)
+                   : nullptr;
+  if (!name) return format_string("%s", linkage_name);
+  if (!with_parameters) drop_parameters(name);
+  drop_result_type(name);
+  return name;
+}
+
+bool kernel_name_matches(const char *pattern, const char *name) {
+  char *bare = copy_string(name, strcspn(name, "<"));
+  const char *colon = strrchr(bare, ':');
+  size_t start = colon ? (size_t)(colon + 1 - bare) : 0;
+  bool matches = !fnmatch(pattern, name, 0) || !fnmatch(pattern, name + start, 0) ||
+                 !fnmatch(pattern, bare, 0) || !fnmatch(pattern, bare + start, 0);
+  free(bare);
+  return matches;
+}

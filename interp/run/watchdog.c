@@ -1,0 +1,179 @@
+// The thread that watches a run from outside: --timeout, the progress display, and the signals
+// that ask it to end.
+#include "interp/run/watchdog.h"
+
+#include "interp/base/c_locale.h"
+#include "interp/base/containers.h"
+#include "interp/base/seconds.h"
+#include "interp/base/status.h"
+#include "interp/base/thread.h"
+#include "interp/report/status_line.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static const double QUIET_SECONDS = 2, PROGRESS_INTERVAL = 0.2, IDLE_INTERVAL = 3600;
+enum { GRACE_SECONDS = 10 };
+
+// A global, because a signal handler must reach it.
+static struct {
+  Engine *engine;
+  int (*finish)(Engine *, int);
+  double timeout, started_at;
+  bool shows_progress;
+  pid_t process;
+  sem_t interrupt;
+  atomic_int signal; // the one that interrupted the run
+  atomic_bool stood_down;
+  uint64_t launch_id; // the oldest launch in flight, and when it was first seen to be
+  double launch_seen_at;
+} watchdog;
+
+static bool interrupted_before(double deadline) {
+  struct timespec until = seconds_as_timespec(deadline);
+  return sem_clockwait(&watchdog.interrupt, SECONDS_CLOCK, &until) == 0;
+}
+
+static void show_progress(double now) {
+  Progress progress;
+  if (!engine_progress(watchdog.engine, &progress)) progress.launch_id = 0;
+  if (progress.launch_id != watchdog.launch_id) {
+    watchdog.launch_id = progress.launch_id;
+    watchdog.launch_seen_at = now;
+    status_line_clear();
+  }
+  double elapsed = now - watchdog.launch_seen_at;
+  if (!progress.launch_id || elapsed < QUIET_SECONDS) return;
+  char *text = format_string("cusim: %" PRIu64 " of %" PRIu64 " blocks (%d%%) in %d s: %s",
+                             progress.blocks_done, progress.blocks,
+                             (int)(100 * (double)progress.blocks_done / (double)progress.blocks),
+                             (int)elapsed, progress.kernel);
+  status_line_show(text);
+  free(text);
+}
+
+// Takes over the reason.
+static void report_threads(FindingKind kind, char *reason, const char *advice) {
+  Progress progress;
+  Finding finding = {.kind = kind, .advice = advice};
+  if (engine_progress(watchdog.engine, &progress)) {
+    finding.kernel = progress.kernel;
+    finding.message = format_string("%s with %" PRIu64 " of %" PRIu64 " blocks of %s done", reason,
+                                    progress.blocks_done, progress.blocks, progress.kernel);
+  } else {
+    finding.message = format_string("%s in host code, with no kernel running", reason);
+  }
+  free(reason);
+  engine_halt(watchdog.engine, &finding);
+  finding_report(&finding);
+}
+
+static void unblock_signal(int number) {
+  sigset_t set;
+  sigemptyset(&set);
+  sigaddset(&set, number);
+  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+}
+
+// Dying by the signal itself lets a calling shell see that the run was interrupted.
+[[noreturn]] static void die_by(int number) {
+  signal(number, SIG_DFL);
+  unblock_signal(number);
+  raise(number);
+  _exit(128 + number);
+}
+
+[[noreturn]] static void end_at_once(int) {
+  if (watchdog.signal) die_by(watchdog.signal);
+  _exit(STATUS_TIMEOUT);
+}
+
+// A worker that is stuck in a host function, or writes to a full pipe, never halts.
+static void limit_grace(void) {
+  signal(SIGALRM, end_at_once);
+  unblock_signal(SIGALRM);
+  alarm(GRACE_SECONDS);
+}
+
+[[noreturn]] static void end_by_timeout(void) {
+  limit_grace();
+  char seconds[32];
+  format_in_c_locale(seconds, sizeof seconds, "%g", watchdog.timeout);
+  report_threads(FINDING_TIMEOUT, format_string("timed out after %s s", seconds),
+                 "if the program is only slow, raise --timeout or give it a smaller problem");
+  int status = watchdog.finish(watchdog.engine, STATUS_TIMEOUT);
+  fflush(stdout);
+  _exit(status);
+}
+
+[[noreturn]] static void end_by_interrupt(void) {
+  limit_grace();
+  Progress progress;
+  if (!watchdog.stood_down && engine_progress(watchdog.engine, &progress))
+    report_threads(FINDING_INTERRUPTED, format_string("interrupted"), nullptr);
+  watchdog.finish(watchdog.engine, 128 + watchdog.signal);
+  fflush(stdout);
+  die_by(watchdog.signal);
+}
+
+static thread_local bool is_watchdog;
+
+static void *watch([[maybe_unused]] void *unused) {
+  is_watchdog = true;
+  double deadline = watchdog.timeout > 0 ? watchdog.started_at + watchdog.timeout : INFINITY;
+  for (;;) {
+    double now = seconds_now();
+    if (watchdog.stood_down) deadline = INFINITY;
+    if (now >= deadline) end_by_timeout();
+    bool progress = watchdog.shows_progress && !watchdog.stood_down;
+    if (progress) show_progress(now);
+    if (interrupted_before(fmin(deadline, now + (progress ? PROGRESS_INTERVAL : IDLE_INTERVAL))))
+      end_by_interrupt();
+  }
+}
+
+static void on_interrupt(int number) {
+  // A forked child inherits this handler, but not the thread.
+  if (getpid() != watchdog.process) die_by(number);
+  watchdog.signal = number;
+  sem_post(&watchdog.interrupt);
+}
+
+// A program that handles or ignores the signal keeps its own way. A second Ctrl-C kills at once;
+// timeout(1) sends its one signal twice, to the process and to its group.
+static void catch_interrupt(int number) {
+  struct sigaction action;
+  if (sigaction(number, nullptr, &action) || action.sa_handler != SIG_DFL) return;
+  action = (struct sigaction){.sa_handler = on_interrupt,
+                              .sa_flags = SA_RESTART | (number == SIGINT ? SA_RESETHAND : 0)};
+  sigaction(number, &action, nullptr);
+}
+
+char *watchdog_start(Engine *engine, const Options *options, int (*finish)(Engine *, int)) {
+  watchdog.engine = engine;
+  watchdog.finish = finish;
+  watchdog.timeout = options->timeout;
+  watchdog.started_at = seconds_now();
+  watchdog.shows_progress = status_line_possible() && !(options->trace && !options->trace_file);
+  watchdog.process = getpid();
+  sem_init(&watchdog.interrupt, 0, 0);
+  int failure = thread_start("watchdog", watch, nullptr, 0);
+  if (failure) return format_string("cannot start a thread: %s", strerror(failure));
+  catch_interrupt(SIGINT);
+  catch_interrupt(SIGTERM);
+  catch_interrupt(SIGHUP);
+  return nullptr;
+}
+
+void watchdog_stand_down(void) {
+  // The program went on after the signal, and must not now end as if none had come.
+  while (watchdog.signal && !is_watchdog) pause();
+  watchdog.stood_down = true;
+  status_line_clear();
+}
