@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c api/*.c driver/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/driver/libcuda.c$")
 include(${CMAKE_CURRENT_SOURCE_DIR}/driver/Names.cmake)
 add_library(cusim SHARED ${sources})
@@ -7,7 +7,7 @@ target_include_directories(cusim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 # The library has threads and exit handlers, so it must outlive a dlclose.
 target_link_options(cusim PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# See sudden_exit.c.
+# See process/sudden_exit.c.
 target_link_options(cusim PRIVATE LINKER:--wrap=_exit)
 set_property(TARGET cusim PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 

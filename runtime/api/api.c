@@ -1,7 +1,7 @@
 // What every API call does on its way in and out.
 #include "runtime/api/api.h"
 
-#include "runtime/process.h"
+#include "runtime/process/process.h"
 
 cudaError_t api_enter(const char *name, unsigned traits) {
   HostThread *thread = host_thread();

@@ -6,7 +6,7 @@
 // The compiler checks each signature against NVIDIA's declaration.
 #pragma once
 
-#include "runtime/device.h"
+#include "runtime/device/device.h"
 
 #define EXPORT [[gnu::visibility("default")]]
 

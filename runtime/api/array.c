@@ -1,10 +1,10 @@
 // Memory management: arrays and mipmaps.
-#include "runtime/array.h"
+#include "runtime/memory/array.h"
 
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/capture.h"
-#include "runtime/handle.h"
+#include "runtime/device/handle.h"
+#include "runtime/graph/capture.h"
 
 EXPORT ChannelFormat cudaCreateChannelDesc(int x, int y, int z, int w,
                                            enum cudaChannelFormatKind f) {

@@ -3,9 +3,9 @@
 
 #include "runtime/api/api.h"
 #include "runtime/api/batch.h"
-#include "runtime/array.h"
-#include "runtime/capture.h"
-#include "runtime/handle.h"
+#include "runtime/device/handle.h"
+#include "runtime/graph/capture.h"
+#include "runtime/memory/array.h"
 
 typedef struct cudaPitchedPtr Pitched;
 

@@ -1,11 +1,11 @@
 // Device management and peer access.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/array.h"
-#include "runtime/binary.h"
-#include "runtime/capture.h"
-#include "runtime/handle.h"
-#include "runtime/properties.h"
+#include "runtime/device/handle.h"
+#include "runtime/device/properties.h"
+#include "runtime/graph/capture.h"
+#include "runtime/memory/array.h"
+#include "runtime/memory/binary.h"
 
 #include <stdio.h>
 

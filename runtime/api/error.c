@@ -1,6 +1,6 @@
 // Error handling, versions and the profiler's controls.
 #include "runtime/api/api.h"
-#include "runtime/unchecked.h"
+#include "runtime/stream/refused_launch.h"
 
 static const char UNRECOGNIZED[] = "unrecognized error code";
 
@@ -8,7 +8,7 @@ EXPORT const char *cudaGetErrorName(cudaError_t error) {
   switch (error) {
 #define ERROR(code, description)                                                                   \
   case code: return #code;
-#include "runtime/api/errors.def"
+#include "runtime/device/errors.def"
   default: return UNRECOGNIZED;
   }
 }
@@ -17,7 +17,7 @@ EXPORT const char *cudaGetErrorString(cudaError_t error) {
   switch (error) {
 #define ERROR(code, description)                                                                   \
   case code: return description;
-#include "runtime/api/errors.def"
+#include "runtime/device/errors.def"
   default: return UNRECOGNIZED;
   }
 }

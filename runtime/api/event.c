@@ -1,8 +1,8 @@
 // Event management, and making a stream wait for an event.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/capture.h"
-#include "runtime/handle.h"
+#include "runtime/device/handle.h"
+#include "runtime/graph/capture.h"
 
 static cudaError_t check_event(const Event *event) {
   return handle_is(event, HANDLE_EVENT) ? cudaSuccess : cudaErrorInvalidResourceHandle;

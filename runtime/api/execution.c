@@ -4,10 +4,10 @@
 #include "interp/base/containers.h"
 #include "interp/sched/device.h"
 #include "runtime/api/api.h"
-#include "runtime/graph.h"
-#include "runtime/launch.h"
-#include "runtime/process.h"
-#include "runtime/unchecked.h"
+#include "runtime/graph/graph.h"
+#include "runtime/process/process.h"
+#include "runtime/stream/launch.h"
+#include "runtime/stream/refused_launch.h"
 
 static bool blocking_was_asked_for(void) {
   static int asked = -1;

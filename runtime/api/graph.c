@@ -1,9 +1,9 @@
 // Graph management: whole graphs, their edges, executable graphs and user objects.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/capture.h"
-#include "runtime/executable.h"
-#include "runtime/handle.h"
+#include "runtime/device/handle.h"
+#include "runtime/graph/capture.h"
+#include "runtime/graph/graph_exec.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 // Library management: device code that the program loads while it runs.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/binary.h"
-#include "runtime/handle.h"
+#include "runtime/device/handle.h"
+#include "runtime/memory/binary.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

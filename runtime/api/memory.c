@@ -1,8 +1,8 @@
 // Memory management: device, managed and pinned memory, and what can be asked of a pointer.
 #include "runtime/api/api.h"
-#include "runtime/binary.h"
-#include "runtime/capture.h"
-#include "runtime/process.h"
+#include "runtime/graph/capture.h"
+#include "runtime/memory/binary.h"
+#include "runtime/process/process.h"
 
 #include <stdckdint.h>
 

@@ -1,12 +1,12 @@
 // Graph management: adding nodes, and reading and changing their parameters. Each type's own
 // functions are spellings of cudaGraphAddNode, cudaGraphNodeSetParams and
 // cudaGraphExecNodeSetParams.
-#include "runtime/node.h"
+#include "runtime/graph/node.h"
 
 #include "runtime/api/api.h"
-#include "runtime/executable.h"
-#include "runtime/handle.h"
-#include "runtime/launch.h"
+#include "runtime/device/handle.h"
+#include "runtime/graph/graph_exec.h"
+#include "runtime/stream/launch.h"
 
 #include <string.h>
 

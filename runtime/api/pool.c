@@ -1,8 +1,8 @@
 // The stream-ordered allocator. Memory exists from the call that asks for it until its free runs.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/capture.h"
-#include "runtime/handle.h"
+#include "runtime/device/handle.h"
+#include "runtime/graph/capture.h"
 
 typedef enum cudaMemAllocationType AllocationType;
 

@@ -1,7 +1,7 @@
 // The calls that the compiler emits: to register device code at start-up, and for <<<...>>>.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/binary.h"
+#include "runtime/memory/binary.h"
 
 EXPORT void **__cudaRegisterFatBinary(void *wrapper) {
   api_lock();

@@ -1,8 +1,8 @@
 // Stream management, capture included.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/capture.h"
-#include "runtime/handle.h"
+#include "runtime/device/handle.h"
+#include "runtime/graph/capture.h"
 
 API(cudaStreamCreateWithPriority, (cudaStream_t *, handle), (unsigned, flags), (int, priority)) {
   if (!handle || (flags & ~cudaStreamNonBlocking)) return cudaErrorInvalidValue;

@@ -3,11 +3,11 @@
 
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/array.h"
-#include "runtime/handle.h"
-#include "runtime/process.h"
-#include "runtime/properties.h"
-#include "runtime/stream.h"
+#include "runtime/device/handle.h"
+#include "runtime/device/properties.h"
+#include "runtime/memory/array.h"
+#include "runtime/process/process.h"
+#include "runtime/stream/stream.h"
 
 typedef struct cudaResourceDesc Resource;
 typedef struct cudaTextureDesc Sampling;

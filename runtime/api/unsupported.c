@@ -1,6 +1,6 @@
 // The functions that report [unsupported]. They never return, so their parameters do not matter,
 // and this file stays clear of NVIDIA's declarations.
-#include "runtime/process.h"
+#include "runtime/process/process.h"
 
 #define STUB(symbol, name)                                                                         \
   [[gnu::visibility("default")]] void symbol(void) {                                               \

@@ -1,7 +1,7 @@
 // The driver API: devices and contexts.
 #include "interp/base/containers.h"
-#include "runtime/allocation.h"
 #include "runtime/driver/driver.h"
+#include "runtime/memory/allocation.h"
 
 #include <cuda_profiler_api.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 // The driver API: copies and fills.
 #include "runtime/api/copy.h"
 
-#include "runtime/array.h"
+#include "runtime/device/properties.h"
 #include "runtime/driver/driver.h"
-#include "runtime/properties.h"
+#include "runtime/memory/array.h"
 
 DRIVER_PTDS(cuMemcpy, (CUdeviceptr, to), (CUdeviceptr, from), (size_t, size)) {
   return cudaMemcpy((void *)to, (void *)from, size, cudaMemcpyDefault);

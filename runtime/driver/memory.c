@@ -1,6 +1,6 @@
 // The driver API: allocations, pools, and what can be asked of a pointer.
-#include "runtime/allocation.h"
 #include "runtime/driver/driver.h"
+#include "runtime/memory/allocation.h"
 
 DRIVER(cuMemAlloc, (CUdeviceptr *, pointer), (size_t, size)) {
   return size ? cudaMalloc((void **)pointer, size) : cudaErrorInvalidValue;

@@ -1,6 +1,6 @@
 // The driver API: arrays, and texture and surface objects.
 #include "runtime/driver/driver.h"
-#include "runtime/process.h"
+#include "runtime/process/process.h"
 
 #include <string.h>
 

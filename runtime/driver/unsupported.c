@@ -1,5 +1,5 @@
 // Every function of the driver API links. One that no other file defines reports [unsupported].
-#include "runtime/process.h"
+#include "runtime/process/process.h"
 
 #define FUNCTION(symbol)                                                                           \
   [[gnu::weak, gnu::visibility("default")]] void symbol(void) {                                    \

@@ -4,9 +4,9 @@
 // same size, into which physical memory is mapped as shared pages. A kernel's pointer may go from
 // one mapping into the next, so one object spans all that is accessible, and each change renews it.
 #include "interp/base/containers.h"
+#include "runtime/device/handle.h"
 #include "runtime/driver/driver.h"
-#include "runtime/handle.h"
-#include "runtime/stream.h"
+#include "runtime/stream/stream.h"
 
 #include <sys/mman.h>
 

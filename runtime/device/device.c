@@ -1,0 +1,94 @@
+// The devices' state, their sticky errors, and the host's waits for them.
+#include "runtime/device/device.h"
+
+#include "runtime/device/output.h"
+#include "runtime/process/process.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Device devices[MAX_DEVICES];
+static int count;
+static _Atomic bool any_failed;
+
+HostThread *host_thread(void) {
+  static thread_local HostThread thread;
+  return &thread;
+}
+
+void api_lock(void) { pthread_mutex_lock(&lock); }
+void api_unlock(void) { pthread_mutex_unlock(&lock); }
+void api_lock_reset(void) { pthread_mutex_init(&lock, nullptr); }
+
+void device_restore_defaults(Device *device) {
+  device->fault = device->sticky_error = cudaSuccess;
+  device->flags = cudaDeviceMapHost;
+  device->cache_preference = cudaFuncCachePreferNone;
+  device->accessible_from = device_bit(device);
+  device->current_pool = nullptr;
+  for (int i = 0; i < LIMIT_COUNT; i++) device->limits[i] = 0;
+}
+
+size_t device_limit(const Device *device, enum cudaLimit limit) {
+  static const size_t defaults[LIMIT_COUNT] = {[cudaLimitStackSize] = 1024,
+                                               [cudaLimitPrintfFifoSize] = 1 << 20,
+                                               [cudaLimitMallocHeapSize] = 8 << 20,
+                                               [cudaLimitDevRuntimeSyncDepth] = 2,
+                                               [cudaLimitDevRuntimePendingLaunchCount] = 2048,
+                                               [cudaLimitMaxL2FetchGranularity] = 64};
+  return device->limits[limit] ?: defaults[limit];
+}
+
+void devices_create(unsigned wanted) {
+  count = (int)wanted;
+  for (int i = 0; i < count; i++) {
+    devices[i].index = i;
+    device_restore_defaults(&devices[i]);
+  }
+}
+
+int device_count(void) { return count; }
+Device *device_at(int index) { return index >= 0 && index < count ? &devices[index] : nullptr; }
+Device *device_current(void) { return &devices[host_thread()->device]; }
+
+void device_fail(Device *device, cudaError_t error) {
+  any_failed = true;
+  cudaError_t none = cudaSuccess;
+  if (atomic_compare_exchange_strong(&device->fault, &none, error))
+    engine_cancel(process_engine(), device->index);
+}
+
+bool devices_have_failed(void) { return any_failed; }
+
+static cudaError_t synchronize_with(Device *device, Work *work, bool wait) {
+  bool done = true;
+  work_retain(work);
+  api_unlock();
+  if (work && wait) work_wait(work);
+  if (work && !wait) done = work_query(work);
+  if (done) output_flush();
+  work_release(work);
+  api_lock();
+  if (!done) return cudaErrorNotReady;
+  device->sticky_error = device->fault;
+  return device->sticky_error ?: (work_is_cancelled() ? cudaErrorCudartUnloading : cudaSuccess);
+}
+
+cudaError_t device_wait(Device *device, Work *work) { return synchronize_with(device, work, true); }
+
+cudaError_t device_query(Device *device, Work *work) {
+  return synchronize_with(device, work, false);
+}
+
+void usage_add(Usage *usage, uint64_t bytes) {
+  uint64_t current = usage->current += bytes, high = usage->high;
+  while (high < current && !atomic_compare_exchange_weak(&usage->high, &high, current)) {
+  }
+}
+
+cudaError_t usage_reset_high(Usage *usage, const uint64_t *value) {
+  if (!value || *value) return cudaErrorInvalidValue;
+  usage->high = usage->current;
+  return cudaSuccess;
+}

@@ -1,0 +1,77 @@
+// The simulated devices, and the state that CUDA keeps for each host thread.
+#pragma once
+
+#include "runtime/device/types.h"
+#include "runtime/queue/work.h"
+
+enum { MAX_DEVICES = 32, LIMIT_COUNT = cudaLimitPersistingL2CacheSize + 1 };
+static const uint64_t DEVICE_MEMORY_BYTES = 8ULL << 30;
+
+// A current figure and its high-water mark.
+typedef struct Usage {
+  _Atomic uint64_t current, high;
+} Usage;
+
+// The API lock guards what is not atomic.
+typedef struct Device {
+  int index;
+  // A fault stops the device's work at once, but the host learns of it only when it next waits or
+  // queries, so which call fails does not depend on timing.
+  _Atomic cudaError_t fault;
+  _Atomic cudaError_t sticky_error;
+  unsigned flags;
+  _Atomic int context_holders; // through the driver API
+  _Atomic bool held_by_runtime;
+  _Atomic size_t limits[LIMIT_COUNT]; // 0 until the program sets one
+  enum cudaFuncCache cache_preference;
+  uint32_t accessible_from; // a bit for each device that may use its memory
+  Usage memory, graph_memory;
+  Stream *legacy_stream;
+  Stream **streams;                            // stb_ds array, without the legacy stream
+  Work *retired_blocking, *retired_unblocking; // the work of destroyed streams
+  Pool *default_pool, *current_pool;
+} Device;
+
+typedef struct HostThread {
+  int device;
+  bool chose_device; // with cudaSetDevice
+  cudaError_t last_error;
+  const char *call;        // the API function that it is in
+  bool per_thread_default; // what stream 0 means in that call
+  const char *in_driver;   // the driver function that made the call, which sets no last error
+  bool in_chevrons;        // its next launch is a <<<...>>>, whose result the program cannot see
+  enum cudaStreamCaptureMode capture_mode;
+  Stream *streams[MAX_DEVICES]; // its cudaStreamPerThread on each device
+} HostThread;
+
+HostThread *host_thread(void);
+
+// One lock guards all handles. An API call holds it except while it waits; workers never take it.
+void api_lock(void);
+void api_unlock(void);
+// For a forked child, which lacks the thread that may have held it.
+void api_lock_reset(void);
+
+void devices_create(unsigned wanted);
+int device_count(void);
+// Null if there is no such device.
+Device *device_at(int index);
+Device *device_current(void);
+void device_restore_defaults(Device *device);
+size_t device_limit(const Device *device, enum cudaLimit limit);
+
+static inline uint32_t device_bit(const Device *device) { return 1U << device->index; }
+
+// Stops the device's work. The first error stays until cudaDeviceReset.
+void device_fail(Device *device, cudaError_t error);
+// Whether any device has ever failed.
+bool devices_have_failed(void);
+
+// These wait or query for the host, and return the device's error, or that the process's end has
+// cancelled the work. The work may be null.
+cudaError_t device_wait(Device *device, Work *work);
+cudaError_t device_query(Device *device, Work *work);
+
+void usage_add(Usage *usage, uint64_t bytes);
+// The program may only set a high-water mark to zero, which restarts it from the current figure.
+cudaError_t usage_reset_high(Usage *usage, const uint64_t *value);

@@ -1,0 +1,21 @@
+// The attributes of streams and kernel nodes. They change nothing here, and are kept so that the
+// program can read them back.
+#pragma once
+
+#include "runtime/device/types.h"
+
+enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
+
+typedef struct Hints {
+  int priority;
+  struct cudaAccessPolicyWindow window;
+  enum cudaSynchronizationPolicy synchronization;
+  cudaLaunchMemSyncDomain domain;
+  cudaLaunchMemSyncDomainMap domain_map;
+  unsigned carveout;
+} Hints;
+
+cudaError_t hints_get(const Hints *hints, cudaLaunchAttributeID id,
+                      cudaLaunchAttributeValue *value);
+cudaError_t hints_set(Hints *hints, cudaLaunchAttributeID id,
+                      const cudaLaunchAttributeValue *value);

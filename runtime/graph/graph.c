@@ -1,0 +1,222 @@
+// Builds, clones, searches and sorts graphs.
+#include "runtime/graph/graph.h"
+
+#include "interp/base/containers.h"
+#include "runtime/device/handle.h"
+
+Graph *const *operation_graphs(const Operation *operation, size_t *count) {
+  if (operation->type == cudaGraphNodeTypeConditional) {
+    *count = arrlenu(operation->conditional.bodies);
+    return operation->conditional.bodies;
+  }
+  *count = operation->type == cudaGraphNodeTypeGraph;
+  return &operation->graph;
+}
+
+Graph *graph_create(void) { return allocate_zeroed(1, sizeof(Graph)); }
+
+static void publish_node(Node *node) {
+  handle_add(node, HANDLE_NODE, HANDLE_NO_DEVICE);
+  size_t count;
+  Graph *const *inner = operation_graphs(&node->operation, &count);
+  for (size_t i = 0; i < count; i++) graph_publish(inner[i])->is_owned = true;
+}
+
+Graph *graph_publish(Graph *graph) {
+  graph->is_named = true;
+  handle_add(graph, HANDLE_GRAPH, HANDLE_NO_DEVICE);
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) publish_node(graph->nodes[i]);
+  return graph;
+}
+
+Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependencies, size_t count) {
+  static _Atomic uint64_t last_id;
+  Node *node = allocate_zeroed(1, sizeof *node);
+  *node = (Node){
+      .graph = graph, .id = ++last_id, .index = arrlenu(graph->nodes), .operation = *operation};
+  for (size_t i = 0; i < count; i++) arrput(node->dependencies, dependencies[i]);
+  arrput(graph->nodes, node);
+  if (graph->is_named) publish_node(node);
+  return node;
+}
+
+void node_set_operation(Node *node, const Operation *operation) {
+  operation_clear(&node->operation);
+  node->operation = *operation;
+  if (node->graph->is_named) publish_node(node);
+}
+
+static void copy_user_objects(Graph *to, const Graph *from) {
+  for (size_t i = 0; i < arrlenu(from->user_objects); i++) {
+    HeldObject held = from->user_objects[i];
+    held.object->references += held.references;
+    arrput(to->user_objects, held);
+  }
+}
+
+void graph_share_user_objects(Graph *holder, const Graph *graph) {
+  copy_user_objects(holder, graph);
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    size_t count;
+    Graph *const *inner = operation_graphs(&graph->nodes[i]->operation, &count);
+    for (size_t k = 0; k < count; k++) graph_share_user_objects(holder, inner[k]);
+  }
+}
+
+Graph *graph_clone(const Graph *graph) {
+  Graph *clone = graph_create();
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    const Node *node = graph->nodes[i];
+    Operation operation = operation_clone(&node->operation);
+    Node *copy = graph_add(clone, &operation, nullptr, 0);
+    copy->original = node->id;
+    copy->hints = node->hints;
+    copy->disabled = node->disabled;
+  }
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    Node **dependencies = graph->nodes[i]->dependencies;
+    for (size_t k = 0; k < arrlenu(dependencies); k++)
+      arrput(clone->nodes[i]->dependencies, clone->nodes[dependencies[k]->index]);
+  }
+  copy_user_objects(clone, graph);
+  for (size_t i = 0; i < arrlenu(graph->conditions); i++)
+    arrput(clone->conditions, graph->conditions[i]);
+  return clone;
+}
+
+static void free_node(Node *node) {
+  if (node->graph->is_named) handle_remove(node);
+  operation_clear(&node->operation);
+  arrfree(node->dependencies);
+  arrfree(node->arguments);
+  free(node);
+}
+
+void graph_destroy(Graph *graph) {
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) free_node(graph->nodes[i]);
+  for (size_t i = 0; i < arrlenu(graph->user_objects); i++)
+    user_object_release(graph->user_objects[i].object, graph->user_objects[i].references);
+  if (graph->is_named) handle_remove(graph);
+  arrfree(graph->nodes);
+  arrfree(graph->user_objects);
+  arrfree(graph->conditions);
+  free(graph);
+}
+
+ptrdiff_t node_find_dependency(const Node *node, const Node *dependency) {
+  for (ptrdiff_t i = 0; i < arrlen(node->dependencies); i++)
+    if (node->dependencies[i] == dependency) return i;
+  return -1;
+}
+
+void graph_remove(Node *node) {
+  Graph *graph = node->graph;
+  arrdel(graph->nodes, node->index);
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    Node *other = graph->nodes[i];
+    other->index = i;
+    ptrdiff_t edge = node_find_dependency(other, node);
+    if (edge >= 0) arrdel(other->dependencies, edge);
+  }
+  free_node(node);
+}
+
+bool graph_has_nodes(const Graph *graph, Node *const *nodes, size_t count) {
+  if (count && !nodes) return false;
+  for (size_t i = 0; i < count; i++) {
+    if (!handle_is(nodes[i], HANDLE_NODE) || nodes[i]->graph != graph) return false;
+    for (size_t k = 0; k < i; k++)
+      if (nodes[k] == nodes[i]) return false;
+  }
+  return true;
+}
+
+Node *graph_find_clone(const Graph *graph, uint64_t original) {
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    Node *found = graph->nodes[i]->original == original ? graph->nodes[i] : nullptr;
+    size_t count;
+    Graph *const *inner = operation_graphs(&graph->nodes[i]->operation, &count);
+    for (size_t k = 0; k < count && !found; k++) found = graph_find_clone(inner[k], original);
+    if (found) return found;
+  }
+  return nullptr;
+}
+
+bool graph_contains(const Graph *graph, unsigned types) {
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    const Operation *operation = &graph->nodes[i]->operation;
+    if (types >> operation->type & 1) return true;
+    size_t count;
+    Graph *const *inner = operation_graphs(operation, &count);
+    for (size_t k = 0; k < count; k++)
+      if (graph_contains(inner[k], types)) return true;
+  }
+  return false;
+}
+
+// A depth-first walk with its own stack, since a captured chain may be very long.
+Node **graph_sort(const Graph *graph) {
+  struct Visit {
+    size_t next_dependency;
+    bool entered, sorted;
+  } *visits = allocate_zeroed(arrlenu(graph->nodes), sizeof *visits);
+  Node **sorted = nullptr, **path = nullptr;
+  bool cyclic = false;
+  for (size_t i = 0; i < arrlenu(graph->nodes) && !cyclic; i++) {
+    if (!visits[i].sorted) arrput(path, graph->nodes[i]);
+    while (arrlen(path) && !cyclic) {
+      Node *node = arrlast(path);
+      struct Visit *visit = &visits[node->index];
+      visit->entered = true;
+      if (visit->next_dependency == arrlenu(node->dependencies)) {
+        visit->sorted = true;
+        arrput(sorted, arrpop(path));
+        continue;
+      }
+      Node *dependency = node->dependencies[visit->next_dependency++];
+      if (visits[dependency->index].sorted) continue;
+      cyclic = visits[dependency->index].entered;
+      arrput(path, dependency);
+    }
+  }
+  arrfree(path);
+  free(visits);
+  return sorted;
+}
+
+void user_object_release(UserObject *object, uint64_t count) {
+  // The record stays, with no references, since a worker cannot remove its handle.
+  if ((object->references -= count) != 0) return;
+  Operation operation = {.type = cudaGraphNodeTypeHost,
+                         .device = device_at(0),
+                         .host = {.function = object->destroy, .data = object->data}};
+  Task *task = task_create(&operation, 0);
+  work_submit(&task->work, nullptr, 0, nullptr);
+  work_release(&task->work);
+}
+
+static bool has_memory_node(const Graph *graph, enum cudaGraphNodeType type,
+                            const Allocation *allocation) {
+  for (size_t i = arrlenu(graph->nodes); i--;) {
+    const Operation *operation = &graph->nodes[i]->operation;
+    if (operation->type == type && operation->allocation == allocation) return true;
+  }
+  return false;
+}
+
+// Memory is freed once in the graph that allocates it, or else once in each of some others.
+cudaError_t graph_prepare_free(Operation *operation, const Graph *graph, const void *pointer) {
+  Allocation *allocation = allocation_or_reservation_at(pointer);
+  if (!allocation || allocation->kind != ALLOCATION_GRAPH ||
+      allocation_pointer(allocation) != pointer)
+    return cudaErrorInvalidValue;
+  bool own = has_memory_node(graph, cudaGraphNodeTypeMemAlloc, allocation);
+  if (allocation->freed_by_own_graph ||
+      (allocation->freed_by_other_graph &&
+       (own || has_memory_node(graph, cudaGraphNodeTypeMemFree, allocation))))
+    return cudaErrorInvalidValue;
+  *(own ? &allocation->freed_by_own_graph : &allocation->freed_by_other_graph) = true;
+  *operation = operation_begin(cudaGraphNodeTypeMemFree);
+  operation->allocation = allocation_retain(allocation);
+  return cudaSuccess;
+}

@@ -1,0 +1,323 @@
+// A launch unfolds a graph into tasks, one for each node, which depend on each other as the nodes
+// do. A conditional node unfolds its body only when it runs.
+#include "runtime/graph/graph_exec.h"
+
+#include "interp/base/containers.h"
+#include "runtime/device/handle.h"
+
+#include <pthread.h>
+
+typedef struct Condition {
+  unsigned value, default_value;
+  bool resets;
+} Condition;
+
+// A handle is an index in this table, plus one.
+static Condition *conditions;
+static pthread_mutex_t conditions_lock = PTHREAD_MUTEX_INITIALIZER;
+
+cudaGraphConditionalHandle condition_create(unsigned default_value, bool resets) {
+  pthread_mutex_lock(&conditions_lock);
+  arrput(conditions, ((Condition){default_value, default_value, resets}));
+  cudaGraphConditionalHandle handle = arrlenu(conditions);
+  pthread_mutex_unlock(&conditions_lock);
+  return handle;
+}
+
+bool condition_exists(cudaGraphConditionalHandle handle) {
+  pthread_mutex_lock(&conditions_lock);
+  bool exists = handle - 1 < arrlenu(conditions);
+  pthread_mutex_unlock(&conditions_lock);
+  return exists;
+}
+
+bool condition_set(cudaGraphConditionalHandle handle, unsigned value) {
+  if (!condition_exists(handle)) return false;
+  pthread_mutex_lock(&conditions_lock);
+  conditions[handle - 1].value = value;
+  pthread_mutex_unlock(&conditions_lock);
+  return true;
+}
+
+static Condition condition_get(cudaGraphConditionalHandle handle) {
+  pthread_mutex_lock(&conditions_lock);
+  Condition condition = conditions[handle - 1];
+  pthread_mutex_unlock(&conditions_lock);
+  return condition;
+}
+
+typedef struct ConditionReset {
+  Work work;
+  cudaGraphConditionalHandle handle;
+} ConditionReset;
+
+static void reset_condition(Work *work) {
+  cudaGraphConditionalHandle handle = ((ConditionReset *)work)->handle;
+  Condition condition = condition_get(handle);
+  if (condition.resets) condition_set(handle, condition.default_value);
+}
+
+typedef struct Unfolding {
+  uint64_t stream;
+  Work *parent;
+} Unfolding;
+
+// Submits the work after *latest, and makes it that.
+static void chain(Work **latest, Work *work, const Unfolding *unfolding) {
+  work_submit(work, latest, 1, unfolding->parent);
+  work_release(*latest);
+  *latest = work;
+}
+
+static Work *unfold(const Graph *graph, Work *start, const Unfolding *unfolding);
+
+static Work *unfold_node(const Node *node, Work ***earlier, const Unfolding *unfolding) {
+  const Operation *operation = &node->operation;
+  enum cudaGraphNodeType type = node->disabled ? cudaGraphNodeTypeEmpty : operation->type;
+  bool has_event = (type == cudaGraphNodeTypeWaitEvent || type == cudaGraphNodeTypeEventRecord) &&
+                   handle_is(operation->event, HANDLE_EVENT);
+  if (has_event && type == cudaGraphNodeTypeWaitEvent) arrput(*earlier, operation->event->recorded);
+  switch (type) {
+  case cudaGraphNodeTypeEmpty:
+  case cudaGraphNodeTypeWaitEvent:
+  case cudaGraphNodeTypeEventRecord:
+  case cudaGraphNodeTypeGraph: {
+    Work *marker = work_join(*earlier, arrlenu(*earlier), unfolding->parent);
+    if (has_event && type == cudaGraphNodeTypeEventRecord) event_set(operation->event, marker);
+    if (type != cudaGraphNodeTypeGraph) return marker;
+    Work *end = unfold(operation->graph, marker, unfolding);
+    work_release(marker);
+    return end;
+  }
+  default: {
+    Operation clone = operation_clone(operation);
+    Task *task = task_create(&clone, unfolding->stream);
+    work_submit(&task->work, *earlier, arrlenu(*earlier), unfolding->parent);
+    return &task->work;
+  }
+  }
+}
+
+// Returns a marker for the graph's end.
+static Work *unfold(const Graph *graph, Work *start, const Unfolding *unfolding) {
+  work_retain(start);
+  for (size_t i = 0; i < arrlenu(graph->conditions); i++) {
+    Work *reset = work_create(sizeof(ConditionReset), WORK_INLINE, reset_condition);
+    ((ConditionReset *)reset)->handle = graph->conditions[i];
+    chain(&start, reset, unfolding);
+  }
+  size_t count = arrlenu(graph->nodes);
+  Work **works = (Work **)allocate_zeroed(count + 1, sizeof *works);
+  works[count] = start;
+  Node **sorted = graph_sort(graph);
+  Work **earlier = nullptr;
+  for (size_t i = 0; i < arrlenu(sorted); i++) {
+    const Node *node = sorted[i];
+    size_t dependencies = arrlenu(node->dependencies);
+    arrsetlen(earlier, dependencies ?: 1);
+    earlier[0] = start;
+    for (size_t k = 0; k < dependencies; k++) earlier[k] = works[node->dependencies[k]->index];
+    works[node->index] = unfold_node(node, &earlier, unfolding);
+  }
+  Work *end = work_join(works, count + 1, unfolding->parent);
+  for (size_t i = 0; i <= count; i++) work_release(works[i]);
+  arrfree(earlier);
+  arrfree(sorted);
+  free((void *)works);
+  return end;
+}
+
+void conditional_run(Task *task) {
+  Conditional *conditional = &task->operation.conditional;
+  unsigned value = condition_get(conditional->handle).value;
+  size_t choice = conditional->type == cudaGraphCondTypeSwitch ? value : !value;
+  if (choice >= arrlenu(conditional->bodies)) return;
+  // All rounds of a loop are children of its first, so that each is freed when it ends.
+  Unfolding unfolding = {task->work.order.stream, task->repeats ? task->work.parent : &task->work};
+  Work *latest =
+      unfold(conditional->bodies[choice], task->repeats ? &task->work : nullptr, &unfolding);
+  if (conditional->type == cudaGraphCondTypeWhile) {
+    Task *again = task_create(&task->operation, unfolding.stream);
+    again->repeats = true;
+    conditional->bodies = nullptr;
+    chain(&latest, &again->work, &unfolding);
+  }
+  work_release(latest);
+}
+
+// A node that lies on a cycle, or null.
+static Node *find_cycle(const Graph *graph) {
+  Node **sorted = graph_sort(graph);
+  size_t count = arrlenu(graph->nodes), first = 0;
+  bool *is_sorted = allocate_zeroed(count + 1, sizeof *is_sorted);
+  for (size_t i = 0; i < arrlenu(sorted); i++) is_sorted[sorted[i]->index] = true;
+  while (is_sorted[first]) first++;
+  // This is the way that the sort took, so it ends in the cycle and stays there.
+  Node *node = first < count ? graph->nodes[first] : nullptr;
+  for (size_t step = 0; node && step < count; step++) {
+    Node **dependency = node->dependencies;
+    while (is_sorted[(*dependency)->index]) dependency++;
+    node = *dependency;
+  }
+  free(is_sorted);
+  arrfree(sorted);
+  return node;
+}
+
+// Bodies of conditional nodes, and graphs for launch on the device, may hold only a device's work.
+static cudaGraphInstantiateResult check_nodes(const Graph *graph, bool restricted, Node **culprit) {
+  if ((*culprit = find_cycle(graph))) return cudaGraphInstantiateInvalidStructure;
+  unsigned forbidden = MEMORY_NODE_TYPES | 1 << cudaGraphNodeTypeHost |
+                       1 << cudaGraphNodeTypeWaitEvent | 1 << cudaGraphNodeTypeEventRecord;
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    const Operation *operation = &graph->nodes[i]->operation;
+    if (restricted && (forbidden >> operation->type & 1)) {
+      *culprit = graph->nodes[i];
+      return cudaGraphInstantiateNodeOperationNotSupported;
+    }
+    size_t count;
+    Graph *const *inner = operation_graphs(operation, &count);
+    for (size_t k = 0; k < count; k++) {
+      bool is_body = operation->type == cudaGraphNodeTypeConditional;
+      cudaGraphInstantiateResult result = check_nodes(inner[k], restricted || is_body, culprit);
+      if (result) return result;
+    }
+  }
+  return cudaGraphInstantiateSuccess;
+}
+
+cudaGraphInstantiateResult executable_check(const Graph *graph, bool for_device, Node **culprit) {
+  unsigned work =
+      1 << cudaGraphNodeTypeKernel | 1 << cudaGraphNodeTypeMemcpy | 1 << cudaGraphNodeTypeMemset;
+  cudaGraphInstantiateResult result = check_nodes(graph, for_device, culprit);
+  return !result && for_device && !graph_contains(graph, work) ? cudaGraphInstantiateError : result;
+}
+
+// Follows, in the order of the host's calls, which graph memory will be allocated.
+// False if an earlier launch's allocation is yet to be freed.
+static bool track_memory(const Graph *graph, bool frees_on_launch) {
+  Node **sorted = graph_sort(graph);
+  bool valid = true;
+  for (size_t i = 0; i < arrlenu(sorted) && valid; i++) {
+    const Operation *operation = &sorted[i]->operation;
+    if (operation->type == cudaGraphNodeTypeGraph)
+      valid = track_memory(operation->graph, frees_on_launch);
+    if (!(MEMORY_NODE_TYPES >> operation->type & 1)) continue;
+    bool frees = operation->type == cudaGraphNodeTypeMemFree;
+    valid = operation->allocation->free_is_queued != frees || (!frees && frees_on_launch);
+    if (valid) operation->allocation->free_is_queued = frees;
+  }
+  arrfree(sorted);
+  return valid;
+}
+
+typedef struct GraphHold {
+  Work work;
+  Graph *graph;
+} GraphHold;
+
+static void release_hold(Work *work) { graph_destroy(((GraphHold *)work)->graph); }
+
+// Keeps the graph's user objects alive until the launch has ended.
+static void hold_user_objects(const Graph *graph, Work **end, const Unfolding *unfolding) {
+  Graph holder = {};
+  graph_share_user_objects(&holder, graph);
+  if (!holder.user_objects) return;
+  Work *hold = work_create(sizeof(GraphHold), WORK_INLINE, release_hold);
+  *(((GraphHold *)hold)->graph = graph_create()) = holder;
+  chain(end, hold, unfolding);
+}
+
+cudaError_t executable_launch(Executable *executable, Stream *stream) {
+  const Graph *graph = executable->graph;
+  if (graph_contains(graph, MEMORY_NODE_TYPES) &&
+      !track_memory(graph, executable->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch))
+    return cudaErrorInvalidValue;
+  Unfolding unfolding = {.stream = stream->id};
+  Work *end = unfold(graph, stream_mark(stream, executable->last_launch), &unfolding);
+  hold_user_objects(graph, &end, &unfolding);
+  work_assign(&executable->last_launch, end);
+  work_assign(&stream->last, end);
+  work_release(end);
+  return cudaSuccess;
+}
+
+// Managed memory passes for the host's and for any device's, and so does memory that has gone.
+static bool is_same_place(const Region *was, const Region *is) {
+  const Region *regions[] = {was, is};
+  const Device *owners[2] = {};
+  for (int i = 0; i < 2; i++) {
+    if (regions[i]->address && !regions[i]->object) continue;
+    const Allocation *allocation = allocation_or_reservation_at((void *)regions[i]->address);
+    if (!allocation || allocation->object->kind == OBJECT_MANAGED) return true;
+    if (!object_is_on_host(allocation->object)) owners[i] = allocation->device;
+  }
+  return owners[0] == owners[1];
+}
+
+bool executable_can_change(const Operation *was, const Operation *is) {
+  if (is->type == cudaGraphNodeTypeMemcpy) {
+    const Copy *old = &was->copy, *new = &is->copy;
+    return is_same_place(&old->to, &new->to) && is_same_place(&old->from, &new->from) &&
+           !old->parameters.dstArray == !new->parameters.dstArray &&
+           !old->parameters.srcArray == !new->parameters.srcArray;
+  }
+  if (is->type != cudaGraphNodeTypeMemset) return true;
+  const Fill *old = &was->fill, *new = &is->fill;
+  bool same_rows = old->size.width == new->size.width && old->to.row_pitch == new->to.row_pitch &&
+                   old->element_bytes == new->element_bytes;
+  return is_same_place(&old->to, &new->to) && old->size.height == new->size.height &&
+         (new->size.height == 1 || same_rows);
+}
+
+static cudaGraphExecUpdateResultInfo compare(const Graph *old, const Graph *new) {
+  typedef cudaGraphExecUpdateResultInfo Result;
+  if (arrlen(old->nodes) != arrlen(new->nodes))
+    return (Result){.result = cudaGraphExecUpdateErrorTopologyChanged};
+  for (size_t i = 0; i < arrlenu(new->nodes); i++) {
+    const Node *before = old->nodes[i];
+    Node *after = new->nodes[i];
+    if (arrlen(before->dependencies) != arrlen(after->dependencies))
+      return (Result){cudaGraphExecUpdateErrorTopologyChanged, after, nullptr};
+    for (size_t k = 0; k < arrlenu(after->dependencies); k++)
+      if (before->dependencies[k]->index != after->dependencies[k]->index)
+        return (Result){cudaGraphExecUpdateErrorTopologyChanged, after, after->dependencies[k]};
+    const Operation *was = &before->operation, *is = &after->operation;
+    if (was->type != is->type)
+      return (Result){cudaGraphExecUpdateErrorNodeTypeChanged, after, nullptr};
+    if (is->type == cudaGraphNodeTypeKernel && was->kernel.cooperative != is->kernel.cooperative)
+      return (Result){cudaGraphExecUpdateErrorAttributesChanged, after, nullptr};
+    size_t old_count, new_count;
+    Graph *const *old_inner = operation_graphs(was, &old_count);
+    Graph *const *new_inner = operation_graphs(is, &new_count);
+    if (old_count != new_count || !executable_can_change(was, is))
+      return (Result){cudaGraphExecUpdateErrorParametersChanged, after, nullptr};
+    for (size_t k = 0; k < new_count; k++) {
+      Result inner = compare(old_inner[k], new_inner[k]);
+      if (inner.result) return inner;
+    }
+  }
+  return (Result){.result = cudaGraphExecUpdateSuccess};
+}
+
+// The program goes on naming nodes by the graph that it instantiated.
+static void inherit_identity(Graph *new, const Graph *old) {
+  for (size_t i = 0; i < arrlenu(new->nodes); i++) {
+    new->nodes[i]->original = old->nodes[i]->original;
+    new->nodes[i]->disabled = old->nodes[i]->disabled;
+    size_t count;
+    Graph *const *old_inner = operation_graphs(&old->nodes[i]->operation, &count);
+    Graph *const *new_inner = operation_graphs(&new->nodes[i]->operation, &count);
+    for (size_t k = 0; k < count; k++) inherit_identity(new_inner[k], old_inner[k]);
+  }
+}
+
+cudaGraphExecUpdateResultInfo graph_update(Graph **instance, const Graph *graph) {
+  cudaGraphExecUpdateResultInfo result = compare(*instance, graph);
+  if (result.result) return result;
+  Graph *updated = graph_clone(graph);
+  inherit_identity(updated, *instance);
+  graph_destroy(*instance);
+  *instance = updated;
+  return result;
+}

@@ -1,0 +1,30 @@
+// Instantiated graphs: launching and updating them, and their conditional nodes.
+#pragma once
+
+#include "runtime/graph/graph.h"
+
+struct CUgraphExec_st {
+  Graph *graph;  // a private clone
+  Graph *source; // may since have been destroyed
+  unsigned long long flags;
+  Work *last_launch;
+};
+
+// These need the API lock.
+
+// On failure it gives a node that is at fault, unless the graph as a whole is.
+cudaGraphInstantiateResult executable_check(const Graph *graph, bool for_device, Node **culprit);
+cudaError_t executable_launch(Executable *executable, Stream *stream);
+// Whether an instantiated operation may be replaced by this other one of its type.
+bool executable_can_change(const Operation *was, const Operation *is);
+// Gives an executable's graph the parameters of another of the same shape.
+cudaGraphExecUpdateResultInfo graph_update(Graph **instance, const Graph *graph);
+
+// The value that steers conditional nodes. These are thread-safe.
+cudaGraphConditionalHandle condition_create(unsigned default_value, bool resets);
+bool condition_exists(cudaGraphConditionalHandle handle);
+// False if there is no such handle.
+bool condition_set(cudaGraphConditionalHandle handle, unsigned value);
+
+// Submits the body that the condition selects, as children of the task.
+void conditional_run(Task *task);

@@ -1,0 +1,97 @@
+// The memory that the host allocates or registers. All functions are thread-safe.
+#pragma once
+
+#include "runtime/device/device.h"
+
+typedef enum AllocationKind : uint8_t {
+  ALLOCATION_DEVICE,
+  ALLOCATION_MANAGED,
+  ALLOCATION_PINNED,
+  ALLOCATION_REGISTERED,
+  ALLOCATION_GRAPH,   // keeps its address while graphs allocate and free it again and again
+  ALLOCATION_VIRTUAL, // what is mapped of one of the driver's reservations
+  ALLOCATION_ARRAY,
+  ALLOCATION_VARIABLE,
+  ALLOCATION_DESCRIPTOR, // of a texture or surface
+} AllocationKind;
+
+// Pools keep no memory of their own, so that each allocation has a fresh address.
+struct CUmemPoolHandle_st {
+  struct cudaMemLocation location;
+  bool managed, is_default;
+  uint64_t max_size, release_threshold;
+  int reuse_policies[3];
+  uint32_t accessible_from;
+  Usage used, reserved;
+};
+
+// What cudaMemAdvise and cudaMemPrefetchAsync were told. It holds for a whole allocation.
+typedef struct Advice {
+  bool read_mostly;
+  struct cudaMemLocation preferred, last_prefetch;
+  uint64_t accessed_by; // bit 0 is the host, bit d + 1 device d
+} Advice;
+
+typedef struct Allocation Allocation;
+struct Allocation {
+  Object *object;
+  AllocationKind kind;
+  Device *device;
+  Pool *pool;
+  unsigned flags;
+  // In the order of the host's calls; so also of graph memory that is not yet allocated.
+  bool free_is_queued;
+  bool may_leak;
+  bool freed_by_own_graph, freed_by_other_graph; // graph memory: where it has free nodes
+  Advice advice;
+  void *details; // freed with it
+  _Atomic unsigned references;
+  Allocation *previous, *next;
+};
+
+// Null when there is no room. Graph memory starts out freed, and the caller holds a reference.
+Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size, Pool *pool);
+// Null if the range overlaps another.
+Allocation *allocation_register(Device *device, void *host, uint64_t size);
+// Lets some devices use the caller's storage at addresses that the caller has reserved.
+Allocation *allocation_map(Device *device, void *address, uint64_t size, void *storage,
+                           uint32_t devices);
+// Takes charge of a module's variable.
+void allocation_add_variable(Device *device, Object *object);
+
+// Frees the memory. Kernels that are running keep its storage until they end.
+void allocation_free(Allocation *allocation, const HostStack *freed_at);
+// Allocates graph memory again.
+void allocation_revive(Allocation *allocation);
+
+// A reference keeps the record, and the address of graph memory.
+Allocation *allocation_retain(Allocation *allocation);
+void allocation_release(Allocation *allocation);
+
+// The object, live or freed, that a pointer from the host is meant for. Null for ordinary memory.
+Object *allocation_object_at(uint64_t address);
+// Whether the host cannot touch the address, since it is a device's.
+bool address_is_on_device(uint64_t address);
+// The live allocation that holds the address, or null.
+Allocation *allocation_at(const void *pointer);
+// The same, or graph memory that is not allocated just now.
+Allocation *allocation_or_reservation_at(const void *pointer);
+
+// The allocation that starts at the pointer, if its kind has a bit in `kinds`. Otherwise reports
+// the bad free and returns null.
+Allocation *allocation_to_free(const void *pointer, unsigned kinds);
+
+// Applies a change in the access that a device or its pools grant.
+void allocations_update_access(Device *device);
+void allocations_free_device(Device *device);
+// What the device holds now will not be reported.
+void allocations_excuse_leaks(Device *device);
+void allocations_report_leaks(void);
+
+static inline void *allocation_pointer(const Allocation *allocation) {
+  return (void *)allocation->object->address;
+}
+
+static inline bool object_is_on_host(const Object *object) {
+  return !object || object->kind == OBJECT_PINNED;
+}

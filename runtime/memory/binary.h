@@ -1,0 +1,51 @@
+// The device code that the program registers or loads, and its kernels and variables by their host
+// addresses or names. The caller holds the API lock.
+#pragma once
+
+#include "runtime/device/device.h"
+
+// What one device knows of a kernel.
+typedef struct KernelInstance {
+  Kernel *kernel;
+  uint32_t static_shared_bytes;
+  int max_dynamic_shared_bytes, shared_carveout;
+  unsigned set_as_function; // a bit for each attribute that cudaFuncSetAttribute has set
+} KernelInstance;
+
+struct CUkern_st {
+  Binary *binary;
+  const char *name;
+  KernelInstance instances[]; // by device
+};
+
+// Takes the wrapper that the compiler emits. The same code registered again is the same binary.
+Binary *binary_register(const void *wrapper);
+void binary_add_kernel(Binary *binary, const void *stub, const char *name);
+void binary_add_variable(Binary *binary, void *shadow, const char *name, size_t size,
+                         bool constant);
+void binary_complete(Binary *binary);
+// Its library may be unloaded, so its bytes are read only if the program names a part of it again.
+void binary_retire(Binary *binary);
+
+// Loads a copy of what cusim-nvcc writes for -cubin, -fatbin or -ptx. With a size of SIZE_MAX the
+// image itself says where it ends. Null if it is cut short.
+Binary *binary_load(const char *image, size_t size);
+void binary_unload(Binary *binary);
+// An stb_ds array, which stays the binary's.
+KernelSymbol *const *binary_kernels(const Binary *binary);
+// On the current device; null if there is none of that name.
+const Object *binary_variable(Binary *binary, const char *name);
+
+// By its host stub, or its cudaKernel_t or cudaFunction_t. Null if it is unknown.
+KernelSymbol *kernel_symbol_find(const void *function);
+// Loads its module on first use. Null if the module lacks it.
+KernelInstance *kernel_instance(KernelSymbol *symbol, const Device *device);
+size_t kernel_constant_bytes(const KernelSymbol *symbol);
+
+cudaError_t variable_find(const void *shadow, const Device *device, char **address, size_t *size);
+
+// The architecture that the program was compiled for, such as 80; 0 if it has no device code.
+unsigned binaries_architecture(void);
+
+// Makes the device's variables and kernel attributes start afresh.
+void binaries_reset(const Device *device);

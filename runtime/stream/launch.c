@@ -1,0 +1,178 @@
+// Checks launches, gives them to the engine, and turns their faults into CUDA's errors.
+#include "runtime/stream/launch.h"
+
+#include "interp/base/containers.h"
+#include "interp/decode/module.h"
+#include "interp/sched/device.h"
+#include "runtime/device/output.h"
+#include "runtime/device/properties.h"
+#include "runtime/process/process.h"
+#include "runtime/stream/device_runtime.h"
+
+#include <cuda.h>
+
+cudaError_t launch_find_kernel(const void *function, KernelInstance **instance) {
+  KernelSymbol *symbol = kernel_symbol_find(function);
+  *instance = symbol ? kernel_instance(symbol, device_current()) : nullptr;
+  return *instance ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+}
+
+uint32_t launch_max_threads(const Kernel *kernel) {
+  bool bounded = kernel->max_threads && kernel->max_threads < MAX_BLOCK_THREADS;
+  return bounded ? kernel->max_threads : MAX_BLOCK_THREADS;
+}
+
+unsigned launch_resident_blocks(const KernelInstance *instance, uint64_t threads,
+                                uint64_t dynamic_shared_bytes) {
+  if (threads > launch_max_threads(instance->kernel) ||
+      dynamic_shared_bytes > (uint64_t)instance->max_dynamic_shared_bytes)
+    return 0;
+  return device_resident_blocks((uint32_t)threads,
+                                instance->static_shared_bytes + dynamic_shared_bytes);
+}
+
+struct cudaFuncAttributes launch_kernel_attributes(const KernelInstance *instance) {
+  int architecture = (int)module_architecture(instance->kernel->module);
+  return (struct cudaFuncAttributes){
+      .sharedSizeBytes = instance->static_shared_bytes,
+      .localSizeBytes = kernel_local_bytes(instance->kernel),
+      .maxThreadsPerBlock = (int)launch_max_threads(instance->kernel),
+      .numRegs = THREAD_REGISTERS,
+      .ptxVersion = architecture,
+      .binaryVersion = architecture,
+      .maxDynamicSharedSizeBytes = instance->max_dynamic_shared_bytes,
+      .preferredShmemCarveout = instance->shared_carveout};
+}
+
+static bool is_within(Dim3 size, const int limits[3]) {
+  return size.x - 1 < (uint32_t)limits[0] && size.y - 1 < (uint32_t)limits[1] &&
+         size.z - 1 < (uint32_t)limits[2];
+}
+
+cudaError_t launch_check(const KernelInstance *instance, const KernelCall *call,
+                         uint64_t shared_bytes) {
+  uint64_t threads = dim3_volume(call->block);
+  if (!is_within(call->grid, COMMON_PROPERTIES.maxGridSize) ||
+      !is_within(call->block, COMMON_PROPERTIES.maxThreadsDim) || threads > MAX_BLOCK_THREADS)
+    return cudaErrorInvalidConfiguration;
+  if (threads > launch_max_threads(instance->kernel) ||
+      shared_bytes > (uint64_t)instance->max_dynamic_shared_bytes)
+    return cudaErrorInvalidValue;
+  if (instance->static_shared_bytes > BLOCK_SHARED_BYTES) return cudaErrorLaunchOutOfResources;
+  if (call->cooperative &&
+      dim3_volume(call->grid) > (uint64_t)launch_resident_blocks(instance, threads, shared_bytes) *
+                                    DEVICE_MULTIPROCESSORS)
+    return cudaErrorCooperativeLaunchTooLarge;
+  return cudaSuccess;
+}
+
+static bool pack_extra(const Kernel *kernel, void **extra, uint8_t *parameters) {
+  const void *buffer = nullptr;
+  size_t size = 0;
+  for (; extra[0] != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) buffer = extra[1];
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) size = *(size_t *)extra[1];
+  }
+  if (buffer)
+    memcpy(parameters, buffer, size < kernel->parameter_bytes ? size : kernel->parameter_bytes);
+  return buffer;
+}
+
+static bool pack_arguments(const Kernel *kernel, void **arguments, uint8_t *parameters) {
+  for (size_t i = 0; i < arrlenu(kernel->parameters); i++) {
+    if (!arguments || !arguments[i]) return false;
+    memcpy(parameters + kernel->parameters[i].offset, arguments[i], kernel->parameters[i].size);
+  }
+  return true;
+}
+
+cudaError_t launch_prepare(Operation *operation, KernelCall call, size_t shared_bytes,
+                           void **arguments, void **extra) {
+  KernelInstance *instance;
+  cudaError_t error =
+      launch_find_kernel(call.function, &instance) ?: launch_check(instance, &call, shared_bytes);
+  if (error) return error;
+  call.kernel = instance->kernel;
+  call.shared_bytes = (uint32_t)shared_bytes;
+  call.parameters = allocate_zeroed(call.kernel->parameter_bytes, 1);
+  if (extra ? arguments || !pack_extra(call.kernel, extra, call.parameters)
+            : !pack_arguments(call.kernel, arguments, call.parameters)) {
+    free(call.parameters);
+    return cudaErrorInvalidValue;
+  }
+  *operation = operation_begin(cudaGraphNodeTypeKernel);
+  operation->kernel = call;
+  return cudaSuccess;
+}
+
+cudaError_t launch_make_cooperative(KernelCall *call) {
+  KernelCall changed = *call;
+  changed.cooperative = true;
+  KernelInstance *instance;
+  cudaError_t error = launch_find_kernel(call->function, &instance)
+                          ?: launch_check(instance, &changed, call->shared_bytes);
+  if (!error) *call = changed;
+  return error;
+}
+
+static cudaError_t fault_error(Fault fault) {
+  switch (fault) {
+  case FAULT_NONE:
+  case FAULT_CANCELLED: return cudaSuccess;
+  case FAULT_ILLEGAL_ADDRESS: return cudaErrorIllegalAddress;
+  case FAULT_MISALIGNED: return cudaErrorMisalignedAddress;
+  case FAULT_ADDRESS_SPACE: return cudaErrorInvalidAddressSpace;
+  case FAULT_STACK: return cudaErrorHardwareStackError;
+  case FAULT_ASSERT: return cudaErrorAssert;
+  case FAULT_ILLEGAL_INSTRUCTION: return cudaErrorIllegalInstruction;
+  case FAULT_DEADLOCK: return cudaErrorLaunchTimeout;
+  default: return cudaErrorLaunchFailure;
+  }
+}
+
+static void *abandon(void *) { process_abandon(); }
+
+static void end_task(Task *task) {
+  device_runtime_submit(task);
+  operation_clear(&task->operation);
+  work_finish(&task->work);
+}
+
+static void launch_finished(Launch *launch) {
+  Task *task = launch->context;
+  output_add(task->work.rank, launch->output);
+  if (launch->fault == FAULT_UNSUPPORTED) {
+    // The task stays unfinished, so a host that waits for it goes no further.
+    process_start_thread("exit", abandon);
+    return;
+  }
+  cudaError_t error = fault_error(launch->fault);
+  if (error) device_fail(task->operation.device, error);
+  end_task(task);
+}
+
+void launch_run(Work *work) {
+  Task *task = (Task *)work;
+  const KernelCall *call = &task->operation.kernel;
+  const Device *device = task->operation.device;
+  if (device->fault || work_is_cancelled()) {
+    end_task(task);
+    return;
+  }
+  task->launch = (Launch){.kernel = call->kernel,
+                          .grid = call->grid,
+                          .block = call->block,
+                          .dynamic_shared_bytes = call->shared_bytes,
+                          .parameters = call->parameters,
+                          .cooperative = call->cooperative,
+                          .device = (unsigned)device->index,
+                          .stack_limit = device->limits[cudaLimitStackSize],
+                          .heap_limit = device->limits[cudaLimitMallocHeapSize],
+                          .print_limit = device->limits[cudaLimitPrintfFifoSize],
+                          .order = work->order,
+                          .launched_at = task->operation.issued_at,
+                          .finished = launch_finished,
+                          .call_external = device_runtime_call,
+                          .context = task};
+  engine_submit(process_engine(), &task->launch);
+}

@@ -1,0 +1,57 @@
+// Streams and events. The caller holds the API lock.
+#pragma once
+
+#include "runtime/device/hints.h"
+#include "runtime/stream/operation.h"
+
+typedef struct Capture Capture;
+
+struct CUstream_st {
+  uint64_t id; // 0 for a legacy stream
+  Device *device;
+  unsigned flags;
+  Hints hints;
+  Work *last;
+  Capture *capture;
+  Node **frontier;                   // stb_ds array: what its next captured node depends on
+  cudaGraphEdgeData *frontier_edges; // stb_ds array, to give out with it
+};
+
+struct CUevent_st {
+  Device *device;
+  unsigned flags;
+  Work *recorded;
+  uint64_t capture_id; // when it was last recorded in a capture
+  Node **frontier;
+};
+
+Stream *stream_create(Device *device, unsigned flags);
+void stream_destroy(Stream *stream);
+Stream *stream_legacy(Device *device);
+
+// Resolves 0, cudaStreamLegacy and cudaStreamPerThread too.
+cudaError_t stream_find(cudaStream_t handle, Stream **stream);
+// The same, for a call that uses the stream: it fails where a capture forbids that.
+cudaError_t stream_use(cudaStream_t handle, Stream **stream);
+
+// Makes the work, which it submits, the stream's latest, after `also` too unless that is null.
+void stream_append(Stream *stream, Work *work, Work *also);
+// The same for a marker, which it returns borrowed.
+Work *stream_mark(Stream *stream, Work *also);
+
+// Queues the operation, or adds it to the graph being captured. Takes it over even on failure.
+cudaError_t stream_enqueue(Stream *stream, Operation *operation);
+cudaError_t stream_enqueue_on(cudaStream_t handle, Operation *operation);
+
+// Waits for the stream, or only asks whether it is done.
+cudaError_t stream_synchronize(Stream *stream, bool wait);
+cudaError_t streams_synchronize(Device *device);
+// Waits for each of the devices that has a bit, and returns the current one's error.
+cudaError_t streams_synchronize_users(uint32_t devices);
+// Queues the operation behind all that the device has, and ahead of nothing.
+void streams_enqueue_after_all(Device *device, const Operation *operation);
+void streams_reset(Device *device);
+
+cudaError_t event_record(Event *event, cudaStream_t handle);
+void event_destroy(Event *event);
+void event_set(Event *event, Work *work);
