@@ -1,9 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS system/*.c compile/*.c prepare/*.c kernel/*.c)
+file(GLOB sources CONFIGURE_DEPENDS prepare/*.c clang/*.c dialect/*.c build/*.c kernel/*.c)
 add_library(cusim_frontend STATIC ${sources})
 target_link_libraries(cusim_frontend PUBLIC cusim_interp cusim_llvm_full)
 target_compile_definitions(cusim_frontend
   PUBLIC CUSIM_VERSION="${PROJECT_VERSION}" CUSIM_LLVM_VERSION="${CUSIM_LLVM_VERSION}")
-set_property(SOURCE compile/toolchain.c PROPERTY COMPILE_DEFINITIONS CUSIM_CLANG="${CUSIM_CLANG}"
+set_property(SOURCE clang/toolchain.c PROPERTY COMPILE_DEFINITIONS CUSIM_CLANG="${CUSIM_CLANG}"
   CUSIM_CUDA_ROOT="${CUSIM_CUDA_ROOT}" CUSIM_CCCL_ROOT="${CUSIM_CCCL_ROOT}")
 
 file(GLOB sources CONFIGURE_DEPENDS run/*.c)

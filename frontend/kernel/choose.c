@@ -2,8 +2,8 @@
 #include "frontend/kernel/choose.h"
 
 #include "frontend/kernel/signature.h"
-#include "frontend/system/text.h"
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 enum { EXAMPLE_LENGTH = 32 };
 

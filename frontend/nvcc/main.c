@@ -1,9 +1,9 @@
 // cusim-nvcc: nvcc's command line, for Make and CMake.
-#include "frontend/compile/embedded.h"
+#include "frontend/build/embedded.h"
 #include "frontend/nvcc/dependencies.h"
 #include "frontend/nvcc/toolkit.h"
-#include "frontend/system/files.h"
-#include "frontend/system/process.h"
+#include "interp/base/command.h"
+#include "interp/base/files.h"
 #include "interp/base/status.h"
 
 #include <errno.h>

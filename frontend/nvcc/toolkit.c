@@ -3,8 +3,8 @@
 // compiler links a program, it gets that runtime, by a path that needs no rpath.
 #include "frontend/nvcc/toolkit.h"
 
-#include "frontend/compile/libraries.h"
-#include "frontend/system/files.h"
+#include "frontend/clang/libraries.h"
+#include "interp/base/files.h"
 
 #include <errno.h>
 #include <stdio.h>

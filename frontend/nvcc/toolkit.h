@@ -2,7 +2,7 @@
 // words by which nvcc describes itself.
 #pragma once
 
-#include "frontend/compile/build.h"
+#include "frontend/build/build.h"
 
 // Makes the folder if it is not there. Returns null after printing why it cannot.
 const char *toolkit_root(const Build *build);

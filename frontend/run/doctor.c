@@ -1,8 +1,8 @@
 // cusim-run --doctor: shows the toolchain, says how to mend what is missing, and tries it out.
 #include "frontend/run/run.h"
 
-#include "frontend/system/files.h"
-#include "frontend/system/process.h"
+#include "interp/base/command.h"
+#include "interp/base/files.h"
 #include "interp/base/status.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // Links the program that cusim-run runs, unless the cache has it.
 #include "frontend/run/run.h"
 
-#include "frontend/system/files.h"
+#include "interp/base/files.h"
 
 #include <stdlib.h>
 

@@ -2,9 +2,9 @@
 // their outcome: the status, what was printed, and the sites of the findings.
 #include "frontend/run/run.h"
 
-#include "frontend/system/files.h"
-#include "frontend/system/process.h"
+#include "interp/base/command.h"
 #include "interp/base/containers.h"
+#include "interp/base/files.h"
 #include "interp/base/status.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 // cusim-run: compiles CUDA sources, through the cache, and runs them.
 #include "frontend/run/run.h"
 
-#include "frontend/compile/libraries.h"
-#include "frontend/system/files.h"
+#include "frontend/clang/libraries.h"
 #include "interp/base/containers.h"
+#include "interp/base/files.h"
 #include "interp/base/option_table.h"
 #include "interp/base/status.h"
 #include "interp/base/words.h"

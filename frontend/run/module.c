@@ -2,8 +2,8 @@
 #include "frontend/run/run.h"
 
 #include "frontend/kernel/single_launch.h"
-#include "frontend/system/files.h"
 #include "interp/base/containers.h"
+#include "interp/base/files.h"
 #include "interp/base/status.h"
 #include "interp/decode/module.h"
 

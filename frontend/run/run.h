@@ -1,7 +1,7 @@
 // The parts of cusim-run. Those that return an int give the status to end with.
 #pragma once
 
-#include "frontend/compile/build.h"
+#include "frontend/build/build.h"
 #include "frontend/kernel/kernel_mode.h"
 
 typedef struct Request {

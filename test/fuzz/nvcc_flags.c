@@ -1,5 +1,5 @@
 // Fuzzes nvcc's command line. Quoting the words and splitting them again must give them back.
-#include "frontend/compile/flags.h"
+#include "frontend/clang/flags.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,0 +1,38 @@
+// Gathers what every step of a build needs.
+#include "frontend/build/build.h"
+
+#include "interp/base/files.h"
+
+static Words system_directories(const Toolchain *toolchain) {
+  const char *llvm = directory_of(directory_of(toolchain->clang));
+  Words directories = {};
+  words_add(&directories, text("%s/include", toolchain->cuda), toolchain_headers(toolchain),
+            text("%s/lib/clang", llvm), text("%s/lib/gcc", llvm), text("%s/bin/..", llvm),
+            "/usr/include", "/usr/lib", "/usr/bin/..", toolchain->recent_cccl);
+  return directories;
+}
+
+bool build_open(Build *build, const Flags *flags) {
+  *build = (Build){.toolchain = toolchain_find(), .flags = *flags};
+  if (!toolchain_is_complete(&build->toolchain)) return false;
+  build->preparation = (Preparation){.libdevice = toolchain_libdevice(&build->toolchain),
+                                     .system_directories = system_directories(&build->toolchain),
+                                     .architecture = flags_architecture(flags),
+                                     .fuse_products = flags->fuse_products,
+                                     .flush_denormals = flags->flush_denormals,
+                                     .precise_square_root = flags->precise_square_root,
+                                     .precise_division = flags->precise_division,
+                                     .fast_math = flags->fast_math};
+  return cache_open(&build->cache, build->preparation.system_directories);
+}
+
+void build_close(Build *build) { cache_close(&build->cache); }
+
+// What clang's command does not show.
+void add_preparation_to_key(const Build *build, CacheKey *key) {
+  const Preparation *preparation = &build->preparation;
+  bool settings[] = {preparation->fuse_products, preparation->precise_square_root,
+                     preparation->precise_division, preparation->fast_math};
+  cache_key_add(key, (Bytes){(char *)settings, sizeof settings});
+  cache_key_add_stamp(key, preparation->libdevice);
+}

@@ -1,0 +1,46 @@
+// From source files to objects and programs: what cusim-run and cusim-nvcc have in common.
+// Functions that return false have printed why.
+#pragma once
+
+#include "frontend/clang/cache.h"
+#include "frontend/clang/flags.h"
+#include "frontend/clang/toolchain.h"
+#include "frontend/prepare/prepare.h"
+
+typedef struct Build {
+  Toolchain toolchain;
+  Cache cache;
+  Flags flags;
+  Preparation preparation;
+  // For an edit-run loop, the headers that a source begins with are worth precompiling too.
+  bool precompile_includes;
+} Build;
+
+// build.c
+bool build_open(Build *build, const Flags *flags);
+void build_close(Build *build);
+void add_preparation_to_key(const Build *build, CacheKey *key);
+
+typedef struct Compiled {
+  const char *source;
+  CacheEntry host;   // an object that still lacks its device code
+  CacheEntry device; // bitcode: prepared, unless it is relocatable. No path if it is not CUDA.
+  bool relocatable;
+} Compiled;
+
+// source.c: the result has an element for each input, and is null after an error. An input that is
+// no source has only its name.
+Compiled *compile_inputs(const Build *build, bool device_only);
+bool preprocess_source(const Build *build, const char *source, const char *output);
+
+// object.c
+bool write_object(const Compiled *compiled, const char *path);
+bool object_defines(const char *path, const char *symbol);
+
+// device_link.c: makes an object that holds and registers the relocatable device code in the inputs
+// (objects, archives and -l flags), unless an input does so already. *object is null if none is
+// left.
+bool link_device_code(const Build *build, Words inputs, const char **object);
+
+// link.c: `libraries` is set to the files that the linker read, if it is not null.
+bool link_program(const Build *build, Words objects, const char *output, Words *libraries);

@@ -1,0 +1,99 @@
+// Links relocatable device code. Each object that has some calls an undefined function,
+// __cudaRegisterLinkedBinary_ID, with a callback that registers its kernels. This makes the object
+// that defines those functions, over one module for all of them.
+#include "frontend/build/build.h"
+
+#include "frontend/build/embedded.h"
+#include "interp/base/command.h"
+#include "interp/base/containers.h"
+#include "interp/base/files.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char register_prefix[] = "__cudaRegisterLinkedBinary__nv_";
+// Before each name that an earlier device link has defined.
+static const char linked_prefix[] = "cusim has linked ";
+
+typedef struct Found {
+  Bytes *modules; // stb_ds array
+  Words names, linked;
+} Found;
+
+static char *find_in(Bytes bytes, const char *from, const char *wanted) {
+  return memmem(from, bytes.data + bytes.size - from, wanted, strlen(wanted));
+}
+
+static void collect_names(Bytes file, const char *prefix, Words *names) {
+  for (const char *next = file.data; (next = find_in(file, next, prefix));) {
+    next += strlen(prefix);
+    const char *name = keep_bytes(next, strspn(next, "0123456789abcdef")).data;
+    if (*name && !words_contain(*names, name)) words_add(names, name);
+  }
+}
+
+static bool has_module(const Found *found, Bytes module) {
+  for (ptrdiff_t i = 0; i < arrlen(found->modules); i++)
+    if (found->modules[i].size == module.size &&
+        !memcmp(found->modules[i].data, module.data, module.size))
+      return true;
+  return false;
+}
+
+// Objects and archives hold their sections as they are, so the magic finds the code in either.
+static void scan(const char *path, Found *found) {
+  Bytes file = read_file(path);
+  if (!file.data) return;
+  collect_names(file, register_prefix, &found->names);
+  collect_names(file, linked_prefix, &found->linked);
+  for (char *next = file.data; (next = find_in(file, next, MAGIC_RELOCATABLE)); next++) {
+    EmbeddedHeader header;
+    size_t room = file.data + file.size - next;
+    if (room < sizeof header) break;
+    memcpy(&header, next, sizeof header);
+    Bytes module = {next + sizeof header, header.size};
+    if (header.size <= room - sizeof header && starts_with(module.data, "BC") &&
+        !has_module(found, module))
+      arrput(found->modules, module);
+  }
+}
+
+static void scan_inputs(const Build *build, Words inputs, Found *found) {
+  FOR_EACH_WORD (input, inputs) {
+    if (*input != '-' && !strstr(basename(input), ".so")) scan(input, found);
+    if (!starts_with(input, "-l")) continue;
+    FOR_EACH_WORD (directory, build->flags.library_directories)
+      if (!file_exists(text("%s/lib%s.so", directory, input + 2)))
+        scan(text("%s/lib%s.a", directory, input + 2), found);
+  }
+}
+
+static bool make_object(const Build *build, const Found *found, const char **object) {
+  const char *code = cache_scratch_path(&build->cache, "device-code");
+  const char *list = "";
+  FOR_EACH_WORD (name, found->names) list = text("%sX(%s)", list, name);
+  Bytes prepared;
+  if (!prepare_modules(&build->preparation, found->modules, arrlen(found->modules), &prepared) ||
+      !write_file(code, with_header(MAGIC_PREPARED, prepared)))
+    return false;
+  *object = cache_scratch_path(&build->cache, "device-link.o");
+  Words command = {};
+  words_add(&command, build->toolchain.clang, "-c", "-fPIC", "-w", "-x", "c",
+            text("%s/cusim/device_link.h", toolchain_headers(&build->toolchain)),
+            text("-DCUSIM_OBJECTS(X)=%s", list), text("-DCUSIM_CODE=\"%s\"", basename(code)), "-I",
+            directory_of(code), "-o", *object);
+  Outcome outcome = run_captured(command);
+  fputs(outcome.output, stderr);
+  return !outcome.status;
+}
+
+bool link_device_code(const Build *build, Words inputs, const char **object) {
+  Found found = {};
+  scan_inputs(build, inputs, &found);
+  bool needed = false;
+  FOR_EACH_WORD (name, found.names) needed = needed || !words_contain(found.linked, name);
+  *object = nullptr;
+  bool linked = !needed || !found.modules || make_object(build, &found, object);
+  arrfree(found.modules);
+  return linked;
+}

@@ -1,0 +1,46 @@
+// Links a program or a shared library against cusim's runtime, and never against NVIDIA's.
+#include "frontend/clang/pass.h"
+
+#include "frontend/clang/libraries.h"
+#include "interp/base/files.h"
+
+#include <stdio.h>
+
+bool link_program(const Build *build, Words objects, const char *output, Words *libraries) {
+  const Flags *flags = &build->flags;
+  const Toolchain *toolchain = &build->toolchain;
+  Words inputs = {}, command = {};
+  FOR_EACH_WORD (word, objects)
+    if (!is_nvidia_library(word)) words_add(&inputs, word);
+  FOR_EACH_WORD (word, flags->linker)
+    if (!is_nvidia_library(word)) words_add(&inputs, word);
+  const char *device_object, *list = cache_scratch_path(&build->cache, "libraries.d");
+  if (!link_device_code(build, inputs, &device_object)) return false;
+
+  words_add(&command, toolchain->clang, "--driver-mode=g++", "-fuse-ld=lld", "-w", "-o", output,
+            "-Xlinker", text("--dependency-file=%s", list), "-Wl,--error-limit=0", device_object);
+  if (flags->shared) words_add(&command, "-shared");
+#ifdef CUSIM_SANITIZE // an instrumented libcusim.so needs the sanitizers' runtime in the program
+  words_add(&command, "-fsanitize=" CUSIM_SANITIZE);
+#endif
+  FOR_EACH_WORD (flag, flags->host) {
+    if (starts_with(flag, "-fopenmp"))
+      words_add(&command, "-fopenmp", "-Xlinker",
+                text("-rpath=%s", toolchain_tool(toolchain, "../lib")));
+    else if (!starts_with(flag, "-f") || starts_with(flag, "-fsanitize") ||
+             starts_with(flag, "-fprofile"))
+      words_add(&command, flag);
+  }
+  // Ours comes first, so that it answers for any other copy of the runtime among the inputs.
+  words_add(&command, "-Wl,--push-state,--no-as-needed", toolchain_runtime(toolchain),
+            toolchain_driver(toolchain), "-Wl,--pop-state", "-Xlinker",
+            text("-rpath=%s", directory_of(toolchain_driver(toolchain))));
+  FOR_EACH_WORD (path, flags->library_directories) words_add(&command, "-L", path);
+  words_add_list(&command, inputs.items);
+  words_add(&command, "-pthread", "-ldl", "-lrt");
+
+  Outcome outcome = run_captured(command);
+  if (outcome.status && !report_missing_functions(outcome.output)) fputs(outcome.output, stderr);
+  if (libraries) *libraries = read_dependency_file(list);
+  return !outcome.status;
+}

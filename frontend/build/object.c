@@ -1,0 +1,91 @@
+// The two things that the frontend does to ELF objects: it puts device code in, and looks for main.
+#include "frontend/build/build.h"
+
+#include "frontend/build/embedded.h"
+#include "interp/base/containers.h"
+#include "interp/base/files.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+
+// These objects are clang's, and the cache has checked them.
+typedef struct Sections {
+  Elf64_Shdr *headers;
+  size_t count;
+  const char *names;
+} Sections;
+
+static Sections sections_of(Bytes object) {
+  const Elf64_Ehdr *file = (Elf64_Ehdr *)object.data;
+  Elf64_Shdr *headers = (Elf64_Shdr *)(object.data + file->e_shoff);
+  // Numbers too large for the file's header are in the first section's.
+  size_t names = file->e_shstrndx == SHN_XINDEX ? headers->sh_link : file->e_shstrndx;
+  return (Sections){headers, file->e_shnum ? file->e_shnum : headers->sh_size,
+                    object.data + headers[names].sh_offset};
+}
+
+static Bytes concatenate(Bytes first, size_t offset, Bytes second) {
+  Bytes both = {keep(allocate_zeroed(offset + second.size + 1, 1)), offset + second.size};
+  memcpy(both.data, first.data, first.size);
+  memcpy(both.data + offset, second.data, second.size);
+  return both;
+}
+
+Bytes with_header(const char *magic, Bytes bitcode) {
+  EmbeddedHeader header = {.size = bitcode.size};
+  memcpy(header.magic, magic, sizeof header.magic);
+  return concatenate((Bytes){(char *)&header, sizeof header}, sizeof header, bitcode);
+}
+
+// clang registers a file's kernels and variables in its last constructor, and nvcc in its first, so
+// that static objects can use them. The prelude has an early constructor to change places with.
+static void register_first(Bytes object, Sections sections) {
+  Elf64_Rela *early = nullptr, *last = nullptr;
+  for (size_t i = 0; i < sections.count; i++) {
+    const Elf64_Shdr *section = &sections.headers[i];
+    const char *name = sections.names + section->sh_name;
+    if (section->sh_type != SHT_RELA || section->sh_flags & SHF_GROUP) continue;
+    Elf64_Rela *end = (Elf64_Rela *)(object.data + section->sh_offset + section->sh_size);
+    if (!strcmp(name, ".rela.init_array.100")) early = end - 1;
+    if (!strcmp(name, ".rela.init_array")) last = end - 1;
+  }
+  if (!early || !last) return;
+  Elf64_Rela idle = *early;
+  *early = (Elf64_Rela){early->r_offset, last->r_info, last->r_addend};
+  *last = (Elf64_Rela){last->r_offset, idle.r_info, idle.r_addend};
+}
+
+// The placeholder has a section to itself, so that section is pointed at bytes added to the file.
+bool write_object(const Compiled *compiled, const char *path) {
+  Bytes object = read_file(compiled->host.path);
+  Bytes bitcode = compiled->device.path ? read_file(compiled->device.path) : object;
+  if (!object.data || !bitcode.data) return fail("cannot read from the cache: %s", strerror(errno));
+  Sections sections = sections_of(object);
+  const char *wanted = compiled->relocatable ? "__nv_relfatbin" : ".nv_fatbin";
+  for (size_t i = 0; compiled->device.path && i < sections.count; i++) {
+    Elf64_Shdr *section = &sections.headers[i];
+    if (strcmp(sections.names + section->sh_name, wanted) != 0) continue;
+    Bytes code = with_header(compiled->relocatable ? MAGIC_RELOCATABLE : MAGIC_PREPARED, bitcode);
+    register_first(object, sections);
+    section->sh_offset = (object.size + 15) & ~15UL;
+    section->sh_size = code.size;
+    return write_file(path, concatenate(object, section->sh_offset, code));
+  }
+  return write_file(path, object);
+}
+
+bool object_defines(const char *path, const char *symbol) {
+  Bytes object = read_file(path);
+  Sections sections = object.data ? sections_of(object) : (Sections){};
+  for (size_t i = 0; i < sections.count; i++) {
+    const Elf64_Shdr *table = &sections.headers[i];
+    if (table->sh_type != SHT_SYMTAB) continue;
+    const Elf64_Sym *symbols = (Elf64_Sym *)(object.data + table->sh_offset);
+    const char *names = object.data + sections.headers[table->sh_link].sh_offset;
+    for (size_t j = 0; j < table->sh_size / sizeof *symbols; j++)
+      if (symbols[j].st_shndx != SHN_UNDEF && !strcmp(names + symbols[j].st_name, symbol))
+        return true;
+  }
+  return false;
+}

@@ -1,0 +1,267 @@
+// An entry is two files: the product, under a name that no other contents ever have, and
+// KEY.manifest, which names it and lists what it was made from. Each appears by rename, the
+// manifest last, so a kill or a full disk leaves at worst a file that nothing refers to. Nothing is
+// trusted on reading: the manifest carries a hash of itself and the state of the product.
+#include "frontend/clang/cache.h"
+
+#include "interp/base/containers.h"
+#include "interp/base/files.h"
+#include "interp/base/words.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+  HASH_BYTES = 16,
+  DEFAULT_LIMIT_MIB = 2048,
+  LEAST_FREE_BYTES = 256 << 20,
+  LARGEST_HASHED_BYTES = 4 << 20,
+  IN_USE_SECONDS = 60, // another run may be about to open what it has just found
+  ABANDONED_SECONDS = 6 * 60 * 60,
+};
+
+static const char manifest_format[] = "cusim cache 1", hexadecimal_digits[] = "0123456789abcdef";
+
+static const char *hexadecimal(const uint8_t bytes[HASH_BYTES]) {
+  char digits[(2 * HASH_BYTES) + 1];
+  for (size_t i = 0; i < HASH_BYTES; i++) snprintf(digits + (2 * i), 3, "%02x", bytes[i]);
+  return text("%s", digits);
+}
+
+static const char *unique_name(void) {
+  uint8_t bytes[HASH_BYTES];
+  if (getentropy(bytes, sizeof bytes)) abort();
+  return hexadecimal(bytes);
+}
+
+void cache_key_add(CacheKey *key, Bytes bytes) {
+  llvm_blake3_hasher_update(&key->hasher, &bytes.size, sizeof bytes.size);
+  llvm_blake3_hasher_update(&key->hasher, bytes.data, bytes.size);
+}
+
+void cache_key_add_words(CacheKey *key, Words words) {
+  FOR_EACH_WORD (word, words) cache_key_add(key, (Bytes){(char *)word, strlen(word)});
+}
+
+CacheKey cache_key(const char *kind) {
+  CacheKey key;
+  llvm_blake3_hasher_init(&key.hasher);
+  Words words = {};
+  words_add(&words, manifest_format, kind);
+  cache_key_add_words(&key, words);
+  return key;
+}
+
+const char *cache_key_text(const CacheKey *key) {
+  uint8_t hash[HASH_BYTES];
+  llvm_blake3_hasher_finalize(&key->hasher, hash, sizeof hash);
+  return hexadecimal(hash);
+}
+
+static const char *hash_of(Bytes bytes) {
+  CacheKey key = cache_key("contents");
+  cache_key_add(&key, bytes);
+  return cache_key_text(&key);
+}
+
+static const char *stamp_of(const struct stat *status, struct timespec time) {
+  return text("%jd@%jd.%ld", (intmax_t)status->st_size, (intmax_t)time.tv_sec, time.tv_nsec);
+}
+
+// The time of the last change, unlike that of the last write, cannot be set back.
+static const char *input_state(const char *path, bool by_contents) {
+  struct stat status;
+  if (stat(path, &status)) return "absent";
+  if (!S_ISREG(status.st_mode)) return "special";
+  if (!by_contents || status.st_size > LARGEST_HASHED_BYTES)
+    return stamp_of(&status, status.st_ctim);
+  return hash_of(read_file(path));
+}
+
+static const char *product_state(const char *path) {
+  struct stat status;
+  if (stat(path, &status)) return "absent";
+  return status.st_size > LARGEST_HASHED_BYTES ? stamp_of(&status, status.st_mtim)
+                                               : hash_of(read_file(path));
+}
+
+void cache_key_add_stamp(CacheKey *key, const char *path) {
+  Words words = {};
+  words_add(&words, path, input_state(path, false));
+  cache_key_add_words(key, words);
+}
+
+static bool is_usable(const char *directory, bool needs_room) {
+  struct stat status;
+  struct statvfs disk;
+  return make_directories(directory) && !stat(directory, &status) && S_ISDIR(status.st_mode) &&
+         status.st_uid == geteuid() && !access(directory, R_OK | W_OK | X_OK) &&
+         !statvfs(directory, &disk) && !(disk.f_flag & ST_NOEXEC) &&
+         (!needs_room || disk.f_bavail * disk.f_frsize >= LEAST_FREE_BYTES);
+}
+
+static const char *scratch_directory(const Cache *cache) {
+  // Containers that share a cache may have the same process ids.
+  return text("%s/scratch-%d-%ld", cache->directory, getpid(), cache->opened.tv_nsec);
+}
+
+bool cache_open(Cache *cache, Words stable_directories) {
+  *cache = (Cache){.stable_directories = stable_directories};
+  clock_gettime(CLOCK_REALTIME, &cache->opened);
+  const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+  const char *temporary = getenv("TMPDIR");
+  Words candidates = {};
+  if (base && *base)
+    words_add(&candidates, text("%s/cusim", base));
+  else if (home && file_exists(home))
+    words_add(&candidates, text("%s/.cache/cusim", home));
+  if (!temporary || access(temporary, W_OK)) temporary = "/tmp";
+  words_add(&candidates, text("%s/cusim-%u", temporary, geteuid()));
+  for (int needs_room = 1; needs_room >= 0; needs_room--)
+    FOR_EACH_WORD (candidate, candidates)
+      if (is_usable(candidate, needs_room) && (cache->directory = resolved_path(candidate)))
+        return true;
+  return fail("found no folder to compile in; set XDG_CACHE_HOME to a writable one");
+}
+
+const char *cache_scratch_path(const Cache *cache, const char *name) {
+  make_directories(scratch_directory(cache));
+  return text("%s/%.8s-%s", scratch_directory(cache), unique_name(), name);
+}
+
+static const char *manifest_path(const Cache *cache, const CacheKey *key) {
+  return text("%s/%s.manifest", cache->directory, cache_key_text(key));
+}
+
+static void note_use(const char *path) {
+  if (!path) return;
+  utimensat(AT_FDCWD, path, (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}},
+            0);
+}
+
+// A manifest is its hash, then lines of "STATE PATH". The first is the product's.
+bool cache_find(const Cache *cache, const CacheKey *key, CacheEntry *entry) {
+  const char *manifest = manifest_path(cache, key);
+  Bytes bytes = read_file(manifest);
+  size_t skip = (2 * HASH_BYTES) + 1;
+  if (bytes.size <= skip ||
+      !starts_with(bytes.data, hash_of((Bytes){bytes.data + skip, bytes.size - skip})))
+    return false;
+  *entry = (CacheEntry){};
+  Words lines = split_at(bytes.data + skip, "\n");
+  FOR_EACH_WORD (line, lines) {
+    char *path = (char *)line;
+    const char *state = strsep(&path, " ");
+    if (!path) return false;
+    if (!entry->path) {
+      entry->path = text("%s/%s", cache->directory, path);
+      if (strcmp(state, product_state(entry->path)) != 0) return false;
+      continue;
+    }
+    if (strcmp(state, input_state(path, !strchr(state, '@'))) != 0) return false;
+    if (strcmp(state, "absent") != 0) words_add(&entry->inputs, path);
+  }
+  if (!entry->path) return false;
+  note_use(manifest);
+  note_use(entry->path);
+  return true;
+}
+
+// If so, there is no telling which of its versions the compiler read.
+static bool changed_meanwhile(const Cache *cache, const char *path) {
+  struct stat status;
+  if (stat(path, &status) || !S_ISREG(status.st_mode) || strchr(path, '\n')) return true;
+  struct timespec tick;
+  clock_getres(CLOCK_REALTIME_COARSE, &tick);
+  double since = (double)(status.st_ctim.tv_sec - cache->opened.tv_sec) +
+                 ((double)(status.st_ctim.tv_nsec + tick.tv_nsec - cache->opened.tv_nsec) * 1e-9);
+  return since >= 0;
+}
+
+CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file, Words inputs,
+                       Words absent) {
+  // What is made of this is keyed by its name, so equal products should have equal names.
+  const char *state = product_state(file);
+  const char *name = strspn(state, hexadecimal_digits) == 2UL * HASH_BYTES ? state : unique_name();
+  CacheEntry entry = {text("%s/%s", cache->directory, name), inputs};
+  if (rename(file, entry.path)) return (CacheEntry){file, inputs};
+
+  Bytes body;
+  FILE *stream = open_memstream(&body.data, &body.size);
+  fprintf(stream, "%s %s\n", state, name);
+  bool settled = true;
+  FOR_EACH_WORD (input, inputs) {
+    bool by_contents = !is_under_any(input, cache->stable_directories);
+    fprintf(stream, "%s %s\n", input_state(input, by_contents), input);
+    settled = settled && !changed_meanwhile(cache, input);
+  }
+  FOR_EACH_WORD (path, absent) fprintf(stream, "absent %s\n", path);
+  fclose(stream);
+  keep(body.data);
+
+  const char *draft = cache_scratch_path(cache, "manifest");
+  FILE *manifest = settled ? fopen(draft, "we") : nullptr;
+  if (manifest) {
+    fprintf(manifest, "%s\n%s", hash_of(body), body.data);
+    if (!fclose(manifest)) rename(draft, manifest_path(cache, key));
+  }
+  return entry;
+}
+
+// One byte of one file for each key. The kernel drops the lock of a process that is killed.
+int cache_lock(const Cache *cache, const CacheKey *key) {
+  int file = open(text("%s/lock", cache->directory), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+  struct flock range = {.l_type = F_WRLCK, .l_len = 1};
+  range.l_start = strtol(text("%.7s", cache_key_text(key)), nullptr, 16);
+  if (file >= 0) fcntl(file, F_OFD_SETLKW, &range);
+  return file;
+}
+
+typedef struct CachedFile {
+  const char *path;
+  time_t used;
+  uint64_t size;
+} CachedFile;
+
+static int by_last_use(const void *left, const void *right) {
+  time_t a = ((const CachedFile *)left)->used, b = ((const CachedFile *)right)->used;
+  return (a > b) - (a < b);
+}
+
+static void evict(const Cache *cache) {
+  uint64_t limit, total = 0;
+  const char *setting = getenv("CUSIM_CACHE_MIB");
+  if (!setting || !parse_bounded(setting, 0, UINT32_MAX, &limit)) limit = DEFAULT_LIMIT_MIB;
+  DIR *directory = opendir(cache->directory);
+  if (!directory) return;
+  CachedFile *files = nullptr;
+  time_t now = time(nullptr);
+  for (struct dirent *item; (item = readdir(directory));) {
+    struct stat status;
+    const char *path = text("%s/%s", cache->directory, item->d_name);
+    if (lstat(path, &status)) continue;
+    if (starts_with(item->d_name, "scratch-") && now - status.st_mtime > ABANDONED_SECONDS)
+      remove_tree(path);
+    if (strspn(item->d_name, hexadecimal_digits) != 2UL * HASH_BYTES) continue;
+    arrput(files, ((CachedFile){path, status.st_atime, status.st_size}));
+    total += status.st_size;
+  }
+  closedir(directory);
+  if (files) qsort(files, arrlen(files), sizeof *files, by_last_use);
+  for (ptrdiff_t i = 0; i < arrlen(files) && total > limit << 20; i++)
+    if (now - files[i].used > IN_USE_SECONDS && !unlink(files[i].path)) total -= files[i].size;
+  arrfree(files);
+}
+
+void cache_close(const Cache *cache) {
+  // With no scratch directory nothing was compiled, so the cache has not grown.
+  if (!file_exists(scratch_directory(cache))) return;
+  remove_tree(scratch_directory(cache));
+  evict(cache);
+}

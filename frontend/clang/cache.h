@@ -1,0 +1,47 @@
+// The cache of compiled files. An entry is found by a key, which covers the command that made it,
+// and is valid while the files that the command read are unchanged. All functions are thread-safe.
+#pragma once
+
+#include "interp/base/text.h"
+
+#include <llvm-c/blake3.h>
+#include <time.h>
+
+typedef struct Cache {
+  const char *directory;
+  Words stable_directories; // files under these are told apart by size and time, not content
+  struct timespec opened;
+} Cache;
+
+typedef struct CacheKey {
+  llvm_blake3_hasher hasher;
+} CacheKey;
+
+typedef struct CacheEntry {
+  const char *path; // never changes, and no other contents ever have this path
+  Words inputs;
+} CacheEntry;
+
+// Returns false after printing why.
+bool cache_open(Cache *cache, Words stable_directories);
+
+// Removes this process's scratch files, and the least recently used entries if there are too many.
+void cache_close(const Cache *cache);
+
+// A fresh path for a file that lasts until cache_close.
+const char *cache_scratch_path(const Cache *cache, const char *name);
+
+CacheKey cache_key(const char *kind);
+void cache_key_add(CacheKey *key, Bytes bytes);
+void cache_key_add_words(CacheKey *key, Words words);
+void cache_key_add_stamp(CacheKey *key, const char *path); // its size and time
+const char *cache_key_text(const CacheKey *key);
+
+bool cache_find(const Cache *cache, const CacheKey *key, CacheEntry *entry);
+
+// Moves a scratch file into the cache. `absent` names files that would change it if they appeared.
+CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file, Words inputs,
+                       Words absent);
+
+// Waits until nobody else is making this entry. Close the result to let others in.
+int cache_lock(const Cache *cache, const CacheKey *key);

@@ -1,0 +1,171 @@
+// clang's command line, and the list of the files that it read.
+#include "frontend/clang/pass.h"
+
+#include "interp/base/files.h"
+
+#include <string.h>
+
+// Whether a library's header could be looking for it. Others leave the precompiled prelude shared.
+static bool may_steer_headers(const char *macro) {
+  const char *name = macro + strlen("-D");
+  if (starts_with(name, "__CUDACC_") || starts_with(name, "__NVCC__")) return false;
+  return *name == '_' || starts_with(name, "CUDA") || starts_with(name, "NDEBUG") ||
+         starts_with(name, "NV_");
+}
+
+// What the host compiler is told about the language holds for device code too.
+static bool concerns_device(const char *flag) {
+  return ends_with(flag, "signed-char") || ends_with(flag, "short-enums") ||
+         ends_with(flag, "short-wchar") || starts_with(flag, "-fpack-struct") ||
+         starts_with(flag, "-ftemplate-") || starts_with(flag, "-fconstexpr-") ||
+         starts_with(flag, "-stdlib=");
+}
+
+static void add_device_flags(const Pass *pass, Words *command) {
+  // Optimisation is left to frontend/prepare.
+  words_add(command, "--cuda-device-only", "-emit-llvm", "-O2", "-Xclang", "-disable-llvm-passes",
+            "-Xclang", "-disable-lifetime-markers", "-fno-strict-float-cast-overflow",
+            "-ffp-contract=off", "-g", "-fno-standalone-debug", "--cuda-noopt-device-debug",
+            "-fno-discard-value-names", "-Xclang", "-no-emit-llvm-uselists");
+  // Without these, a kernel that is written for one chip may compile to nothing.
+  const Flags *flags = &pass->build->flags;
+  if (flags->variant == 'a')
+    words_add(command, text("-D__CUDA_ARCH_FEAT_SM%u_ALL", flags->architecture),
+              text("-D__CUDA_ARCH_SPECIFIC__=%u0", flags->architecture));
+  if (flags->variant == 'a' || flags->variant == 'f')
+    words_add(command, text("-D__CUDA_ARCH_FAMILY_SPECIFIC__=%u0", flags->architecture));
+  if (flags->flush_denormals) words_add(command, "-fgpu-flush-denormals-to-zero");
+  // Made for HIP, this compiles the host's functions for the device too, and lets it call them.
+  if (pass->may_call_host) words_add(command, "-Xclang", "--hipstdpar");
+}
+
+static void add_cuda_flags(const Pass *pass, Words *command) {
+  const Flags *flags = &pass->build->flags;
+  // clang is kept from looking for a toolkit, so that wheels serve as well as one.
+  words_add(command, "-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent",
+            "--no-offload-new-driver", "-Xclang", "-target-sdk-version=12.9", "-Xclang",
+            "-fcuda-allow-variadic-functions",
+            text("--cuda-gpu-arch=sm_%u", flags_architecture(flags)));
+  // Only these two need a later PTX.
+  bool is_newest = flags_architecture(flags) == 88 || flags_architecture(flags) == 110;
+  words_add(command, is_newest ? "--cuda-feature=+ptx90" : "--cuda-feature=+ptx88");
+  words_add(command, text("-D__CUDA_ARCH_LIST__=%u0", flags_architecture(flags)));
+  if (pass->relocatable) words_add(command, "-fgpu-rdc");
+
+  if (pass->device)
+    add_device_flags(pass, command);
+  else
+    words_add(command, "--cuda-host-only");
+}
+
+Words clang_base_command(const Pass *pass) {
+  const Flags *flags = &pass->build->flags;
+  const Toolchain *toolchain = &pass->build->toolchain;
+  Words command = {};
+  // nvcc accepts much that clang calls an error by default, such as narrowing and `register`.
+  words_add(&command, toolchain->clang, "-c", "-Wno-everything", "-fno-crash-diagnostics",
+            "-fmacro-backtrace-limit=0", "-ferror-limit=100");
+  // clang may assume nothing of a faulty program. That holds for the host too, where nvcc by
+  // default does not optimise, so that a missing return or an overflow does no harm.
+  words_add(&command, "-fno-strict-aliasing", "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops",
+            "-fno-strict-return", "-fno-delete-null-pointer-checks", "-Xclang",
+            "-no-enable-noundef-analysis");
+  if (pass->language == LANGUAGE_CUDA)
+    add_cuda_flags(pass, &command);
+  else
+    words_add(&command, "-x", pass->language == LANGUAGE_C ? "c" : "c++");
+  if (pass->language != LANGUAGE_C) {
+    // nvcc passes -std on to a host compiler that keeps its own extensions.
+    const char *standard =
+        flags->standard && !pass->default_standard ? strstr(flags->standard, "++") : "++17";
+    // The prelude needs this much.
+    if (pass->language == LANGUAGE_CUDA && (ends_with(standard, "98") || ends_with(standard, "03")))
+      standard = "++11";
+    words_add(&command, text("-std=gnu%s", standard), "-Ulinux", "-Uunix");
+  }
+  if (!pass->device)
+    words_add(&command, text("-O%s", flags->optimization ? flags->optimization : "0"), "-fPIC",
+              flags->debug ? "-g" : "-gline-tables-only", "-gdwarf-4", "-gdwarf-aranges",
+              "-fdebug-info-for-profiling"); // names inlined launch stubs, which findings skip
+  FOR_EACH_WORD (flag, flags->host) {
+    if (words_contain(pass->rejected_flags, flag) || !strcasecmp(flag, "-fPIC") ||
+        !strcasecmp(flag, "-fPIE"))
+      continue;
+    if (!pass->device || concerns_device(flag))
+      words_add(&command, flag);
+    else if (starts_with(flag, "-fopenmp"))
+      words_add(&command, "-D_OPENMP=201511");
+  }
+  if (flags->per_thread_stream) words_add(&command, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
+  if (flags->per_thread_stream && pass->language == LANGUAGE_CUDA)
+    words_add(&command, "-fgpu-default-stream=per-thread");
+  FOR_EACH_WORD (macro, flags->macros)
+    if (may_steer_headers(macro)) words_add(&command, macro);
+  words_add(&command, "-isystem", text("%s/include", toolchain->cuda), "-idirafter",
+            toolchain_headers(toolchain));
+  return command;
+}
+
+// A project that names the toolkit's own folders must not make their headers its own.
+static bool is_cuda_directory(const Pass *pass, const char *directory) {
+  const char *resolved = resolved_path(directory);
+  const char *include = resolved_path(text("%s/include", pass->build->toolchain.cuda));
+  return resolved && (!strcmp(resolved, include) || !strcmp(resolved, text("%s/cccl", include)));
+}
+
+void clang_add_rest(const Pass *pass, Words *command) {
+  const Flags *flags = &pass->build->flags;
+  const Toolchain *toolchain = &pass->build->toolchain;
+  // Before the user's folders, since a project may bring its own CCCL.
+  if (pass->language == LANGUAGE_CUDA)
+    words_add(command, "-D__NVCC__", "-I", text("%s/cusim/not_nvcc", toolchain_headers(toolchain)));
+  FOR_EACH_WORD (macro, flags->macros)
+    if (!may_steer_headers(macro)) words_add(command, macro);
+  FOR_EACH_WORD (directory, flags->directories)
+    if (!is_cuda_directory(pass, directory)) words_add(command, "-I", directory);
+  FOR_EACH_WORD (directory, flags->system_directories)
+    if (!is_cuda_directory(pass, directory)) words_add(command, "-isystem", directory);
+  words_add(command, "-isystem",
+            pass->recent_cccl ? toolchain->recent_cccl : text("%s/include/cccl", toolchain->cuda));
+}
+
+CacheKey clang_key(const Pass *pass, const char *kind, Words command) {
+  CacheKey key = cache_key(kind);
+  cache_key_add_stamp(&key, pass->build->toolchain.clang);
+  cache_key_add_words(&key, command);
+  cache_key_add_words(&key, environment_directories(pass->language));
+  return key;
+}
+
+// "target: a b\ c \<newline> d", as clang and lld write it. Only the first rule counts.
+Words read_dependency_file(const char *path) {
+  Words paths = {};
+  char *rule = read_file(path).data, *next = rule ? strstr(rule, ": ") : nullptr;
+  if (!next) return paths;
+  for (next++; *next && *next != '\n';) {
+    if (*next == ' ' || (*next == '\\' && next[1] == '\n')) {
+      next += *next == ' ' ? 1 : 2;
+      continue;
+    }
+    char *start = next, *end = next;
+    for (; *next && *next != ' ' && *next != '\n'; *end++ = *next++)
+      if ((*next == '\\' && (next[1] == ' ' || next[1] == '#')) || (*next == '$' && next[1] == '$'))
+        next++;
+    words_add(&paths, keep_bytes(start, end - start).data);
+  }
+  return paths;
+}
+
+Outcome clang_run(const Pass *pass, Words command, const char *input, const char *output,
+                  Words *inputs) {
+  const char *list = cache_scratch_path(&pass->build->cache, "inputs.d");
+  Words whole = {};
+  words_add_list(&whole, command.items);
+  words_add(&whole, "-Xclang", "-dependency-file", "-Xclang", list, "-Xclang", "-MT", "-Xclang",
+            "inputs", "-Xclang", "-sys-header-deps", "-o", output, input);
+  Outcome outcome = run_captured(whole);
+  Words listed = read_dependency_file(list);
+  FOR_EACH_WORD (path, listed)
+    if (!starts_with(path, pass->build->cache.directory)) words_add(inputs, path);
+  return outcome;
+}

@@ -1,0 +1,59 @@
+// nvcc's command line.
+#pragma once
+
+#include "interp/base/text.h"
+
+typedef enum Language { LANGUAGE_NONE, LANGUAGE_CUDA, LANGUAGE_CXX, LANGUAGE_C } Language;
+
+typedef enum Goal {
+  GOAL_PROGRAM,
+  GOAL_OBJECT,
+  GOAL_ARCHIVE,
+  GOAL_DEVICE_LINK,
+  GOAL_PREPROCESSED,
+  GOAL_DEPENDENCIES,
+  GOAL_MODULE, // -ptx, -cubin or -fatbin
+  GOAL_UNSUPPORTED,
+} Goal;
+
+typedef struct Flags {
+  Words inputs;
+  Language language; // from -x
+  Goal goal;
+  const char *output, *output_directory, *module_extension;
+  bool shared, run, verbose, dry_run, help, version, list_architectures, list_codes;
+  Words run_arguments;
+
+  Words macros; // -DNAME=VALUE and -UNAME, in order
+  Words directories, system_directories, forced_includes;
+  const char *standard;     // such as "c++17"; null for the default
+  const char *optimization; // such as "2"; null when not given
+  bool debug;
+  Words host, linker; // for the compiler driver; `linker` follows the inputs
+  Words library_directories;
+
+  unsigned architecture; // such as 80; 0 when not given
+  char variant;          // what follows its number, as in sm_90a
+  bool relocatable, fast_math, per_thread_stream;
+  bool fuse_products, flush_denormals, precise_square_root, precise_division;
+  unsigned chosen_arithmetic; // of those four, a bit for each that its own option has set
+
+  bool write_dependencies, omit_system_dependencies, phony_dependencies;
+  const char *dependency_file, *dependency_target;
+} Flags;
+
+Flags flags_default(void);
+
+// Reads one option or input at words[0]. Returns how many words it took, or -1 with *error set.
+// An unknown option is an error unless `forward_unknown` hands it to the host compiler.
+int flags_parse_one(Flags *flags, size_t count, const char *const *words, bool forward_unknown,
+                    const char **error);
+
+// Replaces each --options-file with the words in it. Returns null, or what is wrong.
+const char *flags_expand_files(Words words, Words *expanded);
+
+bool is_linker_input(const char *path);  // an object or a library
+bool is_device_module(const char *path); // LLVM IR
+
+unsigned flags_architecture(const Flags *flags);
+Language flags_language_of(const Flags *flags, const char *input);

@@ -1,0 +1,94 @@
+// NVIDIA's libraries: their names, and what to say when a program needs one.
+#include "frontend/clang/libraries.h"
+
+#include "frontend/clang/flags.h"
+#include "frontend/dialect/diagnostics.h"
+#include "interp/base/containers.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+Words nvidia_libraries(void) {
+  return split_at("cuda cudart cudadevrt culibos cublas cublasLt cufft cufftw curand cusolver "
+                  "cusolverMg cusparse cudnn cupti cutensor cuFile nccl nppc nppial nppicc nppidei "
+                  "nppif nppig nppim nppist nppisu nppitc npps nvrtc nvrtc-builtins nvJitLink "
+                  "nvfatbin nvjpeg nvToolsExt nvidia-ml",
+                  " ");
+}
+
+// They need NVIDIA's driver. A program that calls none of their functions runs without them.
+bool is_nvidia_library(const char *word) {
+  const char *name = basename(word);
+  if (starts_with(word, "-l") && word[2] != ':')
+    name = word + strlen("-l");
+  else if (starts_with(word, "-l:lib"))
+    name = word + strlen("-l:lib");
+  else if (starts_with(name, "lib") && is_linker_input(name) && !ends_with(name, ".o"))
+    name += strlen("lib");
+  else
+    return false;
+  char *stem = keep_bytes(name, strcspn(name, ".")).data, *variant = strstr(stem, "_static");
+  if (variant) *variant = 0;
+  return words_contain(nvidia_libraries(), stem);
+}
+
+// The library that a symbol belongs to, or null if it is none of NVIDIA's.
+static const char *library_of(const char *symbol) {
+  static const char *const libraries[][2] = {{"cublas", "cuBLAS"},
+                                             {"cufft", "cuFFT"},
+                                             {"curand", "cuRAND's host API"},
+                                             {"cusolver", "cuSOLVER"},
+                                             {"cusparse", "cuSPARSE"},
+                                             {"cudnn", "cuDNN"},
+                                             {"cutensor", "cuTENSOR"},
+                                             {"cupti", "CUPTI"},
+                                             {"nccl", "NCCL"},
+                                             {"nppi", "NPP"},
+                                             {"npps", "NPP"},
+                                             {"npp", "NPP"},
+                                             {"nvrtc", "NVRTC"},
+                                             {"nvJitLink", "nvJitLink"},
+                                             {"nvjpeg", "nvJPEG"},
+                                             {"nvml", "NVML"},
+                                             {"cuda", "the CUDA runtime API"},
+                                             {"__cuda", "the CUDA runtime API"},
+                                             {"cu", "the CUDA driver API"}};
+  // Theirs have C linkage, so lld shows no parameters.
+  for (size_t i = 0; i < COUNT_OF(libraries) && !strchr(symbol, '('); i++)
+    if (starts_with(symbol, libraries[i][0]) &&
+        isupper((unsigned char)symbol[strlen(libraries[i][0])]))
+      return libraries[i][1];
+  return nullptr;
+}
+
+// lld says "undefined symbol: NAME", then ">>> referenced by FILE:LINE (PATH:LINE)".
+bool report_missing_functions(const char *printed) {
+  static const char undefined[] = "undefined symbol: ", referenced[] = "\n>>> referenced by ";
+  bool reported = false;
+  for (const char *next = printed; (next = strstr(next, undefined));) {
+    next += strlen(undefined);
+    const char *symbol = keep_bytes(next, strcspn(next, "\n")).data, *library = library_of(symbol);
+    if (!library) continue;
+    const char *place = next + strlen(symbol);
+    place = starts_with(place, referenced) ? place + strlen(referenced) : "cusim";
+    size_t length = strcspn(place, "\n");
+    const char *aside = memmem(place, length, " (", 2);
+    fprintf(stderr, "%.*s: error: cusim lacks %s, of %s [unsupported]\n",
+            (int)(aside ? (size_t)(aside - place) : length), place, symbol, library);
+    reported = true;
+  }
+  return reported;
+}
+
+void report_missing_header(const char *printed) {
+  const char *header = quoted_after(printed, "fatal error: '");
+  if (!header || starts_with(header, "cuda")) return;
+  Words libraries = nvidia_libraries();
+  words_add(&libraries, "npp", "nvml");
+  FOR_EACH_WORD (library, libraries) {
+    if (!starts_with(header, library) || !strchr("._", header[strlen(library)])) continue;
+    fail("%s is of NVIDIA's library %s, which cusim lacks [unsupported]", header, library);
+    return;
+  }
+}

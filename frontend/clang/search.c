@@ -1,0 +1,67 @@
+// Where clang looks for headers. It lists the files that it found, but not the places where it
+// looked in vain, and a header that appears in one of those changes the program.
+#include "frontend/clang/pass.h"
+
+#include "interp/base/containers.h"
+#include "interp/base/files.h"
+
+#include <string.h>
+
+Words environment_directories(Language language) {
+  const char *both = getenv("CPATH");
+  const char *own = getenv(language == LANGUAGE_C ? "C_INCLUDE_PATH" : "CPLUS_INCLUDE_PATH");
+  Words directories = {};
+  const char *lists[] = {both, own};
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    char *rest = lists[i] && *lists[i] ? (char *)text("%s", lists[i]) : nullptr;
+    for (const char *part; (part = strsep(&rest, ":"));)
+      words_add(&directories, *part ? part : ".");
+  }
+  return directories;
+}
+
+// Each <name> or "name" after a word that ends in "include": a directive, __has_include, or a macro
+// for it. One too many costs only a look at a path.
+static Words included_names(const char *path) {
+  Words names = {};
+  const char *next = read_file(path).data;
+  while (next && (next = strcasestr(next, "include"))) {
+    next += strlen("include");
+    if (starts_with(next, "_next")) next += strlen("_next");
+    next += strspn(next, " \t(");
+    size_t length = *next == '<' || *next == '"' ? strcspn(next + 1, ">\"\r\n") : 0;
+    if (length) words_add(&names, keep_bytes(next + 1, length).data);
+  }
+  return names;
+}
+
+// A whole folder that is absent stands for all that could be in it.
+static void add_if_absent(const char *path, Words *absent) {
+  if (file_exists(path)) return;
+  for (const char *above; strcmp(above = directory_of(path), path) != 0 && !file_exists(above);)
+    path = above;
+  words_add(absent, path);
+}
+
+Words shadowing_paths(const Pass *pass, Words inputs) {
+  const Flags *flags = &pass->build->flags;
+  Words searched = environment_directories(pass->language), names = {}, absent = {};
+  words_add_list(&searched, flags->directories.items);
+  words_add_list(&searched, flags->system_directories.items);
+  words_add(&searched, "/usr/local/include");
+  FOR_EACH_WORD (input, inputs) {
+    // A macro may have given its name.
+    FOR_EACH_WORD (directory, searched)
+      if (starts_with(input, directory)) words_add(&names, input + strlen(directory));
+    if (is_under_any(input, pass->build->preparation.system_directories)) continue;
+    Words own = included_names(input);
+    FOR_EACH_WORD (name, own)
+      add_if_absent(*name == '/' ? name : text("%s/%s", directory_of(input), name), &absent);
+    words_add_list(&names, own.items);
+  }
+  words_add(&searched, directory_of(pass->source));
+  names = words_sorted(names);
+  FOR_EACH_WORD (directory, searched)
+    FOR_EACH_WORD (name, names) add_if_absent(text("%s/%s", directory, name), &absent);
+  return words_sorted(absent);
+}

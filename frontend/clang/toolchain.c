@@ -1,0 +1,106 @@
+// Finds the toolchain. The environment comes first, then what was installed with cusim, then what
+// the build used, then the usual places: so an installed tree works wherever it is moved.
+#include "frontend/clang/toolchain.h"
+
+#include "interp/base/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char *find_on_path(const char *name) {
+  const char *path = getenv("PATH");
+  Words directories = split_at(path ? path : "", ":");
+  FOR_EACH_WORD (directory, directories)
+    if (!access(text("%s/%s", directory, name), X_OK))
+      return resolved_path(text("%s/%s", directory, name));
+  return nullptr;
+}
+
+static bool is_cuda_root(const char *root) {
+  return file_exists(text("%s/include/crt/host_config.h", root)) &&
+         file_exists(text("%s/include/curand_mtgp32_kernel.h", root)) &&
+         file_exists(text("%s/include/cccl", root)) &&
+         file_exists(text("%s/nvvm/libdevice/libdevice.10.bc", root));
+}
+
+static bool is_cccl_root(const char *root) { return file_exists(text("%s/cuda/launch", root)); }
+
+// A variable that is set is never passed over: a mistake in it must not go unseen.
+static const char *choose(const char *variable, Words candidates, bool (*is_good)(const char *)) {
+  const char *chosen = getenv(variable);
+  if (chosen && *chosen) return is_good(chosen) ? resolved_path(chosen) : nullptr;
+  FOR_EACH_WORD (candidate, candidates)
+    if (*candidate && is_good(candidate)) return resolved_path(candidate);
+  return nullptr;
+}
+
+Toolchain toolchain_find(void) {
+  const char *self = resolved_path("/proc/self/exe");
+  Toolchain toolchain = {.prefix = directory_of(directory_of(self ? self : "."))};
+
+  Words clangs = {};
+  words_add(&clangs, CUSIM_CLANG, "/usr/lib/llvm-" CUSIM_LLVM_VERSION "/bin/clang",
+            find_on_path("clang-" CUSIM_LLVM_VERSION));
+  toolchain.clang = choose("CUSIM_CLANG", clangs, file_exists);
+
+  Words roots = {};
+  const char *nvcc = find_on_path("nvcc");
+  words_add(&roots, text("%s/share/cusim/cuda", toolchain.prefix), CUSIM_CUDA_ROOT);
+  words_add(&roots, getenv("CUDA_HOME"));
+  words_add(&roots, getenv("CUDA_PATH"));
+  words_add(&roots, nvcc ? directory_of(directory_of(nvcc)) : "", "/usr/local/cuda", "/opt/cuda");
+  toolchain.cuda = choose("CUSIM_CUDA_ROOT", roots, is_cuda_root);
+
+  Words cccls = {};
+  words_add(&cccls, toolchain.cuda ? text("%s/include/cccl", toolchain.cuda) : "",
+            text("%s/share/cusim/cccl", toolchain.prefix), CUSIM_CCCL_ROOT);
+  toolchain.recent_cccl = choose("CUSIM_CCCL_ROOT", cccls, is_cccl_root);
+  return toolchain;
+}
+
+bool toolchain_is_complete(const Toolchain *toolchain) {
+  bool complete = true;
+  if (!toolchain->clang)
+    complete = fail("clang " CUSIM_LLVM_VERSION " was not found. Install clang-" CUSIM_LLVM_VERSION
+                    " and lld-" CUSIM_LLVM_VERSION ", or set CUSIM_CLANG to its path");
+  if (!toolchain->cuda)
+    complete = fail("CUDA 13's headers and libdevice were not found. Install the toolkit (no "
+                    "driver is needed), or set CUSIM_CUDA_ROOT to a folder with include/ and "
+                    "nvvm/libdevice/");
+  return complete;
+}
+
+const char *toolchain_tool(const Toolchain *toolchain, const char *name) {
+  return text("%s/%s", directory_of(toolchain->clang), name);
+}
+
+const char *toolchain_libdevice(const Toolchain *toolchain) {
+  return text("%s/nvvm/libdevice/libdevice.10.bc", toolchain->cuda);
+}
+
+const char *toolchain_runtime(const Toolchain *toolchain) {
+  return text("%s/lib/libcusim.so", toolchain->prefix);
+}
+
+const char *toolchain_driver(const Toolchain *toolchain) {
+  return text("%s/lib/cusim/libcuda.so.1", toolchain->prefix);
+}
+
+const char *toolchain_headers(const Toolchain *toolchain) {
+  return text("%s/share/cusim/include", toolchain->prefix);
+}
+
+unsigned toolchain_cuda_version(const Toolchain *toolchain) {
+  static const char definition[] = "#define CUDART_VERSION";
+  const char *header = read_file(text("%s/include/cuda_runtime_api.h", toolchain->cuda)).data;
+  const char *found = header ? strstr(header, definition) : nullptr;
+  return found ? strtoul(found + strlen(definition), nullptr, 10) : 0;
+}
+
+bool toolchain_needs_recent_cccl(const Toolchain *toolchain, const char *header) {
+  if (!toolchain->recent_cccl || file_exists(text("%s/include/cccl/%s", toolchain->cuda, header)))
+    return false;
+  return starts_with(header, "cuda/experimental/") ||
+         file_exists(text("%s/%s", toolchain->recent_cccl, header));
+}

@@ -1,0 +1,14 @@
+// Running other programs.
+#pragma once
+
+#include "interp/base/text.h"
+
+typedef struct Outcome {
+  int status;         // as a shell gives it: 127 if it could not start, 128 + N after signal N
+  const char *output; // stdout and stderr together
+} Outcome;
+
+// Runs it to its end with no input. Thread-safe.
+Outcome run_captured(Words command);
+
+int shell_status(int wait_status);
