@@ -6,6 +6,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
+#include "interp/base/numbers.h"
 #include "interp/base/words.h"
 
 #include <dirent.h>

@@ -2,7 +2,7 @@
 // and is valid while the files that the command read are unchanged. All functions are thread-safe.
 #pragma once
 
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 #include <llvm-c/blake3.h>
 #include <time.h>

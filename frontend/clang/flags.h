@@ -1,7 +1,7 @@
 // nvcc's command line.
 #pragma once
 
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 typedef enum Language { LANGUAGE_NONE, LANGUAGE_CUDA, LANGUAGE_CXX, LANGUAGE_C } Language;
 

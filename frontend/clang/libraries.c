@@ -4,6 +4,7 @@
 #include "frontend/clang/flags.h"
 #include "frontend/dialect/diagnostics.h"
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <ctype.h>
 #include <stdio.h>

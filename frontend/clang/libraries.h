@@ -2,7 +2,7 @@
 // lacks.
 #pragma once
 
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 Words nvidia_libraries(void);             // such as "cublas"
 bool is_nvidia_library(const char *word); // a path or a -l flag

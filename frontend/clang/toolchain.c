@@ -3,6 +3,7 @@
 #include "frontend/clang/toolchain.h"
 
 #include "interp/base/files.h"
+#include "interp/base/words.h"
 
 #include <stdlib.h>
 #include <string.h>

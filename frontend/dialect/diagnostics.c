@@ -2,7 +2,7 @@
 #include "frontend/dialect/diagnostics.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
 #include "frontend/dialect/document.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -4,6 +4,7 @@
 
 #include "frontend/prepare/prepare.h"
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -5,6 +5,7 @@
 #include "frontend/kernel/npy.h"
 #include "frontend/kernel/signature.h"
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 
 #include "frontend/kernel/signature.h"
 #include "interp/base/containers.h"
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 enum { EXAMPLE_LENGTH = 32 };
 

@@ -2,6 +2,7 @@
 #include "frontend/kernel/generate.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/observe/trace/number.h"
 
 #include <inttypes.h>

@@ -8,6 +8,7 @@
 #include "frontend/kernel/single_launch.h"
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
+#include "interp/base/text.h"
 #include "interp/run/run.h"
 
 #include <ctype.h>

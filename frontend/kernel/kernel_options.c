@@ -2,8 +2,8 @@
 #include "frontend/kernel/kernel_mode.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/numbers.h"
 #include "interp/base/option_table.h"
-#include "interp/base/words.h"
 
 typedef enum Option { KERNEL, GRID, BLOCK, SHARED, COOPERATIVE, ARGUMENT, PRINT, SAVE } Option;
 

@@ -3,6 +3,7 @@
 #include "frontend/kernel/npy.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -59,7 +60,7 @@ static bool parse_shape(const char *text, Buffer *buffer) {
 
 static char *parse_header(const char *header, Buffer *buffer, Layout *layout) {
   const char *order = find_value(header, "fortran_order");
-  layout->fortran_order = !strncmp(order, "True", strlen("True"));
+  layout->fortran_order = starts_with(order, "True");
   if (!layout->fortran_order && strncmp(order, "False", strlen("False")) != 0)
     return format_string("its header has no 'fortran_order'");
   if (!parse_shape(find_value(header, "shape"), buffer))

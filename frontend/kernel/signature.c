@@ -3,6 +3,7 @@
 #include "frontend/kernel/signature.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 static const struct {
   const char *source, *element;

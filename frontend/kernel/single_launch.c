@@ -2,6 +2,7 @@
 #include "frontend/kernel/single_launch.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/sched/device.h"
 
 #include <inttypes.h>

@@ -4,6 +4,7 @@
 // clang writes casts that saturate at their own width. Those are kept while LLVM's passes run,
 // since it would fold a plain cast that is out of range to poison.
 #include "frontend/prepare/steps.h"
+#include "interp/base/text.h"
 
 static bool is_signed_cast(LLVMValueRef instruction) {
   return starts_with(callee_name(instruction), "llvm.fptosi.sat.i");

@@ -1,6 +1,7 @@
 // Under --ftz=true, gives single-precision arithmetic the form that flushes denormals to zero. The
 // math library has chosen its own already.
 #include "frontend/prepare/steps.h"
+#include "interp/base/text.h"
 
 #include <string.h>
 

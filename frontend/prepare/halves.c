@@ -2,6 +2,7 @@
 #include "frontend/prepare/steps.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "frontend/prepare/steps.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>

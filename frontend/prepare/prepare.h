@@ -1,7 +1,7 @@
 // Turns the IR that clang emits for the device into the IR that is interpreted.
 #pragma once
 
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 // Ends the name of an array that stands in for one of the user's variables.
 #define STORAGE_SUFFIX "_cusim_storage"

@@ -5,6 +5,7 @@
 #include "frontend/prepare/steps.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <llvm-c/Target.h>
 #include <string.h>

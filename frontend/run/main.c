@@ -4,6 +4,7 @@
 #include "frontend/clang/libraries.h"
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
+#include "interp/base/numbers.h"
 #include "interp/base/option_table.h"
 #include "interp/base/status.h"
 #include "interp/base/words.h"

@@ -1,7 +1,7 @@
 // Running other programs.
 #pragma once
 
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 typedef struct Outcome {
   int status;         // as a shell gives it: 127 if it could not start, 128 + N after signal N

@@ -7,12 +7,7 @@
 void *allocate_zeroed(size_t count, size_t size);
 void *allocate_aligned(size_t alignment, size_t size);
 void *reallocate(void *memory, size_t size);
-char *copy_string(const char *text, size_t length);
-[[gnu::format(printf, 1, 2)]] char *format_string(const char *format, ...);
-
-// Memory and strings that live until the process ends. Equal strings give the same pointer.
-void *allocate_permanent(size_t size);
-const char *intern_string(const char *text);
+void *require_memory(void *memory); // for what another allocator returned
 
 #include <stdlib.h>
 #define STBDS_REALLOC(context, memory, size) reallocate(memory, size)

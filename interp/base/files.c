@@ -1,8 +1,6 @@
 // Whole files and their paths.
 #include "interp/base/files.h"
 
-#include "interp/report/source.h"
-
 #include <errno.h>
 #include <ftw.h>
 #include <libgen.h>

@@ -2,6 +2,7 @@
 #include "interp/base/option_table.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <string.h>
 

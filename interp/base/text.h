@@ -1,41 +1,31 @@
-// Strings, byte runs and word lists that live until the command ends, so that nobody frees them.
-// All functions are thread-safe.
+// Strings and runs of bytes. All functions are thread-safe, and none returns null.
 #pragma once
 
 #include <stddef.h>
+
+static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
 
 typedef struct Bytes {
   char *data; // followed by a zero byte; null when there is nothing
   size_t size;
 } Bytes;
 
-// A zeroed one is empty. `items` is null-terminated once it has any.
-typedef struct Words {
-  const char **items;
-  size_t count, capacity;
-} Words;
+// The caller frees what these return.
+char *copy_string(const char *text, size_t length);
+[[gnu::format(printf, 1, 2)]] char *format_string(const char *format, ...);
 
-#define FOR_EACH_WORD(word, words)                                                                 \
-  for (const char **next_ = (words).items, *word; next_ && (word = *next_); next_++)
-
-// Takes over memory from malloc.
-void *keep(void *memory);
-void release_kept(void);
-
+// What these return is kept until the process ends, so nobody frees it. That suits a command, and
+// what the runtime makes once. It does not suit what the runtime makes for each call.
+void *keep(void *memory); // takes over memory from malloc
 Bytes keep_bytes(const void *data, size_t size);
 [[gnu::format(printf, 1, 2)]] const char *text(const char *format, ...);
+const char *intern_string(const char *text); // equal strings give the same pointer
 
-void words_add_list(Words *words, const char *const *items); // up to a null
-#define words_add(words, ...) words_add_list(words, (const char *const[]){__VA_ARGS__, nullptr})
-bool words_contain(Words words, const char *word);
-Words words_sorted(Words words);                            // and each only once
-Words split_at(const char *string, const char *separators); // leaves out empty parts
-bool split_quoted(const char *string, Words *words);        // as a shell does; false if malformed
-const char *join_quoted(Words words);
+// Frees all that is kept but the interned strings, for a fuzzer between its inputs.
+void release_kept(void);
 
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
-bool is_under_any(const char *path, Words directories);
 
 // Prints "command: error: ..." and returns false.
 [[gnu::format(printf, 1, 2)]] bool fail(const char *format, ...);

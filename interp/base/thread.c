@@ -2,6 +2,7 @@
 #include "interp/base/thread.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <pthread.h>
 #include <signal.h>

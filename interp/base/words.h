@@ -1,15 +1,25 @@
-// Splitting a command line into words, and reading numbers from them.
+// Lists of strings, such as command lines. Their memory is kept (see text.h), so nobody frees them.
 #pragma once
 
-#include "interp/base/dim3.h"
+#include "interp/base/text.h"
 
-// Splits at white space, with a shell's quotes and backslashes but none of its expansions. Appends
-// to *words, an stb_ds array; the caller frees each word. False when a quote is never closed.
-bool split_shell_words(const char *text, char ***words);
+// A zeroed one is empty. `items` is null-terminated once it has any.
+typedef struct Words {
+  const char **items;
+  size_t count, capacity;
+} Words;
 
-// Reads all of `text` as a decimal or 0x number between the bounds.
-bool parse_bounded(const char *text, uint64_t least, uint64_t most, uint64_t *value);
-bool parse_unsigned(const char *text, unsigned least, unsigned most, unsigned *value);
+#define FOR_EACH_WORD(word, words)                                                                 \
+  for (const char **next_ = (words).items, *word; next_ && (word = *next_); next_++)
 
-// Reads X[,Y,Z]. No part is below `least`, which is also the value of those left out.
-bool parse_dim3(const char *text, uint32_t least, Dim3 *value);
+void words_add_list(Words *words, const char *const *items); // up to a null
+#define words_add(words, ...) words_add_list(words, (const char *const[]){__VA_ARGS__, nullptr})
+bool words_contain(Words words, const char *word);
+Words words_sorted(Words words);                            // and each only once
+Words split_at(const char *string, const char *separators); // leaves out empty parts
+bool is_under_any(const char *path, Words directories);
+
+// Splits at white space, with a shell's quotes and backslashes but none of its expansions, and adds
+// the parts to *words. False when a quote is never closed.
+bool split_quoted(const char *text, Words *words);
+const char *join_quoted(Words words);

@@ -2,6 +2,7 @@
 #include "interp/code/draft.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/code/evaluate.h"
 
 #include <assert.h>

@@ -1,4 +1,5 @@
 // Calls: to the module's functions, to intrinsics and inline PTX, and to functions outside it.
+#include "interp/base/text.h"
 #include "interp/decode/decoder.h"
 
 #include <string.h>
@@ -153,7 +154,7 @@ static Parts decode_function_call(Decoder *decoder, LLVMValueRef call) {
 
 static Parts decode_undefined(Decoder *decoder, LLVMValueRef call) {
   if (!(decoder->mode & DECODE_UNDEFINED)) return zero_parts(decoder, LLVMTypeOf(call));
-  Variable *variable = allocate_permanent(sizeof *variable);
+  Variable *variable = keep(allocate_zeroed(1, sizeof *variable));
   *variable = describe_variable(decoder->module, call, LLVMTypeOf(call));
   Parts parts = new_registers(decoder, LLVMTypeOf(call));
   for (size_t i = 0; i < parts.count; i++)

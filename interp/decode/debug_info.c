@@ -1,5 +1,6 @@
 // Reads source places and names from debug information and the frontend's metadata. The positions
 // of metadata operands are known to this file alone.
+#include "interp/base/text.h"
 #include "interp/decode/loaded.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -78,7 +79,7 @@ static const char *scope_function(const Module *module, LLVMMetadataRef scope) {
 static Site *site_at(Module *module, LLVMMetadataRef place) {
   Site *site = hmget(module->sites, place);
   if (site) return site;
-  site = allocate_permanent(sizeof *site);
+  site = keep(allocate_zeroed(1, sizeof *site));
   site->in_library = true;
   if (place) {
     LLVMMetadataRef scope = LLVMDILocationGetScope(place);

@@ -1,4 +1,5 @@
 // Under DECODE_INSTRUCTIONS, the operation that tells observers of each IR instruction.
+#include "interp/base/text.h"
 #include "interp/decode/decoder.h"
 
 #include <string.h>
@@ -29,7 +30,7 @@ static void append_event(Decoder *decoder, LLVMValueRef instruction, const Parts
     }
   }
   Site *site = decoder->draft->site;
-  ValueType *kept = allocate_permanent(arrlenu(types) * sizeof *kept);
+  ValueType *kept = keep(allocate_zeroed(1, arrlenu(types) * sizeof *kept));
   for (size_t i = 0; i < arrlenu(types); i++) kept[i] = types[i];
   site->types = kept;
   site->result_count = result ? (uint32_t)result->count : 0;
@@ -59,7 +60,7 @@ static void insert_event(Decoder *decoder, LLVMValueRef instruction, size_t plac
 }
 
 void describe_instruction(Draft *draft, const char *text) {
-  Site *site = allocate_permanent(sizeof *site);
+  Site *site = keep(allocate_zeroed(1, sizeof *site));
   *site = *draft->site;
   site->ir = text;
   site->opcode_name = opcode_name(text);

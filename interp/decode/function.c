@@ -1,4 +1,5 @@
 // Decodes one function: its parameters, its control flow, and each instruction in turn.
+#include "interp/base/text.h"
 #include "interp/decode/decoder.h"
 
 typedef struct BlockLabels {
@@ -221,7 +222,7 @@ static void prepare_blocks(Body *body, LLVMValueRef function, const LaidBlock *o
 }
 
 void decode_function(Module *module, Definition *definition, DecodeMode mode, Function *function) {
-  Draft draft = {.site = allocate_permanent(sizeof(Site))};
+  Draft draft = {.site = keep(allocate_zeroed(1, sizeof(Site)))};
   draft.site->location = function_location(definition->function);
   draft.site->function = function->name;
   Body body = {.decoder = {.module = module,

@@ -1,4 +1,5 @@
 // LLVM's target-independent intrinsics.
+#include "interp/base/text.h"
 #include "interp/decode/decoder.h"
 
 #include <string.h>

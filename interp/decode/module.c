@@ -1,4 +1,5 @@
 // Loads a module, and lists its kernels and functions.
+#include "interp/base/text.h"
 #include "interp/decode/loaded.h"
 
 #include <llvm-c/Analysis.h>

@@ -1,4 +1,5 @@
 // Gives a module's variables their addresses and initial contents, on first use.
+#include "interp/base/text.h"
 #include "interp/decode/decoder.h"
 
 #include <string.h>

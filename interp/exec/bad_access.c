@@ -1,5 +1,6 @@
 // Says what is wrong with an access, and ends the launch.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/access.h"
 
 #include <inttypes.h>

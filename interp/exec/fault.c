@@ -1,5 +1,6 @@
 // Ends a launch with a finding.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/observer.h"
 
 SourceLocation gang_user_location(const Gang *gang, const Op *op) {

@@ -1,5 +1,6 @@
 // Names objects and places in them, for findings and traces.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/memory/memory.h"
 
 #include <inttypes.h>

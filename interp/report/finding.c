@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
+#include "interp/base/text.h"
 #include "interp/report/output_path.h"
 #include "interp/report/report.h"
 #include "interp/report/suppress.h"
@@ -126,7 +127,7 @@ void finding_add_note(Finding *finding, SourceLocation location, const char *for
   va_end(arguments);
 }
 
-static void keep(Finding finding) {
+static void remember(Finding finding) {
   if (!finding.count) finding.count = 1;
   // A kernel's name ends with its module.
   if (finding.kernel) finding.kernel = format_string("%s", finding.kernel);
@@ -154,7 +155,7 @@ void finding_report(Finding *finding) {
     for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
     arrfree(finding->notes);
   } else {
-    keep(*finding);
+    remember(*finding);
   }
   finding->message = nullptr;
   finding->notes = nullptr;

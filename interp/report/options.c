@@ -3,6 +3,7 @@
 
 #include "interp/base/c_locale.h"
 #include "interp/base/containers.h"
+#include "interp/base/numbers.h"
 #include "interp/base/option_table.h"
 #include "interp/base/status.h"
 #include "interp/base/words.h"
@@ -137,20 +138,18 @@ int options_parse_one(Options *options, int count, char *const *words, char **er
 }
 
 char *options_parse_text(Options *options, const char *text) {
-  int next = (int)arrlen(options->words);
-  if (!split_shell_words(text, &options->words)) return format_string("a quote is never closed");
+  Words words = {};
+  if (!split_quoted(text, &words)) return format_string("a quote is never closed");
   char *error = nullptr;
-  for (int count = (int)arrlen(options->words), taken; next < count; next += taken) {
-    taken = options_parse_one(options, count - next, options->words + next, &error);
-    if (!taken) return format_string("unknown run option '%s'", options->words[next]);
+  for (int next = 0, count = (int)words.count, taken; next < count; next += taken) {
+    taken = options_parse_one(options, count - next, (char *const *)words.items + next, &error);
+    if (!taken) return format_string("unknown run option '%s'", words.items[next]);
     if (taken < 0) break;
   }
   return error;
 }
 
 void options_free(Options *options) {
-  for (ptrdiff_t i = 0; i < arrlen(options->words); i++) free(options->words[i]);
-  arrfree(options->words);
   arrfree(options->suppress_files);
   arrfree(options->host_libraries);
 }

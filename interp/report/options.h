@@ -32,8 +32,6 @@ typedef struct Options {
   const char *profile_file; // null for stderr
 
   const char **host_libraries; // stb_ds array
-
-  char **words; // stb_ds array: what options_parse_text read, which the strings above point into
 } Options;
 
 unsigned available_cores(void);

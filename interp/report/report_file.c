@@ -1,5 +1,6 @@
 // Findings as JSON and as SARIF 2.1.0. docs/findings.md describes both.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/report/json_text.h"
 #include "interp/report/report.h"
 
@@ -87,7 +88,7 @@ static json_int_t column_sarif(SourceLocation location) {
   json_int_t column = location.column;
   if (text && !strcmp(text, unicode)) {
     for (size_t i = 0; text[i] && i + 1 < location.column; i++) column -= (text[i] & 0xc0) == 0x80;
-    if (column > 1 && !strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) column--;
+    if (column > 1 && starts_with(text, BYTE_ORDER_MARK)) column--;
   }
   json_decref(line);
   free(text);

@@ -1,5 +1,6 @@
 // Findings as text, in the shape of a compiler's messages.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/report/report.h"
 #include "interp/report/status_line.h"
 

@@ -2,6 +2,7 @@
 #include "interp/report/source.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

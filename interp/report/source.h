@@ -3,8 +3,6 @@
 
 #include <stdint.h>
 
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-
 // The strings are borrowed and live until the process ends. A null file means "unknown".
 typedef struct SourceLocation {
   const char *file;      // as the compiler was given it

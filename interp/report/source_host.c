@@ -1,5 +1,6 @@
 // Finds the user's source line behind a call in host code, from the process's DWARF.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/report/source.h"
 
 #include <dwarf.h>
@@ -17,10 +18,6 @@ static struct {
     SourceLocation value;
   } *known;
 } debug = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-static bool starts_with(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 // A toolkit can be installed anywhere, so its include folders are known by what they hold.
 static bool is_library_header(SourceLocation location) {

@@ -2,6 +2,7 @@
 #include "interp/report/suppress.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -91,7 +92,7 @@ char *suppressions_parse(Suppression **rules, const char *name, const char *text
   if (size && memchr(text, 0, size)) return format_string("%s is not UTF-8 text", name);
   char *copy = copy_string(text, size);
   char *rest = copy;
-  if (!strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK))) rest += strlen(BYTE_ORDER_MARK);
+  if (starts_with(rest, BYTE_ORDER_MARK)) rest += strlen(BYTE_ORDER_MARK);
   char *error = nullptr;
   for (unsigned number = 1; rest && !error; number++) {
     bool ends_in_pair = !strncmp(rest + strcspn(rest, "\r\n"), "\r\n", 2);

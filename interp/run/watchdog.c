@@ -6,6 +6,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/seconds.h"
 #include "interp/base/status.h"
+#include "interp/base/text.h"
 #include "interp/base/thread.h"
 #include "interp/report/status_line.h"
 

@@ -1,5 +1,6 @@
 // A block's barriers, and its part in the grid's. A thread that has ended counts as having arrived.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/registers.h"
 #include "interp/sched/resident.h"
 

@@ -2,6 +2,7 @@
 #include "interp/sched/grid.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/sched/device.h"
 #include "interp/sched/random.h"
 

@@ -2,6 +2,7 @@
 #include "interp/sched/resident.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/spin.h"
 #include "interp/sched/device.h"
 #include "interp/sched/random.h"

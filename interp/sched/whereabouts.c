@@ -1,5 +1,6 @@
 // Says where the threads of stopped blocks are, for a deadlock, a timeout or Ctrl-C.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/spin.h"
 #include "interp/sched/resident.h"
 

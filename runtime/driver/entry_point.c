@@ -1,5 +1,6 @@
 // The driver API: finding its functions by name.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "runtime/driver/driver.h"
 
 #include <dlfcn.h>

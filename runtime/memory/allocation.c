@@ -2,6 +2,7 @@
 #include "runtime/memory/allocation.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/library/heap.h"
 #include "runtime/memory/host_memory.h"
 #include "runtime/process/process.h"

@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/embedded.h"
+#include "interp/base/text.h"
 #include "interp/decode/module.h"
 #include "interp/sched/device.h"
 #include "runtime/memory/allocation.h"
@@ -105,7 +106,7 @@ static uint64_t place_variable(void *context, const Variable *variable, uint8_t 
     object = memory_adopt(OBJECT_MANAGED, managed->shadow, variable->size);
   if (managed && !object) {
     // Another module has initialised it, and the program may have changed it since.
-    *storage = allocate_permanent(variable->size);
+    *storage = keep(allocate_zeroed(1, variable->size));
     return (uint64_t)managed->shadow;
   }
   if (managed) {
@@ -124,9 +125,7 @@ static uint64_t place_variable(void *context, const Variable *variable, uint8_t 
   return object->address;
 }
 
-static bool is_bitcode(const char *data) {
-  return data && strncmp(data, MAGIC_PREPARED, strlen(MAGIC_PREPARED)) == 0;
-}
+static bool is_bitcode(const char *data) { return data && starts_with(data, MAGIC_PREPARED); }
 
 // A listing of IR opens with a comment, and PTX has no comments of that kind.
 static bool is_text(const char *data) { return data && *data == ';'; }

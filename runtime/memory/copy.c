@@ -2,6 +2,7 @@
 #include "runtime/memory/copy.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "runtime/device/handle.h"
 #include "runtime/memory/array.h"
 #include "runtime/memory/binary.h"

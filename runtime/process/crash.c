@@ -4,6 +4,7 @@
 #include "runtime/process/crash.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/observe/race/host.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/copy.h"

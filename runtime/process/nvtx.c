@@ -3,6 +3,7 @@
 #include "runtime/process/nvtx.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "runtime/process/process.h"
 #include "runtime/queue/work.h"
 

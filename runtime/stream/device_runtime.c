@@ -3,6 +3,7 @@
 #include "runtime/stream/device_runtime.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/decode/module.h"
 #include "interp/exec/library/heap.h"
 #include "interp/exec/observer.h"
@@ -383,7 +384,7 @@ static const DeviceFunction FUNCTIONS[] = {
 };
 
 static const char *after_prefix(const char *text, const char *prefix) {
-  return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : nullptr;
+  return starts_with(text, prefix) ? text + strlen(prefix) : nullptr;
 }
 
 static const DeviceFunction *find_function(const char *name, unsigned argument_count) {

@@ -2,6 +2,7 @@
 #include "runtime/stream/operation.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "runtime/device/output.h"
 #include "runtime/graph/graph_exec.h"
 #include "runtime/stream/launch.h"

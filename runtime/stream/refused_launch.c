@@ -2,6 +2,7 @@
 #include "runtime/stream/refused_launch.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "runtime/memory/binary.h"
 #include "runtime/process/process.h"
 

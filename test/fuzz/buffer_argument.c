@@ -1,6 +1,7 @@
 // Fuzzes the text of --arg. What is printed of a buffer must read back as the same numbers.
 #include "frontend/kernel/generate.h"
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <inttypes.h>
 

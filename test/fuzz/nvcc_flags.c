@@ -1,5 +1,6 @@
 // Fuzzes nvcc's command line. Quoting the words and splitting them again must give them back.
 #include "frontend/clang/flags.h"
+#include "interp/base/text.h"
 
 #include <stdint.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 // Fuzzes device printf's formats. The input is a format, a zero byte, and the arguments' bytes.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/library/printf_format.h"
 
 enum { ROOM = 4096 };

@@ -2,6 +2,7 @@
 // then the text, which is also tried as the name of an intrinsic.
 #include "interp/decode/ptx.h"
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <string.h>
 

@@ -1,5 +1,6 @@
 // Fuzzes CUSIM_OPTIONS. What is accepted must lie within the options' bounds.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/report/options.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -11,6 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
        options.error_exitcode > 255 || options.checks > (CHECK_RACE | CHECK_INIT | CHECK_LEAK)))
     abort();
   options_free(&options);
+  release_kept();
   free(error);
   free(text);
   return 0;

@@ -1,5 +1,6 @@
 // Binds an asm statement's operands by their constraints, and expands LLVM's escapes in its text.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/decode/ptx/parser.h"
 
 #include <string.h>

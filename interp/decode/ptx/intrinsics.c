@@ -1,5 +1,6 @@
 // Lowers an nvvm intrinsic by spelling out the PTX that intrinsics.def gives for it.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/decode/ptx/parser.h"
 
 #include <string.h>
@@ -34,7 +35,7 @@ static bool match(const char *pattern, const char *name, Capture *captures) {
 // The name without "llvm.nvvm." and without a suffix such as ".p3". The caller frees it.
 static char *bare_name(const char *name) {
   static const char PREFIX[] = "llvm.nvvm.";
-  if (strncmp(name, PREFIX, strlen(PREFIX)) == 0) name += strlen(PREFIX);
+  if (starts_with(name, PREFIX)) name += strlen(PREFIX);
   const char *last = strrchr(name, '.');
   bool is_pointer = last && last[1] == 'p' && last[2] >= '0' && last[2] <= '9';
   return copy_string(name, is_pointer ? (size_t)(last - name) : strlen(name));

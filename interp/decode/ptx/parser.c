@@ -2,6 +2,7 @@
 #include "interp/decode/ptx/parser.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/decode/ptx/compute.h"
 #include "interp/decode/ptx/names.h"
 

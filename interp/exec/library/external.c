@@ -3,6 +3,7 @@
 #include "interp/exec/library/external.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/library/heap.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/exec/library/printf.h"
@@ -97,7 +98,7 @@ static bool fail_undefined(LaneCall *call) {
   const ExternalCall *callee = call->op->detail;
   Finding finding = gang_finding(call->gang, call->op, call->lane, FINDING_UNSUPPORTED);
   static const char host[] = "cusim.host."; // the frontend's stand-in for a __host__ function
-  bool of_host = !strncmp(callee->name, host, strlen(host));
+  bool of_host = starts_with(callee->name, host);
   char *name = demangle_name(callee->name + (of_host ? strlen(host) : 0), true);
   finding.message = format_string("device code calls %s, which is %s", name,
                                   of_host ? "a host function" : "not defined");

@@ -3,6 +3,7 @@
 #include "interp/exec/library/heap.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/observer.h"
 
 #include <pthread.h>

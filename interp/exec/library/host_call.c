@@ -3,6 +3,7 @@
 #include "interp/exec/library/host_call.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/code/arithmetic/core.h"
 #include "interp/exec/observer.h"
 

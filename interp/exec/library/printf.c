@@ -2,6 +2,7 @@
 #include "interp/exec/library/printf.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/library/printf_format.h"
 
 #include <inttypes.h>

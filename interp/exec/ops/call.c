@@ -1,5 +1,6 @@
 // Calls and returns.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/groups.h"
 #include "interp/exec/registers.h"
 #include "interp/exec/spin.h"

@@ -1,6 +1,7 @@
 // Samples a texture as the programming guide's "Texture Fetching" describes: the address modes,
 // then a nearest or linear filter whose weights have eight bits, within and between mipmap levels.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/access.h"
 #include "interp/exec/ops/texture.h"
 

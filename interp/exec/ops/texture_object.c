@@ -1,6 +1,7 @@
 // Finds the description behind a texture or surface handle, answers questions about it, and turns a
 // surface's coordinates into addresses.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/ops/texture.h"
 
 const Texture *look_up_texture(Gang *gang, const Op *op, unsigned lane, uint64_t handle) {

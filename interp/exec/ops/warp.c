@@ -3,6 +3,7 @@
 #include "interp/exec/ops/warp.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/code/evaluate.h"
 #include "interp/exec/groups.h"
 #include "interp/exec/observer.h"

@@ -2,6 +2,7 @@
 #include "interp/observe/init/origin.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 #include <inttypes.h>
 

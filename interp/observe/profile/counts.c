@@ -3,6 +3,7 @@
 
 #include "interp/base/c_locale.h"
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/exec/launch.h"
 
 #include <inttypes.h>

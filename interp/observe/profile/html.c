@@ -1,5 +1,6 @@
 // A profile as one HTML file with no scripts: each kernel's source, as a heat map.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/observe/profile/counts.h"
 #include "interp/report/json_text.h"
 

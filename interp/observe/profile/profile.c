@@ -2,6 +2,7 @@
 #include "interp/observe/profile/profile.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/observe/profile/request.h"
 #include "interp/report/output_path.h"
 

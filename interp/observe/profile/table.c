@@ -1,5 +1,6 @@
 // A profile as a table for each kernel, with its worst lines first.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/observe/profile/counts.h"
 
 #include <inttypes.h>

@@ -2,6 +2,7 @@
 #include "interp/observe/trace/filter.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 
 static const struct {
   const char *name, *plural;

@@ -3,6 +3,7 @@
 #include "interp/observe/trace/sink.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/report/json_text.h"
 #include "interp/report/output_path.h"
 

@@ -1,4 +1,5 @@
 // The trace for people: source lines as headings, and a row for each warp and instruction.
+#include "interp/base/text.h"
 #include "interp/base/containers.h"
 #include "interp/observe/trace/fold.h"
 

@@ -1,0 +1,11 @@
+// Reading numbers from the words of a command line.
+#pragma once
+
+#include "interp/base/dim3.h"
+
+// Reads all of `text` as a decimal or 0x number between the bounds.
+bool parse_bounded(const char *text, uint64_t least, uint64_t most, uint64_t *value);
+bool parse_unsigned(const char *text, unsigned least, unsigned most, unsigned *value);
+
+// Reads X[,Y,Z]. No part is below `least`, which is also the value of those left out.
+bool parse_dim3(const char *text, uint32_t least, Dim3 *value);
