@@ -5,7 +5,16 @@
 #include "interp/base/numbers.h"
 #include "interp/base/option_table.h"
 
-typedef enum Option { KERNEL, GRID, BLOCK, SHARED, COOPERATIVE, ARGUMENT, PRINT, SAVE } Option;
+typedef enum KernelOption {
+  KERNEL,
+  GRID,
+  BLOCK,
+  SHARED,
+  COOPERATIVE,
+  ARGUMENT,
+  PRINT,
+  SAVE
+} KernelOption;
 
 static const OptionSyntax OPTIONS[] = {
     [KERNEL] = {"--kernel", REQUIRED_VALUE, "a kernel's name"},
@@ -21,7 +30,7 @@ static const OptionSyntax OPTIONS[] = {
 static bool apply(void *target, size_t row, const char *value) {
   KernelOptions *options = target;
   options->given = true;
-  switch ((Option)row) {
+  switch ((KernelOption)row) {
   case KERNEL: options->kernel = value; break;
   case GRID: return parse_dim3(value, 1, &options->grid);
   case BLOCK: return parse_dim3(value, 1, &options->block);

@@ -12,9 +12,9 @@
 static const char MAGIC[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof MAGIC - 1, LONGEST_HEADER = 1 << 16, HEADER_ALIGNMENT = 64 };
 
-typedef struct Layout {
+typedef struct ArrayOrder {
   bool big_endian, fortran_order;
-} Layout;
+} ArrayOrder;
 
 static const char *skip_blanks(const char *text) { return text + strspn(text, " \t\n"); }
 
@@ -31,7 +31,7 @@ static const char *find_value(const char *header, const char *key) {
   return "";
 }
 
-static char *parse_type(const char *text, Buffer *buffer, Layout *layout) {
+static char *parse_type(const char *text, Buffer *buffer, ArrayOrder *layout) {
   if (*text == '[') return format_string("its elements are records, not numbers");
   if (!is_quote(*text)) return format_string("its header has no 'descr'");
   char *code = copy_string(text + 1, strcspn(text + 1, "'\""));
@@ -58,7 +58,7 @@ static bool parse_shape(const char *text, Buffer *buffer) {
   return true;
 }
 
-static char *parse_header(const char *header, Buffer *buffer, Layout *layout) {
+static char *parse_header(const char *header, Buffer *buffer, ArrayOrder *layout) {
   const char *order = find_value(header, "fortran_order");
   layout->fortran_order = starts_with(order, "True");
   if (!layout->fortran_order && strncmp(order, "False", strlen("False")) != 0)
@@ -68,7 +68,7 @@ static char *parse_header(const char *header, Buffer *buffer, Layout *layout) {
   return parse_type(find_value(header, "descr"), buffer, layout);
 }
 
-static char *read_header(FILE *file, Buffer *buffer, Layout *layout) {
+static char *read_header(FILE *file, Buffer *buffer, ArrayOrder *layout) {
   uint8_t start[MAGIC_BYTES + 2];
   if (fread(start, sizeof start, 1, file) != 1 || memcmp(start, MAGIC, MAGIC_BYTES) != 0)
     return format_string("%s", ferror(file) ? strerror(errno) : "it is not a NumPy .npy file");
@@ -109,7 +109,7 @@ static void put_in_c_order(Buffer *buffer) {
 
 char *npy_read(FILE *file, uint64_t size_limit, Buffer *buffer) {
   *buffer = (Buffer){};
-  Layout layout = {};
+  ArrayOrder layout = {};
   char *error = read_header(file, buffer, &layout);
   if (error) return error;
   if (!buffer_measure(buffer, size_limit))

@@ -11,18 +11,18 @@
 
 static const char pin_name[] = "cusim.pin";
 
-typedef struct Extent {
+typedef struct ObjectExtent {
   LLVMTargetDataRef layout;
   uint64_t size;
-} Extent;
+} ObjectExtent;
 
-static bool fits(const Extent *extent, uint64_t offset, uint64_t size) {
+static bool fits(const ObjectExtent *extent, uint64_t offset, uint64_t size) {
   return offset <= extent->size && size <= extent->size - offset;
 }
 
-static bool accesses_are_safe(const Extent *extent, LLVMValueRef address, uint64_t offset);
+static bool accesses_are_safe(const ObjectExtent *extent, LLVMValueRef address, uint64_t offset);
 
-static bool access_is_safe(const Extent *extent, LLVMValueRef user, LLVMValueRef address,
+static bool access_is_safe(const ObjectExtent *extent, LLVMValueRef user, LLVMValueRef address,
                            uint64_t offset) {
   if (LLVMIsAGetElementPtrInst(user))
     return add_constant_offset(extent->layout, user, &offset) &&
@@ -46,7 +46,7 @@ static bool access_is_safe(const Extent *extent, LLVMValueRef user, LLVMValueRef
   return !strcmp(callee_name(user), pin_name) || starts_with(callee_name(user), "llvm.lifetime.");
 }
 
-static bool accesses_are_safe(const Extent *extent, LLVMValueRef address, uint64_t offset) {
+static bool accesses_are_safe(const ObjectExtent *extent, LLVMValueRef address, uint64_t offset) {
   FOR_EACH_USE (use, address)
     if (!access_is_safe(extent, LLVMGetUser(use), address, offset)) return false;
   return true;
@@ -54,7 +54,7 @@ static bool accesses_are_safe(const Extent *extent, LLVMValueRef address, uint64
 
 static bool is_safe(const Unit *unit, LLVMValueRef object, LLVMTypeRef type) {
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(unit->module);
-  return accesses_are_safe(&(Extent){layout, LLVMABISizeOfType(layout, type)}, object, 0);
+  return accesses_are_safe(&(ObjectExtent){layout, LLVMABISizeOfType(layout, type)}, object, 0);
 }
 
 void pin_variable(const Unit *unit, LLVMValueRef variable, bool starts_life) {

@@ -20,24 +20,24 @@
 
 enum { SHOWN_OUTCOMES = 20, SHOWN_LINES = 6, SHOWN_COLUMNS = 200 };
 
-typedef struct Run {
+typedef struct SeededRun {
   pid_t process; // 0 while this slot is free
   uint64_t seed;
   const char *output, *errors;
-} Run;
+} SeededRun;
 
-typedef struct Group {
+typedef struct OutcomeGroup {
   char *key;
   uint64_t runs, seed; // the lowest
   int status;
   const char *output, *findings;
-} Group;
+} OutcomeGroup;
 
 typedef struct Exploration {
-  const Request *request;
+  const Invocation *request;
   const char *program, *input;
   Words arguments;
-  Group *groups; // stb_ds string map
+  OutcomeGroup *groups; // stb_ds string map
 } Exploration;
 
 // Every run reads the same input. A pipe is not read, since it may never end.
@@ -47,7 +47,7 @@ static const char *shared_input(void) {
   return is_file ? text("/proc/%d/fd/0", getpid()) : "/dev/null";
 }
 
-static bool start(const Exploration *exploration, Run *run) {
+static bool start(const Exploration *exploration, SeededRun *run) {
   setenv(
       "CUSIM_OPTIONS",
       text("%s --jobs 1 --seed %" PRIu64, join_quoted(exploration->request->run_words), run->seed),
@@ -78,15 +78,15 @@ static const char *collect_findings(const char *errors, CacheKey *key) {
   return findings;
 }
 
-static void record(Exploration *exploration, const Run *run, int status) {
+static void record(Exploration *exploration, const SeededRun *run, int status) {
   Bytes output = read_file(run->output), errors = read_file(run->errors);
   CacheKey key = cache_key(text("status %d", status));
   cache_key_add(&key, output);
   const char *findings = collect_findings(errors.data ? errors.data : "", &key);
   if (!*findings && status && errors.data) findings = errors.data;
-  Group outcome = {(char *)cache_key_text(&key),   1,       run->seed, status,
-                   output.data ? output.data : "", findings};
-  Group *known = shgetp_null(exploration->groups, outcome.key);
+  OutcomeGroup outcome = {(char *)cache_key_text(&key),   1,       run->seed, status,
+                          output.data ? output.data : "", findings};
+  OutcomeGroup *known = shgetp_null(exploration->groups, outcome.key);
   if (known) outcome.runs += known->runs;
   if (known && known->seed < run->seed)
     known->runs++;
@@ -95,13 +95,14 @@ static void record(Exploration *exploration, const Run *run, int status) {
 }
 
 static bool run_all(const Build *build, Exploration *exploration) {
-  const Request *request = exploration->request;
+  const Invocation *request = exploration->request;
   uint64_t first = request->options.seeded ? request->options.seed : 1, started = 0;
   unsigned slots = request->options.jobs, running = 0;
   signal(SIGCHLD, SIG_DFL); // as in run_captured
-  Run *runs = keep(allocate_zeroed(slots, sizeof *runs));
+  SeededRun *runs = keep(allocate_zeroed(slots, sizeof *runs));
   for (bool healthy = true;;) {
-    for (Run *run = runs; healthy && run < runs + slots && started < request->explore; run++) {
+    for (SeededRun *run = runs; healthy && run < runs + slots && started < request->explore;
+         run++) {
       if (run->process) continue;
       if (!run->output) run->output = cache_scratch_path(&build->cache, "stdout");
       if (!run->errors) run->errors = cache_scratch_path(&build->cache, "stderr");
@@ -112,7 +113,7 @@ static bool run_all(const Build *build, Exploration *exploration) {
     int status;
     pid_t ended = wait(&status);
     if (ended < 0 && errno != EINTR) return fail("cannot wait for a run: %s", strerror(errno));
-    for (Run *run = runs; run < runs + slots; run++) {
+    for (SeededRun *run = runs; run < runs + slots; run++) {
       if (run->process != ended) continue;
       record(exploration, run, shell_status(status));
       run->process = 0;
@@ -122,7 +123,7 @@ static bool run_all(const Build *build, Exploration *exploration) {
 }
 
 static int by_frequency(const void *left, const void *right) {
-  const Group *a = left, *b = right;
+  const OutcomeGroup *a = left, *b = right;
   if (a->runs != b->runs) return a->runs < b->runs ? 1 : -1;
   return a->seed < b->seed ? -1 : 1;
 }
@@ -141,7 +142,7 @@ static void show_lines(const char *printed, const char *other) {
     fprintf(stderr, "    (%zu more lines)\n", lines.count - first - SHOWN_LINES);
 }
 
-static const char *replay_command(const Request *request, uint64_t seed) {
+static const char *replay_command(const Invocation *request, uint64_t seed) {
   Words command = {}, given = request->command_line;
   words_add(&command, given.items[0], "--seed", text("%" PRIu64, seed));
   size_t i = 1;
@@ -158,13 +159,13 @@ static const char *replay_command(const Request *request, uint64_t seed) {
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
-static int report(const Request *request, Group *groups, size_t count) {
+static int report(const Invocation *request, OutcomeGroup *groups, size_t count) {
   qsort(groups, count, sizeof *groups, by_frequency);
   fprintf(stderr, "cusim: %" PRIu64 " run%s, %zu outcome%s\n", request->explore,
           plural(request->explore), count, plural(count));
   int status = 0;
   for (size_t i = 0; i < count; i++) {
-    const Group *group = &groups[i];
+    const OutcomeGroup *group = &groups[i];
     if (!status || group->status == STATUS_FINDINGS) status = group->status;
     if (i >= SHOWN_OUTCOMES) continue;
     fprintf(stderr, "\noutcome %zu: %" PRIu64 " run%s, status %d\n", i + 1, group->runs,
@@ -179,7 +180,7 @@ static int report(const Request *request, Group *groups, size_t count) {
   return varies && status != STATUS_CANNOT_RUN ? request->options.error_exitcode : status;
 }
 
-int explore(const Build *build, const Request *request, const char *program, Words arguments) {
+int explore(const Build *build, const Invocation *request, const char *program, Words arguments) {
   const Options *options = &request->options;
   if (options->report_file || options->trace || options->profile) {
     fail("--explore cannot be combined with --report, --trace or --profile; add them to the "

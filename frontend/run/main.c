@@ -20,7 +20,7 @@ static const char help[] = {
 #embed "help.txt"
     , 0};
 
-typedef enum Option { EMIT_LLVM, EMIT_BYTECODE, DOCTOR, EXPLORE } Option;
+typedef enum CommandOption { EMIT_LLVM, EMIT_BYTECODE, DOCTOR, EXPLORE } CommandOption;
 
 static const OptionSyntax own_options[] = {
     [EMIT_LLVM] = {"--emit-llvm", NO_VALUE, "no value"},
@@ -30,8 +30,8 @@ static const OptionSyntax own_options[] = {
 };
 
 static bool apply(void *target, size_t row, const char *value) {
-  Request *request = target;
-  switch ((Option)row) {
+  Invocation *request = target;
+  switch ((CommandOption)row) {
   case EMIT_LLVM: request->emit_llvm = true; break;
   case EMIT_BYTECODE: request->emit_bytecode = true; break;
   case DOCTOR: request->doctor = true; break;
@@ -40,7 +40,7 @@ static bool apply(void *target, size_t row, const char *value) {
   return true;
 }
 
-static int parse_word(Request *request, int count, char **words, const char **error) {
+static int parse_word(Invocation *request, int count, char **words, const char **error) {
   char *message = nullptr;
   int taken = options_parse_one(&request->options, count, words, &message);
   for (int i = 0; i < taken; i++) words_add(&request->run_words, words[i]);
@@ -52,8 +52,8 @@ static int parse_word(Request *request, int count, char **words, const char **er
                : flags_parse_one(&request->flags, count, (const char *const *)words, false, error);
 }
 
-static bool parse_request(Request *request, int count, char **words) {
-  *request = (Request){.options = options_default(), .flags = flags_default()};
+static bool parse_request(Invocation *request, int count, char **words) {
+  *request = (Invocation){.options = options_default(), .flags = flags_default()};
   request->flags.optimization = "2";
   words_add_list(&request->command_line, (const char *const *)words);
   const char *inherited = getenv("CUSIM_OPTIONS"), *error;
@@ -85,7 +85,7 @@ static bool check_inputs(const Flags *flags) {
   return true;
 }
 
-static int run_program(Build *build, const Request *request, const Compiled *sources) {
+static int run_program(Build *build, const Invocation *request, const Compiled *sources) {
   const char *program = link_cached(build, sources);
   if (!program) return STATUS_CANNOT_RUN;
   Words arguments = {};
@@ -105,7 +105,7 @@ static bool links_own_library(const Flags *flags) {
   return false;
 }
 
-static int compile_and_run(Build *build, const Request *request) {
+static int compile_and_run(Build *build, const Invocation *request) {
   const Flags *flags = &build->flags;
   bool device_only = request->emit_llvm || request->emit_bytecode || request->kernel.given;
   FOR_EACH_WORD (input, flags->inputs) device_only = device_only || is_device_module(input);
@@ -119,7 +119,7 @@ static int compile_and_run(Build *build, const Request *request) {
   return has_main ? run_program(build, request, sources) : run_module(build, request, sources);
 }
 
-static int serve(const Request *request) {
+static int serve(const Invocation *request) {
   if (request->flags.help) return fputs(help, stdout) < 0;
   if (request->flags.version) return puts("cusim " CUSIM_VERSION) < 0;
   if (request->doctor) return diagnose_installation();
@@ -133,6 +133,6 @@ static int serve(const Request *request) {
 }
 
 int main(int count, char **words) {
-  static Request request;
+  static Invocation request;
   return parse_request(&request, count, words) ? serve(&request) : STATUS_CANNOT_RUN;
 }

@@ -50,7 +50,7 @@ static bool print_bytecode(const Options *options, Bytes bitcode, const char *na
   return true;
 }
 
-int run_module(Build *build, const Request *request, const Compiled *sources) {
+int run_module(Build *build, const Invocation *request, const Compiled *sources) {
   Bytes module;
   const char *name = sources->source;
   if (!gather_module(build, sources, &module)) return STATUS_CANNOT_RUN;

@@ -4,7 +4,7 @@
 #include "frontend/build/build.h"
 #include "frontend/kernel/kernel_mode.h"
 
-typedef struct Request {
+typedef struct Invocation {
   Words command_line;
   Flags flags;
   Options options;
@@ -13,7 +13,7 @@ typedef struct Request {
   Words program_arguments;
   uint64_t explore; // how many seeds; 0 for one plain run
   bool emit_llvm, emit_bytecode, doctor;
-} Request;
+} Invocation;
 
 // `sources` has an element for each input. One that needed no compiling has only its name.
 
@@ -21,10 +21,10 @@ typedef struct Request {
 const char *link_cached(const Build *build, const Compiled *sources);
 
 // module.c: prints the device code or launches one kernel of it, with no host program.
-int run_module(Build *build, const Request *request, const Compiled *sources);
+int run_module(Build *build, const Invocation *request, const Compiled *sources);
 
 // explore.c
-int explore(const Build *build, const Request *request, const char *program, Words arguments);
+int explore(const Build *build, const Invocation *request, const char *program, Words arguments);
 
 // doctor.c
 int diagnose_installation(void);

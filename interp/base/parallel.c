@@ -7,21 +7,21 @@
 
 enum { STACK_BYTES = 64 << 20 }; // LLVM's passes recurse deeply on long functions
 
-typedef struct Queue {
+typedef struct SharedLoop {
   void (*work)(void *, size_t);
   void *context;
   size_t count;
   _Atomic size_t next;
-} Queue;
+} SharedLoop;
 
 static void *serve(void *argument) {
-  Queue *queue = argument;
+  SharedLoop *queue = argument;
   for (size_t index; (index = queue->next++) < queue->count;) queue->work(queue->context, index);
   return nullptr;
 }
 
 void run_in_parallel(size_t count, size_t threads, void (*work)(void *, size_t), void *context) {
-  Queue queue = {work, context, count, 0};
+  SharedLoop queue = {work, context, count, 0};
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);

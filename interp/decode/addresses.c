@@ -45,19 +45,19 @@ bool points_to_local(LLVMValueRef pointer) {
   return LLVMIsAAllocaInst(root_of(pointer)) != nullptr;
 }
 
-typedef struct Term {
+typedef struct IndexTerm {
   Value index; // of 32 or 64 bits
   bool is_unsigned, varies;
   int64_t bias, scale;
-} Term;
+} IndexTerm;
 
 typedef struct Sum {
-  Term *terms; // stb_ds array
+  IndexTerm *terms; // stb_ds array
   uint64_t offset;
 } Sum;
 
-static Term make_term(Decoder *decoder, LLVMValueRef index, unsigned element, int64_t scale) {
-  Term term = {.scale = scale, .varies = varies(decoder, index)};
+static IndexTerm make_term(Decoder *decoder, LLVMValueRef index, unsigned element, int64_t scale) {
+  IndexTerm term = {.scale = scale, .varies = varies(decoder, index)};
   LLVMOpcode opcode = decoder->fuse ? opcode_of(index) : 0;
   bool extended = (opcode == LLVMSExt || opcode == LLVMZExt) &&
                   element_width(decoder, LLVMTypeOf(index)) == 64 &&
@@ -111,7 +111,7 @@ static Value shared_pure(Decoder *decoder, Opcode opcode, Value a, Value b, Valu
   return value;
 }
 
-static Value add_term(Decoder *decoder, Value base, Term term) {
+static Value add_term(Decoder *decoder, Value base, IndexTerm term) {
   Draft *draft = decoder->draft;
   RegisterClass width = draft_class(draft, term.index);
   if (term.bias)
@@ -140,9 +140,9 @@ Value decode_element_pointer(Decoder *decoder, LLVMValueRef value, unsigned elem
 // In shared and local memory a GPU computes addresses in 32 bits, so terms may be merged in 32 too.
 static void merge_small_terms(Decoder *decoder, Sum *sum) {
   Draft *draft = decoder->draft;
-  Term *merged = nullptr;
+  IndexTerm *merged = nullptr;
   for (size_t i = 0; i < arrlenu(sum->terms); i++) {
-    Term *term = &sum->terms[i];
+    IndexTerm *term = &sum->terms[i];
     if (draft_class(draft, term->index) != CLASS_32 || !term->scale) continue;
     sum->offset += (u64)term->bias * (u64)term->scale;
     term->bias = 0;
@@ -152,8 +152,8 @@ static void merge_small_terms(Decoder *decoder, Sum *sum) {
       merged = term;
       continue;
     }
-    Term small = merged->scale < term->scale ? *merged : *term;
-    Term large = merged->scale < term->scale ? *term : *merged;
+    IndexTerm small = merged->scale < term->scale ? *merged : *term;
+    IndexTerm large = merged->scale < term->scale ? *term : *merged;
     if (large.scale % small.scale) continue;
     small.index = shared_pure(decoder, OP_mad_32, large.index,
                               draft_u32(draft, (u32)(large.scale / small.scale)), small.index);
@@ -175,10 +175,10 @@ Value generic_pointer(Decoder *decoder, LLVMValueRef pointer) {
 }
 
 // The term that the access itself should add: one that varies, if there is one.
-static Term *choose_index(const Sum *sum) {
-  Term *best = nullptr;
+static IndexTerm *choose_index(const Sum *sum) {
+  IndexTerm *best = nullptr;
   for (size_t i = 0; i < arrlenu(sum->terms); i++) {
-    Term *term = &sum->terms[i];
+    IndexTerm *term = &sum->terms[i];
     if (term->scale > 0 && term->scale <= INT32_MAX && (!best || term->varies >= best->varies))
       best = term;
   }
@@ -207,7 +207,7 @@ Address decode_address(Decoder *decoder, LLVMValueRef pointer) {
   if (small) merge_small_terms(decoder, &sum);
   address.base = generic_pointer(decoder, pointer);
   address.offset = (int64_t)sum.offset;
-  const Term *index = choose_index(&sum);
+  const IndexTerm *index = choose_index(&sum);
   for (int varying = 0; varying < 2; varying++)
     for (size_t i = 0; i < arrlenu(sum.terms); i++)
       if (&sum.terms[i] != index && sum.terms[i].scale && sum.terms[i].varies == varying)

@@ -8,7 +8,7 @@ static unsigned piece_limit(unsigned alignment, bool local) {
   return largest_piece(alignment, local ? 4 : 8);
 }
 
-static bool unroll_copy(Decoder *decoder, Place to, Place from, uint64_t size) {
+static bool unroll_copy(Decoder *decoder, CopyEnd to, CopyEnd from, uint64_t size) {
   unsigned limit = piece_limit(to.alignment < from.alignment ? to.alignment : from.alignment,
                                to.local || from.local);
   if (size > (uint64_t)limit * (MAX_UNROLLED_PIECES - 3)) return false;
@@ -17,7 +17,7 @@ static bool unroll_copy(Decoder *decoder, Place to, Place from, uint64_t size) {
   for (int writing = 0; writing < 2; writing++)
     for (unsigned done = 0, i = 0, piece; done < size; done += piece, i++) {
       piece = largest_piece(size - done, limit);
-      Place place = writing ? to : from;
+      CopyEnd place = writing ? to : from;
       MemoryAccess access = piece_of(plain_access(place.alignment), done, piece);
       if (writing)
         draft_store(decoder->draft, displaced(place.address, done), access, pieces[i]);
@@ -27,7 +27,7 @@ static bool unroll_copy(Decoder *decoder, Place to, Place from, uint64_t size) {
   return true;
 }
 
-static bool unroll_fill(Decoder *decoder, Place to, uint8_t byte, uint64_t size) {
+static bool unroll_fill(Decoder *decoder, CopyEnd to, uint8_t byte, uint64_t size) {
   unsigned limit = piece_limit(to.alignment, to.local);
   if (size > (uint64_t)limit * MAX_UNROLLED_PIECES) return false;
   for (unsigned done = 0, piece; done < size; done += piece) {
@@ -41,7 +41,8 @@ static bool unroll_fill(Decoder *decoder, Place to, uint8_t byte, uint64_t size)
 
 // Where one side is local memory, a loop over words moves all threads' data together. With a
 // filling word there is no source. Each address is only a base.
-static bool loop_over_words(Decoder *decoder, Place to, Place from, Value filling, uint64_t size) {
+static bool loop_over_words(Decoder *decoder, CopyEnd to, CopyEnd from, Value filling,
+                            uint64_t size) {
   Draft *draft = decoder->draft;
   if (!decoder->fuse || !(to.local || from.local) || size % 4 || size > MAX_LOCAL_BYTES)
     return false;
@@ -60,18 +61,18 @@ static bool loop_over_words(Decoder *decoder, Place to, Place from, Value fillin
   return true;
 }
 
-void copy_bytes(Decoder *decoder, Place to, Place from, uint64_t size) {
+void copy_bytes(Decoder *decoder, CopyEnd to, CopyEnd from, uint64_t size) {
   if (unroll_copy(decoder, to, from, size) || loop_over_words(decoder, to, from, 0, size)) return;
   Value inputs[] = {to.address.base, from.address.base, draft_u64(decoder->draft, size)};
   draft_emit(decoder->draft, OP_copy, nullptr, 0, inputs, 3);
 }
 
-static Place argument_place(Decoder *decoder, LLVMValueRef call, unsigned index) {
+static CopyEnd argument_place(Decoder *decoder, LLVMValueRef call, unsigned index) {
   LLVMValueRef pointer = LLVMGetOperand(call, index);
   LLVMAttributeRef aligned = find_attribute(call, index + 1, "align");
-  return (Place){decode_address(decoder, pointer),
-                 aligned ? (unsigned)LLVMGetEnumAttributeValue(aligned) : 1,
-                 points_to_local(pointer)};
+  return (CopyEnd){decode_address(decoder, pointer),
+                   aligned ? (unsigned)LLVMGetEnumAttributeValue(aligned) : 1,
+                   points_to_local(pointer)};
 }
 
 void decode_memory_intrinsic(Decoder *decoder, LLVMValueRef call, bool fill) {
@@ -80,7 +81,7 @@ void decode_memory_intrinsic(Decoder *decoder, LLVMValueRef call, bool fill) {
   Value source = fill ? operand_element(decoder, call, 1, 0).low
                       : generic_pointer(decoder, LLVMGetOperand(call, 1));
   RegisterInfo known_size = draft->values[size], known_byte = draft->values[source];
-  Place to = argument_place(decoder, call, 0);
+  CopyEnd to = argument_place(decoder, call, 0);
   if (known_size.constant &&
       (fill ? known_byte.constant &&
                   unroll_fill(decoder, to, (uint8_t)known_byte.value, known_size.value)
@@ -88,7 +89,7 @@ void decode_memory_intrinsic(Decoder *decoder, LLVMValueRef call, bool fill) {
     return;
   to.address = (Address){.base = generic_pointer(decoder, LLVMGetOperand(call, 0))};
   if (known_size.constant && !LLVMIsAMemMoveInst(call)) {
-    Place from = fill ? (Place){} : argument_place(decoder, call, 1);
+    CopyEnd from = fill ? (CopyEnd){} : argument_place(decoder, call, 1);
     from.address = (Address){.base = source};
     Value filling = fill ? draft_pure(draft, OP_mul_32, source, draft_u32(draft, 0x01010101)) : 0;
     if (loop_over_words(decoder, to, from, filling, known_size.value)) return;

@@ -125,12 +125,12 @@ unsigned largest_piece(uint64_t bytes, unsigned limit); // a power of two
 
 // copies.c
 // One end of a block copy. For copy_bytes, the address is only a base.
-typedef struct Place {
+typedef struct CopyEnd {
   Address address;
   unsigned alignment;
   bool local;
-} Place;
-void copy_bytes(Decoder *decoder, Place to, Place from, uint64_t size);
+} CopyEnd;
+void copy_bytes(Decoder *decoder, CopyEnd to, CopyEnd from, uint64_t size);
 void decode_memory_intrinsic(Decoder *decoder, LLVMValueRef call, bool fill);
 
 // calls.c

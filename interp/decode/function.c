@@ -37,8 +37,8 @@ static Value own_copy(Decoder *decoder, LLVMValueRef parameter, LLVMTypeRef type
   Variable variable = describe_variable(decoder->module, parameter, type);
   if (*value_name(parameter)) variable.name = intern_string(value_name(parameter));
   Value copy = new_local(decoder, variable);
-  copy_bytes(decoder, (Place){{.base = copy}, variable.alignment, true},
-             (Place){{.base = original}, variable.alignment, false}, variable.size);
+  copy_bytes(decoder, (CopyEnd){{.base = copy}, variable.alignment, true},
+             (CopyEnd){{.base = original}, variable.alignment, false}, variable.size);
   return copy;
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 // One element of a call.
-typedef struct Element {
+typedef struct CallElement {
   Decoder *decoder;
   Draft *draft;
   LLVMValueRef call;
@@ -13,45 +13,45 @@ typedef struct Element {
   Number a, b, c;
   ValueType type; // of the first operand
   Value overflow; // the second result, where there is one
-} Element;
+} CallElement;
 
 typedef struct Intrinsic Intrinsic;
 struct Intrinsic {
   const char *name;
-  Number (*decode)(Element *element, const Intrinsic *row);
+  Number (*decode)(CallElement *element, const Intrinsic *row);
   unsigned first, second; // what the row's function makes of them
 };
 
-static Number constant_like(const Element *element, u128 value) {
+static Number constant_like(const CallElement *element, u128 value) {
   return integer_constant(element->draft, element->a.width, value);
 }
 
-static Number binary(const Element *element, LLVMOpcode opcode, Number a, Number b) {
+static Number binary(const CallElement *element, LLVMOpcode opcode, Number a, Number b) {
   return integer_binary(element->draft, opcode, a, b);
 }
 
-static Number sign_bit(const Element *element) {
+static Number sign_bit(const CallElement *element) {
   return constant_like(element, (u128)1 << (element->a.width - 1));
 }
 
-static Value is_negative(const Element *element, Number x) {
+static Value is_negative(const CallElement *element, Number x) {
   return integer_compare(element->draft, LLVMIntSLT, x,
                          integer_constant(element->draft, x.width, 0));
 }
 
 // The row's 32- or 64-bit operation, on operands of exactly that width.
-static Number native(Element *element, const Intrinsic *row) {
+static Number native(CallElement *element, const Intrinsic *row) {
   Opcode opcode = (Opcode)(element->a.width == 32 ? row->first : row->second);
   element->a.low =
       draft_pure(element->draft, opcode, element->a.low, element->b.low, element->c.low);
   return element->a;
 }
 
-static bool is_native(const Element *element) {
+static bool is_native(const CallElement *element) {
   return element->a.width == 32 || element->a.width == 64;
 }
 
-static Number extreme(Element *element, const Intrinsic *row) {
+static Number extreme(CallElement *element, const Intrinsic *row) {
   if (is_native(element)) return native(element, row);
   LLVMIntPredicate less = row->name[0] == 's' ? LLVMIntSLT : LLVMIntULT;
   Value a_is_less = integer_compare(element->draft, less, element->a, element->b);
@@ -60,13 +60,13 @@ static Number extreme(Element *element, const Intrinsic *row) {
                        minimum ? element->b : element->a);
 }
 
-static Number absolute(Element *element, const Intrinsic *row) {
+static Number absolute(CallElement *element, const Intrinsic *row) {
   if (is_native(element)) return native(element, row);
   return number_select(element->draft, is_negative(element, element->a),
                        binary(element, LLVMSub, constant_like(element, 0), element->a), element->a);
 }
 
-static Number three_way(Element *element, const Intrinsic *row) {
+static Number three_way(CallElement *element, const Intrinsic *row) {
   Draft *draft = element->draft;
   unsigned width = element_width(element->decoder, LLVMTypeOf(element->call));
   Number less = {.low = integer_compare(draft, row->first, element->a, element->b), .width = 1};
@@ -76,7 +76,7 @@ static Number three_way(Element *element, const Intrinsic *row) {
 }
 
 // Operations on the bits of any width work on the value in the low or high end of a container.
-static Number in_container(const Element *element, bool at_top) {
+static Number in_container(const CallElement *element, bool at_top) {
   unsigned width = element->a.width, container = container_width(width);
   Number x = integer_resize(element->draft, element->a, container, false);
   if (!at_top || width == container) return x;
@@ -84,19 +84,19 @@ static Number in_container(const Element *element, bool at_top) {
                 integer_constant(element->draft, container, container - width));
 }
 
-static Number on_each_word(const Element *element, const Intrinsic *row, Number x) {
+static Number on_each_word(const CallElement *element, const Intrinsic *row, Number x) {
   Opcode opcode = (Opcode)(x.width == 32 ? row->first : row->second);
   return (Number){draft_pure(element->draft, opcode, x.low),
                   x.high ? draft_pure(element->draft, opcode, x.high) : 0, x.width};
 }
 
-static Number reverse(Element *element, const Intrinsic *row) {
+static Number reverse(CallElement *element, const Intrinsic *row) {
   Number x = on_each_word(element, row, in_container(element, true));
   if (x.high) x = (Number){x.high, x.low, x.width};
   return integer_resize(element->draft, x, element->a.width, false);
 }
 
-static Number count_bits(Element *element, const Intrinsic *row) {
+static Number count_bits(CallElement *element, const Intrinsic *row) {
   Draft *draft = element->draft;
   bool leading = row->first == OP_clz_32, ones = row->first == OP_popcount_32;
   Number counts = on_each_word(element, row, in_container(element, leading));
@@ -112,7 +112,7 @@ static Number count_bits(Element *element, const Intrinsic *row) {
   return integer_resize(draft, counts, element->a.width, false);
 }
 
-static Number funnel_shift(Element *element, const Intrinsic *row) {
+static Number funnel_shift(CallElement *element, const Intrinsic *row) {
   if (is_native(element)) return native(element, row);
   bool left = row->first == OP_fshl_32;
   Number width = constant_like(element, element->a.width);
@@ -122,7 +122,7 @@ static Number funnel_shift(Element *element, const Intrinsic *row) {
                 binary(element, LLVMLShr, element->b, left ? rest : amount));
 }
 
-static Value product_overflows(const Element *element, Number product, bool is_signed) {
+static Value product_overflows(const CallElement *element, Number product, bool is_signed) {
   Draft *draft = element->draft;
   Number a = element->a, b = element->b, zero = constant_like(element, 0);
   if (a.width <= 64) {
@@ -141,7 +141,7 @@ static Value product_overflows(const Element *element, Number product, bool is_s
   return draft_pure(draft, OP_and_p, differs, integer_compare(draft, LLVMIntNE, a, zero));
 }
 
-static Number with_overflow(Element *element, const Intrinsic *row) {
+static Number with_overflow(CallElement *element, const Intrinsic *row) {
   LLVMOpcode opcode = row->first;
   bool is_signed = row->name[0] == 's';
   Number a = element->a, b = element->b, result = binary(element, opcode, a, b);
@@ -159,7 +159,7 @@ static Number with_overflow(Element *element, const Intrinsic *row) {
   return result;
 }
 
-static Number saturating(Element *element, const Intrinsic *row) {
+static Number saturating(CallElement *element, const Intrinsic *row) {
   Number result = with_overflow(element, row);
   Number limit = constant_like(element, row->first == LLVMAdd ? ~(u128)0 : 0);
   if (row->name[0] == 's')
@@ -170,12 +170,12 @@ static Number saturating(Element *element, const Intrinsic *row) {
   return number_select(element->draft, overflow, limit, result);
 }
 
-static Number float_function(Element *element, const Intrinsic *row) {
+static Number float_function(CallElement *element, const Intrinsic *row) {
   return float_operation(element->draft, element->type, (Opcode)row->first, (Opcode)row->second,
                          element->a, element->b);
 }
 
-static Number propagating_nan(Element *element, const Intrinsic *row) {
+static Number propagating_nan(CallElement *element, const Intrinsic *row) {
   Draft *draft = element->draft;
   Value unordered = float_compare(draft, element->type, LLVMRealUNO, element->a, element->b);
   Number nan =
@@ -183,7 +183,7 @@ static Number propagating_nan(Element *element, const Intrinsic *row) {
   return number_select(draft, unordered, nan, float_function(element, row));
 }
 
-static Number change_sign(Element *element, const Intrinsic *row) {
+static Number change_sign(CallElement *element, const Intrinsic *row) {
   if (is_native(element)) return native(element, row);
   Number magnitude = binary(element, LLVMAnd, element->a, constant_like(element, 0x7fff));
   if (!element->b.low) return magnitude;
@@ -191,7 +191,7 @@ static Number change_sign(Element *element, const Intrinsic *row) {
                 binary(element, LLVMAnd, element->b, sign_bit(element)));
 }
 
-static Number fused(Element *element, const Intrinsic *) {
+static Number fused(CallElement *element, const Intrinsic *) {
   Decoder *decoder = element->decoder;
   Value inputs[] = {element->a.low, element->b.low, element->c.low};
   bool twice = element->a.width == 64;
@@ -207,12 +207,12 @@ static Number fused(Element *element, const Intrinsic *) {
   return float_fma(element->draft, element->type, element->a, element->b, element->c);
 }
 
-static Number round_to_integer(Element *element, const Intrinsic *row) {
+static Number round_to_integer(CallElement *element, const Intrinsic *row) {
   return float_to_integer(element->draft, float_function(element, row), element->type,
                           element_width(element->decoder, LLVMTypeOf(element->call)), true);
 }
 
-static Number convert_saturating(Element *element, const Intrinsic *row) {
+static Number convert_saturating(CallElement *element, const Intrinsic *row) {
   Draft *draft = element->draft;
   bool is_signed = row->first;
   unsigned width = element_width(element->decoder, LLVMTypeOf(element->call));
@@ -231,7 +231,7 @@ static Number convert_saturating(Element *element, const Intrinsic *row) {
 
 // The classes are ranges of the magnitude's bits. The mask's bits run: signalling NaN, quiet NaN,
 // then from -infinity to +infinity.
-static Number is_of_class(Element *element, const Intrinsic *) {
+static Number is_of_class(CallElement *element, const Intrinsic *) {
   Draft *draft = element->draft;
   unsigned fraction = element->type == VALUE_HALF     ? 10
                       : element->type == VALUE_BFLOAT ? 7
@@ -254,7 +254,7 @@ static Number is_of_class(Element *element, const Intrinsic *) {
 }
 
 // NVPTX has only the approximate forms of these.
-static Number approximate(Element *element, const Intrinsic *row) {
+static Number approximate(CallElement *element, const Intrinsic *row) {
   static const char *const MNEMONICS[] = {"ex2", "lg2", "sin", "cos", "tanh"};
   char *text = format_string("%s.approx.f32 $0, $1;", MNEMONICS[row->first]);
   Draft *draft = element->draft;
@@ -275,18 +275,18 @@ static Number approximate(Element *element, const Intrinsic *row) {
                        element->type);
 }
 
-static Number integer_operation(Element *element, const Intrinsic *row) {
+static Number integer_operation(CallElement *element, const Intrinsic *row) {
   Number b = integer_resize(element->draft, element->b, element->a.width, false);
   return binary(element, row->first, element->a, b);
 }
 
 // libdevice's __nv_half2float still calls this, though LLVM has dropped it.
-static Number widen_half(Element *element, const Intrinsic *) {
+static Number widen_half(CallElement *element, const Intrinsic *) {
   return float_convert(element->draft, element->a, VALUE_HALF,
                        value_type_of(LLVMTypeOf(element->call)));
 }
 
-static Number first_operand(Element *element, const Intrinsic *) { return element->a; }
+static Number first_operand(CallElement *element, const Intrinsic *) { return element->a; }
 
 // A name matches up to a dot, and the first match counts.
 static const Intrinsic INTRINSICS[] = {
@@ -379,12 +379,12 @@ static const Intrinsic *find_row(const Intrinsic *rows, size_t count, const char
   return nullptr;
 }
 
-static Element element_at(Decoder *decoder, LLVMValueRef call, unsigned index) {
-  Element element = {.decoder = decoder,
-                     .draft = decoder->draft,
-                     .call = call,
-                     .index = index,
-                     .type = value_type_of(element_type(LLVMTypeOf(LLVMGetOperand(call, 0))))};
+static CallElement element_at(Decoder *decoder, LLVMValueRef call, unsigned index) {
+  CallElement element = {.decoder = decoder,
+                         .draft = decoder->draft,
+                         .call = call,
+                         .index = index,
+                         .type = value_type_of(element_type(LLVMTypeOf(LLVMGetOperand(call, 0))))};
   Number *operands[] = {&element.a, &element.b, &element.c};
   for (unsigned k = 0; k < 3 && k < LLVMGetNumArgOperands(call); k++)
     *operands[k] = operand_element(decoder, call, k, index);
@@ -394,7 +394,7 @@ static Element element_at(Decoder *decoder, LLVMValueRef call, unsigned index) {
 static Number reduce_vector(Decoder *decoder, LLVMValueRef call, const Intrinsic *row) {
   // A sum or product of floats has a starting value first.
   unsigned last = LLVMGetNumArgOperands(call) - 1;
-  Element element = element_at(decoder, call, 0);
+  CallElement element = element_at(decoder, call, 0);
   for (unsigned i = !last; i < element_count(LLVMTypeOf(LLVMGetOperand(call, last))); i++) {
     element.b = operand_element(decoder, call, last, i);
     element.a = row->decode(&element, row);
@@ -415,7 +415,7 @@ Parts decode_intrinsic(Decoder *decoder, LLVMValueRef call, const char *name) {
   } else {
     unsigned count = element_count(LLVMTypeOf(LLVMGetOperand(call, 0)));
     for (unsigned i = 0; i < count; i++) {
-      Element element = element_at(decoder, call, i);
+      CallElement element = element_at(decoder, call, i);
       set_element(result, i, row->decode(&element, row));
       if (element.overflow) result.values[result.count - count + i] = element.overflow;
     }

@@ -3,16 +3,16 @@
 // Irreducible control flow still runs correctly; its threads just meet later.
 #include "interp/decode/decoder.h"
 
-typedef struct Node {
+typedef struct FlowNode {
   LLVMBasicBlockRef block;
   size_t *predecessors; // stb_ds array
   size_t *members;      // of a loop's header: the other blocks of the loop, in order
   size_t mark;
   bool is_header, placed;
-} Node;
+} FlowNode;
 
 // Successors are visited last first, which keeps the source's order among the arms of a branch.
-static Node *reverse_postorder(LLVMValueRef function) {
+static FlowNode *reverse_postorder(LLVMValueRef function) {
   typedef struct Visit {
     LLVMBasicBlockRef block;
     unsigned successors_left;
@@ -35,15 +35,15 @@ static Node *reverse_postorder(LLVMValueRef function) {
                : nullptr;
     if (!next) arrput(finished, arrpop(stack).block);
   } while (arrlen(stack));
-  Node *nodes = nullptr;
-  while (arrlen(finished)) arrput(nodes, (Node){.block = arrpop(finished)});
+  FlowNode *nodes = nullptr;
+  while (arrlen(finished)) arrput(nodes, (FlowNode){.block = arrpop(finished)});
   arrfree(finished);
   arrfree(stack);
   hmfree(seen);
   return nodes;
 }
 
-static void link_predecessors(Node *nodes) {
+static void link_predecessors(FlowNode *nodes) {
   struct {
     LLVMBasicBlockRef key;
     size_t value;
@@ -60,7 +60,7 @@ static void link_predecessors(Node *nodes) {
   hmfree(numbers);
 }
 
-static void find_members(Node *nodes, size_t header) {
+static void find_members(FlowNode *nodes, size_t header) {
   size_t *pending = nullptr, last = header;
   arrput(pending, header);
   while (arrlen(pending)) {
@@ -78,8 +78,8 @@ static void find_members(Node *nodes, size_t header) {
     if (nodes[i].mark == header) arrput(nodes[header].members, i);
 }
 
-static void place(Node *nodes, size_t index, LaidBlock **order) {
-  Node *node = &nodes[index];
+static void place(FlowNode *nodes, size_t index, LaidBlock **order) {
+  FlowNode *node = &nodes[index];
   if (node->placed) return;
   node->placed = true;
   arrput(*order, ((LaidBlock){node->block, false}));
@@ -90,7 +90,7 @@ static void place(Node *nodes, size_t index, LaidBlock **order) {
 }
 
 LaidBlock *lay_out_blocks(LLVMValueRef function) {
-  Node *nodes = reverse_postorder(function);
+  FlowNode *nodes = reverse_postorder(function);
   link_predecessors(nodes);
   LaidBlock *order = nullptr;
   for (size_t i = 0; i < arrlenu(nodes); i++) place(nodes, i, &order);

@@ -63,7 +63,7 @@ Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt) {
   return nullptr;
 }
 
-void reach_begin(const Gang *gang, const Op *op, AccessKind kind, Reach *reach) {
+void reach_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *reach) {
   MemoryAccess access = op->access;
   reach->access = (Access){.op = op,
                            .kind = kind,
@@ -86,7 +86,7 @@ void reach_begin(const Gang *gang, const Op *op, AccessKind kind, Reach *reach) 
   }
 }
 
-bool reach_next(Gang *gang, Reach *reach) {
+bool reach_next(Gang *gang, ObjectLanes *reach) {
   const Op *op = reach->access.op;
   unsigned first = mask_next(&reach->remaining, 0);
   if (first == GANG_LANES) return false;

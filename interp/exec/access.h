@@ -45,15 +45,15 @@ Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt);
 void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object *object);
 
 // Consecutive active lanes of a load, store or atomic that go to one object.
-typedef struct Reach {
+typedef struct ObjectLanes {
   Access access;
   LaneMask remaining, unchanged;
   uint64_t offsets[GANG_LANES]; // still addresses for the remaining lanes
-} Reach;
+} ObjectLanes;
 
-void reach_begin(const Gang *gang, const Op *op, AccessKind kind, Reach *reach);
+void reach_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *reach);
 // Moves on to the next lanes. False when there are none, or when the launch has ended.
-bool reach_next(Gang *gang, Reach *reach);
+bool reach_next(Gang *gang, ObjectLanes *reach);
 
 // Where one byte of an object is kept for this lane.
 static inline uint8_t *lane_byte(const Object *object, unsigned lane, uint64_t offset) {

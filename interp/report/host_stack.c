@@ -16,17 +16,17 @@ typedef struct Return {
   const void *address;
 } Return;
 
-typedef struct Capture {
+typedef struct KnownStack {
   const void *base; // the capturing frame; null if the capture cannot be recognised again
   const void *const *searched_to;
   Return returns[MOST_RETURNS];
   size_t return_count, frame_count;
   HostStack stack;
-} Capture;
+} KnownStack;
 
 // The address was saved in the frame that ends at `top`.
-[[clang::no_sanitize("address")]] static void note_return(Capture *capture, const void *const *top,
-                                                          const void *address) {
+[[clang::no_sanitize("address")]] static void
+note_return(KnownStack *capture, const void *const *top, const void *address) {
   const void *const *slot = top - 1, *const *bottom = capture->searched_to;
   capture->searched_to = top;
   if (!capture->base || !address || !bottom) return;
@@ -38,11 +38,11 @@ typedef struct Capture {
 }
 
 static _Unwind_Reason_Code capture_frame(struct _Unwind_Context *context, void *argument) {
-  Capture *capture = argument;
+  KnownStack *capture = argument;
   int interrupted = 0;
   const char *address = (const char *)_Unwind_GetIPInfo(context, &interrupted);
   if (interrupted) {
-    *capture = (Capture){};
+    *capture = (KnownStack){};
     address++; // as if it were a return address
   }
   note_return(capture, (const void *const *)_Unwind_GetCFA(context), address);
@@ -52,7 +52,8 @@ static _Unwind_Reason_Code capture_frame(struct _Unwind_Context *context, void *
                                                                 : _URC_END_OF_STACK;
 }
 
-[[clang::no_sanitize("address")]] static bool is_current(const Capture *capture, const void *base) {
+[[clang::no_sanitize("address")]] static bool is_current(const KnownStack *capture,
+                                                         const void *base) {
   if (capture->base != base) return false;
   for (size_t i = 0; i < capture->return_count; i++)
     if (*capture->returns[i].slot != capture->returns[i].address) return false;
@@ -60,7 +61,7 @@ static _Unwind_Reason_Code capture_frame(struct _Unwind_Context *context, void *
 }
 
 [[gnu::noinline]] void host_stack_capture(HostStack *stack) {
-  static thread_local Capture remembered[REMEMBERED_CAPTURES];
+  static thread_local KnownStack remembered[REMEMBERED_CAPTURES];
   static thread_local size_t captures;
   const void *base = __builtin_frame_address(0);
   for (size_t i = 0; i < REMEMBERED_CAPTURES; i++) {
@@ -68,7 +69,7 @@ static _Unwind_Reason_Code capture_frame(struct _Unwind_Context *context, void *
     *stack = remembered[i].stack;
     return;
   }
-  Capture capture = {.base = base};
+  KnownStack capture = {.base = base};
   _Unwind_Backtrace(capture_frame, &capture);
   remembered[captures++ % REMEMBERED_CAPTURES] = capture;
   *stack = capture.stack;

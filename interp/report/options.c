@@ -92,12 +92,12 @@ static bool parse_trace_format(const char *text, TraceFormat *format) {
 
 #define NAME(name, spelling, value, expected) OPTION_##name,
 #define SYNTAX(name, spelling, value, expected) {spelling, value, expected},
-typedef enum Option { RUN_OPTIONS(NAME) } Option;
+typedef enum RunOption { RUN_OPTIONS(NAME) } RunOption;
 static const OptionSyntax syntax[] = {RUN_OPTIONS(SYNTAX)};
 
 static bool apply(void *target, size_t row, const char *value) {
   Options *options = target;
-  Option option = row;
+  RunOption option = row;
   // Whoever shapes a trace wants one.
   if (option >= OPTION_TRACE && option <= OPTION_LIMIT) options->trace = true;
   switch (option) {

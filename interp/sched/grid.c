@@ -110,8 +110,8 @@ static size_t prefer_own(const Grid *grid) {
   return 0;
 }
 
-Task grid_take_task(Grid *grid, unsigned workers, uint64_t *random) {
-  Task task = {};
+Assignment grid_take_task(Grid *grid, unsigned workers, uint64_t *random) {
+  Assignment task = {};
   if (random) grid->has_waited = true;
   if (should_admit(grid) || seed_admits(grid, random)) {
     task.range = take_range(grid, workers);
@@ -159,7 +159,7 @@ static void return_resident(Grid *grid, Resident *resident, BlockStop stop,
     grid->admissions_due = 1;
 }
 
-void grid_return_task(Grid *grid, Task task, BlockStop stop, uint64_t epoch_at_start) {
+void grid_return_task(Grid *grid, Assignment task, BlockStop stop, uint64_t epoch_at_start) {
   grid->running--;
   if (task.range.first < task.range.end) return_range(grid, task.range);
   if (!task.resident || task.resident->progress) grid_begin_epoch(grid);

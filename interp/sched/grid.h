@@ -35,10 +35,10 @@ typedef struct Grid {
 } Grid;
 
 // What a worker does next: go on with a block, or start these.
-typedef struct Task {
+typedef struct Assignment {
   Resident *resident;
   BlockRange range;
-} Task;
+} Assignment;
 
 Grid *grid_create(Launch *launch);
 void grid_destroy(Grid *grid);
@@ -51,9 +51,9 @@ char *grid_take_output(Grid *grid);
 bool grid_has_task(const Grid *grid);
 // One that has not been tried in vain since the last progress.
 bool grid_has_hopeful_task(const Grid *grid);
-Task grid_take_task(Grid *grid, unsigned workers, uint64_t *random);
+Assignment grid_take_task(Grid *grid, unsigned workers, uint64_t *random);
 // Takes back what is left of a task. The resident is null if no block of it remains.
-void grid_return_task(Grid *grid, Task task, BlockStop stop, uint64_t epoch_at_start);
+void grid_return_task(Grid *grid, Assignment task, BlockStop stop, uint64_t epoch_at_start);
 
 // Every block that is left has been tried in vain, and no more can be admitted.
 bool grid_is_stalled(const Grid *grid);

@@ -2,28 +2,28 @@
 #include "interp/base/containers.h"
 #include "interp/sched/workers.h"
 
-typedef struct Pool {
+typedef struct ProgramMemo {
   Resident **spares; // stb_ds array, oldest first
   bool brief;
-} Pool;
+} ProgramMemo;
 
 static void free_pool(Program *program) {
-  Pool *pool = program->spare_blocks;
+  ProgramMemo *pool = program->spare_blocks;
   for (size_t i = 0; i < arrlenu(pool->spares); i++) resident_destroy(pool->spares[i]);
   arrfree(pool->spares);
   free(pool);
 }
 
-static Pool *pool_of(const Program *program) {
+static ProgramMemo *pool_of(const Program *program) {
   if (!program->spare_blocks) {
-    ((Program *)program)->spare_blocks = allocate_zeroed(1, sizeof(Pool));
+    ((Program *)program)->spare_blocks = allocate_zeroed(1, sizeof(ProgramMemo));
     ((Program *)program)->free_spare_blocks = free_pool;
   }
   return program->spare_blocks;
 }
 
 Resident *take_spare_block(const Program *program, const Launch *launch, bool seeded) {
-  Pool *pool = pool_of(program);
+  ProgramMemo *pool = pool_of(program);
   for (size_t i = arrlenu(pool->spares); i-- > 0;) {
     Resident *resident = pool->spares[i];
     if (!resident_fits(resident, launch, seeded)) continue;
@@ -34,7 +34,7 @@ Resident *take_spare_block(const Program *program, const Launch *launch, bool se
 }
 
 void keep_spare_block(Resident *resident, unsigned most) {
-  Pool *pool = pool_of(resident->block.program);
+  ProgramMemo *pool = pool_of(resident->block.program);
   arrput(pool->spares, resident);
   if (arrlenu(pool->spares) <= most) return;
   resident_destroy(pool->spares[0]);

@@ -8,13 +8,13 @@
 
 typedef enum Doing { SPINNING, AT_WARP_OPERATION, AT_BARRIER, AT_GRID_BARRIER, RUNNING } Doing;
 
-typedef struct Place {
+typedef struct Standpoint {
   SourceLocation location;
   Doing doing;
   uint64_t threads, blocks;
   const Block *first_block, *last_block;
   unsigned first_thread;
-} Place;
+} Standpoint;
 
 // A spinning thread is shown at the access that it polls with, not at the top of its loop.
 static const Op *polling_operation(const Op *start) {
@@ -27,7 +27,8 @@ static const Op *polling_operation(const Op *start) {
   }
 }
 
-static void add_group(Place **places, const Resident *resident, const Gang *gang, Group group) {
+static void add_group(Standpoint **places, const Resident *resident, const Gang *gang,
+                      Group group) {
   Doing doing = group.state == GROUP_AT_WARP_OPERATION ? AT_WARP_OPERATION
                 : group.state == GROUP_AT_BARRIER
                     ? (resident->waits_for_grid ? AT_GRID_BARRIER : AT_BARRIER)
@@ -35,15 +36,15 @@ static void add_group(Place **places, const Resident *resident, const Gang *gang
                                                                            : RUNNING;
   const Op *op = doing == SPINNING ? polling_operation(group.op) : group.op;
   SourceLocation location = frame_user_site(group.frame, op)->location;
-  Place *place = nullptr;
+  Standpoint *place = nullptr;
   for (size_t i = 0; i < arrlenu(*places) && !place; i++) {
-    Place *known = &(*places)[i];
+    Standpoint *known = &(*places)[i];
     if (known->doing == doing && known->location.file == location.file &&
         known->location.line == location.line)
       place = known;
   }
   if (!place) {
-    arrput(*places, ((Place){.location = location, .doing = doing}));
+    arrput(*places, ((Standpoint){.location = location, .doing = doing}));
     place = &arrlast(*places);
   }
   const Block *block = &resident->block;
@@ -61,13 +62,13 @@ static void add_group(Place **places, const Resident *resident, const Gang *gang
 }
 
 static int compare_places(const void *a, const void *b) {
-  const Place *first = a, *second = b;
+  const Standpoint *first = a, *second = b;
   if (first->doing != second->doing) return first->doing < second->doing ? -1 : 1;
   return (first->location.line > second->location.line) -
          (first->location.line < second->location.line);
 }
 
-static void add_place_note(Finding *finding, const Place *place) {
+static void add_place_note(Finding *finding, const Standpoint *place) {
   static const char *const PHRASES[][2] = {
       [SPINNING] = {"spins here", "spin here"},
       [AT_WARP_OPERATION] = {"waits here for lanes of its mask",
@@ -97,7 +98,7 @@ static void add_place_note(Finding *finding, const Place *place) {
 
 void add_whereabouts(Finding *finding, Resident *const *residents, size_t count) {
   enum { MOST_NOTES = 16 };
-  Place *places = nullptr;
+  Standpoint *places = nullptr;
   for (size_t i = 0; i < count; i++)
     FOR_EACH_BIT (index, residents[i]->live_gangs) {
       const Gang *gang = &residents[i]->gangs[index];

@@ -91,7 +91,7 @@ static void run_task(Engine *engine, Grid *grid) {
   bool seeded = engine->options->seeded, first_task = !grid->begun;
   grid->begun = true;
   if (first_task) grid->started = seconds_now();
-  Task task = grid_take_task(grid, engine->worker_limit, seeded ? &engine->random : nullptr);
+  Assignment task = grid_take_task(grid, engine->worker_limit, seeded ? &engine->random : nullptr);
   uint64_t epoch = grid->epoch, end = 0, done = 0;
   bool starting = !task.resident;
   Resident *resident = starting ? prepare_resident(engine, grid, task.range, &end) : task.resident;

@@ -183,35 +183,35 @@ API_PTSZ(cudaMemcpyFromSymbolAsync, (void *, to), (const void *, symbol), (size_
 }
 
 // One side of the older array copies, which count in bytes where cudaMemcpy3D counts in texels.
-typedef struct Place {
+typedef struct ArraySide {
   const Array *array;
   size_t x, y;
   const char *pointer;
   size_t pitch;
-} Place;
+} ArraySide;
 
-static Place in_array(const Array *array, size_t x, size_t y) {
-  return (Place){.array = array, .x = x, .y = y};
+static ArraySide in_array(const Array *array, size_t x, size_t y) {
+  return (ArraySide){.array = array, .x = x, .y = y};
 }
 
-static Place in_memory(const void *pointer, size_t pitch) {
-  return (Place){.pointer = pointer, .pitch = pitch};
+static ArraySide in_memory(const void *pointer, size_t pitch) {
+  return (ArraySide){.pointer = pointer, .pitch = pitch};
 }
 
-static cudaError_t check_place(Place place, bool said_to_be_on_host) {
+static cudaError_t check_place(ArraySide place, bool said_to_be_on_host) {
   if (!place.array) return place.pointer ? cudaSuccess : cudaErrorInvalidValue;
   if (!handle_is(place.array, HANDLE_ARRAY)) return cudaErrorInvalidResourceHandle;
   return said_to_be_on_host ? cudaErrorInvalidMemcpyDirection : cudaSuccess;
 }
 
 // Only cudaMemcpy3D corrects a direction that puts an array on the host.
-static cudaError_t check_places(Place to, Place from, CopyKind kind) {
+static cudaError_t check_places(ArraySide to, ArraySide from, CopyKind kind) {
   return check_place(to, kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost)
              ?: check_place(from, kind == cudaMemcpyHostToHost || kind == cudaMemcpyHostToDevice);
 }
 
-static cudaError_t copy_rectangle(Place to, Place from, size_t width, size_t height, CopyKind kind,
-                                  Issue issue) {
+static cudaError_t copy_rectangle(ArraySide to, ArraySide from, size_t width, size_t height,
+                                  CopyKind kind, Issue issue) {
   cudaError_t error = check_places(to, from, kind);
   if (error) return error;
   size_t texel = (to.array ?: from.array)->texel_bytes;
@@ -230,10 +230,10 @@ static cudaError_t copy_rectangle(Place to, Place from, size_t width, size_t hei
 }
 
 // A run of bytes may cross an array's rows, which are packed, so it is a linear copy.
-static cudaError_t copy_run_of_bytes(Place to, Place from, size_t size, CopyKind kind,
+static cudaError_t copy_run_of_bytes(ArraySide to, ArraySide from, size_t size, CopyKind kind,
                                      Issue issue) {
   cudaError_t error = check_places(to, from, kind);
-  Place *places[] = {&to, &from};
+  ArraySide *places[] = {&to, &from};
   for (int i = 0; i < 2 && !error; i++) {
     const Array *array = places[i]->array;
     if (!array) continue;

@@ -23,7 +23,7 @@ EXPORT const char *cudaGetErrorString(cudaError_t error) {
 }
 
 EXPORT cudaError_t cudaPeekAtLastError(void) {
-  unchecked_forgive();
+  refused_launch_forgive();
   return host_thread()->last_error ?: device_current()->sticky_error;
 }
 

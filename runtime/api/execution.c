@@ -28,7 +28,7 @@ static cudaError_t launch(const void *function, const cudaLaunchConfig_t *config
           ?: launch_prepare(&operation, call, configuration->dynamicSmemBytes, arguments, extra)
           ?: stream_enqueue(stream, &operation);
   if (error && host_thread()->in_chevrons)
-    unchecked_note_refusal(&call, configuration->dynamicSmemBytes, error);
+    refused_launch_note(&call, configuration->dynamicSmemBytes, error);
   if (error) return error;
   // A captured launch's node keeps those of its attributes that are hints.
   for (unsigned i = 0; stream->capture && i < configuration->numAttrs; i++)

@@ -181,9 +181,7 @@ API(cudaGraphDebugDotPrint, (cudaGraph_t, graph), (const char *, path), (unsigne
   return fclose(file) ? cudaErrorOperatingSystem : cudaSuccess;
 }
 
-static bool is_executable(const Executable *executable) {
-  return handle_is(executable, HANDLE_EXECUTABLE);
-}
+static bool is_executable(const GraphExec *exec) { return handle_is(exec, HANDLE_EXECUTABLE); }
 
 API_PTSZ(cudaGraphInstantiateWithParams, (cudaGraphExec_t *, handle), (cudaGraph_t, graph),
          (cudaGraphInstantiateParams *, parameters)) {
@@ -196,16 +194,14 @@ API_PTSZ(cudaGraphInstantiateWithParams, (cudaGraphExec_t *, handle), (cudaGraph
       parameters->flags >= cudaGraphInstantiateFlagUseNodePriority << 1)
     return cudaErrorInvalidValue;
   // Two executables would share one graph allocation or condition.
-  if (graph->executables && graph_contains(graph, UNCLONABLE_NODE_TYPES))
-    return cudaErrorNotSupported;
-  parameters->result_out = executable_check(
+  if (graph->execs && graph_contains(graph, UNCLONABLE_NODE_TYPES)) return cudaErrorNotSupported;
+  parameters->result_out = graph_exec_check(
       graph, parameters->flags & cudaGraphInstantiateFlagDeviceLaunch, &parameters->errNode_out);
   if (parameters->result_out) return cudaErrorInvalidValue;
-  Executable *executable = *handle = allocate_zeroed(1, sizeof *executable);
-  *executable =
-      (Executable){.graph = graph_clone(graph), .source = graph, .flags = parameters->flags};
-  graph->executables++;
-  handle_add(executable, HANDLE_EXECUTABLE, HANDLE_NO_DEVICE);
+  GraphExec *exec = *handle = allocate_zeroed(1, sizeof *exec);
+  *exec = (GraphExec){.graph = graph_clone(graph), .source = graph, .flags = parameters->flags};
+  graph->execs++;
+  handle_add(exec, HANDLE_EXECUTABLE, HANDLE_NO_DEVICE);
   return cudaSuccess;
 }
 
@@ -220,50 +216,47 @@ API(cudaGraphInstantiateWithFlags, (cudaGraphExec_t *, handle), (cudaGraph_t, gr
   return do_cudaGraphInstantiate(handle, graph, flags);
 }
 
-API(cudaGraphExecGetFlags, (cudaGraphExec_t, executable), (unsigned long long *, flags)) {
-  if (!is_executable(executable)) return cudaErrorInvalidValue;
-  return API_RESULT(flags, executable->flags & ~cudaGraphInstantiateFlagUpload);
+API(cudaGraphExecGetFlags, (cudaGraphExec_t, exec), (unsigned long long *, flags)) {
+  if (!is_executable(exec)) return cudaErrorInvalidValue;
+  return API_RESULT(flags, exec->flags & ~cudaGraphInstantiateFlagUpload);
 }
 
-API(cudaGraphExecDestroy, (cudaGraphExec_t, executable)) {
-  if (!is_executable(executable)) return cudaErrorInvalidValue;
-  if (is_graph(executable->source) && executable->source->executables)
-    executable->source->executables--;
-  graph_destroy(executable->graph);
-  work_release(executable->last_launch);
-  handle_remove(executable);
-  free(executable);
+API(cudaGraphExecDestroy, (cudaGraphExec_t, exec)) {
+  if (!is_executable(exec)) return cudaErrorInvalidValue;
+  if (is_graph(exec->source) && exec->source->execs) exec->source->execs--;
+  graph_destroy(exec->graph);
+  work_release(exec->last_launch);
+  handle_remove(exec);
+  free(exec);
   return cudaSuccess;
 }
 
-API(cudaGraphExecUpdate, (cudaGraphExec_t, executable), (cudaGraph_t, graph),
+API(cudaGraphExecUpdate, (cudaGraphExec_t, exec), (cudaGraph_t, graph),
     (cudaGraphExecUpdateResultInfo *, result)) {
   if (!result) return cudaErrorInvalidValue;
   *result = (cudaGraphExecUpdateResultInfo){.result = cudaGraphExecUpdateError};
-  if (!is_executable(executable) || !is_graph(graph)) return cudaErrorInvalidValue;
-  *result = graph_update(&executable->graph, graph);
+  if (!is_executable(exec) || !is_graph(graph)) return cudaErrorInvalidValue;
+  *result = graph_update(&exec->graph, graph);
   return result->result ? cudaErrorGraphExecUpdateFailure : cudaSuccess;
 }
 
 // There is nowhere to upload to, but an upload still follows the executable's earlier launches.
-API_PTSZ(cudaGraphUpload, (cudaGraphExec_t, executable), (cudaStream_t, handle)) {
+API_PTSZ(cudaGraphUpload, (cudaGraphExec_t, exec), (cudaStream_t, handle)) {
   Stream *stream;
-  cudaError_t error =
-      is_executable(executable) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
-  if (!error && !stream->capture) stream_mark(stream, executable->last_launch);
+  cudaError_t error = is_executable(exec) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
+  if (!error && !stream->capture) stream_mark(stream, exec->last_launch);
   return error;
 }
 
-API_PTSZ(cudaGraphLaunch, (cudaGraphExec_t, executable), (cudaStream_t, handle)) {
+API_PTSZ(cudaGraphLaunch, (cudaGraphExec_t, exec), (cudaStream_t, handle)) {
   Stream *stream;
-  cudaError_t error =
-      is_executable(executable) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
+  cudaError_t error = is_executable(exec) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
   if (error) return error;
-  if (!stream->capture) return executable_launch(executable, stream);
-  if (graph_contains(executable->graph, UNCLONABLE_NODE_TYPES))
+  if (!stream->capture) return graph_exec_launch(exec, stream);
+  if (graph_contains(exec->graph, UNCLONABLE_NODE_TYPES))
     return capture_invalidate(stream->capture);
   Operation operation = operation_begin(cudaGraphNodeTypeGraph);
-  operation.graph = graph_clone(executable->graph);
+  operation.graph = graph_clone(exec->graph);
   return stream_enqueue(stream, &operation);
 }
 

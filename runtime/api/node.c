@@ -36,14 +36,14 @@ API(cudaGraphNodeSetParams, (cudaGraphNode_t, node), (NodeParameters *, paramete
   return handle_is(node, HANDLE_NODE) ? node_update(node, parameters) : cudaErrorInvalidValue;
 }
 
-static Node *find_instance(const Executable *executable, const Node *node) {
-  bool valid = handle_is(executable, HANDLE_EXECUTABLE) && handle_is(node, HANDLE_NODE);
-  return valid ? graph_find_clone(executable->graph, node->id) : nullptr;
+static Node *find_instance(const GraphExec *exec, const Node *node) {
+  bool valid = handle_is(exec, HANDLE_EXECUTABLE) && handle_is(node, HANDLE_NODE);
+  return valid ? graph_find_clone(exec->graph, node->id) : nullptr;
 }
 
-API(cudaGraphExecNodeSetParams, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecNodeSetParams, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (NodeParameters *, parameters)) {
-  Node *instance = find_instance(executable, node);
+  Node *instance = find_instance(exec, node);
   if (!instance || !parameters || parameters->type != instance->operation.type)
     return cudaErrorInvalidValue;
   if (parameters->type != cudaGraphNodeTypeGraph) return node_update(instance, parameters);
@@ -63,8 +63,8 @@ static cudaError_t set(Node *node, Given given) {
   return given.error ?: do_cudaGraphNodeSetParams(node, &given.parameters);
 }
 
-static cudaError_t set_instance(Executable *executable, Node *node, Given given) {
-  return given.error ?: do_cudaGraphExecNodeSetParams(executable, node, &given.parameters);
+static cudaError_t set_instance(GraphExec *exec, Node *node, Given given) {
+  return given.error ?: do_cudaGraphExecNodeSetParams(exec, node, &given.parameters);
 }
 
 // Each type's own structure has the layout of its member of the union in NodeParameters; a copy's
@@ -115,9 +115,9 @@ API(cudaGraphKernelNodeSetParams, (cudaGraphNode_t, node),
   return set(node, gather(cudaGraphNodeTypeKernel, own, sizeof *own));
 }
 
-API(cudaGraphExecKernelNodeSetParams, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecKernelNodeSetParams, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (const struct cudaKernelNodeParams *, own)) {
-  return set_instance(executable, node, gather(cudaGraphNodeTypeKernel, own, sizeof *own));
+  return set_instance(exec, node, gather(cudaGraphNodeTypeKernel, own, sizeof *own));
 }
 
 API(cudaGraphKernelNodeGetParams, (cudaGraphNode_t, node), (struct cudaKernelNodeParams *, own)) {
@@ -132,9 +132,9 @@ API(cudaGraphMemcpyNodeSetParams, (cudaGraphNode_t, node), (const CopyParameters
   return set(node, gather(cudaGraphNodeTypeMemcpy, own, sizeof *own));
 }
 
-API(cudaGraphExecMemcpyNodeSetParams, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecMemcpyNodeSetParams, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (const CopyParameters *, own)) {
-  return set_instance(executable, node, gather(cudaGraphNodeTypeMemcpy, own, sizeof *own));
+  return set_instance(exec, node, gather(cudaGraphNodeTypeMemcpy, own, sizeof *own));
 }
 
 API(cudaGraphMemcpyNodeGetParams, (cudaGraphNode_t, node), (CopyParameters *, own)) {
@@ -149,9 +149,9 @@ API(cudaGraphMemsetNodeSetParams, (cudaGraphNode_t, node), (const struct cudaMem
   return set(node, gather(cudaGraphNodeTypeMemset, own, sizeof *own));
 }
 
-API(cudaGraphExecMemsetNodeSetParams, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecMemsetNodeSetParams, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (const struct cudaMemsetParams *, own)) {
-  return set_instance(executable, node, gather(cudaGraphNodeTypeMemset, own, sizeof *own));
+  return set_instance(exec, node, gather(cudaGraphNodeTypeMemset, own, sizeof *own));
 }
 
 API(cudaGraphMemsetNodeGetParams, (cudaGraphNode_t, node), (struct cudaMemsetParams *, own)) {
@@ -166,9 +166,9 @@ API(cudaGraphHostNodeSetParams, (cudaGraphNode_t, node), (const struct cudaHostN
   return set(node, gather(cudaGraphNodeTypeHost, own, sizeof *own));
 }
 
-API(cudaGraphExecHostNodeSetParams, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecHostNodeSetParams, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (const struct cudaHostNodeParams *, own)) {
-  return set_instance(executable, node, gather(cudaGraphNodeTypeHost, own, sizeof *own));
+  return set_instance(exec, node, gather(cudaGraphNodeTypeHost, own, sizeof *own));
 }
 
 API(cudaGraphHostNodeGetParams, (cudaGraphNode_t, node), (struct cudaHostNodeParams *, own)) {
@@ -185,9 +185,9 @@ API(cudaGraphMemcpyNodeSetParams1D, (cudaGraphNode_t, node), (void *, to), (cons
   return set(node, linear(to, from, size, kind));
 }
 
-API(cudaGraphExecMemcpyNodeSetParams1D, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecMemcpyNodeSetParams1D, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (void *, to), (const void *, from), (size_t, size), (CopyKind, kind)) {
-  return set_instance(executable, node, linear(to, from, size, kind));
+  return set_instance(exec, node, linear(to, from, size, kind));
 }
 
 API(cudaGraphAddMemcpyNodeToSymbol, PLACEMENT, (const void *, symbol), (const void *, from),
@@ -200,10 +200,10 @@ API(cudaGraphMemcpyNodeSetParamsToSymbol, (cudaGraphNode_t, node), (const void *
   return set(node, to_symbol(symbol, from, size, offset, kind));
 }
 
-API(cudaGraphExecMemcpyNodeSetParamsToSymbol, (cudaGraphExec_t, executable),
-    (cudaGraphNode_t, node), (const void *, symbol), (const void *, from), (size_t, size),
-    (size_t, offset), (CopyKind, kind)) {
-  return set_instance(executable, node, to_symbol(symbol, from, size, offset, kind));
+API(cudaGraphExecMemcpyNodeSetParamsToSymbol, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
+    (const void *, symbol), (const void *, from), (size_t, size), (size_t, offset),
+    (CopyKind, kind)) {
+  return set_instance(exec, node, to_symbol(symbol, from, size, offset, kind));
 }
 
 API(cudaGraphAddMemcpyNodeFromSymbol, PLACEMENT, (void *, to), (const void *, symbol),
@@ -216,10 +216,9 @@ API(cudaGraphMemcpyNodeSetParamsFromSymbol, (cudaGraphNode_t, node), (void *, to
   return set(node, from_symbol(to, symbol, size, offset, kind));
 }
 
-API(cudaGraphExecMemcpyNodeSetParamsFromSymbol, (cudaGraphExec_t, executable),
-    (cudaGraphNode_t, node), (void *, to), (const void *, symbol), (size_t, size), (size_t, offset),
-    (CopyKind, kind)) {
-  return set_instance(executable, node, from_symbol(to, symbol, size, offset, kind));
+API(cudaGraphExecMemcpyNodeSetParamsFromSymbol, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
+    (void *, to), (const void *, symbol), (size_t, size), (size_t, offset), (CopyKind, kind)) {
+  return set_instance(exec, node, from_symbol(to, symbol, size, offset, kind));
 }
 
 API(cudaGraphAddEventRecordNode, PLACEMENT, (cudaEvent_t, event)) {
@@ -231,9 +230,9 @@ API(cudaGraphEventRecordNodeSetEvent, (cudaGraphNode_t, node), (cudaEvent_t, eve
   return set(node, gather(cudaGraphNodeTypeEventRecord, &event, sizeof event));
 }
 
-API(cudaGraphExecEventRecordNodeSetEvent, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecEventRecordNodeSetEvent, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (cudaEvent_t, event)) {
-  return set_instance(executable, node, gather(cudaGraphNodeTypeEventRecord, &event, sizeof event));
+  return set_instance(exec, node, gather(cudaGraphNodeTypeEventRecord, &event, sizeof event));
 }
 
 API(cudaGraphEventRecordNodeGetEvent, (cudaGraphNode_t, node), (cudaEvent_t *, event)) {
@@ -249,9 +248,9 @@ API(cudaGraphEventWaitNodeSetEvent, (cudaGraphNode_t, node), (cudaEvent_t, event
   return set(node, gather(cudaGraphNodeTypeWaitEvent, &event, sizeof event));
 }
 
-API(cudaGraphExecEventWaitNodeSetEvent, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecEventWaitNodeSetEvent, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (cudaEvent_t, event)) {
-  return set_instance(executable, node, gather(cudaGraphNodeTypeWaitEvent, &event, sizeof event));
+  return set_instance(exec, node, gather(cudaGraphNodeTypeWaitEvent, &event, sizeof event));
 }
 
 API(cudaGraphEventWaitNodeGetEvent, (cudaGraphNode_t, node), (cudaEvent_t *, event)) {
@@ -263,9 +262,9 @@ API(cudaGraphAddChildGraphNode, PLACEMENT, (cudaGraph_t, child)) {
              gather(cudaGraphNodeTypeGraph, &child, sizeof child));
 }
 
-API(cudaGraphExecChildGraphNodeSetParams, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphExecChildGraphNodeSetParams, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (cudaGraph_t, child)) {
-  return set_instance(executable, node, gather(cudaGraphNodeTypeGraph, &child, sizeof child));
+  return set_instance(exec, node, gather(cudaGraphNodeTypeGraph, &child, sizeof child));
 }
 
 API(cudaGraphChildGraphNodeGetGraph, (cudaGraphNode_t, node), (cudaGraph_t *, child)) {
@@ -327,21 +326,21 @@ API(cudaGraphKernelNodeCopyAttributes, (cudaGraphNode_t, to), (cudaGraphNode_t, 
 }
 
 // Only kernels, copies and fills can be turned off.
-static Node *find_switchable(const Executable *executable, const Node *node) {
-  Node *instance = find_instance(executable, node);
+static Node *find_switchable(const GraphExec *exec, const Node *node) {
+  Node *instance = find_instance(exec, node);
   return instance && instance->operation.type <= cudaGraphNodeTypeMemset ? instance : nullptr;
 }
 
-API(cudaGraphNodeSetEnabled, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphNodeSetEnabled, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (unsigned, enabled)) {
-  Node *instance = find_switchable(executable, node);
+  Node *instance = find_switchable(exec, node);
   if (!instance) return cudaErrorInvalidValue;
   instance->disabled = !enabled;
   return cudaSuccess;
 }
 
-API(cudaGraphNodeGetEnabled, (cudaGraphExec_t, executable), (cudaGraphNode_t, node),
+API(cudaGraphNodeGetEnabled, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (unsigned *, enabled)) {
-  const Node *instance = find_switchable(executable, node);
+  const Node *instance = find_switchable(exec, node);
   return instance ? API_RESULT(enabled, !instance->disabled) : cudaErrorInvalidValue;
 }

@@ -11,13 +11,13 @@
 
 typedef struct cudaResourceDesc Resource;
 typedef struct cudaTextureDesc Sampling;
-typedef struct cudaResourceViewDesc View;
+typedef struct cudaResourceViewDesc ResourceView;
 
 // What the object was made from, for the program to read back.
 typedef struct Descriptors {
   Resource resource;
   Sampling sampling;
-  View view;
+  ResourceView view;
   bool is_surface, has_view;
 } Descriptors;
 
@@ -104,7 +104,7 @@ static cudaError_t set_view_format(Texture *texture, enum cudaResourceViewFormat
                                                                    : cudaErrorInvalidValue;
 }
 
-static cudaError_t set_view(Texture *texture, const Resource *resource, const View *view) {
+static cudaError_t set_view(Texture *texture, const Resource *resource, const ResourceView *view) {
   if (!view) return cudaSuccess;
   if (resource->resType > cudaResourceTypeMipmappedArray ||
       view->firstMipmapLevel > view->lastMipmapLevel ||
@@ -193,12 +193,12 @@ static cudaError_t destroy(unsigned long long handle, bool is_surface) {
 }
 
 API(cudaCreateTextureObject, (cudaTextureObject_t *, handle), (const Resource *, resource),
-    (const Sampling *, sampling), (const View *, view)) {
+    (const Sampling *, sampling), (const ResourceView *, view)) {
   if (!handle || !resource || !sampling) return cudaErrorInvalidValue;
   Texture texture = {.magic = TEXTURE_MAGIC};
   cudaError_t error = set_resource(&texture, resource) ?: set_view(&texture, resource, view);
   if (!error) error = set_sampling(&texture, sampling);
-  Descriptors descriptors = {*resource, *sampling, view ? *view : (View){}, false, view};
+  Descriptors descriptors = {*resource, *sampling, view ? *view : (ResourceView){}, false, view};
   return error ?: publish(handle, &texture, descriptors);
 }
 
@@ -228,7 +228,7 @@ API(cudaGetTextureObjectTextureDesc, (Sampling *, sampling), (cudaTextureObject_
   return given ? API_RESULT(sampling, given->sampling) : cudaErrorInvalidValue;
 }
 
-API(cudaGetTextureObjectResourceViewDesc, (View *, view), (cudaTextureObject_t, handle)) {
+API(cudaGetTextureObjectResourceViewDesc, (ResourceView *, view), (cudaTextureObject_t, handle)) {
   const Descriptors *given = descriptors_of(handle, false);
   return given && given->has_view ? API_RESULT(view, given->view) : cudaErrorInvalidValue;
 }

@@ -8,7 +8,7 @@ typedef struct CUstream_st Stream;
 typedef struct CUevent_st Event;
 typedef struct CUgraph_st Graph;
 typedef struct CUgraphNode_st Node;
-typedef struct CUgraphExec_st Executable;
+typedef struct CUgraphExec_st GraphExec;
 typedef struct CUuserObject_st UserObject;
 typedef struct CUmemPoolHandle_st Pool;
 typedef struct CUkern_st KernelSymbol;

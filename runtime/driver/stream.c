@@ -94,13 +94,13 @@ DRIVER(cuGraphCreate, (CUgraph *, graph), (unsigned, flags)) {
 
 DRIVER(cuGraphDestroy, (CUgraph, graph)) { return cudaGraphDestroy(graph); }
 
-DRIVER(cuGraphInstantiateWithFlags, (CUgraphExec *, executable), (CUgraph, graph),
+DRIVER(cuGraphInstantiateWithFlags, (CUgraphExec *, exec), (CUgraph, graph),
        (unsigned long long, flags)) {
-  return cudaGraphInstantiate(executable, graph, flags);
+  return cudaGraphInstantiate(exec, graph, flags);
 }
 
-DRIVER_PTSZ(cuGraphLaunch, (CUgraphExec, executable), (CUstream, stream)) {
-  return cudaGraphLaunch(executable, stream);
+DRIVER_PTSZ(cuGraphLaunch, (CUgraphExec, exec), (CUstream, stream)) {
+  return cudaGraphLaunch(exec, stream);
 }
 
-DRIVER(cuGraphExecDestroy, (CUgraphExec, executable)) { return cudaGraphExecDestroy(executable); }
+DRIVER(cuGraphExecDestroy, (CUgraphExec, exec)) { return cudaGraphExecDestroy(exec); }

@@ -19,12 +19,12 @@ typedef struct Physical {
   size_t size, handles, mappings;
 } Physical;
 
-typedef struct Mapping {
+typedef struct VirtualMapping {
   CUdeviceptr start;
   size_t size;
   Physical *physical;
   uint32_t readers, writers; // a bit for each device
-} Mapping;
+} VirtualMapping;
 
 typedef struct Reservation {
   CUdeviceptr start;
@@ -32,7 +32,7 @@ typedef struct Reservation {
   void *padded; // the addresses, with room to align them and to keep reservations apart
   size_t padded_size;
   char *storage;
-  Mapping *mappings; // stb_ds array
+  VirtualMapping *mappings; // stb_ds array
   Allocation *accessible;
 } Reservation;
 
@@ -50,11 +50,11 @@ static Reservation *reservation_holding(CUdeviceptr start, size_t size) {
   return nullptr;
 }
 
-static bool overlaps(const Mapping *mapping, CUdeviceptr start, size_t size) {
+static bool overlaps(const VirtualMapping *mapping, CUdeviceptr start, size_t size) {
   return mapping->start < start + size && start < mapping->start + mapping->size;
 }
 
-static Mapping *mapping_within(CUdeviceptr start, size_t size) {
+static VirtualMapping *mapping_within(CUdeviceptr start, size_t size) {
   Reservation *reservation = reservation_holding(start, size);
   for (size_t i = 0; reservation && i < arrlenu(reservation->mappings); i++)
     if (overlaps(&reservation->mappings[i], start, size)) return &reservation->mappings[i];
@@ -66,7 +66,7 @@ static Mapping *mapping_within(CUdeviceptr start, size_t size) {
 static Reservation *begin_change(CUdeviceptr start, size_t size) {
   streams_synchronize_users(UINT32_MAX);
   CUdeviceptr next = start;
-  for (Mapping *each;
+  for (VirtualMapping *each;
        next - start < size && (each = mapping_within(next, 1)) && each->start == next;)
     next += each->size;
   return size && next - start == size ? reservation_holding(start, size) : nullptr;
@@ -77,11 +77,11 @@ static cudaError_t end_change(Reservation *reservation) {
   host_stack_capture(&stack);
   if (reservation->accessible) allocation_free(reservation->accessible, &stack);
   reservation->accessible = nullptr;
-  const Mapping *first = nullptr;
+  const VirtualMapping *first = nullptr;
   CUdeviceptr end = 0;
   uint32_t devices = 0;
   for (size_t i = 0; i < arrlenu(reservation->mappings); i++) {
-    const Mapping *each = &reservation->mappings[i];
+    const VirtualMapping *each = &reservation->mappings[i];
     if (!each->readers) continue;
     if (!first || each->start < first->start) first = each;
     if (each->start + each->size > end) end = each->start + each->size;
@@ -202,7 +202,7 @@ DRIVER(cuMemGetAllocationPropertiesFromHandle, (CUmemAllocationProp *, propertie
   return DRIVER_LOCKED(check_physical(physical) ?: API_RESULT(properties, physical->properties));
 }
 
-static cudaError_t retain(CUmemGenericAllocationHandle *handle, const Mapping *mapping) {
+static cudaError_t retain(CUmemGenericAllocationHandle *handle, const VirtualMapping *mapping) {
   if (!handle || !mapping) return cudaErrorInvalidValue;
   mapping->physical->handles++;
   *handle = (CUmemGenericAllocationHandle)mapping->physical;
@@ -222,7 +222,8 @@ static cudaError_t map(CUdeviceptr start, size_t size, Physical *physical) {
              reservation->storage + (start - reservation->start)) == MAP_FAILED)
     return cudaErrorMemoryAllocation;
   physical->mappings++;
-  arrput(reservation->mappings, ((Mapping){.start = start, .size = size, .physical = physical}));
+  arrput(reservation->mappings,
+         ((VirtualMapping){.start = start, .size = size, .physical = physical}));
   return cudaSuccess;
 }
 
@@ -257,7 +258,7 @@ static cudaError_t set_access(CUdeviceptr start, size_t size, const CUmemAccessD
   Reservation *reservation = begin_change(start, size);
   if (!reservation) return cudaErrorInvalidValue;
   for (size_t i = 0; i < arrlenu(reservation->mappings); i++) {
-    Mapping *mapping = &reservation->mappings[i];
+    VirtualMapping *mapping = &reservation->mappings[i];
     for (size_t k = 0; k < count && overlaps(mapping, start, size); k++) {
       uint32_t bit = device_bit(device_at(accesses[k].location.id));
       bool writes = accesses[k].flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
@@ -275,7 +276,8 @@ DRIVER(cuMemSetAccess, (CUdeviceptr, start), (size_t, size), (const CUmemAccessD
   return error ?: DRIVER_LOCKED(set_access(start, size, accesses, count));
 }
 
-static cudaError_t get_access(unsigned long long *flags, const Mapping *mapping, int device) {
+static cudaError_t get_access(unsigned long long *flags, const VirtualMapping *mapping,
+                              int device) {
   if (!mapping) return cudaErrorInvalidValue;
   if (mapping->writers >> device & 1) return API_RESULT(flags, CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
   return API_RESULT(flags, mapping->readers >> device & 1 ? CU_MEM_ACCESS_FLAGS_PROT_READ

@@ -25,7 +25,7 @@ struct CUgraph_st {
   Node **nodes;  // stb_ds array, in the order of creation
   bool is_named; // it and its nodes have handles
   bool is_owned; // by a node
-  unsigned executables;
+  unsigned execs;
   HeldObject *user_objects;               // stb_ds array
   cudaGraphConditionalHandle *conditions; // stb_ds array
 };

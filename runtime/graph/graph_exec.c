@@ -186,7 +186,7 @@ static cudaGraphInstantiateResult check_nodes(const Graph *graph, bool restricte
   return cudaGraphInstantiateSuccess;
 }
 
-cudaGraphInstantiateResult executable_check(const Graph *graph, bool for_device, Node **culprit) {
+cudaGraphInstantiateResult graph_exec_check(const Graph *graph, bool for_device, Node **culprit) {
   unsigned work =
       1 << cudaGraphNodeTypeKernel | 1 << cudaGraphNodeTypeMemcpy | 1 << cudaGraphNodeTypeMemset;
   cudaGraphInstantiateResult result = check_nodes(graph, for_device, culprit);
@@ -228,15 +228,15 @@ static void hold_user_objects(const Graph *graph, Work **end, const Unfolding *u
   chain(end, hold, unfolding);
 }
 
-cudaError_t executable_launch(Executable *executable, Stream *stream) {
-  const Graph *graph = executable->graph;
+cudaError_t graph_exec_launch(GraphExec *exec, Stream *stream) {
+  const Graph *graph = exec->graph;
   if (graph_contains(graph, MEMORY_NODE_TYPES) &&
-      !track_memory(graph, executable->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch))
+      !track_memory(graph, exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch))
     return cudaErrorInvalidValue;
   Unfolding unfolding = {.stream = stream->id};
-  Work *end = unfold(graph, stream_mark(stream, executable->last_launch), &unfolding);
+  Work *end = unfold(graph, stream_mark(stream, exec->last_launch), &unfolding);
   hold_user_objects(graph, &end, &unfolding);
-  work_assign(&executable->last_launch, end);
+  work_assign(&exec->last_launch, end);
   work_assign(&stream->last, end);
   work_release(end);
   return cudaSuccess;
@@ -255,7 +255,7 @@ static bool is_same_place(const Region *was, const Region *is) {
   return owners[0] == owners[1];
 }
 
-bool executable_can_change(const Operation *was, const Operation *is) {
+bool graph_exec_can_change(const Operation *was, const Operation *is) {
   if (is->type == cudaGraphNodeTypeMemcpy) {
     const Copy *old = &was->copy, *new = &is->copy;
     return is_same_place(&old->to, &new->to) && is_same_place(&old->from, &new->from) &&
@@ -290,7 +290,7 @@ static cudaGraphExecUpdateResultInfo compare(const Graph *old, const Graph *new)
     size_t old_count, new_count;
     Graph *const *old_inner = operation_graphs(was, &old_count);
     Graph *const *new_inner = operation_graphs(is, &new_count);
-    if (old_count != new_count || !executable_can_change(was, is))
+    if (old_count != new_count || !graph_exec_can_change(was, is))
       return (Result){cudaGraphExecUpdateErrorParametersChanged, after, nullptr};
     for (size_t k = 0; k < new_count; k++) {
       Result inner = compare(old_inner[k], new_inner[k]);

@@ -13,10 +13,10 @@ struct CUgraphExec_st {
 // These need the API lock.
 
 // On failure it gives a node that is at fault, unless the graph as a whole is.
-cudaGraphInstantiateResult executable_check(const Graph *graph, bool for_device, Node **culprit);
-cudaError_t executable_launch(Executable *executable, Stream *stream);
+cudaGraphInstantiateResult graph_exec_check(const Graph *graph, bool for_device, Node **culprit);
+cudaError_t graph_exec_launch(GraphExec *exec, Stream *stream);
 // Whether an instantiated operation may be replaced by this other one of its type.
-bool executable_can_change(const Operation *was, const Operation *is);
+bool graph_exec_can_change(const Operation *was, const Operation *is);
 // Gives an executable's graph the parameters of another of the same shape.
 cudaGraphExecUpdateResultInfo graph_update(Graph **instance, const Graph *graph);
 

@@ -117,7 +117,7 @@ static bool instance_can_become(const Operation *was, const Operation *is) {
   if (is->type == cudaGraphNodeTypeMemcpy && !(is_one_run(&was->copy) && is_one_run(&is->copy)))
     return false;
   if (is->type == cudaGraphNodeTypeMemset && extent_is_empty(is->fill.size)) return false;
-  return executable_can_change(was, is);
+  return graph_exec_can_change(was, is);
 }
 
 cudaError_t node_update(Node *node, NodeParameters *parameters) {

@@ -16,13 +16,13 @@ static const uint64_t QUARANTINE_BYTES = 16ULL << 30;
 // and the program to go on with once one has failed.
 enum { QUARANTINE_CAP_DIVISOR = 64, HEADROOM_BYTES = 64 << 20 };
 
-typedef struct Mapping {
+typedef struct HostMapping {
   char *start;
   size_t size;
-} Mapping;
+} HostMapping;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Mapping *quarantine;
+static HostMapping *quarantine;
 static uint64_t quarantined_bytes;
 
 static uint64_t address_space_cap(void) {
@@ -56,7 +56,7 @@ Object *host_memory_allocate(ObjectKind kind, uint64_t size) {
 }
 
 void host_memory_free(Object *object) {
-  Mapping mapping = {(char *)object->address, host_memory_extent(object->size)};
+  HostMapping mapping = {(char *)object->address, host_memory_extent(object->size)};
   memory_free(object);
   madvise(mapping.start, mapping.size, MADV_DONTNEED);
   mprotect(mapping.start, mapping.size, PROT_NONE);

@@ -57,7 +57,7 @@ static bool owns_run(void) { return getpid() == owner; }
 
 static int conclude(int program_status) {
   output_flush();
-  unchecked_report();
+  refused_launches_report();
   return run_finish(engine, program_status);
 }
 

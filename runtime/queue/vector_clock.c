@@ -5,22 +5,22 @@
 
 #include "interp/base/containers.h"
 
-static Clock latest_ticks;
+static VectorClock latest_ticks;
 
-static void raise_tick(Clock *clock, size_t timeline, uint64_t tick) {
+static void raise_tick(VectorClock *clock, size_t timeline, uint64_t tick) {
   while (arrlenu(*clock) <= timeline) arrput(*clock, 0);
   if ((*clock)[timeline] < tick) (*clock)[timeline] = tick;
 }
 
-void clock_join(Clock *clock, Clock other) {
+void vector_clock_join(VectorClock *clock, VectorClock other) {
   for (size_t timeline = arrlenu(other); timeline--;) raise_tick(clock, timeline, other[timeline]);
 }
 
-void clock_include(Clock *clock, const WorkOrder *order) {
+void vector_clock_include(VectorClock *clock, const WorkOrder *order) {
   if (order->tick) raise_tick(clock, order->timeline, order->tick);
 }
 
-void clock_place(Clock clock, WorkOrder *order) {
+void vector_clock_place(VectorClock clock, WorkOrder *order) {
   size_t known = arrlenu(clock), timeline = 0;
   while (timeline < known && clock[timeline] != latest_ticks[timeline]) timeline++;
   if (timeline == known) {

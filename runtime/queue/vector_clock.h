@@ -4,10 +4,10 @@
 #include "interp/exec/launch.h"
 
 // An stb_ds array: the latest tick known of each timeline.
-typedef uint64_t *Clock;
+typedef uint64_t *VectorClock;
 
-void clock_join(Clock *clock, Clock other);
-void clock_include(Clock *clock, const WorkOrder *order);
+void vector_clock_join(VectorClock *clock, VectorClock other);
+void vector_clock_include(VectorClock *clock, const WorkOrder *order);
 
 // Gives work that follows `clock` the next tick of a timeline. The order borrows the clock.
-void clock_place(Clock clock, WorkOrder *order);
+void vector_clock_place(VectorClock clock, WorkOrder *order);

@@ -53,8 +53,8 @@ static struct {
   PendingRelease *releases;
   size_t unfinished, ranked_unfinished;
   uint64_t ranks, starts;
-  uint64_t changes; // submissions and completions
-  Clock host_clock; // one for all host threads, whose own synchronisation cusim cannot see
+  uint64_t changes;       // submissions and completions
+  VectorClock host_clock; // one for all host threads, whose own synchronisation cusim cannot see
 
   unsigned waiters, settlers, held_back;
   uint64_t stalls, queries;
@@ -173,13 +173,13 @@ static void close_work(Work *work) {
     if (work->kind == WORK_MARKER) work->finished_at = seconds_now();
     for (size_t i = 0; i < dependent_count(work); i++) {
       Work *dependent = dependent_at(work, i);
-      clock_join(&dependent->clock, work->clock);
+      vector_clock_join(&dependent->clock, work->clock);
       dependent->unfinished_earlier--;
       offer(dependent);
     }
     arrfree(work->more_dependents);
     Work *parent = work->parent;
-    if (parent) clock_join(&parent->clock, work->clock);
+    if (parent) vector_clock_join(&parent->clock, work->clock);
     work->done = true;
     scheduler.changes++;
     scheduler.unfinished--;
@@ -207,7 +207,7 @@ static void end_run(Work *work) {
   size_t index = 0;
   while (scheduler.running[index] != work) index++;
   arrdel(scheduler.running, index);
-  if (scheduler.keeps_clocks) clock_include(&work->clock, &work->order);
+  if (scheduler.keeps_clocks) vector_clock_include(&work->clock, &work->order);
   close_work(work);
   run_due_releases();
 }
@@ -234,7 +234,7 @@ static void *serve_callbacks(void *) {
       continue;
     }
     // A callback may tell any host thread that the work before it is done.
-    clock_join(&scheduler.host_clock, work->clock);
+    vector_clock_join(&scheduler.host_clock, work->clock);
     in_callback = true;
     run_unlocked(work);
     in_callback = false;
@@ -252,7 +252,7 @@ static void start(Work *work) {
   work->started = ++scheduler.starts;
   arrput(scheduler.running, work);
   if (scheduler.keeps_clocks)
-    clock_place(work->clock, &work->order);
+    vector_clock_place(work->clock, &work->order);
   else
     work->order.tick = work->started;
   if (work->kind != WORK_CALLBACK) {
@@ -326,7 +326,7 @@ void work_submit(Work *work, Work *const *earlier, size_t count, Work *parent) {
     Work *other = earlier[i];
     if (!other) continue;
     if (other->done) {
-      clock_join(&work->clock, other->clock);
+      vector_clock_join(&work->clock, other->clock);
       continue;
     }
     work->unfinished_earlier++;
@@ -342,11 +342,11 @@ void work_submit(Work *work, Work *const *earlier, size_t count, Work *parent) {
   if (parent) {
     work->parent = parent;
     parent->open++;
-    clock_join(&work->clock, parent->clock);
-    if (scheduler.keeps_clocks) clock_include(&work->clock, &parent->order);
+    vector_clock_join(&work->clock, parent->clock);
+    if (scheduler.keeps_clocks) vector_clock_include(&work->clock, &parent->order);
     give_rank(work, parent->rank);
   } else {
-    clock_join(&work->clock, scheduler.host_clock);
+    vector_clock_join(&work->clock, scheduler.host_clock);
     if (!scheduler.seeded)
       give_rank(work, ++scheduler.ranks);
     else if (!work->unranked_earlier)
@@ -452,7 +452,7 @@ void work_wait(Work *work) {
   scheduler.waiters++;
   while (!work->done) await_change(FOREVER);
   scheduler.waiters--;
-  clock_join(&scheduler.host_clock, work->clock);
+  vector_clock_join(&scheduler.host_clock, work->clock);
   unlock();
 }
 
@@ -466,7 +466,7 @@ bool work_query(Work *work) {
     run_ready();
   }
   bool done = work->done;
-  if (done) clock_join(&scheduler.host_clock, work->clock);
+  if (done) vector_clock_join(&scheduler.host_clock, work->clock);
   unlock();
   if (!done) sched_yield();
   return done;

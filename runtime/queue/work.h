@@ -29,7 +29,7 @@ struct Work {
   uint64_t started;
   Work *parent, *next, *first_dependent;
   Work **more_dependents;
-  Clock clock;
+  VectorClock clock;
 };
 
 void work_configure(const Options *options);

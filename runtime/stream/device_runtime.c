@@ -24,13 +24,13 @@ enum : uint64_t {
   THREAD_STREAMS = 1ULL << 63,
 };
 
-typedef struct Request {
+typedef struct ChildLaunch {
   Operation operation;
   uint64_t stream, event;
-} Request;
+} ChildLaunch;
 
 typedef struct DeviceLaunches {
-  Request *requests;
+  ChildLaunch *requests;
   uint64_t handles_created;
   struct {
     uint64_t key; // the thread's index in the grid
@@ -83,7 +83,7 @@ static bool was_created(const LaneCall *call, uint64_t handle) {
   return handle - FIRST_CREATED_HANDLE < launches_of(call)->handles_created;
 }
 
-static cudaError_t enqueue(const LaneCall *call, Request request) {
+static cudaError_t enqueue(const LaneCall *call, ChildLaunch request) {
   const ExternalCall *callee = call->op->detail;
   if (request.stream > STREAM_FIRE_AND_FORGET && !was_created(call, request.stream)) {
     operation_clear(&request.operation);
@@ -141,7 +141,7 @@ static uint64_t launch_kernel(const LaneCall *call) {
       memcpy(child.parameters, buffer->storage, size < buffer->size ? size : buffer->size);
     Operation operation = begin(call, cudaGraphNodeTypeKernel);
     operation.kernel = child;
-    error = enqueue(call, (Request){operation, arguments[5], 0});
+    error = enqueue(call, (ChildLaunch){operation, arguments[5], 0});
   }
   if (buffer) {
     NOTIFY(call->gang->block->observers, object_end, buffer);
@@ -170,7 +170,7 @@ static cudaError_t use_event(const LaneCall *call, enum cudaGraphNodeType type, 
                              uint64_t event) {
   if (!was_created(call, event) || stream == STREAM_TAIL || stream == STREAM_FIRE_AND_FORGET)
     return cudaErrorInvalidValue;
-  return enqueue(call, (Request){begin(call, type), stream, event});
+  return enqueue(call, (ChildLaunch){begin(call, type), stream, event});
 }
 
 static uint64_t record_event(const LaneCall *call) {
@@ -187,7 +187,7 @@ static cudaError_t enqueue_copy(const LaneCall *call, CopyParameters parameters,
   if (parameters.kind != cudaMemcpyDeviceToDevice) return cudaErrorInvalidMemcpyDirection;
   Operation operation = begin(call, cudaGraphNodeTypeMemcpy);
   return copy_prepare(&operation.copy, &parameters)
-             ?: enqueue(call, (Request){operation, stream, 0});
+             ?: enqueue(call, (ChildLaunch){operation, stream, 0});
 }
 
 static uint64_t copy_1d(const LaneCall *call) {
@@ -215,7 +215,7 @@ static cudaError_t enqueue_fill(const LaneCall *call, struct cudaPitchedPtr to, 
                                 uint8_t value, uint64_t stream) {
   Operation operation = begin(call, cudaGraphNodeTypeMemset);
   return fill_prepare(&operation.fill, to, size, value, 1)
-             ?: enqueue(call, (Request){operation, stream, 0});
+             ?: enqueue(call, (ChildLaunch){operation, stream, 0});
 }
 
 static uint64_t fill_1d(const LaneCall *call) {
@@ -421,7 +421,7 @@ typedef struct Latest {
   Work *value;
 } Latest;
 
-static Work *submit_request(Task *parent, Request *request, Latest **latest, Work *also) {
+static Work *submit_request(Task *parent, ChildLaunch *request, Latest **latest, Work *also) {
   Work *earlier[] = {hmget(*latest, request->stream), also};
   if (request->operation.type == cudaGraphNodeTypeWaitEvent)
     earlier[1] = hmget(*latest, request->event);
@@ -440,7 +440,7 @@ static Work *submit_request(Task *parent, Request *request, Latest **latest, Wor
 void device_runtime_submit(Task *task) {
   DeviceLaunches *launches = task->children;
   if (!launches) return;
-  Request *requests = launches->requests;
+  ChildLaunch *requests = launches->requests;
   Latest *latest = nullptr;
   Work **works = nullptr;
   for (size_t i = 0; i < arrlenu(requests); i++)

@@ -17,7 +17,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Refusal **refusals; // one for each thread that has had any
 static thread_local Refusal *own;
 
-void unchecked_note_refusal(const KernelCall *call, size_t shared_bytes, cudaError_t error) {
+void refused_launch_note(const KernelCall *call, size_t shared_bytes, cudaError_t error) {
   const KernelSymbol *symbol = kernel_symbol_find(call->function);
   if (!process_options()->checks || !symbol) return;
   pthread_mutex_lock(&lock);
@@ -35,7 +35,7 @@ void unchecked_note_refusal(const KernelCall *call, size_t shared_bytes, cudaErr
   pthread_mutex_unlock(&lock);
 }
 
-void unchecked_forgive(void) {
+void refused_launch_forgive(void) {
   if (!own) return;
   pthread_mutex_lock(&lock);
   free(own->message);
@@ -43,7 +43,7 @@ void unchecked_forgive(void) {
   pthread_mutex_unlock(&lock);
 }
 
-void unchecked_report(void) {
+void refused_launches_report(void) {
   pthread_mutex_lock(&lock);
   for (size_t i = 0; i < arrlenu(refusals); i++) {
     if (!refusals[i]->message) continue;

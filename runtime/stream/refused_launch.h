@@ -4,9 +4,9 @@
 
 #include "runtime/stream/operation.h"
 
-void unchecked_note_refusal(const KernelCall *call, size_t shared_bytes, cudaError_t error);
+void refused_launch_note(const KernelCall *call, size_t shared_bytes, cudaError_t error);
 
 // The calling thread has looked at its last error.
-void unchecked_forgive(void);
+void refused_launch_forgive(void);
 
-void unchecked_report(void);
+void refused_launches_report(void);

@@ -27,18 +27,18 @@ f64 integer_rounded(u64 magnitude, bool negative, u32 rounding) {
   return negative ? -value : value;
 }
 
-typedef struct Layout {
+typedef struct FloatLayout {
   int exponent_bits, fraction_bits, padding_bits;
   u32 largest; // finite; one more is infinity, or for e4m3 NaN
-} Layout;
+} FloatLayout;
 
-static const Layout LAYOUTS[FORMAT_SATURATED] = {
+static const FloatLayout LAYOUTS[FORMAT_SATURATED] = {
     [FORMAT_F32] = {8, 23, 0, 0x7f7fffff}, [FORMAT_TF32] = {8, 10, 13, 0x3fbff},
     [FORMAT_F16] = {5, 10, 0, 0x7bff},     [FORMAT_BF16] = {8, 7, 0, 0x7f7f},
     [FORMAT_E4M3] = {4, 3, 0, 0x7e},       [FORMAT_E5M2] = {5, 2, 0, 0x7b}};
 
 u32 narrow_rounded(f64 x, u32 format, u32 rounding) {
-  Layout layout = LAYOUTS[format % FORMAT_SATURATED];
+  FloatLayout layout = LAYOUTS[format % FORMAT_SATURATED];
   if (!layout.largest) return 0;
   u32 sign = 1U << (layout.exponent_bits + layout.fraction_bits);
   if (isnan(x)) return (sign - 1) << layout.padding_bits;

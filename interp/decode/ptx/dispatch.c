@@ -10,13 +10,13 @@ enum {
   READS_GUARD = 4, // the lowering deals with the guard itself
 };
 
-typedef struct Row {
+typedef struct InstructionRow {
   const char *mnemonic;
   Lowering *lower;
   unsigned variant, flags;
-} Row;
+} InstructionRow;
 
-static const Row ROWS[] = {
+static const InstructionRow ROWS[] = {
 #define FAMILY(name)
 #define INSTRUCTION(...) {__VA_ARGS__},
 #include "interp/decode/ptx/instructions.def"
@@ -41,8 +41,8 @@ static bool has_float_type(const Instruction *in) {
   return false;
 }
 
-static const Row *find_row(const Instruction *in) {
-  for (const Row *row = ROWS; row < ROWS + COUNT_OF(ROWS); row++)
+static const InstructionRow *find_row(const Instruction *in) {
+  for (const InstructionRow *row = ROWS; row < ROWS + COUNT_OF(ROWS); row++)
     if (match_mnemonic(in, row->mnemonic) && (!(row->flags & ON_FLOATS) || has_float_type(in)))
       return row;
   return nullptr;
@@ -63,7 +63,7 @@ static void commit_assignments(Instruction *in, Value guard) {
 }
 
 // The destinations are pinned, since they have a value on either path.
-static void lower_behind_branch(Instruction *in, const Row *row, Value guard) {
+static void lower_behind_branch(Instruction *in, const InstructionRow *row, Value guard) {
   const PtxOperand *first = &in->operands[0];
   for (unsigned i = 0; i < first->count && !first->is_address; i++) {
     if (first->terms[i].kind != TERM_REGISTER) continue;
@@ -80,7 +80,7 @@ static void lower_behind_branch(Instruction *in, const Row *row, Value guard) {
 }
 
 bool lower_instruction(Instruction *in) {
-  const Row *row = find_row(in);
+  const InstructionRow *row = find_row(in);
   if (!row) return false;
   for (unsigned i = match_mnemonic(in, row->mnemonic); i-- > 0;) in->words[i] = nullptr;
   bool guarded = in->guard.kind != TERM_SINK && !(row->flags & READS_GUARD);

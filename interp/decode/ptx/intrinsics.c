@@ -13,20 +13,20 @@ static const struct {
 #include "interp/decode/ptx/intrinsics.def"
 };
 
-typedef struct Capture {
+typedef struct NamePart {
   const char *text;
   size_t length;
-} Capture;
+} NamePart;
 
 enum { MAX_CAPTURES = 3 };
 
-static bool match(const char *pattern, const char *name, Capture *captures) {
+static bool match(const char *pattern, const char *name, NamePart *captures) {
   while (*pattern && *pattern == *name) pattern++, name++;
   if (*pattern != '*' && *pattern != '?') return !*pattern && !*name;
   size_t shortest = *pattern == '?' ? strcspn(name, ".") : 0;
   size_t longest = *pattern == '?' ? shortest : strlen(name);
   for (size_t length = shortest; length <= longest; length++) {
-    *captures = (Capture){name, length};
+    *captures = (NamePart){name, length};
     if (match(pattern + 1, name + length, captures + 1)) return true;
   }
   return false;
@@ -68,12 +68,12 @@ static void list_operands(char **text, char which, int64_t result_count, int64_t
 }
 
 // An stb_ds array.
-static char *spell(const char *source, const Capture *captures, int64_t result_count,
+static char *spell(const char *source, const NamePart *captures, int64_t result_count,
                    int64_t total) {
   char *text = nullptr;
   for (; *source; source++) {
     if (*source == '#') {
-      const Capture *capture = &captures[*++source - '1'];
+      const NamePart *capture = &captures[*++source - '1'];
       append_text(&text, capture->text, capture->length);
     } else if (*source == '&') {
       list_operands(&text, *++source, result_count, total);
@@ -85,7 +85,7 @@ static char *spell(const char *source, const Capture *captures, int64_t result_c
   return text;
 }
 
-static bool lower_as(Draft *draft, const char *name, const char *source, const Capture *captures,
+static bool lower_as(Draft *draft, const char *name, const char *source, const NamePart *captures,
                      const TargetCall *call) {
   bool has_pairs = strstr(name, "x2") || strstr(name, ".v2") || strstr(name, "mma.");
   Binding *bindings = nullptr;
@@ -103,7 +103,7 @@ static bool lower_as(Draft *draft, const char *name, const char *source, const C
 
 char *lower_nvvm_intrinsic(Draft *draft, const char *name, const TargetCall *call) {
   char *bare = bare_name(name);
-  Capture captures[MAX_CAPTURES] = {};
+  NamePart captures[MAX_CAPTURES] = {};
   size_t row = 0;
   while (row < COUNT_OF(INTRINSICS) && !match(INTRINSICS[row].pattern, bare, captures)) row++;
   bool lowered =

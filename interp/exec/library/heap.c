@@ -10,14 +10,14 @@
 
 enum { DEFAULT_HEAP_LIMIT = 8 << 20, GRANULE = 16, MAX_DEVICES = sizeof((Object){}.devices) * 8 };
 
-typedef struct Allocation {
+typedef struct HeapBlock {
   Object *key;
   uint64_t serial;
-} Allocation;
+} HeapBlock;
 
 typedef struct Heap {
   uint64_t used, allocations_made;
-  Allocation *live; // stb_ds map
+  HeapBlock *live; // stb_ds map
 } Heap;
 
 // Globals, because allocations outlive the launch that made them.
@@ -56,7 +56,7 @@ static bool allocate(LaneCall *call, uint64_t size, uint64_t alignment) {
   }
   if (object) {
     heap->used += footprint(size);
-    hmputs(heap->live, ((Allocation){object, heap->allocations_made++}));
+    hmputs(heap->live, ((HeapBlock){object, heap->allocations_made++}));
   }
   size_t live = hmlenu(heap->live);
   pthread_mutex_unlock(&heaps_lock);
@@ -111,7 +111,7 @@ bool heap_free(LaneCall *call) {
 }
 
 static int compare_serials(const void *left, const void *right) {
-  const Allocation *a = left, *b = right;
+  const HeapBlock *a = left, *b = right;
   return (a->serial > b->serial) - (a->serial < b->serial);
 }
 

@@ -12,7 +12,7 @@ typedef struct Update {
 } Update;
 
 // Serves the lanes from `first` on that have its address, and returns the next lane.
-static unsigned update_place(Update *update, Reach *reach, unsigned first) {
+static unsigned update_place(Update *update, ObjectLanes *reach, unsigned first) {
   const LaneMask *lanes = &reach->access.lanes;
   uint64_t offset = reach->offsets[first];
   uint8_t *place = reach->access.object->storage + offset;
@@ -35,7 +35,7 @@ static unsigned update_place(Update *update, Reach *reach, unsigned first) {
 }
 
 // A comparison that fails only reads. Events keep the order of the lanes.
-static void notify_update(Gang *gang, const Update *update, const Reach *reach) {
+static void notify_update(Gang *gang, const Update *update, const ObjectLanes *reach) {
   Access access = reach->access;
   access.unchanged = &reach->unchanged;
   if (update->kind == ATOMIC_compare_exchange) {
@@ -59,7 +59,7 @@ const Op *execute_atomic(Gang *gang, const Op *op) {
   gang_read_lanes(gang, op->in[ACCESS_VALUE], update.a);
   gang_read_lanes(gang, op->in[ACCESS_SECOND_VALUE], update.b);
   bool changed = false;
-  Reach reach;
+  ObjectLanes reach;
   for (reach_begin(gang, op, ACCESS_UPDATE, &reach); reach_next(gang, &reach);) {
     update.kind = atomic_kind_for(op, reach.access.object);
     update.contended = is_contended(gang, reach.access.object);

@@ -48,7 +48,7 @@ static bool is_ordered(const Op *op, const Object *object) {
 const Op *execute_load(Gang *gang, const Op *op) {
   uint64_t values[GANG_LANES];
   unsigned size = op->access.size;
-  Reach reach;
+  ObjectLanes reach;
   for (reach_begin(gang, op, ACCESS_READ, &reach); reach_next(gang, &reach);) {
     const Object *object = reach.access.object;
     bool ordered = is_ordered(op, object);
@@ -89,7 +89,7 @@ const Op *execute_store(Gang *gang, const Op *op) {
   uint64_t values[GANG_LANES];
   gang_read_lanes(gang, op->in[ACCESS_VALUE], values);
   bool changed = false;
-  Reach reach;
+  ObjectLanes reach;
   for (reach_begin(gang, op, ACCESS_WRITE, &reach); reach_next(gang, &reach);) {
     FOR_EACH_LANE (lane, &reach.access.lanes) {
       if (store_lane(op, reach.access.object, lane, reach.offsets[lane], values[lane]))

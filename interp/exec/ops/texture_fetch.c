@@ -99,20 +99,20 @@ static i64 split_coordinate(f64 coordinate, bool linear, unsigned *weight) {
 }
 
 // Along one axis: two neighbouring texels, and the weight of the second.
-typedef struct Span {
+typedef struct TexelPair {
   i64 index[2];
   unsigned weight;
-} Span;
+} TexelPair;
 
-[[gnu::always_inline]] static inline Span locate(const Sample *sample, const TextureLevel *level,
-                                                 unsigned axis, bool linear) {
-  if (axis >= sample->dimensions) return (Span){.index = {axis == 2 ? sample->slice : 0}};
+[[gnu::always_inline]] static inline TexelPair
+locate(const Sample *sample, const TextureLevel *level, unsigned axis, bool linear) {
+  if (axis >= sample->dimensions) return (TexelPair){.index = {axis == 2 ? sample->slice : 0}};
   u32 size = level_extent(level, axis);
   f64 coordinate = sample->position[axis];
   if (sample->normalized) coordinate = (f32)(coordinate * size);
-  Span span = {};
+  TexelPair span = {};
   i64 first = split_coordinate(coordinate, linear, &span.weight) + sample->offset[axis];
-  if (linear && sample->seamless) return (Span){{first, first + 1}, span.weight};
+  if (linear && sample->seamless) return (TexelPair){{first, first + 1}, span.weight};
   span.index[0] = apply_addressing(sample, axis, first, size);
   if (linear) span.index[1] = apply_addressing(sample, axis, first + 1, size);
   return span;
@@ -162,8 +162,8 @@ static Texel read_around_cube(Sample *sample, const TextureLevel *level, i64 x, 
 
 static Texel filter_level(Sample *sample, const TextureLevel *level) {
   bool linear = filters_linearly(sample->texture, sample->fetch);
-  Span x = locate(sample, level, 0, linear), y = locate(sample, level, 1, linear);
-  Span z = locate(sample, level, 2, linear);
+  TexelPair x = locate(sample, level, 0, linear), y = locate(sample, level, 1, linear);
+  TexelPair z = locate(sample, level, 2, linear);
   if (!linear) return read_texel(sample, level, x.index[0], y.index[0], z.index[0]);
   Doubles sums = 0;
   for (unsigned k = 0; k <= !!z.weight; k++)
@@ -177,7 +177,7 @@ static Texel filter_level(Sample *sample, const TextureLevel *level) {
 // The order is counter-clockwise from the lower left, where rows count downward.
 static Texel gather(Sample *sample) {
   const TextureLevel *level = sample->texture->levels;
-  Span x = locate(sample, level, 0, true), y = locate(sample, level, 1, true);
+  TexelPair x = locate(sample, level, 0, true), y = locate(sample, level, 1, true);
   Texel gathered = {};
   for (unsigned i = 0; i < 4; i++)
     gathered[i] = read_neighbour(sample, level, x.index[i == 1 || i == 2], y.index[i < 2],

@@ -9,16 +9,16 @@
 #include <string.h>
 
 // Where a copy reads.
-typedef struct Span {
+typedef struct CopySource {
   Object *object;
   uint64_t offset;
   unsigned lane;
-} Span;
+} CopySource;
 
 typedef struct Checker {
   Observer observer;
   Origins origins;
-  Span copy_sources[GANG_LANES]; // between the read and the write of an OP_copy
+  CopySource copy_sources[GANG_LANES]; // between the read and the write of an OP_copy
 } Checker;
 
 // The shadows of what a block's threads last read, until OP_shadow_loaded takes them. Other threads
@@ -180,7 +180,7 @@ typedef struct Piece {
 } Piece;
 
 // The undefined parts of a span, as an stb_ds array. Unwritten ones have no origin yet.
-static Piece *undefined_pieces(Span from, uint64_t size) {
+static Piece *undefined_pieces(CopySource from, uint64_t size) {
   const Contents *contents = from.object ? contents_of(from.object) : nullptr;
   if (!contents || !contents->doubtful_pages) return nullptr;
   Piece *pieces = nullptr;
@@ -204,8 +204,8 @@ static Piece *undefined_pieces(Span from, uint64_t size) {
 }
 
 // The location is that of the copy, or null if unwritten bytes are to count as defined.
-static void copy_pieces(Checker *checker, Span to, Span from, uint64_t size, const Piece *pieces,
-                        const SourceLocation *location) {
+static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64_t size,
+                        const Piece *pieces, const SourceLocation *location) {
   Contents *contents = contents_of(to.object);
   if (!contents) return;
   uint64_t place = contents_place(to.object, to.lane, to.offset);
@@ -224,8 +224,8 @@ static void copy_pieces(Checker *checker, Span to, Span from, uint64_t size, con
 
 static void copy(Checker *checker, Gang *gang, const Access *access) {
   FOR_EACH_LANE (lane, &access->lanes) {
-    Span span = {access->object, access->offsets[lane], lane};
-    Span *from = &checker->copy_sources[lane];
+    CopySource span = {access->object, access->offsets[lane], lane};
+    CopySource *from = &checker->copy_sources[lane];
     if (access->kind == ACCESS_READ) {
       *from = span;
       continue;
@@ -345,13 +345,13 @@ static void check_copy_to_host(const Checker *checker, const Transfer *transfer,
 
 static void transfer(Observer *self, const Transfer *transfer) {
   Checker *checker = (Checker *)self;
-  Span from = {transfer->from, transfer->from_offset, 0};
+  CopySource from = {transfer->from, transfer->from_offset, 0};
   Piece *pieces = undefined_pieces(from, transfer->size);
   if (transfer->to && !host_reads_unseen(transfer->to)) {
     SourceLocation location = {};
     if (pieces && transfer->issued_at) location = host_stack_locate(transfer->issued_at);
-    copy_pieces(checker, (Span){transfer->to, transfer->to_offset, 0}, from, transfer->size, pieces,
-                &location);
+    copy_pieces(checker, (CopySource){transfer->to, transfer->to_offset, 0}, from, transfer->size,
+                pieces, &location);
   } else if (pieces) {
     check_copy_to_host(checker, transfer, pieces);
   }

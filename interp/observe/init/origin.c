@@ -22,7 +22,7 @@ typedef struct UndefinedSource {
 typedef struct UndefinedOrigin {
   uint32_t source;
   int64_t offset; // or -1
-} Origin;
+} UndefinedOrigin;
 
 typedef struct SourceKey {
   SourceLocation location;
@@ -35,7 +35,7 @@ struct SourceNumber {
 };
 
 static uint32_t add_origin(Origins *origins, uint32_t source, int64_t offset) {
-  arrput(origins->all, ((Origin){source, offset}));
+  arrput(origins->all, ((UndefinedOrigin){source, offset}));
   return (uint32_t)arrlenu(origins->all);
 }
 

@@ -10,7 +10,7 @@
 
 // Accesses that a GPU would make as one request. The IR splits a float4 into four floats, of which
 // only the first is aligned to 16, and lanes that touch different objects are reported apart.
-typedef struct Request {
+typedef struct MemoryRequest {
   const Gang *gang; // null when there is none
   const Op *op;     // null once its instruction has ended
   Counts *counts;
@@ -18,7 +18,7 @@ typedef struct Request {
   LaneMask lanes;
   uint64_t size, alignment;
   uint64_t addresses[GANG_LANES];
-} Request;
+} MemoryRequest;
 
 typedef struct Profiler {
   Observer observer;
@@ -27,7 +27,7 @@ typedef struct Profiler {
   KernelProfile **kernels; // stb_ds array
   const Launch *last_launch;
   KernelProfile *last_kernel;
-  Request reading, writing;
+  MemoryRequest reading, writing;
   LaneMask just_split; // a switch can split a warp several times, but is one branch
 } Profiler;
 
@@ -76,7 +76,7 @@ static Counts *counts_at(Profiler *self, const Gang *gang, const Op *op) {
   return &line->counts;
 }
 
-static void count_request(Request *request) {
+static void count_request(MemoryRequest *request) {
   for (unsigned warp = 0; request->gang && warp < GANG_WARPS; warp++)
     if (request->lanes.warp[warp])
       (request->shared ? count_shared_request : count_global_request)(
@@ -85,7 +85,7 @@ static void count_request(Request *request) {
   request->gang = nullptr;
 }
 
-static bool extends_request(const Request *request, const Access *access) {
+static bool extends_request(const MemoryRequest *request, const Access *access) {
   if (request->size + access->size > request->alignment ||
       !mask_equals(request->lanes, access->lanes))
     return false;
@@ -96,7 +96,7 @@ static bool extends_request(const Request *request, const Access *access) {
   return true;
 }
 
-static bool adds_lanes(const Request *request, const Access *access) {
+static bool adds_lanes(const MemoryRequest *request, const Access *access) {
   return request->op == access->op && request->size == access->size &&
          mask_is_empty(mask_and(request->lanes, access->lanes));
 }
@@ -111,7 +111,7 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
   ObjectKind kind = access->object->kind;
   if (access->op->opcode == OP_external || kind == OBJECT_CONSTANT || kind > OBJECT_SHARED) return;
   bool reads = access->kind == ACCESS_READ && access->op->opcode != OP_atomic;
-  Request *request = reads ? &self->reading : &self->writing;
+  MemoryRequest *request = reads ? &self->reading : &self->writing;
   bool related = request->gang == gang && request->shared == (kind == OBJECT_SHARED);
   if (related && declared_alignment(access->op) && extends_request(request, access)) {
     request->size += access->size;

@@ -7,9 +7,9 @@
 
 enum { LONGEST_SOURCE = 72, NARROWEST_COLUMN = 5 };
 
-typedef struct Layout {
+typedef struct ColumnWidths {
   int place, columns[PROFILE_COLUMN_COUNT];
-} Layout;
+} ColumnWidths;
 
 static char *place_text(SourceLocation location) {
   if (!location.file) return format_string("(no line)");
@@ -20,8 +20,8 @@ static void widen(int *width, const char *text) {
   if ((int)strlen(text) > *width) *width = (int)strlen(text);
 }
 
-static Layout lay_out(const KernelProfile *kernel, const Counts *total) {
-  Layout layout = {.place = NARROWEST_COLUMN};
+static ColumnWidths lay_out(const KernelProfile *kernel, const Counts *total) {
+  ColumnWidths layout = {.place = NARROWEST_COLUMN};
   for (ptrdiff_t i = 0; i < arrlen(kernel->lines); i++) {
     char *place = place_text(kernel->lines[i]->location);
     widen(&layout.place, place);
@@ -36,7 +36,8 @@ static Layout lay_out(const KernelProfile *kernel, const Counts *total) {
   return layout;
 }
 
-static void write_counts(FILE *out, const Layout *layout, const char *place, const Counts *counts) {
+static void write_counts(FILE *out, const ColumnWidths *layout, const char *place,
+                         const Counts *counts) {
   Cell cells[PROFILE_COLUMN_COUNT];
   counts_cells(counts, cells);
   fprintf(out, "%-*s", layout->place, place);
@@ -44,7 +45,7 @@ static void write_counts(FILE *out, const Layout *layout, const char *place, con
     fprintf(out, "  %*s", layout->columns[i], cells[i].text[0] ? cells[i].text : "-");
 }
 
-static void write_line(FILE *out, const Layout *layout, const LineProfile *line) {
+static void write_line(FILE *out, const ColumnWidths *layout, const LineProfile *line) {
   char *place = place_text(line->location), *source = source_line_text(line->location);
   write_counts(out, layout, place, &line->counts);
   if (source) {
@@ -66,7 +67,7 @@ static void write_kernel(FILE *out, const KernelProfile *kernel) {
   fprintf(out, "\nkernel %s, %" PRIu64 " launch%s\n", kernel->name, kernel->launches,
           kernel->launches == 1 ? "" : "es");
   Counts total = kernel_profile_total(kernel);
-  Layout layout = lay_out(kernel, &total);
+  ColumnWidths layout = lay_out(kernel, &total);
   fprintf(out, "%-*s", layout.place, "line");
   for (int i = 0; i < PROFILE_COLUMN_COUNT; i++)
     fprintf(out, "  %*s", layout.columns[i], PROFILE_COLUMNS[i]);

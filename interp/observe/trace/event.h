@@ -13,7 +13,7 @@ typedef struct Column {
   ValueType type;
   uint32_t lanes; // that have a value
   uint64_t bits[WARP_SIZE];
-  Place places[WARP_SIZE]; // where one has a name, it stands for the bits
+  NamedAddress places[WARP_SIZE]; // where one has a name, it stands for the bits
 } Column;
 
 typedef struct WarpAccess {
@@ -59,7 +59,7 @@ static inline Dim3 event_thread(const WarpEvent *event, unsigned lane) {
 }
 
 typedef struct CopyEvent {
-  Place to, from;
+  NamedAddress to, from;
   bool fill;
   uint64_t size;
   WorkOrder order;

@@ -10,23 +10,23 @@
 
 enum { SHORTEST_RUN = 3 };
 
-typedef struct Element {
-  const Place *place; // with no name for a number
+typedef struct LaneValue {
+  const NamedAddress *place; // with no name for a number
   uint64_t bits;
   bool indexed;
   int64_t whole; // an integer, an index or an offset; of a real, its bits
-} Element;
+} LaneValue;
 
 // The shown lanes of a column, in order.
-typedef struct Row {
+typedef struct LaneValues {
   ValueType type;
   unsigned count;
-  Element at[WARP_SIZE];
-} Row;
+  LaneValue at[WARP_SIZE];
+} LaneValues;
 
-static Element element_of(const Column *column, unsigned lane) {
-  const Place *place = &column->places[lane];
-  Element element = {.place = place, .bits = column->bits[lane]};
+static LaneValue element_of(const Column *column, unsigned lane) {
+  const NamedAddress *place = &column->places[lane];
+  LaneValue element = {.place = place, .bits = column->bits[lane]};
   if (place->name)
     element.indexed = place_index(place, &element.whole);
   else
@@ -34,22 +34,22 @@ static Element element_of(const Column *column, unsigned lane) {
   return element;
 }
 
-static bool are_alike(const Element *a, const Element *b) {
+static bool are_alike(const LaneValue *a, const LaneValue *b) {
   return a->place->name == b->place->name && a->place->number == b->place->number &&
          a->place->element_size == b->place->element_size && a->indexed == b->indexed;
 }
 
-static double real_at(const Row *row, unsigned i) {
+static double real_at(const LaneValues *row, unsigned i) {
   return number_as_real(row->type, row->at[i].bits);
 }
 
-static bool equals_previous(const Row *row, unsigned i) {
+static bool equals_previous(const LaneValues *row, unsigned i) {
   return row->at[i].whole == row->at[i - 1].whole && are_alike(&row->at[i], &row->at[i - 1]);
 }
 
 // Whether the step into element i is the step into element `second`, and is not 0.
-static bool keeps_step(const Row *row, unsigned second, unsigned i) {
-  const Element *at = row->at;
+static bool keeps_step(const LaneValues *row, unsigned second, unsigned i) {
+  const LaneValue *at = row->at;
   if (type_is_real(row->type)) {
     double step = real_at(row, second) - real_at(row, second - 1);
     return isfinite(step) && step != 0 && real_at(row, i - 1) + step == real_at(row, i);
@@ -60,14 +60,14 @@ static bool keeps_step(const Row *row, unsigned second, unsigned i) {
          step && are_alike(&at[i], &at[i - 1]);
 }
 
-static void write_element(Sink *sink, const Row *row, unsigned i) {
+static void write_element(Sink *sink, const LaneValues *row, unsigned i) {
   if (row->at[i].place->name)
     sink_write(sink, place_text(row->at[i].place).text);
   else
     sink_write(sink, number_text(row->type, row->at[i].bits).text);
 }
 
-static NumberText step_text(const Row *row, unsigned first) {
+static NumberText step_text(const LaneValues *row, unsigned first) {
   if (!type_is_real(row->type))
     return number_text(VALUE_INT64, (uint64_t)(row->at[first + 1].whole - row->at[first].whole));
   double step = real_at(row, first + 1) - real_at(row, first);
@@ -77,8 +77,8 @@ static NumberText step_text(const Row *row, unsigned first) {
   return number_text(VALUE_DOUBLE, f64_bits(step));
 }
 
-static void write_progression(Sink *sink, const Row *row, unsigned first, unsigned last) {
-  const Element *start = &row->at[first];
+static void write_progression(Sink *sink, const LaneValues *row, unsigned first, unsigned last) {
+  const LaneValue *start = &row->at[first];
   if (start->place->name) {
     sink_print(sink, "%s%s%" PRId64 "..%" PRId64, place_object_text(start->place).text,
                start->indexed ? "[" : "+(", start->whole, row->at[last].whole);
@@ -92,20 +92,20 @@ static void write_progression(Sink *sink, const Row *row, unsigned first, unsign
   if (start->place->name) sink_write(sink, start->indexed ? "]" : ")");
 }
 
-static unsigned repeat_length(const Row *row, unsigned first) {
+static unsigned repeat_length(const LaneValues *row, unsigned first) {
   unsigned end = first + 1;
   while (end < row->count && equals_previous(row, end)) end++;
   return end - first;
 }
 
-static unsigned progression_length(const Row *row, unsigned first) {
+static unsigned progression_length(const LaneValues *row, unsigned first) {
   unsigned end = first + 1;
   while (end < row->count && keeps_step(row, first + 1, end)) end++;
   return end - first >= SHORTEST_RUN ? end - first : 1;
 }
 
 static void fold_column(Sink *sink, const Column *column, uint32_t shown) {
-  Row row;
+  LaneValues row;
   row.type = column->type;
   row.count = 0;
   FOR_EACH_BIT (lane, shown & column->lanes) row.at[row.count++] = element_of(column, lane);

@@ -58,7 +58,7 @@ static void write_accesses(Sink *sink, const WarpAccess *accesses, unsigned lane
   bool reads = source->addresses.lanes >> lane & 1, writes = target->addresses.lanes >> lane & 1;
   if (!reads && !writes) return;
   const WarpAccess *access = writes ? target : source;
-  const Place *place = &access->addresses.places[lane];
+  const NamedAddress *place = &access->addresses.places[lane];
   write_string(sink, "address", place_text(place).text);
   write_string(sink, "object", place_object_text(place).text);
   sink_print(sink, ", \"offset\": %" PRId64 ", \"size\": %" PRIu64 ", \"space\": \"%s\"",

@@ -10,9 +10,9 @@
 // Tracks are numbered in one series, because some viewers take a thread's id to be unique.
 enum { HOST_PROCESS = 1, RANGE_TRACK = 2, FIRST_FREE_TRACK = 3 };
 
-typedef struct Track {
+typedef struct PerfettoTrack {
   uint64_t process, thread;
-} Track;
+} PerfettoTrack;
 
 typedef struct BlockClocks {
   const Block *key;
@@ -49,13 +49,13 @@ static void write_scratch(PerfettoWriter *self) {
 }
 
 // Every entry but the first begins with its comma, so that a trace that is cut short still loads.
-static void begin_entry(Sink *sink, char phase, Track track) {
+static void begin_entry(Sink *sink, char phase, PerfettoTrack track) {
   sink_print(sink, ",{\"ph\": \"%c\", \"pid\": %" PRIu64 ", \"tid\": %" PRIu64, phase,
              track.process, track.thread);
 }
 
 // These take the name from the scratch text.
-static void name_track(PerfettoWriter *self, const char *what, Track track) {
+static void name_track(PerfettoWriter *self, const char *what, PerfettoTrack track) {
   begin_entry(self->sink, 'M', track);
   sink_print(self->sink, ", \"name\": \"%s_name\", \"args\": {\"name\": ", what);
   write_scratch(self);
@@ -63,8 +63,8 @@ static void name_track(PerfettoWriter *self, const char *what, Track track) {
 }
 
 // A duration of 0 makes it an instant. The caller adds its arguments, and "}}\n".
-static void begin_slice(PerfettoWriter *self, const char *category, Track track, uint64_t start,
-                        uint64_t duration) {
+static void begin_slice(PerfettoWriter *self, const char *category, PerfettoTrack track,
+                        uint64_t start, uint64_t duration) {
   Sink *sink = self->sink;
   begin_entry(sink, duration ? 'X' : 'i', track);
   sink_print(sink, ", \"ts\": %" PRIu64, start);
@@ -74,8 +74,8 @@ static void begin_slice(PerfettoWriter *self, const char *category, Track track,
   sink_write(sink, ", \"args\": {");
 }
 
-static Track stream_track(PerfettoWriter *self, WorkOrder order) {
-  Track track = {HOST_PROCESS, hmget(self->stream_tracks, (uint64_t){order.timeline})};
+static PerfettoTrack stream_track(PerfettoWriter *self, WorkOrder order) {
+  PerfettoTrack track = {HOST_PROCESS, hmget(self->stream_tracks, (uint64_t){order.timeline})};
   if (track.thread) return track;
   track.thread = self->next_track++;
   hmput(self->stream_tracks, (uint64_t){order.timeline}, track.thread);
@@ -100,12 +100,12 @@ static BlockClocks *block_clocks(PerfettoWriter *self, const Block *block) {
   hmputs(self->blocks, clocks);
   sink_print(&self->scratch, "launch %" PRIu64 " %s, block " DIM3_FORMAT, block->launch->id,
              block->launch->kernel->name, DIM3_FIELDS(block->position));
-  name_track(self, "process", (Track){clocks.process, clocks.process});
+  name_track(self, "process", (PerfettoTrack){clocks.process, clocks.process});
   return hmgetp(self->blocks, block);
 }
 
-static Track warp_track(PerfettoWriter *self, BlockClocks *clocks, unsigned warp) {
-  Track track = {clocks->process, clocks->process + 1 + warp};
+static PerfettoTrack warp_track(PerfettoWriter *self, BlockClocks *clocks, unsigned warp) {
+  PerfettoTrack track = {clocks->process, clocks->process + 1 + warp};
   if (clocks->named_warps >> warp & 1) return track;
   clocks->named_warps |= 1U << warp;
   sink_print(&self->scratch, "warp %u", warp);
@@ -155,7 +155,7 @@ static void write_warp(TraceWriter *writer, const WarpEvent *event) {
   if (!sink_admit(sink)) return;
   BlockClocks *clocks = block_clocks(self, event->block);
   LaunchClock *launch = launch_clock(self, event->block->launch);
-  Track track = warp_track(self, clocks, event->warp);
+  PerfettoTrack track = warp_track(self, clocks, event->warp);
   uint64_t *now = &clocks->now[event->warp], duration = describe_warp_event(self, event, clocks);
   begin_slice(self, event->kind == WARP_RELEASE ? "wait" : WARP_EVENT_NAMES[event->kind], track,
               *now, duration);
@@ -185,7 +185,7 @@ static void end_block(TraceWriter *writer, const Block *block) {
 
 static void write_launch_slice(PerfettoWriter *self, const Launch *launch) {
   LaunchClock clock = *launch_clock(self, launch);
-  Track track = stream_track(self, launch->order);
+  PerfettoTrack track = stream_track(self, launch->order);
   sink_write(&self->scratch, launch->kernel->name);
   begin_slice(self, "launch", track, clock.start, clock.end - clock.start);
   sink_print(self->sink,
@@ -210,7 +210,7 @@ static void end_launch(TraceWriter *writer, const Launch *launch) {
 static void write_copy(TraceWriter *writer, const CopyEvent *event) {
   PerfettoWriter *self = (PerfettoWriter *)writer;
   if (!sink_admit(self->sink)) return;
-  Track track = stream_track(self, event->order);
+  PerfettoTrack track = stream_track(self, event->order);
   PlaceText from = place_text(&event->from), to = place_text(&event->to);
   if (event->fill)
     sink_print(&self->scratch, "fill %s", to.text);
@@ -221,7 +221,7 @@ static void write_copy(TraceWriter *writer, const CopyEvent *event) {
 }
 
 static void write_range_edge(PerfettoWriter *self, char phase, const char *name) {
-  begin_entry(self->sink, phase, (Track){HOST_PROCESS, RANGE_TRACK});
+  begin_entry(self->sink, phase, (PerfettoTrack){HOST_PROCESS, RANGE_TRACK});
   sink_print(self->sink, ", \"ts\": %" PRIu64 ", \"cat\": \"range\", \"name\": ", self->now++);
   sink_write_json_string(self->sink, name);
   sink_write(self->sink, "}\n");
@@ -261,6 +261,6 @@ TraceWriter *perfetto_writer_create(Sink *sink) {
              "\"args\": {\"name\": \"host\"}}\n",
              TRACE_VERSION, HOST_PROCESS, HOST_PROCESS);
   sink_write(&self->scratch, "ranges");
-  name_track(self, "thread", (Track){HOST_PROCESS, RANGE_TRACK});
+  name_track(self, "thread", (PerfettoTrack){HOST_PROCESS, RANGE_TRACK});
   return &self->writer;
 }

@@ -14,7 +14,7 @@ void place_names_remove(PlaceNames *names, const Object *object) {
 }
 
 // Prefers the parameter that points nearest below the place.
-static bool name_by_parameter(const Launch *launch, Place *place) {
+static bool name_by_parameter(const Launch *launch, NamedAddress *place) {
   const Parameter *parameters = launch->kernel->parameters;
   int64_t offset = place->offset;
   uint64_t nearest = UINT64_MAX;
@@ -31,7 +31,7 @@ static bool name_by_parameter(const Launch *launch, Place *place) {
   return place->name;
 }
 
-static void name_within_parameters(const Kernel *kernel, Place *place) {
+static void name_within_parameters(const Kernel *kernel, NamedAddress *place) {
   for (ptrdiff_t i = 0; i < arrlen(kernel->parameters); i++) {
     const Parameter *parameter = &kernel->parameters[i];
     if (!parameter->name || (uint64_t)(place->offset - parameter->offset) >= parameter->size)
@@ -42,10 +42,10 @@ static void name_within_parameters(const Kernel *kernel, Place *place) {
   }
 }
 
-Place place_in_object(PlaceNames *names, const Launch *launch, const Object *object,
-                      int64_t offset) {
-  if (!object) return (Place){.name = "host"};
-  Place place = {object, object->name, 0, offset, object->element_size};
+NamedAddress place_in_object(PlaceNames *names, const Launch *launch, const Object *object,
+                             int64_t offset) {
+  if (!object) return (NamedAddress){.name = "host"};
+  NamedAddress place = {object, object->name, 0, offset, object->element_size};
   if (place.name) return place;
   if (object->kind >= OBJECT_SHARED) {
     place.name = place_space_name(&place);
@@ -57,23 +57,23 @@ Place place_in_object(PlaceNames *names, const Launch *launch, const Object *obj
   return place;
 }
 
-Place place_of_pointer(PlaceNames *names, const Gang *gang, uint64_t address) {
-  if (!address) return (Place){.name = "null"};
-  if (address <= UINT32_MAX) return (Place){};
+NamedAddress place_of_pointer(PlaceNames *names, const Gang *gang, uint64_t address) {
+  if (!address) return (NamedAddress){.name = "null"};
+  if (address <= UINT32_MAX) return (NamedAddress){};
   if (address_window(address) == FUNCTION_WINDOW) {
     Function **functions = gang->block->program->functions;
     uint64_t index = function_index_at(address);
-    return (Place){.name = index < gang->block->program->function_count && functions[index]
-                               ? functions[index]->name
-                               : nullptr};
+    return (NamedAddress){.name = index < gang->block->program->function_count && functions[index]
+                                      ? functions[index]->name
+                                      : nullptr};
   }
   const Object *object = gang_find_object(gang, address);
-  if (!object && address_window(address)) return (Place){};
+  if (!object && address_window(address)) return (NamedAddress){};
   return place_in_object(names, gang->block->launch, object,
                          object ? (int64_t)(address - object->address) : 0);
 }
 
-PlaceText place_object_text(const Place *place) {
+PlaceText place_object_text(const NamedAddress *place) {
   PlaceText result;
   size_t length = strnlen(place->name, sizeof result.text - 2 * sizeof(NumberText));
   stpcpy(mempcpy(result.text, place->name, length),
@@ -81,7 +81,7 @@ PlaceText place_object_text(const Place *place) {
   return result;
 }
 
-PlaceText place_text(const Place *place) {
+PlaceText place_text(const NamedAddress *place) {
   PlaceText result = place_object_text(place);
   int64_t count;
   bool indexed = place_index(place, &count);
@@ -91,7 +91,7 @@ PlaceText place_text(const Place *place) {
   return result;
 }
 
-const char *place_space_name(const Place *place) {
+const char *place_space_name(const NamedAddress *place) {
   switch (place->object->kind) {
   case OBJECT_CONSTANT: return "constant";
   case OBJECT_SHARED: return "shared";

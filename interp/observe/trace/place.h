@@ -3,13 +3,13 @@
 
 #include "interp/exec/gang.h"
 
-typedef struct Place {
+typedef struct NamedAddress {
   const Object *object; // null for host memory and functions
   const char *name;     // null when the address is best shown as a number
   uint32_t number;      // if it is not 0 it follows the name, as in "alloc2"
   int64_t offset;
   uint64_t element_size; // 0 when unknown
-} Place;
+} NamedAddress;
 
 // Numbers the allocations that are alive. A zeroed one is ready for use.
 typedef struct PlaceNames {
@@ -25,12 +25,12 @@ void place_names_remove(PlaceNames *names, const Object *object);
 
 // Within a launch an allocation goes by the name of the kernel parameter that points into it. The
 // launch may be null, and so may the object, for host memory.
-Place place_in_object(PlaceNames *names, const Launch *launch, const Object *object,
-                      int64_t offset);
-Place place_of_pointer(PlaceNames *names, const Gang *gang, uint64_t address);
+NamedAddress place_in_object(PlaceNames *names, const Launch *launch, const Object *object,
+                             int64_t offset);
+NamedAddress place_of_pointer(PlaceNames *names, const Gang *gang, uint64_t address);
 
 // Gives the index if the place is the start of an element, and else its offset.
-static inline bool place_index(const Place *place, int64_t *index) {
+static inline bool place_index(const NamedAddress *place, int64_t *index) {
   int64_t size = (int64_t)place->element_size;
   *index = place->offset;
   if (!size) return false;
@@ -46,7 +46,7 @@ typedef struct PlaceText {
 } PlaceText;
 
 // Such as "partial" or "alloc2", and such as "partial[35]" or "x+12".
-PlaceText place_object_text(const Place *place);
-PlaceText place_text(const Place *place);
+PlaceText place_object_text(const NamedAddress *place);
+PlaceText place_text(const NamedAddress *place);
 
-const char *place_space_name(const Place *place);
+const char *place_space_name(const NamedAddress *place);

@@ -114,7 +114,7 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
   FOR_EACH_LANE (lane, &access->lanes) {
     WarpAccess *record = &self->accesses[lane / WARP_SIZE][role];
     unsigned i = lane % WARP_SIZE;
-    Place *place = &record->addresses.places[i];
+    NamedAddress *place = &record->addresses.places[i];
     record->kind = atomic ? ACCESS_UPDATE : access->kind;
     if (!(record->addresses.lanes >> i & 1)) {
       record->addresses.lanes |= 1U << i;
@@ -128,11 +128,11 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
 }
 
 // An integer that holds an address is shown as one too: its value may differ from run to run.
-static Place place_of_value(Tracer *self, const Gang *gang, ValueType type, uint64_t bits) {
+static NamedAddress place_of_value(Tracer *self, const Gang *gang, ValueType type, uint64_t bits) {
   if (type == VALUE_POINTER) return place_of_pointer(&self->names, gang, bits);
-  if (type != VALUE_INT64 || (int64_t)bits <= UINT32_MAX) return (Place){};
-  Place place = place_of_pointer(&self->names, gang, bits);
-  return place.object && object_holds(place.object, bits, 0) ? place : (Place){};
+  if (type != VALUE_INT64 || (int64_t)bits <= UINT32_MAX) return (NamedAddress){};
+  NamedAddress place = place_of_pointer(&self->names, gang, bits);
+  return place.object && object_holds(place.object, bits, 0) ? place : (NamedAddress){};
 }
 
 static void fill_column(Tracer *self, const Gang *gang, const Op *op, size_t index, unsigned warp,
