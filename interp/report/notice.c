@@ -1,0 +1,35 @@
+// Prints remarks on the run itself.
+#include "interp/report/notice.h"
+
+#include "interp/base/containers.h"
+#include "interp/report/source.h"
+#include "interp/report/status_line.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+static bool is_new(const char *format) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static const char **printed; // stb_ds array
+  pthread_mutex_lock(&lock);
+  size_t index = 0;
+  while (index < arrlenu(printed) && printed[index] != format) index++;
+  bool absent = index == arrlenu(printed);
+  if (absent) arrput(printed, format);
+  pthread_mutex_unlock(&lock);
+  return absent;
+}
+
+void notice_once(const char *format, ...) {
+  if (!is_new(format)) return;
+  va_list arguments;
+  va_start(arguments);
+  char *message;
+  int length = vasprintf(&message, format, arguments);
+  va_end(arguments);
+  status_line_clear();
+  fprintf(stderr, "cusim: note: %s\n",
+          printable_text(require_memory(length < 0 ? nullptr : message)));
+  free(message);
+}

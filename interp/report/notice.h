@@ -1,0 +1,6 @@
+// Remarks on the run itself, such as that a check has had to give up. They are no findings: they
+// go to stderr only, and leave the exit status alone. Thread-safe.
+#pragma once
+
+// Prints "cusim: note: " and the message, unless this format has been printed before.
+[[gnu::format(printf, 1, 2)]] void notice_once(const char *format, ...);
