@@ -120,7 +120,7 @@ int kernel_mode_run(const Options *options, const KernelOptions *kernel_options,
   if (error) fprintf(stderr, "cusim-run: error: %s\n", error);
   bool ran = kernel && !error;
   free(error);
-  int status = engine ? run_finish(engine, !ran ? STATUS_CANNOT_RUN : fault != FAULT_NONE) : 0;
+  int status = engine ? run_finish(!ran ? STATUS_CANNOT_RUN : fault != FAULT_NONE) : 0;
   if (loaded) module_free(loaded);
   return ran ? status : STATUS_CANNOT_RUN;
 }

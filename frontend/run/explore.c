@@ -6,6 +6,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
 #include "interp/base/status.h"
+#include "interp/report/notice.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,11 +34,19 @@ typedef struct OutcomeGroup {
   const char *output, *findings;
 } OutcomeGroup;
 
+// A warning, or a note of cusim's on the run. Neither is part of an outcome.
+typedef struct Remark {
+  char *key;
+  uint64_t runs, seed; // the lowest
+  const char *line;    // as that run printed it
+} Remark;
+
 typedef struct Exploration {
   const Invocation *request;
   const char *program, *input;
   Words arguments;
   OutcomeGroup *groups; // stb_ds string map
+  Remark *remarks;      // likewise
 } Exploration;
 
 // Every run reads the same input. A pipe is not read, since it may never end.
@@ -64,25 +73,49 @@ static bool start(const Exploration *exploration, SeededRun *run) {
   return !error || fail("cannot run the program: %s", strerror(error));
 }
 
-// The threads that a finding names vary with the schedule, so only its place and kind count.
-static const char *collect_findings(const char *errors, CacheKey *key) {
-  Words lines = split_at(errors, "\n"), sites = {};
+// The threads that a finding names vary with the schedule, so only its place and kind count. Null
+// unless the line opens a finding with this label.
+static const char *finding_site(const char *line, const char *label) {
+  const char *message = strstr(line, label), *kind = strrchr(line, '[');
+  if (!message || !kind || !ends_with(line, "]")) return nullptr;
+  return text("%.*s%s", (int)(message - line), line, kind);
+}
+
+static const char *collect_findings(Words lines, CacheKey *key) {
+  Words sites = {};
   const char *findings = "";
   FOR_EACH_WORD (line, lines) {
-    const char *message = strstr(line, ": error: "), *kind = strrchr(line, '[');
-    if (!message || !kind || !ends_with(line, "]")) continue;
-    words_add(&sites, text("%.*s%s", (int)(message - line), line, kind));
+    const char *site = finding_site(line, ": error: ");
+    if (!site) continue;
+    words_add(&sites, site);
     findings = text("%s%s\n", findings, line);
   }
   cache_key_add_words(key, words_sorted(sites));
   return findings;
 }
 
+static void collect_remarks(Exploration *exploration, Words lines, uint64_t seed) {
+  Words seen = {};
+  FOR_EACH_WORD (line, lines) {
+    const char *key = finding_site(line, ": warning: ") ?: strstr(line, NOTICE_PREFIX);
+    if (!key || words_contain(seen, key)) continue;
+    words_add(&seen, key);
+    Remark remark = {(char *)key, 1, seed, line}, *known = shgetp_null(exploration->remarks, key);
+    if (known) remark.runs += known->runs;
+    if (known && known->seed < seed)
+      known->runs++;
+    else
+      shputs(exploration->remarks, remark);
+  }
+}
+
 static void record(Exploration *exploration, const SeededRun *run, int status) {
   Bytes output = read_file(run->output), errors = read_file(run->errors);
   CacheKey key = cache_key(text("status %d", status));
   cache_key_add(&key, output);
-  const char *findings = collect_findings(errors.data ? errors.data : "", &key);
+  Words lines = split_at(errors.data ?: "", "\n");
+  const char *findings = collect_findings(lines, &key);
+  collect_remarks(exploration, lines, run->seed);
   if (!*findings && status && errors.data) findings = errors.data;
   OutcomeGroup outcome = {(char *)cache_key_text(&key),   1,       run->seed, status,
                           output.data ? output.data : "", findings};
@@ -159,7 +192,21 @@ static const char *replay_command(const Invocation *request, uint64_t seed) {
 
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
-static int report(const Invocation *request, OutcomeGroup *groups, size_t count) {
+static int by_key(const void *left, const void *right) {
+  return strverscmp(((const Remark *)left)->key, ((const Remark *)right)->key);
+}
+
+static void show_remarks(const Invocation *request, Remark *remarks, size_t count) {
+  if (count) qsort(remarks, count, sizeof *remarks, by_key);
+  for (const Remark *remark = remarks; count--; remark++)
+    fprintf(stderr, "\nin %" PRIu64 " run%s:\n    %s\n  replay: %s\n", remark->runs,
+            plural(remark->runs), remark->line, replay_command(request, remark->seed));
+}
+
+static int report(const Exploration *exploration) {
+  const Invocation *request = exploration->request;
+  OutcomeGroup *groups = exploration->groups;
+  size_t count = shlenu(groups);
   qsort(groups, count, sizeof *groups, by_frequency);
   fprintf(stderr, "cusim: %" PRIu64 " run%s, %zu outcome%s\n", request->explore,
           plural(request->explore), count, plural(count));
@@ -175,6 +222,7 @@ static int report(const Invocation *request, OutcomeGroup *groups, size_t count)
     fprintf(stderr, "  replay: %s\n", replay_command(request, group->seed));
   }
   if (count > SHOWN_OUTCOMES) fprintf(stderr, "\n(%zu more outcomes)\n", count - SHOWN_OUTCOMES);
+  show_remarks(request, exploration->remarks, shlenu(exploration->remarks));
   // An outcome that depends on the schedule is itself a finding.
   bool varies = count > 1 && request->options.error_exitcode;
   return varies && status != STATUS_CANNOT_RUN ? request->options.error_exitcode : status;
@@ -187,10 +235,9 @@ int explore(const Build *build, const Invocation *request, const char *program, 
          "command that replays an outcome");
     return STATUS_CANNOT_RUN;
   }
-  Exploration exploration = {request, program, shared_input(), arguments, nullptr};
-  int status = run_all(build, &exploration)
-                   ? report(request, exploration.groups, shlen(exploration.groups))
-                   : STATUS_CANNOT_RUN;
+  Exploration exploration = {request, program, shared_input(), arguments, nullptr, nullptr};
+  int status = run_all(build, &exploration) ? report(&exploration) : STATUS_CANNOT_RUN;
   shfree(exploration.groups);
+  shfree(exploration.remarks);
   return status;
 }

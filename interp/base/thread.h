@@ -2,10 +2,17 @@
 #pragma once
 
 #include <stddef.h>
-
-// It tells them from the program's.
-#define THREAD_NAME_PREFIX "cusim:"
+#include <sys/types.h>
 
 // Starts a detached thread that takes no signals but its own faults, since the others are for the
 // program's threads. A stack size of 0 is the default one. Returns an error number, or 0.
 int thread_start(const char *name, void *(*body)(void *), void *argument, size_t stack_bytes);
+// The same, but a failure ends the process with a message.
+void thread_start_or_exit(const char *name, void *(*body)(void *));
+
+// Whether thread_start made the calling thread, or the one with this kernel id. A thread that has
+// only just been made may not be known by its id yet.
+bool this_thread_is_ours(void);
+bool thread_is_ours(pid_t id);
+
+void thread_nap(long nanoseconds);

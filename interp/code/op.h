@@ -159,10 +159,11 @@ enum { FEEDS_BRANCH = 1 };
 
 // The immediate of OP_loop is a sum of these.
 enum {
-  LOOP_WHEN_TRUE = 1,    // threads go back where the predicate is true; else where it is false
-  LOOP_READS_TIME = 2,   // the clock may decide when it ends
-  LOOP_POLLS = 4,        // it acts on what an atomic or volatile access reads
-  LOOP_UNKNOWN_STATE = 8 // it was too large to analyse
+  LOOP_WHEN_TRUE = 1,     // threads go back where the predicate is true; else where it is false
+  LOOP_READS_TIME = 2,    // the clock may decide when it ends
+  LOOP_POLLS = 4,         // it acts on what an atomic or volatile access reads
+  LOOP_UNKNOWN_STATE = 8, // it was too large to analyse
+  LOOP_MAY_WAIT = 16      // it, or a loop around it, may go on until someone else writes to memory
 };
 
 // The immediate of OP_barrier is a sum of these.

@@ -18,7 +18,8 @@ typedef enum Fault {
   FAULT_ILLEGAL_INSTRUCTION,
   FAULT_DEADLOCK,
   FAULT_UNSUPPORTED, // also a limit; the run should end
-  FAULT_CANCELLED    // by engine_cancel; no finding
+  FAULT_CANCELLED,   // by engine_cancel; no finding
+  FAULT_CUT_SHORT    // by the end of the process; no finding, but a note
 } Fault;
 
 // Where a piece of device work stands among all the others. Work on one timeline is ordered by its

@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const FindingKindInfo FINDING_KINDS[FINDING_KIND_COUNT] = {
 #define FINDING(name, spelling, summary) {spelling, summary},
@@ -27,34 +28,40 @@ static struct {
   pthread_mutex_t lock;
   Report report;
   Suppression *suppressions;
-  char *report_path;
-  bool sarif, rewritable;
-  unsigned errors, warnings;
-  bool timed_out, interrupted, cannot_run;
+  ReportFile file; // its path is null if there is none
+  bool is_child;
+  unsigned warnings;
+  _Atomic unsigned errors;
+  _Atomic bool timed_out, interrupted, cannot_run;
   int error_exitcode;
 } record = {.lock = PTHREAD_MUTEX_INITIALIZER, .error_exitcode = STATUS_FINDINGS};
 
 // Returns null, or a message to free.
 static char *write_report(void) {
-  if (report_write_file(&record.report, record.report_path, record.sarif)) return nullptr;
-  return format_string("cannot write the report %s: %s", record.report_path, strerror(errno));
+  if (report_write_file(&record.report, &record.file)) return nullptr;
+  return format_string("cannot write the report %s: %s", record.file.path, strerror(errno));
 }
 
-static char *start_report(const char *path) {
-  const char *extension = strrchr(path, '.');
-  record.sarif = extension && strcmp(extension, ".sarif") == 0;
-  record.report_path = output_path(path);
-  // A regular file is kept up to date, so that a crash loses no finding.
+char *findings_open_report(const Options *options) {
+  const char *pattern = options->report_file;
+  if (!pattern) return nullptr;
+  bool is_shared = record.is_child && !output_path_is_for_each_process(pattern);
+  free(record.file.path);
+  record.file = (ReportFile){.path = output_path(pattern),
+                             .sarif = ends_with(pattern, ".sarif"),
+                             .child = is_shared ? getpid() : 0};
   struct stat status;
-  record.rewritable = lstat(record.report_path, &status) != 0 || S_ISREG(status.st_mode);
-  char *error = record.rewritable || S_ISDIR(status.st_mode) ? write_report() : nullptr;
+  record.file.is_regular = lstat(record.file.path, &status) != 0 || S_ISREG(status.st_mode);
+  // A regular file is kept up to date, so that a crash loses no finding.
+  char *error = record.file.is_regular || S_ISDIR(status.st_mode) ? write_report() : nullptr;
   if (error) {
-    free(record.report_path);
-    record.report_path = nullptr;
-    record.rewritable = false;
+    free(record.file.path);
+    record.file = (ReportFile){};
   }
   return error;
 }
+
+void findings_join_parent(void) { record.is_child = true; }
 
 char *findings_start(const Options *options) {
   pthread_mutex_lock(&record.lock);
@@ -62,7 +69,7 @@ char *findings_start(const Options *options) {
   char *error = nullptr;
   for (size_t i = 0; !error && i < arrlenu(options->suppress_files); i++)
     error = suppressions_load(&record.suppressions, options->suppress_files[i]);
-  if (!error && options->report_file) error = start_report(options->report_file);
+  if (!error) error = findings_open_report(options);
   pthread_mutex_unlock(&record.lock);
   return error;
 }
@@ -145,7 +152,7 @@ static void remember(Finding finding) {
   arrput(record.report.findings, finding);
   report_print_finding(&finding);
   // The last write reports any failure.
-  if (record.rewritable) free(write_report());
+  if (record.file.is_regular) free(write_report());
 }
 
 void finding_report(Finding *finding) {
@@ -162,28 +169,29 @@ void finding_report(Finding *finding) {
   pthread_mutex_unlock(&record.lock);
 }
 
-static int exit_status(int program_status) {
+int findings_status(int program_status) {
   if (record.interrupted) return program_status;
   if (record.cannot_run) return STATUS_CANNOT_RUN;
   if (record.timed_out) return STATUS_TIMEOUT;
+  if (record.is_child && program_status) return program_status;
   return record.errors && record.error_exitcode ? record.error_exitcode : program_status;
 }
 
 int findings_finish(int program_status, bool output_lost) {
   pthread_mutex_lock(&record.lock);
-  record.cannot_run |= output_lost && !record.timed_out;
+  if (output_lost && !record.timed_out) record.cannot_run = true;
   if (!record.report.complete) {
     record.report.complete = true;
-    record.report.status = exit_status(program_status);
+    record.report.status = findings_status(program_status);
     report_print_summary(&record.report);
-    char *error = record.report_path ? write_report() : nullptr;
+    char *error = record.file.path ? write_report() : nullptr;
     if (error) {
       fprintf(stderr, "cusim: error: %s\n", error);
       record.cannot_run = true;
     }
     free(error);
   }
-  int status = exit_status(program_status);
+  int status = findings_status(program_status);
   pthread_mutex_unlock(&record.lock);
   return status;
 }

@@ -41,6 +41,13 @@ typedef struct Finding {
 // Loads the suppressions and remembers where reports go. Returns null, or a message to free.
 char *findings_start(const Options *options);
 
+// This process is the child of another that cusim runs, as in a death test. If it fails by itself
+// it keeps its status, and it adds to its parent's report, unless the report's name holds %p. Call
+// it before findings_start; or in a forked child, before findings_open_report.
+void findings_join_parent(void);
+// Returns null, or a message to free.
+char *findings_open_report(const Options *options);
+
 // True, after counting it, when this finding was reported before: its text need not be built.
 bool finding_repeats(const Finding *finding);
 
@@ -53,3 +60,5 @@ void finding_report(Finding *finding);
 // Prints the counts and writes the report file, once. Returns the status that the process should
 // end with, given the program's own and whether a trace or a profile could not be written.
 int findings_finish(int program_status, bool output_lost);
+// The same status, from the findings so far. Safe in a signal handler.
+int findings_status(int program_status);

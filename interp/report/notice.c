@@ -29,7 +29,7 @@ void notice_once(const char *format, ...) {
   int length = vasprintf(&message, format, arguments);
   va_end(arguments);
   status_line_clear();
-  fprintf(stderr, "cusim: note: %s\n",
+  fprintf(stderr, NOTICE_PREFIX "%s\n",
           printable_text(require_memory(length < 0 ? nullptr : message)));
   free(message);
 }

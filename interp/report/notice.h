@@ -2,5 +2,7 @@
 // go to stderr only, and leave the exit status alone. Thread-safe.
 #pragma once
 
-// Prints "cusim: note: " and the message, unless this format has been printed before.
+#define NOTICE_PREFIX "cusim: note: "
+
+// Prints that prefix and the message, unless this format has been printed before.
 [[gnu::format(printf, 1, 2)]] void notice_once(const char *format, ...);

@@ -18,9 +18,16 @@ char *output_path(const char *pattern) {
     else
       *to++ = *at;
   }
-  char *directory = getcwd(nullptr, 0);
+  // A forked child's files go beside its parent's, wherever the program has moved to since.
+  static char *directory;
+  if (!directory) directory = getcwd(nullptr, 0);
   char *path = source_path((SourceLocation){.file = name, .directory = directory});
-  free(directory);
   free(name);
   return path;
+}
+
+bool output_path_is_for_each_process(const char *pattern) {
+  for (const char *at = pattern; at && (at = strchr(at, '%')) && at[1]; at += 2)
+    if (at[1] == 'p') return true;
+  return false;
 }

@@ -19,5 +19,14 @@ static inline const char *finding_severity(const Finding *finding) {
 void report_print_finding(const Finding *finding);
 void report_print_summary(const Report *report);
 
-// Returns false, with errno set, if the file could not be written.
-bool report_write_file(const Report *report, const char *path, bool sarif);
+typedef struct ReportFile {
+  char *path;
+  bool sarif;
+  bool is_regular; // so it can be read, and written again
+  int child;       // the process id of a child that adds to its parent's file; else 0
+  bool is_begun;   // what it holds is from this run
+} ReportFile;
+
+// Keeps the findings that other processes of this run have put in the file. Returns false, with
+// errno set, if it could not be written.
+bool report_write_file(const Report *report, ReportFile *file);

@@ -4,8 +4,10 @@
 #include "interp/report/json_text.h"
 #include "interp/report/report.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 
 enum { JSON_VERSION = 1 };
 
@@ -143,13 +145,64 @@ static json_t *report_sarif(const Report *report) {
                    "version", "2.1.0", "runs", run);
 }
 
-bool report_write_file(const Report *report, const char *path, bool sarif) {
+static json_t *findings_of(json_t *document, bool sarif) {
+  return sarif ? json_object_get(json_array_get(json_object_get(document, "runs"), 0), "results")
+               : json_object_get(document, "findings");
+}
+
+// Where a child's finding has its process id.
+static json_t *properties_of(json_t *finding, bool sarif) {
+  return sarif ? json_object_get(finding, "properties") : finding;
+}
+
+// Returns a document with this process's findings from `own` and all others from `old`, and frees
+// those two. All else in it is the parent's.
+static json_t *merge(json_t *own, json_t *old, const ReportFile *file) {
+  json_t *old_findings = findings_of(old, file->sarif), *finding;
+  json_t *findings = findings_of(own, file->sarif);
+  size_t index;
+  if (file->child)
+    json_array_foreach(findings, index, finding) json_object_set_new(
+        properties_of(finding, file->sarif), "process", json_integer(file->child));
+  json_t *others = json_array();
+  json_array_foreach(old_findings, index, finding) {
+    json_t *process = json_object_get(properties_of(finding, file->sarif), "process");
+    if (json_integer_value(process) != file->child) json_array_append(others, finding);
+  }
+  bool keeps_old = file->child && old_findings;
+  if (keeps_old) {
+    json_array_clear(old_findings);
+    json_array_extend(old_findings, others);
+    json_array_extend(old_findings, findings);
+  } else {
+    json_array_extend(findings, others);
+  }
+  json_decref(others);
+  json_decref(keeps_old ? own : old);
+  return keeps_old ? old : own;
+}
+
+bool report_write_file(const Report *report, ReportFile *file) {
+  json_t *document = file->sarif ? report_sarif(report) : report_json(report);
+  // The lock keeps other processes out from this reading to the end of the writing.
+  FILE *reader =
+      file->is_regular && (file->is_begun || file->child) ? fopen(file->path, "re") : nullptr;
+  if (reader) flock(fileno(reader), LOCK_EX);
+  document = merge(document, reader ? json_loadf(reader, 0, nullptr) : nullptr, file);
+  file->is_begun = true;
   // The old report is emptied only when the new one is ready, in case the process is killed.
-  json_t *document = sarif ? report_sarif(report) : report_json(report);
   char *text = json_dumps(document, JSON_INDENT(2));
   json_decref(document);
-  FILE *file = text ? fopen(path, "we") : nullptr;
-  bool written = file && fprintf(file, "%s\n", text) > 0;
+  FILE *out = text ? fopen(file->path, "we") : nullptr;
+  bool written = out && fprintf(out, "%s\n", text) > 0;
+  written = out && fclose(out) == 0 && written;
+  int error = errno;
   free(text);
-  return file && fclose(file) == 0 && written;
+  if (reader) {
+    flock(fileno(reader),
+          LOCK_UN); // a child that was forked meanwhile would otherwise go on holding it
+    fclose(reader);
+  }
+  errno = error;
+  return written;
 }

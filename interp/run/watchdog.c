@@ -4,11 +4,12 @@
 
 #include "interp/base/c_locale.h"
 #include "interp/base/containers.h"
-#include "interp/base/seconds.h"
+#include "interp/base/run_clock.h"
 #include "interp/base/status.h"
 #include "interp/base/text.h"
 #include "interp/base/thread.h"
 #include "interp/report/status_line.h"
+#include "interp/run/overdue.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,15 +18,17 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
-static const double QUIET_SECONDS = 2, PROGRESS_INTERVAL = 0.2, IDLE_INTERVAL = 3600;
-enum { GRACE_SECONDS = 10 };
+static const double QUIET_SECONDS = 2, WATCH_INTERVAL = 0.2, IDLE_INTERVAL = 3600;
+// To wake this much too late, the process must have been stopped, as by Ctrl-Z.
+static const double STOPPED_SECONDS = 1;
 
 // A global, because a signal handler must reach it.
 static struct {
   Engine *engine;
-  int (*finish)(Engine *, int);
+  int (*finish)(int);
   double timeout, started_at;
   bool shows_progress;
   pid_t process;
@@ -36,9 +39,13 @@ static struct {
   double launch_seen_at;
 } watchdog;
 
-static bool interrupted_before(double deadline) {
-  struct timespec until = seconds_as_timespec(deadline);
-  return sem_clockwait(&watchdog.interrupt, SECONDS_CLOCK, &until) == 0;
+static bool is_interrupted_within(double seconds) {
+  struct timespec until;
+  clock_gettime(CLOCK_MONOTONIC, &until);
+  long nanoseconds = until.tv_nsec + (long)(seconds * 1e9);
+  until =
+      (struct timespec){until.tv_sec + nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
+  return sem_clockwait(&watchdog.interrupt, CLOCK_MONOTONIC, &until) == 0;
 }
 
 static void show_progress(double now) {
@@ -75,52 +82,25 @@ static void report_threads(FindingKind kind, char *reason, const char *advice) {
   finding_report(&finding);
 }
 
-static void unblock_signal(int number) {
-  sigset_t set;
-  sigemptyset(&set);
-  sigaddset(&set, number);
-  pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
-}
-
-// Dying by the signal itself lets a calling shell see that the run was interrupted.
-[[noreturn]] static void die_by(int number) {
-  signal(number, SIG_DFL);
-  unblock_signal(number);
-  raise(number);
-  _exit(128 + number);
-}
-
-[[noreturn]] static void end_at_once(int) {
-  if (watchdog.signal) die_by(watchdog.signal);
-  _exit(STATUS_TIMEOUT);
-}
-
-// A worker that is stuck in a host function, or writes to a full pipe, never halts.
-static void limit_grace(void) {
-  signal(SIGALRM, end_at_once);
-  unblock_signal(SIGALRM);
-  alarm(GRACE_SECONDS);
-}
-
 [[noreturn]] static void end_by_timeout(void) {
-  limit_grace();
+  overdue_watch(watchdog.engine, STATUS_TIMEOUT, 0);
   char seconds[32];
   format_in_c_locale(seconds, sizeof seconds, "%g", watchdog.timeout);
   report_threads(FINDING_TIMEOUT, format_string("timed out after %s s", seconds),
                  "if the program is only slow, raise --timeout or give it a smaller problem");
-  int status = watchdog.finish(watchdog.engine, STATUS_TIMEOUT);
+  int status = watchdog.finish(STATUS_TIMEOUT);
   fflush(stdout);
   _exit(status);
 }
 
 [[noreturn]] static void end_by_interrupt(void) {
-  limit_grace();
+  overdue_watch(watchdog.engine, 128 + watchdog.signal, watchdog.signal);
   Progress progress;
   if (!watchdog.stood_down && engine_progress(watchdog.engine, &progress))
     report_threads(FINDING_INTERRUPTED, format_string("interrupted"), nullptr);
-  watchdog.finish(watchdog.engine, 128 + watchdog.signal);
+  watchdog.finish(128 + watchdog.signal);
   fflush(stdout);
-  die_by(watchdog.signal);
+  die_by_signal(watchdog.signal);
 }
 
 static thread_local bool is_watchdog;
@@ -129,19 +109,22 @@ static void *watch([[maybe_unused]] void *unused) {
   is_watchdog = true;
   double deadline = watchdog.timeout > 0 ? watchdog.started_at + watchdog.timeout : INFINITY;
   for (;;) {
-    double now = seconds_now();
+    double now = run_clock_seconds();
     if (watchdog.stood_down) deadline = INFINITY;
     if (now >= deadline) end_by_timeout();
     bool progress = watchdog.shows_progress && !watchdog.stood_down;
     if (progress) show_progress(now);
-    if (interrupted_before(fmin(deadline, now + (progress ? PROGRESS_INTERVAL : IDLE_INTERVAL))))
-      end_by_interrupt();
+    double interval =
+        fmin(deadline - now, progress || isfinite(deadline) ? WATCH_INTERVAL : IDLE_INTERVAL);
+    if (is_interrupted_within(interval)) end_by_interrupt();
+    double late = run_clock_seconds() - now - interval;
+    if (late > STOPPED_SECONDS) deadline += late;
   }
 }
 
 static void on_interrupt(int number) {
   // A forked child inherits this handler, but not the thread.
-  if (getpid() != watchdog.process) die_by(number);
+  if (getpid() != watchdog.process) die_by_signal(number);
   watchdog.signal = number;
   sem_post(&watchdog.interrupt);
 }
@@ -156,11 +139,12 @@ static void catch_interrupt(int number) {
   sigaction(number, &action, nullptr);
 }
 
-char *watchdog_start(Engine *engine, const Options *options, int (*finish)(Engine *, int)) {
+char *watchdog_start(Engine *engine, const Options *options, int (*finish)(int)) {
   watchdog.engine = engine;
   watchdog.finish = finish;
   watchdog.timeout = options->timeout;
-  watchdog.started_at = seconds_now();
+  // A forked child has what is left of its parent's time.
+  if (!watchdog.started_at) watchdog.started_at = run_clock_seconds();
   watchdog.shows_progress = status_line_possible() && !(options->trace && !options->trace_file);
   watchdog.process = getpid();
   sem_init(&watchdog.interrupt, 0, 0);

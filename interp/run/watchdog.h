@@ -6,7 +6,7 @@
 
 // A process has one. To end the run it calls `finish`, which writes everything out and returns the
 // exit status. Returns null, or a message that the caller frees.
-char *watchdog_start(Engine *engine, const Options *options, int (*finish)(Engine *, int));
+char *watchdog_start(Engine *engine, const Options *options, int (*finish)(int));
 
 // The run is ending by itself, so there is nothing more to watch. Once a signal has come, it does
 // not return.

@@ -1,13 +1,13 @@
 // The engine's interface.
 #include "interp/base/containers.h"
+#include "interp/base/random.h"
+#include "interp/base/thread.h"
 #include "interp/report/status_line.h"
 #include "interp/sched/workers.h"
 
-#include <time.h>
-
 Engine *engine_create(const Options *options, Observer *const *observers, EngineClient client) {
   Engine *engine = allocate_zeroed(1, sizeof *engine);
-  *engine = (Engine){.options = options, .client = client, .random = options->seed};
+  *engine = (Engine){.options = options, .client = client};
   if (observers && *observers) engine->observers = (const Observer *const *)observers;
   for (Observer *const *each = observers; each && *each; each++)
     engine->watched_mode |= (*each)->needs | DECODE_ACCESSES;
@@ -17,7 +17,6 @@ Engine *engine_create(const Options *options, Observer *const *observers, Engine
   // It is held so briefly that a worker does better to spin for it than to sleep.
   engine->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
   pthread_cond_init(&engine->work_arrived, nullptr);
-  pthread_cond_init(&engine->worker_stopped, nullptr);
   return engine;
 }
 
@@ -29,7 +28,9 @@ void engine_submit(Engine *engine, Launch *launch) {
   pthread_mutex_lock(&engine->lock);
   launch->id = ++engine->launches;
   arrput(engine->grids, grid);
-  engine->stalled_since = 0;
+  if (engine->options->seeded) grid_seed(grid, random_sequence(engine->options->seed, launch->id));
+  engine->watch.tries = 0;
+  engine->waiting_effort = 0;
   engine_wake_worker(engine);
   pthread_mutex_unlock(&engine->lock);
 }
@@ -43,15 +44,24 @@ void engine_cancel(Engine *engine, int device) {
   pthread_mutex_unlock(&engine->lock);
 }
 
+void engine_wind_down(Engine *engine, Effort most) {
+  pthread_mutex_lock(&engine->lock);
+  engine->last_block_end = engine->effort;
+  engine->wind_down_deadline = most ? engine->effort + most : 0;
+  pthread_mutex_unlock(&engine->lock);
+}
+
+Effort engine_effort(const Engine *engine) { return engine->effort; }
+
 void engine_halt(Engine *engine, Finding *finding) {
-  enum { PATIENCE_SECONDS = 5 }; // a worker may be stuck in a host library
-  struct timespec deadline;
-  clock_gettime(CLOCK_REALTIME, &deadline);
-  deadline.tv_sec += PATIENCE_SECONDS;
+  // A worker may be stuck in a host library.
+  enum { NAP_NANOSECONDS = 1'000'000, MOST_NAPS = 5000 };
   pthread_mutex_lock(&engine->lock);
   engine->halted = true;
-  while (engine->busy &&
-         pthread_cond_timedwait(&engine->worker_stopped, &engine->lock, &deadline) == 0) {
+  for (int naps = 0; engine->busy && naps < MOST_NAPS; naps++) {
+    pthread_mutex_unlock(&engine->lock);
+    thread_nap(NAP_NANOSECONDS);
+    pthread_mutex_lock(&engine->lock);
   }
   status_line_clear();
   if (engine->client.flush_output) engine->client.flush_output();

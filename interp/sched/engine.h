@@ -2,17 +2,32 @@
 #pragma once
 
 #include "interp/exec/observer.h"
+#include "interp/exec/spin.h"
 
 typedef struct Engine Engine;
 
+// A stall: every thread of every launch spins on memory, and only someone else can change that.
+typedef struct Stall {
+  Object **host_objects; // stb_ds array: the managed and pinned memory that they read
+  bool reads_more;       // there may be more of that than is listed
+} Stall;
+
+typedef enum StallVerdict {
+  STALL_LOOK_AGAIN, // memory may have changed
+  STALL_WAIT,       // someone may yet change it
+  STALL_DEADLOCK,   // no one can
+  STALL_CUT_SHORT   // the process is ending, and takes with it whoever might have
+} StallVerdict;
+
+// These are called with no lock held, and any may be null.
 typedef struct EngineClient {
-  // Asked, with no lock held, while every launch only spins on memory. Returns true if something
-  // else might still change memory: a host thread that is not waiting, or other work, which the
-  // client should now start. Null means never.
-  bool (*may_unblock)(void *context);
-  // The run is being halted: write out what finished launches printed. May be null.
+  // Asked again and again during a stall. The client may start other work. Null means deadlock.
+  StallVerdict (*judge_stall)(const Stall *stall);
+  // The launches are not stalled, but for a long while they have only been in loops that may wait
+  // for someone else. `kernel` names one.
+  void (*long_wait)(const char *kernel);
+  // The run is being halted: write out what finished launches printed.
   void (*flush_output)(void);
-  void *context;
 } EngineClient;
 
 // The options and the null-terminated observers must outlive it. Workers start on first use.
@@ -26,6 +41,14 @@ void engine_submit(Engine *engine, Launch *launch);
 // Ends the launches in flight with FAULT_CANCELLED: those of one device, or all if it is negative.
 // Returns without waiting for them.
 void engine_cancel(Engine *engine, int device);
+
+// The process is ending. Launches go on for at most this much effort, and for less if no block
+// ends. Then a note says so, and they end with FAULT_CUT_SHORT. An effort of 0 lifts the limits
+// again.
+void engine_wind_down(Engine *engine, Effort most);
+
+// Of all launches so far. Safe in a signal handler.
+Effort engine_effort(const Engine *engine);
 
 // Stops the workers for good, and adds notes that say where the threads are. Gives a finding with
 // no location that of the first note. What kernels have printed so far goes to stdout.

@@ -1,10 +1,14 @@
-// Admits a launch's blocks in order, and admits more when those that are resident only wait.
+// Admits a launch's blocks, and admits more when those that are resident only wait.
+//
+// Blocks start in order, as they mostly do on a GPU. CUDA promises no order, so a seed starts them
+// from all over the grid. But a block may wait for earlier ones, as in CUB's scan, which holds on
+// every GPU: once the resident blocks wait, the rest start in order.
 #include "interp/sched/grid.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/random.h"
 #include "interp/base/text.h"
 #include "interp/sched/device.h"
-#include "interp/sched/random.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -17,11 +21,29 @@ Grid *grid_create(Launch *launch) {
   Grid *grid = allocate_zeroed(1, sizeof *grid);
   *grid = (Grid){.launch = launch,
                  .blocks = dim3_volume(launch->grid),
-                 .has_waited = launch->cooperative,
+                 .one_by_one = launch->cooperative,
                  .epoch = 1,
                  .fewest_phases = UINT64_MAX};
   arrput(grid->unstarted, ((BlockRange){0, grid->blocks}));
   return grid;
+}
+
+// The grid is cut into parts, which start in a random order. So any two blocks can be swapped, with
+// no list of all blocks.
+void grid_seed(Grid *grid, uint64_t random) {
+  enum { MOST_PARTS = 64, ONE_IN_ORDER = 4 };
+  grid->random = random;
+  grid->seeded = grid->one_by_one = true;
+  grid->shuffled = random_below(&grid->random, ONE_IN_ORDER);
+  if (!grid->shuffled) return;
+  grid->descending = random_below(&grid->random, 2);
+  uint64_t size = (grid->blocks - 1) / MOST_PARTS + 1;
+  arrfree(grid->unstarted);
+  for (uint64_t first = 0; first < grid->blocks; first += size) {
+    BlockRange part = {first, size < grid->blocks - first ? first + size : grid->blocks};
+    size_t place = random_below(&grid->random, arrlenu(grid->unstarted) + 1);
+    arrins(grid->unstarted, place, part);
+  }
 }
 
 static int compare_outputs(const void *a, const void *b) {
@@ -68,7 +90,8 @@ static bool should_admit(const Grid *grid) {
   if (!arrlen(grid->unstarted)) return false;
   if (!arrlen(grid->ready)) return true;
   size_t room = (size_t)grid->device_blocks *
-                (grid->running && !grid->admissions_due ? 1 : LARGE_DEVICE_FACTOR);
+                    (grid->running && !grid->admissions_due ? 1 : LARGE_DEVICE_FACTOR) +
+                grid->started_early;
   return (grid->admissions_due || grid->idle >= arrlenu(grid->ready)) &&
          resident_count(grid) < room;
 }
@@ -78,12 +101,23 @@ bool grid_has_task(const Grid *grid) {
 }
 
 // Under a seed the device is kept full, so that there are blocks to shuffle.
-static bool seed_admits(const Grid *grid, uint64_t *random) {
+static bool seed_admits(const Grid *grid) {
   enum { MOST_SHUFFLED = 32 };
   size_t room = grid->launch->cooperative || grid->device_blocks < MOST_SHUFFLED
                     ? grid->device_blocks
                     : MOST_SHUFFLED;
-  return random && arrlen(grid->unstarted) && resident_count(grid) < room;
+  return grid->seeded && arrlen(grid->unstarted) &&
+         resident_count(grid) < room + grid->started_early;
+}
+
+static int highest_first(const void *a, const void *b) {
+  return ((const BlockRange *)a)->first > ((const BlockRange *)b)->first ? -1 : 1;
+}
+
+static void stop_shuffling(Grid *grid) {
+  qsort(grid->unstarted, arrlenu(grid->unstarted), sizeof *grid->unstarted, highest_first);
+  grid->shuffled = grid->descending = false;
+  grid->started_early = (unsigned)resident_count(grid);
 }
 
 // A batch is measured in gangs' worth of threads, so that small blocks come in enough to join.
@@ -95,11 +129,13 @@ static BlockRange take_range(Grid *grid, unsigned workers) {
       workers == 1 ? LARGEST_BATCH : (taken.end - taken.first) / (unit * workers * 4) + 1;
   if (count > LARGEST_BATCH) count = LARGEST_BATCH;
   uint64_t fair_share = (grid->blocks + workers - 1) / workers;
-  count = grid->has_waited ? 1 : count * unit < fair_share ? count * unit : fair_share;
-  if (count < taken.end - taken.first)
-    taken.end = range->first += count;
-  else
+  count = grid->one_by_one ? 1 : count * unit < fair_share ? count * unit : fair_share;
+  if (count >= taken.end - taken.first)
     arrsetlen(grid->unstarted, arrlenu(grid->unstarted) - 1);
+  else if (grid->descending)
+    taken.first = range->end -= count;
+  else
+    taken.end = range->first += count;
   return taken;
 }
 
@@ -110,14 +146,23 @@ static size_t prefer_own(const Grid *grid) {
   return 0;
 }
 
-Assignment grid_take_task(Grid *grid, unsigned workers, uint64_t *random) {
+// One that has not been tried in vain, if there is any.
+static size_t draw_ready_block(Grid *grid) {
+  size_t count = arrlenu(grid->ready), chosen = random_below(&grid->random, count);
+  while (grid->idle < count && grid->ready[chosen]->idle_epoch == grid->epoch)
+    chosen = (chosen + 1) % count;
+  return chosen;
+}
+
+Assignment grid_take_task(Grid *grid, unsigned workers) {
   Assignment task = {};
-  if (random) grid->has_waited = true;
-  if (should_admit(grid) || seed_admits(grid, random)) {
+  bool fills_device = seed_admits(grid);
+  if (fills_device || should_admit(grid)) {
+    if (grid->shuffled && !fills_device && arrlen(grid->ready)) stop_shuffling(grid);
     task.range = take_range(grid, workers);
     if (grid->admissions_due) grid->admissions_due--;
   } else {
-    size_t chosen = random ? random_below(random, arrlenu(grid->ready)) : prefer_own(grid);
+    size_t chosen = grid->seeded ? draw_ready_block(grid) : prefer_own(grid);
     task.resident = grid->ready[chosen];
     arrdel(grid->ready, chosen);
     if (task.resident->idle_epoch == grid->epoch) grid->idle--;
@@ -129,6 +174,17 @@ Assignment grid_take_task(Grid *grid, unsigned workers, uint64_t *random) {
 void grid_begin_epoch(Grid *grid) {
   grid->epoch++;
   grid->idle = 0;
+}
+
+static int by_index(const void *a, const void *b) {
+  return (*(Resident *const *)a)->block.index < (*(Resident *const *)b)->block.index ? -1 : 1;
+}
+
+void grid_rewind(Grid *grid, bool is_first_try) {
+  if (is_first_try) grid->random_at_stall = grid->random;
+  grid->random = grid->random_at_stall;
+  if (grid->seeded && grid->ready)
+    qsort(grid->ready, arrlenu(grid->ready), sizeof *grid->ready, by_index);
 }
 
 static void return_range(Grid *grid, BlockRange range) {
@@ -147,7 +203,7 @@ static void return_resident(Grid *grid, Resident *resident, BlockStop stop,
     return;
   }
   arrput(grid->ready, resident);
-  if (stop == BLOCK_SPINNING || resident->polled) grid->has_waited = true;
+  if (stop == BLOCK_SPINNING || resident->activity.polled) grid->one_by_one = true;
   if (was_idle ||
       (stop == BLOCK_SPINNING && (resident->progress || epoch_at_start == grid->epoch))) {
     resident->idle_epoch = grid->epoch;
@@ -155,7 +211,7 @@ static void return_resident(Grid *grid, Resident *resident, BlockStop stop,
   }
   // It may be waiting for a later block, in a loop that does not look like spinning.
   if (stop == BLOCK_PREEMPTED && !grid->admissions_due &&
-      (resident->polled || (!resident->random && resident_count(grid) < grid->device_blocks)))
+      (resident->activity.polled || (!grid->seeded && resident_count(grid) < grid->device_blocks)))
     grid->admissions_due = 1;
 }
 
@@ -165,7 +221,8 @@ void grid_return_task(Grid *grid, Assignment task, BlockStop stop, uint64_t epoc
   if (!task.resident || task.resident->progress) grid_begin_epoch(grid);
   if (task.resident) {
     return_resident(grid, task.resident, stop, epoch_at_start);
-    task.resident->progress = task.resident->polled = false;
+    task.resident->progress = false;
+    task.resident->activity = (Activity){};
   }
   size_t released = 0;
   for (; released < arrlenu(grid->waiting) && grid_barrier_is_complete(grid->waiting[released]);
@@ -188,6 +245,20 @@ bool grid_is_stalled(const Grid *grid) {
 void grid_add_whereabouts(const Grid *grid, Finding *finding) {
   add_whereabouts(finding, grid->ready, arrlenu(grid->ready));
   add_whereabouts(finding, grid->waiting, arrlenu(grid->waiting));
+  const Kernel *kernel = grid->launch->kernel;
+  if (grid->running)
+    finding_add_note(finding, kernel->declared,
+                     "%u %s of this kernel did not stop in time to say where: a thread may be in a "
+                     "host function",
+                     grid->running, grid->running == 1 ? "block" : "blocks");
+  if (!resident_count(grid) && arrlen(grid->unstarted)) {
+    BlockRange next = arrlast(grid->unstarted);
+    Dim3 block = dim3_position(grid->launch->grid, grid->descending ? next.end - 1 : next.first);
+    finding_add_note(finding, kernel->declared,
+                     "the threads of block " DIM3_FORMAT " are about to start here",
+                     DIM3_FIELDS(block));
+  }
+  if (!finding->location.file && !finding->has_thread) finding->location = kernel->declared;
 }
 
 void grid_report_deadlock(Grid *grid) {

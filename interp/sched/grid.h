@@ -17,12 +17,16 @@ typedef struct Grid {
   Launch *launch;
   const Program *plain, *watched; // each decoded when first needed
   uint64_t blocks, done;
-  BlockRange *unstarted;       // the last is the lowest
+  BlockRange *unstarted;       // the last comes first
   Resident **ready, **waiting; // to run, and at the grid barrier
   unsigned running;
   unsigned device_blocks; // how many the simulated device holds at once
   unsigned admissions_due;
-  bool has_waited; // its blocks wait for each other, so they are handed out one by one
+  bool one_by_one; // how blocks are handed out under a seed, and once they wait for each other
+  bool seeded, shuffled, descending; // the last two are the order of unstarted blocks
+  unsigned started_early; // blocks that a seed started ahead of those that they turned out to need
+  uint64_t random;
+  uint64_t random_at_stall; // see grid_rewind
   // A block is idle once it has spun in vain since the last progress, which ends an epoch.
   uint64_t epoch;
   unsigned idle;
@@ -41,6 +45,8 @@ typedef struct Assignment {
 } Assignment;
 
 Grid *grid_create(Launch *launch);
+// Gives it a random schedule.
+void grid_seed(Grid *grid, uint64_t random);
 void grid_destroy(Grid *grid);
 
 // Moves what a block has printed to an stb_ds array.
@@ -51,14 +57,19 @@ char *grid_take_output(Grid *grid);
 bool grid_has_task(const Grid *grid);
 // One that has not been tried in vain since the last progress.
 bool grid_has_hopeful_task(const Grid *grid);
-Assignment grid_take_task(Grid *grid, unsigned workers, uint64_t *random);
+Assignment grid_take_task(Grid *grid, unsigned workers);
 // Takes back what is left of a task. The resident is null if no block of it remains.
 void grid_return_task(Grid *grid, Assignment task, BlockStop stop, uint64_t epoch_at_start);
 
 // Every block that is left has been tried in vain, and no more can be admitted.
 bool grid_is_stalled(const Grid *grid);
 void grid_begin_epoch(Grid *grid);
+// Makes a stalled grid's next try the same as its first was, so that the schedule of a seed does
+// not depend on how often it was tried in vain.
+void grid_rewind(Grid *grid, bool is_first_try);
 
-// For these, no block of it may be running. The first ends the launch.
+// Ends the launch. No block of it may be running.
 void grid_report_deadlock(Grid *grid);
+// Adds notes that say where its threads are, and gives a finding with no location the first of
+// them.
 void grid_add_whereabouts(const Grid *grid, Finding *finding);

@@ -2,10 +2,9 @@
 #include "interp/sched/resident.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/random.h"
 #include "interp/base/text.h"
-#include "interp/exec/spin.h"
 #include "interp/sched/device.h"
-#include "interp/sched/random.h"
 
 #include <string.h>
 
@@ -103,6 +102,7 @@ void resident_attach(Resident *resident, Launch *launch, GridArrivals *arrivals,
   lay_out_shared(resident);
   resident->grid_arrivals = arrivals;
   resident->random = conditions.random;
+  resident->halted = conditions.halted;
   for (unsigned i = 0; i < resident->gang_count; i++) {
     resident->gangs[i].may_borrow = !conditions.random;
     resident->gangs[i].is_whole_block = resident->gang_count == 1 && !conditions.observers;
@@ -185,8 +185,11 @@ static GangStop run_gang(Resident *resident, unsigned index) {
   GangStop stop = gang_run(gang, choose_quantum(resident));
   if (gang->progress) resident->spinning_gangs = 0;
   resident->progress |= gang->progress;
-  resident->polled |= gang->spin->polled;
-  gang->progress = gang->spin->polled = false;
+  gang->progress = false;
+  if (stop == GANG_PREEMPTED) {
+    activity_add(&resident->activity, gang->spin->activity);
+    gang->spin->activity = (Activity){};
+  }
   if (stop == GANG_FAULTED) return stop;
   if (stop == GANG_SPINNING) resident->spinning_gangs |= bit;
   if (stop == GANG_IDLE) resident->ready_gangs &= ~bit;
@@ -215,6 +218,7 @@ BlockStop resident_run(Resident *resident) {
     GangStop stop = run_gang(resident, choose_gang(resident, candidates));
     if (stop == GANG_FAULTED) return BLOCK_FAULTED;
     turns -= stop == GANG_PREEMPTED ? PREEMPTION_TURNS : stop == GANG_SPINNING;
+    if (stop == GANG_PREEMPTED && (resident->activity.ends_turn || *resident->halted)) turns = 0;
   }
   return BLOCK_DONE;
 }

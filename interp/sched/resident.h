@@ -3,6 +3,7 @@
 
 #include "interp/exec/dispatch.h"
 #include "interp/exec/observer.h"
+#include "interp/exec/spin.h"
 
 #include <pthread.h>
 
@@ -38,8 +39,10 @@ typedef struct Resident {
   uint32_t live_gangs, ready_gangs; // a bit for each
   uint32_t spinning_gangs;          // since anything in the block last made progress
   unsigned next_gang;
-  uint64_t *random;      // null unless the schedule is seeded
-  bool progress, polled; // as in Gang and Spin; the engine clears these
+  uint64_t *random; // null unless the schedule is seeded
+  const _Atomic bool *halted;
+  bool progress;         // as in Gang; the engine clears it
+  Activity activity;     // likewise
   uint64_t idle_epoch;   // the engine's
   pthread_t last_worker; // likewise
 } Resident;
@@ -57,6 +60,7 @@ typedef enum BlockStop {
 typedef struct Conditions {
   const Observer *const *observers;
   uint64_t *random, *clock;
+  const _Atomic bool *halted; // the run is ending, so blocks stop as soon as they can
   bool alone;
 } Conditions;
 

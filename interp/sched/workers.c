@@ -3,7 +3,7 @@
 #include "interp/sched/workers.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/seconds.h"
+#include "interp/base/run_clock.h"
 #include "interp/base/status.h"
 #include "interp/base/thread.h"
 #include "interp/decode/module.h"
@@ -12,13 +12,10 @@
 
 #include <fenv.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { SPARE_BLOCKS = 4, WORKER_STACK_BYTES = 16 << 20 };
 static const double BRIEF_SECONDS = 50e-6, LINGER_SECONDS = 50e-6;
-// Another host thread may yet write what kernels spin on, and nothing can tell that it will not.
-static const double DEADLOCK_SECONDS = 0.3;
 
 // Set while a worker calls `finished`: it will itself take up a launch submitted from there.
 static thread_local bool is_finishing;
@@ -66,6 +63,7 @@ static void retire(Engine *engine, Grid *grid, Resident *resident) {
     grid->fewest_phases = resident->grid_phase;
     grid->first_absent = resident->block.index;
   }
+  resident->activity = (Activity){};
   keep_spare_block(resident, SPARE_BLOCKS + engine->worker_limit);
 }
 
@@ -80,24 +78,33 @@ static Resident *prepare_resident(Engine *engine, Grid *grid, BlockRange range, 
       take_spare_block(program, launch, seeded) ?: resident_create(launch, program, seeded);
   resident_attach(resident, launch, &grid->arrivals,
                   (Conditions){.observers = watched ? engine->observers : nullptr,
-                               .random = seeded ? &engine->random : nullptr,
+                               .random = seeded ? &grid->random : nullptr,
+                               .halted = &engine->halted,
                                .clock = seeded || engine->observers ? &engine->clock : nullptr,
                                .alone = engine->worker_limit == 1});
   return resident;
+}
+
+// Of a block's code outside its loops, and of starting it.
+static Effort block_effort(const Resident *resident) {
+  enum { STARTING_OPERATIONS = 16 };
+  const Block *block = &resident->block;
+  return effort_of(block, STARTING_OPERATIONS + arrlenu(block->program->entry->ops),
+                   block->thread_count / WARP_SIZE);
 }
 
 static void run_task(Engine *engine, Grid *grid) {
   Launch *launch = grid->launch;
   bool seeded = engine->options->seeded, first_task = !grid->begun;
   grid->begun = true;
-  if (first_task) grid->started = seconds_now();
-  Assignment task = grid_take_task(grid, engine->worker_limit, seeded ? &engine->random : nullptr);
+  if (first_task) grid->started = run_clock_seconds();
+  Assignment task = grid_take_task(grid, engine->worker_limit);
   uint64_t epoch = grid->epoch, end = 0, done = 0;
   bool starting = !task.resident;
   Resident *resident = starting ? prepare_resident(engine, grid, task.range, &end) : task.resident;
   if (engine->workers < engine->worker_limit || engine->sleeping || engine->lingering) {
-    bool brief =
-        program_is_brief(resident->block.program) && seconds_now() - grid->started < BRIEF_SECONDS;
+    bool brief = program_is_brief(resident->block.program) &&
+                 run_clock_seconds() - grid->started < BRIEF_SECONDS;
     if ((grid_has_hopeful_task(grid) && !brief) || arrlen(engine->grids) > 1)
       engine_wake_worker(engine);
   }
@@ -123,11 +130,13 @@ static void run_task(Engine *engine, Grid *grid) {
   grid->done += done;
   resident->progress |= starting;
   if (stop == BLOCK_DONE || resident->progress) {
-    engine->stalled_since = 0;
+    engine->watch.tries = 0;
     // What it did may be what a stalled launch waits for.
     for (size_t i = 0; i < arrlenu(engine->grids); i++)
       if (grid_is_stalled(engine->grids[i])) grid_begin_epoch(engine->grids[i]);
   }
+  Activity activity = resident->activity;
+  activity.working += done * block_effort(resident);
   if (stop == BLOCK_DONE) retire(engine, grid, resident);
   task.resident = stop == BLOCK_DONE ? nullptr : resident;
   grid_return_task(grid, task, stop, epoch);
@@ -140,14 +149,16 @@ static void run_task(Engine *engine, Grid *grid) {
       engine->grids[i] = engine->grids[i + 1];
       engine->grids[i + 1] = grid;
     }
+  engine_count_effort(engine, grid, activity, done);
 }
 
 static void finish_launch(Engine *engine, size_t index) {
   Grid *grid = engine->grids[index];
   Launch *launch = grid->launch;
   arrdel(engine->grids, index);
-  engine->stalled_since = 0;
-  if (grid->plain) program_set_brief(grid->plain, seconds_now() - grid->started < BRIEF_SECONDS);
+  engine->watch.tries = 0;
+  if (grid->plain)
+    program_set_brief(grid->plain, run_clock_seconds() - grid->started < BRIEF_SECONDS);
   launch->output = grid_take_output(grid);
   while (arrlen(grid->waiting)) arrput(grid->ready, arrpop(grid->waiting));
   leave_lock(engine);
@@ -176,33 +187,6 @@ static bool finish_any_launch(Engine *engine) {
   return false;
 }
 
-static bool all_are_stalled(const Engine *engine) {
-  for (size_t i = 0; i < arrlenu(engine->grids); i++)
-    if (!grid_is_stalled(engine->grids[i])) return false;
-  return arrlen(engine->grids) > 0;
-}
-
-static void wait_out_stall(Engine *engine) {
-  uint64_t launches = engine->launches;
-  engine->is_judging = true;
-  pthread_mutex_unlock(&engine->lock);
-  bool hopeful = engine->client.may_unblock && engine->client.may_unblock(engine->client.context);
-  if (engine->launches == launches) nanosleep(&(struct timespec){.tv_nsec = 50000}, nullptr);
-  pthread_mutex_lock(&engine->lock);
-  engine->is_judging = false;
-  double now = seconds_now();
-  if (hopeful || !engine->stalled_since) {
-    engine->stalled_since = now;
-    engine->rechecking = false;
-  }
-  if (engine->rechecking && all_are_stalled(engine)) {
-    grid_report_deadlock(engine->grids[0]);
-    return;
-  }
-  engine->rechecking = now - engine->stalled_since > DEADLOCK_SECONDS;
-  for (size_t i = 0; i < arrlenu(engine->grids); i++) grid_begin_epoch(engine->grids[i]);
-}
-
 // Blocks that have been tried in vain are left alone until something has changed.
 static Grid *choose_grid(const Engine *engine) {
   for (size_t i = 0; i < arrlenu(engine->grids); i++) {
@@ -223,7 +207,8 @@ static void wait_for_work(Engine *engine, bool *lingered) {
   uint64_t wakes = engine->wakes;
   *lingered = engine->lingering = true;
   pthread_mutex_unlock(&engine->lock);
-  for (double end = seconds_now() + LINGER_SECONDS; engine->wakes == wakes && seconds_now() < end;)
+  for (double end = run_clock_seconds() + LINGER_SECONDS;
+       engine->wakes == wakes && run_clock_seconds() < end;)
     sched_yield();
   pthread_mutex_lock(&engine->lock);
   engine->lingering = false;
@@ -242,9 +227,8 @@ static void *work(void *argument) {
       engine->busy++;
       run_task(engine, grid);
       engine->busy--;
-      if (engine->halted) pthread_cond_broadcast(&engine->worker_stopped);
-    } else if (!engine->halted && !engine->is_judging && all_are_stalled(engine)) {
-      wait_out_stall(engine);
+    } else if (!engine->halted && !engine->is_judging && engine_is_stalled(engine)) {
+      engine_wait_out_stall(engine);
     } else {
       wait_for_work(engine, &lingered);
     }

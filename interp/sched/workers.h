@@ -6,6 +6,16 @@
 
 #include <pthread.h>
 
+// What is known of the present stall. A try gives every block a turn.
+typedef struct StallWatch {
+  unsigned tries;       // 0 after any progress, which voids the rest
+  Stall stall;          // as it was before the last try
+  uint64_t fingerprint; // of that memory's contents, then
+  uint64_t clock;       // the engine's, before the first try
+  bool suspected;       // the client has called it a deadlock, which one more try must confirm
+  long nap, napped; // nanoseconds: how much the pause between questions has grown, and their sum
+} StallWatch;
+
 // Arrays are stb_ds arrays.
 struct Engine {
   const Options *options;
@@ -13,19 +23,22 @@ struct Engine {
   const Observer *const *observers; // null when there are none
   DecodeMode watched_mode;
   unsigned worker_limit;
-  uint64_t random, clock;        // the one worker's, when the run must be repeatable
+  uint64_t clock;                // what kernels read for the time, when the run must be repeatable
   pthread_mutex_t observer_lock; // held for every event, and taken before `lock`
 
   pthread_mutex_t lock; // guards the rest, and each Program's spare blocks
-  pthread_cond_t work_arrived, worker_stopped;
+  pthread_cond_t work_arrived;
   Grid **grids;
   _Atomic uint64_t launches, wakes;
   unsigned workers, sleeping, busy;
   bool lingering;  // a worker is looking for work
   bool is_judging; // a worker is finding out whether a stall is a deadlock
   _Atomic bool halted;
-  double stalled_since; // when every launch was first found stalled; 0 if they are not
-  bool rechecking;      // every block is being tried once more, before a deadlock is reported
+  StallWatch watch;
+  _Atomic Effort effort;
+  Effort waiting_effort;     // since any thread did anything but wait
+  Effort last_block_end;     // the effort by then
+  Effort wind_down_deadline; // likewise; 0 until the process is ending
 };
 
 // Gets one more worker going, unless one is already looking for work. The caller holds the lock.
@@ -37,3 +50,10 @@ void keep_spare_block(Resident *resident, unsigned most);
 // Whether the program's last launch was over before another worker could have helped.
 bool program_is_brief(const Program *program);
 void program_set_brief(const Program *program, bool brief);
+
+// stall.c. The caller holds the lock, which the last two let go of for a while.
+bool engine_is_stalled(const Engine *engine);
+// Finds out whether a stall is a deadlock, and otherwise waits a little for it to end.
+void engine_wait_out_stall(Engine *engine);
+// Accounts for a block's turn, or for a turn in which blocks ended.
+void engine_count_effort(Engine *engine, const Grid *grid, Activity activity, bool blocks_ended);

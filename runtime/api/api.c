@@ -2,6 +2,7 @@
 #include "runtime/api/api.h"
 
 #include "runtime/process/process.h"
+#include "runtime/queue/wait.h"
 
 cudaError_t api_enter(const char *name, unsigned traits) {
   HostThread *thread = host_thread();

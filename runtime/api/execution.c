@@ -4,8 +4,8 @@
 #include "interp/base/containers.h"
 #include "interp/sched/device.h"
 #include "runtime/api/api.h"
+#include "runtime/device/unsupported.h"
 #include "runtime/graph/graph.h"
-#include "runtime/process/process.h"
 #include "runtime/stream/launch.h"
 #include "runtime/stream/refused_launch.h"
 
@@ -56,7 +56,7 @@ API_PTSZ(cudaLaunchCooperativeKernel, (const void *, function), (dim3, grid), (d
 }
 
 [[noreturn]] static void refuse_clusters(void) {
-  process_unsupported("thread block clusters", "launch the kernel without a cluster dimension");
+  end_as_unsupported("thread block clusters", "launch the kernel without a cluster dimension");
 }
 
 // The event of a programmatic or launch-completion attribute, which may fire as late as the end.

@@ -1,8 +1,8 @@
 // Memory management: device, managed and pinned memory, and what can be asked of a pointer.
+#include "interp/run/run.h"
 #include "runtime/api/api.h"
 #include "runtime/graph/capture.h"
 #include "runtime/memory/binary.h"
-#include "runtime/process/process.h"
 
 #include <stdckdint.h>
 
@@ -58,7 +58,7 @@ API(cudaMallocHost, (void **, pointer), (size_t, size)) {
 static cudaError_t free_when_idle(const void *pointer, unsigned kinds) {
   if (!pointer) return cudaSuccess;
   const Allocation *early = allocation_or_reservation_at(pointer);
-  bool waits = early && !(early->pool && process_options()->seeded);
+  bool waits = early && !(early->pool && run_options()->seeded);
   cudaError_t error =
       capture_check_unsafe_call() ?: streams_synchronize_users(waits ? early->object->devices : 0);
   if (error) return error;

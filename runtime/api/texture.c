@@ -5,8 +5,8 @@
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
 #include "runtime/device/properties.h"
+#include "runtime/device/unsupported.h"
 #include "runtime/memory/array.h"
-#include "runtime/process/process.h"
 #include "runtime/stream/stream.h"
 
 typedef struct cudaResourceDesc Resource;
@@ -95,7 +95,7 @@ static cudaError_t set_view_format(Texture *texture, enum cudaResourceViewFormat
   if (format == cudaResViewFormatNone) return cudaSuccess;
   unsigned index = format - cudaResViewFormatUnsignedChar1;
   if (index / 3 >= COUNT_OF(families))
-    process_unsupported("block-compressed textures", "use an uncompressed view format");
+    end_as_unsupported("block-compressed textures", "use an uncompressed view format");
   unsigned texel_bytes = texture->channels * texture->channel_bytes;
   texture->kind = families[index / 3].kind;
   texture->channel_bytes = families[index / 3].bytes;

@@ -1,10 +1,10 @@
 // The functions that report [unsupported]. They never return, so their parameters do not matter,
 // and this file stays clear of NVIDIA's declarations.
-#include "runtime/process/process.h"
+#include "runtime/device/unsupported.h"
 
 #define STUB(symbol, name)                                                                         \
   [[gnu::visibility("default")]] void symbol(void) {                                               \
-    process_unsupported(#name, "cusim has no support for " FEATURE);                               \
+    end_as_unsupported(#name, "cusim has no support for " FEATURE);                                \
   }
 #define UNSUPPORTED(name) STUB(name, name) STUB(name##_ptsz, name)
 #include "runtime/api/unsupported.def"

@@ -1,8 +1,10 @@
 // The devices' state, their sticky errors, and the host's waits for them.
 #include "runtime/device/device.h"
 
+#include "interp/run/run.h"
 #include "runtime/device/output.h"
-#include "runtime/process/process.h"
+#include "runtime/queue/drain.h"
+#include "runtime/queue/wait.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -56,7 +58,7 @@ void device_fail(Device *device, cudaError_t error) {
   any_failed = true;
   cudaError_t none = cudaSuccess;
   if (atomic_compare_exchange_strong(&device->fault, &none, error))
-    engine_cancel(process_engine(), device->index);
+    engine_cancel(run_engine(), device->index);
 }
 
 bool devices_have_failed(void) { return any_failed; }

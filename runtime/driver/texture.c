@@ -1,6 +1,6 @@
 // The driver API: arrays, and texture and surface objects.
+#include "runtime/device/unsupported.h"
 #include "runtime/driver/driver.h"
-#include "runtime/process/process.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@ static ChannelFormat channel_format(CUarray_format format, unsigned channels) {
                [CU_AD_FORMAT_HALF] = {16, cudaChannelFormatKindFloat},
                [CU_AD_FORMAT_FLOAT] = {32, cudaChannelFormatKindFloat}};
   if ((unsigned)format > CU_AD_FORMAT_FLOAT)
-    process_unsupported("this array format", "use an integer, half or float format");
+    end_as_unsupported("this array format", "use an integer, half or float format");
   int bits = channels - 1 < 4 ? known[format].bits : 0;
   return (ChannelFormat){bits, channels > 1 ? bits : 0, channels > 2 ? bits : 0,
                          channels > 3 ? bits : 0, known[format].kind};

@@ -3,8 +3,8 @@
 
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
+#include "runtime/device/unsupported.h"
 #include "runtime/graph/graph_exec.h"
-#include "runtime/process/process.h"
 #include "runtime/stream/launch.h"
 
 #include <stdckdint.h>
@@ -103,7 +103,7 @@ cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *par
   case cudaGraphNodeTypeConditional:
     return prepare_conditional(&operation->conditional, &parameters->conditional);
   case cudaGraphNodeTypeExtSemaphoreSignal:
-  case cudaGraphNodeTypeExtSemaphoreWait: process_unsupported("external semaphore nodes", nullptr);
+  case cudaGraphNodeTypeExtSemaphoreWait: end_as_unsupported("external semaphore nodes", nullptr);
   default: return cudaErrorInvalidValue;
   }
 }

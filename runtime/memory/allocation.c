@@ -4,8 +4,8 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/library/heap.h"
+#include "interp/run/run.h"
 #include "runtime/memory/host_memory.h"
-#include "runtime/process/process.h"
 
 #include <pthread.h>
 
@@ -51,7 +51,7 @@ static void begin_life(Allocation *allocation) {
   if (uses_device_memory(allocation->kind)) usage_add(&allocation->device->memory, size);
   if (allocation->kind == ALLOCATION_GRAPH) usage_add(&allocation->device->graph_memory, size);
   if (allocation->pool) usage_add(&allocation->pool->used, size);
-  if (!allocation->object->name) engine_allocation_begin(process_engine(), allocation->object);
+  if (!allocation->object->name) engine_allocation_begin(run_engine(), allocation->object);
 }
 
 Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size, Pool *pool) {
@@ -111,7 +111,7 @@ Allocation *allocation_retain(Allocation *allocation) {
 static void release_storage(void *argument) {
   Allocation *allocation = argument;
   Object *object = allocation->object;
-  if (allocation->kind != ALLOCATION_GRAPH) engine_object_end(process_engine(), object);
+  if (allocation->kind != ALLOCATION_GRAPH) engine_object_end(run_engine(), object);
   (is_mapped(allocation->kind) ? host_memory_free : memory_free)(object);
   free(allocation->details);
   free(allocation);
@@ -140,7 +140,7 @@ void allocation_free(Allocation *allocation, const HostStack *freed_at) {
   if (allocation->pool) allocation->pool->used.current -= object->size;
   if (allocation->kind == ALLOCATION_GRAPH) {
     allocation->device->graph_memory.current -= object->size;
-    engine_object_end(process_engine(), object);
+    engine_object_end(run_engine(), object);
   }
   allocation_release(allocation);
 }
@@ -273,7 +273,7 @@ void allocations_free_device(Device *device) {
   Object **heap = heap_take_all((unsigned)device->index);
   for (size_t i = 0; i < arrlenu(heap); i++) {
     heap[i]->freed_at = stack;
-    engine_object_end(process_engine(), heap[i]);
+    engine_object_end(run_engine(), heap[i]);
     memory_free(heap[i]);
   }
   arrfree(heap);

@@ -4,12 +4,12 @@
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
 #include "runtime/device/properties.h"
-#include "runtime/process/process.h"
+#include "runtime/device/unsupported.h"
 
 size_t channel_format_bytes(const ChannelFormat *format) {
   if (format->f > cudaChannelFormatKindNone)
-    process_unsupported("planar, normalised or block-compressed channel formats",
-                        "use a signed, unsigned or float format");
+    end_as_unsupported("planar, normalised or block-compressed channel formats",
+                       "use a signed, unsigned or float format");
   int bits = format->x;
   bool one = !format->y && !format->z && !format->w;
   bool two = format->y == bits && !format->z && !format->w;

@@ -7,8 +7,8 @@
 #include "interp/base/text.h"
 #include "interp/decode/module.h"
 #include "interp/sched/device.h"
+#include "runtime/device/unsupported.h"
 #include "runtime/memory/allocation.h"
-#include "runtime/process/process.h"
 
 enum { VARIABLE_ALIGNMENT = 256 };
 
@@ -137,8 +137,8 @@ static const char *find_code(const char *data, size_t *size) {
     return data;
   }
   if (!is_bitcode(data))
-    process_unsupported("device code that was compiled for a real GPU",
-                        "rebuild the program, its CUDA libraries and its modules with cusim-nvcc");
+    end_as_unsupported("device code that was compiled for a real GPU",
+                       "rebuild the program, its CUDA libraries and its modules with cusim-nvcc");
   EmbeddedHeader header;
   memcpy(&header, data, sizeof header);
   *size = header.size;
@@ -154,8 +154,8 @@ static Module *binary_module(Binary *binary, const Device *device) {
   char *error = nullptr;
   loaded->module = module_load(code, size, "the program", place_variable, loaded, &error);
   if (!loaded->module)
-    process_unsupported(format_string("this device code: %s", error),
-                        "rebuild the program with this version of cusim-nvcc");
+    end_as_unsupported(format_string("this device code: %s", error),
+                       "rebuild the program with this version of cusim-nvcc");
   return loaded->module;
 }
 

@@ -3,10 +3,10 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/run/run.h"
 #include "runtime/device/handle.h"
 #include "runtime/memory/array.h"
 #include "runtime/memory/binary.h"
-#include "runtime/process/process.h"
 
 #include <stdckdint.h>
 
@@ -98,7 +98,7 @@ static void report_range(const Region *region, uint64_t span, const char *subjec
 
 // A GPU refuses this with an error code too, so it is only worth a warning.
 static void warn_of_host_pointer(const char *verb, const HostStack *issued_at) {
-  if (!process_options()->checks) return;
+  if (!run_options()->checks) return;
   finding_report(&(Finding){
       .kind = FINDING_INVALID_ADDRESS,
       .warning = true,
@@ -112,7 +112,7 @@ static void warn_of_host_pointer(const char *verb, const HostStack *issued_at) {
 static void warn_of_overlap(const Copy *copy) {
   uint64_t to = copy->to.address, from = copy->from.address;
   uint64_t distance = to < from ? from - to : to - from;
-  if (!process_options()->checks || !distance || distance >= copy->size.width) return;
+  if (!run_options()->checks || !distance || distance >= copy->size.width) return;
   HostStack stack;
   host_stack_capture(&stack);
   finding_report(&(Finding){
@@ -285,7 +285,7 @@ bool copy_run(Copy *copy, const WorkOrder *order, const HostStack *issued_at) {
     in_progress = nullptr;
     transfer.to_offset = offset_in(&copy->to, to);
     transfer.from_offset = offset_in(&copy->from, from);
-    engine_transfer(process_engine(), &transfer);
+    engine_transfer(run_engine(), &transfer);
   }
   return true;
 }
@@ -307,7 +307,7 @@ bool fill_run(Fill *fill, const WorkOrder *order, const HostStack *issued_at) {
       for (size_t i = 0; i < size.width; i += fill->element_bytes)
         memcpy(bytes + i, &fill->value, fill->element_bytes);
     transfer.to_offset = offset_in(&fill->to, address);
-    engine_transfer(process_engine(), &transfer);
+    engine_transfer(run_engine(), &transfer);
   }
   return true;
 }

@@ -6,6 +6,8 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/observe/race/host.h"
+#include "interp/run/overdue.h"
+#include "interp/run/run.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/copy.h"
 #include "runtime/process/process.h"
@@ -16,7 +18,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { SIGNAL_STATUS_BASE = 128, HANDLER_SECONDS = 30, HANDLER_STACK_BYTES = 1 << 20 };
+enum { SIGNAL_STATUS_BASE = 128, HANDLER_STACK_BYTES = 1 << 20 };
 
 static struct sigaction previous_actions[NSIG];
 
@@ -84,10 +86,9 @@ static void handle_crash(int number, siginfo_t *information, void *context) {
   static _Atomic pid_t first;
   pid_t earlier = 0;
   if (!atomic_compare_exchange_strong(&first, &earlier, gettid()) && earlier != gettid())
-    sleep(HANDLER_SECONDS);
+    for (;;) pause();
   if (!earlier) {
-    signal(SIGALRM, SIG_DFL);
-    alarm(HANDLER_SECONDS);
+    overdue_watch(run_engine(), SIGNAL_STATUS_BASE + number, number);
     if (is_host_access)
       report_host_access(address);
     else if (is_access && copy_in_progress())

@@ -4,8 +4,8 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
-#include "runtime/process/process.h"
-#include "runtime/queue/work.h"
+#include "interp/run/run.h"
+#include "runtime/queue/wait.h"
 
 #include <dlfcn.h>
 #define NVTX_NO_IMPL
@@ -16,7 +16,7 @@ static thread_local int depth;
 // Takes over the name, which is null to end a range.
 static void emit(char *name, bool instant) {
   work_catch_up();
-  engine_range(process_engine(), name, instant);
+  engine_range(run_engine(), name, instant);
   free(name);
 }
 

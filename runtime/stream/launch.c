@@ -3,10 +3,12 @@
 
 #include "interp/base/containers.h"
 #include "interp/decode/module.h"
+#include "interp/run/run.h"
 #include "interp/sched/device.h"
 #include "runtime/device/output.h"
 #include "runtime/device/properties.h"
-#include "runtime/process/process.h"
+#include "runtime/device/unsupported.h"
+#include "runtime/queue/drain.h"
 #include "runtime/stream/device_runtime.h"
 
 #include <cuda.h>
@@ -115,10 +117,27 @@ cudaError_t launch_make_cooperative(KernelCall *call) {
   return error;
 }
 
+static bool may_reach_host(const Op *op) {
+  if (op->opcode != OP_store && op->opcode != OP_atomic && op->opcode != OP_fence) return false;
+  return op->access.order == ORDER_VOLATILE ||
+         (op->access.order != ORDER_PLAIN && op->access.scope == SCOPE_SYSTEM);
+}
+
+bool launch_may_signal_host(Kernel *kernel) {
+  const Program *program = kernel_program(kernel, DECODE_PLAIN);
+  for (size_t i = 0; i < program->function_count; i++) {
+    const Op *ops = program->functions[i] ? program->functions[i]->ops : nullptr;
+    for (size_t k = 0; k < arrlenu(ops); k++)
+      if (may_reach_host(&ops[k])) return true;
+  }
+  return false;
+}
+
 static cudaError_t fault_error(Fault fault) {
   switch (fault) {
   case FAULT_NONE:
-  case FAULT_CANCELLED: return cudaSuccess;
+  case FAULT_CANCELLED:
+  case FAULT_CUT_SHORT: return cudaSuccess;
   case FAULT_ILLEGAL_ADDRESS: return cudaErrorIllegalAddress;
   case FAULT_MISALIGNED: return cudaErrorMisalignedAddress;
   case FAULT_ADDRESS_SPACE: return cudaErrorInvalidAddressSpace;
@@ -129,8 +148,6 @@ static cudaError_t fault_error(Fault fault) {
   default: return cudaErrorLaunchFailure;
   }
 }
-
-static void *abandon(void *) { process_abandon(); }
 
 static void end_task(Task *task) {
   device_runtime_submit(task);
@@ -143,9 +160,10 @@ static void launch_finished(Launch *launch) {
   output_add(task->work.rank, launch->output);
   if (launch->fault == FAULT_UNSUPPORTED) {
     // The task stays unfinished, so a host that waits for it goes no further.
-    process_start_thread("exit", abandon);
+    end_soon_as_unsupported();
     return;
   }
+  if (launch->fault == FAULT_CUT_SHORT) work_cancel_all();
   cudaError_t error = fault_error(launch->fault);
   if (error) device_fail(task->operation.device, error);
   end_task(task);
@@ -174,5 +192,5 @@ void launch_run(Work *work) {
                           .finished = launch_finished,
                           .call_external = device_runtime_call,
                           .context = task};
-  engine_submit(process_engine(), &task->launch);
+  engine_submit(run_engine(), &task->launch);
 }

@@ -30,3 +30,6 @@ cudaError_t launch_make_cooperative(KernelCall *call);
 
 // Starts a kernel's task.
 void launch_run(Work *work);
+
+// Whether it has a volatile store, or an atomic or a fence of system scope.
+bool launch_may_signal_host(Kernel *kernel);

@@ -3,8 +3,10 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/run/run.h"
 #include "runtime/device/output.h"
 #include "runtime/graph/graph_exec.h"
+#include "runtime/queue/drain.h"
 #include "runtime/stream/launch.h"
 
 Operation operation_begin(enum cudaGraphNodeType type) {
@@ -92,5 +94,8 @@ Task *task_create(const Operation *operation, uint64_t stream) {
   Task *task = (Task *)work_create(sizeof *task, kind, kind == WORK_KERNEL ? launch_run : run_task);
   task->operation = *operation;
   task->work.order.stream = stream;
+  task->work.may_signal_host =
+      kind == WORK_CALLBACK || (kind == WORK_KERNEL && run_options()->seeded &&
+                                launch_may_signal_host(operation->kernel.kernel));
   return task;
 }

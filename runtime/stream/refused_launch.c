@@ -3,8 +3,8 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/run/run.h"
 #include "runtime/memory/binary.h"
-#include "runtime/process/process.h"
 
 #include <pthread.h>
 
@@ -19,7 +19,7 @@ static thread_local Refusal *own;
 
 void refused_launch_note(const KernelCall *call, size_t shared_bytes, cudaError_t error) {
   const KernelSymbol *symbol = kernel_symbol_find(call->function);
-  if (!process_options()->checks || !symbol) return;
+  if (!run_options()->checks || !symbol) return;
   pthread_mutex_lock(&lock);
   if (!own) arrput(refusals, own = allocate_zeroed(1, sizeof *own));
   if (!own->message) {

@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
+#include "runtime/queue/wait.h"
 
 #include <pthread.h>
 

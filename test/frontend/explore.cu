@@ -16,9 +16,17 @@
 // STEADY: result 3
 // STEADY-NEXT: --seed 100
 
-__managed__ int result;
+// Warnings are shown too, but make no other outcome and leave the status alone.
+// RUN: %cusim-run --explore 4 --check %s 2>&1 | FileCheck %s --check-prefix WARNING
+// WARNING: cusim: 4 runs, 1 outcome
+// WARNING: in 4 runs:
+// WARNING-NEXT: explore.cu:[[@LINE+6]]:{{.*}}: warning: {{.*}} [data-race]
+// WARNING-NEXT: replay: {{.*}}--seed 1 {{.*}}--check
+
+__managed__ int result, touched;
 
 __global__ void contribute(bool last_wins) {
+  touched = 1;
   if (last_wins) atomicExch(&result, blockIdx.x + 1);
   else atomicAdd(&result, blockIdx.x + 1);
 }

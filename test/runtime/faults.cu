@@ -181,7 +181,9 @@ int main(int count, char **words) {
   }
 
   // A kernel that waits for the host neither holds up the exit nor is a finding.
-  // RUN: %status 3 %cusim-run %s -- abandon 2>&1 | count 0
+  // RUN: %status 3 %cusim-run %s -- abandon 2> %t
+  // RUN: FileCheck %s --check-prefix=ABANDON < %t && count 1 < %t
+  // ABANDON: cusim: note: kernel spin at {{.*}}faults.cu:20 was still waiting when the program ended, and is cut short
   // RUN: %status 134 %cusim-run %s -- crash
   // An exit handler cannot take work that was cut short for done.
   // RUN: %status 3 %cusim-run %s -- cut 2>&1 | FileCheck %s --check-prefix=CUT

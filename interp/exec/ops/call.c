@@ -85,11 +85,8 @@ const Op *execute_call(Gang *gang, const Op *op) {
     gang_copy_register(gang, frame_register(frame, callee->parameters[i]),
                        frame_register(caller, op_input(op, i + 1)));
   // Recursion can run as long as any loop.
-  if (gang->probing || --gang->budget > -TRIPS_BETWEEN_PROBES) return callee->ops;
-  gang->budget = 0;
-  gang->next = callee->ops;
-  gang->stop = GANG_PREEMPTED;
-  return nullptr;
+  return --gang->budget > -TRIPS_BETWEEN_PROBES ? callee->ops
+                                                : spin_preempt_calls(gang, callee->ops);
 }
 
 const Op *execute_return(Gang *gang, const Op *op) {

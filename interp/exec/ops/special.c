@@ -2,7 +2,7 @@
 #include "interp/exec/ops/special.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/seconds.h"
+#include "interp/base/run_clock.h"
 #include "interp/exec/access.h"
 #include "interp/exec/frame.h"
 #include "interp/exec/registers.h"
@@ -123,7 +123,7 @@ const Op *execute_local_address(Gang *gang, const Op *op) {
 
 const Op *execute_clock(Gang *gang, const Op *op) {
   uint64_t now =
-      gang->block->clock ? *gang->block->clock += TICKS_FOR_EACH_READ : nanoseconds_now();
+      gang->block->clock ? *gang->block->clock += TICKS_FOR_EACH_READ : run_clock_nanoseconds();
   gang->spin->clock_reads++;
   gang_output_uniform(gang, op, 0, now);
   return op + 1;
@@ -132,6 +132,6 @@ const Op *execute_clock(Gang *gang, const Op *op) {
 const Op *execute_sleep(Gang *gang, const Op *op) {
   if (gang->block->clock)
     *gang->block->clock += gang_input(gang, op, 0, mask_next(&gang->active, 0));
-  if (!gang->probing && gang->budget > 0) gang->budget -= TRIPS_BETWEEN_PROBES / 8;
+  spin_note_sleep(gang);
   return op + 1;
 }

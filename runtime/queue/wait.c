@@ -1,0 +1,119 @@
+// What a host thread waits for, when it asks to and when the run must be repeatable.
+#include "runtime/queue/wait.h"
+
+#include "interp/base/run_clock.h"
+#include "interp/observe/race/host.h"
+#include "runtime/queue/queue.h"
+
+static void begin_wait(void) {
+  queue.is_issuing = false;
+  queue.waits++;
+}
+
+// Waits until at most `remaining` ranked pieces are unfinished, or they may be waiting for the
+// host.
+static void settle(size_t remaining) {
+  begin_wait();
+  run_ready();
+  uint64_t stalls = queue.stalls;
+  queue.settlers++;
+  while (queue.ranked_unfinished > remaining && queue.stalls == stalls &&
+         (!queue.set_aside || queue_busy() || arrlen(queue.ready)))
+    queue_await_change();
+  queue.settlers--;
+}
+
+// A kernel that was waiting for the host may or may not have ended by the time of this call. The
+// seed's next choice must not depend on that.
+static void settle_before_choosing(void) {
+  if (queue.seeded && queue.ranked_unfinished) settle(0);
+}
+
+static void advance(void) {
+  queue_lock();
+  // A thread that went on issuing work would hold up the exit.
+  if (queue.draining) {
+    queue.is_issuing = false;
+    queue_wake_host(); // the drain has this thread's last work to start
+  }
+  while (queue.draining) queue_await_change();
+  queue.needs_advance = false;
+  if (queue.repeatable) {
+    settle_before_choosing();
+    if (!queue.defers || queue.set_aside || queue.unfinished >= QUEUE_LIMIT) rank_all();
+    while (rank_by_chance(1)) {
+    }
+    settle(0);
+  } else if (queue.unfinished >= QUEUE_LIMIT) {
+    settle(QUEUE_LIMIT / 2);
+  } else {
+    run_ready();
+  }
+  queue_unlock();
+}
+
+static void guard_shared_memory(void) {
+  queue_lock();
+  if (queue.shares_memory && !queue.oldest_running && queue.sees_host_faults())
+    host_guard_close(queue.host_clock, arrlenu(queue.host_clock));
+  else
+    host_guard_open();
+  queue_unlock();
+}
+
+void work_advance(void) {
+  if (work_in_callback()) return;
+  if (queue.needs_advance || queue.draining) advance();
+  if (queue.keeps_clocks) guard_shared_memory();
+}
+
+void work_catch_up(void) {
+  if (!queue.repeatable || work_in_callback()) return;
+  queue_lock();
+  settle_before_choosing();
+  rank_all();
+  settle(0);
+  queue_unlock();
+}
+
+// A small kernel ends sooner than a thread can fall asleep and be woken.
+static void linger(const Work *work) {
+  static const double LINGER_SECONDS = 50e-6;
+  queue_unlock();
+  for (double end = run_clock_seconds() + LINGER_SECONDS; !work->done && run_clock_seconds() < end;)
+    sched_yield();
+  queue_lock();
+}
+
+void work_wait(Work *work) {
+  queue_lock();
+  if (!work->rank) settle_before_choosing();
+  begin_wait();
+  while (!work->rank) rank_next();
+  run_ready();
+  if (!work->done) linger(work);
+  if (!work->done) {
+    work->waiters++;
+    queue.blocked++;
+  }
+  while (!work->done) queue_await_change();
+  vector_clock_join(&queue.host_clock, work->clock);
+  queue_unlock();
+}
+
+bool work_query(Work *work) {
+  queue_lock();
+  if (queue.repeatable) {
+    if (!work->rank) settle_before_choosing();
+    while (!work->rank && rank_by_chance(3)) {
+    }
+    settle(0);
+  } else {
+    run_ready();
+  }
+  bool done = work->done;
+  if (done) vector_clock_join(&queue.host_clock, work->clock);
+  queue_unlock();
+  if (!done) sched_yield();
+  return done;
+}
