@@ -156,7 +156,7 @@ __global__ void volatile_sum(int *out, bool fixed) {
 }
 CASE(volatile_is_no_barrier) { volatile_sum<<<1, 128>>>(zeroed(32), fixed); }
 
-// A block's clock outruns its first lease.
+// A block's clock outruns its first epoch.
 __global__ void long_run(int *out, bool fixed) {
   __shared__ int cells[64];
   cells[threadIdx.x] = 0;

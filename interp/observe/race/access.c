@@ -1,5 +1,5 @@
 // Checks accesses against the shadow, and records them in it. The lanes of an access are taken in
-// runs that fall in one chunk, so that the loops over lanes are short and do one thing each.
+// batches that fall in one chunk, so that the loops over lanes are short and do one thing each.
 #include "interp/observe/race/access.h"
 
 #include "interp/base/containers.h"
@@ -13,11 +13,11 @@ typedef struct Pending {
   LaneMask lanes;
 } Pending;
 
-typedef struct Run {
-  Actor *actor;
+typedef struct LaneBatch {
+  BlockState *block;
   Object *object;
-  Origin origin;
-  Sort sort;
+  AccessSite site;
+  AccessClass access_class;
   Stamp stamp;   // but for the thread
   bool observes; // a strong access whose thread uses the value that it reads
   const LaneMask *unchanged;
@@ -31,17 +31,17 @@ typedef struct Run {
   LaneMask rewriting; // the lanes that repeat the value of a write that they race with
 
   Pending error, warning;
-} Run;
+} LaneBatch;
 
-static Stamp stamp_of(const Run *run, unsigned entry) {
-  return run->stamp | (Stamp)run->threads[entry] << STAMP_THREAD_SHIFT;
+static Stamp stamp_of(const LaneBatch *batch, unsigned entry) {
+  return batch->stamp | (Stamp)batch->threads[entry] << STAMP_THREAD_SHIFT;
 }
 
-static unsigned lane_of(const Run *run, unsigned entry) {
-  return run->threads[entry] - run->first_thread;
+static unsigned lane_of(const LaneBatch *batch, unsigned entry) {
+  return batch->threads[entry] - batch->first_thread;
 }
 
-// Visits the cells of a track that an entry of the run covers.
+// Visits the cells that an entry of the batch covers.
 #define FOR_EACH_CELL(cell, offset, size, shift)                                                   \
   for (unsigned cell = (unsigned)(offset) >> (shift),                                              \
                 cell##_last = ((offset) + (size) - 1U) >> (shift);                                 \
@@ -53,70 +53,72 @@ static void flush_race(Pending *pending) {
 }
 
 // The error goes first, since it makes a warning on its line needless.
-static void end_run(Run *run) {
-  flush_race(&run->error);
-  flush_race(&run->warning);
+static void report_pending(LaneBatch *batch) {
+  flush_race(&batch->error);
+  flush_race(&batch->warning);
 }
 
 static bool scope_includes(const History *history, Stamp own, Stamp other) {
-  const Origin *origin = stamp_origin(history, own);
-  if (origin->scope == SCOPE_SYSTEM) return true;
-  if (origin->scope == SCOPE_DEVICE)
+  const AccessSite *site = stamp_site(history, own);
+  if (site->scope == SCOPE_SYSTEM) return true;
+  if (site->scope == SCOPE_DEVICE)
     return stamp_work(history, own)->device == stamp_work(history, other)->device;
-  return origin->scope == SCOPE_BLOCK && stamp_distance(history, own, other) <= SAME_BLOCK;
+  return site->scope == SCOPE_BLOCK && stamp_distance(history, own, other) <= SAME_BLOCK;
 }
 
 // A strong write is ordered before what follows a strong read of it, even with no fence.
-static bool has_observed(const Run *run, unsigned thread, unsigned offset) {
-  const Track *reads = &run->chunk->tracks[STRONG_READ];
+static bool has_observed(const LaneBatch *batch, unsigned thread, unsigned offset) {
+  const ShadowCells *reads = &batch->chunk->cells[STRONG_READ];
   if (!reads->newest) return false;
-  unsigned cell = offset >> run->chunk->shifts[STRONG_READ];
-  Stamp stamps[] = {reads->newest[cell], reads->witness ? reads->witness[cell] : 0};
+  unsigned cell = offset >> batch->chunk->shifts[STRONG_READ];
+  Stamp stamps[] = {reads->newest[cell], reads->concurrent ? reads->concurrent[cell] : 0};
   unsigned fresh = 0;
   for (int i = 0; i < 2; i++) {
     if (!stamps[i] || stamps[i] & STAMP_MARK) continue;
-    if (actor_ordering(run->actor, thread, stamps[i]) != UNORDERED) return true;
+    if (stamp_ordering(batch->block, thread, stamps[i]) != UNORDERED) return true;
     fresh++;
   }
   // This thread's own read may be one that the shadow had no room for.
-  return fresh == 2 && run->actor->has_polled;
+  return fresh == 2 && batch->block->has_polled;
 }
 
 // Of many writes of one value, a reader need only follow one.
-static bool follows_same_value(const Run *run, unsigned thread, unsigned offset) {
-  const Stamp *firsts = run->chunk->tracks[PLAIN_WRITE].witness;
-  return actor_rewrote(run->actor, thread) ||
-         actor_ordering(run->actor, thread, firsts[offset >> run->chunk->shifts[PLAIN_WRITE]]) ==
-             ORDERED;
+static bool follows_same_value(const LaneBatch *batch, unsigned thread, unsigned offset) {
+  const Stamp *firsts = batch->chunk->cells[PLAIN_WRITE].concurrent;
+  return thread_rewrote(batch->block, thread) ||
+         stamp_ordering(batch->block, thread,
+                        firsts[offset >> batch->chunk->shifts[PLAIN_WRITE]]) == ORDERED;
 }
 
-static bool either_is(const Origin *first, const Origin *second, Manner manner) {
-  return first->manner == manner || second->manner == manner;
+static bool either_is(const AccessSite *first, const AccessSite *second, AccessPattern pattern) {
+  return first->pattern == pattern || second->pattern == pattern;
 }
 
-static Verdict judge_strong_pair(const Run *run, unsigned offset, Stamp earlier, Stamp current) {
-  const History *history = run->actor->history;
+static Verdict judge_strong_pair(const LaneBatch *batch, unsigned offset, Stamp earlier,
+                                 Stamp current) {
+  const History *history = batch->block->history;
   if (!scope_includes(history, earlier, current) || !scope_includes(history, current, earlier))
     return RACE_OF_NARROW_ATOMICS;
-  const Origin *first = stamp_origin(history, earlier);
-  const Origin *second = &run->origin;
+  const AccessSite *first = stamp_site(history, earlier);
+  const AccessSite *second = &batch->site;
   if (first->order != ORDER_VOLATILE || second->order != ORDER_VOLATILE) return HARMLESS;
   // One lane that writes alone sets a flag; many at once pass data to each other.
   if (stamp_distance(history, earlier, current) == SAME_WARP)
     return either_is(first, second, IN_STEP) ? WARP_SYNCHRONOUS : HARMLESS;
   if (!either_is(first, second, VOLATILE_DATA)) return HARMLESS;
   bool in_library = first->in_library && second->in_library;
-  if (!run->actor->has_polled && !in_library) return RACE_OF_VOLATILE_DATA;
+  if (!batch->block->has_polled && !in_library) return RACE_OF_VOLATILE_DATA;
   // The block may have waited for a flag, and only lack the fences.
-  bool reads_again = run->sort == STRONG_READ && has_observed(run, stamp_thread(current), offset);
+  bool reads_again =
+      batch->access_class == STRONG_READ && has_observed(batch, stamp_thread(current), offset);
   return reads_again ? HARMLESS : UNFENCED_VOLATILE_DATA;
 }
 
-static Verdict judge_copy_in_flight(const Run *run, unsigned entry, Stamp earlier) {
-  if (stamp_thread(earlier) == run->threads[entry]) {
-    if (run->origin.manner == ASYNCHRONOUS) return HARMLESS;
-  } else if (run->sort == PLAIN_WRITE && run->unchanged &&
-             mask_has(run->unchanged, lane_of(run, entry))) {
+static Verdict judge_copy_in_flight(const LaneBatch *batch, unsigned entry, Stamp earlier) {
+  if (stamp_thread(earlier) == batch->threads[entry]) {
+    if (batch->site.pattern == ASYNCHRONOUS) return HARMLESS;
+  } else if (batch->access_class == PLAIN_WRITE && batch->unchanged &&
+             mask_has(batch->unchanged, lane_of(batch, entry))) {
     return SAME_VALUE;
   }
   return RACE_WITH_COPY_IN_FLIGHT;
@@ -124,293 +126,300 @@ static Verdict judge_copy_in_flight(const Run *run, unsigned entry, Stamp earlie
 
 // Thrust's unique and remove_if compact in place: a tile overwrites what earlier tiles have read,
 // once it has seen their counts. No fence orders that, and no user can add one.
-static bool compacts_in_library(const Run *run, Stamp read, Stamp write) {
-  const History *history = run->actor->history;
-  return !run->origin.has_user_location && !stamp_origin(history, read)->has_user_location &&
-         run->actor->flags && stamp_distance(history, read, write) == SAME_WORK &&
-         stamp_lease(history, read)->index < run->actor->lease.index;
+static bool compacts_in_library(const LaneBatch *batch, Stamp read, Stamp write) {
+  const History *history = batch->block->history;
+  return !batch->site.has_user_location && !stamp_site(history, read)->has_user_location &&
+         batch->block->flags && stamp_distance(history, read, write) == SAME_WORK &&
+         stamp_epoch(history, read)->index < batch->block->epoch.index;
 }
 
-static Verdict judge(const Run *run, unsigned entry, unsigned offset, Sort sort, Stamp earlier) {
-  const History *history = run->actor->history;
-  unsigned thread = run->threads[entry];
-  unsigned lane = lane_of(run, entry);
-  if (is_in_flight(run->actor, earlier) && (run->sort == PLAIN_WRITE || !(earlier & STAMP_MARK)))
-    return judge_copy_in_flight(run, entry, earlier);
-  Ordering ordering = actor_ordering(run->actor, thread, earlier);
+static Verdict judge(const LaneBatch *batch, unsigned entry, unsigned offset,
+                     AccessClass access_class, Stamp earlier) {
+  const History *history = batch->block->history;
+  unsigned thread = batch->threads[entry];
+  unsigned lane = lane_of(batch, entry);
+  if (is_in_flight(batch->block, earlier) &&
+      (batch->access_class == PLAIN_WRITE || !(earlier & STAMP_MARK)))
+    return judge_copy_in_flight(batch, entry, earlier);
+  Ordering ordering = stamp_ordering(batch->block, thread, earlier);
   if (ordering == ORDERED) return HARMLESS;
-  Stamp current = stamp_of(run, entry);
-  if (sort >= STRONG_WRITE && run->sort >= STRONG_WRITE)
-    return judge_strong_pair(run, offset, earlier, current);
+  Stamp current = stamp_of(batch, entry);
+  if (access_class >= STRONG_WRITE && batch->access_class >= STRONG_WRITE)
+    return judge_strong_pair(batch, offset, earlier, current);
   // Which bytes of its word a narrow atomic means cannot be told.
-  const Origin *first = stamp_origin(history, earlier);
-  if (either_is(first, &run->origin, AROUND_PART) && either_is(first, &run->origin, PART_OF_WORD))
+  const AccessSite *first = stamp_site(history, earlier);
+  if (either_is(first, &batch->site, AROUND_PART) && either_is(first, &batch->site, PART_OF_WORD))
     return HARMLESS;
   // A copy is the host's way to set a flag that a kernel polls.
-  if ((sort == STRONG_READ && !stamp_work(history, current)->kernel) ||
-      (run->sort == STRONG_READ && !stamp_work(history, earlier)->kernel))
+  if ((access_class == STRONG_READ && !stamp_work(history, current)->kernel) ||
+      (batch->access_class == STRONG_READ && !stamp_work(history, earlier)->kernel))
     return HARMLESS;
-  if (sort == PLAIN_READ && compacts_in_library(run, earlier, current)) return HARMLESS;
-  if (sort == STRONG_WRITE && has_observed(run, thread, offset)) return HARMLESS;
-  if (sort == PLAIN_WRITE && run->sort == PLAIN_WRITE) {
-    if (run->unchanged && mask_has(run->unchanged, lane)) return SAME_VALUE;
-  } else if (sort == PLAIN_WRITE && run->origin.kind == ACCESS_READ) {
-    if (earlier & STAMP_MARK && follows_same_value(run, thread, offset)) return HARMLESS;
-  } else if (sort != STRONG_WRITE && mask_has(&run->rewriting, lane)) {
+  if (access_class == PLAIN_READ && compacts_in_library(batch, earlier, current)) return HARMLESS;
+  if (access_class == STRONG_WRITE && has_observed(batch, thread, offset)) return HARMLESS;
+  if (access_class == PLAIN_WRITE && batch->access_class == PLAIN_WRITE) {
+    if (batch->unchanged && mask_has(batch->unchanged, lane)) return SAME_VALUE;
+  } else if (access_class == PLAIN_WRITE && batch->site.kind == ACCESS_READ) {
+    if (earlier & STAMP_MARK && follows_same_value(batch, thread, offset)) return HARMLESS;
+  } else if (access_class != STRONG_WRITE && mask_has(&batch->rewriting, lane)) {
     return HARMLESS;
   }
   return ordering == UNACQUIRED ? NO_ACQUIRE : RACE;
 }
 
 // The slow path, for a stamp in this cell that the shortcut could not clear.
-[[gnu::noinline]] static Verdict examine(Run *run, unsigned entry, Sort sort, unsigned cell,
-                                         Stamp earlier) {
-  unsigned offset = cell << run->chunk->shifts[sort];
-  if (offset < run->offsets[entry]) offset = run->offsets[entry];
-  Verdict verdict = judge(run, entry, offset, sort, earlier);
+[[gnu::noinline]] static Verdict examine(LaneBatch *batch, unsigned entry, AccessClass access_class,
+                                         unsigned cell, Stamp earlier) {
+  unsigned offset = cell << batch->chunk->shifts[access_class];
+  if (offset < batch->offsets[entry]) offset = batch->offsets[entry];
+  Verdict verdict = judge(batch, entry, offset, access_class, earlier);
   if (verdict == HARMLESS) return verdict;
   // The user cannot act on doubts about a library's own code.
-  if (verdict >= SAME_VALUE && run->origin.in_library &&
-      (verdict == NO_ACQUIRE || stamp_origin(run->actor->history, earlier)->in_library))
+  if (verdict >= SAME_VALUE && batch->site.in_library &&
+      (verdict == NO_ACQUIRE || stamp_site(batch->block->history, earlier)->in_library))
     return verdict;
-  Pending *pending = verdict >= SAME_VALUE ? &run->warning : &run->error;
+  Pending *pending = verdict >= SAME_VALUE ? &batch->warning : &batch->error;
   if (verdict != pending->race.verdict || (uint16_t)earlier != (uint16_t)pending->race.earlier) {
     flush_race(pending);
-    *pending = (Pending){.race = {verdict, run->actor, run->object, run->chunk_start + offset,
-                                  earlier, stamp_of(run, entry)}};
+    *pending = (Pending){.race = {verdict, batch->block, batch->object, batch->chunk_start + offset,
+                                  earlier, stamp_of(batch, entry)}};
   }
-  mask_add(&pending->lanes, lane_of(run, entry));
+  mask_add(&pending->lanes, lane_of(batch, entry));
   return verdict;
 }
 
-static void check_cells(Run *run, Sort sort, const Stamp *cells) {
+static void check_cells(LaneBatch *batch, AccessClass access_class, const Stamp *cells) {
   if (!cells) return;
-  Shortcut shortcut = actor_shortcut(run->actor);
-  unsigned shift = run->chunk->shifts[sort];
-  unsigned size = run->size;
+  Shortcut shortcut = block_shortcut(batch->block);
+  unsigned shift = batch->chunk->shifts[access_class];
+  unsigned size = batch->size;
   if (shift == CHUNK_SHIFT && cells[0] < shortcut.horizon) return;
-  for (unsigned entry = 0, count = run->count; entry < count; entry++)
-    FOR_EACH_CELL (cell, run->offsets[entry], size, shift) {
-      if (!shortcut_orders(shortcut, run->threads[entry], cells[cell]))
-        examine(run, entry, sort, cell, cells[cell]);
+  for (unsigned entry = 0, count = batch->count; entry < count; entry++)
+    FOR_EACH_CELL (cell, batch->offsets[entry], size, shift) {
+      if (!shortcut_orders(shortcut, batch->threads[entry], cells[cell]))
+        examine(batch, entry, access_class, cell, cells[cell]);
     }
 }
 
-static void check_track(Run *run, Sort sort) {
-  check_cells(run, sort, run->chunk->tracks[sort].newest);
-  if (sort != PLAIN_WRITE) check_cells(run, sort, run->chunk->tracks[sort].witness);
+static void check_class(LaneBatch *batch, AccessClass access_class) {
+  check_cells(batch, access_class, batch->chunk->cells[access_class].newest);
+  if (access_class != PLAIN_WRITE)
+    check_cells(batch, access_class, batch->chunk->cells[access_class].concurrent);
 }
 
-static Stamp *prepare_cells(const Run *run) {
+static Stamp *prepare_cells(const LaneBatch *batch) {
   // The last cell of an object may reach past its end.
-  bool to_the_end = run->count == 1 && run->offsets[0] + run->size == run->chunk->bytes;
-  unsigned bits = run->offset_bits | (to_the_end ? 0 : run->size) | CHUNK_BYTES;
+  bool to_the_end = batch->count == 1 && batch->offsets[0] + batch->size == batch->chunk->bytes;
+  unsigned bits = batch->offset_bits | (to_the_end ? 0 : batch->size) | CHUNK_BYTES;
   unsigned shift = (unsigned)__builtin_ctz(bits);
-  Track *track = &run->chunk->tracks[run->sort];
-  if (!track->newest || shift < run->chunk->shifts[run->sort])
-    chunk_refine(run->chunk, run->sort, shift);
-  return track->newest;
+  ShadowCells *shadow = &batch->chunk->cells[batch->access_class];
+  if (!shadow->newest || shift < batch->chunk->shifts[batch->access_class])
+    chunk_refine(batch->chunk, batch->access_class, shift);
+  return shadow->newest;
 }
 
 // Checks and records in one pass, since lanes of one store can race with each other.
-static void write_plainly(Run *run) {
-  Stamp *cells = prepare_cells(run);
-  Shortcut shortcut = actor_shortcut(run->actor);
-  unsigned shift = run->chunk->shifts[PLAIN_WRITE];
-  unsigned size = run->size;
-  for (unsigned entry = 0, count = run->count; entry < count; entry++)
-    FOR_EACH_CELL (cell, run->offsets[entry], size, shift) {
+static void write_plainly(LaneBatch *batch) {
+  Stamp *cells = prepare_cells(batch);
+  Shortcut shortcut = block_shortcut(batch->block);
+  unsigned shift = batch->chunk->shifts[PLAIN_WRITE];
+  unsigned size = batch->size;
+  for (unsigned entry = 0, count = batch->count; entry < count; entry++)
+    FOR_EACH_CELL (cell, batch->offsets[entry], size, shift) {
       Stamp earlier = cells[cell];
-      Stamp stamp = stamp_of(run, entry);
-      if (!shortcut_orders(shortcut, run->threads[entry], earlier) &&
-          examine(run, entry, PLAIN_WRITE, cell, earlier) == SAME_VALUE) {
-        if (!(earlier & STAMP_MARK)) chunk_witnesses(run->chunk, PLAIN_WRITE)[cell] = earlier;
-        actor_thread(run->actor, run->threads[entry])->view.rewrote = true;
-        mask_add(&run->rewriting, lane_of(run, entry));
+      Stamp stamp = stamp_of(batch, entry);
+      if (!shortcut_orders(shortcut, batch->threads[entry], earlier) &&
+          examine(batch, entry, PLAIN_WRITE, cell, earlier) == SAME_VALUE) {
+        if (!(earlier & STAMP_MARK)) chunk_concurrent(batch->chunk, PLAIN_WRITE)[cell] = earlier;
+        thread_state(batch->block, batch->threads[entry])->clocks.rewrote = true;
+        mask_add(&batch->rewriting, lane_of(batch, entry));
         stamp |= STAMP_MARK;
       }
       cells[cell] = stamp;
     }
 }
 
-// Decides whether `displaced`, which is not known to be ordered before `stamp`, becomes the
-// witness.
-[[gnu::noinline]] static void offer_witness(const Run *run, unsigned cell, Stamp displaced,
-                                            Stamp stamp) {
-  const Actor *actor = run->actor;
+// Decides whether `displaced`, which is not known to be ordered before `stamp`, is kept as the
+// cell's concurrent access.
+[[gnu::noinline]] static void keep_if_concurrent(const LaneBatch *batch, unsigned cell,
+                                                 Stamp displaced, Stamp stamp) {
+  const BlockState *block = batch->block;
   unsigned thread = stamp_thread(stamp);
-  if (stamp_time(displaced) != actor->now && actor_ordering(actor, thread, displaced) == ORDERED)
+  if (stamp_time(displaced) != block->now && stamp_ordering(block, thread, displaced) == ORDERED)
     return;
-  Stamp *witness = &chunk_witnesses(run->chunk, run->sort)[cell];
-  if (shortcut_orders(actor_shortcut(actor), thread, *witness) ||
-      stamp_distance(actor->history, displaced, stamp) >
-          stamp_distance(actor->history, *witness, stamp) ||
-      actor_ordering(actor, thread, *witness) == ORDERED)
-    *witness = displaced;
+  Stamp *concurrent = &chunk_concurrent(batch->chunk, batch->access_class)[cell];
+  if (shortcut_orders(block_shortcut(block), thread, *concurrent) ||
+      stamp_distance(block->history, displaced, stamp) >
+          stamp_distance(block->history, *concurrent, stamp) ||
+      stamp_ordering(block, thread, *concurrent) == ORDERED)
+    *concurrent = displaced;
 }
 
-static void record_shared_access(Run *run) {
-  Stamp *cells = prepare_cells(run);
-  const Track *track = &run->chunk->tracks[run->sort];
-  Shortcut shortcut = actor_shortcut(run->actor);
-  unsigned shift = run->chunk->shifts[run->sort];
-  unsigned size = run->size;
-  for (unsigned entry = 0, count = run->count; entry < count; entry++)
-    FOR_EACH_CELL (cell, run->offsets[entry], size, shift) {
+static void record_shared_access(LaneBatch *batch) {
+  Stamp *cells = prepare_cells(batch);
+  const ShadowCells *shadow = &batch->chunk->cells[batch->access_class];
+  Shortcut shortcut = block_shortcut(batch->block);
+  unsigned shift = batch->chunk->shifts[batch->access_class];
+  unsigned size = batch->size;
+  for (unsigned entry = 0, count = batch->count; entry < count; entry++)
+    FOR_EACH_CELL (cell, batch->offsets[entry], size, shift) {
       Stamp displaced = cells[cell];
-      Stamp stamp = cells[cell] = stamp_of(run, entry);
-      if (shortcut_orders(shortcut, run->threads[entry], displaced)) continue;
+      Stamp stamp = cells[cell] = stamp_of(batch, entry);
+      if (shortcut_orders(shortcut, batch->threads[entry], displaced)) continue;
       // The common case: all three are of this block and this moment.
-      if (!track->witness || stamp_time((displaced ^ stamp) | (track->witness[cell] ^ stamp)))
-        offer_witness(run, cell, displaced, stamp);
-      else if ((displaced ^ stamp) > (track->witness[cell] ^ stamp))
-        track->witness[cell] = displaced;
+      if (!shadow->concurrent ||
+          stamp_time((displaced ^ stamp) | (shadow->concurrent[cell] ^ stamp)))
+        keep_if_concurrent(batch, cell, displaced, stamp);
+      else if ((displaced ^ stamp) > (shadow->concurrent[cell] ^ stamp))
+        shadow->concurrent[cell] = displaced;
     }
 }
 
 // An update whose result is used follows all the strong writes before it, so it stands for them.
-static void record_observing_update(Run *run) {
-  Stamp *cells = prepare_cells(run);
-  Stamp *witnesses = run->chunk->tracks[STRONG_WRITE].witness;
-  for (unsigned entry = 0; entry < run->count; entry++)
-    FOR_EACH_CELL (cell, run->offsets[entry], run->size, run->chunk->shifts[STRONG_WRITE]) {
-      cells[cell] = stamp_of(run, entry);
-      if (witnesses) witnesses[cell] = 0;
+static void record_observing_update(LaneBatch *batch) {
+  Stamp *cells = prepare_cells(batch);
+  Stamp *concurrent = batch->chunk->cells[STRONG_WRITE].concurrent;
+  for (unsigned entry = 0; entry < batch->count; entry++)
+    FOR_EACH_CELL (cell, batch->offsets[entry], batch->size, batch->chunk->shifts[STRONG_WRITE]) {
+      cells[cell] = stamp_of(batch, entry);
+      if (concurrent) concurrent[cell] = 0;
     }
 }
 
-static void outdate_reads(const Run *run, Stamp *cells) {
-  for (unsigned entry = 0; cells && entry < run->count; entry++)
-    FOR_EACH_CELL (cell, run->offsets[entry], run->size, run->chunk->shifts[STRONG_READ]) {
+static void outdate_reads(const LaneBatch *batch, Stamp *cells) {
+  for (unsigned entry = 0; cells && entry < batch->count; entry++)
+    FOR_EACH_CELL (cell, batch->offsets[entry], batch->size, batch->chunk->shifts[STRONG_READ]) {
       cells[cell] |= STAMP_MARK;
     }
 }
 
-static Signal signal_of(const Run *run) {
-  return (Signal){.object = run->object,
-                  .chunk = run->chunk,
-                  .offset = run->chunk_start + run->offsets[0],
-                  .order = run->origin.order,
-                  .scope = run->origin.scope,
-                  .reads = run->observes,
-                  .writes = run->sort == STRONG_WRITE,
-                  .replaces = run->origin.kind == ACCESS_WRITE && run->size >= 4};
+static Signal signal_of(const LaneBatch *batch) {
+  return (Signal){.object = batch->object,
+                  .chunk = batch->chunk,
+                  .offset = batch->chunk_start + batch->offsets[0],
+                  .order = batch->site.order,
+                  .scope = batch->site.scope,
+                  .reads = batch->observes,
+                  .writes = batch->access_class == STRONG_WRITE,
+                  .replaces = batch->site.kind == ACCESS_WRITE && batch->size >= 4};
 }
 
-static void note_flags(const Run *run) {
-  Actor *actor = run->actor;
-  const Stamp *writes = run->chunk->tracks[STRONG_WRITE].newest;
-  actor->has_polled |= run->origin.manner != VOLATILE_DATA;
-  if (!actor->task->has_polled) host_guard_count_polling_kernels(1);
-  actor->task->has_polled = true;
-  for (unsigned entry = 0; writes && entry < run->count; entry++) {
-    Stamp flag = writes[run->offsets[entry] >> run->chunk->shifts[STRONG_WRITE]];
-    unsigned thread = run->threads[entry];
-    if (shortcut_orders(actor_shortcut(actor), thread, flag)) continue;
-    if (!actor->flags) actor->flags = allocate_zeroed(actor->warp_count * WARP_SIZE, sizeof(Stamp));
-    actor->flags[thread] = flag;
-    if (stamp_lease(actor->history, flag)->work != actor->lease.work &&
-        actor_ordering(actor, thread, flag) != ORDERED) {
-      Signal signal = signal_of(run);
-      signal.offset = run->chunk_start + run->offsets[entry];
-      actor_note_foreign_flag(actor, &signal);
+static void note_flags(const LaneBatch *batch) {
+  BlockState *block = batch->block;
+  const Stamp *writes = batch->chunk->cells[STRONG_WRITE].newest;
+  block->has_polled |= batch->site.pattern != VOLATILE_DATA;
+  if (!block->work->has_polled) host_guard_count_polling_kernels(1);
+  block->work->has_polled = true;
+  for (unsigned entry = 0; writes && entry < batch->count; entry++) {
+    Stamp flag = writes[batch->offsets[entry] >> batch->chunk->shifts[STRONG_WRITE]];
+    unsigned thread = batch->threads[entry];
+    if (shortcut_orders(block_shortcut(block), thread, flag)) continue;
+    if (!block->flags) block->flags = allocate_zeroed(block->warp_count * WARP_SIZE, sizeof(Stamp));
+    block->flags[thread] = flag;
+    if (stamp_epoch(block->history, flag)->work != block->epoch.work &&
+        stamp_ordering(block, thread, flag) != ORDERED) {
+      Signal signal = signal_of(batch);
+      signal.offset = batch->chunk_start + batch->offsets[entry];
+      order_note_foreign_flag(block, &signal);
     }
   }
 }
 
-static void send_signals(const Run *run) {
-  Signal signal = signal_of(run);
-  if (!actor_may_signal(run->actor, &signal)) return;
-  for (unsigned entry = 0; entry < run->count; entry++)
-    FOR_EACH_CELL (word, run->offsets[entry], run->size, 2) {
-      signal.offset = run->chunk_start + word * 4ULL;
-      actor_signal(run->actor, run->threads[entry], &signal);
+static void send_signals(const LaneBatch *batch) {
+  Signal signal = signal_of(batch);
+  if (!order_may_signal(batch->block, &signal)) return;
+  for (unsigned entry = 0; entry < batch->count; entry++)
+    FOR_EACH_CELL (word, batch->offsets[entry], batch->size, 2) {
+      signal.offset = batch->chunk_start + word * 4ULL;
+      order_signal(batch->block, batch->threads[entry], &signal);
     }
 }
 
-static bool may_race_with_strong(const Run *run) {
-  if (run->origin.order == ORDER_VOLATILE) return true;
-  uint32_t devices = run->actor->task->world->devices;
+static bool may_race_with_strong(const LaneBatch *batch) {
+  if (batch->site.order == ORDER_VOLATILE) return true;
+  uint32_t devices = batch->block->work->world->devices;
   MemoryScope needed = devices & (devices - 1) ? SCOPE_SYSTEM : SCOPE_DEVICE;
-  return run->origin.scope < (run->object->kind == OBJECT_SHARED ? SCOPE_BLOCK : needed);
+  return batch->site.scope < (batch->object->kind == OBJECT_SHARED ? SCOPE_BLOCK : needed);
 }
 
-static void access_strongly(Run *run) {
-  bool writes = run->sort == STRONG_WRITE;
-  if (run->observes) note_flags(run);
+static void access_strongly(LaneBatch *batch) {
+  bool writes = batch->access_class == STRONG_WRITE;
+  if (batch->observes) note_flags(batch);
   // What an acquire reads is ordered before the access itself.
-  send_signals(run);
-  check_track(run, PLAIN_WRITE);
-  if (writes) check_track(run, PLAIN_READ);
-  run->chunk->strong_may_race |= may_race_with_strong(run);
-  if (run->chunk->strong_may_race) {
-    check_track(run, STRONG_WRITE);
-    if (writes) check_track(run, STRONG_READ);
+  send_signals(batch);
+  check_class(batch, PLAIN_WRITE);
+  if (writes) check_class(batch, PLAIN_READ);
+  batch->chunk->strong_may_race |= may_race_with_strong(batch);
+  if (batch->chunk->strong_may_race) {
+    check_class(batch, STRONG_WRITE);
+    if (writes) check_class(batch, STRONG_READ);
   }
-  if (writes && run->observes)
-    record_observing_update(run);
+  if (writes && batch->observes)
+    record_observing_update(batch);
   else
-    record_shared_access(run);
+    record_shared_access(batch);
   if (!writes) return;
-  outdate_reads(run, run->chunk->tracks[STRONG_READ].newest);
-  outdate_reads(run, run->chunk->tracks[STRONG_READ].witness);
+  outdate_reads(batch, batch->chunk->cells[STRONG_READ].newest);
+  outdate_reads(batch, batch->chunk->cells[STRONG_READ].concurrent);
 }
 
-static void check_run(Run *run) {
-  if (!run->count) return;
-  if (run->sort == PLAIN_WRITE) {
-    write_plainly(run);
-    for (Sort sort = PLAIN_READ; sort < SORT_COUNT; sort++) check_track(run, sort);
-  } else if (run->sort == PLAIN_READ) {
-    check_track(run, PLAIN_WRITE);
-    check_track(run, STRONG_WRITE);
-    record_shared_access(run);
+static void check_batch(LaneBatch *batch) {
+  if (!batch->count) return;
+  if (batch->access_class == PLAIN_WRITE) {
+    write_plainly(batch);
+    for (AccessClass access_class = PLAIN_READ; access_class < ACCESS_CLASS_COUNT; access_class++)
+      check_class(batch, access_class);
+  } else if (batch->access_class == PLAIN_READ) {
+    check_class(batch, PLAIN_WRITE);
+    check_class(batch, STRONG_WRITE);
+    record_shared_access(batch);
   } else {
-    access_strongly(run);
+    access_strongly(batch);
   }
 }
 
-static void start_run(Run *run, Actor *actor, Object *object, const Origin *origin) {
-  run->actor = actor;
-  run->object = object;
-  run->origin = *origin;
-  if (origin->order == ORDER_PLAIN)
-    run->sort = origin->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
+static void start_batch(LaneBatch *batch, BlockState *block, Object *object,
+                        const AccessSite *site) {
+  batch->block = block;
+  batch->object = object;
+  batch->site = *site;
+  if (site->order == ORDER_PLAIN)
+    batch->access_class = site->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
   else
-    run->sort = origin->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
-  run->stamp =
-      actor->now << STAMP_TIME_SHIFT | history_origin_number(&actor->task->world->history, origin);
-  run->observes = false;
-  run->unchanged = nullptr;
-  run->first_thread = 0;
-  run->count = 0;
-  run->rewriting = (LaneMask){};
-  run->error.race.verdict = run->warning.race.verdict = HARMLESS;
+    batch->access_class = site->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
+  batch->stamp =
+      block->now << STAMP_TIME_SHIFT | history_site_number(&block->work->world->history, site);
+  batch->observes = false;
+  batch->unchanged = nullptr;
+  batch->first_thread = 0;
+  batch->count = 0;
+  batch->rewriting = (LaneMask){};
+  batch->error.race.verdict = batch->warning.race.verdict = HARMLESS;
 }
 
-static void enter_chunk(Run *run, uint64_t offset) {
-  if (run->object->shadow[SHADOW_HOST]) host_guard_note_use(run->object, offset);
-  run->chunk = shadow_chunk(run->object, offset >> CHUNK_SHIFT);
-  run->chunk_start = offset & -(uint64_t)CHUNK_BYTES;
+static void enter_chunk(LaneBatch *batch, uint64_t offset) {
+  if (batch->object->shadow[SHADOW_HOST]) host_guard_note_use(batch->object, offset);
+  batch->chunk = shadow_chunk(batch->object, offset >> CHUNK_SHIFT);
+  batch->chunk_start = offset & -(uint64_t)CHUNK_BYTES;
 }
 
 // One thread's access of any size, a chunk at a time.
-static void check_span(Run *run, unsigned thread, uint64_t offset, uint64_t size) {
-  for (uint64_t end = offset + size; offset < end; offset += run->size) {
-    enter_chunk(run, offset);
-    run->offset_bits = run->offsets[0] = offset % CHUNK_BYTES;
-    run->threads[0] = (uint16_t)thread;
-    run->size = CHUNK_BYTES - run->offsets[0];
-    if (run->size > end - offset) run->size = (unsigned)(end - offset);
-    run->count = 1;
-    check_run(run);
-    if (run->sort == PLAIN_WRITE && run->size == run->chunk->bytes && run->size > 8) {
+static void check_span(LaneBatch *batch, unsigned thread, uint64_t offset, uint64_t size) {
+  for (uint64_t end = offset + size; offset < end; offset += batch->size) {
+    enter_chunk(batch, offset);
+    batch->offset_bits = batch->offsets[0] = offset % CHUNK_BYTES;
+    batch->threads[0] = (uint16_t)thread;
+    batch->size = CHUNK_BYTES - batch->offsets[0];
+    if (batch->size > end - offset) batch->size = (unsigned)(end - offset);
+    batch->count = 1;
+    check_batch(batch);
+    if (batch->access_class == PLAIN_WRITE && batch->size == batch->chunk->bytes &&
+        batch->size > 8) {
       // It has replaced everything, so one cell will do again.
-      chunk_forget(run->chunk);
-      prepare_cells(run)[0] = stamp_of(run, 0);
+      chunk_forget(batch->chunk);
+      prepare_cells(batch)[0] = stamp_of(batch, 0);
     }
   }
-  run->count = 0;
+  batch->count = 0;
 }
 
 static bool has_several_lanes_in_a_warp(const LaneMask *lanes) {
@@ -419,7 +428,7 @@ static bool has_several_lanes_in_a_warp(const LaneMask *lanes) {
   return false;
 }
 
-static Manner manner_of(const Access *access) {
+static AccessPattern pattern_of(const Access *access) {
   const Op *op = access->op;
   bool writes = access->kind == ACCESS_WRITE;
   if (access->order == ORDER_PLAIN) {
@@ -438,35 +447,35 @@ static Manner manner_of(const Access *access) {
   return is_data ? VOLATILE_DATA : ORDINARY;
 }
 
-static Origin origin_of(const Gang *gang, const Access *access) {
-  const Site *site = gang_user_site(gang, access->op);
-  Origin origin = {.location = site->location,
-                   .has_user_location = site->has_user_location,
-                   .kind = access->kind,
-                   .order = access->order,
-                   .scope = access->order <= ORDER_VOLATILE ? SCOPE_SYSTEM : access->scope,
-                   .in_library = access->op->site->in_library};
-  origin.manner = manner_of(access);
-  return origin;
+static AccessSite site_of(const Gang *gang, const Access *access) {
+  const Site *user = gang_user_site(gang, access->op);
+  AccessSite site = {.location = user->location,
+                     .has_user_location = user->has_user_location,
+                     .kind = access->kind,
+                     .order = access->order,
+                     .scope = access->order <= ORDER_VOLATILE ? SCOPE_SYSTEM : access->scope,
+                     .in_library = access->op->site->in_library};
+  site.pattern = pattern_of(access);
+  return site;
 }
 
-void check_access(Actor *actor, const Gang *gang, const Access *access) {
-  Origin origin = origin_of(gang, access);
-  Run run;
-  start_run(&run, actor, access->object, &origin);
-  run.observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
-                 (access->op->opcode != OP_atomic || !access->op->access.discards ||
-                  access->order >= ORDER_ACQUIRE);
-  run.unchanged = access->unchanged;
-  run.first_thread = gang->first_thread;
-  if (origin.manner == ASYNCHRONOUS) {
-    uint16_t number = (uint16_t)run.stamp;
-    run.stamp = flights_start(actor, gang, access, number) << STAMP_TIME_SHIFT | number;
-  } else if (origin.order != ORDER_PLAIN) {
-    flights_follow_barriers(actor, gang, access);
+void check_access(BlockState *block, const Gang *gang, const Access *access) {
+  AccessSite site = site_of(gang, access);
+  LaneBatch batch;
+  start_batch(&batch, block, access->object, &site);
+  batch.observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
+                   (access->op->opcode != OP_atomic || !access->op->access.discards ||
+                    access->order >= ORDER_ACQUIRE);
+  batch.unchanged = access->unchanged;
+  batch.first_thread = gang->first_thread;
+  if (site.pattern == ASYNCHRONOUS) {
+    uint16_t number = (uint16_t)batch.stamp;
+    batch.stamp = flights_start(block, gang, access, number) << STAMP_TIME_SHIFT | number;
+  } else if (site.order != ORDER_PLAIN) {
+    flights_follow_barriers(block, gang, access);
   }
 
-  // The run's fields are kept in locals, since this loop is most of a checked kernel's time.
+  // The batch's fields are kept in locals, since this loop is most of a checked kernel's time.
   uint64_t size = access->size;
   uint64_t last_start = size <= CHUNK_BYTES ? CHUNK_BYTES - size : 0;
   uint64_t chunk_start = UINT64_MAX / 2;
@@ -477,39 +486,40 @@ void check_access(Actor *actor, const Gang *gang, const Access *access) {
       unsigned lane = warp * WARP_SIZE + bit;
       uint64_t offset = access->offsets[lane];
       if (offset - chunk_start > last_start) {
-        run.count = count;
-        run.offset_bits = bits;
-        check_run(&run);
+        batch.count = count;
+        batch.offset_bits = bits;
+        check_batch(&batch);
         count = bits = 0;
         if (offset % CHUNK_BYTES + size > CHUNK_BYTES) {
-          check_span(&run, gang->first_thread + lane, offset, size);
+          check_span(&batch, gang->first_thread + lane, offset, size);
           chunk_start = UINT64_MAX / 2;
           continue;
         }
-        enter_chunk(&run, offset);
-        run.size = (unsigned)size;
-        chunk_start = run.chunk_start;
+        enter_chunk(&batch, offset);
+        batch.size = (unsigned)size;
+        chunk_start = batch.chunk_start;
       }
-      run.offsets[count] = (uint16_t)(offset - chunk_start);
-      bits |= run.offsets[count];
-      run.threads[count++] = (uint16_t)(gang->first_thread + lane);
+      batch.offsets[count] = (uint16_t)(offset - chunk_start);
+      bits |= batch.offsets[count];
+      batch.threads[count++] = (uint16_t)(gang->first_thread + lane);
     }
-  run.count = count;
-  run.offset_bits = bits;
-  check_run(&run);
-  end_run(&run);
+  batch.count = count;
+  batch.offset_bits = bits;
+  check_batch(&batch);
+  report_pending(&batch);
 }
 
-void check_range(Actor *actor, Object *object, uint64_t offset, uint64_t size, AccessKind kind) {
-  Run run;
-  start_run(&run, actor, object, &(Origin){.kind = kind});
-  check_span(&run, 0, offset, size);
-  end_run(&run);
+void check_range(BlockState *block, Object *object, uint64_t offset, uint64_t size,
+                 AccessKind kind) {
+  LaneBatch batch;
+  start_batch(&batch, block, object, &(AccessSite){.kind = kind});
+  check_span(&batch, 0, offset, size);
+  report_pending(&batch);
   // A copy of one word in a stream of its own may set a flag, after the data, for a running kernel.
-  if (kind == ACCESS_WRITE && size <= 8 && actor->task->order.stream) {
-    enter_chunk(&run, offset);
-    actor_signal(actor, 0,
-                 &(Signal){object, run.chunk, offset, ORDER_RELEASE, SCOPE_DEVICE, .writes = true,
+  if (kind == ACCESS_WRITE && size <= 8 && block->work->order.stream) {
+    enter_chunk(&batch, offset);
+    order_signal(block, 0,
+                 &(Signal){object, batch.chunk, offset, ORDER_RELEASE, SCOPE_DEVICE, .writes = true,
                            .replaces = true});
   }
 }

@@ -3,7 +3,8 @@
 
 #include "interp/observe/race/order.h"
 
-void check_access(Actor *actor, const Gang *gang, const Access *access);
+void check_access(BlockState *block, const Gang *gang, const Access *access);
 
 // One side of a transfer.
-void check_range(Actor *actor, Object *object, uint64_t offset, uint64_t size, AccessKind kind);
+void check_range(BlockState *block, Object *object, uint64_t offset, uint64_t size,
+                 AccessKind kind);

@@ -12,14 +12,14 @@ typedef struct Explanation {
 } Explanation;
 
 static SourceLocation locate(const History *history, Stamp stamp) {
-  const Origin *origin = stamp_origin(history, stamp);
-  if (origin->has_user_location) return origin->location;
+  const AccessSite *site = stamp_site(history, stamp);
+  if (site->has_user_location) return site->location;
   SourceLocation call = host_stack_locate(stamp_work(history, stamp)->issued_at);
-  return call.file ? call : origin->location;
+  return call.file ? call : site->location;
 }
 
 static char *describe_author(const History *history, Stamp stamp, Distance distance) {
-  const Work *work = stamp_work(history, stamp);
+  const WorkRecord *work = stamp_work(history, stamp);
   if (distance == OTHER_WORK) {
     const char *transfer = work->fill ? "a memset" : "a copy";
     const char *prefix = work->kernel ? "kernel " : "";
@@ -28,33 +28,33 @@ static char *describe_author(const History *history, Stamp stamp, Distance dista
     return format_string("%s%s in stream %" PRIu64, prefix, name, work->stream);
   }
   Dim3 thread = dim3_position(work->block, stamp_thread(stamp));
-  Dim3 block = dim3_position(work->grid, stamp_lease(history, stamp)->index);
+  Dim3 block = dim3_position(work->grid, stamp_epoch(history, stamp)->index);
   if (distance != SAME_WORK) return format_string("thread " DIM3_FORMAT, DIM3_FIELDS(thread));
   return format_string("thread " DIM3_FORMAT " of block " DIM3_FORMAT, DIM3_FIELDS(thread),
                        DIM3_FIELDS(block));
 }
 
-static bool is_atomic(const Origin *origin) { return origin->order >= ORDER_RELAXED; }
+static bool is_atomic(const AccessSite *site) { return site->order >= ORDER_RELAXED; }
 
-static const char *verb(const Origin *origin) {
-  if (origin->manner == ASYNCHRONOUS) return "asynchronously writes";
-  if (origin->kind == ACCESS_UPDATE) return "atomically updates";
-  if (origin->kind == ACCESS_READ) return is_atomic(origin) ? "atomically reads" : "reads";
-  return is_atomic(origin) ? "atomically writes" : "writes";
+static const char *verb(const AccessSite *site) {
+  if (site->pattern == ASYNCHRONOUS) return "asynchronously writes";
+  if (site->kind == ACCESS_UPDATE) return "atomically updates";
+  if (site->kind == ACCESS_READ) return is_atomic(site) ? "atomically reads" : "reads";
+  return is_atomic(site) ? "atomically writes" : "writes";
 }
 
-static const char *noun(const Origin *origin) {
-  if (origin->manner == ASYNCHRONOUS) return "asynchronous copy";
-  if (is_atomic(origin)) return "atomic operation";
-  return origin->kind == ACCESS_READ ? "read" : "write";
+static const char *noun(const AccessSite *site) {
+  if (site->pattern == ASYNCHRONOUS) return "asynchronous copy";
+  if (is_atomic(site)) return "atomic operation";
+  return site->kind == ACCESS_READ ? "read" : "write";
 }
 
 // A flag that the earlier thread set after its access and that the current block has read; or 0.
 static Stamp find_flag(const Race *race, Distance distance) {
-  const Actor *actor = race->actor;
-  const History *history = actor->history;
-  for (unsigned thread = 0; actor->flags && thread < actor->warp_count * WARP_SIZE; thread++) {
-    Stamp flag = actor->flags[thread];
+  const BlockState *block = race->block;
+  const History *history = block->history;
+  for (unsigned thread = 0; block->flags && thread < block->warp_count * WARP_SIZE; thread++) {
+    Stamp flag = block->flags[thread];
     if (!flag || stamp_time(flag) < stamp_time(race->earlier) ||
         (uint16_t)flag == (uint16_t)race->earlier ||
         stamp_distance(history, flag, race->earlier) > SAME_BLOCK)
@@ -67,10 +67,10 @@ static Stamp find_flag(const Race *race, Distance distance) {
 }
 
 static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, Distance distance) {
-  const History *history = race->actor->history;
-  const Origin *origin = stamp_origin(history, flag);
-  const Site *fence = race->actor->task->narrow_fence;
-  if (distance > SAME_BLOCK && is_atomic(origin) && origin->scope <= SCOPE_BLOCK) {
+  const History *history = race->block->history;
+  const AccessSite *site = stamp_site(history, flag);
+  const Site *fence = race->block->work->narrow_fence;
+  if (distance > SAME_BLOCK && is_atomic(site) && site->scope <= SCOPE_BLOCK) {
     finding_add_note(finding, locate(history, flag), "this signal has block scope");
     return (Explanation){"with only a block-scope signal between",
                          "signal other blocks with an atomic operation of device scope"};
@@ -89,20 +89,20 @@ static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, 
 }
 
 static Explanation explain_race(const Race *race, Finding *finding, Distance distance) {
-  const History *history = race->actor->history;
+  const History *history = race->block->history;
   if (distance == OTHER_WORK)
     return (Explanation){"with nothing to order the two streams",
                          "put both in one stream, or order them with cudaEventRecord and "
                          "cudaStreamWaitEvent, or synchronise the first before issuing the second"};
   Stamp flag = find_flag(race, distance);
-  bool atomic = is_atomic(stamp_origin(history, race->earlier)) ||
-                is_atomic(stamp_origin(history, race->current));
+  bool atomic = is_atomic(stamp_site(history, race->earlier)) ||
+                is_atomic(stamp_site(history, race->current));
   if (flag && !atomic) return explain_flag(race, finding, flag, distance);
   if (distance == SAME_WORK && atomic)
     return (Explanation){"with nothing to order the two blocks",
                          "an atomic operation is safe only against other atomic ones: make both "
                          "atomic, or move one to another kernel"};
-  if (distance == SAME_WORK && race->actor->has_polled && race->actor->flags)
+  if (distance == SAME_WORK && race->block->has_polled && race->block->flags)
     return (Explanation){"with nothing to order the two blocks",
                          "a flag or counter orders only what is released before it is set: make "
                          "the access, then __syncthreads() if one thread signals for the block, "
@@ -115,7 +115,7 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
     return (Explanation){"with no barrier between",
                          "an atomic operation is safe only against other atomic ones: put "
                          "__syncthreads() between the two, or make both atomic"};
-  if (stamp_origin(history, race->earlier)->manner == ASYNCHRONOUS)
+  if (stamp_site(history, race->earlier)->pattern == ASYNCHRONOUS)
     return (Explanation){
         "with no barrier after the wait for it",
         "a thread waits only for its own copies: wait first, then call __syncthreads()"};
@@ -170,33 +170,33 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
 }
 
 static void note_launch(const History *history, Finding *finding, Stamp stamp) {
-  const Work *work = stamp_work(history, stamp);
-  if (!stamp_origin(history, stamp)->has_user_location) return;
+  const WorkRecord *work = stamp_work(history, stamp);
+  if (!stamp_site(history, stamp)->has_user_location) return;
   SourceLocation launch = host_stack_locate(work->issued_at);
   if (launch.file) finding_add_note(finding, launch, "kernel %s is launched here", work->kernel);
 }
 
-static Finding finding_in_block(const Actor *actor, FindingKind kind, unsigned thread) {
-  const Work *work = &actor->history->works[actor->lease.work];
+static Finding finding_in_block(const BlockState *block, FindingKind kind, unsigned thread) {
+  const WorkRecord *work = &block->history->works[block->epoch.work];
   if (!work->kernel) return (Finding){.kind = kind};
   return (Finding){.kind = kind,
                    .kernel = work->kernel,
                    .has_thread = true,
-                   .block = dim3_position(work->grid, actor->lease.index),
+                   .block = dim3_position(work->grid, block->epoch.index),
                    .thread = dim3_position(work->block, thread)};
 }
 
 void race_report(const Race *race, uint64_t count) {
-  const History *history = race->actor->history;
-  Finding finding = finding_in_block(race->actor, FINDING_DATA_RACE, stamp_thread(race->current));
+  const History *history = race->block->history;
+  Finding finding = finding_in_block(race->block, FINDING_DATA_RACE, stamp_thread(race->current));
   finding.warning = race->verdict >= SAME_VALUE;
   finding.location = locate(history, race->current);
   finding.partner = locate(history, race->earlier);
   finding.count = count;
   if (finding_repeats(&finding)) return;
 
-  const Origin *earlier = stamp_origin(history, race->earlier);
-  const Origin *current = stamp_origin(history, race->current);
+  const AccessSite *earlier = stamp_site(history, race->earlier);
+  const AccessSite *current = stamp_site(history, race->current);
   Distance distance = stamp_distance(history, race->earlier, race->current);
   bool alike = noun(earlier) == noun(current);
   finding_add_note(&finding, finding.partner, "the %s%s is here", alike ? "other " : "",
@@ -229,30 +229,30 @@ void host_race_report(const History *history, const Object *object, uint64_t off
                      .kernel = stamp_work(history, earlier)->kernel,
                      .advice = "launches and asynchronous copies return before they are done: call "
                                "cudaDeviceSynchronize(), or wait for the stream, first"};
-  const Origin *origin = stamp_origin(history, earlier);
+  const AccessSite *site = stamp_site(history, earlier);
   char *author = describe_author(history, earlier, OTHER_WORK);
   char *place = object_describe_place(object, (int64_t)offset);
   finding.message =
       format_string("host code %s %s, which %s %s, with no synchronising call between",
-                    is_write ? "writes" : "accesses", place, author, verb(origin));
+                    is_write ? "writes" : "accesses", place, author, verb(site));
   free(author);
   free(place);
-  finding_add_note(&finding, finding.partner, "the %s is here", noun(origin));
+  finding_add_note(&finding, finding.partner, "the %s is here", noun(site));
   note_launch(history, &finding, earlier);
   object_add_notes(object, &finding);
   finding_report(&finding);
 }
 
-void warn_of_skipped_barrier(const Actor *actor, const Op *op) {
+void warn_of_skipped_barrier(const BlockState *block, const Op *op) {
   unsigned first = 0;
   unsigned count = 0;
-  for (unsigned warp = actor->warp_count; warp--;) {
-    uint32_t exited = actor->warps[warp].exited;
+  for (unsigned warp = block->warp_count; warp--;) {
+    uint32_t exited = block->warps[warp].exited;
     if (exited) first = warp * WARP_SIZE + (unsigned)__builtin_ctz(exited);
     count += (unsigned)__builtin_popcount(exited);
   }
   if (!count) return;
-  Finding finding = finding_in_block(actor, FINDING_BARRIER_DIVERGENCE, first);
+  Finding finding = finding_in_block(block, FINDING_BARRIER_DIVERGENCE, first);
   finding.warning = true;
   finding.location = op->site->location;
   if (finding_repeats(&finding)) return;

@@ -18,7 +18,7 @@ typedef enum Verdict {
 
 typedef struct Race {
   Verdict verdict;
-  const Actor *actor;
+  const BlockState *block;
   const Object *object;
   uint64_t offset;
   Stamp earlier, current;
@@ -32,4 +32,4 @@ void host_race_report(const History *history, const Object *object, uint64_t off
                       bool is_write);
 
 // Warns if threads of the block have exited where the others waited for them at `op`.
-void warn_of_skipped_barrier(const Actor *actor, const Op *op);
+void warn_of_skipped_barrier(const BlockState *block, const Op *op);

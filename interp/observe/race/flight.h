@@ -7,12 +7,12 @@
 #include "interp/observe/race/order.h"
 
 // Notes the lanes' copies, and returns the time to stamp them with.
-uint64_t flights_start(Actor *actor, const Gang *gang, const Access *access, uint16_t origin);
-bool is_in_flight(const Actor *actor, Stamp stamp);
+uint64_t flights_start(BlockState *block, const Gang *gang, const Access *access, uint16_t site);
+bool is_in_flight(const BlockState *block, Stamp stamp);
 
 // OP_commit_copies or OP_await_copies.
-void flights_follow_groups(Actor *actor, const Gang *gang, const Op *op);
+void flights_follow_groups(BlockState *block, const Gang *gang, const Op *op);
 // Any strong access, before it is checked: it may tie copies to an mbarrier, or wait at one.
-void flights_follow_barriers(Actor *actor, const Gang *gang, const Access *access);
+void flights_follow_barriers(BlockState *block, const Gang *gang, const Access *access);
 
-void flights_free(Actor *actor);
+void flights_free(BlockState *block);

@@ -32,5 +32,5 @@ void host_guard_remove(Object *object);
 // The stamps of the chunk at this offset are about to change.
 void host_guard_note_use(Object *object, uint64_t offset);
 // The host may learn by other means than the API that the work so far is done.
-void host_guard_excuse(void);
+void host_guard_assume_awaited(void);
 void host_guard_count_polling_kernels(int change);

@@ -1,5 +1,5 @@
 // Happens-before. Barriers of whole blocks, warps and grids only move a time; every other kind of
-// order passes Knowledge from thread to thread.
+// order passes vector clocks from thread to thread.
 #include "interp/observe/race/order.h"
 
 #include "interp/base/containers.h"
@@ -8,10 +8,10 @@
 
 struct Publication {
   uint64_t key;
-  Knowledge *value;
+  SparseClock *value;
 };
 
-// The keys of Knowledge. Under each stands the first tick, phase or time that is not yet known.
+// The keys of a vector clock. Under each stands the first tick, phase or time not yet known.
 static uint64_t timeline_key(uint32_t timeline) { return 1ULL << 62 | timeline; }
 static uint64_t grid_key(uint32_t work) { return 1ULL << 61 | work; }
 static uint64_t warp_key(uint32_t block, unsigned warp) { return (uint64_t)block << 6 | warp; }
@@ -19,31 +19,32 @@ static uint64_t block_key(uint32_t block) { return warp_key(block, MAX_BLOCK_WAR
 
 static bool acquires(MemoryOrder order) { return order >= ORDER_ACQUIRE && order != ORDER_RELEASE; }
 static bool releases(MemoryOrder order) { return order >= ORDER_RELEASE; }
-static Reach reach_of(MemoryScope scope) {
-  return scope > SCOPE_BLOCK ? REACH_DEVICE : REACH_BLOCK;
+static FenceScope fence_scope_of(MemoryScope scope) {
+  return scope > SCOPE_BLOCK ? FENCE_DEVICE : FENCE_BLOCK;
 }
 
-static void view_join(View *into, const View *other) {
-  knowledge_join(&into->known, other->known);
-  for (Reach reach = 0; reach < REACH_COUNT; reach++) {
-    knowledge_join(&into->seen[reach], other->seen[reach]);
-    knowledge_join(&into->fenced[reach], other->fenced[reach]);
+static void clocks_join(ThreadClocks *into, const ThreadClocks *other) {
+  sparse_clock_join(&into->known, other->known);
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
+    sparse_clock_join(&into->seen[scope], other->seen[scope]);
+    sparse_clock_join(&into->fenced[scope], other->fenced[scope]);
   }
   into->rewrote |= other->rewrote;
 }
 
-static void view_clear(View *view) {
-  knowledge_clear(&view->known);
-  for (Reach reach = 0; reach < REACH_COUNT; reach++) {
-    knowledge_clear(&view->seen[reach]);
-    knowledge_clear(&view->fenced[reach]);
+static void clocks_clear(ThreadClocks *clocks) {
+  sparse_clock_clear(&clocks->known);
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
+    sparse_clock_clear(&clocks->seen[scope]);
+    sparse_clock_clear(&clocks->fenced[scope]);
   }
-  view->rewrote = false;
+  clocks->rewrote = false;
 }
 
-static void add_view(Knowledge **into, const View *view) {
-  knowledge_join(into, view->known);
-  for (Reach reach = 0; reach < REACH_COUNT; reach++) knowledge_join(into, view->seen[reach]);
+static void add_clocks(SparseClock **into, const ThreadClocks *clocks) {
+  sparse_clock_join(into, clocks->known);
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
+    sparse_clock_join(into, clocks->seen[scope]);
 }
 
 static bool order_follows(const WorkOrder *order, uint32_t timeline, uint64_t tick) {
@@ -51,278 +52,283 @@ static bool order_follows(const WorkOrder *order, uint32_t timeline, uint64_t ti
   return tick <= (timeline < order->after_count ? order->after[timeline] : 0);
 }
 
-void task_begin(Task *task, World *world, Work work, WorkOrder order) {
-  work.timeline = order.timeline;
-  work.tick = order.tick;
-  work.stream = order.stream;
-  *task = (Task){.world = world, .work = history_add_work(&world->history, work), .order = order};
-  knowledge_join(&task->inherited, world->escaped);
+void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrder order) {
+  record.timeline = order.timeline;
+  record.tick = order.tick;
+  record.stream = order.stream;
+  *work = (WorkState){
+      .world = world, .number = history_add_work(&world->history, record), .order = order};
+  sparse_clock_join(&work->inherited, world->escaped);
   bool follows_all = true;
   for (uint32_t timeline = 0; follows_all && timeline < arrlenu(world->last_ticks); timeline++)
     follows_all = order_follows(&order, timeline, world->last_ticks[timeline]);
-  task->horizon = (follows_all ? arrlenu(world->history.leases) : 1) * LEASE_TICKS
+  work->horizon = (follows_all ? arrlenu(world->history.epochs) : 1) * EPOCH_TICKS
                   << STAMP_TIME_SHIFT;
   while (arrlenu(world->last_ticks) <= order.timeline) arrput(world->last_ticks, 0);
   if (order.tick > world->last_ticks[order.timeline])
     world->last_ticks[order.timeline] = order.tick;
-  if (work.kernel) world->devices |= 1U << work.device % 32;
+  if (record.kernel) world->devices |= 1U << record.device % 32;
 }
 
-void task_end(Task *task) { knowledge_clear(&task->inherited); }
+void work_state_end(WorkState *work) { sparse_clock_clear(&work->inherited); }
 
-static void take_lease(Actor *actor) {
-  actor->now = actor->lease_start = history_add_lease(&actor->task->world->history, actor->lease);
+static void begin_epoch(BlockState *block) {
+  block->now = block->epoch_start = history_add_epoch(&block->work->world->history, block->epoch);
 }
 
-// Returns a time that is after all the actor's accesses so far, and before none to come.
-static uint64_t tick(Actor *actor) {
-  if (++actor->now % LEASE_TICKS == 0) take_lease(actor);
-  return actor->now;
+// Returns a time that is after all the block's accesses so far, and before none to come.
+static uint64_t tick(BlockState *block) {
+  if (++block->now % EPOCH_TICKS == 0) begin_epoch(block);
+  return block->now;
 }
 
-uint64_t actor_spare_time(Actor *actor) {
-  take_lease(actor);
-  uint64_t time = actor->now;
-  take_lease(actor);
+uint64_t reserve_unordered_time(BlockState *block) {
+  begin_epoch(block);
+  uint64_t time = block->now;
+  begin_epoch(block);
   return time;
 }
 
-void actor_begin(Actor *actor, Task *task, uint64_t index, unsigned thread_count) {
-  History *history = &task->world->history;
-  *actor = (Actor){.task = task,
-                   .history = history,
-                   .lease = {task->work, ++history->block_count, (uint32_t)index, 0},
-                   .warp_count = (thread_count + WARP_SIZE - 1) / WARP_SIZE};
-  for (unsigned warp = 0; warp < actor->warp_count; warp++) actor->warps[warp].lanes = ~0U;
-  actor->warps[actor->warp_count - 1].lanes >>= -thread_count % WARP_SIZE;
-  take_lease(actor);
+void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsigned thread_count) {
+  History *history = &work->world->history;
+  *block = (BlockState){.work = work,
+                        .history = history,
+                        .epoch = {work->number, ++history->block_count, (uint32_t)index, 0},
+                        .warp_count = (thread_count + WARP_SIZE - 1) / WARP_SIZE};
+  for (unsigned warp = 0; warp < block->warp_count; warp++) block->warps[warp].lanes = ~0U;
+  block->warps[block->warp_count - 1].lanes >>= -thread_count % WARP_SIZE;
+  begin_epoch(block);
 }
 
-static void forget_threads(Warp *warp) {
+static void forget_threads(WarpState *warp) {
   if (!warp->threads) return;
-  for (unsigned lane = 0; lane < WARP_SIZE; lane++) view_clear(&warp->threads[lane].view);
+  for (unsigned lane = 0; lane < WARP_SIZE; lane++) clocks_clear(&warp->threads[lane].clocks);
   free(warp->threads);
   warp->threads = nullptr;
 }
 
-void actor_end(Actor *actor) {
-  for (unsigned warp = 0; warp < actor->warp_count; warp++) forget_threads(&actor->warps[warp]);
+void block_state_end(BlockState *block) {
+  for (unsigned warp = 0; warp < block->warp_count; warp++) forget_threads(&block->warps[warp]);
   for (unsigned barrier = 0; barrier < BARRIER_NUMBERS; barrier++)
-    view_clear(&actor->arrivals[barrier]);
-  for (size_t i = 0; i < hmlenu(actor->published); i++) knowledge_clear(&actor->published[i].value);
-  hmfree(actor->published);
-  free(actor->flags);
-  view_clear(&actor->view);
-  knowledge_clear(&actor->summary);
+    clocks_clear(&block->arrivals[barrier]);
+  for (size_t i = 0; i < hmlenu(block->published); i++)
+    sparse_clock_clear(&block->published[i].value);
+  hmfree(block->published);
+  free(block->flags);
+  clocks_clear(&block->clocks);
+  sparse_clock_clear(&block->summary);
 }
 
-Thread *actor_thread(Actor *actor, unsigned thread) {
-  Warp *warp = &actor->warps[thread / WARP_SIZE];
-  if (!warp->threads) warp->threads = allocate_zeroed(WARP_SIZE, sizeof(Thread));
+ThreadState *thread_state(BlockState *block, unsigned thread) {
+  WarpState *warp = &block->warps[thread / WARP_SIZE];
+  if (!warp->threads) warp->threads = allocate_zeroed(WARP_SIZE, sizeof(ThreadState));
   return &warp->threads[thread % WARP_SIZE];
 }
 
-static const View *own_view(const Actor *actor, unsigned thread) {
-  static const View EMPTY;
-  const Thread *threads = actor->warps[thread / WARP_SIZE].threads;
-  return threads ? &threads[thread % WARP_SIZE].view : &EMPTY;
+static const ThreadClocks *own_clocks(const BlockState *block, unsigned thread) {
+  static const ThreadClocks EMPTY;
+  const ThreadState *threads = block->warps[thread / WARP_SIZE].threads;
+  return threads ? &threads[thread % WARP_SIZE].clocks : &EMPTY;
 }
 
-bool actor_rewrote(const Actor *actor, unsigned thread) {
-  return actor->view.rewrote || own_view(actor, thread)->rewrote;
+bool thread_rewrote(const BlockState *block, unsigned thread) {
+  return block->clocks.rewrote || own_clocks(block, thread)->rewrote;
 }
 
-static bool covers(const Knowledge *knowledge, const History *history, Stamp stamp) {
-  if (!knowledge) return false;
-  const Lease *lease = stamp_lease(history, stamp);
-  const Work *work = stamp_work(history, stamp);
+static bool covers(const SparseClock *clock, const History *history, Stamp stamp) {
+  if (!clock) return false;
+  const Epoch *epoch = stamp_epoch(history, stamp);
+  const WorkRecord *work = stamp_work(history, stamp);
   unsigned thread = stamp_thread(stamp);
-  return stamp_time(stamp) < knowledge_time(knowledge, warp_key(lease->block, thread / WARP_SIZE),
-                                            thread % WARP_SIZE) ||
-         stamp_time(stamp) < knowledge_time(knowledge, block_key(lease->block), 0) ||
-         lease->phase < knowledge_time(knowledge, grid_key(lease->work), 0) ||
-         work->tick < knowledge_time(knowledge, timeline_key(work->timeline), 0);
+  return stamp_time(stamp) < sparse_clock_time(clock, warp_key(epoch->block, thread / WARP_SIZE),
+                                               thread % WARP_SIZE) ||
+         stamp_time(stamp) < sparse_clock_time(clock, block_key(epoch->block), 0) ||
+         epoch->phase < sparse_clock_time(clock, grid_key(epoch->work), 0) ||
+         work->tick < sparse_clock_time(clock, timeline_key(work->timeline), 0);
 }
 
-Ordering actor_ordering(const Actor *actor, unsigned thread, Stamp stamp) {
-  const History *history = actor->history;
-  const Lease *lease = stamp_lease(history, stamp);
-  if (lease->block == actor->lease.block) {
+Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
+  const History *history = block->history;
+  const Epoch *epoch = stamp_epoch(history, stamp);
+  if (epoch->block == block->epoch.block) {
     unsigned other = stamp_thread(stamp);
-    if (other == thread || stamp_time(stamp) < actor->synced) return ORDERED;
-    if ((other ^ thread) < WARP_SIZE && stamp_time(stamp) < actor->warps[thread / WARP_SIZE].synced)
+    if (other == thread || stamp_time(stamp) < block->synced) return ORDERED;
+    if ((other ^ thread) < WARP_SIZE && stamp_time(stamp) < block->warps[thread / WARP_SIZE].synced)
       return ORDERED;
-  } else if (lease->work == actor->lease.work) {
-    if (lease->phase < actor->phases_passed) return ORDERED;
+  } else if (epoch->work == block->epoch.work) {
+    if (epoch->phase < block->phases_passed) return ORDERED;
   } else {
-    const Work *work = stamp_work(history, stamp);
-    if (order_follows(&actor->task->order, work->timeline, work->tick) ||
-        covers(actor->task->inherited, history, stamp))
+    const WorkRecord *work = stamp_work(history, stamp);
+    if (order_follows(&block->work->order, work->timeline, work->tick) ||
+        covers(block->work->inherited, history, stamp))
       return ORDERED;
   }
-  const View *own = own_view(actor, thread);
-  if (covers(own->known, history, stamp) || covers(actor->view.known, history, stamp))
+  const ThreadClocks *own = own_clocks(block, thread);
+  if (covers(own->known, history, stamp) || covers(block->clocks.known, history, stamp))
     return ORDERED;
-  for (Reach reach = 0; reach < REACH_COUNT; reach++)
-    if (covers(own->seen[reach], history, stamp) || covers(actor->view.seen[reach], history, stamp))
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
+    if (covers(own->seen[scope], history, stamp) ||
+        covers(block->clocks.seen[scope], history, stamp))
       return UNACQUIRED;
   return UNORDERED;
 }
 
-// All that is ordered before every thread of the actor.
-static Knowledge *summary(Actor *actor) {
-  if (actor->summary) return actor->summary;
-  Task *task = actor->task;
-  const WorkOrder *order = &task->order;
-  if (!task->lists_streams) {
-    task->lists_streams = true;
+// All that is ordered before every thread of the block.
+static SparseClock *summary(BlockState *block) {
+  if (block->summary) return block->summary;
+  WorkState *work = block->work;
+  const WorkOrder *order = &work->order;
+  if (!work->lists_streams) {
+    work->lists_streams = true;
     for (uint32_t timeline = 0; timeline < order->after_count; timeline++)
       if (order->after[timeline] && timeline != order->timeline)
-        knowledge_add(&task->inherited, timeline_key(timeline), 1, order->after[timeline] + 1);
-    knowledge_add(&task->inherited, timeline_key(order->timeline), 1, order->tick);
+        sparse_clock_add(&work->inherited, timeline_key(timeline), 1, order->after[timeline] + 1);
+    sparse_clock_add(&work->inherited, timeline_key(order->timeline), 1, order->tick);
   }
-  knowledge_join(&actor->summary, task->inherited);
-  knowledge_add(&actor->summary, grid_key(task->work), 1, actor->phases_passed);
-  knowledge_add(&actor->summary, block_key(actor->lease.block), 1, actor->synced);
-  add_view(&actor->summary, &actor->view);
-  return actor->summary;
+  sparse_clock_join(&block->summary, work->inherited);
+  sparse_clock_add(&block->summary, grid_key(work->number), 1, block->phases_passed);
+  sparse_clock_add(&block->summary, block_key(block->epoch.block), 1, block->synced);
+  add_clocks(&block->summary, &block->clocks);
+  return block->summary;
 }
 
-// Moves the threads' own fences into a view that they share.
-static void add_fences(const Actor *actor, View *into, unsigned warp, uint32_t lanes) {
-  Thread *threads = actor->warps[warp].threads;
-  for (Reach reach = 0; reach < REACH_COUNT; reach++) {
+// Moves the threads' own fences into clocks that they share.
+static void add_fences(const BlockState *block, ThreadClocks *into, unsigned warp, uint32_t lanes) {
+  ThreadState *threads = block->warps[warp].threads;
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
     for (uint32_t rest = lanes; rest;) {
-      uint64_t time = threads[__builtin_ctz(rest)].fence_times[reach];
+      uint64_t time = threads[__builtin_ctz(rest)].fence_times[scope];
       uint32_t together = 0;
       FOR_EACH_BIT (lane, rest)
-        together |= (uint32_t)(threads[lane].fence_times[reach] == time) << lane;
-      knowledge_add(&into->fenced[reach], warp_key(actor->lease.block, warp), together, time);
+        together |= (uint32_t)(threads[lane].fence_times[scope] == time) << lane;
+      sparse_clock_add(&into->fenced[scope], warp_key(block->epoch.block, warp), together, time);
       rest &= ~together;
     }
   }
 }
 
-static void gather_views(const Actor *actor, View *into, unsigned warp, uint32_t lanes) {
-  const Thread *threads = actor->warps[warp].threads;
+static void gather_clocks(const BlockState *block, ThreadClocks *into, unsigned warp,
+                          uint32_t lanes) {
+  const ThreadState *threads = block->warps[warp].threads;
   if (!threads) return;
-  const View *previous = &(View){};
+  const ThreadClocks *previous = &(ThreadClocks){};
   FOR_EACH_BIT (lane, lanes) {
-    const View *view = &threads[lane].view;
-    if (memcmp(view, previous, sizeof *view) != 0) view_join(into, view);
-    previous = view;
+    const ThreadClocks *clocks = &threads[lane].clocks;
+    if (memcmp(clocks, previous, sizeof *clocks) != 0) clocks_join(into, clocks);
+    previous = clocks;
   }
-  if (actor->has_fenced) add_fences(actor, into, warp, lanes);
+  if (block->has_fenced) add_fences(block, into, warp, lanes);
 }
 
 // Likewise, with the threads' own accesses before `time`.
-static void gather_arrivals(Actor *actor, View *into, unsigned warp, uint32_t lanes,
+static void gather_arrivals(BlockState *block, ThreadClocks *into, unsigned warp, uint32_t lanes,
                             uint64_t time) {
   if (!lanes) return;
-  uint64_t key = warp_key(actor->lease.block, warp);
-  gather_views(actor, into, warp, lanes);
-  knowledge_add(&into->known, key, ~0U, actor->warps[warp].synced);
-  knowledge_add(&into->known, key, lanes, time);
+  uint64_t key = warp_key(block->epoch.block, warp);
+  gather_clocks(block, into, warp, lanes);
+  sparse_clock_add(&into->known, key, ~0U, block->warps[warp].synced);
+  sparse_clock_add(&into->known, key, lanes, time);
 }
 
-// The view was gathered from these threads among others, so it replaces theirs.
-static void scatter_view(Actor *actor, const View *view, unsigned warp, uint32_t lanes) {
+// The clocks were gathered from these threads among others, so they replace the threads' own.
+static void scatter_clocks(BlockState *block, const ThreadClocks *clocks, unsigned warp,
+                           uint32_t lanes) {
   FOR_EACH_BIT (lane, lanes) {
-    Thread *thread = actor_thread(actor, warp * WARP_SIZE + lane);
-    view_clear(&thread->view);
-    *thread = (Thread){};
-    view_join(&thread->view, view);
+    ThreadState *thread = thread_state(block, warp * WARP_SIZE + lane);
+    clocks_clear(&thread->clocks);
+    *thread = (ThreadState){};
+    clocks_join(&thread->clocks, clocks);
   }
 }
 
-void actor_sync_warp(Actor *actor, unsigned warp, uint32_t lanes) {
-  Warp *state = &actor->warps[warp];
-  View met = {};
+void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes) {
+  WarpState *state = &block->warps[warp];
+  ThreadClocks met = {};
   lanes &= state->lanes;
   if (lanes == state->lanes) {
-    state->synced = tick(actor);
+    state->synced = tick(block);
     if (!state->threads) return;
-    gather_views(actor, &met, warp, lanes);
+    gather_clocks(block, &met, warp, lanes);
   } else {
-    gather_arrivals(actor, &met, warp, lanes, tick(actor));
+    gather_arrivals(block, &met, warp, lanes, tick(block));
   }
-  scatter_view(actor, &met, warp, lanes);
-  view_clear(&met);
+  scatter_clocks(block, &met, warp, lanes);
+  clocks_clear(&met);
 }
 
-void actor_arrive(Actor *actor, unsigned barrier, unsigned warp, uint32_t lanes) {
-  gather_arrivals(actor, &actor->arrivals[barrier % BARRIER_NUMBERS], warp, lanes, tick(actor));
+void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t lanes) {
+  gather_arrivals(block, &block->arrivals[barrier % BARRIER_NUMBERS], warp, lanes, tick(block));
 }
 
-void actor_release_barrier(Actor *actor, unsigned barrier, const uint32_t *waited) {
-  View *met = &actor->arrivals[barrier % BARRIER_NUMBERS];
-  uint64_t time = tick(actor);
+void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *waited) {
+  ThreadClocks *met = &block->arrivals[barrier % BARRIER_NUMBERS];
+  uint64_t time = tick(block);
   bool whole = true;
-  for (unsigned warp = 0; warp < actor->warp_count; warp++)
-    whole &= (waited[warp] | actor->warps[warp].exited) == actor->warps[warp].lanes;
+  for (unsigned warp = 0; warp < block->warp_count; warp++)
+    whole &= (waited[warp] | block->warps[warp].exited) == block->warps[warp].lanes;
   if (whole) {
-    for (unsigned warp = 0; warp < actor->warp_count; warp++) {
-      gather_views(actor, &actor->view, warp, actor->warps[warp].lanes);
-      forget_threads(&actor->warps[warp]);
+    for (unsigned warp = 0; warp < block->warp_count; warp++) {
+      gather_clocks(block, &block->clocks, warp, block->warps[warp].lanes);
+      forget_threads(&block->warps[warp]);
     }
-    actor->synced = time;
-    knowledge_clear(&actor->summary);
+    block->synced = time;
+    sparse_clock_clear(&block->summary);
   } else {
-    for (unsigned warp = 0; warp < actor->warp_count; warp++)
-      gather_arrivals(actor, met, warp, waited[warp], time);
-    for (unsigned warp = 0; warp < actor->warp_count; warp++)
-      scatter_view(actor, met, warp, waited[warp]);
+    for (unsigned warp = 0; warp < block->warp_count; warp++)
+      gather_arrivals(block, met, warp, waited[warp], time);
+    for (unsigned warp = 0; warp < block->warp_count; warp++)
+      scatter_clocks(block, met, warp, waited[warp]);
   }
-  view_clear(met);
+  clocks_clear(met);
 }
 
-void actor_arrive_at_grid(Actor *actor) {
-  actor->lease.phase++;
-  take_lease(actor);
+void order_arrive_at_grid(BlockState *block) {
+  block->epoch.phase++;
+  begin_epoch(block);
 }
 
-void actor_pass_grid(Actor *actor) {
-  actor->phases_passed = actor->lease.phase;
-  knowledge_clear(&actor->summary);
+void order_pass_grid(BlockState *block) {
+  block->phases_passed = block->epoch.phase;
+  sparse_clock_clear(&block->summary);
 }
 
 // Adds all that is ordered before the thread, but for its own accesses.
-static void add_context(Actor *actor, Knowledge **into, unsigned thread) {
+static void add_context(BlockState *block, SparseClock **into, unsigned thread) {
   unsigned warp = thread / WARP_SIZE;
-  knowledge_join(into, summary(actor));
-  add_view(into, own_view(actor, thread));
-  if (actor->warps[warp].synced > actor->synced)
-    knowledge_add(into, warp_key(actor->lease.block, warp), ~0U, actor->warps[warp].synced);
+  sparse_clock_join(into, summary(block));
+  add_clocks(into, own_clocks(block, thread));
+  if (block->warps[warp].synced > block->synced)
+    sparse_clock_add(into, warp_key(block->epoch.block, warp), ~0U, block->warps[warp].synced);
 }
 
-static void acquire_seen(const Actor *actor, View *view, Reach reach) {
-  for (Reach each = 0; each <= reach; each++) {
-    knowledge_join(&view->known, view->seen[each]);
-    knowledge_join(&view->known, actor->view.seen[each]);
-    knowledge_clear(&view->seen[each]);
+static void acquire_seen(const BlockState *block, ThreadClocks *clocks, FenceScope scope) {
+  for (FenceScope each = 0; each <= scope; each++) {
+    sparse_clock_join(&clocks->known, clocks->seen[each]);
+    sparse_clock_join(&clocks->known, block->clocks.seen[each]);
+    sparse_clock_clear(&clocks->seen[each]);
   }
 }
 
-void actor_fence(Actor *actor, unsigned warp, uint32_t lanes, MemoryOrder order,
+void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder order,
                  MemoryScope scope) {
   if (scope == SCOPE_THREAD) return;
-  Reach reach = reach_of(scope);
-  uint64_t time = tick(actor);
-  actor->has_fenced |= releases(order);
+  FenceScope fence_scope = fence_scope_of(scope);
+  uint64_t time = tick(block);
+  block->has_fenced |= releases(order);
   FOR_EACH_BIT (lane, lanes) {
     unsigned index = warp * WARP_SIZE + lane;
-    Thread *thread = actor_thread(actor, index);
-    if (acquires(order)) acquire_seen(actor, &thread->view, reach);
+    ThreadState *thread = thread_state(block, index);
+    if (acquires(order)) acquire_seen(block, &thread->clocks, fence_scope);
     if (!releases(order)) continue;
-    add_context(actor, &thread->view.fenced[reach], index);
-    thread->fence_times[reach] = time;
+    add_context(block, &thread->clocks.fenced[fence_scope], index);
+    thread->fence_times[fence_scope] = time;
   }
 }
 
-bool actor_may_signal(const Actor *actor, const Signal *signal) {
+bool order_may_signal(const BlockState *block, const Signal *signal) {
   if (signal->scope == SCOPE_THREAD) return false;
-  if (signal->writes && (actor->has_fenced || releases(signal->order))) return true;
-  return (signal->reads || signal->replaces) && (signal->chunk->published || actor->published);
+  if (signal->writes && (block->has_fenced || releases(signal->order))) return true;
+  return (signal->reads || signal->replaces) && (signal->chunk->published || block->published);
 }
 
 static size_t word_in_chunk(const Signal *signal) { return signal->offset % CHUNK_BYTES / 4; }
@@ -330,65 +336,70 @@ static uint64_t word_address(const Signal *signal) {
   return (signal->object->address + signal->offset) / 4;
 }
 
-static void subscribe(Actor *actor, unsigned thread, const Signal *signal) {
-  Knowledge *found[REACH_COUNT] = {};
-  if (actor->published) found[REACH_BLOCK] = hmget(actor->published, word_address(signal));
+static void subscribe(BlockState *block, unsigned thread, const Signal *signal) {
+  SparseClock *found[FENCE_SCOPE_COUNT] = {};
+  if (block->published) found[FENCE_BLOCK] = hmget(block->published, word_address(signal));
   if (signal->chunk->published && signal->scope > SCOPE_BLOCK)
-    found[REACH_DEVICE] = signal->chunk->published[word_in_chunk(signal)];
-  for (Reach reach = 0; reach < REACH_COUNT; reach++) {
-    if (!found[reach]) continue;
-    View *view = &actor_thread(actor, thread)->view;
-    knowledge_join(acquires(signal->order) ? &view->known : &view->seen[reach], found[reach]);
+    found[FENCE_DEVICE] = signal->chunk->published[word_in_chunk(signal)];
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
+    if (!found[scope]) continue;
+    ThreadClocks *clocks = &thread_state(block, thread)->clocks;
+    sparse_clock_join(acquires(signal->order) ? &clocks->known : &clocks->seen[scope],
+                      found[scope]);
   }
 }
 
 // What a write by the thread publishes to its block, and to the rest.
-static void collect_released(Actor *actor, unsigned thread, MemoryOrder order,
-                             Knowledge *released[REACH_COUNT]) {
+static void collect_released(BlockState *block, unsigned thread, MemoryOrder order,
+                             SparseClock *released[FENCE_SCOPE_COUNT]) {
   unsigned warp = thread / WARP_SIZE;
   uint32_t lane = 1U << thread % WARP_SIZE;
   if (releases(order)) {
-    add_context(actor, &released[REACH_DEVICE], thread);
-    knowledge_add(&released[REACH_DEVICE], warp_key(actor->lease.block, warp), lane, tick(actor));
-  } else if (actor->has_fenced) {
-    Thread *state = actor_thread(actor, thread);
-    add_fences(actor, &state->view, warp, lane);
-    for (Reach reach = 0; reach < REACH_COUNT; reach++) {
-      state->fence_times[reach] = 0;
-      knowledge_join(&state->view.fenced[reach], actor->view.fenced[reach]);
-      knowledge_join(&released[reach], state->view.fenced[reach]);
+    add_context(block, &released[FENCE_DEVICE], thread);
+    sparse_clock_add(&released[FENCE_DEVICE], warp_key(block->epoch.block, warp), lane,
+                     tick(block));
+  } else if (block->has_fenced) {
+    ThreadState *state = thread_state(block, thread);
+    add_fences(block, &state->clocks, warp, lane);
+    for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
+      state->fence_times[scope] = 0;
+      sparse_clock_join(&state->clocks.fenced[scope], block->clocks.fenced[scope]);
+      sparse_clock_join(&released[scope], state->clocks.fenced[scope]);
     }
   }
-  knowledge_join(&released[REACH_BLOCK], released[REACH_DEVICE]);
+  sparse_clock_join(&released[FENCE_BLOCK], released[FENCE_DEVICE]);
 }
 
-static void publish(Actor *actor, unsigned thread, const Signal *signal) {
-  Knowledge *released[REACH_COUNT] = {};
-  collect_released(actor, thread, signal->order, released);
+static void publish(BlockState *block, unsigned thread, const Signal *signal) {
+  SparseClock *released[FENCE_SCOPE_COUNT] = {};
+  collect_released(block, thread, signal->order, released);
   ObjectKind kind = signal->object->kind;
 
-  Knowledge *near = actor->published ? hmget(actor->published, word_address(signal)) : nullptr;
-  if (near || released[REACH_BLOCK]) {
-    if (signal->replaces) knowledge_clear(&near);
-    knowledge_join(&near, released[REACH_BLOCK]);
-    hmput(actor->published, word_address(signal), near);
+  SparseClock *near = block->published ? hmget(block->published, word_address(signal)) : nullptr;
+  if (near || released[FENCE_BLOCK]) {
+    if (signal->replaces) sparse_clock_clear(&near);
+    sparse_clock_join(&near, released[FENCE_BLOCK]);
+    hmput(block->published, word_address(signal), near);
   }
   if (signal->replaces && signal->chunk->published)
-    knowledge_clear(&signal->chunk->published[word_in_chunk(signal)]);
-  if (released[REACH_DEVICE] && signal->scope > SCOPE_BLOCK && kind != OBJECT_SHARED) {
-    knowledge_join(&chunk_published(signal->chunk)[word_in_chunk(signal)], released[REACH_DEVICE]);
+    sparse_clock_clear(&signal->chunk->published[word_in_chunk(signal)]);
+  if (released[FENCE_DEVICE] && signal->scope > SCOPE_BLOCK && kind != OBJECT_SHARED) {
+    sparse_clock_join(&chunk_published(signal->chunk)[word_in_chunk(signal)],
+                      released[FENCE_DEVICE]);
     if (signal->scope == SCOPE_SYSTEM && (kind == OBJECT_PINNED || kind == OBJECT_MANAGED))
-      knowledge_join(&actor->task->world->escaped, released[REACH_DEVICE]);
+      sparse_clock_join(&block->work->world->escaped, released[FENCE_DEVICE]);
   }
-  for (Reach reach = 0; reach < REACH_COUNT; reach++) knowledge_clear(&released[reach]);
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
+    sparse_clock_clear(&released[scope]);
 }
 
-void actor_signal(Actor *actor, unsigned thread, const Signal *signal) {
-  if (signal->reads) subscribe(actor, thread, signal);
-  if (signal->writes) publish(actor, thread, signal);
+void order_signal(BlockState *block, unsigned thread, const Signal *signal) {
+  if (signal->reads) subscribe(block, thread, signal);
+  if (signal->writes) publish(block, thread, signal);
 }
 
-void actor_note_foreign_flag(Actor *actor, const Signal *signal) {
+void order_note_foreign_flag(BlockState *block, const Signal *signal) {
   if (signal->chunk->published)
-    knowledge_join(&actor->task->world->escaped, signal->chunk->published[word_in_chunk(signal)]);
+    sparse_clock_join(&block->work->world->escaped,
+                      signal->chunk->published[word_in_chunk(signal)]);
 }

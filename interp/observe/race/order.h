@@ -9,75 +9,76 @@ typedef struct World {
   uint64_t *last_ticks; // stb_ds array: of the work that has begun on each timeline
   // What has left a kernel through a flag, to the host or to a kernel of another stream. All work
   // that begins later is taken to know it.
-  Knowledge *escaped;
+  SparseClock *escaped;
   uint32_t devices; // a bit for each that has run a kernel
 } World;
 
 // A launch or transfer in flight.
-typedef struct Task {
+typedef struct WorkState {
   World *world;
-  uint32_t work;
+  uint32_t number; // in History.works
   WorkOrder order;
-  Stamp horizon; // every stamp below it is ordered before the task
-  Knowledge *inherited;
+  Stamp horizon; // every stamp below it is ordered before the work
+  SparseClock *inherited;
   bool lists_streams; // whether `order` has been added to `inherited`
   bool has_polled;    // in any block
   // The last fence of block scope, unless its block has since run a wider one.
   const Site *narrow_fence;
   uint32_t narrow_fence_block;
-} Task;
+} WorkState;
 
-typedef enum Reach { REACH_BLOCK, REACH_DEVICE, REACH_COUNT } Reach;
+typedef enum FenceScope { FENCE_BLOCK, FENCE_DEVICE, FENCE_SCOPE_COUNT } FenceScope;
 
 // What threads pass on to each other when they meet.
-typedef struct View {
-  Knowledge *known;
-  Knowledge *seen[REACH_COUNT];   // through relaxed reads: a fence of that reach makes it known
-  Knowledge *fenced[REACH_COUNT]; // what a relaxed write now publishes that far
-  uint64_t rewrote;               // non-zero if it took part in writing one value twice
-} View;
+typedef struct ThreadClocks {
+  SparseClock *known;
+  SparseClock
+      *seen[FENCE_SCOPE_COUNT]; // through relaxed reads: a fence of that scope makes it known
+  SparseClock *fenced[FENCE_SCOPE_COUNT]; // what a relaxed write now publishes that far
+  uint64_t rewrote;                       // non-zero if it took part in writing one value twice
+} ThreadClocks;
 
-typedef struct Thread {
-  View view;
-  uint64_t fence_times[REACH_COUNT]; // its own share of `fenced`, while that is not yet added
-} Thread;
+typedef struct ThreadState {
+  ThreadClocks clocks;
+  uint64_t fence_times[FENCE_SCOPE_COUNT]; // its own share of `fenced`, while that is not yet added
+} ThreadState;
 
-typedef struct Warp {
-  uint64_t synced; // the time of the last __syncwarp of all its lanes
-  Thread *threads; // null while all their views are empty
+typedef struct WarpState {
+  uint64_t synced;      // the time of the last __syncwarp of all its lanes
+  ThreadState *threads; // null while all their clocks are empty
   uint32_t lanes, exited;
-} Warp;
+} WarpState;
 
 enum { BARRIER_NUMBERS = 16 };
 
 // A block, or a transfer as a block of one thread.
-typedef struct Actor {
-  Task *task;
+typedef struct BlockState {
+  WorkState *work;
   const History *history;
-  Lease lease;
-  uint64_t now, lease_start;
+  Epoch epoch;
+  uint64_t now, epoch_start;
   uint64_t synced;        // the time of the last barrier of all its threads
   uint32_t phases_passed; // grid barriers
   unsigned warp_count;
   bool has_fenced;
-  bool has_polled;    // it has used what a strong access read, other than as VOLATILE_DATA
-  View view;          // common to all its threads
-  Knowledge *summary; // all that they have in common, or null if it is stale
-  View arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
-  struct Publication *published;  // by address: what acquiring it tells this block
+  bool has_polled;      // it has used what a strong access read, other than as VOLATILE_DATA
+  ThreadClocks clocks;  // common to all its threads
+  SparseClock *summary; // all that they have in common, or null if it is stale
+  ThreadClocks arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
+  struct Publication *published;          // by address: what acquiring it tells this block
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
   struct Flights *flights; // null until its first asynchronous copy
-  Warp warps[MAX_BLOCK_WARPS];
-} Actor;
+  WarpState warps[MAX_BLOCK_WARPS];
+} BlockState;
 
-void task_begin(Task *task, World *world, Work work, WorkOrder order);
-void task_end(Task *task);
+void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrder order);
+void work_state_end(WorkState *work);
 
-void actor_begin(Actor *actor, Task *task, uint64_t index, unsigned thread_count);
-void actor_end(Actor *actor);
+void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsigned thread_count);
+void block_state_end(BlockState *block);
 
-// A time of the actor's that its clock never shows, and that no Shortcut orders.
-uint64_t actor_spare_time(Actor *actor);
+// A time of the block's that its clock never shows, and that no Shortcut orders.
+uint64_t reserve_unordered_time(BlockState *block);
 
 typedef enum Ordering {
   UNORDERED,
@@ -85,34 +86,35 @@ typedef enum Ordering {
   ORDERED
 } Ordering;
 
-Ordering actor_ordering(const Actor *actor, unsigned thread, Stamp stamp);
+Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp);
 
 // The cases of ORDERED that take no table to tell, copied out for a loop to keep in registers.
 typedef struct Shortcut {
-  Stamp horizon, lease_start, synced_span;
+  Stamp horizon, epoch_start, synced_span;
 } Shortcut;
 
-static inline Shortcut actor_shortcut(const Actor *actor) {
-  uint64_t synced = actor->synced > actor->lease_start ? actor->synced - actor->lease_start : 0;
-  return (Shortcut){actor->task->horizon, actor->lease_start << STAMP_TIME_SHIFT,
+static inline Shortcut block_shortcut(const BlockState *block) {
+  uint64_t synced = block->synced > block->epoch_start ? block->synced - block->epoch_start : 0;
+  return (Shortcut){block->work->horizon, block->epoch_start << STAMP_TIME_SHIFT,
                     synced << STAMP_TIME_SHIFT};
 }
 
 static inline bool shortcut_orders(Shortcut shortcut, unsigned thread, Stamp stamp) {
-  Stamp age = stamp - shortcut.lease_start;
+  Stamp age = stamp - shortcut.epoch_start;
   return stamp < shortcut.horizon || age < shortcut.synced_span ||
-         (age < LEASE_TICKS << STAMP_TIME_SHIFT && stamp_thread(stamp) == thread);
+         (age < EPOCH_TICKS << STAMP_TIME_SHIFT && stamp_thread(stamp) == thread);
 }
 
-Thread *actor_thread(Actor *actor, unsigned thread);
-bool actor_rewrote(const Actor *actor, unsigned thread);
+ThreadState *thread_state(BlockState *block, unsigned thread);
+bool thread_rewrote(const BlockState *block, unsigned thread);
 
-void actor_sync_warp(Actor *actor, unsigned warp, uint32_t lanes);
-void actor_arrive(Actor *actor, unsigned barrier, unsigned warp, uint32_t lanes);
-void actor_release_barrier(Actor *actor, unsigned barrier, const uint32_t *waited);
-void actor_arrive_at_grid(Actor *actor);
-void actor_pass_grid(Actor *actor);
-void actor_fence(Actor *actor, unsigned warp, uint32_t lanes, MemoryOrder order, MemoryScope scope);
+void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes);
+void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t lanes);
+void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *waited);
+void order_arrive_at_grid(BlockState *block);
+void order_pass_grid(BlockState *block);
+void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder order,
+                 MemoryScope scope);
 
 // One thread's strong access to one word.
 typedef struct Signal {
@@ -127,8 +129,8 @@ typedef struct Signal {
 } Signal;
 
 // False when actor_signal would do nothing, whichever word of the chunk it is.
-bool actor_may_signal(const Actor *actor, const Signal *signal);
-void actor_signal(Actor *actor, unsigned thread, const Signal *signal);
+bool order_may_signal(const BlockState *block, const Signal *signal);
+void order_signal(BlockState *block, unsigned thread, const Signal *signal);
 
 // The word was written by work of another stream.
-void actor_note_foreign_flag(Actor *actor, const Signal *signal);
+void order_note_foreign_flag(BlockState *block, const Signal *signal);

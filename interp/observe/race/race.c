@@ -13,40 +13,40 @@ typedef struct Detector {
 } Detector;
 
 static World *world_of(Observer *self) { return &((Detector *)self)->world; }
-static Actor *actor_of(const Block *block) { return block->shadow[SHADOW_RACE]; }
+static BlockState *state_of(const Block *block) { return block->shadow[SHADOW_RACE]; }
 static unsigned first_warp(const Gang *gang) { return gang->first_thread / WARP_SIZE; }
 
 static void launch_begin(Observer *self, Launch *launch) {
-  Work work = {.kernel = launch->kernel->name,
-               .issued_at = &launch->launched_at,
-               .grid = launch->grid,
-               .block = launch->block,
-               .device = (uint8_t)launch->device};
+  WorkRecord record = {.kernel = launch->kernel->name,
+                       .issued_at = &launch->launched_at,
+                       .grid = launch->grid,
+                       .block = launch->block,
+                       .device = (uint8_t)launch->device};
   shadow_note_launch();
-  launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof(Task));
-  task_begin(launch->shadow[SHADOW_RACE], world_of(self), work, launch->order);
+  launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof(WorkState));
+  work_state_begin(launch->shadow[SHADOW_RACE], world_of(self), record, launch->order);
 }
 
 static void launch_end(Observer *, Launch *launch) {
-  Task *task = launch->shadow[SHADOW_RACE];
-  if (task->has_polled) host_guard_count_polling_kernels(-1);
+  WorkState *work = launch->shadow[SHADOW_RACE];
+  if (work->has_polled) host_guard_count_polling_kernels(-1);
   // After a fault the calls that would wait return at once.
-  if (launch->fault) host_guard_excuse();
-  task_end(task);
-  free(task);
+  if (launch->fault) host_guard_assume_awaited();
+  work_state_end(work);
+  free(work);
   launch->shadow[SHADOW_RACE] = nullptr;
 }
 
 static void block_begin(Observer *, Block *block) {
-  block->shadow[SHADOW_RACE] = reallocate(nullptr, sizeof(Actor));
-  actor_begin(actor_of(block), block->launch->shadow[SHADOW_RACE], block->index,
-              block->thread_count);
+  block->shadow[SHADOW_RACE] = reallocate(nullptr, sizeof(BlockState));
+  block_state_begin(state_of(block), block->launch->shadow[SHADOW_RACE], block->index,
+                    block->thread_count);
 }
 
 static void block_end(Observer *, Block *block) {
-  flights_free(actor_of(block));
-  actor_end(actor_of(block));
-  free(actor_of(block));
+  flights_free(state_of(block));
+  block_state_end(state_of(block));
+  free(state_of(block));
   block->shadow[SHADOW_RACE] = nullptr;
 }
 
@@ -70,74 +70,75 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   if (access->order == ORDER_PLAIN &&
       access->object->address == shared_slot_address(SHARED_SLOT_RESERVED))
     return;
-  if (may_signal_host(access)) host_guard_excuse();
-  if (!world_of(self)->history.exhausted) check_access(actor_of(gang->block), gang, access);
+  if (may_signal_host(access)) host_guard_assume_awaited();
+  if (!world_of(self)->history.exhausted) check_access(state_of(gang->block), gang, access);
 }
 
 static void fence(Observer *, Gang *gang, const Op *op) {
-  Actor *actor = actor_of(gang->block);
-  Task *task = actor->task;
-  if (op->access.scope == SCOPE_SYSTEM) host_guard_excuse();
+  BlockState *block = state_of(gang->block);
+  WorkState *work = block->work;
+  if (op->access.scope == SCOPE_SYSTEM) host_guard_assume_awaited();
   if (op->access.scope <= SCOPE_BLOCK) {
-    task->narrow_fence = gang_user_site(gang, op);
-    task->narrow_fence_block = actor->lease.block;
-  } else if (task->narrow_fence_block == actor->lease.block) {
-    task->narrow_fence = nullptr;
+    work->narrow_fence = gang_user_site(gang, op);
+    work->narrow_fence_block = block->epoch.block;
+  } else if (work->narrow_fence_block == block->epoch.block) {
+    work->narrow_fence = nullptr;
   }
   FOR_EACH_BIT (warp, gang->active_warps) {
-    actor_fence(actor, first_warp(gang) + warp, gang->active.warp[warp], op->access.order,
+    order_fence(block, first_warp(gang) + warp, gang->active.warp[warp], op->access.order,
                 op->access.scope);
   }
 }
 
 static void copy_group(Observer *, Gang *gang, const Op *op) {
-  flights_follow_groups(actor_of(gang->block), gang, op);
+  flights_follow_groups(state_of(gang->block), gang, op);
 }
 
 static void threads_exit(Observer *, Gang *gang, const Op *) {
   FOR_EACH_BIT (warp, gang->active_warps) {
-    actor_of(gang->block)->warps[first_warp(gang) + warp].exited |= gang->active.warp[warp];
+    state_of(gang->block)->warps[first_warp(gang) + warp].exited |= gang->active.warp[warp];
   }
 }
 
 static void warp_sync(Observer *, Gang *gang, const Op *op, unsigned warp, uint32_t lanes) {
   if (op->opcode != OP_warp_sync || op->immediate == 1) return;
-  actor_sync_warp(actor_of(gang->block), first_warp(gang) + warp, lanes);
+  order_sync_warp(state_of(gang->block), first_warp(gang) + warp, lanes);
 }
 
 static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned barrier) {
   if (!(op->immediate & BARRIER_ARRIVE_ONLY)) return;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    actor_arrive(actor_of(gang->block), barrier, first_warp(gang) + warp, gang->active.warp[warp]);
+    order_arrive(state_of(gang->block), barrier, first_warp(gang) + warp, gang->active.warp[warp]);
   }
 }
 
 static void barrier_release(Observer *, Block *block, const Op *op, unsigned barrier,
                             const uint32_t *, const uint32_t *waited) {
   if (op->immediate & BARRIER_SAME_PLACE && op->site->has_user_location && !op->site->in_library)
-    warn_of_skipped_barrier(actor_of(block), op);
-  actor_release_barrier(actor_of(block), barrier, waited);
+    warn_of_skipped_barrier(state_of(block), op);
+  order_release_barrier(state_of(block), barrier, waited);
 }
 
 static void grid_arrive(Observer *, Block *block, uint64_t) {
-  actor_arrive_at_grid(actor_of(block));
+  order_arrive_at_grid(state_of(block));
 }
-static void grid_release(Observer *, Block *block, uint64_t) { actor_pass_grid(actor_of(block)); }
+static void grid_release(Observer *, Block *block, uint64_t) { order_pass_grid(state_of(block)); }
 
 static void transfer(Observer *self, const Transfer *transfer) {
   World *world = world_of(self);
   if (!transfer->size || (!transfer->from && !transfer->to) || world->history.exhausted) return;
-  Task task;
-  Actor actor;
-  task_begin(&task, world, (Work){.issued_at = transfer->issued_at, .fill = transfer->fill},
-             transfer->order);
-  actor_begin(&actor, &task, 0, 1);
+  WorkState work;
+  BlockState block;
+  work_state_begin(&work, world,
+                   (WorkRecord){.issued_at = transfer->issued_at, .fill = transfer->fill},
+                   transfer->order);
+  block_state_begin(&block, &work, 0, 1);
   if (transfer->from)
-    check_range(&actor, transfer->from, transfer->from_offset, transfer->size, ACCESS_READ);
+    check_range(&block, transfer->from, transfer->from_offset, transfer->size, ACCESS_READ);
   if (transfer->to)
-    check_range(&actor, transfer->to, transfer->to_offset, transfer->size, ACCESS_WRITE);
-  actor_end(&actor);
-  task_end(&task);
+    check_range(&block, transfer->to, transfer->to_offset, transfer->size, ACCESS_WRITE);
+  block_state_end(&block);
+  work_state_end(&work);
 }
 
 Observer *race_observer_create(void) {

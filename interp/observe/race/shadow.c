@@ -1,10 +1,10 @@
-// The memory of chunks and their tracks.
+// The memory of chunks and their cells.
 #include "interp/observe/race/shadow.h"
 
 #include "interp/base/containers.h"
 #include "interp/observe/race/packing.h"
 
-enum { FINE_SHIFT = 1, LEAST_LOOSE_CHUNKS = 64, PARTS = 2 * SORT_COUNT };
+enum { FINE_SHIFT = 1, LEAST_LOOSE_CHUNKS = 64, PARTS = 2 * ACCESS_CLASS_COUNT };
 
 // The chunks with fine cells that are not packed. There is room for more each time that a launch
 // comes back to one, so the queue grows to hold what the kernel is working on.
@@ -23,12 +23,12 @@ static size_t cell_count(const Chunk *chunk, unsigned shift) {
 }
 
 static Stamp **part_cells(Chunk *chunk, unsigned part) {
-  Track *track = &chunk->tracks[part / 2];
-  return part % 2 ? &track->witness : &track->newest;
+  ShadowCells *shadow = &chunk->cells[part / 2];
+  return part % 2 ? &shadow->concurrent : &shadow->newest;
 }
 
-static bool is_fine(const Chunk *chunk, Sort sort) {
-  return chunk->tracks[sort].newest && chunk->shifts[sort] <= FINE_SHIFT;
+static bool is_fine(const Chunk *chunk, AccessClass access_class) {
+  return chunk->cells[access_class].newest && chunk->shifts[access_class] <= FINE_SHIFT;
 }
 
 static void leave_queue(Chunk *chunk) {
@@ -117,43 +117,44 @@ static Stamp *split_cells(Stamp *cells, size_t count, unsigned halvings) {
   return split;
 }
 
-void chunk_refine(Chunk *chunk, Sort sort, unsigned shift) {
-  Track *track = &chunk->tracks[sort];
+void chunk_refine(Chunk *chunk, AccessClass access_class, unsigned shift) {
+  ShadowCells *shadow = &chunk->cells[access_class];
   size_t count = cell_count(chunk, shift);
-  if (!track->newest) {
-    track->newest = allocate_zeroed(count, sizeof(Stamp));
-  } else if (shift < chunk->shifts[sort]) {
-    unsigned halvings = chunk->shifts[sort] - shift;
-    track->newest = split_cells(track->newest, count, halvings);
-    if (track->witness) track->witness = split_cells(track->witness, count, halvings);
+  if (!shadow->newest) {
+    shadow->newest = allocate_zeroed(count, sizeof(Stamp));
+  } else if (shift < chunk->shifts[access_class]) {
+    unsigned halvings = chunk->shifts[access_class] - shift;
+    shadow->newest = split_cells(shadow->newest, count, halvings);
+    if (shadow->concurrent) shadow->concurrent = split_cells(shadow->concurrent, count, halvings);
   } else {
     return;
   }
-  chunk->shifts[sort] = (uint8_t)shift;
+  chunk->shifts[access_class] = (uint8_t)shift;
 }
 
-Stamp *chunk_witnesses(Chunk *chunk, Sort sort) {
-  Track *track = &chunk->tracks[sort];
-  if (!track->witness)
-    track->witness = allocate_zeroed(cell_count(chunk, chunk->shifts[sort]), sizeof(Stamp));
-  return track->witness;
+Stamp *chunk_concurrent(Chunk *chunk, AccessClass access_class) {
+  ShadowCells *shadow = &chunk->cells[access_class];
+  if (!shadow->concurrent)
+    shadow->concurrent =
+        allocate_zeroed(cell_count(chunk, chunk->shifts[access_class]), sizeof(Stamp));
+  return shadow->concurrent;
 }
 
-Knowledge **chunk_published(Chunk *chunk) {
+SparseClock **chunk_published(Chunk *chunk) {
   if (!chunk->published)
-    chunk->published = (Knowledge **)allocate_zeroed(cell_count(chunk, 2), sizeof(Knowledge *));
+    chunk->published = (SparseClock **)allocate_zeroed(cell_count(chunk, 2), sizeof(SparseClock *));
   return chunk->published;
 }
 
 void chunk_forget(Chunk *chunk) {
   leave_queue(chunk);
   drop_packed(chunk);
-  for (Sort sort = 0; sort < SORT_COUNT; sort++) {
-    free(chunk->tracks[sort].newest);
-    free(chunk->tracks[sort].witness);
+  for (AccessClass access_class = 0; access_class < ACCESS_CLASS_COUNT; access_class++) {
+    free(chunk->cells[access_class].newest);
+    free(chunk->cells[access_class].concurrent);
   }
   for (size_t i = 0; chunk->published && i < cell_count(chunk, 2); i++)
-    knowledge_clear(&chunk->published[i]);
+    sparse_clock_clear(&chunk->published[i]);
   free((void *)chunk->published);
   *chunk = (Chunk){.bytes = chunk->bytes};
 }

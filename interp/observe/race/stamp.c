@@ -7,13 +7,13 @@
 #include <string.h>
 
 enum : uint64_t {
-  MAX_LEASES = (1ULL << (64 - STAMP_TIME_SHIFT)) / LEASE_TICKS - 1,
-  // The numbers above it are enough for every origin that has no location.
-  MAX_LOCATED_ORIGINS = 65000,
+  MAX_EPOCHS = (1ULL << (64 - STAMP_TIME_SHIFT)) / EPOCH_TICKS - 1,
+  // The numbers above it are enough for every site that has no location.
+  MAX_LOCATED_SITES = 65000,
 };
 
-struct OriginNumber {
-  Origin key;
+struct SiteNumber {
+  AccessSite key;
   uint16_t value;
 };
 
@@ -29,8 +29,8 @@ struct KeptName {
 void history_start(History *history) {
   sh_new_arena(history->names);
   // The empty stamp belongs to these.
-  history_add_lease(history, (Lease){.work = history_add_work(history, (Work){})});
-  history_origin_number(history, &(Origin){.kind = ACCESS_UPDATE});
+  history_add_epoch(history, (Epoch){.work = history_add_work(history, (WorkRecord){})});
+  history_site_number(history, &(AccessSite){.kind = ACCESS_UPDATE});
 }
 
 static const HostStack *keep_stack(History *history, const HostStack *stack) {
@@ -45,7 +45,7 @@ static const HostStack *keep_stack(History *history, const HostStack *stack) {
   return kept;
 }
 
-uint32_t history_add_work(History *history, Work work) {
+uint32_t history_add_work(History *history, WorkRecord work) {
   work.issued_at = keep_stack(history, work.issued_at);
   if (work.kernel) {
     if (shgeti(history->names, work.kernel) < 0)
@@ -56,40 +56,40 @@ uint32_t history_add_work(History *history, Work work) {
   return (uint32_t)arrlenu(history->works) - 1;
 }
 
-uint64_t history_add_lease(History *history, Lease lease) {
-  if (arrlenu(history->leases) < MAX_LEASES) {
-    arrput(history->leases, lease);
+uint64_t history_add_epoch(History *history, Epoch epoch) {
+  if (arrlenu(history->epochs) < MAX_EPOCHS) {
+    arrput(history->epochs, epoch);
   } else if (!history->exhausted) {
     history->exhausted = true;
     finding_report(&(Finding){
         .kind = FINDING_LIMIT,
         .message = format_string("the race check follows at most %llu blocks and copies in a run",
-                                 (unsigned long long)MAX_LEASES),
+                                 (unsigned long long)MAX_EPOCHS),
         .advice = "check a smaller problem"});
   }
-  return (arrlenu(history->leases) - 1) * LEASE_TICKS;
+  return (arrlenu(history->epochs) - 1) * EPOCH_TICKS;
 }
 
-static uint16_t find_origin(History *history, Origin origin) {
-  ptrdiff_t at = hmgeti(history->origin_numbers, origin);
-  if (at >= 0) return history->origin_numbers[at].value;
-  if (origin.location.file && arrlenu(history->origins) >= MAX_LOCATED_ORIGINS) {
-    origin.location = (SourceLocation){};
-    origin.has_user_location = false;
-    return find_origin(history, origin);
+static uint16_t find_site(History *history, AccessSite site) {
+  ptrdiff_t at = hmgeti(history->site_numbers, site);
+  if (at >= 0) return history->site_numbers[at].value;
+  if (site.location.file && arrlenu(history->sites) >= MAX_LOCATED_SITES) {
+    site.location = (SourceLocation){};
+    site.has_user_location = false;
+    return find_site(history, site);
   }
-  uint16_t number = (uint16_t)arrlenu(history->origins);
-  arrput(history->origins, origin);
-  hmput(history->origin_numbers, origin, number);
+  uint16_t number = (uint16_t)arrlenu(history->sites);
+  arrput(history->sites, site);
+  hmput(history->site_numbers, site, number);
   return number;
 }
 
-uint16_t history_origin_number(History *history, const Origin *origin) {
-  size_t hash = origin->location.line * 37 + origin->location.column * 3 + origin->kind;
+uint16_t history_site_number(History *history, const AccessSite *site) {
+  size_t hash = site->location.line * 37 + site->location.column * 3 + site->kind;
   typeof(history->recent[0]) *recent = &history->recent[hash % COUNT_OF(history->recent)];
-  if (!recent->number || memcmp(&recent->origin, origin, sizeof *origin) != 0) {
-    recent->origin = *origin;
-    recent->number = find_origin(history, *origin);
+  if (!recent->number || memcmp(&recent->site, site, sizeof *site) != 0) {
+    recent->site = *site;
+    recent->number = find_site(history, *site);
   }
   return recent->number;
 }

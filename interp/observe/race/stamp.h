@@ -1,13 +1,13 @@
 // A stamp says in 64 bits who touched memory, when, and by which instruction. The history holds
 // the tables that its fields point into.
 //
-// Each block has a clock, which ticks when its threads synchronise. It takes its times from leases
+// Each block has a clock, which ticks when its threads synchronise. It takes its times from epochs
 // that are handed out in order, so a time also tells the launch, the block and the grid's phase.
 #pragma once
 
 #include "interp/exec/observer.h"
 
-// From the top: time, thread within the block, mark, origin. 0 stands for no access.
+// From the top: time, thread within the block, mark, site. 0 stands for no access.
 typedef uint64_t Stamp;
 
 enum : uint64_t {
@@ -16,7 +16,7 @@ enum : uint64_t {
   STAMP_MARK = 1 << 16,
   STAMP_THREAD_SHIFT = 17,
   STAMP_TIME_SHIFT = STAMP_THREAD_SHIFT + 10,
-  LEASE_TICKS = 256,
+  EPOCH_TICKS = 256,
 };
 
 static inline uint64_t stamp_time(Stamp stamp) { return stamp >> STAMP_TIME_SHIFT; }
@@ -25,28 +25,28 @@ static inline unsigned stamp_thread(Stamp stamp) {
 }
 
 // What sets an access apart from others of its kind and order.
-typedef enum Manner : uint8_t {
+typedef enum AccessPattern : uint8_t {
   ORDINARY,
   ASYNCHRONOUS,  // a write of cp.async's
   PART_OF_WORD,  // a plain access to one or two bytes
   AROUND_PART,   // an atomic load or compare-and-swap of a word, as a narrower atomic is made of
   IN_STEP,       // a volatile write by several lanes of a warp at once
   VOLATILE_DATA, // a volatile read that is no look at a flag
-} Manner;
+} AccessPattern;
 
 // An instruction or a transfer, and how it touches memory.
-typedef struct Origin {
+typedef struct AccessSite {
   SourceLocation location; // unknown for a transfer
   AccessKind kind;
   MemoryOrder order;
   MemoryScope scope;
   bool in_library, has_user_location;
-  Manner manner;
+  AccessPattern pattern;
   uint8_t padding[2];
-} Origin;
+} AccessSite;
 
 // A launch or a transfer.
-typedef struct Work {
+typedef struct WorkRecord {
   const char *kernel; // null for a transfer
   const HostStack *issued_at;
   uint64_t tick, stream;
@@ -54,26 +54,26 @@ typedef struct Work {
   Dim3 grid, block;
   uint8_t device;
   bool fill;
-} Work;
+} WorkRecord;
 
-typedef struct Lease {
+typedef struct Epoch {
   uint32_t work;
   uint32_t block; // numbered across all launches
   uint32_t index; // the block's, in its grid
   uint32_t phase; // how many grid barriers the block had arrived at
-} Lease;
+} Epoch;
 
 typedef struct History {
-  Work *works;     // stb_ds array
-  Lease *leases;   // stb_ds array
-  Origin *origins; // stb_ds array
+  WorkRecord *works; // stb_ds array
+  Epoch *epochs;     // stb_ds array
+  AccessSite *sites; // stb_ds array
   uint32_t block_count;
   bool exhausted; // no time is left to hand out, and the run is bound to fail
-  struct OriginNumber *origin_numbers;
+  struct SiteNumber *site_numbers;
   struct KeptStack *stacks;
   struct KeptName *names;
   struct {
-    Origin origin;
+    AccessSite site;
     uint16_t number;
   } recent[256];
 } History;
@@ -81,31 +81,31 @@ typedef struct History {
 void history_start(History *history);
 
 // Copies the name and the stack.
-uint32_t history_add_work(History *history, Work work);
+uint32_t history_add_work(History *history, WorkRecord work);
 
-// Returns the first time of a new lease.
-uint64_t history_add_lease(History *history, Lease lease);
+// Returns the first time of a new epoch.
+uint64_t history_add_epoch(History *history, Epoch epoch);
 
-uint16_t history_origin_number(History *history, const Origin *origin);
+uint16_t history_site_number(History *history, const AccessSite *site);
 
-static inline const Origin *stamp_origin(const History *history, Stamp stamp) {
-  return &history->origins[(uint16_t)stamp];
+static inline const AccessSite *stamp_site(const History *history, Stamp stamp) {
+  return &history->sites[(uint16_t)stamp];
 }
 
-static inline const Lease *stamp_lease(const History *history, Stamp stamp) {
-  return &history->leases[stamp_time(stamp) / LEASE_TICKS];
+static inline const Epoch *stamp_epoch(const History *history, Stamp stamp) {
+  return &history->epochs[stamp_time(stamp) / EPOCH_TICKS];
 }
 
-static inline const Work *stamp_work(const History *history, Stamp stamp) {
-  return &history->works[stamp_lease(history, stamp)->work];
+static inline const WorkRecord *stamp_work(const History *history, Stamp stamp) {
+  return &history->works[stamp_epoch(history, stamp)->work];
 }
 
 // The smallest unit that holds the authors of two stamps.
 typedef enum Distance { SAME_WARP, SAME_BLOCK, SAME_WORK, OTHER_WORK } Distance;
 
 static inline Distance stamp_distance(const History *history, Stamp a, Stamp b) {
-  const Lease *first = stamp_lease(history, a);
-  const Lease *second = stamp_lease(history, b);
+  const Epoch *first = stamp_epoch(history, a);
+  const Epoch *second = stamp_epoch(history, b);
   if (first->block != second->block) return first->work == second->work ? SAME_WORK : OTHER_WORK;
   return (stamp_thread(a) ^ stamp_thread(b)) < WARP_SIZE ? SAME_WARP : SAME_BLOCK;
 }

@@ -1,5 +1,5 @@
-// Knowledge as big-endian Patricia tries.
-#include "interp/observe/race/knowledge.h"
+// Sparse vector clocks as big-endian Patricia tries.
+#include "interp/observe/race/sparse_clock.h"
 
 #include "interp/base/containers.h"
 
@@ -7,29 +7,29 @@
 
 enum { LANES = 32 };
 
-struct Knowledge {
+struct SparseClock {
   uint32_t references;
   uint32_t lanes; // of a leaf: those that have its one time; 0 when it has a time for each
   uint64_t key;   // of a branch: the bits above `bit` that its keys share
   uint64_t bit;   // of a branch: the highest in which its keys differ; 0 for a leaf
   union {
-    Knowledge *child;
+    SparseClock *child;
     uint64_t time;
   } slots[];
 };
 
-static Knowledge *make_node(uint64_t key, uint64_t bit, uint32_t lanes, size_t slots) {
-  Knowledge *node = reallocate(nullptr, sizeof *node + slots * sizeof node->slots[0]);
-  *node = (Knowledge){.references = 1, .lanes = lanes, .key = key, .bit = bit};
+static SparseClock *make_node(uint64_t key, uint64_t bit, uint32_t lanes, size_t slots) {
+  SparseClock *node = reallocate(nullptr, sizeof *node + slots * sizeof node->slots[0]);
+  *node = (SparseClock){.references = 1, .lanes = lanes, .key = key, .bit = bit};
   return node;
 }
 
-static Knowledge *retain(Knowledge *node) {
+static SparseClock *retain(SparseClock *node) {
   if (node) node->references++;
   return node;
 }
 
-static void release(Knowledge *node) {
+static void release(SparseClock *node) {
   if (!node || --node->references) return;
   if (node->bit) {
     release(node->slots[0].child);
@@ -38,18 +38,18 @@ static void release(Knowledge *node) {
   free(node);
 }
 
-static uint64_t leaf_time(const Knowledge *leaf, unsigned lane) {
+static uint64_t leaf_time(const SparseClock *leaf, unsigned lane) {
   if (!leaf->lanes) return leaf->slots[lane].time;
   return leaf->lanes >> lane & 1 ? leaf->slots[0].time : 0;
 }
 
-static Knowledge *make_leaf(uint64_t key, uint32_t lanes, uint64_t time) {
-  Knowledge *leaf = make_node(key, 0, lanes, 1);
+static SparseClock *make_leaf(uint64_t key, uint32_t lanes, uint64_t time) {
+  SparseClock *leaf = make_node(key, 0, lanes, 1);
   leaf->slots[0].time = time;
   return leaf;
 }
 
-static Knowledge *join_leaves(Knowledge *a, Knowledge *b) {
+static SparseClock *join_leaves(SparseClock *a, SparseClock *b) {
   if (a->lanes && b->lanes) {
     uint64_t a_time = a->slots[0].time;
     uint64_t b_time = b->slots[0].time;
@@ -69,34 +69,34 @@ static Knowledge *join_leaves(Knowledge *a, Knowledge *b) {
   }
   if (!b_adds) return retain(a);
   if (!a_adds) return retain(b);
-  Knowledge *leaf = make_node(a->key, 0, 0, LANES);
+  SparseClock *leaf = make_node(a->key, 0, 0, LANES);
   memcpy(leaf->slots, times, sizeof times);
   return leaf;
 }
 
 static uint64_t bits_above(uint64_t key, uint64_t bit) { return key & ~(bit | (bit - 1)); }
 
-static bool spans(const Knowledge *branch, const Knowledge *node) {
+static bool spans(const SparseClock *branch, const SparseClock *node) {
   return branch->bit > node->bit && bits_above(node->key, branch->bit) == branch->key;
 }
 
 // Takes over the children.
-static Knowledge *make_branch(uint64_t key, uint64_t bit, Knowledge *const children[2]) {
-  Knowledge *branch = make_node(bits_above(key, bit), bit, 0, 2);
+static SparseClock *make_branch(uint64_t key, uint64_t bit, SparseClock *const children[2]) {
+  SparseClock *branch = make_node(bits_above(key, bit), bit, 0, 2);
   branch->slots[0].child = children[0];
   branch->slots[1].child = children[1];
   return branch;
 }
 
-static bool has_children(const Knowledge *node, Knowledge *const children[2]) {
+static bool has_children(const SparseClock *node, SparseClock *const children[2]) {
   return node->bit && node->slots[0].child == children[0] && node->slots[1].child == children[1];
 }
 
 // Returns a new reference: to `a` or `b` itself whenever it holds everything.
-static Knowledge *join(Knowledge *a, Knowledge *b) {
+static SparseClock *join(SparseClock *a, SparseClock *b) {
   if (!a || !b || a == b) return retain(a ? a : b);
-  Knowledge *children[2];
-  const Knowledge *shape = a;
+  SparseClock *children[2];
+  const SparseClock *shape = a;
   if (a->bit == b->bit && a->key == b->key) {
     if (!a->bit) return join_leaves(a, b);
     for (int side = 0; side < 2; side++)
@@ -117,34 +117,33 @@ static Knowledge *join(Knowledge *a, Knowledge *b) {
     children[!side] = retain(b);
     return make_branch(a->key, bit, children);
   }
-  Knowledge *same = has_children(a, children) ? a : b;
+  SparseClock *same = has_children(a, children) ? a : b;
   if (!has_children(same, children)) return make_branch(shape->key, shape->bit, children);
   children[0]->references--;
   children[1]->references--;
   return retain(same);
 }
 
-void knowledge_join(Knowledge **into, Knowledge *other) {
+void sparse_clock_join(SparseClock **into, SparseClock *other) {
   if (!other || other == *into) return;
-  Knowledge *joined = join(*into, other);
+  SparseClock *joined = join(*into, other);
   release(*into);
   *into = joined;
 }
 
-void knowledge_add(Knowledge **into, uint64_t key, uint32_t lanes, uint64_t time) {
+void sparse_clock_add(SparseClock **into, uint64_t key, uint32_t lanes, uint64_t time) {
   if (!lanes || !time) return;
-  Knowledge *leaf = make_leaf(key, lanes, time);
-  knowledge_join(into, leaf);
+  SparseClock *leaf = make_leaf(key, lanes, time);
+  sparse_clock_join(into, leaf);
   release(leaf);
 }
 
-uint64_t knowledge_time(const Knowledge *knowledge, uint64_t key, unsigned lane) {
-  while (knowledge && knowledge->bit)
-    knowledge = knowledge->slots[(key & knowledge->bit) != 0].child;
-  return knowledge && knowledge->key == key ? leaf_time(knowledge, lane) : 0;
+uint64_t sparse_clock_time(const SparseClock *clock, uint64_t key, unsigned lane) {
+  while (clock && clock->bit) clock = clock->slots[(key & clock->bit) != 0].child;
+  return clock && clock->key == key ? leaf_time(clock, lane) : 0;
 }
 
-void knowledge_clear(Knowledge **knowledge) {
-  release(*knowledge);
-  *knowledge = nullptr;
+void sparse_clock_clear(SparseClock **clock) {
+  release(*clock);
+  *clock = nullptr;
 }

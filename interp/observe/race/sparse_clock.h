@@ -1,4 +1,5 @@
-// What a thread knows to have happened before it: an immutable map from a key to 32 times.
+// A vector clock, which says what happened before a thread: an immutable map from a key to 32
+// times.
 //
 // A key is mostly a warp, with a time for each lane. The maps are reference-counted tries that
 // share their nodes, so joining two that have a common ancestor costs only as much as they differ.
@@ -8,15 +9,15 @@
 #include <stdint.h>
 
 // Null is the empty map.
-typedef struct Knowledge Knowledge;
+typedef struct SparseClock SparseClock;
 
 // Raises *into to hold all that `other` does.
-void knowledge_join(Knowledge **into, Knowledge *other);
+void sparse_clock_join(SparseClock **into, SparseClock *other);
 
 // Raises the times of these lanes under one key.
-void knowledge_add(Knowledge **into, uint64_t key, uint32_t lanes, uint64_t time);
+void sparse_clock_add(SparseClock **into, uint64_t key, uint32_t lanes, uint64_t time);
 
 // 0 when nothing is known.
-uint64_t knowledge_time(const Knowledge *knowledge, uint64_t key, unsigned lane);
+uint64_t sparse_clock_time(const SparseClock *clock, uint64_t key, unsigned lane);
 
-void knowledge_clear(Knowledge **knowledge);
+void sparse_clock_clear(SparseClock **clock);
