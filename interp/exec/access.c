@@ -63,18 +63,14 @@ Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt) {
   return nullptr;
 }
 
-void reach_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *reach) {
+void object_lanes_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *part) {
   MemoryAccess access = op->access;
-  reach->access = (Access){.op = op,
-                           .kind = kind,
-                           .order = access.order,
-                           .scope = access.scope,
-                           .size = access.size,
-                           .offsets = reach->offsets};
-  reach->remaining = gang->active;
+  part->op = op;
+  part->kind = kind;
+  part->remaining = gang->active;
   uint64_t indices[GANG_LANES], scale = (uint64_t)access.scale,
                                 bias = (uint64_t)(int64_t)access.bias;
-  gang_read_lanes(gang, op->in[ACCESS_BASE], reach->offsets);
+  gang_read_lanes(gang, op->in[ACCESS_BASE], part->offsets);
   gang_read_lanes(gang, op->in[ACCESS_INDEX], indices);
   bool narrow = gang_register(gang, op->in[ACCESS_INDEX])->register_class == CLASS_32;
   uint64_t kept = narrow ? UINT32_MAX : UINT64_MAX,
@@ -82,17 +78,17 @@ void reach_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *r
   uint64_t offset = op->immediate;
   FOR_EACH_BIT (warp, gang->active_warps) {
     for (unsigned lane = warp * WARP_SIZE; lane < (warp + 1) * WARP_SIZE; lane++)
-      reach->offsets[lane] += ((((indices[lane] + bias) & kept) ^ sign) - sign) * scale + offset;
+      part->offsets[lane] += ((((indices[lane] + bias) & kept) ^ sign) - sign) * scale + offset;
   }
 }
 
-bool reach_next(Gang *gang, ObjectLanes *reach) {
-  const Op *op = reach->access.op;
-  unsigned first = mask_next(&reach->remaining, 0);
+bool object_lanes_next(Gang *gang, ObjectLanes *part) {
+  const Op *op = part->op;
+  unsigned first = mask_next(&part->remaining, 0);
   if (first == GANG_LANES) return false;
   const Register *roots = gang_register(gang, op->in[ACCESS_ROOT]);
   Attempt attempt = {
-      first,           reach->access.kind,   reach->offsets[first], register_lane(roots, first),
+      first,           part->kind,           part->offsets[first],  register_lane(roots, first),
       op->access.size, op->access.alignment, op->access.global_only};
   Object *object = locate_access(gang, op, &attempt);
   if (!object) return false;
@@ -101,10 +97,10 @@ bool reach_next(Gang *gang, ObjectLanes *reach) {
   bool one_root = roots->form == FORM_UNIFORM, fits = true;
   LaneMask lanes = {};
   for (unsigned warp = first / WARP_SIZE; fits && warp < GANG_WARPS; warp++) {
-    uint32_t taken = reach->remaining.warp[warp];
+    uint32_t taken = part->remaining.warp[warp];
     FOR_EACH_BIT (i, taken) {
       unsigned lane = warp * WARP_SIZE + i;
-      uint64_t address = reach->offsets[lane];
+      uint64_t address = part->offsets[lane];
       fits = address - start <= last && !(address & misaligned) &&
              (one_root || register_lane(roots, lane) == attempt.root ||
               register_lane(roots, lane) - start <= object->size);
@@ -112,13 +108,22 @@ bool reach_next(Gang *gang, ObjectLanes *reach) {
         taken &= (1U << i) - 1;
         break;
       }
-      reach->offsets[lane] = address - start;
+      part->offsets[lane] = address - start;
     }
     lanes.warp[warp] = taken;
   }
-  reach->access.object = object;
-  reach->access.lanes = lanes;
-  reach->remaining = mask_without(reach->remaining, lanes);
-  reach->unchanged = (LaneMask){};
+  part->object = object;
+  part->lanes = lanes;
+  part->remaining = mask_without(part->remaining, lanes);
+  part->unchanged = (LaneMask){};
   return true;
+}
+
+Access object_lanes_access(const Gang *gang, const ObjectLanes *part) {
+  Access access = access_by(gang, part->op, part->kind);
+  access.object = part->object;
+  access.lanes = part->lanes;
+  access.starts = part->offsets;
+  if (part->kind != ACCESS_READ) access.unchanged = &part->unchanged;
+  return access;
 }

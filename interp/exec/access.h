@@ -46,14 +46,18 @@ void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object 
 
 // Consecutive active lanes of a load, store or atomic that go to one object.
 typedef struct ObjectLanes {
-  Access access;
-  LaneMask remaining, unchanged;
+  const Op *op;
+  AccessKind kind;
+  Object *object;
+  LaneMask lanes, unchanged, remaining;
   uint64_t offsets[GANG_LANES]; // still addresses for the remaining lanes
 } ObjectLanes;
 
-void reach_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *reach);
+void object_lanes_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *part);
 // Moves on to the next lanes. False when there are none, or when the launch has ended.
-bool reach_next(Gang *gang, ObjectLanes *reach);
+bool object_lanes_next(Gang *gang, ObjectLanes *part);
+// What observers are told of these lanes.
+Access object_lanes_access(const Gang *gang, const ObjectLanes *part);
 
 // Where one byte of an object is kept for this lane.
 static inline uint8_t *lane_byte(const Object *object, unsigned lane, uint64_t offset) {

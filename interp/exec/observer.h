@@ -2,23 +2,7 @@
 // kernels and events never overlap, so an observer needs no locks.
 #pragma once
 
-#include "interp/exec/gang.h"
-
-typedef enum AccessKind : uint8_t { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } AccessKind;
-
-// Some lanes touch one object, within its bounds. It is sent just after memory was touched.
-// An atomic update that failed its comparison is a read.
-typedef struct Access {
-  const Op *op;
-  AccessKind kind;
-  MemoryOrder order;
-  MemoryScope scope;
-  Object *object;
-  uint64_t size;
-  LaneMask lanes;
-  const uint64_t *offsets;   // by lane, from the start of the object
-  const LaneMask *unchanged; // of a store or atomic: the lanes that wrote what was there; or null
-} Access;
+#include "interp/exec/access_event.h"
 
 // The host's copy, or its fill when `from` is null. An object is null for ordinary host memory.
 typedef struct Transfer {

@@ -12,15 +12,15 @@ typedef struct Update {
 } Update;
 
 // Serves the lanes from `first` on that have its address, and returns the next lane.
-static unsigned update_place(Update *update, ObjectLanes *reach, unsigned first) {
-  const LaneMask *lanes = &reach->access.lanes;
-  uint64_t offset = reach->offsets[first];
-  uint8_t *place = reach->access.object->storage + offset;
+static unsigned update_place(Update *update, ObjectLanes *part, unsigned first) {
+  const LaneMask *lanes = &part->lanes;
+  uint64_t offset = part->offsets[first];
+  uint8_t *place = part->object->storage + offset;
   for (;;) {
     uint64_t old = load_ordered(place, update->size), value = old;
-    LaneMask unchanged = reach->unchanged;
+    LaneMask unchanged = part->unchanged;
     unsigned lane = first;
-    for (; lane < GANG_LANES && reach->offsets[lane] == offset; lane = mask_next(lanes, lane + 1)) {
+    for (; lane < GANG_LANES && part->offsets[lane] == offset; lane = mask_next(lanes, lane + 1)) {
       update->olds[lane] = value;
       value = atomic_result(update->kind, update->size, value, update->a[lane], update->b[lane]);
       if (value == update->olds[lane]) mask_add(&unchanged, lane);
@@ -29,18 +29,17 @@ static unsigned update_place(Update *update, ObjectLanes *reach, unsigned first)
       store_bits(place, update->size, value);
     else if (value != old && !compare_and_swap(place, update->size, old, value))
       continue;
-    reach->unchanged = unchanged;
+    part->unchanged = unchanged;
     return lane;
   }
 }
 
 // A comparison that fails only reads. Events keep the order of the lanes.
-static void notify_update(Gang *gang, const Update *update, const ObjectLanes *reach) {
-  Access access = reach->access;
-  access.unchanged = &reach->unchanged;
+static void notify_update(Gang *gang, const Update *update, const ObjectLanes *part) {
+  Access access = object_lanes_access(gang, part);
   if (update->kind == ATOMIC_compare_exchange) {
     access.lanes = (LaneMask){};
-    FOR_EACH_LANE (lane, &reach->access.lanes) {
+    FOR_EACH_LANE (lane, &part->lanes) {
       AccessKind kind = update->olds[lane] == update->a[lane] ? ACCESS_UPDATE : ACCESS_READ;
       if (kind != access.kind && !mask_is_empty(access.lanes)) {
         NOTIFY(gang->block->observers, access, gang, &access);
@@ -59,14 +58,14 @@ const Op *execute_atomic(Gang *gang, const Op *op) {
   gang_read_lanes(gang, op->in[ACCESS_VALUE], update.a);
   gang_read_lanes(gang, op->in[ACCESS_SECOND_VALUE], update.b);
   bool changed = false;
-  ObjectLanes reach;
-  for (reach_begin(gang, op, ACCESS_UPDATE, &reach); reach_next(gang, &reach);) {
-    update.kind = atomic_kind_for(op, reach.access.object);
-    update.contended = is_contended(gang, reach.access.object);
-    for (unsigned lane = mask_next(&reach.access.lanes, 0); lane < GANG_LANES;)
-      lane = update_place(&update, &reach, lane);
-    changed |= !mask_equals(reach.unchanged, reach.access.lanes);
-    if (gang->block->observers) notify_update(gang, &update, &reach);
+  ObjectLanes part;
+  for (object_lanes_begin(gang, op, ACCESS_UPDATE, &part); object_lanes_next(gang, &part);) {
+    update.kind = atomic_kind_for(op, part.object);
+    update.contended = is_contended(gang, part.object);
+    for (unsigned lane = mask_next(&part.lanes, 0); lane < GANG_LANES;)
+      lane = update_place(&update, &part, lane);
+    changed |= !mask_equals(part.unchanged, part.lanes);
+    if (gang->block->observers) notify_update(gang, &update, &part);
   }
   if (gang->stop) return nullptr;
   gang_output(gang, op, 0, update.olds);

@@ -45,15 +45,20 @@ static bool is_ordered(const Op *op, const Object *object) {
          object->kind < OBJECT_SHARED;
 }
 
+static void notify_lanes(Gang *gang, const ObjectLanes *part) {
+  Access access = object_lanes_access(gang, part);
+  NOTIFY(gang->block->observers, access, gang, &access);
+}
+
 const Op *execute_load(Gang *gang, const Op *op) {
   uint64_t values[GANG_LANES];
   unsigned size = op->access.size;
-  ObjectLanes reach;
-  for (reach_begin(gang, op, ACCESS_READ, &reach); reach_next(gang, &reach);) {
-    const Object *object = reach.access.object;
+  ObjectLanes part;
+  for (object_lanes_begin(gang, op, ACCESS_READ, &part); object_lanes_next(gang, &part);) {
+    const Object *object = part.object;
     bool ordered = is_ordered(op, object);
-    FOR_EACH_LANE (lane, &reach.access.lanes) {
-      uint64_t offset = reach.offsets[lane];
+    FOR_EACH_LANE (lane, &part.lanes) {
+      uint64_t offset = part.offsets[lane];
       if (ordered) {
         values[lane] = load_ordered(object->storage + offset, size);
       } else if (run_length(object, offset, size) == size) {
@@ -63,7 +68,7 @@ const Op *execute_load(Gang *gang, const Op *op) {
         read_bytes(object, lane, offset, &values[lane], size);
       }
     }
-    NOTIFY(gang->block->observers, access, gang, &reach.access);
+    if (gang->block->observers) notify_lanes(gang, &part);
   }
   if (gang->stop) return nullptr;
   gang_output(gang, op, 0, values);
@@ -89,16 +94,15 @@ const Op *execute_store(Gang *gang, const Op *op) {
   uint64_t values[GANG_LANES];
   gang_read_lanes(gang, op->in[ACCESS_VALUE], values);
   bool changed = false;
-  ObjectLanes reach;
-  for (reach_begin(gang, op, ACCESS_WRITE, &reach); reach_next(gang, &reach);) {
-    FOR_EACH_LANE (lane, &reach.access.lanes) {
-      if (store_lane(op, reach.access.object, lane, reach.offsets[lane], values[lane]))
+  ObjectLanes part;
+  for (object_lanes_begin(gang, op, ACCESS_WRITE, &part); object_lanes_next(gang, &part);) {
+    FOR_EACH_LANE (lane, &part.lanes) {
+      if (store_lane(op, part.object, lane, part.offsets[lane], values[lane]))
         changed = true;
       else
-        mask_add(&reach.unchanged, lane);
+        mask_add(&part.unchanged, lane);
     }
-    reach.access.unchanged = &reach.unchanged;
-    NOTIFY(gang->block->observers, access, gang, &reach.access);
+    if (gang->block->observers) notify_lanes(gang, &part);
   }
   if (gang->stop) return nullptr;
   if (op->access.order == ORDER_SEQUENTIAL) atomic_thread_fence(memory_order_seq_cst);
@@ -119,7 +123,7 @@ const Op *execute_commit_copies(Gang *gang, const Op *op) {
 
 const Op *execute_await_copies(Gang *gang, const Op *op) { return execute_commit_copies(gang, op); }
 
-// An operation that states an order or alignment has it in op->access; the others keep a detail
+// An operation that states an alignment has it in op->access; the others keep a detail
 // there.
 static MemoryAccess stated_access(const Op *op) {
   bool stated = op->opcode == OP_load_128 || op->opcode == OP_store_128;
@@ -137,15 +141,12 @@ static void notify_bytes(Gang *gang, const Op *op, unsigned lane, AccessKind kin
                          uint64_t address, size_t size, bool changed) {
   if (changed) spin_note_change(gang);
   if (!gang->block->observers) return;
-  uint64_t offsets[GANG_LANES];
-  offsets[lane] = address - object->address;
-  Access access = {.op = op,
-                   .kind = kind,
-                   .order = stated_access(op).order,
-                   .scope = stated_access(op).scope,
-                   .object = object,
-                   .size = size,
-                   .offsets = offsets};
+  uint64_t offset = address - object->address;
+  Access access = access_by(gang, op, kind);
+  access.object = object;
+  access.size = size;
+  access.starts = &offset;
+  access.row_shift = WHOLE_GANG;
   mask_add(&access.lanes, lane);
   if (kind == ACCESS_WRITE && !changed) access.unchanged = &access.lanes;
   NOTIFY(gang->block->observers, access, gang, &access);

@@ -95,31 +95,21 @@ INLINE bool may_follow(const Plan *plan, bool observed) {
   return !observed || !plan->object->lanes;
 }
 
-static void find_offsets(const Gang *gang, const Plan *plan, uint64_t *offsets) {
-  u64 start = plan->start - (uintptr_t)plan->object->storage;
-  FOR_EACH_BIT (warp, gang->active_warps) {
-    uint64_t *to = offsets + warp * WARP_SIZE;
-    i32 stride = (i32)plan->stride;
-    if (plan->indices) {
-      const i32 *indices = plan->indices + warp * WARP_SIZE;
-      FOR_WARP_LANES (i) to[i] = start + (u64)((i64)indices[i] * stride);
-    } else {
-      FOR_WARP_LANES (i) to[i] = start + (u64)((i64)(i32)(warp * WARP_SIZE + i) * stride);
-    }
+static void notify(Gang *gang, const Op *op, AccessKind kind, Plan plan,
+                   const LaneMask *unchanged) {
+  uint64_t starts[GANG_LANES];
+  Access access = access_by(gang, op, kind);
+  access.object = plan.object;
+  access.lanes = gang->active;
+  access.unchanged = unchanged;
+  if (plan.indices) {
+    find_rows(gang, &plan, &access, starts);
+  } else {
+    starts[0] = plan.start - (uintptr_t)plan.object->storage;
+    access.starts = starts;
+    access.stride = plan.stride;
+    access.row_shift = WHOLE_GANG;
   }
-}
-
-static void notify(Gang *gang, const Op *op, AccessKind kind, Object *object,
-                   const uint64_t *offsets, const LaneMask *unchanged) {
-  Access access = {.op = op,
-                   .kind = kind,
-                   .order = op->access.order,
-                   .scope = op->access.scope,
-                   .object = object,
-                   .size = op->access.size,
-                   .lanes = gang->active,
-                   .offsets = offsets,
-                   .unchanged = unchanged};
   NOTIFY(gang->block->observers, access, gang, &access);
 }
 
@@ -166,11 +156,7 @@ INLINE const Op *load(Gang *gang, const Op *op, unsigned size, bool observed) {
   alignas(32) i32 indices[GANG_LANES];
   if (!plan_access(gang, op, ACCESS_READ, size, &plan, indices) || !may_follow(&plan, observed))
     return execute_load(gang, op);
-  if (observed) {
-    uint64_t offsets[GANG_LANES];
-    find_offsets(gang, &plan, offsets);
-    notify(gang, op, ACCESS_READ, plan.object, offsets, nullptr);
-  }
+  if (observed) notify(gang, op, ACCESS_READ, plan, nullptr);
   if (!plan.indices && !plan.stride)
     return write_affine(gang, op, load_bits((const void *)plan.start, size), 0);
   if (is_contiguous(&plan, size)) prefetch_next_trip(gang, op, &plan, size);
@@ -218,21 +204,18 @@ INLINE void store_contiguous(const Gang *gang, uintptr_t start, Lanes values, un
 
 INLINE const Op *store_observed(Gang *gang, const Op *op, const Plan *plan, Lanes values,
                                 unsigned size) {
-  uint64_t offsets[GANG_LANES];
-  find_offsets(gang, plan, offsets);
   LaneMask unchanged = {};
-  uint8_t *storage = plan->object->storage;
   FOR_EACH_BIT (warp, gang->active_warps) {
     u32 same = 0;
     FOR_EACH_BIT (i, gang->active.warp[warp]) {
-      uint8_t *place = storage + offsets[warp * WARP_SIZE + i];
+      uint8_t *place = plan_place(plan, warp * WARP_SIZE + i);
       u64 value = get_lane(warp_of(values, warp), i, size) & low_bits(size * 8);
       same |= (u32)(load_bits(place, size) == value) << i;
       store_bits(place, size, value);
     }
     unchanged.warp[warp] = same;
   }
-  notify(gang, op, ACCESS_WRITE, plan->object, offsets, &unchanged);
+  notify(gang, op, ACCESS_WRITE, *plan, &unchanged);
   return op + 1;
 }
 

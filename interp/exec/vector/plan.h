@@ -44,6 +44,10 @@ INLINE void *warp_lanes(void *lanes, unsigned warp, unsigned size) {
 // For addresses that are not affine. `indices` is room for the plan's.
 bool plan_scattered(Gang *gang, const Op *op, Plan *plan, i32 *indices);
 
+// Fills in where the lanes of an access go, from a plan with indices into an object that is not
+// local. `starts` is room for the access's.
+void find_rows(const Gang *gang, const Plan *plan, Access *access, uint64_t starts[GANG_LANES]);
+
 INLINE unsigned first_active_lane(const Gang *gang) {
   unsigned warp = (unsigned)__builtin_ctz(gang->active_warps);
   return warp * WARP_SIZE + (unsigned)__builtin_ctz(gang->active.warp[warp]);

@@ -26,6 +26,7 @@
 #define atomic_handler FOR_SET(atomic_handler)
 #define warp_handler FOR_SET(warp_handler)
 #define plan_scattered FOR_SET(plan_scattered)
+#define find_rows FOR_SET(find_rows)
 
 #define INLINE [[gnu::always_inline]] static inline
 // Its iterations touch only their own lane, although an output may be one of the inputs.

@@ -4,6 +4,8 @@
 
 #include "interp/memory/memory.h"
 
+#include <string.h>
+
 typedef enum ByteState : uint8_t {
   BYTE_UNWRITTEN,
   BYTE_DEFINED,
@@ -48,6 +50,18 @@ static inline uint32_t contents_origin(const Contents *contents, uint64_t place)
 
 // The first place in [place, end) that is defined, or that is not; `end` if there is none.
 uint64_t contents_find(const Contents *contents, uint64_t place, uint64_t end, bool defined);
+
+static inline bool contents_are_defined(const Contents *contents, uint64_t place, uint64_t size) {
+  static const ByteState WORD[] = {BYTE_DEFINED, BYTE_DEFINED, BYTE_DEFINED, BYTE_DEFINED};
+  if (!size || place % PAGE_BYTES + size > PAGE_BYTES)
+    return contents_find(contents, place, place + size, false) == place + size;
+  const Page *page = &contents->pages[place / PAGE_BYTES];
+  if (!page->states) return page->defined;
+  const ByteState *states = page->states + place % PAGE_BYTES;
+  if (size == sizeof WORD) return !memcmp(states, WORD, size);
+  // The first is defined, and each of the others equals the one before it.
+  return states[0] == BYTE_DEFINED && (size == 1 || !memcmp(states, states + 1, size - 1));
+}
 
 void contents_set(Contents *contents, uint64_t place, uint64_t size, ByteState state,
                   uint32_t origin);

@@ -6,8 +6,6 @@
 #include "interp/observe/init/contents.h"
 #include "interp/observe/init/origin.h"
 
-#include <string.h>
-
 // Where a copy reads.
 typedef struct CopySource {
   Object *object;
@@ -35,26 +33,34 @@ static bool is_private(const Object *object) {
 }
 
 // Whether reading unwritten bytes gives a defined value.
-static bool is_forgiven(const Object *object, const Op *op) {
-  return op->site->in_library && op->opcode != OP_atomic && is_private(object);
+static bool is_forgiven(const Object *object, const Access *access) {
+  return access->op->site->in_library && !access->flags.atomic && is_private(object);
+}
+
+static uint64_t place_of_lane(const Access *access, unsigned lane) {
+  return contents_place(access->object, lane, access_offset(access, lane));
+}
+
+// Whether each range of lanes covers one span of places. Local objects have a copy for each lane.
+static bool covers_spans(const Access *access) {
+  return access_is_dense(access) && !access->object->lanes;
 }
 
 static uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *access,
                             const Contents *contents, unsigned lane) {
-  uint64_t place = contents_place(access->object, lane, access->offsets[lane]);
+  uint64_t place = place_of_lane(access, lane);
   uint32_t shadow = 0;
   uint32_t origin = 0;
   for (uint64_t i = 0; i < access->size; i++) {
     ByteState state = contents_state(contents, place + i);
-    if (state == BYTE_DEFINED ||
-        (state == BYTE_UNWRITTEN && is_forgiven(access->object, access->op)))
+    if (state == BYTE_DEFINED || (state == BYTE_UNWRITTEN && is_forgiven(access->object, access)))
       continue;
     shadow |= 1U << i % 8 | (state == BYTE_COMPUTED ? SHADOW_COMPUTED : 0);
     if (origin) continue;
     origin = state != BYTE_UNWRITTEN
                  ? contents_origin(contents, place + i)
                  : origin_of_memory(&checker->origins, gang_user_location(gang, access->op),
-                                    access->object, access->offsets[lane] + i);
+                                    access->object, access_offset(access, lane) + i);
   }
   return shadow | origin << SHADOW_ORIGIN_SHIFT;
 }
@@ -68,44 +74,40 @@ static void hand_to_thread(Gang *gang, unsigned lane, uint32_t shadow) {
   loaded->shadows[thread] = shadow;
 }
 
-static bool is_defined(const Contents *contents, uint64_t place, uint64_t size) {
-  static const ByteState DEFINED[] = {BYTE_DEFINED, BYTE_DEFINED, BYTE_DEFINED, BYTE_DEFINED};
-  const Page *page = &contents->pages[place / PAGE_BYTES];
-  if (place % PAGE_BYTES + size <= PAGE_BYTES) {
-    if (!page->states) return page->defined;
-    if (size == sizeof DEFINED) return !memcmp(page->states + place % PAGE_BYTES, DEFINED, size);
-  }
-  return contents_find(contents, place, place + size, false) == place + size;
+static bool spans_are_defined(const Access *access, const Contents *contents) {
+  for (LaneRange range = {}; access_next_range(access, &range);)
+    if (!contents_are_defined(contents, range.offset, range_bytes(access, range))) return false;
+  return true;
 }
 
 static void load(Checker *checker, Gang *gang, const Access *access, const Contents *contents) {
-  const Op *op = access->op;
-  bool prints =
-      op->opcode == OP_external && strcmp(((const ExternalCall *)op->detail)->name, "vprintf") == 0;
-  if (op->opcode != OP_load && op->opcode != OP_atomic && !prints) return;
+  if (!access->flags.of_register && !access->flags.prints) return;
+  if (covers_spans(access) && spans_are_defined(access, contents)) return;
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
     FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
       unsigned lane = warp * WARP_SIZE + bit;
-      if (is_defined(contents, contents_place(access->object, lane, access->offsets[lane]),
-                     access->size))
-        continue;
+      if (contents_are_defined(contents, place_of_lane(access, lane), access->size)) continue;
       uint32_t shadow = read_shadow(checker, gang, access, contents, lane);
       if (!shadow) continue;
-      if (prints)
-        report_use(&checker->origins, origin_in(shadow), gang, op, lane, USE_PRINT, 1);
+      if (access->flags.prints)
+        report_use(&checker->origins, origin_in(shadow), gang, access->op, lane, USE_PRINT, 1);
       else
         hand_to_thread(gang, lane, shadow);
     }
 }
 
-// Neighbouring lanes mostly write neighbouring bytes, which are then defined together.
 static void define(const Access *access, Contents *contents) {
+  if (covers_spans(access)) {
+    for (LaneRange range = {}; access_next_range(access, &range);)
+      contents_set(contents, range.offset, range_bytes(access, range), BYTE_DEFINED, 0);
+    return;
+  }
+  // Even so, neighbouring lanes often write neighbouring bytes, which are then defined together.
   uint64_t start = 0;
   uint64_t end = 0;
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
     FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
-      unsigned lane = warp * WARP_SIZE + bit;
-      uint64_t place = contents_place(access->object, lane, access->offsets[lane]);
+      uint64_t place = place_of_lane(access, warp * WARP_SIZE + bit);
       if (place != end) {
         contents_set(contents, start, end - start, BYTE_DEFINED, 0);
         start = place;
@@ -129,11 +131,11 @@ static void write_shadow(Checker *checker, Gang *gang, const Access *access, uns
     bytes = 0; // one finding for each mistake
   }
   if (bytes == all && access->size >= 4 && host_reads_unseen(object) &&
-      !access->op->site->in_library && !access->op->access.continues)
+      !access->op->site->in_library && !access->flags.continues)
     warn_of_store_for_host(&checker->origins, origin_in(shadow), gang, access->op, lane);
   Contents *contents = contents_of(object);
   if (!contents) return;
-  uint64_t place = contents_place(object, lane, access->offsets[lane]);
+  uint64_t place = place_of_lane(access, lane);
   ByteState state = shadow & SHADOW_COMPUTED ? BYTE_COMPUTED : BYTE_COPIED;
   if (bytes == 0 || bytes == all) {
     contents_set(contents, place, access->size, bytes ? state : BYTE_DEFINED, origin_in(shadow));
@@ -141,10 +143,6 @@ static void write_shadow(Checker *checker, Gang *gang, const Access *access, uns
   }
   for (unsigned i = 0; i < access->size; i++)
     contents_set(contents, place + i, 1, bytes >> i & 1 ? state : BYTE_DEFINED, origin_in(shadow));
-}
-
-static const Register *written_shadows(const Gang *gang, const Op *op) {
-  return gang_register(gang, op_input(op, op->input_count - 1U));
 }
 
 static bool all_defined(const Register *shadows, const LaneMask *lanes) {
@@ -159,18 +157,16 @@ static bool all_defined(const Register *shadows, const LaneMask *lanes) {
 static void update(Checker *checker, Gang *gang, const Access *access, unsigned lane,
                    uint32_t operand) {
   const Contents *contents = contents_of(access->object);
-  AtomicKind kind = access->op->access.atomic;
   uint32_t old = contents ? read_shadow(checker, gang, access, contents, lane) : 0;
   // A narrow atomic is a loop of compare-and-swaps on the word around it.
-  if (kind == ATOMIC_compare_exchange && (old & SHADOW_BYTES) != (1U << access->size) - 1)
-    old = operand = 0;
-  if (old && kind != ATOMIC_exchange && !is_private(access->object)) {
+  if (access->flags.compares && (old & SHADOW_BYTES) != (1U << access->size) - 1) old = operand = 0;
+  if (old && !access->flags.exchanges && !is_private(access->object)) {
     report_use(&checker->origins, origin_in(old), gang, access->op, lane, USE_UPDATE, 1);
     old = 0;
   }
   if (old) hand_to_thread(gang, lane, old);
   write_shadow(checker, gang, access, lane,
-               kind == ATOMIC_exchange ? operand : shadow_computed(old ? old : operand));
+               access->flags.exchanges ? operand : shadow_computed(old ? old : operand));
 }
 
 typedef struct Piece {
@@ -224,7 +220,7 @@ static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64
 
 static void copy(Checker *checker, Gang *gang, const Access *access) {
   FOR_EACH_LANE (lane, &access->lanes) {
-    CopySource span = {access->object, access->offsets[lane], lane};
+    CopySource span = {access->object, access_offset(access, lane), lane};
     CopySource *from = &checker->copy_sources[lane];
     if (access->kind == ACCESS_READ) {
       *from = span;
@@ -236,7 +232,7 @@ static void copy(Checker *checker, Gang *gang, const Access *access) {
       report_use(&checker->origins, pieces[i].origin, gang, access->op, lane, USE_STORE, 1);
       arrfree(pieces);
     }
-    bool forgiven = !pieces || is_forgiven(from->object, access->op);
+    bool forgiven = !pieces || is_forgiven(from->object, access);
     SourceLocation location = forgiven ? (SourceLocation){} : gang_user_location(gang, access->op);
     copy_pieces(checker, span, *from, access->size, pieces, forgiven ? nullptr : &location);
     arrfree(pieces);
@@ -246,32 +242,29 @@ static void copy(Checker *checker, Gang *gang, const Access *access) {
 
 static void access(Observer *self, Gang *gang, const Access *access) {
   Checker *checker = (Checker *)self;
-  const Op *op = access->op;
-  if (op->opcode == OP_copy) {
+  if (access->flags.of_copy) {
     copy(checker, gang, access);
     return;
   }
   Contents *contents = contents_of(access->object);
   bool doubtful = contents && contents->doubtful_pages;
-  if (access->kind == ACCESS_READ && op->opcode != OP_atomic) {
+  if (access->kind == ACCESS_READ && !access->flags.atomic) {
     if (doubtful) load(checker, gang, access, contents);
     return;
   }
-  const Register *shadows =
-      op->opcode == OP_store || op->opcode == OP_atomic ? written_shadows(gang, op) : nullptr;
+  const Register *shadows = access->shadows;
   bool defined = !shadows || all_defined(shadows, &access->lanes);
   if (defined && !doubtful) return;
-  if (defined && op->opcode != OP_atomic) {
+  if (defined && !access->flags.atomic) {
     define(access, contents);
     return;
   }
   FOR_EACH_LANE (lane, &access->lanes) {
     uint32_t shadow = (uint32_t)register_lane(shadows, lane);
-    if (op->opcode == OP_store)
+    if (!access->flags.atomic)
       write_shadow(checker, gang, access, lane, shadow);
     else if (shadow || !contents ||
-             !is_defined(contents, contents_place(access->object, lane, access->offsets[lane]),
-                         access->size))
+             !contents_are_defined(contents, place_of_lane(access, lane), access->size))
       update(checker, gang, access, lane, shadow);
   }
 }

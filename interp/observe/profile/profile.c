@@ -8,18 +8,6 @@
 
 #include <errno.h>
 
-// Accesses that a GPU would make as one request. The IR splits a float4 into four floats, of which
-// only the first is aligned to 16, and lanes that touch different objects are reported apart.
-typedef struct MemoryRequest {
-  const Gang *gang; // null when there is none
-  const Op *op;     // null once its instruction has ended
-  Counts *counts;
-  bool shared;
-  LaneMask lanes;
-  uint64_t size, alignment;
-  uint64_t addresses[GANG_LANES];
-} MemoryRequest;
-
 typedef struct Profiler {
   Observer observer;
   const char *path;
@@ -76,65 +64,20 @@ static Counts *counts_at(Profiler *self, const Gang *gang, const Op *op) {
   return &line->counts;
 }
 
-static void count_request(MemoryRequest *request) {
-  for (unsigned warp = 0; request->gang && warp < GANG_WARPS; warp++)
-    if (request->lanes.warp[warp])
-      (request->shared ? count_shared_request : count_global_request)(
-          request->counts, request->addresses + (size_t)warp * WARP_SIZE, request->lanes.warp[warp],
-          request->size);
-  request->gang = nullptr;
-}
-
-static bool extends_request(const MemoryRequest *request, const Access *access) {
-  if (request->size + access->size > request->alignment ||
-      !mask_equals(request->lanes, access->lanes))
-    return false;
-  FOR_EACH_LANE (lane, &access->lanes) {
-    if (access->object->address + access->offsets[lane] != request->addresses[lane] + request->size)
-      return false;
-  }
-  return true;
-}
-
-static bool adds_lanes(const MemoryRequest *request, const Access *access) {
-  return request->op == access->op && request->size == access->size &&
-         mask_is_empty(mask_and(request->lanes, access->lanes));
-}
-
-static uint64_t declared_alignment(const Op *op) {
-  if (op->opcode != OP_load && op->opcode != OP_store) return 0;
-  return op->access.alignment < WIDEST_ACCESS ? op->access.alignment : WIDEST_ACCESS;
-}
-
 static void access(Observer *observer, Gang *gang, const Access *access) {
   Profiler *self = (Profiler *)observer;
   ObjectKind kind = access->object->kind;
-  if (access->op->opcode == OP_external || kind == OBJECT_CONSTANT || kind > OBJECT_SHARED) return;
-  bool reads = access->kind == ACCESS_READ && access->op->opcode != OP_atomic;
+  if (access->flags.of_function || kind == OBJECT_CONSTANT || kind > OBJECT_SHARED) return;
+  bool reads = access->kind == ACCESS_READ && !access->flags.atomic;
   MemoryRequest *request = reads ? &self->reading : &self->writing;
-  bool related = request->gang == gang && request->shared == (kind == OBJECT_SHARED);
-  if (related && declared_alignment(access->op) && extends_request(request, access)) {
-    request->size += access->size;
-    return;
-  }
-  if (!related || !adds_lanes(request, access)) {
-    count_request(request);
-    request->gang = gang;
-    request->op = access->op;
-    request->counts = counts_at(self, gang, access->op);
-    request->shared = kind == OBJECT_SHARED;
-    request->lanes = (LaneMask){};
-    request->size = access->size;
-    request->alignment = declared_alignment(access->op);
-  }
-  request->lanes = mask_or(request->lanes, access->lanes);
-  FOR_EACH_LANE (lane, &access->lanes)
-    request->addresses[lane] = access->object->address + access->offsets[lane];
+  if (request_absorb(request, gang, access)) return;
+  request_count(request);
+  request_begin(request, gang, access, counts_at(self, gang, access->op));
 }
 
 static void count_requests(Profiler *self) {
-  count_request(&self->reading);
-  count_request(&self->writing);
+  request_count(&self->reading);
+  request_count(&self->writing);
 }
 
 static bool is_branch(const Site *site) {

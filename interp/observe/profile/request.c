@@ -1,76 +1,96 @@
-// What one warp's memory request costs.
+// Gathers accesses into memory requests.
 #include "interp/observe/profile/request.h"
 
-#include "interp/exec/lanes.h"
+#include "interp/observe/profile/cost.h"
 
-enum { SECTOR_BYTES = 32, BANK_COUNT = 32, BANK_BYTES = 4 };
+static uint64_t address_in(const Access *access, unsigned lane) {
+  return access->object->address + access_offset(access, lane);
+}
 
-typedef struct Set {
-  uint64_t members[WARP_SIZE * WIDEST_ACCESS / BANK_BYTES];
-  unsigned count;
-  uint64_t greatest;
-} Set;
+static void list_lanes(MemoryRequest *request, const Access *access) {
+  FOR_EACH_LANE (lane, &access->lanes) request->addresses[lane] = address_in(access, lane);
+}
 
-// Returns whether it is new. Addresses mostly rise with the lane, which needs no search.
-static bool set_add(Set *set, uint64_t member) {
-  if (set->count && member <= set->greatest) {
-    for (unsigned i = set->count; i--;)
-      if (set->members[i] == member) return false;
+static void list_warp(MemoryRequest *request, unsigned warp) {
+  for (unsigned lane = warp * WARP_SIZE; lane < (warp + 1) * WARP_SIZE; lane++)
+    request->addresses[lane] = request->start + lane * request->stride;
+}
+
+void request_begin(MemoryRequest *request, const Gang *gang, const Access *access, Counts *counts) {
+  request->gang = gang;
+  request->op = access->op;
+  request->counts = counts;
+  request->shared = access->object->kind == OBJECT_SHARED;
+  request->lanes = access->lanes;
+  request->size = access->size;
+  request->alignment = access->alignment < WIDEST_ACCESS ? access->alignment : WIDEST_ACCESS;
+  request->is_listed = access->row_shift != WHOLE_GANG;
+  if (request->is_listed) {
+    list_lanes(request, access);
   } else {
-    set->greatest = member;
+    request->start = address_in(access, 0);
+    request->stride = (uint64_t)access->stride;
   }
-  set->members[set->count++] = member;
+}
+
+// Whether every lane goes on where it left off, within one aligned vector.
+static bool widens(const MemoryRequest *request, const Access *access) {
+  if (!access->alignment || request->size + access->size > request->alignment ||
+      !mask_equals(request->lanes, access->lanes))
+    return false;
+  FOR_EACH_LANE (lane, &access->lanes) {
+    uint64_t address =
+        request->is_listed ? request->addresses[lane] : request->start + lane * request->stride;
+    if (address_in(access, lane) != address + request->size) return false;
+  }
   return true;
 }
 
-// The widest single access that the size and the addresses allow.
-static uint64_t access_width(const uint64_t addresses[WARP_SIZE], uint32_t lanes, uint64_t size) {
-  uint64_t bits = size | WIDEST_ACCESS;
-  FOR_EACH_BIT (lane, lanes) bits |= addresses[lane];
-  return bits & -bits;
+static bool adds_lanes(const MemoryRequest *request, const Access *access) {
+  return request->op == access->op && request->size == access->size &&
+         mask_is_empty(mask_and(request->lanes, access->lanes));
 }
 
-void count_global_request(Counts *counts, const uint64_t addresses[WARP_SIZE], uint32_t lanes,
-                          uint64_t size) {
-  uint64_t width = access_width(addresses, lanes, size);
-  for (uint64_t offset = 0; offset < size; offset += width) {
-    Set sectors, places;
-    sectors.count = places.count = 0;
-    FOR_EACH_BIT (lane, lanes) {
-      set_add(&sectors, (addresses[lane] + offset) / SECTOR_BYTES);
-      set_add(&places, addresses[lane]);
-    }
-    counts->global_requests++;
-    counts->global_sectors += sectors.count;
-    counts->global_ideal_sectors += (places.count * width + SECTOR_BYTES - 1) / SECTOR_BYTES;
+bool request_absorb(MemoryRequest *request, const Gang *gang, const Access *access) {
+  if (request->gang != gang || request->shared != (access->object->kind == OBJECT_SHARED))
+    return false;
+  if (widens(request, access)) {
+    request->size += access->size;
+    return true;
   }
+  if (!adds_lanes(request, access)) return false;
+  for (unsigned warp = 0; !request->is_listed && warp < GANG_WARPS; warp++)
+    if (request->lanes.warp[warp]) list_warp(request, warp);
+  request->is_listed = true;
+  request->lanes = mask_or(request->lanes, access->lanes);
+  list_lanes(request, access);
+  return true;
 }
 
-// Lanes that use one word share a pass; different words of one bank take a pass each.
-static unsigned passes_needed(const uint64_t addresses[WARP_SIZE], uint32_t lanes, uint64_t offset,
-                              uint64_t width) {
-  Set words;
-  words.count = 0;
-  unsigned in_bank[BANK_COUNT] = {}, passes = 1;
-  FOR_EACH_BIT (lane, lanes) {
-    for (uint64_t part = 0; part < width; part += BANK_BYTES) {
-      uint64_t word = (addresses[lane] + offset + part) / BANK_BYTES;
-      if (set_add(&words, word) && ++in_bank[word % BANK_COUNT] > passes) passes++;
-    }
-  }
-  return passes;
+// Whether neighbouring lanes touch neighbouring elements, or the same, each in one instruction.
+static bool is_dense(const MemoryRequest *request) {
+  uint64_t size = request->size;
+  return !request->is_listed && (!request->stride || request->stride == size) &&
+         size <= WIDEST_ACCESS && __builtin_popcountll(size) == 1 && request->start % size == 0;
 }
 
-// 8-byte accesses are served by half warps and 16-byte ones by quarters, and only lanes that are
-// served together can conflict.
-void count_shared_request(Counts *counts, const uint64_t addresses[WARP_SIZE], uint32_t lanes,
-                          uint64_t size) {
-  uint64_t width = access_width(addresses, lanes, size);
-  unsigned together = width <= BANK_BYTES ? WARP_SIZE : BANK_COUNT * BANK_BYTES / (unsigned)width;
-  uint32_t group = UINT32_MAX >> (WARP_SIZE - together);
-  for (uint64_t offset = 0; offset < size; offset += width) {
-    counts->shared_requests++;
-    for (unsigned first = 0; first < WARP_SIZE; first += together)
-      counts->bank_conflicts += passes_needed(addresses, lanes & group << first, offset, width) - 1;
+static void count_warp(MemoryRequest *request, unsigned warp) {
+  uint32_t lanes = request->lanes.warp[warp];
+  unsigned first = (unsigned)__builtin_ctz(lanes);
+  unsigned last = WARP_SIZE - 1 - (unsigned)__builtin_clz(lanes);
+  if (is_dense(request) && (unsigned)__builtin_popcount(lanes) == last - first + 1) {
+    count_dense_request(request->counts, request->shared,
+                        request->start + (warp * WARP_SIZE + first) * request->stride,
+                        (last - first) * request->stride + request->size);
+    return;
   }
+  if (!request->is_listed) list_warp(request, warp);
+  (request->shared ? count_shared_request : count_global_request)(
+      request->counts, request->addresses + (size_t)warp * WARP_SIZE, lanes, request->size);
+}
+
+void request_count(MemoryRequest *request) {
+  for (unsigned warp = 0; request->gang && warp < GANG_WARPS; warp++)
+    if (request->lanes.warp[warp]) count_warp(request, warp);
+  request->gang = nullptr;
 }

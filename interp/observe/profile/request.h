@@ -1,15 +1,30 @@
-// What one warp's memory request costs, by the rules that the CUDA programming guide gives for
-// compute capability 8.0.
+// Gathers the accesses that a GPU would make as one request. The IR splits a float4 into four
+// floats, of which only the first is aligned to 16, and lanes that touch different objects are
+// reported apart.
 #pragma once
 
-#include "interp/exec/launch.h"
+#include "interp/exec/access_event.h"
 #include "interp/observe/profile/counts.h"
 
-enum { WIDEST_ACCESS = 16 };
+// A zeroed one is empty.
+typedef struct MemoryRequest {
+  const Gang *gang; // null when it is empty
+  const Op *op;     // null once its instruction has ended
+  Counts *counts;
+  bool shared;
+  LaneMask lanes;
+  uint64_t size, alignment;
+  // Lane l is at start + l * stride, unless the addresses are listed.
+  bool is_listed;
+  uint64_t start, stride;
+  uint64_t addresses[GANG_LANES];
+} MemoryRequest;
 
-// Each lane touches `size` bytes at its address. More than one instruction can move takes several
-// requests.
-void count_global_request(Counts *counts, const uint64_t addresses[WARP_SIZE], uint32_t lanes,
-                          uint64_t size);
-void count_shared_request(Counts *counts, const uint64_t addresses[WARP_SIZE], uint32_t lanes,
-                          uint64_t size);
+// Fills an empty request, which will be charged to `counts`.
+void request_begin(MemoryRequest *request, const Gang *gang, const Access *access, Counts *counts);
+
+// Adds the access, if it is part of the same request.
+bool request_absorb(MemoryRequest *request, const Gang *gang, const Access *access);
+
+// Charges each warp's share of the request, and empties it.
+void request_count(MemoryRequest *request);

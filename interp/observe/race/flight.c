@@ -34,7 +34,7 @@ uint64_t flights_start(BlockState *block, const Gang *gang, const Access *access
   FOR_EACH_LANE (lane, &access->lanes) {
     Copier *copier = &block->flights->threads[gang->first_thread + lane];
     arrput(copier->flights, ((Flight){.object = access->object,
-                                      .offset = (uint32_t)access->offsets[lane],
+                                      .offset = (uint32_t)access_offset(access, lane),
                                       .size = (uint32_t)access->size,
                                       .group = copier->groups,
                                       .site = site}));
@@ -104,8 +104,8 @@ void flights_follow_barriers(BlockState *block, const Gang *gang, const Access *
   Flights *flights = block->flights;
   if (!flights || access->object->kind != OBJECT_SHARED) return;
   FOR_EACH_LANE (lane, &access->lanes) {
-    uint64_t barrier = access->object->address + access->offsets[lane];
-    if (access->op->access.asynchronous)
+    uint64_t barrier = access->object->address + access_offset(access, lane);
+    if (access->flags.asynchronous)
       arrive(block, gang->first_thread + lane, barrier);
     else if (access->kind == ACCESS_READ && hmdel(flights->barriers, barrier))
       land_before_arrivals(block, barrier);

@@ -105,11 +105,10 @@ static bool is_untyped(const Object *object) {
 // A wide value comes in parts, which make one access again here.
 static void access(Observer *observer, Gang *gang, const Access *access) {
   Tracer *self = (Tracer *)observer;
-  if (access->op->opcode == OP_external ||
-      !shows_block(self, gang->block, SHOW_INSTRUCTIONS | SHOW_MEMORY))
+  if (access->flags.of_function || !shows_block(self, gang->block, SHOW_INSTRUCTIONS | SHOW_MEMORY))
     return;
   forget_other_accesses(self, gang, access->op);
-  bool atomic = access->op->opcode == OP_atomic;
+  bool atomic = access->flags.atomic;
   unsigned role = access->kind == ACCESS_READ && !atomic ? ACCESS_SOURCE : ACCESS_TARGET;
   FOR_EACH_LANE (lane, &access->lanes) {
     WarpAccess *record = &self->accesses[lane / WARP_SIZE][role];
@@ -120,7 +119,7 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
       record->addresses.lanes |= 1U << i;
       record->sizes[i] = 0;
       *place = place_in_object(&self->names, gang->block->launch, access->object,
-                               (int64_t)access->offsets[lane]);
+                               (int64_t)access_offset(access, lane));
     }
     record->sizes[i] += access->size;
     if (is_untyped(place->object)) place->element_size = record->sizes[i];

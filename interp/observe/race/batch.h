@@ -1,0 +1,50 @@
+// A batch is the part of an access that falls in one chunk of the shadow. access.c cuts an access
+// into batches, batch.c holds each against the chunk's cells, and judge.c decides what a stamp that
+// is not plainly ordered means.
+#pragma once
+
+#include "interp/observe/race/explain.h"
+
+// The threads from `first` up to `end`. The first is at `offset` in the chunk, and each of the
+// others one stride of the batch further on.
+typedef struct ThreadRange {
+  uint16_t first, end, offset;
+} ThreadRange;
+
+// Lanes mostly race alike, so they are reported together.
+typedef struct PendingRace {
+  Race race;
+  LaneMask lanes;
+} PendingRace;
+
+typedef struct LaneBatch {
+  // These hold for the whole access.
+  BlockState *block;
+  Object *object;
+  AccessSite site;
+  AccessClass access_class;
+  Stamp stamp;   // but for the thread
+  bool observes; // a strong access whose thread uses the value that it reads
+  const LaneMask *unchanged;
+  unsigned first_thread; // that of lane 0
+  LaneMask rewriting;    // the lanes that repeat the value of a write that they race with
+  PendingRace error, warning;
+
+  Chunk *chunk;
+  uint64_t chunk_start; // its offset in the object
+  unsigned size;        // how many bytes each thread touches
+  int stride;
+  unsigned offset_bits; // its lowest set bit is the lowest of any thread's offset
+  unsigned range_count;
+  ThreadRange ranges[GANG_LANES];
+} LaneBatch;
+
+static inline Stamp batch_stamp(const LaneBatch *batch, unsigned thread) {
+  return batch->stamp | (Stamp)thread << STAMP_THREAD_SHIFT;
+}
+
+// Checks the batch against the stamps in its chunk, and leaves its own there.
+void batch_check(LaneBatch *batch);
+
+// For a plain write of the whole chunk, once it is checked: one cell will do again.
+void batch_replace_chunk(const LaneBatch *batch);

@@ -1,0 +1,141 @@
+// The verdict on two accesses, and the gathering of lanes that race alike.
+#include "interp/observe/race/judge.h"
+
+#include "interp/observe/race/flight.h"
+
+static void flush_race(PendingRace *pending) {
+  if (pending->race.verdict != HARMLESS) race_report(&pending->race, mask_count(&pending->lanes));
+  pending->race.verdict = HARMLESS;
+}
+
+// The error goes first, since it makes a warning on its line needless.
+void report_pending_races(LaneBatch *batch) {
+  flush_race(&batch->error);
+  flush_race(&batch->warning);
+}
+
+static bool scope_includes(const History *history, Stamp own, Stamp other) {
+  const AccessSite *site = stamp_site(history, own);
+  if (site->scope == SCOPE_SYSTEM) return true;
+  if (site->scope == SCOPE_DEVICE)
+    return stamp_work(history, own)->device == stamp_work(history, other)->device;
+  return site->scope == SCOPE_BLOCK && stamp_distance(history, own, other) <= SAME_BLOCK;
+}
+
+// A strong write is ordered before what follows a strong read of it, even with no fence.
+static bool has_observed(const LaneBatch *batch, unsigned thread, unsigned offset) {
+  const ShadowCells *reads = &batch->chunk->cells[STRONG_READ];
+  if (!reads->newest) return false;
+  unsigned cell = offset >> batch->chunk->shifts[STRONG_READ];
+  Stamp stamps[] = {reads->newest[cell], reads->concurrent ? reads->concurrent[cell] : 0};
+  unsigned fresh = 0;
+  for (int i = 0; i < 2; i++) {
+    if (!stamps[i] || stamps[i] & STAMP_MARK) continue;
+    if (stamp_ordering(batch->block, thread, stamps[i]) != UNORDERED) return true;
+    fresh++;
+  }
+  // This thread's own read may be one that the shadow had no room for.
+  return fresh == 2 && batch->block->has_polled;
+}
+
+// Of many writes of one value, a reader need only follow one.
+static bool follows_same_value(const LaneBatch *batch, unsigned thread, unsigned offset) {
+  const Stamp *firsts = batch->chunk->cells[PLAIN_WRITE].concurrent;
+  return thread_rewrote(batch->block, thread) ||
+         stamp_ordering(batch->block, thread,
+                        firsts[offset >> batch->chunk->shifts[PLAIN_WRITE]]) == ORDERED;
+}
+
+static bool either_is(const AccessSite *first, const AccessSite *second, AccessPattern pattern) {
+  return first->pattern == pattern || second->pattern == pattern;
+}
+
+static Verdict judge_strong_pair(const LaneBatch *batch, unsigned offset, Stamp earlier,
+                                 Stamp current) {
+  const History *history = batch->block->history;
+  if (!scope_includes(history, earlier, current) || !scope_includes(history, current, earlier))
+    return RACE_OF_NARROW_ATOMICS;
+  const AccessSite *first = stamp_site(history, earlier);
+  const AccessSite *second = &batch->site;
+  if (first->order != ORDER_VOLATILE || second->order != ORDER_VOLATILE) return HARMLESS;
+  // One lane that writes alone sets a flag; many at once pass data to each other.
+  if (stamp_distance(history, earlier, current) == SAME_WARP)
+    return either_is(first, second, IN_STEP) ? WARP_SYNCHRONOUS : HARMLESS;
+  if (!either_is(first, second, VOLATILE_DATA)) return HARMLESS;
+  bool in_library = first->in_library && second->in_library;
+  if (!batch->block->has_polled && !in_library) return RACE_OF_VOLATILE_DATA;
+  // The block may have waited for a flag, and only lack the fences.
+  bool reads_again =
+      batch->access_class == STRONG_READ && has_observed(batch, stamp_thread(current), offset);
+  return reads_again ? HARMLESS : UNFENCED_VOLATILE_DATA;
+}
+
+static Verdict judge_copy_in_flight(const LaneBatch *batch, unsigned thread, Stamp earlier) {
+  if (stamp_thread(earlier) == thread) {
+    if (batch->site.pattern == ASYNCHRONOUS) return HARMLESS;
+  } else if (batch->access_class == PLAIN_WRITE && batch->unchanged &&
+             mask_has(batch->unchanged, thread - batch->first_thread)) {
+    return SAME_VALUE;
+  }
+  return RACE_WITH_COPY_IN_FLIGHT;
+}
+
+// Thrust's unique and remove_if compact in place: a tile overwrites what earlier tiles have read,
+// once it has seen their counts. No fence orders that, and no user can add one.
+static bool compacts_in_library(const LaneBatch *batch, Stamp read, Stamp write) {
+  const History *history = batch->block->history;
+  return !batch->site.has_user_location && !stamp_site(history, read)->has_user_location &&
+         batch->block->flags && stamp_distance(history, read, write) == SAME_WORK &&
+         stamp_epoch(history, read)->index < batch->block->epoch.index;
+}
+
+static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
+                     AccessClass earlier_class, Stamp earlier) {
+  const History *history = batch->block->history;
+  unsigned lane = thread - batch->first_thread;
+  if (is_in_flight(batch->block, earlier) &&
+      (batch->access_class == PLAIN_WRITE || !(earlier & STAMP_MARK)))
+    return judge_copy_in_flight(batch, thread, earlier);
+  Ordering ordering = stamp_ordering(batch->block, thread, earlier);
+  if (ordering == ORDERED) return HARMLESS;
+  Stamp current = batch_stamp(batch, thread);
+  if (earlier_class >= STRONG_WRITE && batch->access_class >= STRONG_WRITE)
+    return judge_strong_pair(batch, offset, earlier, current);
+  // Which bytes of its word a narrow atomic means cannot be told.
+  const AccessSite *first = stamp_site(history, earlier);
+  if (either_is(first, &batch->site, AROUND_PART) && either_is(first, &batch->site, PART_OF_WORD))
+    return HARMLESS;
+  // A copy is the host's way to set a flag that a kernel polls.
+  if ((earlier_class == STRONG_READ && !stamp_work(history, current)->kernel) ||
+      (batch->access_class == STRONG_READ && !stamp_work(history, earlier)->kernel))
+    return HARMLESS;
+  if (earlier_class == PLAIN_READ && compacts_in_library(batch, earlier, current)) return HARMLESS;
+  if (earlier_class == STRONG_WRITE && has_observed(batch, thread, offset)) return HARMLESS;
+  if (earlier_class == PLAIN_WRITE && batch->access_class == PLAIN_WRITE) {
+    if (batch->unchanged && mask_has(batch->unchanged, lane)) return SAME_VALUE;
+  } else if (earlier_class == PLAIN_WRITE && batch->site.kind == ACCESS_READ) {
+    if (earlier & STAMP_MARK && follows_same_value(batch, thread, offset)) return HARMLESS;
+  } else if (earlier_class != STRONG_WRITE && mask_has(&batch->rewriting, lane)) {
+    return HARMLESS;
+  }
+  return ordering == UNACQUIRED ? NO_ACQUIRE : RACE;
+}
+
+Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
+                       AccessClass earlier_class, Stamp earlier) {
+  Verdict verdict = judge(batch, thread, offset, earlier_class, earlier);
+  if (verdict == HARMLESS) return verdict;
+  // The user cannot act on doubts about a library's own code.
+  if (verdict >= SAME_VALUE && batch->site.in_library &&
+      (verdict == NO_ACQUIRE || stamp_site(batch->block->history, earlier)->in_library))
+    return verdict;
+  PendingRace *pending = verdict >= SAME_VALUE ? &batch->warning : &batch->error;
+  if (verdict != pending->race.verdict || (uint16_t)earlier != (uint16_t)pending->race.earlier) {
+    flush_race(pending);
+    *pending =
+        (PendingRace){.race = {verdict, batch->block, batch->object, batch->chunk_start + offset,
+                               earlier, batch_stamp(batch, thread)}};
+  }
+  mask_add(&pending->lanes, thread - batch->first_thread);
+  return verdict;
+}
