@@ -13,11 +13,33 @@ typedef struct Transfer {
   const HostStack *issued_at;
 } Transfer;
 
+typedef enum ObserverKind {
+  OBSERVER_RACE,
+  OBSERVER_INIT,
+  OBSERVER_TRACE,
+  OBSERVER_PROFILE,
+  OBSERVER_KIND_COUNT
+} ObserverKind;
+
+// What the observers keep for one worker. The worker owns it, zeroed at first, and it must last
+// until the observers have finished.
+typedef struct WorkerStates {
+  void *by_kind[OBSERVER_KIND_COUNT];
+} WorkerStates;
+
 typedef struct Observer Observer;
 struct Observer {
+  ObserverKind kind;
   DecodeMode needs;
   // Whether to watch this block; null means all. A block that no one watches runs at full speed.
   bool (*wants_block)(Observer *self, const Launch *launch, Dim3 position);
+
+  // Scratch space and caches that only one worker uses: see worker_state. A block may move from one
+  // worker to another between its turns, so nothing that belongs to a block can stay there.
+  void *(*worker_begin)(Observer *self);
+  // Called before `finish`, for each state that worker_begin made.
+  void (*worker_end)(Observer *self, void *state);
+  WorkerStates **workers; // stb_ds array: those that have one; observer.c keeps it
 
   void (*launch_begin)(Observer *self, Launch *launch);
   void (*launch_end)(Observer *self, Launch *launch);
@@ -62,6 +84,16 @@ struct Observer {
   // The run ends: write everything out. Returns false if that failed.
   bool (*finish)(Observer *self);
 };
+
+void *begin_worker_state(Observer *observer, WorkerStates *worker);
+
+// The observer's state for the worker that runs this block. It is made when first asked for.
+static inline void *worker_state(Observer *observer, const Block *block) {
+  return block->worker->by_kind[observer->kind] ?: begin_worker_state(observer, block->worker);
+}
+
+// Ends the observer's states for workers, and returns what its `finish` does.
+bool observer_finish(Observer *observer);
 
 #define NOTIFY(observers, event, ...)                                                              \
   for (const Observer *const *each_ = (observers); each_ && *each_; each_++)                       \

@@ -113,7 +113,7 @@ bool engine_finish_observers(Engine *engine) {
   bool written = true;
   pthread_mutex_lock(&engine->observer_lock);
   for (const Observer *const *each = engine->observers; *each; each++)
-    if ((*each)->finish) written &= (*each)->finish((Observer *)*each);
+    written &= observer_finish((Observer *)*each);
   pthread_mutex_unlock(&engine->observer_lock);
   return written;
 }

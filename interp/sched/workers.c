@@ -19,6 +19,7 @@ static const double BRIEF_SECONDS = 50e-6, LINGER_SECONDS = 50e-6;
 
 // Set while a worker calls `finished`: it will itself take up a launch submitted from there.
 static thread_local bool is_finishing;
+static thread_local WorkerStates observer_states;
 
 // Observers are called without the engine's lock, since they may take long.
 static void leave_lock(Engine *engine) {
@@ -102,6 +103,7 @@ static void run_task(Engine *engine, Grid *grid) {
   uint64_t epoch = grid->epoch, end = 0, done = 0;
   bool starting = !task.resident;
   Resident *resident = starting ? prepare_resident(engine, grid, task.range, &end) : task.resident;
+  resident->block.worker = &observer_states;
   if (engine->workers < engine->worker_limit || engine->sleeping || engine->lingering) {
     bool brief = program_is_brief(resident->block.program) &&
                  run_clock_seconds() - grid->started < BRIEF_SECONDS;
@@ -163,6 +165,7 @@ static void finish_launch(Engine *engine, size_t index) {
   while (arrlen(grid->waiting)) arrput(grid->ready, arrpop(grid->waiting));
   leave_lock(engine);
   for (size_t i = 0; i < arrlenu(grid->ready); i++) {
+    grid->ready[i]->block.worker = &observer_states;
     resident_end(grid->ready[i]);
     resident_destroy(grid->ready[i]);
   }
