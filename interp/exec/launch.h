@@ -88,7 +88,7 @@ typedef struct Block {
   Object *host_objects[RECENT_HOST_OBJECTS]; // the adopted objects that it used last
   char *output;                              // stb_ds array: what its threads printed
   const struct Observer *const *observers; // null-terminated; null when nothing watches this block
-  struct WorkerStates *worker; // the observers' states for the worker that now runs it
+  struct WorkerStates *worker;             // the observers' states for the worker that now runs it
   bool alone;                              // no other worker runs, so atomics need no bus lock
   uint64_t *clock;                         // null to use the real time
   void *shadow[SHADOW_COUNT];              // each belongs to its observer

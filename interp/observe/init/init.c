@@ -16,7 +16,6 @@ typedef struct CopySource {
 typedef struct Checker {
   Observer observer;
   Origins origins;
-  CopySource copy_sources[GANG_LANES]; // between the read and the write of an OP_copy
 } Checker;
 
 // The shadows of what a block's threads last read, until OP_shadow_loaded takes them. Other threads
@@ -218,10 +217,15 @@ static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64
   }
 }
 
+// A worker's state is the source of each lane's copy, kept from its read until its write.
+static void *worker_begin(Observer *) { return allocate_zeroed(GANG_LANES, sizeof(CopySource)); }
+static void worker_end(Observer *, void *state) { free(state); }
+
 static void copy(Checker *checker, Gang *gang, const Access *access) {
+  CopySource *sources = worker_state(&checker->observer, gang->block);
   FOR_EACH_LANE (lane, &access->lanes) {
     CopySource span = {access->object, access_offset(access, lane), lane};
-    CopySource *from = &checker->copy_sources[lane];
+    CopySource *from = &sources[lane];
     if (access->kind == ACCESS_READ) {
       *from = span;
       continue;
@@ -366,7 +370,10 @@ static void object_lent(Observer *, Object *object) {
 
 Observer *init_observer_create(void) {
   Checker *checker = allocate_zeroed(1, sizeof *checker);
-  checker->observer = (Observer){.needs = DECODE_ACCESSES | DECODE_UNDEFINED,
+  checker->observer = (Observer){.kind = OBSERVER_INIT,
+                                 .needs = DECODE_ACCESSES | DECODE_UNDEFINED,
+                                 .worker_begin = worker_begin,
+                                 .worker_end = worker_end,
                                  .block_end = block_end,
                                  .object_end = object_end,
                                  .object_lent = object_lent,

@@ -13,11 +13,16 @@ typedef struct Profiler {
   const char *path;
   FILE *out;
   KernelProfile **kernels; // stb_ds array
-  const Launch *last_launch;
-  KernelProfile *last_kernel;
+} Profiler;
+
+// What the profiler keeps for each worker.
+typedef struct Tally {
+  Profiler *profiler;
+  uint64_t launch_id;    // of the last event
+  KernelProfile *kernel; // and its kernel
   MemoryRequest reading, writing;
   LaneMask just_split; // a switch can split a warp several times, but is one branch
-} Profiler;
+} Tally;
 
 static KernelProfile *find_kernel(Profiler *self, const Kernel *kernel) {
   for (ptrdiff_t i = 0; i < arrlen(self->kernels); i++)
@@ -29,10 +34,10 @@ static KernelProfile *find_kernel(Profiler *self, const Kernel *kernel) {
   return profile;
 }
 
-static KernelProfile *kernel_of(Profiler *self, const Launch *launch) {
-  if (launch != self->last_launch) self->last_kernel = find_kernel(self, launch->kernel);
-  self->last_launch = launch;
-  return self->last_kernel;
+static KernelProfile *kernel_of(Tally *tally, const Launch *launch) {
+  if (launch->id != tally->launch_id) tally->kernel = find_kernel(tally->profiler, launch->kernel);
+  tally->launch_id = launch->id;
+  return tally->kernel;
 }
 
 // Keeps the lines in source order.
@@ -56,8 +61,8 @@ static LineProfile *find_line(KernelProfile *kernel, SourceLocation location) {
 }
 
 // Several kernels can share a function, so a site remembers only the last line that it charged.
-static Counts *counts_at(Profiler *self, const Gang *gang, const Op *op) {
-  KernelProfile *kernel = kernel_of(self, gang->block->launch);
+static Counts *counts_at(Tally *tally, const Gang *gang, const Op *op) {
+  KernelProfile *kernel = kernel_of(tally, gang->block->launch);
   Site *site = gang_user_site(gang, op);
   LineProfile *line = site->profile;
   if (!line || line->kernel != kernel) site->profile = line = find_line(kernel, site->location);
@@ -65,19 +70,19 @@ static Counts *counts_at(Profiler *self, const Gang *gang, const Op *op) {
 }
 
 static void access(Observer *observer, Gang *gang, const Access *access) {
-  Profiler *self = (Profiler *)observer;
+  Tally *tally = worker_state(observer, gang->block);
   ObjectKind kind = access->object->kind;
   if (access->flags.of_function || kind == OBJECT_CONSTANT || kind > OBJECT_SHARED) return;
   bool reads = access->kind == ACCESS_READ && !access->flags.atomic;
-  MemoryRequest *request = reads ? &self->reading : &self->writing;
+  MemoryRequest *request = reads ? &tally->reading : &tally->writing;
   if (request_absorb(request, gang, access)) return;
   request_count(request);
-  request_begin(request, gang, access, counts_at(self, gang, access->op));
+  request_begin(request, gang, access, counts_at(tally, gang, access->op));
 }
 
-static void count_requests(Profiler *self) {
-  request_count(&self->reading);
-  request_count(&self->writing);
+static void count_requests(Tally *tally) {
+  request_count(&tally->reading);
+  request_count(&tally->writing);
 }
 
 static bool is_branch(const Site *site) {
@@ -86,46 +91,55 @@ static bool is_branch(const Site *site) {
 }
 
 static void instruction(Observer *observer, Gang *gang, const Op *op) {
-  Profiler *self = (Profiler *)observer;
-  Counts *counts = counts_at(self, gang, op);
+  Tally *tally = worker_state(observer, gang->block);
+  Counts *counts = counts_at(tally, gang, op);
   unsigned warps = (unsigned)__builtin_popcount(gang->active_warps);
   counts->instructions += warps;
   counts->active_lanes += mask_count(&gang->active);
-  self->reading.op = self->writing.op = nullptr;
+  tally->reading.op = tally->writing.op = nullptr;
   if (!is_branch(op->site)) return;
   if (op->input_count) counts->branches += warps;
-  self->just_split = (LaneMask){};
-  count_requests(self);
+  tally->just_split = (LaneMask){};
+  count_requests(tally);
 }
 
 static void diverge(Observer *observer, Gang *gang, const Op *op, const LaneMask *taken) {
-  Profiler *self = (Profiler *)observer;
+  Tally *tally = worker_state(observer, gang->block);
   // The decoder also branches within one instruction, as for a predicate in inline PTX.
   if (!is_branch(op->site)) return;
   FOR_EACH_BIT (warp, gang->active_warps) {
     uint32_t active = gang->active.warp[warp], leaving = active & taken->warp[warp];
-    if (!leaving || leaving == active || active & self->just_split.warp[warp]) continue;
-    self->just_split.warp[warp] = active;
-    counts_at(self, gang, op)->divergent_branches++;
+    if (!leaving || leaving == active || active & tally->just_split.warp[warp]) continue;
+    tally->just_split.warp[warp] = active;
+    counts_at(tally, gang, op)->divergent_branches++;
   }
 }
 
 static void barrier_arrive(Observer *observer, Gang *gang, const Op *op,
                            [[maybe_unused]] unsigned barrier) {
-  Profiler *self = (Profiler *)observer;
-  count_requests(self);
+  Tally *tally = worker_state(observer, gang->block);
+  count_requests(tally);
   if (!(op->immediate & BARRIER_ARRIVE_ONLY))
-    counts_at(self, gang, op)->barrier_waits += (unsigned)__builtin_popcount(gang->active_warps);
+    counts_at(tally, gang, op)->barrier_waits += (unsigned)__builtin_popcount(gang->active_warps);
 }
 
-static void block_end(Observer *observer, [[maybe_unused]] Block *block) {
-  count_requests((Profiler *)observer);
+static void block_end(Observer *observer, Block *block) {
+  count_requests(worker_state(observer, block));
+}
+
+static void *worker_begin(Observer *observer) {
+  Tally *tally = allocate_zeroed(1, sizeof *tally);
+  tally->profiler = (Profiler *)observer;
+  return tally;
+}
+
+static void worker_end(Observer *, void *state) {
+  count_requests(state);
+  free(state);
 }
 
 static void launch_begin(Observer *observer, Launch *launch) {
-  Profiler *self = (Profiler *)observer;
-  self->last_launch = nullptr;
-  kernel_of(self, launch)->launches++;
+  find_kernel((Profiler *)observer, launch->kernel)->launches++;
 }
 
 static ProfileWriter *choose_writer(const char *path) {
@@ -142,7 +156,6 @@ static char *failure_message(const char *path) {
 
 static bool finish(Observer *observer) {
   Profiler *self = (Profiler *)observer;
-  count_requests(self);
   // What the program printed comes first on a terminal.
   fflush(stdout);
   choose_writer(self->path)(self->out, self->kernels);
@@ -167,7 +180,10 @@ Observer *profile_create(const Options *options, char **error) {
   Profiler *self = allocate_zeroed(1, sizeof *self);
   self->path = path;
   self->out = out;
-  self->observer = (Observer){.needs = DECODE_INSTRUCTIONS | DECODE_ACCESSES,
+  self->observer = (Observer){.kind = OBSERVER_PROFILE,
+                              .needs = DECODE_INSTRUCTIONS | DECODE_ACCESSES,
+                              .worker_begin = worker_begin,
+                              .worker_end = worker_end,
                               .launch_begin = launch_begin,
                               .block_end = block_end,
                               .access = access,

@@ -10,8 +10,9 @@
 // The chunk_start of a batch that is in no chunk. It is far from every offset.
 static const uint64_t NO_CHUNK = UINT64_MAX / 2;
 
-static void start_batch(LaneBatch *batch, BlockState *block, Object *object,
-                        const AccessSite *site) {
+static LaneBatch *start_batch(RaceScratch *scratch, BlockState *block, Object *object,
+                              const AccessSite *site) {
+  LaneBatch *batch = &scratch->batch;
   batch->block = block;
   batch->object = object;
   batch->site = *site;
@@ -19,8 +20,8 @@ static void start_batch(LaneBatch *batch, BlockState *block, Object *object,
     batch->access_class = site->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
   else
     batch->access_class = site->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
-  batch->stamp =
-      block->now << STAMP_TIME_SHIFT | history_site_number(&block->work->world->history, site);
+  batch->stamp = block->now << STAMP_TIME_SHIFT |
+                 history_site_number(&block->work->world->history, &scratch->sites, site);
   batch->observes = false;
   batch->unchanged = nullptr;
   batch->first_thread = 0;
@@ -29,6 +30,7 @@ static void start_batch(LaneBatch *batch, BlockState *block, Object *object,
   batch->range_count = batch->offset_bits = 0;
   batch->rewriting = (LaneMask){};
   batch->error.race.verdict = batch->warning.race.verdict = HARMLESS;
+  return batch;
 }
 
 static void enter_chunk(LaneBatch *batch, uint64_t offset) {
@@ -151,42 +153,40 @@ static AccessSite site_of(const Gang *gang, const Access *access) {
   return site;
 }
 
-void check_access(BlockState *block, const Gang *gang, const Access *access) {
+void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access) {
   AccessSite site = site_of(gang, access);
-  LaneBatch batch;
-  start_batch(&batch, block, access->object, &site);
-  batch.observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
-                   (!access->flags.discards || access->order >= ORDER_ACQUIRE);
-  batch.unchanged = access->unchanged;
-  batch.first_thread = gang->first_thread;
+  LaneBatch *batch = start_batch(scratch, block, access->object, &site);
+  batch->observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
+                    (!access->flags.discards || access->order >= ORDER_ACQUIRE);
+  batch->unchanged = access->unchanged;
+  batch->first_thread = gang->first_thread;
   if (site.pattern == ASYNCHRONOUS) {
-    uint16_t number = (uint16_t)batch.stamp;
-    batch.stamp = flights_start(block, gang, access, number) << STAMP_TIME_SHIFT | number;
+    uint16_t number = (uint16_t)batch->stamp;
+    batch->stamp = flights_start(block, gang, access, number) << STAMP_TIME_SHIFT | number;
   } else if (site.order != ORDER_PLAIN) {
     flights_follow_barriers(block, gang, access);
   }
 
   if (access->row_shift) {
-    batch.stride = (int)access->stride;
-    for (LaneRange range = {}; access_next_range(access, &range);) add_range(&batch, access, range);
+    batch->stride = (int)access->stride;
+    for (LaneRange range = {}; access_next_range(access, &range);) add_range(batch, access, range);
   } else {
-    add_scattered_lanes(&batch, access);
+    add_scattered_lanes(batch, access);
   }
-  end_batch(&batch);
-  report_pending_races(&batch);
+  end_batch(batch);
+  report_pending_races(batch);
 }
 
-void check_range(BlockState *block, Object *object, uint64_t offset, uint64_t size,
-                 AccessKind kind) {
-  LaneBatch batch;
-  start_batch(&batch, block, object, &(AccessSite){.kind = kind});
-  check_span(&batch, 0, offset, size);
-  report_pending_races(&batch);
+void check_range(RaceScratch *scratch, BlockState *block, Object *object, uint64_t offset,
+                 uint64_t size, AccessKind kind) {
+  LaneBatch *batch = start_batch(scratch, block, object, &(AccessSite){.kind = kind});
+  check_span(batch, 0, offset, size);
+  report_pending_races(batch);
   // A copy of one word in a stream of its own may set a flag, after the data, for a running kernel.
   if (kind == ACCESS_WRITE && size <= 8 && block->work->order.stream) {
-    enter_chunk(&batch, offset);
+    enter_chunk(batch, offset);
     order_signal(block, 0,
-                 &(Signal){object, batch.chunk, offset, ORDER_RELEASE, SCOPE_DEVICE, .writes = true,
-                           .replaces = true});
+                 &(Signal){object, batch->chunk, offset, ORDER_RELEASE, SCOPE_DEVICE,
+                           .writes = true, .replaces = true});
   }
 }

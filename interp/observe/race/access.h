@@ -1,10 +1,16 @@
 // Checks accesses against the shadow, and records them in it.
 #pragma once
 
-#include "interp/observe/race/order.h"
+#include "interp/observe/race/batch.h"
 
-void check_access(BlockState *block, const Gang *gang, const Access *access);
+// What one host thread needs to check accesses. A zeroed one is ready for use.
+typedef struct RaceScratch {
+  LaneBatch batch;
+  SiteCache sites;
+} RaceScratch;
+
+void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access);
 
 // One side of a transfer.
-void check_range(BlockState *block, Object *object, uint64_t offset, uint64_t size,
-                 AccessKind kind);
+void check_range(RaceScratch *scratch, BlockState *block, Object *object, uint64_t offset,
+                 uint64_t size, AccessKind kind);

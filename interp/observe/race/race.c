@@ -10,11 +10,15 @@
 typedef struct Detector {
   Observer observer;
   World world;
+  RaceScratch for_transfers; // which come from no block
 } Detector;
 
 static World *world_of(Observer *self) { return &((Detector *)self)->world; }
 static BlockState *state_of(const Block *block) { return block->shadow[SHADOW_RACE]; }
 static unsigned first_warp(const Gang *gang) { return gang->first_thread / WARP_SIZE; }
+
+static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(RaceScratch)); }
+static void worker_end(Observer *, void *state) { free(state); }
 
 static void launch_begin(Observer *self, Launch *launch) {
   WorkRecord record = {.kernel = launch->kernel->name,
@@ -71,7 +75,8 @@ static void access(Observer *self, Gang *gang, const Access *access) {
       access->object->address == shared_slot_address(SHARED_SLOT_RESERVED))
     return;
   if (may_signal_host(access)) host_guard_assume_awaited();
-  if (!world_of(self)->history.exhausted) check_access(state_of(gang->block), gang, access);
+  if (!world_of(self)->history.exhausted)
+    check_access(worker_state(self, gang->block), state_of(gang->block), gang, access);
 }
 
 static void fence(Observer *, Gang *gang, const Op *op) {
@@ -127,6 +132,7 @@ static void grid_release(Observer *, Block *block, uint64_t) { order_pass_grid(s
 static void transfer(Observer *self, const Transfer *transfer) {
   World *world = world_of(self);
   if (!transfer->size || (!transfer->from && !transfer->to) || world->history.exhausted) return;
+  RaceScratch *scratch = &((Detector *)self)->for_transfers;
   WorkState work;
   BlockState block;
   work_state_begin(&work, world,
@@ -134,9 +140,10 @@ static void transfer(Observer *self, const Transfer *transfer) {
                    transfer->order);
   block_state_begin(&block, &work, 0, 1);
   if (transfer->from)
-    check_range(&block, transfer->from, transfer->from_offset, transfer->size, ACCESS_READ);
+    check_range(scratch, &block, transfer->from, transfer->from_offset, transfer->size,
+                ACCESS_READ);
   if (transfer->to)
-    check_range(&block, transfer->to, transfer->to_offset, transfer->size, ACCESS_WRITE);
+    check_range(scratch, &block, transfer->to, transfer->to_offset, transfer->size, ACCESS_WRITE);
   block_state_end(&block);
   work_state_end(&work);
 }
@@ -145,7 +152,10 @@ Observer *race_observer_create(void) {
   Detector *detector = allocate_zeroed(1, sizeof *detector);
   history_start(&detector->world.history);
   host_guard_start(&detector->world.history);
-  detector->observer = (Observer){.needs = DECODE_ACCESSES,
+  detector->observer = (Observer){.kind = OBSERVER_RACE,
+                                  .needs = DECODE_ACCESSES,
+                                  .worker_begin = worker_begin,
+                                  .worker_end = worker_end,
                                   .launch_begin = launch_begin,
                                   .launch_end = launch_end,
                                   .block_begin = block_begin,

@@ -30,7 +30,7 @@ void history_start(History *history) {
   sh_new_arena(history->names);
   // The empty stamp belongs to these.
   history_add_epoch(history, (Epoch){.work = history_add_work(history, (WorkRecord){})});
-  history_site_number(history, &(AccessSite){.kind = ACCESS_UPDATE});
+  arrput(history->sites, ((AccessSite){.kind = ACCESS_UPDATE}));
 }
 
 static const HostStack *keep_stack(History *history, const HostStack *stack) {
@@ -84,9 +84,9 @@ static uint16_t find_site(History *history, AccessSite site) {
   return number;
 }
 
-uint16_t history_site_number(History *history, const AccessSite *site) {
+uint16_t history_site_number(History *history, SiteCache *cache, const AccessSite *site) {
   size_t hash = site->location.line * 37 + site->location.column * 3 + site->kind;
-  typeof(history->recent[0]) *recent = &history->recent[hash % COUNT_OF(history->recent)];
+  typeof(cache->recent[0]) *recent = &cache->recent[hash % COUNT_OF(cache->recent)];
   if (!recent->number || memcmp(&recent->site, site, sizeof *site) != 0) {
     recent->site = *site;
     recent->number = find_site(history, *site);

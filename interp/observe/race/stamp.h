@@ -72,10 +72,6 @@ typedef struct History {
   struct SiteNumber *site_numbers;
   struct KeptStack *stacks;
   struct KeptName *names;
-  struct {
-    AccessSite site;
-    uint16_t number;
-  } recent[256];
 } History;
 
 void history_start(History *history);
@@ -86,7 +82,15 @@ uint32_t history_add_work(History *history, WorkRecord work);
 // Returns the first time of a new epoch.
 uint64_t history_add_epoch(History *history, Epoch epoch);
 
-uint16_t history_site_number(History *history, const AccessSite *site);
+// The sites that were numbered last, to save a search of the history. A zeroed one is empty.
+typedef struct SiteCache {
+  struct {
+    AccessSite site;
+    uint16_t number;
+  } recent[256];
+} SiteCache;
+
+uint16_t history_site_number(History *history, SiteCache *cache, const AccessSite *site);
 
 static inline const AccessSite *stamp_site(const History *history, Stamp stamp) {
   return &history->sites[(uint16_t)stamp];

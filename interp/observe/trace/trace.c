@@ -25,16 +25,28 @@ typedef struct Tracer {
   // Other observers bring blocks that the trace does not want. This is the last one asked about.
   const Block *last_block;
   bool last_block_passes;
-  // Whose accesses these are. Those that copy a call's arguments belong to no instruction.
-  const Gang *accessor;
-  const Site *access_site;
-  WarpAccess accesses[GANG_WARPS][ACCESS_ROLE_COUNT];
-  Column *columns; // stb_ds array
   struct {
     const Block *key;
     SourceLocation value;
   } *barrier_places; // stb_ds map: the user's line of the barrier that a block last arrived at
 } Tracer;
+
+// What the tracer keeps for each worker: the parts of the instruction that it is running.
+typedef struct RunningInstruction {
+  // Whose accesses these are. Those that copy a call's arguments belong to no instruction.
+  const Gang *accessor;
+  const Site *access_site;
+  WarpAccess accesses[GANG_WARPS][ACCESS_ROLE_COUNT];
+  Column *columns; // stb_ds array
+} RunningInstruction;
+
+static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(RunningInstruction)); }
+
+static void worker_end(Observer *, void *state) {
+  RunningInstruction *running = state;
+  arrfree(running->columns);
+  free(running);
+}
 
 static bool wants_block(Observer *observer, const Launch *launch, Dim3 position) {
   Tracer *self = (Tracer *)observer;
@@ -88,13 +100,13 @@ static void write_for_warps(Tracer *self, const Gang *gang, WarpEvent event, con
   sink_flush(&self->sink, event.kind == WARP_FAULT);
 }
 
-static void forget_other_accesses(Tracer *self, const Gang *gang, const Op *op) {
-  if (self->accessor == gang && self->access_site == op->site) return;
+static void forget_other_accesses(RunningInstruction *running, const Gang *gang, const Op *op) {
+  if (running->accessor == gang && running->access_site == op->site) return;
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
     for (unsigned role = 0; role < ACCESS_ROLE_COUNT; role++)
-      self->accesses[warp][role].addresses.lanes = 0;
-  self->accessor = gang;
-  self->access_site = op->site;
+      running->accesses[warp][role].addresses.lanes = 0;
+  running->accessor = gang;
+  running->access_site = op->site;
 }
 
 // Such an object is taken for an array of whatever is read from it.
@@ -107,11 +119,12 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
   Tracer *self = (Tracer *)observer;
   if (access->flags.of_function || !shows_block(self, gang->block, SHOW_INSTRUCTIONS | SHOW_MEMORY))
     return;
-  forget_other_accesses(self, gang, access->op);
+  RunningInstruction *running = worker_state(observer, gang->block);
+  forget_other_accesses(running, gang, access->op);
   bool atomic = access->flags.atomic;
   unsigned role = access->kind == ACCESS_READ && !atomic ? ACCESS_SOURCE : ACCESS_TARGET;
   FOR_EACH_LANE (lane, &access->lanes) {
-    WarpAccess *record = &self->accesses[lane / WARP_SIZE][role];
+    WarpAccess *record = &running->accesses[lane / WARP_SIZE][role];
     unsigned i = lane % WARP_SIZE;
     NamedAddress *place = &record->addresses.places[i];
     record->kind = atomic ? ACCESS_UPDATE : access->kind;
@@ -152,26 +165,27 @@ static bool touches_memory(const WarpEvent *event) {
 static void instruction(Observer *observer, Gang *gang, const Op *op) {
   Tracer *self = (Tracer *)observer;
   if (!shows_block(self, gang->block, SHOW_INSTRUCTIONS | SHOW_MEMORY)) return;
-  forget_other_accesses(self, gang, op);
-  arrsetlen(self->columns, op->input_count + 1U);
+  RunningInstruction *running = worker_state(observer, gang->block);
+  forget_other_accesses(running, gang, op);
+  arrsetlen(running->columns, op->input_count + 1U);
   WarpEvent event = gang_event(gang, op, WARP_INSTRUCTION);
   event.result_count = op->site->result_count;
   event.operand_count = op->input_count - event.result_count;
-  event.operands = self->columns;
-  event.results = self->columns + event.operand_count;
+  event.operands = running->columns;
+  event.results = running->columns + event.operand_count;
   FOR_EACH_BIT (warp, gang->active_warps) {
     event.active = gang->active.warp[warp];
-    event.accesses = self->accesses[warp];
+    event.accesses = running->accesses[warp];
     if (!select_warp(self, gang, warp, &event) ||
         !(shows(self, SHOW_INSTRUCTIONS) || touches_memory(&event)))
       continue;
     for (size_t i = 0; i < op->input_count; i++) {
-      self->columns[i].lanes = event.shown;
-      fill_column(self, gang, op, i, warp, &self->columns[i]);
+      running->columns[i].lanes = event.shown;
+      fill_column(self, gang, op, i, warp, &running->columns[i]);
     }
     self->writer->warp(self->writer, &event);
   }
-  self->accessor = nullptr;
+  running->accessor = nullptr;
   sink_flush(&self->sink, false);
 }
 
@@ -229,7 +243,8 @@ static void barrier_release(Observer *observer, Block *block, const Op *op, unsi
 
 static void fault(Observer *observer, Gang *gang, const Op *op) {
   Tracer *self = (Tracer *)observer;
-  self->accessor = nullptr;
+  RunningInstruction *running = worker_state(observer, gang->block);
+  running->accessor = nullptr;
   if (shows_block(self, gang->block, SHOW_ALL))
     write_for_warps(self, gang, gang_event(gang, op, WARP_FAULT), nullptr);
 }
@@ -305,7 +320,10 @@ Observer *trace_create(const Options *options, char **error) {
     return nullptr;
   }
   self->writer = CREATE_WRITER[options->trace_format](&self->sink);
-  self->observer = (Observer){.needs = DECODE_INSTRUCTIONS | DECODE_ACCESSES,
+  self->observer = (Observer){.kind = OBSERVER_TRACE,
+                              .needs = DECODE_INSTRUCTIONS | DECODE_ACCESSES,
+                              .worker_begin = worker_begin,
+                              .worker_end = worker_end,
                               .wants_block = wants_block,
                               .launch_begin = launch_begin,
                               .launch_end = launch_end,
