@@ -62,6 +62,7 @@ Access access_by(const Gang *gang, const Op *op, AccessKind kind);
 
 // From the start of the object.
 static inline uint64_t access_offset(const Access *access, unsigned lane) {
+  if (!access->row_shift) return access->starts[lane];
   unsigned column = lane & ((1U << access->row_shift) - 1);
   return access->starts[lane >> access->row_shift] + (uint64_t)(access->stride * column);
 }

@@ -82,10 +82,13 @@ static bool spans_are_defined(const Access *access, const Contents *contents) {
 static void load(Checker *checker, Gang *gang, const Access *access, const Contents *contents) {
   if (!access->flags.of_register && !access->flags.prints) return;
   if (covers_spans(access) && spans_are_defined(access, contents)) return;
+  const Access copy = *access; // which can stay in registers
+  uint64_t lane_step = contents_place(access->object, 1, 0);
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
     FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
       unsigned lane = warp * WARP_SIZE + bit;
-      if (contents_are_defined(contents, place_of_lane(access, lane), access->size)) continue;
+      uint64_t place = lane * lane_step + access_offset(&copy, lane);
+      if (contents_are_defined(contents, place, copy.size)) continue;
       uint32_t shadow = read_shadow(checker, gang, access, contents, lane);
       if (!shadow) continue;
       if (access->flags.prints)
@@ -104,14 +107,17 @@ static void define(const Access *access, Contents *contents) {
   // Even so, neighbouring lanes often write neighbouring bytes, which are then defined together.
   uint64_t start = 0;
   uint64_t end = 0;
+  const Access copy = *access; // which can stay in registers
+  uint64_t lane_step = contents_place(access->object, 1, 0);
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
     FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
-      uint64_t place = place_of_lane(access, warp * WARP_SIZE + bit);
+      unsigned lane = warp * WARP_SIZE + bit;
+      uint64_t place = lane * lane_step + access_offset(&copy, lane);
       if (place != end) {
         contents_set(contents, start, end - start, BYTE_DEFINED, 0);
         start = place;
       }
-      end = place + access->size;
+      end = place + copy.size;
     }
   contents_set(contents, start, end - start, BYTE_DEFINED, 0);
 }

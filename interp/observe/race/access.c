@@ -27,6 +27,7 @@ static LaneBatch *start_batch(RaceScratch *scratch, BlockState *block, Object *o
   batch->first_thread = 0;
   batch->chunk_start = NO_CHUNK;
   batch->stride = 0;
+  batch->is_scattered = true;
   batch->range_count = batch->offset_bits = 0;
   batch->rewriting = (LaneMask){};
   batch->error.race.verdict = batch->warning.race.verdict = HARMLESS;
@@ -82,16 +83,16 @@ static inline bool move_to_chunk(LaneBatch *batch, unsigned thread, uint64_t off
 // The highest offset in a chunk at which an access of this size fits.
 static uint64_t last_start(uint64_t size) { return size <= CHUNK_BYTES ? CHUNK_BYTES - size : 0; }
 
-static void add_scattered_lanes(LaneBatch *batch, const Access *access) {
-  uint64_t last = last_start(access->size);
-  const uint64_t *offsets = access->starts;
+static void add_lanes_singly(LaneBatch *batch, const Access *event) {
+  const Access access = *event; // a copy can stay in registers
+  uint64_t last = last_start(access.size);
   unsigned first_thread = batch->first_thread;
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
-    FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
+    FOR_EACH_BIT (bit, event->lanes.warp[warp]) {
       unsigned lane = warp * WARP_SIZE + bit;
-      uint64_t offset = offsets[lane];
+      uint64_t offset = access_offset(&access, lane);
       if (offset - batch->chunk_start <= last ||
-          move_to_chunk(batch, first_thread + lane, offset, access->size))
+          move_to_chunk(batch, first_thread + lane, offset, access.size))
         add_threads(batch, first_thread + lane, 1, offset % CHUNK_BYTES);
     }
 }
@@ -101,8 +102,7 @@ static unsigned lanes_in_chunk(const Access *access, LaneRange range) {
   uint64_t last = last_start(access->size), first = range.offset % CHUNK_BYTES;
   if (first + (uint64_t)(access->stride * (range.count - 1)) <= last) return range.count;
   uint64_t room = access->stride > 0 ? last - first : first;
-  uint64_t step = (uint64_t)llabs(access->stride);
-  return step > room ? 1 : (unsigned)room / (unsigned)step + 1;
+  return (unsigned)room / (unsigned)llabs(access->stride) + 1;
 }
 
 static void add_range(LaneBatch *batch, const Access *access, LaneRange range) {
@@ -116,6 +116,20 @@ static void add_range(LaneBatch *batch, const Access *access, LaneRange range) {
     range = (LaneRange){range.first + count, range.count - count,
                         range.offset + (uint64_t)(access->stride * count)};
   }
+}
+
+// Ranges pay only if several lanes of each share a chunk. The first range speaks for the rest.
+static void add_lanes(LaneBatch *batch, const Access *access) {
+  LaneRange range = {};
+  if (!access->row_shift || llabs(access->stride) > CHUNK_BYTES / 4 ||
+      !access_next_range(access, &range) || range.count == 1) {
+    add_lanes_singly(batch, access);
+    return;
+  }
+  batch->is_scattered = false;
+  batch->stride = (int)access->stride;
+  do add_range(batch, access, range);
+  while (access_next_range(access, &range));
 }
 
 static bool has_several_lanes_in_a_warp(const LaneMask *lanes) {
@@ -167,12 +181,7 @@ void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, con
     flights_follow_barriers(block, gang, access);
   }
 
-  if (access->row_shift) {
-    batch->stride = (int)access->stride;
-    for (LaneRange range = {}; access_next_range(access, &range);) add_range(batch, access, range);
-  } else {
-    add_scattered_lanes(batch, access);
-  }
+  add_lanes(batch, access);
   end_batch(batch);
   report_pending_races(batch);
 }

@@ -20,6 +20,12 @@
                 cell##_last = ((offset) + (size) - 1U) >> (shift);                                 \
        cell <= cell##_last; cell++)
 
+// Whether each range is one thread within one cell, so that a single loop will do.
+static bool is_cell_by_cell(const LaneBatch *batch, unsigned shift) {
+  unsigned size = batch->size;
+  return batch->is_scattered && size <= 1U << shift && !((batch->offset_bits | size) & (size - 1));
+}
+
 // Whether the range's threads touch neighbouring cells, one whole cell each.
 static bool has_cell_each(const LaneBatch *batch, const ThreadRange *range, unsigned shift) {
   return batch->stride == 1 << shift && batch->size == 1U << shift &&
@@ -64,12 +70,19 @@ static inline bool overwrite_range(const LaneBatch *batch, const ThreadRange *ra
 static void check_cells(LaneBatch *batch, AccessClass access_class, const Stamp *cells) {
   Shortcut shortcut = block_shortcut(batch->block);
   unsigned shift = batch->chunk->shifts[access_class];
-  unsigned size = batch->size;
   if (shift == CHUNK_SHIFT && cells[0] < shortcut.horizon) return;
+  if (is_cell_by_cell(batch, shift)) {
+    FOR_EACH_RANGE (range, batch) {
+      unsigned cell = range->offset >> shift;
+      if (!shortcut_orders(shortcut, range->first, cells[cell]))
+        examine(batch, range->first, range->offset, access_class, cell, cells[cell]);
+    }
+    return;
+  }
   FOR_EACH_RANGE (range, batch) {
     if (range_is_ordered(batch, range, shortcut, cells, shift)) continue;
     FOR_EACH_THREAD (thread, offset, range, batch)
-      FOR_EACH_CELL (cell, offset, size, shift) {
+      FOR_EACH_CELL (cell, offset, batch->size, shift) {
         if (!shortcut_orders(shortcut, thread, cells[cell]))
           examine(batch, thread, offset, access_class, cell, cells[cell]);
       }
@@ -97,27 +110,40 @@ static inline Stamp *prepare_cells(const LaneBatch *batch) {
   return shadow->newest;
 }
 
+// Checks a plain write against one that the shortcut could not clear. Returns the mark, if any, for
+// its stamp.
+static Stamp examine_write(LaneBatch *batch, unsigned thread, unsigned offset, unsigned cell,
+                           Stamp earlier) {
+  if (examine(batch, thread, offset, PLAIN_WRITE, cell, earlier) != SAME_VALUE) return 0;
+  if (!(earlier & STAMP_MARK)) chunk_concurrent(batch->chunk, PLAIN_WRITE)[cell] = earlier;
+  thread_state(batch->block, thread)->clocks.rewrote = true;
+  mask_add(&batch->rewriting, thread - batch->first_thread);
+  return STAMP_MARK;
+}
+
+static inline void write_cell(LaneBatch *batch, Shortcut shortcut, Stamp *cells, unsigned cell,
+                              unsigned thread, unsigned offset) {
+  Stamp stamp = batch_stamp(batch, thread);
+  if (!shortcut_orders(shortcut, thread, cells[cell]))
+    stamp |= examine_write(batch, thread, offset, cell, cells[cell]);
+  cells[cell] = stamp;
+}
+
 // Checks and records in one pass, since lanes of one store can race with each other.
 static void write_plainly(LaneBatch *batch) {
   Stamp *cells = prepare_cells(batch);
   Shortcut shortcut = block_shortcut(batch->block);
   unsigned shift = batch->chunk->shifts[PLAIN_WRITE];
-  unsigned size = batch->size;
+  if (is_cell_by_cell(batch, shift)) {
+    FOR_EACH_RANGE (range, batch)
+      write_cell(batch, shortcut, cells, range->offset >> shift, range->first, range->offset);
+    return;
+  }
   FOR_EACH_RANGE (range, batch) {
     if (overwrite_range(batch, range, shortcut, cells, shift)) continue;
     FOR_EACH_THREAD (thread, offset, range, batch)
-      FOR_EACH_CELL (cell, offset, size, shift) {
-        Stamp earlier = cells[cell];
-        Stamp stamp = batch_stamp(batch, thread);
-        if (!shortcut_orders(shortcut, thread, earlier) &&
-            examine(batch, thread, offset, PLAIN_WRITE, cell, earlier) == SAME_VALUE) {
-          if (!(earlier & STAMP_MARK)) chunk_concurrent(batch->chunk, PLAIN_WRITE)[cell] = earlier;
-          thread_state(batch->block, thread)->clocks.rewrote = true;
-          mask_add(&batch->rewriting, thread - batch->first_thread);
-          stamp |= STAMP_MARK;
-        }
-        cells[cell] = stamp;
-      }
+      FOR_EACH_CELL (cell, offset, batch->size, shift)
+        write_cell(batch, shortcut, cells, cell, thread, offset);
   }
 }
 
@@ -137,27 +163,34 @@ static void write_plainly(LaneBatch *batch) {
     *concurrent = displaced;
 }
 
+static inline void record_in_cell(const LaneBatch *batch, Shortcut shortcut, ShadowCells *shadow,
+                                  unsigned cell, unsigned thread) {
+  Stamp displaced = shadow->newest[cell];
+  Stamp stamp = shadow->newest[cell] = batch_stamp(batch, thread);
+  if (shortcut_orders(shortcut, thread, displaced)) return;
+  // Mostly all three stamps have one time. Then the thread that is farther away is kept.
+  if (!shadow->concurrent || stamp_time((displaced ^ stamp) | (shadow->concurrent[cell] ^ stamp)))
+    keep_if_concurrent(batch, cell, displaced, stamp);
+  else if ((displaced ^ stamp) > (shadow->concurrent[cell] ^ stamp))
+    shadow->concurrent[cell] = displaced;
+}
+
 // Records an access of a class that many threads may make at once without a race.
 static void record_shared_access(LaneBatch *batch) {
   Stamp *cells = prepare_cells(batch);
-  const ShadowCells *shadow = &batch->chunk->cells[batch->access_class];
+  ShadowCells *shadow = &batch->chunk->cells[batch->access_class];
   Shortcut shortcut = block_shortcut(batch->block);
   unsigned shift = batch->chunk->shifts[batch->access_class];
-  unsigned size = batch->size;
+  if (is_cell_by_cell(batch, shift)) {
+    FOR_EACH_RANGE (range, batch)
+      record_in_cell(batch, shortcut, shadow, range->offset >> shift, range->first);
+    return;
+  }
   FOR_EACH_RANGE (range, batch) {
     if (overwrite_range(batch, range, shortcut, cells, shift)) continue;
     FOR_EACH_THREAD (thread, offset, range, batch)
-      FOR_EACH_CELL (cell, offset, size, shift) {
-        Stamp displaced = cells[cell];
-        Stamp stamp = cells[cell] = batch_stamp(batch, thread);
-        if (shortcut_orders(shortcut, thread, displaced)) continue;
-        // Mostly all three stamps have one time. Then the thread that is farther away is kept.
-        if (!shadow->concurrent ||
-            stamp_time((displaced ^ stamp) | (shadow->concurrent[cell] ^ stamp)))
-          keep_if_concurrent(batch, cell, displaced, stamp);
-        else if ((displaced ^ stamp) > (shadow->concurrent[cell] ^ stamp))
-          shadow->concurrent[cell] = displaced;
-      }
+      FOR_EACH_CELL (cell, offset, batch->size, shift)
+        record_in_cell(batch, shortcut, shadow, cell, thread);
   }
 }
 

@@ -34,6 +34,7 @@ typedef struct LaneBatch {
   uint64_t chunk_start; // its offset in the object
   unsigned size;        // how many bytes each thread touches
   int stride;
+  bool is_scattered;    // each range has one thread
   unsigned offset_bits; // its lowest set bit is the lowest of any thread's offset
   unsigned range_count;
   ThreadRange ranges[GANG_LANES];
