@@ -94,7 +94,10 @@ def configure(config: Any, lit_config: Any) -> None:
     config.environment["UBSAN_OPTIONS"] = os.environ.get("UBSAN_OPTIONS", "halt_on_error=1")
     # Tests of crashes are about cusim's handler, which gives way to one that came before it.
     config.environment["ASAN_OPTIONS"] = "handle_segv=0"
-    config.environment["TSAN_OPTIONS"] = f"handle_segv=0 suppressions='{HARNESS / 'tsan.txt'}'"
+    # By default TSan waits a whole second at each exit for the other threads to race.
+    config.environment["TSAN_OPTIONS"] = (
+        f"handle_segv=0 atexit_sleep_ms=20 suppressions='{HARNESS / 'tsan.txt'}'"
+    )
 
     features = {
         "file-modes": succeeds(f"{UNPRIVILEGED} true"),
@@ -103,6 +106,7 @@ def configure(config: Any, lit_config: Any) -> None:
         "nvcc": shutil.which("nvcc"),
         "recent-cccl": site["cccl_root"],
         "sanitizer": site["sanitize"],
+        "thread-sanitizer": site["sanitize"] == "thread",
         "through-nvcc": device != "cusim",
     }
     config.available_features.update(name for name, present in features.items() if present)

@@ -5,6 +5,10 @@
 // Above this many, reading for idle lanes too is quicker than finding the active ones.
 enum { FEW_LANES = 10 };
 
+// ThreadSanitizer does not see an access of 32 bytes, and would take what an idle lane reads and
+// discards for a race. Under it, each active lane makes its own access and no other lane makes any.
+enum { LANE_BY_LANE = __has_feature(thread_sanitizer) };
+
 INLINE u64 read_place(const Plan *plan, const uint8_t *place, unsigned size) {
   if (size < 8 || !plan->second_word) return load_bits(place, size);
   return load_bits(place, 4) | load_bits(place + plan->second_word, 4) << 32;
@@ -50,7 +54,7 @@ INLINE void load_strided(const Gang *gang, const Plan *plan, void *result, unsig
   FOR_EACH_BIT (warp, gang->active_warps) {
     void *to = warp_lanes(result, warp, size);
     const uint8_t *from = (const uint8_t *)(plan->start + (u64)(plan->stride * (warp * WARP_SIZE)));
-    if (!(whole >> warp & 1)) {
+    if (LANE_BY_LANE || !(whole >> warp & 1)) {
       FOR_EACH_BIT (i, gang->active.warp[warp])
         set_lane(to, i, size, read_place(plan, plan_place(plan, warp * WARP_SIZE + i), size));
     } else if (plan->stride == size) {
@@ -66,20 +70,22 @@ INLINE void load_strided(const Gang *gang, const Plan *plan, void *result, unsig
 }
 
 INLINE void load_indexed(const Gang *gang, const Plan *plan, void *result, unsigned size) {
+  unsigned contiguous = LANE_BY_LANE ? 0 : plan->contiguous_warps;
+  unsigned broadcast = LANE_BY_LANE ? 0 : plan->broadcast_warps;
   FOR_EACH_BIT (warp, gang->active_warps) {
     void *to = warp_lanes(result, warp, size);
     const i32 *indices = plan->indices + warp * WARP_SIZE;
 #define PLACE(i) ((uint8_t *)(plan->start + (u64)(indices[i] * plan->stride)))
-    if (plan->contiguous_warps >> warp & 1) {
+    if (contiguous >> warp & 1) {
       for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) load_chunk(to, i, PLACE(i), size);
-    } else if (plan->broadcast_warps >> warp & 1) {
+    } else if (broadcast >> warp & 1) {
       for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
         if (size == 8)
           *(U64x8 *)((u64 *)to + i) = load_bits(PLACE(i), size);
         else
           *(U32x8 *)((u32 *)to + i) = (u32)load_bits(PLACE(i), size);
       }
-    } else if (__builtin_popcount(gang->active.warp[warp]) > FEW_LANES) {
+    } else if (!LANE_BY_LANE && __builtin_popcount(gang->active.warp[warp]) > FEW_LANES) {
       NOT_VECTORISED
       for (unsigned i = 0; i < WARP_SIZE; i++)
         set_lane(to, i, size, read_place(plan, PLACE(i), size));
@@ -119,8 +125,8 @@ INLINE bool is_contiguous(const Plan *plan, unsigned size) {
 
 // Lets the result be memory itself, with no copy.
 INLINE bool borrow(Gang *gang, const Op *op, const Plan *plan, unsigned size) {
-  if (size < 4 || !op->access.may_borrow || !is_contiguous(plan, size) || !plan->idle_lanes_fit ||
-      !gang->may_borrow || op->access.alignment < size)
+  if (LANE_BY_LANE || size < 4 || !op->access.may_borrow || !is_contiguous(plan, size) ||
+      !plan->idle_lanes_fit || !gang->may_borrow || op->access.alignment < size)
     return false;
   register_set_view(gang_register(gang, op->out[0]), (const void *)plan->start);
   return true;
@@ -176,7 +182,7 @@ INLINE void store_warp(const Gang *gang, const Plan *plan, unsigned warp, const 
   unsigned first = warp * WARP_SIZE;
   u32 mask = gang->active.warp[warp];
   bool contiguous = plan->indices ? plan->contiguous_warps >> warp & 1 : plan->stride == size;
-  if (contiguous) {
+  if (contiguous && !LANE_BY_LANE) {
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
       if ((mask >> i & 0xff) != 0xff) continue;
       store_chunk(plan_place(plan, first + i), values, i, size);
@@ -194,11 +200,12 @@ INLINE void store_warp(const Gang *gang, const Plan *plan, unsigned warp, const 
 
 INLINE void store_contiguous(const Gang *gang, uintptr_t start, Lanes values, unsigned size) {
   const Plan plan = {.start = start, .stride = size};
-  FOR_EACH_BIT (warp, gang->whole_warps) {
+  unsigned whole = LANE_BY_LANE ? 0 : gang->whole_warps;
+  FOR_EACH_BIT (warp, whole) {
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
       store_chunk(plan_place(&plan, warp * WARP_SIZE + i), warp_of(values, warp), i, size);
   }
-  FOR_EACH_BIT (warp, gang->active_warps & ~gang->whole_warps)
+  FOR_EACH_BIT (warp, gang->active_warps & ~whole)
     store_warp(gang, &plan, warp, warp_of(values, warp), size);
 }
 
