@@ -3,11 +3,13 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/report/notice.h"
 
 #include <inttypes.h>
 
 // Correct programs can read any amount of undefined data and drop it. Past these numbers, origins
-// no longer say which offset, and then which object, was read.
+// no longer say which offset, and then which object, was read. Only a finding that has lost by it
+// brings a note, so that those programs stay silent.
 enum { MAX_EXACT_ORIGINS = 1 << 16, MAX_EXACT_SOURCES = 1 << 12 };
 
 typedef enum SourceKind { FROM_VARIABLE, FROM_ABSENT_LANE, FROM_MEMORY } SourceKind;
@@ -17,6 +19,7 @@ typedef struct UndefinedSource {
   SourceLocation location;
   Object object;   // a copy, since the data may outlive it; of a variable, only the name
   uint32_t origin; // the one that has no offset
+  bool is_merged;  // it also stands for other objects of this kind
 } Source;
 
 typedef struct UndefinedOrigin {
@@ -46,9 +49,13 @@ static uint32_t find_source(Origins *origins, SourceKind kind, SourceLocation lo
       hmgeti(origins->numbers, key) < 0)
     key.identity = object->kind * 4ULL + kind;
   ptrdiff_t at = hmgeti(origins->numbers, key);
-  if (at >= 0) return origins->numbers[at].value;
+  if (at >= 0) {
+    Source *known = &origins->sources[origins->numbers[at].value];
+    known->is_merged |= known->object.address != object->address;
+    return origins->numbers[at].value;
+  }
   uint32_t number = (uint32_t)arrlenu(origins->sources);
-  Source source = {kind, location, *object, add_origin(origins, number, -1)};
+  Source source = {kind, location, *object, add_origin(origins, number, -1), false};
   if (object->name) source.object.name = intern_string(object->name);
   arrput(origins->sources, source);
   hmput(origins->numbers, key, number);
@@ -121,6 +128,18 @@ static char *explain_origin(const Origins *origins, uint32_t origin, Finding *fi
   return phrase;
 }
 
+// Follows a finding that explain_origin has worded.
+static void note_lost_detail(const Origins *origins, uint32_t origin) {
+  const Source *source = source_of(origins, origin);
+  if (source->is_merged)
+    notice_once("undefined data was read from more than %d objects or places, so that finding, and "
+                "later ones, may name the wrong object",
+                MAX_EXACT_SOURCES);
+  if (source->kind == FROM_MEMORY && origins->all[origin - 1].offset < 0)
+    notice_once("undefined data was read too often to remember each element, so that finding, and "
+                "later ones, name only the object");
+}
+
 static void report_in_words(const Origins *origins, uint32_t origin, Finding *finding,
                             const char *before, const char *after) {
   if (source_of(origins, origin)->kind == FROM_ABSENT_LANE) finding->kind = FINDING_WARP_MASK;
@@ -130,6 +149,7 @@ static void report_in_words(const Origins *origins, uint32_t origin, Finding *fi
                                    before, value, after);
   free(value);
   finding_report(finding);
+  note_lost_detail(origins, origin);
 }
 
 void report_use(const Origins *origins, uint32_t origin, const Gang *gang, const Op *op,
@@ -175,4 +195,5 @@ void warn_of_copy_to_host(const Origins *origins, uint32_t origin, const Transfe
   free(value);
   free(place);
   finding_report(&finding);
+  if (origin) note_lost_detail(origins, origin);
 }

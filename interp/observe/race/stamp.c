@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/report/notice.h"
 
 #include <string.h>
 
@@ -74,6 +75,10 @@ static uint16_t find_site(History *history, AccessSite site) {
   ptrdiff_t at = hmgeti(history->site_numbers, site);
   if (at >= 0) return history->site_numbers[at].value;
   if (site.location.file && arrlenu(history->sites) >= MAX_LOCATED_SITES) {
+    notice_once(
+        "the race check has met %u places that touch memory, and cannot tell any more apart: "
+        "races at the rest lose their lines, and may be shown as one or missed",
+        (unsigned)MAX_LOCATED_SITES);
     site.location = (SourceLocation){};
     site.has_user_location = false;
     return find_site(history, site);
