@@ -1,6 +1,35 @@
-// The layout of the generic address space. Shared, local and parameter memory and functions each
-// have a window that no host or device allocation can overlap. Within the shared and local windows
-// each variable has a wide slot, so that an overflow leaves it before it reaches the next.
+// The layout of the generic address space. An address only names a byte: the storage is elsewhere,
+// and finding it is also the bounds check.
+//
+//     0x0000'0000'0000'0000  +------------------+
+//                            | the host's       |  managed and pinned memory are among these
+//     0x0000'2000'0000'0000  |  +------------+  |
+//                            |  | device     |  |  cudaMalloc and variables: see memory/slots.h
+//     0x0000'4000'0000'0000  |  +------------+  |
+//                            +------------------+
+//     0x0051'0000'0000'0000  | shared window    |  no host allocation can overlap a window
+//     0x0052'0000'0000'0000  | local window     |
+//     0x0053'0000'0000'0000  | parameter window |
+//     0x0054'0000'0000'0000  | function window  |
+//                            +------------------+
+//
+// The top 16 bits choose the window, and the window says what the rest means:
+//
+//                 63    48 47        32 31    24 23  18 17          4 3    0
+//                +--------+------------+---------------+--------------------+
+//     shared     | 0x0051 |     0      |     slot      |  0x10000 + offset  |
+//                +--------+------------+--------+------+--------------------+
+//     local      | 0x0052 |        slot         |     0x800000 + offset     |
+//                +--------+---------------------+---------------------------+
+//     parameter  | 0x0053 |                     offset                      |
+//                +--------+------------------------------------------+------+
+//     function   | 0x0054 |                index + 1                 |  0   |
+//                +--------+------------------------------------------+------+
+//
+// Each shared or local variable has a slot that is far wider than itself, and starts well inside
+// it. So an index that is too high or too low stays in the slot, and is blamed on the right
+// variable. If `__shared__ float tile[64]` has slot 3, tile[2] is at 0x0051'0000'000d'0008 in every
+// block. A local variable likewise has one address for all threads.
 #pragma once
 
 #include <stdint.h>
@@ -17,8 +46,8 @@ typedef enum AddressSpace : uint8_t {
 
 enum : uint64_t {
   WINDOW_SHIFT = 48,
-  // A shared-space address is the low 32 bits of the generic one. In the other spaces they are
-  // equal.
+  // A shared-space address is the low 32 bits of the generic one. In the other spaces the two
+  // are equal.
   SHARED_WINDOW = 0x51ULL << WINDOW_SHIFT,
   LOCAL_WINDOW = 0x52ULL << WINDOW_SHIFT,
   PARAMETER_WINDOW = 0x53ULL << WINDOW_SHIFT,

@@ -5,6 +5,21 @@
 #include "interp/exec/lanes.h"
 #include "interp/exec/launch.h"
 
+// A register has a value for each lane, in one of three forms. In a one-dimensional block:
+//
+//                          lane 0   1    2    3   ...   kept as
+//                             +----+----+----+----+
+//     uniform   n             | 64 | 64 | 64 | 64 |     base 64
+//                             +----+----+----+----+
+//     affine    2 * tid + 10  | 10 | 12 | 14 | 16 |     base 10, stride 2
+//                             +----+----+----+----+
+//     varying   a[tid]        |  7 | -3 | 91 |  7 |     an array, at `view`
+//                             +----+----+----+----+
+//
+// Each form is a special case of the next, and the numbers are chosen so that each has all the bits
+// of those before it: 00, 01, 11. Then `a->form | b->form` is the more general of two forms, which
+// tests both inputs at once. Were FORM_VARYING 2, affine with varying would give 3, which is no
+// form.
 typedef enum RegisterForm : uint8_t {
   FORM_UNIFORM = 0, // every lane holds `base`
   FORM_AFFINE = 1,  // lane l holds base + l * stride, wrapped to the register's width

@@ -1,7 +1,21 @@
 // The table that translates device addresses, open to the executor's hot path.
 //
-// Device addresses come from a reservation that the host cannot touch. It is cut into slots, and
-// each object owns a run of them that is far larger than itself.
+// Device addresses come from a reservation that the host cannot touch, so host code that follows
+// one faults. It is cut into slots: usually 2^20 of 32 MiB each, and less under a limit on address
+// space.
+//
+//                       44               25 24                    0
+//                      +-------------------+-----------------------+
+//     address - base   |       slot        |    within the slot    |
+//                      +-------------------+-----------------------+
+//
+// Each object owns a run of slots that is far larger than itself, and starts in the middle of one.
+// A large object also gets empty slots on both sides.
+//
+//     addresses   |    [a]    |           |     [bbbbb|bbb]       |           |
+//     slots[]     |     a     |     b     |     b     |     b     |     b     |
+//
+// So one shift and one load find the object, also for an address that has strayed out of it.
 #pragma once
 
 #include "interp/memory/memory.h"

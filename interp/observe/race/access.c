@@ -150,7 +150,8 @@ static AccessPattern pattern_of(const Access *access) {
     return access->size == 4 && (flags.compares || loads) ? AROUND_PART : ORDINARY;
   }
   if (writes) return has_several_lanes_in_a_warp(&access->lanes) ? IN_STEP : ORDINARY;
-  // A flag in global memory is often read only to be handed to the block.
+  // In global memory, a read that decides no branch may still be of a flag, which one thread
+  // fetches for its block. There it counts as data only if it is also written back.
   bool is_data = access->object->kind == OBJECT_SHARED ? flags.is_data : flags.written_back;
   return is_data ? VOLATILE_DATA : ORDINARY;
 }

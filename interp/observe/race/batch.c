@@ -194,7 +194,8 @@ static void record_shared_access(LaneBatch *batch) {
   }
 }
 
-// An update whose result is used follows all the strong writes before it, so it stands for them.
+// An atomic whose result is used has seen the strong writes before it. Whatever follows it follows
+// them too, so no second stamp is kept.
 static void record_observing_update(LaneBatch *batch) {
   Stamp *cells = prepare_cells(batch);
   Stamp *concurrent = batch->chunk->cells[STRONG_WRITE].concurrent;
@@ -275,7 +276,7 @@ static bool may_race_with_strong(const LaneBatch *batch) {
 static void access_strongly(LaneBatch *batch) {
   bool writes = batch->access_class == STRONG_WRITE;
   if (batch->observes) note_flags(batch);
-  // What an acquire reads is ordered before the access itself.
+  // This comes before the checks, since what an acquire picks up happens before the access itself.
   send_signals(batch);
   check_class(batch, PLAIN_WRITE);
   if (writes) check_class(batch, PLAIN_READ);

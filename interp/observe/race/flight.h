@@ -1,7 +1,9 @@
 // Asynchronous copies into shared memory, from cp.async until something waits for them.
 //
-// The bytes are written at once, but stamped with a time that nothing orders. When the copy lands
-// they get the stamp of an ordinary write by its thread, made at the wait or the mbarrier arrival.
+// The interpreter writes the bytes at once, although on a GPU they arrive later. So the check
+// stamps them with a time that nothing orders, and any use of them races. A copy "lands" when its
+// thread waits for it, or when a thread waits at the mbarrier that it is tied to. Its bytes then
+// get the stamp of an ordinary write by its thread, made at that wait or at the mbarrier arrival.
 #pragma once
 
 #include "interp/observe/race/order.h"

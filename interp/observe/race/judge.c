@@ -22,7 +22,9 @@ static bool scope_includes(const History *history, Stamp own, Stamp other) {
   return site->scope == SCOPE_BLOCK && stamp_distance(history, own, other) <= SAME_BLOCK;
 }
 
-// A strong write is ordered before what follows a strong read of it, even with no fence.
+// Whether the thread follows a strong read that saw the word's last strong write. That orders the
+// write itself even with no fence: after waiting for a flag, a thread may reset it with a plain
+// store.
 static bool has_observed(const LaneBatch *batch, unsigned thread, unsigned offset) {
   const ShadowCells *reads = &batch->chunk->cells[STRONG_READ];
   if (!reads->newest) return false;
@@ -34,11 +36,12 @@ static bool has_observed(const LaneBatch *batch, unsigned thread, unsigned offse
     if (stamp_ordering(batch->block, thread, stamps[i]) != UNORDERED) return true;
     fresh++;
   }
-  // This thread's own read may be one that the shadow had no room for.
+  // Both places hold others' reads, so this thread's own may have been dropped. Assume that it was.
   return fresh == 2 && batch->block->has_polled;
 }
 
-// Of many writes of one value, a reader need only follow one.
+// If many threads store found = 1, a reader gets 1 as long as one of those stores happens before
+// it.
 static bool follows_same_value(const LaneBatch *batch, unsigned thread, unsigned offset) {
   const Stamp *firsts = batch->chunk->cells[PLAIN_WRITE].concurrent;
   return thread_rewrote(batch->block, thread) ||
@@ -58,7 +61,8 @@ static Verdict judge_strong_pair(const LaneBatch *batch, unsigned offset, Stamp 
   const AccessSite *first = stamp_site(history, earlier);
   const AccessSite *second = &batch->site;
   if (first->order != ORDER_VOLATILE || second->order != ORDER_VOLATILE) return HARMLESS;
-  // One lane that writes alone sets a flag; many at once pass data to each other.
+  // Within a warp, a volatile write by one lane is taken for a flag. One by several lanes at once
+  // is taken for data, as in an old reduction that trusts the lanes to run in step.
   if (stamp_distance(history, earlier, current) == SAME_WARP)
     return either_is(first, second, IN_STEP) ? WARP_SYNCHRONOUS : HARMLESS;
   if (!either_is(first, second, VOLATILE_DATA)) return HARMLESS;
@@ -101,7 +105,7 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
   Stamp current = batch_stamp(batch, thread);
   if (earlier_class >= STRONG_WRITE && batch->access_class >= STRONG_WRITE)
     return judge_strong_pair(batch, offset, earlier, current);
-  // Which bytes of its word a narrow atomic means cannot be told.
+  // A 16-bit atomic swaps the whole word, so it only seems to conflict with the other half's user.
   const AccessSite *first = stamp_site(history, earlier);
   if (either_is(first, &batch->site, AROUND_PART) && either_is(first, &batch->site, PART_OF_WORD))
     return HARMLESS;

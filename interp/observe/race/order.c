@@ -11,7 +11,9 @@ struct Publication {
   SparseClock *value;
 };
 
-// The keys of a vector clock. Under each stands the first tick, phase or time not yet known.
+// A vector clock has an entry for each lane of a warp, and also entries that cover many threads at
+// once: a block, a grid, or the work on a timeline. An entry T means that all their accesses before
+// T are covered. T is a time for a lane or a block, a phase for a grid, and a tick for a timeline.
 static uint64_t timeline_key(uint32_t timeline) { return 1ULL << 62 | timeline; }
 static uint64_t grid_key(uint32_t work) { return 1ULL << 61 | work; }
 static uint64_t warp_key(uint32_t block, unsigned warp) { return (uint64_t)block << 6 | warp; }
@@ -76,7 +78,8 @@ static void begin_epoch(BlockState *block) {
   block->now = block->epoch_start = history_add_epoch(&block->work->world->history, block->epoch);
 }
 
-// Returns a time that is after all the block's accesses so far, and before none to come.
+// Advances the clock. All the block's accesses so far are before the time returned; none to come
+// is.
 static uint64_t tick(BlockState *block) {
   if (++block->now % EPOCH_TICKS == 0) begin_epoch(block);
   return block->now;
@@ -220,7 +223,7 @@ static void gather_clocks(const BlockState *block, ThreadClocks *into, unsigned 
   if (block->has_fenced) add_fences(block, into, warp, lanes);
 }
 
-// Likewise, with the threads' own accesses before `time`.
+// Joins the clocks of threads that come to a barrier, and adds their own accesses before `time`.
 static void gather_arrivals(BlockState *block, ThreadClocks *into, unsigned warp, uint32_t lanes,
                             uint64_t time) {
   if (!lanes) return;
@@ -292,7 +295,7 @@ void order_pass_grid(BlockState *block) {
   sparse_clock_clear(&block->summary);
 }
 
-// Adds all that is ordered before the thread, but for its own accesses.
+// Adds all that happens before the thread, except its own accesses, which the caller adds.
 static void add_context(BlockState *block, SparseClock **into, unsigned thread) {
   unsigned warp = thread / WARP_SIZE;
   sparse_clock_join(into, summary(block));
@@ -349,7 +352,7 @@ static void subscribe(BlockState *block, unsigned thread, const Signal *signal) 
   }
 }
 
-// What a write by the thread publishes to its block, and to the rest.
+// What a strong write by the thread publishes, for its own block and for the others.
 static void collect_released(BlockState *block, unsigned thread, MemoryOrder order,
                              SparseClock *released[FENCE_SCOPE_COUNT]) {
   unsigned warp = thread / WARP_SIZE;

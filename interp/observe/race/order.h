@@ -1,4 +1,18 @@
 // Happens-before: what streams, barriers, fences and atomics order before a thread's next access.
+//
+// Most order is kept as a single number, such as the time of the block's last __syncthreads. The
+// rest travels in vector clocks. Take the usual way to hand data to another block:
+//
+//     writer                                   reader
+//     data = 1;
+//     __threadfence();         // 1            while (!atomicAdd(&flag, 0)) {}   // 3
+//     atomicExch(&flag, 1);    // 2            __threadfence();                  // 4
+//                                              x = data;
+//
+// 1 puts all that the writer has done or knows of into its `fenced` clock. 2 publishes that clock
+// at the flag's word. 3 joins it into the reader's `seen`, and 4 moves it on to `known`, where it
+// orders the read of the data. A store with release order does 1 and 2 at once, and a load with
+// acquire order 3 and 4.
 #pragma once
 
 #include "interp/observe/race/shadow.h"
@@ -7,8 +21,8 @@
 typedef struct World {
   History history;
   uint64_t *last_ticks; // stb_ds array: of the work that has begun on each timeline
-  // What has left a kernel through a flag, to the host or to a kernel of another stream. All work
-  // that begins later is taken to know it.
+  // What kernels have released through flags to the host, or to a kernel of another stream. The
+  // host may act on such a flag unseen, so all work that begins later is taken to come after this.
   SparseClock *escaped;
   uint32_t devices; // a bit for each that has run a kernel
 } World;
@@ -18,29 +32,36 @@ typedef struct WorkState {
   World *world;
   uint32_t number; // in History.works
   WorkOrder order;
-  Stamp horizon; // every stamp below it is ordered before the work
-  SparseClock *inherited;
-  bool lists_streams; // whether `order` has been added to `inherited`
-  bool has_polled;    // in any block
-  // The last fence of block scope, unless its block has since run a wider one.
+  // Every stamp below it happens before the work. With one stream, that is all earlier work's.
+  Stamp horizon;
+  SparseClock *inherited; // what happens before all of its threads
+  bool lists_streams;     // whether `order` has been added to `inherited`
+  bool has_polled;        // in any block
+  // For advice: the last fence of block scope, unless its block has since run a wider one.
   const Site *narrow_fence;
   uint32_t narrow_fence_block;
 } WorkState;
 
+// How far a fence or a release orders memory. System scope counts as device scope.
 typedef enum FenceScope { FENCE_BLOCK, FENCE_DEVICE, FENCE_SCOPE_COUNT } FenceScope;
 
-// What threads pass on to each other when they meet.
+// The vector clocks of a thread. Threads that meet at a barrier join theirs.
 typedef struct ThreadClocks {
-  SparseClock *known;
-  SparseClock
-      *seen[FENCE_SCOPE_COUNT]; // through relaxed reads: a fence of that scope makes it known
-  SparseClock *fenced[FENCE_SCOPE_COUNT]; // what a relaxed write now publishes that far
-  uint64_t rewrote;                       // non-zero if it took part in writing one value twice
+  SparseClock *known; // what happens before its next access
+  // What it has read from flags without acquiring it. A fence of that scope makes it known.
+  SparseClock *seen[FENCE_SCOPE_COUNT];
+  // What its last fence of that scope covered, which its next strong write will publish.
+  SparseClock *fenced[FENCE_SCOPE_COUNT];
+  // Whether it raced with another thread to store one value. It is a whole word so that the
+  // structure has no padding, and can be compared as bytes.
+  uint64_t rewrote;
 } ThreadClocks;
 
 typedef struct ThreadState {
   ThreadClocks clocks;
-  uint64_t fence_times[FENCE_SCOPE_COUNT]; // its own share of `fenced`, while that is not yet added
+  // When it last fenced, or 0. Its own accesses before then belong in `fenced`, but are added only
+  // when that is used, since most threads that fence publish nothing.
+  uint64_t fence_times[FENCE_SCOPE_COUNT];
 } ThreadState;
 
 typedef struct WarpState {
@@ -56,16 +77,16 @@ typedef struct BlockState {
   WorkState *work;
   const History *history;
   Epoch epoch;
-  uint64_t now, epoch_start;
-  uint64_t synced;        // the time of the last barrier of all its threads
-  uint32_t phases_passed; // grid barriers
+  uint64_t now, epoch_start; // its clock, and the first time of the epoch that it is in
+  uint64_t synced;           // the time of the last barrier of all its threads
+  uint32_t phases_passed;    // grid barriers
   unsigned warp_count;
   bool has_fenced;
-  bool has_polled;      // it has used what a strong access read, other than as VOLATILE_DATA
-  ThreadClocks clocks;  // common to all its threads
-  SparseClock *summary; // all that they have in common, or null if it is stale
+  bool has_polled;     // it has used the result of a strong read, and so may have waited for a flag
+  ThreadClocks clocks; // common to all its threads
+  SparseClock *summary; // caches all that happens before every one of them; or null
   ThreadClocks arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
-  struct Publication *published;          // by address: what acquiring it tells this block
+  struct Publication *published;          // by word: what was released there, for this block alone
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
   struct Flights *flights; // null until its first asynchronous copy
   WarpState warps[MAX_BLOCK_WARPS];
@@ -77,7 +98,8 @@ void work_state_end(WorkState *work);
 void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsigned thread_count);
 void block_state_end(BlockState *block);
 
-// A time of the block's that its clock never shows, and that no Shortcut orders.
+// A time for stamps that must not pass as ordered, even for their own thread: those of asynchronous
+// copies in flight. It is the start of an epoch of this block's that no other access will use.
 uint64_t reserve_unordered_time(BlockState *block);
 
 typedef enum Ordering {
@@ -86,11 +108,15 @@ typedef enum Ordering {
   ORDERED
 } Ordering;
 
+// Whether the access that left the stamp happens before this thread's next one.
 Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp);
 
-// The cases of ORDERED that take no table to tell, copied out for a loop to keep in registers.
+// Three comparisons that show most stamps to be ORDERED with no look at the history. The stamp is
+// from earlier work; or it is from the block's present epoch, and either older than its last
+// barrier or the thread's own. If all three fail, stamp_ordering decides.
 typedef struct Shortcut {
-  Stamp horizon, epoch_start, synced_span;
+  Stamp horizon, epoch_start;
+  Stamp synced_span; // from the start of the epoch to the last barrier
 } Shortcut;
 
 static inline Shortcut block_shortcut(const BlockState *block) {
@@ -116,7 +142,7 @@ void order_pass_grid(BlockState *block);
 void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder order,
                  MemoryScope scope);
 
-// One thread's strong access to one word.
+// One thread's strong access to one word, which may publish a vector clock there or pick one up.
 typedef struct Signal {
   const Object *object;
   Chunk *chunk;
@@ -128,9 +154,9 @@ typedef struct Signal {
   bool replaces; // the whole word, without reading it: that ends a release sequence
 } Signal;
 
-// False when actor_signal would do nothing, whichever word of the chunk it is.
+// False when order_signal would do nothing, whichever word of the chunk it is.
 bool order_may_signal(const BlockState *block, const Signal *signal);
 void order_signal(BlockState *block, unsigned thread, const Signal *signal);
 
-// The word was written by work of another stream.
+// The word that is read was written by work of another stream: see World.escaped.
 void order_note_foreign_flag(BlockState *block, const Signal *signal);

@@ -1,5 +1,6 @@
-// Stamps in an eighth of the room. Neighbouring threads touch neighbouring cells, so the steps from
-// one stamp to the next take few values, and a byte can say which.
+// Stores stamps in an eighth of the room. Neighbouring threads touch neighbouring cells, so the
+// difference from one stamp to the next is mostly "one thread on", and takes few other values.
+// Those go in a small table, and each stamp becomes a byte that indexes it. Nothing is lost.
 #pragma once
 
 #include "interp/observe/race/stamp.h"

@@ -34,7 +34,7 @@ static void launch_begin(Observer *self, Launch *launch) {
 static void launch_end(Observer *, Launch *launch) {
   WorkState *work = launch->shadow[SHADOW_RACE];
   if (work->has_polled) host_guard_count_polling_kernels(-1);
-  // After a fault the calls that would wait return at once.
+  // After a fault, synchronising calls return at once, so the host cannot be blamed for going on.
   if (launch->fault) host_guard_assume_awaited();
   work_state_end(work);
   free(work);
@@ -59,7 +59,8 @@ static void object_end(Observer *, Object *object) {
   shadow_free(object);
 }
 
-// Hosts also poll pinned memory for updates that have only device scope.
+// Whether the host may be polling what this access writes, and so learn that earlier work is done.
+// Programs also poll pinned memory for updates that have only device scope.
 static bool may_signal_host(const Access *access) {
   if (access->kind == ACCESS_READ || access->order == ORDER_PLAIN) return false;
   bool reaches_host = access->order == ORDER_VOLATILE || access->scope == SCOPE_SYSTEM;
@@ -70,7 +71,8 @@ static bool may_signal_host(const Access *access) {
 static void access(Observer *self, Gang *gang, const Access *access) {
   ObjectKind kind = access->object->kind;
   if (kind == OBJECT_LOCAL || kind == OBJECT_PARAMETER || !access->size) return;
-  // Tiles of several warps trust votes to order their scratch words, which no user can mend.
+  // Cooperative groups keeps scratch words in the reserved shared area, and orders them with votes,
+  // which order no memory. No user could mend that.
   if (access->order == ORDER_PLAIN &&
       access->object->address == shared_slot_address(SHARED_SLOT_RESERVED))
     return;

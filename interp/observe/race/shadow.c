@@ -6,8 +6,9 @@
 
 enum { FINE_SHIFT = 1, LEAST_LOOSE_CHUNKS = 64, PARTS = 2 * ACCESS_CLASS_COUNT };
 
-// The chunks with fine cells that are not packed. There is room for more each time that a launch
-// comes back to one, so the queue grows to hold what the kernel is working on.
+// The queue of loose chunks: those that are worth packing but not yet packed. When it is full, the
+// oldest is packed. If a launch comes back to a chunk that it had packed, the queue was too short
+// for that kernel, and is allowed one more.
 static struct {
   Chunk ends; // its `newer` is the oldest
   size_t count, extra_room;

@@ -1,9 +1,13 @@
 // The stamps that are remembered for each byte of an object.
 //
-// An object is cut into chunks, and a chunk has cells for each access class. They are made
-// when the first access comes, as wide as the accesses so far allow: one cell for a copy
-// of the whole chunk, one for each byte only where bytes are touched. Chunks with cells that fine
-// are packed once the kernel has moved on from them.
+// An object is cut into chunks of 4 KiB. A chunk keeps the four classes of access apart, since a
+// read need only be held against the writes. For each class it has an array of cells, each with the
+// stamps for 1 << shift bytes.
+//
+// Cells are made at the first access, as wide as it allows, and are split when a narrower one
+// comes. After a cudaMemcpy, one cell covers the chunk. When a kernel then stores floats there, it
+// becomes 1,024 cells. Cells of one or two bytes take much memory, so chunks with those are packed
+// (packing.h) once the kernel has moved on.
 #pragma once
 
 #include "interp/observe/race/sparse_clock.h"
@@ -22,8 +26,10 @@ typedef enum AccessClass {
 
 typedef struct ShadowCells {
   Stamp *newest;
-  // Null until it is needed. An earlier access that is not ordered before the newest, from as far
-  // away as possible. Of plain writes: the first of those that wrote the same value.
+  // A second stamp for each cell, or null until one is needed. If threads 0 and 1 read a word and
+  // thread 1 then writes it, the newest read is its own, and only thread 0's shows the race. So
+  // this is an earlier access that does not happen before the newest, from the thread farthest
+  // away. For plain writes, it is the first of those that raced to store the same value.
   Stamp *concurrent;
 } ShadowCells;
 
@@ -32,14 +38,14 @@ typedef struct Chunk {
   uint8_t shifts[ACCESS_CLASS_COUNT]; // a cell covers 1 << shift bytes
   uint16_t bytes;
   bool strong_may_race;        // it has seen a volatile access, or an atomic one of narrow scope
-  bool is_loose;               // it is in the queue of those to be packed
+  bool is_loose;               // it is worth packing, and waits in the queue for that
   uint32_t packed_in;          // the launch during which it was packed
   struct Packed **packed;      // null unless it is packed: two arrays of stamps for each class
   struct Chunk *older, *newer; // in that queue
-  SparseClock **published;     // for each word, what acquiring it tells any block; or null
+  SparseClock **published;     // by word: what was released there, for any block; or null
 } Chunk;
 
-// It stays unpacked until the next call.
+// The chunk is unpacked, and stays so until the next call, which may pack it to make room.
 Chunk *shadow_chunk(Object *object, uint64_t index);
 void shadow_free(Object *object);
 void shadow_note_launch(void);

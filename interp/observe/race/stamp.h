@@ -1,18 +1,32 @@
-// A stamp says in 64 bits who touched memory, when, and by which instruction. The history holds
-// the tables that its fields point into.
+// A stamp says in 64 bits who touched memory, when, and by which instruction:
 //
-// Each block has a clock, which ticks when its threads synchronise. It takes its times from epochs
-// that are handed out in order, so a time also tells the launch, the block and the grid's phase.
+//      63                       35 34      27 26        17   16   15             0
+//     +---------------------------+----------+------------+------+----------------+
+//     |           epoch           |   tick   |   thread   | mark |      site      |
+//     +---------------------------+----------+------------+------+----------------+
+//     |<---------------- time -------------->|
+//
+// The thread is numbered within its block, and the site is an index into History.sites. There is no
+// room for the block or the launch, so the time has to tell those too.
+//
+// Each block has a clock, which ticks when its threads synchronise, and no two blocks ever use the
+// same time. Say that block A starts and is given the times 256 to 511, and then block B is given
+// 512 to 767. If A uses its times up, it goes on with 768 to 1023. Such a run of 256 times is an
+// epoch, and History.epochs says whose each is: time 770 is in epoch 3, so it is A's. A block also
+// begins an epoch at each grid barrier. (FastTrack's "epoch" is another thing: our stamp.)
+//
+// Epochs are handed out in order and the time is in the top bits, so one comparison of stamps can
+// show that an access was made before a launch began.
 #pragma once
 
 #include "interp/exec/observer.h"
 
-// From the top: time, thread within the block, mark, site. 0 stands for no access.
+// 0 stands for no access.
 typedef uint64_t Stamp;
 
 enum : uint64_t {
-  // On a plain write: it repeats the value of a write that it races with.
-  // On a strong read: the word has been written since.
+  // On a plain write: it raced with the write before it, but stored the same value.
+  // On a strong read: a strong write has changed the word since, so the read did not see that one.
   STAMP_MARK = 1 << 16,
   STAMP_THREAD_SHIFT = 17,
   STAMP_TIME_SHIFT = STAMP_THREAD_SHIFT + 10,
@@ -24,14 +38,16 @@ static inline unsigned stamp_thread(Stamp stamp) {
   return stamp >> STAMP_THREAD_SHIFT & (MAX_BLOCK_THREADS - 1);
 }
 
-// What sets an access apart from others of its kind and order.
+// The idioms that judge.c treats specially.
 typedef enum AccessPattern : uint8_t {
   ORDINARY,
-  ASYNCHRONOUS,  // a write of cp.async's
-  PART_OF_WORD,  // a plain access to one or two bytes
-  AROUND_PART,   // an atomic load or compare-and-swap of a word, as a narrower atomic is made of
+  ASYNCHRONOUS, // a write of cp.async's
+  PART_OF_WORD, // a plain access to one or two bytes
+  // An atomic load or compare-and-swap of a word. A 16-bit atomic is built from these, so it may
+  // mean only some of the four bytes.
+  AROUND_PART,
   IN_STEP,       // a volatile write by several lanes of a warp at once
-  VOLATILE_DATA, // a volatile read that is no look at a flag
+  VOLATILE_DATA, // a volatile read of data, as opposed to one that polls a flag
 } AccessPattern;
 
 // An instruction or a transfer, and how it touches memory.
@@ -42,10 +58,10 @@ typedef struct AccessSite {
   MemoryScope scope;
   bool in_library, has_user_location;
   AccessPattern pattern;
-  uint8_t padding[2];
+  uint8_t padding[2]; // zeroed, since sites are hashed and compared as bytes
 } AccessSite;
 
-// A launch or a transfer.
+// What is remembered of a launch or a transfer, to the end of the run.
 typedef struct WorkRecord {
   const char *kernel; // null for a transfer
   const HostStack *issued_at;
@@ -56,19 +72,21 @@ typedef struct WorkRecord {
   bool fill;
 } WorkRecord;
 
+// Whose times these are.
 typedef struct Epoch {
-  uint32_t work;
+  uint32_t work;  // an index into History.works
   uint32_t block; // numbered across all launches
   uint32_t index; // the block's, in its grid
   uint32_t phase; // how many grid barriers the block had arrived at
 } Epoch;
 
+// The tables that a stamp's fields point into. They only grow.
 typedef struct History {
   WorkRecord *works; // stb_ds array
   Epoch *epochs;     // stb_ds array
   AccessSite *sites; // stb_ds array
   uint32_t block_count;
-  bool exhausted; // no time is left to hand out, and the run is bound to fail
+  bool exhausted; // the epochs have run out, which has been reported as a limit
   struct SiteNumber *site_numbers;
   struct KeptStack *stacks;
   struct KeptName *names;
@@ -104,7 +122,7 @@ static inline const WorkRecord *stamp_work(const History *history, Stamp stamp) 
   return &history->works[stamp_epoch(history, stamp)->work];
 }
 
-// The smallest unit that holds the authors of two stamps.
+// How far apart the threads are that left two stamps.
 typedef enum Distance { SAME_WARP, SAME_BLOCK, SAME_WORK, OTHER_WORK } Distance;
 
 static inline Distance stamp_distance(const History *history, Stamp a, Stamp b) {
