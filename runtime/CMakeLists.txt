@@ -1,14 +1,18 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/driver/libcuda.c$")
 include(${CMAKE_CURRENT_SOURCE_DIR}/driver/Names.cmake)
-add_library(cusim SHARED ${sources})
-target_link_libraries(cusim PRIVATE cusim_interp cusim_cuda_headers ${CMAKE_DL_LIBS})
-target_include_directories(cusim PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# The unit tests link these objects too.
+add_library(cusim_runtime OBJECT ${sources})
+target_link_libraries(cusim_runtime PUBLIC cusim_interp cusim_cuda_headers ${CMAKE_DL_LIBS})
+target_include_directories(cusim_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# See process/sudden_exit.c.
+target_link_options(cusim_runtime INTERFACE LINKER:--wrap=_exit)
+
+add_library(cusim SHARED)
+target_link_libraries(cusim PRIVATE cusim_runtime)
 # The library has threads and exit handlers, so it must outlive a dlclose.
 target_link_options(cusim PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# See process/sudden_exit.c.
-target_link_options(cusim PRIVATE LINKER:--wrap=_exit)
 set_property(TARGET cusim PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # With no SONAME, a program records the path that it was linked by, and needs no rpath to find it.

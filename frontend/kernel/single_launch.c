@@ -50,10 +50,10 @@ static Object *copy_to_device(Engine *engine, Launch *launch, size_t index, cons
   object->element_size = buffer->type->size;
   if (object->size) memcpy(object->storage, buffer->bytes, object->size);
   static const HostStack NOWHERE;
-  engine_transfer(engine, &(Transfer){.to = object,
-                                      .size = object->size,
-                                      .order = launch->order,
-                                      .issued_at = &NOWHERE});
+  Region to = {object, object->address, object->size, 1, 1, .is_written = true};
+  Region from = {nullptr, (uint64_t)buffer->bytes, object->size, 1, 1, .is_read = true};
+  engine_routine(engine, &(RoutineEvent){"a copy", ROUTINE_COPIES, (Region[]){to, from}, 2,
+                                         launch->order, &NOWHERE});
   launch->order.tick++;
   return object;
 }

@@ -57,7 +57,7 @@ typedef struct OpcodeInfo {
 
 extern const OpcodeInfo OPCODE_INFO[OPCODE_COUNT];
 
-// The IR instruction that an operation came from. It lives until the process ends.
+// The IR instruction that an operation came from. It lives as long as its module.
 typedef struct Site {
   SourceLocation location; // the innermost place outside library headers, if there is one
   bool in_library;         // the instruction itself was written in a library header

@@ -154,7 +154,7 @@ static Parts decode_function_call(Decoder *decoder, LLVMValueRef call) {
 
 static Parts decode_undefined(Decoder *decoder, LLVMValueRef call) {
   if (!(decoder->mode & DECODE_UNDEFINED)) return zero_parts(decoder, LLVMTypeOf(call));
-  Variable *variable = keep(allocate_zeroed(1, sizeof *variable));
+  Variable *variable = module_allocate(decoder->module, sizeof *variable);
   *variable = describe_variable(decoder->module, call, LLVMTypeOf(call));
   Parts parts = new_registers(decoder, LLVMTypeOf(call));
   for (size_t i = 0; i < parts.count; i++)

@@ -79,7 +79,7 @@ static const char *scope_function(const Module *module, LLVMMetadataRef scope) {
 static Site *site_at(Module *module, LLVMMetadataRef place) {
   Site *site = hmget(module->sites, place);
   if (site) return site;
-  site = keep(allocate_zeroed(1, sizeof *site));
+  site = module_allocate(module, sizeof *site);
   site->in_library = true;
   if (place) {
     LLVMMetadataRef scope = LLVMDILocationGetScope(place);

@@ -143,7 +143,7 @@ bool name_has_stem(const char *name, const char *stem); // followed by a dot or 
 
 // events.c
 // Gives the draft a site of the instruction's own, which has its text.
-void describe_instruction(Draft *draft, const char *text);
+void describe_instruction(Decoder *decoder, const char *text);
 // For the instruction whose operations begin at `start`. The result may be null.
 void emit_event(Decoder *decoder, LLVMValueRef instruction, const Parts *result, size_t start);
 

@@ -30,7 +30,7 @@ static void append_event(Decoder *decoder, LLVMValueRef instruction, const Parts
     }
   }
   Site *site = decoder->draft->site;
-  ValueType *kept = keep(allocate_zeroed(1, arrlenu(types) * sizeof *kept));
+  ValueType *kept = module_allocate(decoder->module, arrlenu(types) * sizeof *kept);
   for (size_t i = 0; i < arrlenu(types); i++) kept[i] = types[i];
   site->types = kept;
   site->result_count = result ? (uint32_t)result->count : 0;
@@ -59,8 +59,9 @@ static void insert_event(Decoder *decoder, LLVMValueRef instruction, size_t plac
   }
 }
 
-void describe_instruction(Draft *draft, const char *text) {
-  Site *site = keep(allocate_zeroed(1, sizeof *site));
+void describe_instruction(Decoder *decoder, const char *text) {
+  Draft *draft = decoder->draft;
+  Site *site = module_allocate(decoder->module, sizeof *site);
   *site = *draft->site;
   site->ir = text;
   site->opcode_name = opcode_name(text);

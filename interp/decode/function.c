@@ -174,7 +174,7 @@ static void choose_site(Body *body, LLVMValueRef instruction) {
   Site *site = site_of(body->decoder.module, instruction);
   if (site->location.line) draft->site = site;
   if (body->decoder.mode & DECODE_INSTRUCTIONS)
-    describe_instruction(draft, hmget(body->texts, instruction) ?: "");
+    describe_instruction(&body->decoder, hmget(body->texts, instruction) ?: "");
 }
 
 static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef next) {
@@ -222,7 +222,7 @@ static void prepare_blocks(Body *body, LLVMValueRef function, const LaidBlock *o
 }
 
 void decode_function(Module *module, Definition *definition, DecodeMode mode, Function *function) {
-  Draft draft = {.site = keep(allocate_zeroed(1, sizeof(Site)))};
+  Draft draft = {.site = module_allocate(module, sizeof(Site))};
   draft.site->location = function_location(definition->function);
   draft.site->function = function->name;
   Body body = {.decoder = {.module = module,

@@ -63,10 +63,12 @@ struct Module {
     Site *value;
   } *sites;
   ExternalCall **external_calls;
+  void **allocations; // see module_allocate
 };
 
 // module.c
-const char *readable_name(LLVMValueRef function);                      // demangled and interned
+void *module_allocate(Module *module, size_t size); // zeroed, and freed with the module
+const char *readable_name(LLVMValueRef function);   // demangled and interned
 Definition *find_definition(Module *module, const char *linkage_name); // with the lock held
 
 // It saturates, so that what is too large stays so.

@@ -124,6 +124,10 @@ Module *module_load(const void *bytes, size_t size, const char *name, PlaceVaria
   return module;
 }
 
+void *module_allocate(Module *module, size_t size) {
+  return arrput(module->allocations, allocate_zeroed(1, size));
+}
+
 static void free_definition(Definition *definition) {
   for (int mode = 0; mode < DECODE_MODE_COUNT; mode++) {
     Program *program = definition->kernel ? definition->kernel->programs[mode] : nullptr;
@@ -152,6 +156,8 @@ void module_free(Module *module) {
     free(module->external_calls[i]);
   }
   arrfree(module->external_calls);
+  while (arrlen(module->allocations)) free(arrpop(module->allocations));
+  arrfree(module->allocations);
   arrfree(module->definitions);
   hmfree(module->definition_numbers);
   arrfree(module->kernels);

@@ -17,6 +17,7 @@ static Object *find_host_object(const Gang *gang, uint64_t address) {
     if (object_holds(recent[i], address, 1)) return recent[i];
   Object *object = find_adopted(address);
   if (!object || !object_holds(object, address, 1)) return object;
+  NOTIFY(gang->block->observers, host_object_use, gang->block, object);
   memmove(recent + 1, recent, (RECENT_HOST_OBJECTS - 1) * sizeof *recent);
   return recent[0] = object;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/code/program.h"
+#include "interp/exec/work_order.h"
 #include "interp/memory/memory.h"
 
 #include <stdatomic.h>
@@ -21,16 +22,6 @@ typedef enum Fault {
   FAULT_CANCELLED,   // by engine_cancel; no finding
   FAULT_CUT_SHORT    // by the end of the process; no finding, but a note
 } Fault;
-
-// Where a piece of device work stands among all the others. Work on one timeline is ordered by its
-// ticks, which start at 1. It also follows tick after[t], and all before it, of each timeline t.
-typedef struct WorkOrder {
-  uint32_t timeline;
-  uint64_t tick;
-  const uint64_t *after;
-  uint32_t after_count;
-  uint64_t stream; // to show people; 0 is the default stream
-} WorkOrder;
 
 struct LaneCall;
 

@@ -3,15 +3,7 @@
 #pragma once
 
 #include "interp/exec/access_event.h"
-
-// The host's copy, or its fill when `from` is null. An object is null for ordinary host memory.
-typedef struct Transfer {
-  Object *to, *from;
-  uint64_t to_offset, from_offset, size;
-  bool fill;
-  WorkOrder order;
-  const HostStack *issued_at;
-} Transfer;
+#include "interp/exec/routine_event.h"
 
 typedef enum ObserverKind {
   OBSERVER_RACE,
@@ -50,6 +42,8 @@ struct Observer {
   void (*allocation_begin)(Observer *self, Object *object);
   // Every object: allocations, variables, a block's shared variables and a call's local ones.
   void (*object_end)(Observer *self, Object *object);
+  // The block is about to use managed or pinned memory. This comes at least once for each object.
+  void (*host_object_use)(Observer *self, const Block *block, Object *object);
   // A host library was given the object's storage, and may have written any of it.
   void (*object_lent)(Observer *self, Object *object);
 
@@ -78,7 +72,7 @@ struct Observer {
   // The active lanes end the launch at `op`.
   void (*fault)(Observer *self, Gang *gang, const Op *op);
 
-  void (*transfer)(Observer *self, const Transfer *transfer);
+  void (*routine)(Observer *self, const RoutineEvent *event);
   // A named range of the host's begins, or ends when the name is null.
   void (*range)(Observer *self, const char *name, bool instant);
   // The run ends: write everything out. Returns false if that failed.

@@ -3,39 +3,50 @@
 #include "interp/memory/slots.h"
 
 #include <pthread.h>
+#include <search.h>
 
 // How far outside an object an address is still taken for an overrun of it.
 enum { NEARBY_BYTES = 64 };
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
-static Object **objects; // stb_ds array, by address; they never overlap
+static void *objects; // a tsearch tree, by address; they never overlap
 // Running kernels may remember a record, so records are reused but never freed.
 static Object **spare_records;
 
-static size_t first_ending_after(uint64_t address) {
-  size_t low = 0, high = arrlenu(objects);
-  while (low < high) {
-    size_t middle = (low + high) / 2;
-    if (objects[middle]->address + objects[middle]->size > address)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return low;
+// Ranges that overlap count as equal.
+static int compare_ranges(const void *left, const void *right) {
+  const Object *a = left, *b = right;
+  if (a == b) return 0;
+  return a->address + a->size <= b->address ? -1 : b->address + b->size <= a->address;
+}
+
+// One of the objects that have bytes in the range, or null.
+static Object *find_overlap(uint64_t start, uint64_t end) {
+  Object range; // only these two fields are compared
+  range.address = start;
+  range.size = end - start;
+  Object **found = start < end ? tfind(&range, &objects, compare_ranges) : nullptr;
+  return found ? *found : nullptr;
+}
+
+static bool has_live_object(uint64_t start, uint64_t end) {
+  const Object *object = find_overlap(start, end);
+  return object && (!object->freed || has_live_object(start, object->address) ||
+                    has_live_object(object->address + object->size, end));
 }
 
 static Object *insert(ObjectKind kind, void *host, uint64_t size) {
   uint64_t address = (uint64_t)host;
-  size_t first = first_ending_after(address), end = first;
-  for (; end < arrlenu(objects) && objects[end]->address < address + size; end++)
-    if (!objects[end]->freed) return nullptr;
-  for (size_t i = first; i < end; i++) arrput(spare_records, objects[i]);
-  if (end > first) arrdeln(objects, first, end - first);
+  if (has_live_object(address, address + size)) return nullptr;
+  for (Object *freed; (freed = find_overlap(address, address + size));) {
+    tdelete(freed, &objects, compare_ranges);
+    arrput(spare_records, freed);
+  }
   Object *object =
       arrlen(spare_records) ? arrpop(spare_records) : allocate_zeroed(1, sizeof *object);
   *object = (Object){
       .address = address, .size = size, .storage = host, .kind = kind, .devices = UINT32_MAX};
-  arrins(objects, first, object);
+  require_memory(tsearch(object, &objects, compare_ranges));
   return object;
 }
 
@@ -53,15 +64,22 @@ void release_adopted(Object *object) {
   pthread_rwlock_unlock(&lock);
 }
 
+// The nearest that ends shortly before the address; or else, that starts shortly after it.
+static Object *find_neighbour(uint64_t address) {
+  Object *found = nullptr;
+  uint64_t start = address > NEARBY_BYTES ? address - NEARBY_BYTES : 0;
+  for (Object *nearer; (nearer = find_overlap(start, address));
+       start = nearer->address + nearer->size)
+    found = nearer;
+  if (found) return found;
+  uint64_t end = address + NEARBY_BYTES + 1;
+  for (Object *nearer; (nearer = find_overlap(address, end)); end = nearer->address) found = nearer;
+  return found;
+}
+
 Object *find_adopted(uint64_t address) {
   pthread_rwlock_rdlock(&lock);
-  size_t index = first_ending_after(address);
-  Object *after = index < arrlenu(objects) ? objects[index] : nullptr;
-  Object *before = index ? objects[index - 1] : nullptr, *found = nullptr;
-  if (after && address + NEARBY_BYTES >= after->address) found = after;
-  if (before && address - before->address - before->size < NEARBY_BYTES &&
-      !(after && address >= after->address))
-    found = before;
+  Object *found = find_overlap(address, address + 1) ?: find_neighbour(address);
   pthread_rwlock_unlock(&lock);
   return found;
 }

@@ -100,8 +100,8 @@ void engine_allocation_begin(Engine *engine, Object *object) {
 void engine_object_end(Engine *engine, Object *object) {
   NOTIFY_IN_TURN(engine, object_end, object)
 }
-void engine_transfer(Engine *engine, const Transfer *transfer) {
-  NOTIFY_IN_TURN(engine, transfer, transfer)
+void engine_routine(Engine *engine, const RoutineEvent *event) {
+  NOTIFY_IN_TURN(engine, routine, event)
 }
 void engine_range(Engine *engine, const char *name, bool instant) {
   NOTIFY_IN_TURN(engine, range, name, instant)

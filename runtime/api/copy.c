@@ -5,6 +5,7 @@
 #include "runtime/api/batch.h"
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
+#include "runtime/graph/issue.h"
 #include "runtime/memory/array.h"
 
 typedef struct cudaPitchedPtr Pitched;
@@ -34,7 +35,7 @@ static cudaError_t enqueue(Stream *stream, Operation *operation, Issue issue, bo
 // pageable memory, and reads pageable memory before it returns.
 static cudaError_t copy(const CopyParameters *parameters, Issue issue) {
   Stream *stream;
-  Operation operation = operation_begin(cudaGraphNodeTypeMemcpy);
+  Operation operation = operation_begin(&COPY_OPERATION);
   Copy *copy = &operation.copy;
   cudaError_t error = stream_use(issue.stream, &stream) ?: copy_prepare(copy, parameters);
   if (error || extent_is_empty(copy->size)) return error;
@@ -309,7 +310,7 @@ API_PTDS(cudaMemcpyArrayToArray, (cudaArray_t, to), (size_t, to_x), (size_t, to_
 static cudaError_t fill(Pitched to, unsigned value, unsigned element_bytes, Extent size,
                         Issue issue) {
   Stream *stream;
-  Operation operation = operation_begin(cudaGraphNodeTypeMemset);
+  Operation operation = operation_begin(&FILL_OPERATION);
   cudaError_t error = stream_use(issue.stream, &stream)
                           ?: fill_prepare(&operation.fill, to, size, value, element_bytes);
   if (error || extent_is_empty(size)) return error;

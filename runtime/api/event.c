@@ -3,6 +3,7 @@
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
+#include "runtime/graph/issue.h"
 
 static cudaError_t check_event(const Event *event) {
   return handle_is(event, HANDLE_EVENT) ? cudaSuccess : cudaErrorInvalidResourceHandle;
@@ -29,9 +30,9 @@ API(cudaEventDestroy, (cudaEvent_t, event)) {
   return error;
 }
 
-static cudaError_t capture_as_node(Stream *stream, enum cudaGraphNodeType type, Event *event) {
+static cudaError_t capture_as_node(Stream *stream, const OperationKind *kind, Event *event) {
   if (!stream->capture) return cudaErrorIllegalState;
-  Operation operation = operation_begin(type);
+  Operation operation = operation_begin(kind);
   operation.event = event;
   return stream_enqueue(stream, &operation);
 }
@@ -42,7 +43,7 @@ API_PTSZ(cudaEventRecordWithFlags, (cudaEvent_t, event), (cudaStream_t, handle),
   if (!flags) return event_record(event, handle);
   Stream *stream;
   cudaError_t error = check_event(event) ?: stream_use(handle, &stream);
-  return error ?: capture_as_node(stream, cudaGraphNodeTypeEventRecord, event);
+  return error ?: capture_as_node(stream, &EVENT_RECORD_OPERATION, event);
 }
 
 API_PTSZ(cudaEventRecord, (cudaEvent_t, event), (cudaStream_t, handle)) {
@@ -54,7 +55,7 @@ API_PTSZ(cudaStreamWaitEvent, (cudaStream_t, handle), (cudaEvent_t, event), (uns
   Stream *stream;
   cudaError_t error = check_event(event) ?: stream_use(handle, &stream);
   if (error) return error;
-  if (flags) return capture_as_node(stream, cudaGraphNodeTypeWaitEvent, event);
+  if (flags) return capture_as_node(stream, &EVENT_WAIT_OPERATION, event);
   if (stream->capture || event->capture_id) return capture_wait_event(stream, event);
   if (event->recorded) stream_mark(stream, event->recorded);
   return cudaSuccess;

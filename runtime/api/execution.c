@@ -6,6 +6,7 @@
 #include "runtime/api/api.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/graph/graph.h"
+#include "runtime/graph/issue.h"
 #include "runtime/stream/launch.h"
 #include "runtime/stream/refused_launch.h"
 
@@ -96,7 +97,7 @@ API_PTSZ(cudaLaunchKernelExC, (const cudaLaunchConfig_t *, configuration), (cons
 
 API_PTSZ(cudaLaunchHostFunc, (cudaStream_t, stream), (cudaHostFn_t, function), (void *, data)) {
   if (!function) return cudaErrorInvalidValue;
-  Operation operation = operation_begin(cudaGraphNodeTypeHost);
+  Operation operation = operation_begin(&CALLBACK_OPERATION);
   operation.host = (HostCall){.function = function, .data = data};
   return stream_enqueue_on(stream, &operation);
 }

@@ -4,6 +4,9 @@
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
 #include "runtime/graph/graph_exec.h"
+#include "runtime/graph/issue.h"
+#include "runtime/stream/condition.h"
+#include "runtime/stream/launch.h"
 
 #include <stdio.h>
 
@@ -34,7 +37,9 @@ API(cudaGraphNodeFindInClone, (cudaGraphNode_t *, found), (cudaGraphNode_t, node
 }
 
 API(cudaGraphNodeGetType, (cudaGraphNode_t, node), (enum cudaGraphNodeType *, type)) {
-  return is_node(node) ? API_RESULT(type, node->operation.type) : cudaErrorInvalidValue;
+  if (!is_node(node)) return cudaErrorInvalidValue;
+  enum cudaGraphNodeType own = operation_type(&node->operation);
+  return API_RESULT(type, own == ROUTINE_NODE_TYPE ? cudaGraphNodeTypeKernel : own);
 }
 
 API(cudaGraphDestroyNode, (cudaGraphNode_t, node)) {
@@ -117,7 +122,7 @@ static cudaError_t change_edges(const Graph *graph, Node *const *from, Node *con
       return cudaErrorInvalidValue;
   for (size_t i = 0; i < count; i++) {
     ptrdiff_t edge = node_find_dependency(to[i], from[i]);
-    if (add && edge < 0) arrput(to[i]->dependencies, from[i]);
+    if (add && edge < 0) node_add_dependency(to[i], from[i]);
     if (!add && edge >= 0) arrdel(to[i]->dependencies, edge);
   }
   return cudaSuccess;
@@ -142,23 +147,16 @@ API(cudaGraphConditionalHandleCreate, (cudaGraphConditionalHandle *, handle), (c
   return cudaSuccess;
 }
 
+static const char *label_of(const Operation *operation) {
+  if (operation->kind == &KERNEL_OPERATION) return operation->kernel.kernel->linkage_name;
+  return operation->kind == &ROUTINE_OPERATION ? operation->routine.name : operation->kind->label;
+}
+
 static void print_nodes(FILE *file, const Graph *graph) {
-  static const char *const labels[cudaGraphNodeTypeCount] = {
-      [cudaGraphNodeTypeMemcpy] = "copy",
-      [cudaGraphNodeTypeMemset] = "fill",
-      [cudaGraphNodeTypeHost] = "host call",
-      [cudaGraphNodeTypeGraph] = "child graph",
-      [cudaGraphNodeTypeEmpty] = "empty",
-      [cudaGraphNodeTypeWaitEvent] = "wait for event",
-      [cudaGraphNodeTypeEventRecord] = "record event",
-      [cudaGraphNodeTypeMemAlloc] = "allocate",
-      [cudaGraphNodeTypeMemFree] = "free",
-      [cudaGraphNodeTypeConditional] = "conditional"};
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
     const Node *node = graph->nodes[i];
     const Operation *operation = &node->operation;
-    fprintf(file, "n%lu [label=\"%s\"];\n", node->id,
-            labels[operation->type] ?: operation->kernel.kernel->linkage_name);
+    fprintf(file, "n%lu [label=\"%s\"];\n", node->id, label_of(operation));
     for (size_t k = 0; k < arrlenu(node->dependencies); k++)
       fprintf(file, "n%lu -> n%lu;\n", node->dependencies[k]->id, node->id);
     size_t count;
@@ -255,7 +253,7 @@ API_PTSZ(cudaGraphLaunch, (cudaGraphExec_t, exec), (cudaStream_t, handle)) {
   if (!stream->capture) return graph_exec_launch(exec, stream);
   if (graph_contains(exec->graph, UNCLONABLE_NODE_TYPES))
     return capture_invalidate(stream->capture);
-  Operation operation = operation_begin(cudaGraphNodeTypeGraph);
+  Operation operation = operation_begin(&GRAPH_OPERATION);
   operation.graph = graph_clone(exec->graph);
   return stream_enqueue(stream, &operation);
 }

@@ -3,6 +3,7 @@
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
 #include "runtime/memory/binary.h"
+#include "runtime/stream/stream.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -41,9 +42,27 @@ static cudaError_t check_library(const Binary *library) {
   return handle_is(library, HANDLE_LIBRARY) ? cudaSuccess : cudaErrorInvalidResourceHandle;
 }
 
+typedef struct CodeHold {
+  Work work;
+  DeviceCode *code;
+} CodeHold;
+
+static void release_code(Work *work) { device_code_release(((CodeHold *)work)->code); }
+
+// A copy, or another module's kernel, may have been given a variable's address.
+static void keep_variables_for_queued_work(const Binary *library, Device *device) {
+  DeviceCode *code = binary_hold_variables(library, device);
+  if (!code) return;
+  Work *hold = work_create(sizeof(CodeHold), WORK_INLINE, release_code);
+  ((CodeHold *)hold)->code = code;
+  streams_submit_after_all(device, hold);
+  work_release(hold);
+}
+
 API(cudaLibraryUnload, (cudaLibrary_t, library)) {
   if (check_library(library)) return cudaErrorInvalidValue;
   handle_remove(library);
+  for (int i = 0; i < device_count(); i++) keep_variables_for_queued_work(library, device_at(i));
   binary_unload(library);
   return cudaSuccess;
 }

@@ -2,6 +2,7 @@
 // said.
 #include "runtime/api/api.h"
 #include "runtime/api/batch.h"
+#include "runtime/graph/issue.h"
 #include "runtime/stream/stream.h"
 
 static cudaError_t find_advice(const void *pointer, size_t size, Advice **advice) {

@@ -44,7 +44,7 @@ static Node *find_instance(const GraphExec *exec, const Node *node) {
 API(cudaGraphExecNodeSetParams, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),
     (NodeParameters *, parameters)) {
   Node *instance = find_instance(exec, node);
-  if (!instance || !parameters || parameters->type != instance->operation.type)
+  if (!instance || !parameters || parameters->type != operation_type(&instance->operation))
     return cudaErrorInvalidValue;
   if (parameters->type != cudaGraphNodeTypeGraph) return node_update(instance, parameters);
   const Graph *child = parameters->graph.graph;
@@ -81,7 +81,7 @@ static Given gather(enum cudaGraphNodeType type, const void *own, size_t size) {
 }
 
 static cudaError_t get(Node *node, enum cudaGraphNodeType type, void *own, size_t size) {
-  if (!own || !handle_is(node, HANDLE_NODE) || node->operation.type != type)
+  if (!own || !handle_is(node, HANDLE_NODE) || operation_type(&node->operation) != type)
     return cudaErrorInvalidValue;
   NodeParameters parameters = node_parameters(node);
   memcpy(own, member(&parameters), size);
@@ -297,7 +297,8 @@ API(cudaGraphAddEmptyNode, PLACEMENT) {
 }
 
 static bool is_kernel_node(const Node *node) {
-  return handle_is(node, HANDLE_NODE) && node->operation.type == cudaGraphNodeTypeKernel;
+  return handle_is(node, HANDLE_NODE) &&
+         operation_type(&node->operation) == cudaGraphNodeTypeKernel;
 }
 
 API(cudaGraphKernelNodeGetAttribute, (cudaGraphNode_t, node), (cudaLaunchAttributeID, id),
@@ -328,7 +329,9 @@ API(cudaGraphKernelNodeCopyAttributes, (cudaGraphNode_t, to), (cudaGraphNode_t, 
 // Only kernels, copies and fills can be turned off.
 static Node *find_switchable(const GraphExec *exec, const Node *node) {
   Node *instance = find_instance(exec, node);
-  return instance && instance->operation.type <= cudaGraphNodeTypeMemset ? instance : nullptr;
+  enum cudaGraphNodeType type =
+      instance ? operation_type(&instance->operation) : cudaGraphNodeTypeEmpty;
+  return type <= cudaGraphNodeTypeMemset || type == ROUTINE_NODE_TYPE ? instance : nullptr;
 }
 
 API(cudaGraphNodeSetEnabled, (cudaGraphExec_t, exec), (cudaGraphNode_t, node),

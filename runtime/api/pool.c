@@ -3,6 +3,7 @@
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
+#include "runtime/graph/issue.h"
 
 typedef enum cudaMemAllocationType AllocationType;
 
@@ -195,7 +196,7 @@ static cudaError_t allocate(void **pointer, size_t size, Pool *pool, Stream *str
   Device *device = is_on_device(pool) ? device_at(pool->location.id) : stream->device;
   if (stream->capture) {
     if (!is_on_device(pool)) return capture_invalidate(stream->capture);
-    Operation operation = operation_begin(cudaGraphNodeTypeMemAlloc);
+    Operation operation = operation_begin(&ALLOCATE_OPERATION);
     operation.allocation = allocation_create(ALLOCATION_GRAPH, device, size, nullptr);
     if (!operation.allocation) return cudaErrorMemoryAllocation;
     *pointer = allocation_pointer(operation.allocation);
@@ -244,7 +245,7 @@ API_PTSZ(cudaFreeAsync, (void *, pointer), (cudaStream_t, handle)) {
       allocation_to_free(pointer, pooled && pooled->pool ? 1U << pooled->kind : kinds);
   if (!allocation) return cudaErrorInvalidValue;
   allocation->free_is_queued = true;
-  operation = operation_begin(cudaGraphNodeTypeMemFree);
+  operation = operation_begin(&FREE_OPERATION);
   operation.allocation = allocation_retain(allocation);
   return stream_enqueue(stream, &operation);
 }

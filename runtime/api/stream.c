@@ -3,6 +3,7 @@
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
+#include "runtime/graph/issue.h"
 
 API(cudaStreamCreateWithPriority, (cudaStream_t *, handle), (unsigned, flags), (int, priority)) {
   if (!handle || (flags & ~cudaStreamNonBlocking)) return cudaErrorInvalidValue;
@@ -85,7 +86,7 @@ API_PTSZ(cudaStreamAddCallback, (cudaStream_t, handle), (cudaStreamCallback_t, c
   cudaError_t error = stream_use(handle, &stream);
   if (error) return error;
   if (stream->capture) return capture_invalidate(stream->capture);
-  Operation operation = operation_begin(cudaGraphNodeTypeHost);
+  Operation operation = operation_begin(&CALLBACK_OPERATION);
   operation.host = (HostCall){.stream_callback = callback, .stream = handle, .data = data};
   return stream_enqueue(stream, &operation);
 }
@@ -148,6 +149,7 @@ API_PTSZ(cudaStreamGetCaptureInfo, (cudaStream_t, handle), (enum cudaStreamCaptu
       capture->invalidated ? cudaStreamCaptureStatusInvalidated : cudaStreamCaptureStatusActive;
   if (id) *id = capture->id;
   if (graph) *graph = capture->graph;
+  capture_tidy_frontier(stream);
   if (dependencies) *dependencies = stream->frontier;
   if (count) *count = arrlenu(stream->frontier);
   if (edges) {

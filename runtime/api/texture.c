@@ -185,10 +185,12 @@ static cudaError_t destroy(unsigned long long handle, bool is_surface) {
   if (!handle) return cudaSuccess;
   Allocation *allocation = find(handle, is_surface);
   if (!allocation) return cudaErrorInvalidValue;
-  Operation operation = operation_begin(cudaGraphNodeTypeMemFree);
+  Operation operation = operation_begin(&FREE_OPERATION);
   operation.allocation = allocation_retain(allocation);
   allocation->free_is_queued = true;
-  streams_enqueue_after_all(allocation->device, &operation);
+  Task *task = task_create(&operation, 0);
+  streams_submit_after_all(allocation->device, &task->work);
+  work_release(&task->work);
   return cudaSuccess;
 }
 

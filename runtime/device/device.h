@@ -12,6 +12,13 @@ typedef struct Usage {
   _Atomic uint64_t current, high;
 } Usage;
 
+// The work of many streams, in a form that can be waited for without visiting each stream.
+typedef struct StreamGroup {
+  Work **recent;       // stb_ds array: the latest work of the streams that have been used lately
+  Work *joined;        // a marker that follows all the rest, that of destroyed streams too
+  uint64_t generation; // counts the times that `recent` was joined, and emptied
+} StreamGroup;
+
 // The API lock guards what is not atomic.
 typedef struct Device {
   int index;
@@ -27,8 +34,7 @@ typedef struct Device {
   uint32_t accessible_from; // a bit for each device that may use its memory
   Usage memory, graph_memory;
   Stream *legacy_stream;
-  Stream **streams;                            // stb_ds array, without the legacy stream
-  Work *retired_blocking, *retired_unblocking; // the work of destroyed streams
+  StreamGroup blocking, nonblocking; // the other streams
   Pool *default_pool, *current_pool;
 } Device;
 

@@ -5,8 +5,11 @@
 
 static Capture **captures;
 
+static void remove_stream(Stream *stream);
+
 static void join(Capture *capture, Stream *stream) {
   stream->capture = capture;
+  stream->leave_capture = remove_stream;
   arrput(capture->streams, stream);
 }
 
@@ -90,7 +93,7 @@ cudaError_t capture_end(Stream *stream, Graph **graph) {
   return error;
 }
 
-void capture_remove_stream(Stream *stream) {
+static void remove_stream(Stream *stream) {
   Capture *capture = stream->capture;
   size_t index = 0;
   while (capture->streams[index] != stream) index++;
@@ -109,6 +112,7 @@ bool capture_uses_graph(const Graph *graph) {
 }
 
 void capture_add(Stream *stream, const Operation *operation) {
+  capture_tidy_frontier(stream);
   Node *node =
       graph_add(stream->capture->graph, operation, stream->frontier, arrlenu(stream->frontier));
   node->hints = stream->hints;
@@ -117,13 +121,17 @@ void capture_add(Stream *stream, const Operation *operation) {
 }
 
 void capture_extend_frontier(Stream *stream, Node *const *nodes, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    if (node_find_dependency(&(Node){.dependencies = stream->frontier}, nodes[i]) < 0)
-      arrput(stream->frontier, nodes[i]);
+  for (size_t i = 0; i < count; i++) arrput(stream->frontier, nodes[i]);
+}
+
+void capture_tidy_frontier(Stream *stream) {
+  size_t count = nodes_drop_repeats(stream->frontier, arrlenu(stream->frontier));
+  if (stream->frontier) arrsetlen(stream->frontier, count);
 }
 
 void capture_record_event(Stream *stream, Event *event) {
   event_set(event, nullptr);
+  capture_tidy_frontier(stream);
   event->capture_id = stream->capture->id;
   for (size_t i = 0; i < arrlenu(stream->frontier); i++)
     arrput(event->frontier, stream->frontier[i]);
@@ -164,11 +172,12 @@ cudaError_t capture_invalidate(Capture *capture) {
 
 // A capture on one of the device's streams, or of its blocking streams.
 static Capture *capture_on_device(const Device *device, bool blocking_only) {
-  for (size_t i = 0; arrlen(captures) && i < arrlenu(device->streams); i++) {
-    const Stream *stream = device->streams[i];
-    if (stream->capture && !(blocking_only && (stream->flags & cudaStreamNonBlocking)))
-      return stream->capture;
-  }
+  for (size_t i = 0; i < arrlenu(captures); i++)
+    for (size_t k = 0; k < arrlenu(captures[i]->streams); k++) {
+      const Stream *stream = captures[i]->streams[k];
+      if (stream->device == device && !(blocking_only && (stream->flags & cudaStreamNonBlocking)))
+        return captures[i];
+    }
   return nullptr;
 }
 

@@ -19,12 +19,13 @@ struct Capture {
 cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph *graph,
                           Node *const *dependencies, size_t count);
 cudaError_t capture_end(Stream *stream, Graph **graph);
-void capture_remove_stream(Stream *stream);
 bool capture_uses_graph(const Graph *graph);
 
 // Takes over the operation.
 void capture_add(Stream *stream, const Operation *operation);
+// A frontier may name a node more than once, until it is tidied.
 void capture_extend_frontier(Stream *stream, Node *const *nodes, size_t count);
+void capture_tidy_frontier(Stream *stream);
 
 void capture_record_event(Stream *stream, Event *event);
 // For a stream that is capturing, or an event that was recorded in a capture.

@@ -5,13 +5,19 @@
 #include "runtime/device/handle.h"
 
 Graph *const *operation_graphs(const Operation *operation, size_t *count) {
-  if (operation->type == cudaGraphNodeTypeConditional) {
+  if (operation_type(operation) == cudaGraphNodeTypeConditional) {
     *count = arrlenu(operation->conditional.bodies);
     return operation->conditional.bodies;
   }
-  *count = operation->type == cudaGraphNodeTypeGraph;
+  *count = operation_type(operation) == cudaGraphNodeTypeGraph;
   return &operation->graph;
 }
+
+static void own_graph(Operation *copy) { copy->graph = graph_clone(copy->graph); }
+static void clear_graph(Operation *operation) { graph_destroy(operation->graph); }
+
+const OperationKind GRAPH_OPERATION = {"child graph", cudaGraphNodeTypeGraph, .own = own_graph,
+                                       .clear = clear_graph};
 
 Graph *graph_create(void) { return allocate_zeroed(1, sizeof(Graph)); }
 
@@ -34,7 +40,7 @@ Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependenc
   Node *node = allocate_zeroed(1, sizeof *node);
   *node = (Node){
       .graph = graph, .id = ++last_id, .index = arrlenu(graph->nodes), .operation = *operation};
-  for (size_t i = 0; i < count; i++) arrput(node->dependencies, dependencies[i]);
+  for (size_t i = 0; i < count; i++) node_add_dependency(node, dependencies[i]);
   arrput(graph->nodes, node);
   if (graph->is_named) publish_node(node);
   return node;
@@ -76,7 +82,7 @@ Graph *graph_clone(const Graph *graph) {
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
     Node **dependencies = graph->nodes[i]->dependencies;
     for (size_t k = 0; k < arrlenu(dependencies); k++)
-      arrput(clone->nodes[i]->dependencies, clone->nodes[dependencies[k]->index]);
+      node_add_dependency(clone->nodes[i], clone->nodes[dependencies[k]->index]);
   }
   copy_user_objects(clone, graph);
   for (size_t i = 0; i < arrlenu(graph->conditions); i++)
@@ -103,8 +109,13 @@ void graph_destroy(Graph *graph) {
   free(graph);
 }
 
+void node_add_dependency(Node *node, Node *dependency) {
+  arrput(node->dependencies, dependency);
+  dependency->has_had_dependents = true;
+}
+
 ptrdiff_t node_find_dependency(const Node *node, const Node *dependency) {
-  for (ptrdiff_t i = 0; i < arrlen(node->dependencies); i++)
+  for (ptrdiff_t i = 0; dependency->has_had_dependents && i < arrlen(node->dependencies); i++)
     if (node->dependencies[i] == dependency) return i;
   return -1;
 }
@@ -121,31 +132,51 @@ void graph_remove(Node *node) {
   free_node(node);
 }
 
+size_t nodes_drop_repeats(Node **nodes, size_t count) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    if (!nodes[i]->is_marked) nodes[kept++] = nodes[i];
+    nodes[i]->is_marked = true;
+  }
+  for (size_t i = 0; i < kept; i++) nodes[i]->is_marked = false;
+  return kept;
+}
+
 bool graph_has_nodes(const Graph *graph, Node *const *nodes, size_t count) {
   if (count && !nodes) return false;
-  for (size_t i = 0; i < count; i++) {
-    if (!handle_is(nodes[i], HANDLE_NODE) || nodes[i]->graph != graph) return false;
-    for (size_t k = 0; k < i; k++)
-      if (nodes[k] == nodes[i]) return false;
+  size_t good = 0;
+  for (; good < count; good++) {
+    Node *node = nodes[good];
+    if (!handle_is(node, HANDLE_NODE) || node->graph != graph || node->is_marked) break;
+    node->is_marked = true;
   }
-  return true;
+  for (size_t i = 0; i < good; i++) nodes[i]->is_marked = false;
+  return good == count;
+}
+
+// Ids grow in the order of creation, which a clone keeps. Nodes that were added to it come last.
+static int compare_original(const void *id, const void *element) {
+  uint64_t wanted = *(const uint64_t *)id, original = (*(Node *const *)element)->original;
+  return !original || wanted < original ? -1 : wanted > original;
 }
 
 Node *graph_find_clone(const Graph *graph, uint64_t original) {
-  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
-    Node *found = graph->nodes[i]->original == original ? graph->nodes[i] : nullptr;
+  size_t nodes = arrlenu(graph->nodes);
+  Node **own =
+      nodes ? bsearch(&original, graph->nodes, nodes, sizeof *own, compare_original) : nullptr;
+  Node *found = own ? *own : nullptr;
+  for (size_t i = 0; i < nodes && !found; i++) {
     size_t count;
     Graph *const *inner = operation_graphs(&graph->nodes[i]->operation, &count);
     for (size_t k = 0; k < count && !found; k++) found = graph_find_clone(inner[k], original);
-    if (found) return found;
   }
-  return nullptr;
+  return found;
 }
 
 bool graph_contains(const Graph *graph, unsigned types) {
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
     const Operation *operation = &graph->nodes[i]->operation;
-    if (types >> operation->type & 1) return true;
+    if (types >> operation_type(operation) & 1) return true;
     size_t count;
     Graph *const *inner = operation_graphs(operation, &count);
     for (size_t k = 0; k < count; k++)
@@ -187,7 +218,7 @@ Node **graph_sort(const Graph *graph) {
 void user_object_release(UserObject *object, uint64_t count) {
   // The record stays, with no references, since a worker cannot remove its handle.
   if ((object->references -= count) != 0) return;
-  Operation operation = {.type = cudaGraphNodeTypeHost,
+  Operation operation = {.kind = &CALLBACK_OPERATION,
                          .device = device_at(0),
                          .host = {.function = object->destroy, .data = object->data}};
   Task *task = task_create(&operation, 0);
@@ -199,7 +230,7 @@ static bool has_memory_node(const Graph *graph, enum cudaGraphNodeType type,
                             const Allocation *allocation) {
   for (size_t i = arrlenu(graph->nodes); i--;) {
     const Operation *operation = &graph->nodes[i]->operation;
-    if (operation->type == type && operation->allocation == allocation) return true;
+    if (operation_type(operation) == type && operation->allocation == allocation) return true;
   }
   return false;
 }
@@ -216,7 +247,7 @@ cudaError_t graph_prepare_free(Operation *operation, const Graph *graph, const v
        (own || has_memory_node(graph, cudaGraphNodeTypeMemFree, allocation))))
     return cudaErrorInvalidValue;
   *(own ? &allocation->freed_by_own_graph : &allocation->freed_by_other_graph) = true;
-  *operation = operation_begin(cudaGraphNodeTypeMemFree);
+  *operation = operation_begin(&FREE_OPERATION);
   operation->allocation = allocation_retain(allocation);
   return cudaSuccess;
 }

@@ -1,5 +1,5 @@
 // Graphs of operations. A graph that the program can name needs the API lock; the private copies
-// that executables and tasks hold have no handles, and need none.
+// that graph execs and tasks hold have no handles, and need none.
 #pragma once
 
 #include "runtime/stream/stream.h"
@@ -12,8 +12,10 @@ struct CUgraphNode_st {
   Operation operation;
   Hints hints;
   bool disabled;
-  Node **dependencies; // stb_ds array
-  void **arguments;    // what cudaGraphKernelNodeGetParams last gave out
+  bool has_had_dependents; // if not, no search for an edge from it is needed
+  bool is_marked;          // only while a list is searched for repeats
+  Node **dependencies;     // stb_ds array
+  void **arguments;        // what cudaGraphKernelNodeGetParams last gave out
 };
 
 typedef struct HeldObject {
@@ -49,6 +51,9 @@ Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependenc
 void graph_remove(Node *node);
 // Replaces the node's operation with one that it takes over.
 void node_set_operation(Node *node, const Operation *operation);
+void node_add_dependency(Node *node, Node *dependency);
+// Keeps the first of each, in order, and returns how many those are.
+size_t nodes_drop_repeats(Node **nodes, size_t count);
 // Its index among the node's dependencies, or -1.
 ptrdiff_t node_find_dependency(const Node *node, const Node *dependency);
 
@@ -72,6 +77,8 @@ enum {
 
 // The operation of a node that frees this graph memory, and is to be in `graph`.
 cudaError_t graph_prepare_free(Operation *operation, const Graph *graph, const void *pointer);
+
+extern const OperationKind GRAPH_OPERATION;
 
 // The graphs that an operation holds.
 Graph *const *operation_graphs(const Operation *operation, size_t *count);

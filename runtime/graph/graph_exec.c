@@ -4,47 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
-
-#include <pthread.h>
-
-typedef struct Condition {
-  unsigned value, default_value;
-  bool resets;
-} Condition;
-
-// A handle is an index in this table, plus one.
-static Condition *conditions;
-static pthread_mutex_t conditions_lock = PTHREAD_MUTEX_INITIALIZER;
-
-cudaGraphConditionalHandle condition_create(unsigned default_value, bool resets) {
-  pthread_mutex_lock(&conditions_lock);
-  arrput(conditions, ((Condition){default_value, default_value, resets}));
-  cudaGraphConditionalHandle handle = arrlenu(conditions);
-  pthread_mutex_unlock(&conditions_lock);
-  return handle;
-}
-
-bool condition_exists(cudaGraphConditionalHandle handle) {
-  pthread_mutex_lock(&conditions_lock);
-  bool exists = handle - 1 < arrlenu(conditions);
-  pthread_mutex_unlock(&conditions_lock);
-  return exists;
-}
-
-bool condition_set(cudaGraphConditionalHandle handle, unsigned value) {
-  if (!condition_exists(handle)) return false;
-  pthread_mutex_lock(&conditions_lock);
-  conditions[handle - 1].value = value;
-  pthread_mutex_unlock(&conditions_lock);
-  return true;
-}
-
-static Condition condition_get(cudaGraphConditionalHandle handle) {
-  pthread_mutex_lock(&conditions_lock);
-  Condition condition = conditions[handle - 1];
-  pthread_mutex_unlock(&conditions_lock);
-  return condition;
-}
+#include "runtime/stream/condition.h"
 
 typedef struct ConditionReset {
   Work work;
@@ -52,9 +12,7 @@ typedef struct ConditionReset {
 } ConditionReset;
 
 static void reset_condition(Work *work) {
-  cudaGraphConditionalHandle handle = ((ConditionReset *)work)->handle;
-  Condition condition = condition_get(handle);
-  if (condition.resets) condition_set(handle, condition.default_value);
+  condition_begin_launch(((ConditionReset *)work)->handle);
 }
 
 typedef struct Unfolding {
@@ -73,7 +31,7 @@ static Work *unfold(const Graph *graph, Work *start, const Unfolding *unfolding)
 
 static Work *unfold_node(const Node *node, Work ***earlier, const Unfolding *unfolding) {
   const Operation *operation = &node->operation;
-  enum cudaGraphNodeType type = node->disabled ? cudaGraphNodeTypeEmpty : operation->type;
+  enum cudaGraphNodeType type = node->disabled ? cudaGraphNodeTypeEmpty : operation_type(operation);
   bool has_event = (type == cudaGraphNodeTypeWaitEvent || type == cudaGraphNodeTypeEventRecord) &&
                    handle_is(operation->event, HANDLE_EVENT);
   if (has_event && type == cudaGraphNodeTypeWaitEvent) arrput(*earlier, operation->event->recorded);
@@ -127,9 +85,11 @@ static Work *unfold(const Graph *graph, Work *start, const Unfolding *unfolding)
   return end;
 }
 
-void conditional_run(Task *task) {
+// Submits the body that the condition selects, as children of the task.
+static void run_conditional(Task *task) {
+  if (!task_is_live(task)) return;
   Conditional *conditional = &task->operation.conditional;
-  unsigned value = condition_get(conditional->handle).value;
+  unsigned value = condition_value(conditional->handle);
   size_t choice = conditional->type == cudaGraphCondTypeSwitch ? value : !value;
   if (choice >= arrlenu(conditional->bodies)) return;
   // All rounds of a loop are children of its first, so that each is freed when it ends.
@@ -144,6 +104,23 @@ void conditional_run(Task *task) {
   }
   work_release(latest);
 }
+
+static void own_bodies(Operation *copy) {
+  Graph **bodies = copy->conditional.bodies;
+  copy->conditional.bodies = nullptr;
+  for (size_t i = 0; i < arrlenu(bodies); i++)
+    arrput(copy->conditional.bodies, graph_clone(bodies[i]));
+}
+
+static void clear_bodies(Operation *operation) {
+  for (size_t i = 0; i < arrlenu(operation->conditional.bodies); i++)
+    graph_destroy(operation->conditional.bodies[i]);
+  arrfree(operation->conditional.bodies);
+}
+
+const OperationKind CONDITIONAL_OPERATION = {"conditional",     cudaGraphNodeTypeConditional,
+                                             WORK_INLINE,       .run = run_conditional,
+                                             .own = own_bodies, .clear = clear_bodies};
 
 // A node that lies on a cycle, or null.
 static Node *find_cycle(const Graph *graph) {
@@ -171,14 +148,14 @@ static cudaGraphInstantiateResult check_nodes(const Graph *graph, bool restricte
                        1 << cudaGraphNodeTypeWaitEvent | 1 << cudaGraphNodeTypeEventRecord;
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
     const Operation *operation = &graph->nodes[i]->operation;
-    if (restricted && (forbidden >> operation->type & 1)) {
+    if (restricted && (forbidden >> operation_type(operation) & 1)) {
       *culprit = graph->nodes[i];
       return cudaGraphInstantiateNodeOperationNotSupported;
     }
     size_t count;
     Graph *const *inner = operation_graphs(operation, &count);
     for (size_t k = 0; k < count; k++) {
-      bool is_body = operation->type == cudaGraphNodeTypeConditional;
+      bool is_body = operation_type(operation) == cudaGraphNodeTypeConditional;
       cudaGraphInstantiateResult result = check_nodes(inner[k], restricted || is_body, culprit);
       if (result) return result;
     }
@@ -187,8 +164,8 @@ static cudaGraphInstantiateResult check_nodes(const Graph *graph, bool restricte
 }
 
 cudaGraphInstantiateResult graph_exec_check(const Graph *graph, bool for_device, Node **culprit) {
-  unsigned work =
-      1 << cudaGraphNodeTypeKernel | 1 << cudaGraphNodeTypeMemcpy | 1 << cudaGraphNodeTypeMemset;
+  unsigned work = 1 << cudaGraphNodeTypeKernel | 1 << cudaGraphNodeTypeMemcpy |
+                  1 << cudaGraphNodeTypeMemset | 1 << ROUTINE_NODE_TYPE;
   cudaGraphInstantiateResult result = check_nodes(graph, for_device, culprit);
   return !result && for_device && !graph_contains(graph, work) ? cudaGraphInstantiateError : result;
 }
@@ -200,10 +177,10 @@ static bool track_memory(const Graph *graph, bool frees_on_launch) {
   bool valid = true;
   for (size_t i = 0; i < arrlenu(sorted) && valid; i++) {
     const Operation *operation = &sorted[i]->operation;
-    if (operation->type == cudaGraphNodeTypeGraph)
+    if (operation_type(operation) == cudaGraphNodeTypeGraph)
       valid = track_memory(operation->graph, frees_on_launch);
-    if (!(MEMORY_NODE_TYPES >> operation->type & 1)) continue;
-    bool frees = operation->type == cudaGraphNodeTypeMemFree;
+    if (!(MEMORY_NODE_TYPES >> operation_type(operation) & 1)) continue;
+    bool frees = operation_type(operation) == cudaGraphNodeTypeMemFree;
     valid = operation->allocation->free_is_queued != frees || (!frees && frees_on_launch);
     if (valid) operation->allocation->free_is_queued = frees;
   }
@@ -237,7 +214,7 @@ cudaError_t graph_exec_launch(GraphExec *exec, Stream *stream) {
   Work *end = unfold(graph, stream_mark(stream, exec->last_launch), &unfolding);
   hold_user_objects(graph, &end, &unfolding);
   work_assign(&exec->last_launch, end);
-  work_assign(&stream->last, end);
+  stream_set_last(stream, end);
   work_release(end);
   return cudaSuccess;
 }
@@ -256,13 +233,13 @@ static bool is_same_place(const Region *was, const Region *is) {
 }
 
 bool graph_exec_can_change(const Operation *was, const Operation *is) {
-  if (is->type == cudaGraphNodeTypeMemcpy) {
+  if (operation_type(is) == cudaGraphNodeTypeMemcpy) {
     const Copy *old = &was->copy, *new = &is->copy;
     return is_same_place(&old->to, &new->to) && is_same_place(&old->from, &new->from) &&
            !old->parameters.dstArray == !new->parameters.dstArray &&
            !old->parameters.srcArray == !new->parameters.srcArray;
   }
-  if (is->type != cudaGraphNodeTypeMemset) return true;
+  if (operation_type(is) != cudaGraphNodeTypeMemset) return true;
   const Fill *old = &was->fill, *new = &is->fill;
   bool same_rows = old->size.width == new->size.width && old->to.row_pitch == new->to.row_pitch &&
                    old->element_bytes == new->element_bytes;
@@ -283,9 +260,10 @@ static cudaGraphExecUpdateResultInfo compare(const Graph *old, const Graph *new)
       if (before->dependencies[k]->index != after->dependencies[k]->index)
         return (Result){cudaGraphExecUpdateErrorTopologyChanged, after, after->dependencies[k]};
     const Operation *was = &before->operation, *is = &after->operation;
-    if (was->type != is->type)
+    if (was->kind != is->kind)
       return (Result){cudaGraphExecUpdateErrorNodeTypeChanged, after, nullptr};
-    if (is->type == cudaGraphNodeTypeKernel && was->kernel.cooperative != is->kernel.cooperative)
+    if (operation_type(is) == cudaGraphNodeTypeKernel &&
+        was->kernel.cooperative != is->kernel.cooperative)
       return (Result){cudaGraphExecUpdateErrorAttributesChanged, after, nullptr};
     size_t old_count, new_count;
     Graph *const *old_inner = operation_graphs(was, &old_count);

@@ -20,11 +20,4 @@ bool graph_exec_can_change(const Operation *was, const Operation *is);
 // Gives an executable's graph the parameters of another of the same shape.
 cudaGraphExecUpdateResultInfo graph_update(Graph **instance, const Graph *graph);
 
-// The value that steers conditional nodes. These are thread-safe.
-cudaGraphConditionalHandle condition_create(unsigned default_value, bool resets);
-bool condition_exists(cudaGraphConditionalHandle handle);
-// False if there is no such handle.
-bool condition_set(cudaGraphConditionalHandle handle, unsigned value);
-
-// Submits the body that the condition selects, as children of the task.
-void conditional_run(Task *task);
+extern const OperationKind CONDITIONAL_OPERATION;

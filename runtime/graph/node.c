@@ -5,6 +5,7 @@
 #include "runtime/device/handle.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/graph/graph_exec.h"
+#include "runtime/stream/condition.h"
 #include "runtime/stream/launch.h"
 
 #include <stdckdint.h>
@@ -77,12 +78,27 @@ static cudaError_t prepare_conditional(Conditional *conditional,
   return cudaSuccess;
 }
 
+static const OperationKind *const KINDS[] = {
+    [cudaGraphNodeTypeKernel] = &KERNEL_OPERATION,
+    [cudaGraphNodeTypeMemcpy] = &COPY_OPERATION,
+    [cudaGraphNodeTypeMemset] = &FILL_OPERATION,
+    [cudaGraphNodeTypeHost] = &CALLBACK_OPERATION,
+    [cudaGraphNodeTypeGraph] = &GRAPH_OPERATION,
+    [cudaGraphNodeTypeEmpty] = &EMPTY_OPERATION,
+    [cudaGraphNodeTypeWaitEvent] = &EVENT_WAIT_OPERATION,
+    [cudaGraphNodeTypeEventRecord] = &EVENT_RECORD_OPERATION,
+    [cudaGraphNodeTypeMemAlloc] = &ALLOCATE_OPERATION,
+    [cudaGraphNodeTypeMemFree] = &FREE_OPERATION,
+    [cudaGraphNodeTypeConditional] = &CONDITIONAL_OPERATION,
+};
+
 cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *parameters) {
   if (!parameters) return cudaErrorInvalidValue;
   bool is_memory =
       parameters->type == cudaGraphNodeTypeMemAlloc || parameters->type == cudaGraphNodeTypeMemFree;
   if (is_memory && graph->is_owned) return cudaErrorNotSupported;
-  *operation = operation_begin(parameters->type);
+  bool has_kind = (size_t)parameters->type < COUNT_OF(KINDS) && KINDS[parameters->type];
+  *operation = operation_begin(has_kind ? KINDS[parameters->type] : &EMPTY_OPERATION);
   switch (parameters->type) {
   case cudaGraphNodeTypeEmpty: return cudaSuccess;
   case cudaGraphNodeTypeKernel: return prepare_kernel(operation, &parameters->kernel);
@@ -114,19 +130,21 @@ static bool is_one_run(const Copy *copy) {
 
 // What an instantiated node allows when it is updated on its own.
 static bool instance_can_become(const Operation *was, const Operation *is) {
-  if (is->type == cudaGraphNodeTypeMemcpy && !(is_one_run(&was->copy) && is_one_run(&is->copy)))
+  if (operation_type(is) == cudaGraphNodeTypeMemcpy &&
+      !(is_one_run(&was->copy) && is_one_run(&is->copy)))
     return false;
-  if (is->type == cudaGraphNodeTypeMemset && extent_is_empty(is->fill.size)) return false;
+  if (operation_type(is) == cudaGraphNodeTypeMemset && extent_is_empty(is->fill.size)) return false;
   return graph_exec_can_change(was, is);
 }
 
 cudaError_t node_update(Node *node, NodeParameters *parameters) {
-  if (!parameters || parameters->type != node->operation.type) return cudaErrorInvalidValue;
+  if (!parameters || parameters->type != operation_type(&node->operation))
+    return cudaErrorInvalidValue;
   if (UNCLONABLE_NODE_TYPES >> parameters->type & 1) return cudaErrorNotSupported;
   Operation operation;
   cudaError_t error = node_prepare(&operation, node->graph, parameters);
   if (error) return error;
-  if (operation.type == cudaGraphNodeTypeKernel && node->operation.kernel.cooperative)
+  if (operation_type(&operation) == cudaGraphNodeTypeKernel && node->operation.kernel.cooperative)
     error = launch_make_cooperative(&operation.kernel);
   if (!node->graph->is_named && !instance_can_become(&node->operation, &operation))
     error = cudaErrorInvalidValue;
@@ -162,8 +180,8 @@ static struct cudaMemAllocNodeParamsV2 allocation_parameters(const Allocation *a
 NodeParameters node_parameters(Node *node) {
   const Operation *operation = &node->operation;
   const Fill *fill = &operation->fill;
-  NodeParameters result = {.type = operation->type};
-  switch (operation->type) {
+  NodeParameters result = {.type = operation_type(operation)};
+  switch (operation_type(operation)) {
   case cudaGraphNodeTypeKernel: result.kernel = kernel_parameters(node); break;
   case cudaGraphNodeTypeMemcpy: result.memcpy.copyParams = operation->copy.parameters; break;
   case cudaGraphNodeTypeMemset:

@@ -93,8 +93,10 @@ Allocation *allocation_map(Device *device, void *address, uint64_t size, void *s
   return allocation;
 }
 
-void allocation_add_variable(Device *device, Object *object) {
-  begin_life(add_record(ALLOCATION_VARIABLE, device, object, nullptr));
+Allocation *allocation_add_variable(Device *device, Object *object) {
+  Allocation *allocation = add_record(ALLOCATION_VARIABLE, device, object, nullptr);
+  begin_life(allocation);
+  return allocation;
 }
 
 void allocation_revive(Allocation *allocation) {
@@ -125,7 +127,10 @@ void allocation_release(Allocation *allocation) {
   if (allocation->object->owner == allocation) allocation->object->owner = nullptr;
   pthread_mutex_unlock(&lock);
   // Such a range may be registered or mapped again at once, and its storage is not ours to lose.
-  if (allocation->kind == ALLOCATION_REGISTERED || allocation->kind == ALLOCATION_VIRTUAL)
+  bool is_managed_variable =
+      allocation->kind == ALLOCATION_VARIABLE && allocation->object->kind == OBJECT_MANAGED;
+  if (allocation->kind == ALLOCATION_REGISTERED || allocation->kind == ALLOCATION_VIRTUAL ||
+      is_managed_variable)
     release_storage(allocation);
   else
     work_when_unused(release_storage, allocation);

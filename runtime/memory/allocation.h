@@ -57,7 +57,7 @@ Allocation *allocation_register(Device *device, void *host, uint64_t size);
 Allocation *allocation_map(Device *device, void *address, uint64_t size, void *storage,
                            uint32_t devices);
 // Takes charge of a module's variable.
-void allocation_add_variable(Device *device, Object *object);
+Allocation *allocation_add_variable(Device *device, Object *object);
 
 // Frees the memory. Kernels that are running keep its storage until they end.
 void allocation_free(Allocation *allocation, const HostStack *freed_at);

@@ -10,6 +10,8 @@
 #include "runtime/device/unsupported.h"
 #include "runtime/memory/allocation.h"
 
+#include <dlfcn.h>
+
 enum { VARIABLE_ALIGNMENT = 256 };
 
 typedef struct FatBinaryWrapper {
@@ -22,24 +24,30 @@ typedef struct VariableSymbol {
   void *shadow;
   const char *name;
   size_t size;
-  bool bound; // a managed variable, whose shadow now is its storage
+  Allocation *bound; // retained: of a managed variable, whose shadow now is its storage
 } VariableSymbol;
 
-typedef struct LoadedBinary {
+// Arrays are stb_ds arrays.
+struct DeviceCode {
+  _Atomic unsigned references;
   Binary *binary;
   Device *device;
   Module *module;
-  bool has_variables;
-} LoadedBinary;
+  _Atomic bool has_variables; // of any kind
+  Allocation **variables;     // retained; the managed ones are the binary's
+  void **unused_storage;      // see place_variable
+};
 
 struct CUlib_st {
+  _Atomic unsigned references; // the program's, and one for each DeviceCode
   const char *data;
   bool is_image; // loaded at run time, so the host has no copies of its variables
   KernelSymbol **kernels;
   VariableSymbol **variables;
   size_t constant_bytes;
   bool retired;
-  LoadedBinary loaded[]; // by device
+  HostStack unloaded_at;
+  DeviceCode *loaded[]; // by device
 };
 
 static Binary **binaries;
@@ -53,23 +61,71 @@ static struct {
 } *variables;
 
 static Binary *add_binary(const char *data) {
-  Binary *binary = allocate_zeroed(1, sizeof *binary + device_count() * sizeof(LoadedBinary));
+  Binary *binary = allocate_zeroed(1, sizeof *binary + device_count() * sizeof(DeviceCode *));
+  binary->references = 1;
   binary->data = data;
   arrput(binaries, binary);
   return binary;
+}
+
+static void free_variable(Allocation *variable, const Binary *binary) {
+  allocation_free(variable, &binary->unloaded_at);
+  allocation_release(variable);
+}
+
+static void binary_release(Binary *binary) {
+  if (--binary->references) return;
+  for (size_t i = 0; i < arrlenu(binary->kernels); i++) free(binary->kernels[i]);
+  for (size_t i = 0; i < arrlenu(binary->variables); i++) {
+    if (binary->variables[i]->bound) free_variable(binary->variables[i]->bound, binary);
+    free(binary->variables[i]);
+  }
+  arrfree(binary->kernels);
+  arrfree(binary->variables);
+  if (binary->is_image) free((char *)binary->data);
+  free(binary);
+}
+
+DeviceCode *device_code_retain(DeviceCode *code) {
+  code->references++;
+  return code;
+}
+
+void device_code_release(DeviceCode *code) {
+  if (!code || --code->references) return;
+  module_free(code->module);
+  for (size_t i = 0; i < arrlenu(code->variables); i++)
+    free_variable(code->variables[i], code->binary);
+  for (size_t i = 0; i < arrlenu(code->unused_storage); i++) free(code->unused_storage[i]);
+  arrfree(code->variables);
+  arrfree(code->unused_storage);
+  binary_release(code->binary);
+  free(code);
+}
+
+// A library unregisters its code both in dlclose and at exit, and after that a destructor may still
+// launch its kernels. So its binary goes only once the library is seen to be gone: nothing is
+// mapped there, or the same address is registered anew.
+static void unload_closed_libraries(const char *new_data) {
+  for (size_t i = arrlenu(binaries); i--;) {
+    Binary *binary = binaries[i];
+    if (binary->retired && (binary->data == new_data || !dladdr(binary->data, &(Dl_info){})))
+      binary_unload(binary);
+  }
 }
 
 Binary *binary_register(const void *wrapper) {
   const char *data = ((const FatBinaryWrapper *)wrapper)->data;
   if (arrlen(binaries) && arrlast(binaries)->data == data && !arrlast(binaries)->retired)
     return arrlast(binaries);
+  unload_closed_libraries(data);
   return add_binary(data);
 }
 
 void binary_add_kernel(Binary *binary, const void *stub, const char *name) {
   KernelSymbol *symbol =
       allocate_zeroed(1, sizeof *symbol + device_count() * sizeof(KernelInstance));
-  *symbol = (KernelSymbol){binary, name};
+  *symbol = (KernelSymbol){binary, name, stub};
   arrput(binary->kernels, symbol);
   const void *handle = symbol;
   if (stub) hmput(kernels, stub, symbol);
@@ -82,7 +138,7 @@ void binary_add_variable(Binary *binary, void *shadow, const char *name, size_t 
   *symbol = (VariableSymbol){.binary = binary, .shadow = shadow, .name = name, .size = size};
   arrput(binary->variables, symbol);
   const void *key = shadow;
-  hmput(variables, key, symbol);
+  if (!binary->is_image) hmput(variables, key, symbol);
   if (constant) binary->constant_bytes += size;
 }
 
@@ -99,28 +155,32 @@ static VariableSymbol *managed_symbol(Binary *binary, const Variable *variable) 
 }
 
 static uint64_t place_variable(void *context, const Variable *variable, uint8_t **storage) {
-  LoadedBinary *loaded = context;
+  DeviceCode *loaded = context;
+  loaded->has_variables = true;
   VariableSymbol *managed = managed_symbol(loaded->binary, variable);
   Object *object = nullptr;
   if (managed && !managed->bound)
     object = memory_adopt(OBJECT_MANAGED, managed->shadow, variable->size);
   if (managed && !object) {
     // Another module has initialised it, and the program may have changed it since.
-    *storage = keep(allocate_zeroed(1, variable->size));
+    *storage = allocate_zeroed(1, variable->size);
+    arrput(loaded->unused_storage, *storage);
     return (uint64_t)managed->shadow;
   }
-  if (managed) {
-    managed->bound = true;
-  } else {
+  if (!managed) {
     ObjectKind kind = variable->space == SPACE_CONSTANT ? OBJECT_CONSTANT : OBJECT_VARIABLE;
     object = memory_allocate(kind, variable->size);
     if (!object) return 0;
-    loaded->has_variables = true;
   }
   object->name = variable->name;
   object->declared = variable->declared;
   object->element_size = variable->element_size;
-  allocation_add_variable(loaded->device, object);
+  Allocation *allocation = allocation_retain(allocation_add_variable(loaded->device, object));
+  if (managed)
+    managed->bound = allocation;
+  else
+    arrput(loaded->variables, allocation);
+  if (managed && loaded->binary->is_image) allocation->details = managed->shadow;
   *storage = object->storage;
   return object->address;
 }
@@ -146,11 +206,13 @@ static const char *find_code(const char *data, size_t *size) {
 }
 
 static Module *binary_module(Binary *binary, const Device *device) {
-  LoadedBinary *loaded = &binary->loaded[device->index];
-  if (loaded->module) return loaded->module;
+  DeviceCode *loaded = binary->loaded[device->index];
+  if (loaded) return loaded->module;
   size_t size;
   const char *code = find_code(binary->data, &size);
-  *loaded = (LoadedBinary){.binary = binary, .device = device_at(device->index)};
+  loaded = binary->loaded[device->index] = allocate_zeroed(1, sizeof *loaded);
+  *loaded = (DeviceCode){.references = 1, .binary = binary, .device = device_at(device->index)};
+  binary->references++;
   char *error = nullptr;
   loaded->module = module_load(code, size, "the program", place_variable, loaded, &error);
   if (!loaded->module)
@@ -181,13 +243,28 @@ Binary *binary_load(const char *image, size_t size) {
   return binary;
 }
 
-// The modules stay, for work in flight.
 void binary_unload(Binary *binary) {
-  binary_retire(binary);
+  // Another library may have been loaded at the same addresses since.
   for (size_t i = 0; i < arrlenu(binary->kernels); i++) {
-    const void *handle = binary->kernels[i];
+    const void *handle = binary->kernels[i], *stub = binary->kernels[i]->stub;
     (void)hmdel(kernels, handle);
+    if (hmget(kernels, stub) == handle) (void)hmdel(kernels, stub);
   }
+  for (size_t i = 0; !binary->is_image && i < arrlenu(binary->variables); i++) {
+    const void *shadow = binary->variables[i]->shadow;
+    if (hmget(variables, shadow) == binary->variables[i]) (void)hmdel(variables, shadow);
+  }
+  size_t index = arrlenu(binaries) - 1;
+  while (binaries[index] != binary) index--;
+  arrdel(binaries, index);
+  host_stack_capture(&binary->unloaded_at);
+  for (int i = 0; i < device_count(); i++) device_code_release(binary->loaded[i]);
+  binary_release(binary);
+}
+
+DeviceCode *binary_hold_variables(const Binary *binary, const Device *device) {
+  DeviceCode *code = binary->loaded[device->index];
+  return code && code->has_variables ? device_code_retain(code) : nullptr;
 }
 
 KernelSymbol *const *binary_kernels(const Binary *binary) { return binary->kernels; }
@@ -199,14 +276,22 @@ const Object *binary_variable(Binary *binary, const char *name) {
 
 KernelSymbol *kernel_symbol_find(const void *function) { return hmget(kernels, function); }
 
+KernelInstance kernel_instance_of(Kernel *kernel, int shared_bytes_limit) {
+  uint32_t shared = kernel_shared_bytes(kernel);
+  int dynamic = shared < (uint32_t)shared_bytes_limit ? shared_bytes_limit - (int)shared : 0;
+  return (KernelInstance){.kernel = kernel,
+                          .static_shared_bytes = shared,
+                          .max_dynamic_shared_bytes = dynamic,
+                          .shared_carveout = cudaSharedmemCarveoutDefault};
+}
+
 KernelInstance *kernel_instance(KernelSymbol *symbol, const Device *device) {
   KernelInstance *instance = &symbol->instances[device->index];
   if (instance->kernel) return instance;
   Kernel *kernel = module_find_kernel(binary_module(symbol->binary, device), symbol->name);
   if (!kernel) return nullptr;
-  uint32_t shared = kernel_shared_bytes(kernel);
-  int dynamic = shared < BLOCK_SHARED_BYTES ? BLOCK_SHARED_BYTES - (int)shared : 0;
-  *instance = (KernelInstance){kernel, shared, dynamic, cudaSharedmemCarveoutDefault, 0};
+  *instance = kernel_instance_of(kernel, BLOCK_SHARED_BYTES);
+  instance->code = symbol->binary->loaded[device->index];
   return instance;
 }
 
@@ -230,13 +315,12 @@ unsigned binaries_architecture(void) {
 }
 
 void binaries_reset(const Device *device) {
-  static Module **superseded; // kept, for graphs may still name their kernels
   for (size_t i = 0; i < arrlenu(binaries); i++) {
     Binary *binary = binaries[i];
-    LoadedBinary *loaded = &binary->loaded[device->index];
-    if (loaded->has_variables && loaded->module) {
-      arrput(superseded, loaded->module);
-      loaded->module = nullptr;
+    DeviceCode **loaded = &binary->loaded[device->index];
+    if (*loaded && (*loaded)->variables) {
+      device_code_release(*loaded);
+      *loaded = nullptr;
     }
     for (size_t k = 0; k < arrlenu(binary->kernels); k++)
       binary->kernels[k]->instances[device->index].kernel = nullptr;

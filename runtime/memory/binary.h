@@ -4,17 +4,29 @@
 
 #include "runtime/device/device.h"
 
+// A binary's code and variables on one device. It lives on after the binary is unloaded, while any
+// launch or graph holds it. These two are thread-safe.
+typedef struct DeviceCode DeviceCode;
+DeviceCode *device_code_retain(DeviceCode *code);
+void device_code_release(DeviceCode *code);
+
 // What one device knows of a kernel.
 typedef struct KernelInstance {
   Kernel *kernel;
+  DeviceCode *code;
   uint32_t static_shared_bytes;
   int max_dynamic_shared_bytes, shared_carveout;
   unsigned set_as_function; // a bit for each attribute that cudaFuncSetAttribute has set
 } KernelInstance;
 
+// With default attributes, for a block that may have this much shared memory in all. It has no
+// code.
+KernelInstance kernel_instance_of(Kernel *kernel, int shared_bytes_limit);
+
 struct CUkern_st {
   Binary *binary;
   const char *name;
+  const void *stub;           // null in an image
   KernelInstance instances[]; // by device
 };
 
@@ -31,6 +43,8 @@ void binary_retire(Binary *binary);
 // image itself says where it ends. Null if it is cut short.
 Binary *binary_load(const char *image, size_t size);
 void binary_unload(Binary *binary);
+// Retains its code on the device if that has variables, which other work may be using. Else null.
+DeviceCode *binary_hold_variables(const Binary *binary, const Device *device);
 // An stb_ds array, which stays the binary's.
 KernelSymbol *const *binary_kernels(const Binary *binary);
 // On the current device; null if there is none of that name.

@@ -14,15 +14,13 @@
 enum { MOST_STAGED_BYTES = 256 << 20 };
 static _Atomic size_t staged_bytes;
 
-static thread_local const HostStack *volatile in_progress;
-
 // One side of a copy, as the API gives it.
 typedef struct Side {
   const Array *array;
   struct cudaPitchedPtr pointer;
   struct cudaPos position;
   bool must_be_on_device;
-  const char *verb;
+  bool is_written;
 } Side;
 
 CopyParameters copy_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -67,35 +65,6 @@ cudaError_t copy_from_symbol(CopyParameters *parameters, void *to, const void *s
   return error;
 }
 
-// From the first byte to the last; UINT64_MAX if that overflows.
-static uint64_t region_span(const Region *region, Extent size) {
-  uint64_t slices, rows, span;
-  bool overflow = ckd_mul(&slices, size.depth - 1, region->slice_pitch) ||
-                  ckd_mul(&rows, size.height - 1, region->row_pitch) ||
-                  ckd_add(&span, slices, rows) || ckd_add(&span, span, size.width);
-  return overflow ? UINT64_MAX : span;
-}
-
-static void report_range(const Region *region, uint64_t span, const char *subject, const char *verb,
-                         const HostStack *issued_at) {
-  const Object *object = region->object;
-  Finding finding = {.location = host_stack_locate(issued_at)};
-  char *description = object_describe(object);
-  if (object->freed) {
-    finding.kind = FINDING_USE_AFTER_FREE;
-    finding.message = format_string("%s %s %s, which was freed", subject, verb, description);
-    finding.advice = "free the memory after its last use";
-  } else {
-    finding.kind = FINDING_OUT_OF_BOUNDS;
-    finding.message = format_string("%s %s %lu bytes at offset %ld of %s", subject, verb, span,
-                                    (int64_t)(region->address - object->address), description);
-    finding.advice = "check the size, which is in bytes, against the allocation's";
-  }
-  free(description);
-  object_add_notes(object, &finding);
-  finding_report(&finding);
-}
-
 // A GPU refuses this with an error code too, so it is only worth a warning.
 static void warn_of_host_pointer(const char *verb, const HostStack *issued_at) {
   if (!run_options()->checks) return;
@@ -127,9 +96,9 @@ static bool range_fits(size_t start, size_t length, size_t limit) {
   return start <= limit && length <= limit - start;
 }
 
-static cudaError_t check_region(Region *region, Extent size, const Side *side) {
+static cudaError_t check_region(const Region *region, const Side *side) {
   Object *object = region->object;
-  uint64_t span = region_span(region, size);
+  uint64_t span = region_span(region);
   if (object) {
     // Graph memory is allocated by work that may be still to run.
     bool exists = allocation_or_reservation_at((void *)region->address) || !object->freed;
@@ -142,9 +111,9 @@ static cudaError_t check_region(Region *region, Extent size, const Side *side) {
   HostStack stack;
   host_stack_capture(&stack);
   if (object)
-    report_range(region, span, host_thread()->call, side->verb, &stack);
+    region_report(region, host_thread()->call, &stack);
   else
-    warn_of_host_pointer(side->verb, &stack);
+    warn_of_host_pointer(side->is_written ? "writes" : "reads", &stack);
   return cudaErrorInvalidValue;
 }
 
@@ -164,6 +133,11 @@ static cudaError_t resolve_array(Region *region, const Side *side, Extent size) 
 }
 
 static cudaError_t resolve(Region *region, const Side *side, Extent size) {
+  *region = (Region){.width = size.width,
+                     .height = size.height,
+                     .depth = size.depth,
+                     .is_read = !side->is_written,
+                     .is_written = side->is_written};
   if (side->array) return resolve_array(region, side, size);
   struct cudaPitchedPtr pointer = side->pointer;
   struct cudaPos at = side->position;
@@ -176,7 +150,7 @@ static cudaError_t resolve(Region *region, const Side *side, Extent size) {
   region->slice_pitch = pointer.pitch * pointer.ysize;
   region->address =
       (uint64_t)pointer.ptr + at.z * region->slice_pitch + at.y * region->row_pitch + at.x;
-  return check_region(region, size, side);
+  return check_region(region, side);
 }
 
 cudaError_t copy_prepare(Copy *copy, const CopyParameters *parameters) {
@@ -185,9 +159,9 @@ cudaError_t copy_prepare(Copy *copy, const CopyParameters *parameters) {
   if ((unsigned)kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
   bool within_device = kind == cudaMemcpyDeviceToDevice;
   Side sides[] = {{parameters->dstArray, parameters->dstPtr, parameters->dstPos,
-                   within_device || kind == cudaMemcpyHostToDevice, "writes"},
+                   within_device || kind == cudaMemcpyHostToDevice, true},
                   {parameters->srcArray, parameters->srcPtr, parameters->srcPos,
-                   within_device || kind == cudaMemcpyDeviceToHost, "reads"}};
+                   within_device || kind == cudaMemcpyDeviceToHost, false}};
   size_t texel_bytes = 0;
   for (size_t i = 0; i < COUNT_OF(sides); i++) {
     const Array *array = sides[i].array;
@@ -212,39 +186,40 @@ cudaError_t fill_prepare(Fill *fill, struct cudaPitchedPtr to, Extent size, uint
   *fill = (Fill){.size = size, .value = value, .element_bytes = element_bytes};
   if (extent_is_empty(size)) return cudaSuccess;
   if ((uint64_t)to.ptr % element_bytes) return cudaErrorInvalidValue;
-  Side side = {.pointer = to, .must_be_on_device = true, .verb = "writes"};
+  Side side = {.pointer = to, .must_be_on_device = true, .is_written = true};
   return resolve(&fill->to, &side, size) ? cudaErrorInvalidValue : cudaSuccess;
 }
 
-static uint64_t row_address(const Region *region, Extent size, size_t row) {
-  return region->address + row / size.height * region->slice_pitch +
-         row % size.height * region->row_pitch;
+static void copy_regions(const Routine *routine) {
+  const Region *to = &routine->regions[0], *from = &routine->regions[1];
+  const uint8_t *staged = routine->arguments;
+  for (size_t row = 0; row < region_row_count(to); row++)
+    memmove(region_row(to, row), staged ? staged + row * to->width : region_row(from, row),
+            to->width);
 }
 
-static uint64_t offset_in(const Region *region, uint64_t address) {
-  return region->object ? address - region->object->address : 0;
+Routine copy_as_routine(Copy *copy) {
+  return (Routine){"a copy", ROUTINE_COPIES, copy->sides,
+                   2,        copy_regions,   .arguments = copy->staged};
 }
-
-static uint8_t *storage_at(const Region *region, uint64_t address) {
-  return region->object ? region->object->storage + offset_in(region, address) : (uint8_t *)address;
-}
-
-const HostStack *copy_in_progress(void) { return in_progress; }
 
 static size_t copy_bytes(const Copy *copy) {
   return copy->size.width * copy->size.height * copy->size.depth;
 }
 
 bool copy_stage(Copy *copy, const HostStack *issued_at) {
-  Extent size = copy->size;
-  if (staged_bytes + copy_bytes(copy) <= MOST_STAGED_BYTES) copy->staged = malloc(copy_bytes(copy));
-  if (!copy->staged) return false;
+  uint8_t *staged =
+      staged_bytes + copy_bytes(copy) <= MOST_STAGED_BYTES ? malloc(copy_bytes(copy)) : nullptr;
+  if (!staged) return false;
   staged_bytes += copy_bytes(copy);
-  in_progress = issued_at;
-  for (size_t row = 0; row < size.height * size.depth; row++)
-    memcpy(copy->staged + row * size.width,
-           storage_at(&copy->from, row_address(&copy->from, size, row)), size.width);
-  in_progress = nullptr;
+  Copy staging = *copy;
+  staging.to.object = nullptr;
+  staging.to.address = (uint64_t)staged;
+  staging.to.row_pitch = copy->size.width;
+  staging.to.slice_pitch = copy->size.width * copy->size.height;
+  Routine routine = copy_as_routine(&staging);
+  routine_call(&routine, issued_at);
+  copy->staged = staged;
   return true;
 }
 
@@ -253,61 +228,19 @@ void copy_clear(Copy *copy) {
   free(copy->staged);
 }
 
-// Finds the object again: a graph may run long after its memory, and even the record of that, has
-// gone.
-static bool refresh(Region *region, Extent size, const char *subject, const char *verb,
-                    const HostStack *issued_at) {
-  if (!region->object) return true;
-  region->object = allocation_object_at(region->address);
-  if (!region->object) return !memory_is_device_address(region->address);
-  uint64_t span = region_span(region, size);
-  if (object_holds(region->object, region->address, span)) return true;
-  report_range(region, span, subject, verb, issued_at);
-  return false;
-}
-
-bool copy_run(Copy *copy, const WorkOrder *order, const HostStack *issued_at) {
-  if (!refresh(&copy->to, copy->size, "a copy", "writes", issued_at) ||
-      !refresh(&copy->from, copy->size, "a copy", "reads", issued_at))
-    return false;
-  Extent size = copy->size;
-  Transfer transfer = {.to = copy->to.object,
-                       .from = copy->from.object,
-                       .size = size.width,
-                       .order = *order,
-                       .issued_at = issued_at};
-  for (size_t row = 0; size.width && row < size.height * size.depth; row++) {
-    uint64_t to = row_address(&copy->to, size, row), from = row_address(&copy->from, size, row);
-    in_progress = issued_at;
-    memmove(storage_at(&copy->to, to),
-            copy->staged ? copy->staged + row * size.width : storage_at(&copy->from, from),
-            size.width);
-    in_progress = nullptr;
-    transfer.to_offset = offset_in(&copy->to, to);
-    transfer.from_offset = offset_in(&copy->from, from);
-    engine_transfer(run_engine(), &transfer);
-  }
-  return true;
-}
-
-bool fill_run(Fill *fill, const WorkOrder *order, const HostStack *issued_at) {
-  if (!refresh(&fill->to, fill->size, "a memset", "writes", issued_at)) return false;
-  Extent size = fill->size;
-  Transfer transfer = {.to = fill->to.object,
-                       .size = size.width,
-                       .fill = true,
-                       .order = *order,
-                       .issued_at = issued_at};
-  for (size_t row = 0; size.width && row < size.height * size.depth; row++) {
-    uint64_t address = row_address(&fill->to, size, row);
-    uint8_t *bytes = storage_at(&fill->to, address);
+static void fill_region(const Routine *routine) {
+  const Fill *fill = routine->arguments;
+  size_t width = fill->to.width;
+  for (size_t row = 0; row < region_row_count(&fill->to); row++) {
+    uint8_t *bytes = region_row(&fill->to, row);
     if (fill->element_bytes == 1)
-      memset(bytes, (uint8_t)fill->value, size.width);
+      memset(bytes, (uint8_t)fill->value, width);
     else
-      for (size_t i = 0; i < size.width; i += fill->element_bytes)
+      for (size_t i = 0; i < width; i += fill->element_bytes)
         memcpy(bytes + i, &fill->value, fill->element_bytes);
-    transfer.to_offset = offset_in(&fill->to, address);
-    engine_transfer(run_engine(), &transfer);
   }
-  return true;
+}
+
+Routine fill_as_routine(Fill *fill) {
+  return (Routine){"a memset", ROUTINE_FILLS, &fill->to, 1, fill_region, .arguments = fill};
 }

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "runtime/device/device.h"
-
-// Rows of bytes in one object, or in ordinary host memory when that is null.
-typedef struct Region {
-  Object *object;
-  uint64_t address, row_pitch, slice_pitch;
-} Region;
+#include "runtime/memory/routine.h"
 
 typedef struct Copy {
   CopyParameters parameters; // as issued
-  Region to, from;
+  union {
+    struct {
+      Region to, from;
+    };
+    Region sides[2];
+  };
   Extent size;     // its width is in bytes
   uint8_t *staged; // the source as it was when the copy was issued, or null
 } Copy;
@@ -40,12 +40,9 @@ cudaError_t fill_prepare(Fill *fill, struct cudaPitchedPtr to, Extent size, uint
 bool copy_stage(Copy *copy, const HostStack *issued_at);
 void copy_clear(Copy *copy);
 
-// Where the copy that this thread is doing was issued, or null. Safe in a signal handler.
-const HostStack *copy_in_progress(void);
-
-// False, after reporting it, if the memory has been freed meanwhile.
-bool copy_run(Copy *copy, const WorkOrder *order, const HostStack *issued_at);
-bool fill_run(Fill *fill, const WorkOrder *order, const HostStack *issued_at);
+// These borrow their argument, so they are for running and not for cloning.
+Routine copy_as_routine(Copy *copy);
+Routine fill_as_routine(Fill *fill);
 
 static inline bool extent_is_empty(Extent size) {
   return !size.width || !size.height || !size.depth;

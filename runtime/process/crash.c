@@ -9,7 +9,7 @@
 #include "interp/run/overdue.h"
 #include "interp/run/run.h"
 #include "runtime/memory/allocation.h"
-#include "runtime/memory/copy.h"
+#include "runtime/memory/routine.h"
 #include "runtime/process/process.h"
 
 #include <errno.h>
@@ -91,8 +91,8 @@ static void handle_crash(int number, siginfo_t *information, void *context) {
     overdue_watch(run_engine(), SIGNAL_STATUS_BASE + number, number);
     if (is_host_access)
       report_host_access(address);
-    else if (is_access && copy_in_progress())
-      report_bad_copy(address, copy_in_progress());
+    else if (is_access && routine_in_progress())
+      report_bad_copy(address, routine_in_progress());
     int status = process_conclude_suddenly(SIGNAL_STATUS_BASE + number);
     if (is_host_access || status != SIGNAL_STATUS_BASE + number) fflush(stdout);
     if (status != SIGNAL_STATUS_BASE + number) _exit(status);

@@ -51,7 +51,7 @@ typedef struct WorkQueue {
   uint64_t starts;
 
   // The host.
-  VectorClock host_clock; // one for all its threads, whose own synchronisation cusim cannot see
+  VectorClock *host_clock; // one for all its threads, whose own synchronisation cusim cannot see
   bool shares_memory;
   bool is_issuing;   // a thread is in a call that has submitted work, and may submit more
   unsigned blocked;  // threads that wait for work that is not done

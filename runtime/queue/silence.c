@@ -4,6 +4,7 @@
 // Polling cannot be told from other host code, so this goes by how long the pause has been (see
 // HostPause). A pause changes nothing unless it is long and work is waiting.
 #include "interp/base/thread.h"
+#include "interp/observe/race/host.h"
 #include "interp/report/notice.h"
 #include "runtime/queue/host_state.h"
 #include "runtime/queue/queue.h"
@@ -23,6 +24,7 @@ static void start_what_was_put_off(bool signallers_only) {
                 "work off; orders in which it runs later are not tried");
     queue.defers = false;
   }
+  host_guard_open(OTHERS_MAY_ACT);
   if (!signallers_only || !queue.defers) rank_all();
   while (queue.unranked_signallers) rank_next();
   run_ready();

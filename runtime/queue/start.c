@@ -34,7 +34,10 @@ static Work *take_ready(void) {
 }
 
 static void begin_run(Work *work) {
-  host_guard_open();
+  if (work->kind == WORK_CALLBACK)
+    host_guard_open(OTHERS_MAY_ACT);
+  else
+    host_guard_begin_work();
   work->started = ++queue.starts;
   work->older = queue.newest_running;
   *(work->older ? &work->older->newer : &queue.oldest_running) = work;

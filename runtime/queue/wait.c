@@ -44,6 +44,7 @@ static void advance(void) {
     while (rank_by_chance(1)) {
     }
     settle(0);
+    if (queue.oldest_running && !queue.draining) host_guard_open(HOST_GOES_ON);
   } else if (queue.unfinished >= QUEUE_LIMIT) {
     settle(QUEUE_LIMIT / 2);
   } else {
@@ -53,11 +54,22 @@ static void advance(void) {
 }
 
 static void guard_shared_memory(void) {
+  static VectorClock *guards_clock;
   queue_lock();
-  if (queue.shares_memory && !queue.oldest_running && queue.sees_host_faults())
-    host_guard_close(queue.host_clock, arrlenu(queue.host_clock));
-  else
-    host_guard_open();
+  if (!queue.shares_memory) {
+    queue_unlock();
+    return;
+  }
+  if (queue.oldest_running) {
+    host_guard_open(OTHERS_MAY_ACT); // another thread's work, or what this one has been let go past
+  } else if (!queue.sees_host_faults()) {
+    host_guard_open(FAULTS_ARE_UNSEEN);
+  } else {
+    host_guard_close(queue.host_clock);
+    // The guard borrows it until the next time.
+    vector_clock_clear(&guards_clock);
+    vector_clock_join(&guards_clock, queue.host_clock);
+  }
   queue_unlock();
 }
 

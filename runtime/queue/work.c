@@ -26,7 +26,7 @@ Work *work_retain(Work *work) {
 
 void work_release(Work *work) {
   if (!work || --work->references) return;
-  arrfree(work->clock);
+  vector_clock_clear(&work->clock);
   free(work);
 }
 

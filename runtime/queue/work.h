@@ -33,7 +33,7 @@ struct Work {
   Work *parent, *first_dependent, **more_dependents;
   Work *older, *newer; // among the running
   Work *next_callback;
-  VectorClock clock;
+  VectorClock *clock;
 };
 
 // The race check closes pages to host code only while `sees_host_faults` says that it may.

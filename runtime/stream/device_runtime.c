@@ -9,7 +9,7 @@
 #include "interp/exec/observer.h"
 #include "interp/sched/device.h"
 #include "runtime/device/properties.h"
-#include "runtime/graph/graph_exec.h"
+#include "runtime/stream/condition.h"
 #include "runtime/stream/launch.h"
 
 #include <pthread.h>
@@ -74,9 +74,9 @@ static cudaError_t give_word(const LaneCall *call, uint64_t value) {
   return give(call, &value, sizeof value);
 }
 
-static Operation begin(const LaneCall *call, enum cudaGraphNodeType type) {
+static Operation begin(const LaneCall *call, const OperationKind *kind) {
   const Operation *parent = &task_of(call)->operation;
-  return (Operation){.type = type, .device = parent->device, .issued_at = parent->issued_at};
+  return (Operation){.kind = kind, .device = parent->device, .issued_at = parent->issued_at};
 }
 
 static bool was_created(const LaneCall *call, uint64_t handle) {
@@ -101,9 +101,7 @@ static cudaError_t enqueue(const LaneCall *call, ChildLaunch request) {
 static cudaError_t find_kernel(const LaneCall *call, uint64_t address, KernelInstance *instance) {
   Kernel *kernel = module_kernel_at_address(call->gang->block->launch->kernel->module, address);
   if (!kernel) return cudaErrorInvalidDeviceFunction;
-  uint32_t shared = kernel_shared_bytes(kernel);
-  *instance = (KernelInstance){kernel, shared, BLOCK_SHARED_BYTES_OPT_IN - (int)shared,
-                               cudaSharedmemCarveoutDefault, 0};
+  *instance = kernel_instance_of(kernel, BLOCK_SHARED_BYTES_OPT_IN);
   return cudaSuccess;
 }
 
@@ -136,10 +134,11 @@ static uint64_t launch_kernel(const LaneCall *call) {
   if (!error) {
     size_t size = instance.kernel->parameter_bytes;
     child.kernel = instance.kernel;
+    child.code = device_code_retain(task_of(call)->operation.kernel.code);
     child.parameters = allocate_zeroed(size, 1);
     if (buffer)
       memcpy(child.parameters, buffer->storage, size < buffer->size ? size : buffer->size);
-    Operation operation = begin(call, cudaGraphNodeTypeKernel);
+    Operation operation = begin(call, &KERNEL_OPERATION);
     operation.kernel = child;
     error = enqueue(call, (ChildLaunch){operation, arguments[5], 0});
   }
@@ -166,26 +165,26 @@ static uint64_t destroy_handle(const LaneCall *call) {
   return was_created(call, call->arguments[0]) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-static cudaError_t use_event(const LaneCall *call, enum cudaGraphNodeType type, uint64_t stream,
+static cudaError_t use_event(const LaneCall *call, const OperationKind *kind, uint64_t stream,
                              uint64_t event) {
   if (!was_created(call, event) || stream == STREAM_TAIL || stream == STREAM_FIRE_AND_FORGET)
     return cudaErrorInvalidValue;
-  return enqueue(call, (ChildLaunch){begin(call, type), stream, event});
+  return enqueue(call, (ChildLaunch){begin(call, kind), stream, event});
 }
 
 static uint64_t record_event(const LaneCall *call) {
-  return use_event(call, cudaGraphNodeTypeEventRecord, call->arguments[1], call->arguments[0]);
+  return use_event(call, &EVENT_RECORD_OPERATION, call->arguments[1], call->arguments[0]);
 }
 
 static uint64_t wait_event(const LaneCall *call) {
-  return use_event(call, cudaGraphNodeTypeWaitEvent, call->arguments[0], call->arguments[1]);
+  return use_event(call, &EVENT_WAIT_OPERATION, call->arguments[0], call->arguments[1]);
 }
 
 static cudaError_t enqueue_copy(const LaneCall *call, CopyParameters parameters, uint64_t stream) {
   if (parameters.srcArray || parameters.dstArray) return cudaErrorInvalidValue;
   if (parameters.kind == cudaMemcpyDefault) parameters.kind = cudaMemcpyDeviceToDevice;
   if (parameters.kind != cudaMemcpyDeviceToDevice) return cudaErrorInvalidMemcpyDirection;
-  Operation operation = begin(call, cudaGraphNodeTypeMemcpy);
+  Operation operation = begin(call, &COPY_OPERATION);
   return copy_prepare(&operation.copy, &parameters)
              ?: enqueue(call, (ChildLaunch){operation, stream, 0});
 }
@@ -213,7 +212,7 @@ static uint64_t copy_3d(const LaneCall *call) {
 
 static cudaError_t enqueue_fill(const LaneCall *call, struct cudaPitchedPtr to, Extent size,
                                 uint8_t value, uint64_t stream) {
-  Operation operation = begin(call, cudaGraphNodeTypeMemset);
+  Operation operation = begin(call, &FILL_OPERATION);
   return fill_prepare(&operation.fill, to, size, value, 1)
              ?: enqueue(call, (ChildLaunch){operation, stream, 0});
 }
@@ -423,7 +422,7 @@ typedef struct Latest {
 
 static Work *submit_request(Task *parent, ChildLaunch *request, Latest **latest, Work *also) {
   Work *earlier[] = {hmget(*latest, request->stream), also};
-  if (request->operation.type == cudaGraphNodeTypeWaitEvent)
+  if (operation_type(&request->operation) == cudaGraphNodeTypeWaitEvent)
     earlier[1] = hmget(*latest, request->event);
   Work *work;
   if (request->event) {
@@ -433,7 +432,8 @@ static Work *submit_request(Task *parent, ChildLaunch *request, Latest **latest,
     work_submit(work, earlier, COUNT_OF(earlier), &parent->work);
   }
   if (request->stream != STREAM_FIRE_AND_FORGET) hmput(*latest, request->stream, work);
-  if (request->operation.type == cudaGraphNodeTypeEventRecord) hmput(*latest, request->event, work);
+  if (operation_type(&request->operation) == cudaGraphNodeTypeEventRecord)
+    hmput(*latest, request->event, work);
   return work;
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/stream/launch.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/decode/module.h"
 #include "interp/run/run.h"
 #include "interp/sched/device.h"
@@ -102,7 +103,8 @@ cudaError_t launch_prepare(Operation *operation, KernelCall call, size_t shared_
     free(call.parameters);
     return cudaErrorInvalidValue;
   }
-  *operation = operation_begin(cudaGraphNodeTypeKernel);
+  *operation = operation_begin(&KERNEL_OPERATION);
+  call.code = device_code_retain(instance->code);
   operation->kernel = call;
   return cudaSuccess;
 }
@@ -123,8 +125,8 @@ static bool may_reach_host(const Op *op) {
          (op->access.order != ORDER_PLAIN && op->access.scope == SCOPE_SYSTEM);
 }
 
-bool launch_may_signal_host(Kernel *kernel) {
-  const Program *program = kernel_program(kernel, DECODE_PLAIN);
+static bool may_signal_host(const Operation *operation) {
+  const Program *program = kernel_program(operation->kernel.kernel, DECODE_PLAIN);
   for (size_t i = 0; i < program->function_count; i++) {
     const Op *ops = program->functions[i] ? program->functions[i]->ops : nullptr;
     for (size_t k = 0; k < arrlenu(ops); k++)
@@ -169,11 +171,10 @@ static void launch_finished(Launch *launch) {
   end_task(task);
 }
 
-void launch_run(Work *work) {
-  Task *task = (Task *)work;
+static void run_kernel(Task *task) {
   const KernelCall *call = &task->operation.kernel;
   const Device *device = task->operation.device;
-  if (device->fault || work_is_cancelled()) {
+  if (!task_is_live(task)) {
     end_task(task);
     return;
   }
@@ -187,10 +188,30 @@ void launch_run(Work *work) {
                           .stack_limit = device->limits[cudaLimitStackSize],
                           .heap_limit = device->limits[cudaLimitMallocHeapSize],
                           .print_limit = device->limits[cudaLimitPrintfFifoSize],
-                          .order = work->order,
+                          .order = task->work.order,
                           .launched_at = task->operation.issued_at,
                           .finished = launch_finished,
                           .call_external = device_runtime_call,
                           .context = task};
   engine_submit(run_engine(), &task->launch);
 }
+
+static void own_kernel_call(Operation *copy) {
+  KernelCall *call = &copy->kernel;
+  call->parameters =
+      (uint8_t *)copy_string((const char *)call->parameters, call->kernel->parameter_bytes);
+  device_code_retain(call->code);
+}
+
+static void clear_kernel_call(Operation *operation) {
+  free(operation->kernel.parameters);
+  device_code_release(operation->kernel.code);
+}
+
+const OperationKind KERNEL_OPERATION = {"kernel",
+                                        cudaGraphNodeTypeKernel,
+                                        WORK_KERNEL,
+                                        .run = run_kernel,
+                                        .own = own_kernel_call,
+                                        .clear = clear_kernel_call,
+                                        .may_signal_host = may_signal_host};

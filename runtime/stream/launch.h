@@ -28,8 +28,4 @@ cudaError_t launch_prepare(Operation *operation, KernelCall call, size_t shared_
 // For the call of a graph's node. The caller holds the API lock.
 cudaError_t launch_make_cooperative(KernelCall *call);
 
-// Starts a kernel's task.
-void launch_run(Work *work);
-
-// Whether it has a volatile store, or an atomic or a fence of system scope.
-bool launch_may_signal_host(Kernel *kernel);
+extern const OperationKind KERNEL_OPERATION;

@@ -1,59 +1,65 @@
-// Copies operations, and runs each as a task.
+// Copies operations and runs each as a task, and defines the simple kinds.
 #include "runtime/stream/operation.h"
 
-#include "interp/base/containers.h"
-#include "interp/base/text.h"
 #include "interp/run/run.h"
 #include "runtime/device/output.h"
-#include "runtime/graph/graph_exec.h"
 #include "runtime/queue/drain.h"
-#include "runtime/stream/launch.h"
 
-Operation operation_begin(enum cudaGraphNodeType type) {
-  Operation operation = {.type = type, .device = device_current()};
+Operation operation_begin(const OperationKind *kind) {
+  Operation operation = {.kind = kind, .device = device_current()};
   host_stack_capture(&operation.issued_at);
+  return operation;
+}
+
+Operation operation_for_routine(const Routine *routine) {
+  Operation operation = operation_begin(&ROUTINE_OPERATION);
+  operation.routine = routine_clone(routine);
   return operation;
 }
 
 Operation operation_clone(const Operation *operation) {
   Operation clone = *operation;
-  switch (operation->type) {
-  case cudaGraphNodeTypeKernel:
-    clone.kernel.parameters = (uint8_t *)copy_string((const char *)operation->kernel.parameters,
-                                                     operation->kernel.kernel->parameter_bytes);
-    break;
-  case cudaGraphNodeTypeGraph: clone.graph = graph_clone(operation->graph); break;
-  case cudaGraphNodeTypeMemAlloc:
-  case cudaGraphNodeTypeMemFree: allocation_retain(clone.allocation); break;
-  case cudaGraphNodeTypeConditional:
-    clone.conditional.bodies = nullptr;
-    for (size_t i = 0; i < arrlenu(operation->conditional.bodies); i++)
-      arrput(clone.conditional.bodies, graph_clone(operation->conditional.bodies[i]));
-    break;
-  default: break;
-  }
+  if (clone.kind->own) clone.kind->own(&clone);
   return clone;
 }
 
 void operation_clear(Operation *operation) {
-  switch (operation->type) {
-  case cudaGraphNodeTypeKernel: free(operation->kernel.parameters); break;
-  case cudaGraphNodeTypeMemcpy: copy_clear(&operation->copy); break;
-  case cudaGraphNodeTypeGraph: graph_destroy(operation->graph); break;
-  case cudaGraphNodeTypeMemAlloc:
-  case cudaGraphNodeTypeMemFree: allocation_release(operation->allocation); break;
-  case cudaGraphNodeTypeConditional:
-    for (size_t i = 0; i < arrlenu(operation->conditional.bodies); i++)
-      graph_destroy(operation->conditional.bodies[i]);
-    arrfree(operation->conditional.bodies);
-    break;
-  default: break;
-  }
-  operation->type = cudaGraphNodeTypeEmpty;
+  if (operation->kind->clear) operation->kind->clear(operation);
+  operation->kind = &EMPTY_OPERATION;
 }
 
-static void call_host(const HostCall *call, cudaError_t fault) {
+static void run_task(Work *work) {
+  Task *task = (Task *)work;
+  bool ends_later = work->kind == WORK_KERNEL;
+  task->operation.kind->run(task);
+  if (!ends_later) operation_clear(&task->operation);
+}
+
+Task *task_create(const Operation *operation, uint64_t stream) {
+  const OperationKind *kind = operation->kind;
+  Task *task = (Task *)work_create(sizeof *task, kind->work, run_task);
+  task->operation = *operation;
+  task->work.order.stream = stream;
+  // Only a seed puts work off.
+  task->work.may_signal_host =
+      run_options()->seeded && kind->may_signal_host && kind->may_signal_host(operation);
+  return task;
+}
+
+bool task_is_live(const Task *task) {
+  return !task->operation.device->fault && !work_is_cancelled();
+}
+
+const OperationKind EMPTY_OPERATION = {.label = "empty", .node_type = cudaGraphNodeTypeEmpty};
+const OperationKind EVENT_RECORD_OPERATION = {.label = "record event",
+                                              .node_type = cudaGraphNodeTypeEventRecord};
+const OperationKind EVENT_WAIT_OPERATION = {.label = "wait for event",
+                                            .node_type = cudaGraphNodeTypeWaitEvent};
+
+static void run_callback(Task *task) {
   if (work_is_draining()) return;
+  const HostCall *call = &task->operation.host;
+  cudaError_t fault = task->operation.device->fault;
   output_flush();
   if (call->stream_callback)
     call->stream_callback(call->stream, fault, call->data);
@@ -61,41 +67,53 @@ static void call_host(const HostCall *call, cudaError_t fault) {
     call->function(call->data);
 }
 
-static void run_task(Work *work) {
-  Task *task = (Task *)work;
-  Operation *operation = &task->operation;
-  Device *device = operation->device;
-  bool live = !device->fault && !work_is_cancelled(), succeeded = true;
-  switch (operation->type) {
-  case cudaGraphNodeTypeMemcpy:
-    succeeded = !live || copy_run(&operation->copy, &work->order, &operation->issued_at);
-    break;
-  case cudaGraphNodeTypeMemset:
-    succeeded = !live || fill_run(&operation->fill, &work->order, &operation->issued_at);
-    break;
-  case cudaGraphNodeTypeHost: call_host(&operation->host, device->fault); break;
-  case cudaGraphNodeTypeMemAlloc: allocation_revive(operation->allocation); break;
-  case cudaGraphNodeTypeMemFree:
-    allocation_free(operation->allocation, &operation->issued_at);
-    break;
-  case cudaGraphNodeTypeConditional:
-    if (live) conditional_run(task);
-    break;
-  default: break;
-  }
-  if (!succeeded) device_fail(device, cudaErrorIllegalAddress);
-  operation_clear(operation);
+static bool always(const Operation *) { return true; }
+
+const OperationKind CALLBACK_OPERATION = {"host call", cudaGraphNodeTypeHost, WORK_CALLBACK,
+                                          .run = run_callback, .may_signal_host = always};
+
+static void own_allocation(Operation *copy) { allocation_retain(copy->allocation); }
+static void clear_allocation(Operation *operation) { allocation_release(operation->allocation); }
+static void run_allocation(Task *task) { allocation_revive(task->operation.allocation); }
+static void run_free(Task *task) {
+  allocation_free(task->operation.allocation, &task->operation.issued_at);
 }
 
-Task *task_create(const Operation *operation, uint64_t stream) {
-  WorkKind kind = WORK_INLINE;
-  if (operation->type == cudaGraphNodeTypeKernel) kind = WORK_KERNEL;
-  if (operation->type == cudaGraphNodeTypeHost) kind = WORK_CALLBACK;
-  Task *task = (Task *)work_create(sizeof *task, kind, kind == WORK_KERNEL ? launch_run : run_task);
-  task->operation = *operation;
-  task->work.order.stream = stream;
-  task->work.may_signal_host =
-      kind == WORK_CALLBACK || (kind == WORK_KERNEL && run_options()->seeded &&
-                                launch_may_signal_host(operation->kernel.kernel));
-  return task;
+const OperationKind ALLOCATE_OPERATION = {"allocate",
+                                          cudaGraphNodeTypeMemAlloc,
+                                          WORK_INLINE,
+                                          .run = run_allocation,
+                                          .own = own_allocation,
+                                          .clear = clear_allocation};
+const OperationKind FREE_OPERATION = {
+    "free",          cudaGraphNodeTypeMemFree, WORK_INLINE,
+    .run = run_free, .own = own_allocation,    .clear = clear_allocation};
+
+static void run_routine(const Task *task, Routine *routine) {
+  const Operation *operation = &task->operation;
+  if (task_is_live(task) && !routine_run(routine, &task->work.order, &operation->issued_at))
+    device_fail(operation->device, cudaErrorIllegalAddress);
 }
+
+static void run_copy(Task *task) {
+  Routine routine = copy_as_routine(&task->operation.copy);
+  run_routine(task, &routine);
+}
+
+static void run_fill(Task *task) {
+  Routine routine = fill_as_routine(&task->operation.fill);
+  run_routine(task, &routine);
+}
+
+static void run_own_routine(Task *task) { run_routine(task, &task->operation.routine); }
+static void clear_copy(Operation *operation) { copy_clear(&operation->copy); }
+static void own_routine(Operation *copy) { copy->routine = routine_clone(&copy->routine); }
+static void clear_routine(Operation *operation) { routine_clear(&operation->routine); }
+
+const OperationKind COPY_OPERATION = {"copy", cudaGraphNodeTypeMemcpy, WORK_INLINE, .run = run_copy,
+                                      .clear = clear_copy};
+const OperationKind FILL_OPERATION = {"fill", cudaGraphNodeTypeMemset, WORK_INLINE,
+                                      .run = run_fill};
+const OperationKind ROUTINE_OPERATION = {"library call",     ROUTINE_NODE_TYPE,
+                                         WORK_INLINE,        .run = run_own_routine,
+                                         .own = own_routine, .clear = clear_routine};

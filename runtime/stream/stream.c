@@ -3,7 +3,6 @@
 
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
-#include "runtime/graph/capture.h"
 #include "runtime/queue/wait.h"
 
 #include <pthread.h>
@@ -16,7 +15,6 @@ Stream *stream_create(Device *device, unsigned flags) {
   static uint64_t last_id;
   Stream *stream = allocate_zeroed(1, sizeof *stream);
   *stream = (Stream){.id = ++last_id, .device = device, .flags = flags, .hints = DEFAULT_HINTS};
-  arrput(device->streams, stream);
   return stream;
 }
 
@@ -29,18 +27,8 @@ Stream *stream_legacy(Device *device) {
 }
 
 void stream_destroy(Stream *stream) {
-  Device *device = stream->device;
-  if (stream->capture) capture_remove_stream(stream);
-  if (stream->last) {
-    Work **retired = is_blocking(stream) ? &device->retired_blocking : &device->retired_unblocking;
-    Work *both = work_join((Work *[]){*retired, stream->last}, 2, nullptr);
-    work_release(*retired);
-    *retired = both;
-    work_release(stream->last);
-  }
-  size_t index = 0;
-  while (device->streams[index] != stream) index++;
-  arrdel(device->streams, index);
+  if (stream->capture) stream->leave_capture(stream);
+  work_release(stream->last);
   handle_remove(stream);
   free(stream);
 }
@@ -87,34 +75,41 @@ cudaError_t stream_find(cudaStream_t handle, Stream **stream) {
   return cudaSuccess;
 }
 
-cudaError_t stream_use(cudaStream_t handle, Stream **stream) {
-  return stream_find(handle, stream) ?: capture_check_stream(*stream);
+// Returns, borrowed, a marker that follows all of the group's work; or null if it has had none.
+static Work *join_group(StreamGroup *group) {
+  if (!arrlen(group->recent)) return group->joined;
+  arrput(group->recent, group->joined);
+  group->joined = work_join(group->recent, arrlenu(group->recent), nullptr);
+  while (arrlen(group->recent)) work_release(arrpop(group->recent));
+  group->generation++;
+  return group->joined;
 }
 
-// What the legacy stream waits for; or, with `all`, the whole device. An stb_ds array.
-static Work **device_frontier(Device *device, bool all) {
-  Work **frontier = nullptr;
-  arrput(frontier, stream_legacy(device)->last);
-  arrput(frontier, device->retired_blocking);
-  if (all) arrput(frontier, device->retired_unblocking);
-  for (size_t i = 0; i < arrlenu(device->streams); i++)
-    if (all || is_blocking(device->streams[i])) arrput(frontier, device->streams[i]->last);
-  return frontier;
+void stream_set_last(Stream *stream, Work *work) {
+  // It bounds what is kept of streams that come and go with no wait for the whole device.
+  enum { MOST_RECENT = 1024 };
+  bool is_listed = stream->last;
+  work_assign(&stream->last, work);
+  if (!stream->id) return;
+  StreamGroup *group =
+      is_blocking(stream) ? &stream->device->blocking : &stream->device->nonblocking;
+  if (!is_listed || stream->recent_generation != group->generation) {
+    if (arrlen(group->recent) == MOST_RECENT) join_group(group);
+    stream->recent_generation = group->generation;
+    stream->recent_index = arrlenu(group->recent);
+    arrput(group->recent, nullptr);
+  }
+  work_assign(&group->recent[stream->recent_index], work);
 }
 
 void stream_append(Stream *stream, Work *work, Work *also) {
   Device *device = stream->device;
-  if (!stream->id && arrlen(device->streams)) {
-    Work **earlier = device_frontier(device, false);
-    arrput(earlier, also);
-    work_submit(work, earlier, arrlenu(earlier), nullptr);
-    arrfree(earlier);
-  } else {
-    Work *implicit = stream->id ? stream_legacy(device)->last : device->retired_blocking;
-    Work *earlier[] = {stream->last, also, is_blocking(stream) ? implicit : nullptr};
-    work_submit(work, earlier, COUNT_OF(earlier), nullptr);
-  }
-  work_assign(&stream->last, work);
+  Work *implicit = !stream->id           ? join_group(&device->blocking)
+                   : is_blocking(stream) ? stream_legacy(device)->last
+                                         : nullptr;
+  Work *earlier[] = {stream->last, also, implicit};
+  work_submit(work, earlier, COUNT_OF(earlier), nullptr);
+  stream_set_last(stream, work);
 }
 
 Work *stream_mark(Stream *stream, Work *also) {
@@ -124,49 +119,40 @@ Work *stream_mark(Stream *stream, Work *also) {
   return marker;
 }
 
-cudaError_t stream_enqueue(Stream *stream, Operation *operation) {
-  if (operation->type == cudaGraphNodeTypeKernel && operation->device != stream->device) {
-    operation_clear(operation);
-    return cudaErrorInvalidResourceHandle;
-  }
-  operation->device = stream->device;
-  if (stream->capture) {
-    capture_add(stream, operation);
-    return cudaSuccess;
-  }
+void stream_submit(Stream *stream, const Operation *operation) {
   Task *task = task_create(operation, stream->id);
   stream_append(stream, &task->work, nullptr);
   work_release(&task->work);
-  return cudaSuccess;
 }
 
-cudaError_t stream_enqueue_on(cudaStream_t handle, Operation *operation) {
-  Stream *stream;
-  cudaError_t error = stream_use(handle, &stream);
-  if (!error) return stream_enqueue(stream, operation);
-  operation_clear(operation);
-  return error;
+// What the legacy stream waits for; or, with `all`, the whole device. Entries may be null.
+typedef struct DeviceFrontier {
+  Work *works[3];
+} DeviceFrontier;
+
+static DeviceFrontier device_frontier(Device *device, bool all) {
+  return (DeviceFrontier){{stream_legacy(device)->last, join_group(&device->blocking),
+                           all ? join_group(&device->nonblocking) : nullptr}};
 }
 
 static cudaError_t synchronize_frontier(Device *device, bool all, bool wait) {
-  Work **frontier = device_frontier(device, all);
-  Work *pending = nullptr;
-  if (wait) {
-    pending = work_join(frontier, arrlenu(frontier), nullptr);
-  } else {
-    // A poll must not queue a marker each time round.
-    for (size_t i = 0; i < arrlenu(frontier) && !pending; i++)
-      if (frontier[i] && !frontier[i]->done) pending = work_retain(frontier[i]);
+  // A poll must not queue a marker each time round. It lets go of the API lock, so it looks afresh.
+  for (size_t i = 0; !wait && i < COUNT_OF((DeviceFrontier){}.works); i++) {
+    Work *pending = device_frontier(device, all).works[i];
+    cudaError_t error = pending && !pending->done ? device_query(device, pending) : cudaSuccess;
+    if (error) return error;
   }
-  arrfree(frontier);
-  if (!pending) return synchronize_frontier(device, all, true);
-  cudaError_t error = wait ? device_wait(device, pending) : device_query(device, pending);
-  work_release(pending);
-  return wait || error ? error : synchronize_frontier(device, all, false);
+  DeviceFrontier frontier = device_frontier(device, all);
+  Work *marker = work_join(frontier.works, COUNT_OF(frontier.works), nullptr);
+  bool has_caught_up = true; // another thread may have submitted more during the polls
+  for (size_t i = 0; i < COUNT_OF(frontier.works); i++)
+    has_caught_up &= !frontier.works[i] || frontier.works[i]->done;
+  cudaError_t error = (wait || has_caught_up ? device_wait : device_query)(device, marker);
+  work_release(marker);
+  return error;
 }
 
-cudaError_t stream_synchronize(Stream *stream, bool wait) {
-  if (stream->capture) return capture_invalidate(stream->capture);
+cudaError_t stream_await(Stream *stream, bool wait) {
   if (!stream->id) return synchronize_frontier(stream->device, false, wait);
   return (wait ? device_wait : device_query)(stream->device, stream->last);
 }
@@ -179,12 +165,9 @@ cudaError_t streams_synchronize_users(uint32_t devices) {
   return device_current()->sticky_error;
 }
 
-void streams_enqueue_after_all(Device *device, const Operation *operation) {
-  Work **earlier = device_frontier(device, true);
-  Task *task = task_create(operation, 0);
-  work_submit(&task->work, earlier, arrlenu(earlier), nullptr);
-  work_release(&task->work);
-  arrfree(earlier);
+void streams_submit_after_all(Device *device, Work *work) {
+  DeviceFrontier frontier = device_frontier(device, true);
+  work_submit(work, frontier.works, COUNT_OF(frontier.works), nullptr);
 }
 
 void streams_reset(Device *device) {
@@ -200,19 +183,6 @@ void event_set(Event *event, Work *work) {
   work_assign(&event->recorded, work);
   event->capture_id = 0;
   arrfree(event->frontier);
-}
-
-cudaError_t event_record(Event *event, cudaStream_t handle) {
-  Stream *stream;
-  cudaError_t error = stream_use(handle, &stream);
-  if (error) return error;
-  if (!handle_is(event, HANDLE_EVENT) || event->device != stream->device)
-    return cudaErrorInvalidResourceHandle;
-  if (stream->capture)
-    capture_record_event(stream, event);
-  else
-    event_set(event, stream_mark(stream, nullptr));
-  return cudaSuccess;
 }
 
 void event_destroy(Event *event) {

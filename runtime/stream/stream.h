@@ -12,7 +12,12 @@ struct CUstream_st {
   unsigned flags;
   Hints hints;
   Work *last;
+  size_t recent_index;        // where `last` is in its device's StreamGroup,
+  uint64_t recent_generation; // if that still has this generation
+
+  // These belong to graph/capture.c.
   Capture *capture;
+  void (*leave_capture)(Stream *stream);
   Node **frontier;                   // stb_ds array: what its next captured node depends on
   cudaGraphEdgeData *frontier_edges; // stb_ds array, to give out with it
 };
@@ -31,27 +36,25 @@ Stream *stream_legacy(Device *device);
 
 // Resolves 0, cudaStreamLegacy and cudaStreamPerThread too.
 cudaError_t stream_find(cudaStream_t handle, Stream **stream);
-// The same, for a call that uses the stream: it fails where a capture forbids that.
-cudaError_t stream_use(cudaStream_t handle, Stream **stream);
 
 // Makes the work, which it submits, the stream's latest, after `also` too unless that is null.
 void stream_append(Stream *stream, Work *work, Work *also);
 // The same for a marker, which it returns borrowed.
 Work *stream_mark(Stream *stream, Work *also);
 
-// Queues the operation, or adds it to the graph being captured. Takes it over even on failure.
-cudaError_t stream_enqueue(Stream *stream, Operation *operation);
-cudaError_t stream_enqueue_on(cudaStream_t handle, Operation *operation);
+// For work that has been submitted, and follows the stream's latest.
+void stream_set_last(Stream *stream, Work *work);
+// Takes over the operation, and queues it.
+void stream_submit(Stream *stream, const Operation *operation);
 
 // Waits for the stream, or only asks whether it is done.
-cudaError_t stream_synchronize(Stream *stream, bool wait);
+cudaError_t stream_await(Stream *stream, bool wait);
 cudaError_t streams_synchronize(Device *device);
 // Waits for each of the devices that has a bit, and returns the current one's error.
 cudaError_t streams_synchronize_users(uint32_t devices);
-// Queues the operation behind all that the device has, and ahead of nothing.
-void streams_enqueue_after_all(Device *device, const Operation *operation);
+// Submits the work behind all that the device has, and ahead of nothing.
+void streams_submit_after_all(Device *device, Work *work);
 void streams_reset(Device *device);
 
-cudaError_t event_record(Event *event, cudaStream_t handle);
 void event_destroy(Event *event);
 void event_set(Event *event, Work *work);

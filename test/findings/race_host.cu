@@ -83,6 +83,29 @@ CASE(copy_not_yet_made) {
   cudaEventDestroy(done);
 }
 
+// Objects that later work does not use stay watched, and a wait for one stream frees only its own.
+CASE(many_buffers) {
+  const int count = 40;
+  int *results[count], *source = zeroed();
+  cudaStream_t streams[count];
+  for (int i = 0; i < count; i++) {
+    cudaStreamCreate(&streams[i]);
+    cudaMallocHost(&results[i], sizeof(int));
+  }
+  for (int i = 0; i < count; i++) cudaMemcpyAsync(results[i], source, sizeof(int), cudaMemcpyDefault, streams[i]);
+  int sink = open("/dev/zero", O_RDONLY);
+  for (int i = 0; i < count; i++) {
+    if (i == 25 && !fixed) continue;
+    cudaStreamSynchronize(streams[i]);
+    EXPECT_EQ(read(sink, results[i], sizeof(int)), sizeof(int));
+  }
+  close(sink);
+  // CHECK: :[[@LINE+1]]:{{.*}} error: host code accesses {{.*}}, which a copy in stream {{.*}} writes
+  int value = *results[25];
+  EXPECT_EQ(value, 0);
+  for (int i = 0; i < count; i++) cudaFreeHost(results[i]), cudaStreamDestroy(streams[i]);
+}
+
 __global__ void announce(int *data, volatile int *flag) {
   *data = 42;
   __threadfence_system();

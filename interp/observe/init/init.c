@@ -323,8 +323,8 @@ static void shadow(Observer *self, Gang *gang, const Op *op) {
 }
 
 // A structure's padding leaves short gaps, again and again, which are no mistake.
-static void check_copy_to_host(const Checker *checker, const Transfer *transfer,
-                               const Piece *pieces) {
+static void check_copy_to_host(const Checker *checker, CopySource from, uint64_t size,
+                               const Piece *pieces, const HostStack *issued_at) {
   enum { LONGEST_PADDING = 15, LARGEST_LONE_STRUCTURE = 64 };
   uint64_t bytes = 0;
   uint64_t gap = 0;
@@ -340,25 +340,37 @@ static void check_copy_to_host(const Checker *checker, const Transfer *transfer,
     copied_whole |= pieces[i].size >= 4 && pieces[i].origin &&
                     origin_is_variable(&checker->origins, pieces[i].origin);
   }
-  if (longest > LONGEST_PADDING || bytes == transfer->size || copied_whole ||
-      (gaps <= 2 && longest >= 4 && transfer->size > LARGEST_LONE_STRUCTURE))
-    warn_of_copy_to_host(&checker->origins, pieces[0].origin, transfer,
-                         transfer->from_offset + pieces[0].start, bytes);
+  if (longest > LONGEST_PADDING || bytes == size || copied_whole ||
+      (gaps <= 2 && longest >= 4 && size > LARGEST_LONE_STRUCTURE))
+    warn_of_copy_to_host(
+        &checker->origins, pieces[0].origin,
+        &(UndefinedCopy){from.object, from.offset + pieces[0].start, bytes, size, issued_at});
 }
 
-static void transfer(Observer *self, const Transfer *transfer) {
-  Checker *checker = (Checker *)self;
-  CopySource from = {transfer->from, transfer->from_offset, 0};
-  Piece *pieces = undefined_pieces(from, transfer->size);
-  if (transfer->to && !host_reads_unseen(transfer->to)) {
-    SourceLocation location = {};
-    if (pieces && transfer->issued_at) location = host_stack_locate(transfer->issued_at);
-    copy_pieces(checker, (CopySource){transfer->to, transfer->to_offset, 0}, from, transfer->size,
-                pieces, &location);
+// Of one row. A source with no object is defined, and a target with none is the host's.
+static void copy_row(Checker *checker, CopySource to, CopySource from, uint64_t size,
+                     const HostStack *issued_at) {
+  Piece *pieces = undefined_pieces(from, size);
+  if (to.object && !host_reads_unseen(to.object)) {
+    SourceLocation location = pieces ? host_stack_locate(issued_at) : (SourceLocation){};
+    copy_pieces(checker, to, from, size, pieces, &location);
   } else if (pieces) {
-    check_copy_to_host(checker, transfer, pieces);
+    check_copy_to_host(checker, from, size, pieces, issued_at);
   }
   arrfree(pieces);
+}
+
+static CopySource row_of(const Region *region, uint64_t row) {
+  return (CopySource){region->object, region_row_offset(region, row), 0};
+}
+
+// Only a copy passes on what is undefined. All that any other routine writes is defined.
+static void routine(Observer *self, const RoutineEvent *event) {
+  for (const Region *to = event->regions; to < event->regions + event->region_count; to++)
+    for (uint64_t row = 0; to->is_written && row < region_row_count(to); row++)
+      copy_row((Checker *)self, row_of(to, row),
+               event->effect == ROUTINE_COPIES ? row_of(to + 1, row) : (CopySource){}, to->width,
+               event->issued_at);
 }
 
 static void block_end(Observer *, Block *block) {
@@ -385,6 +397,6 @@ Observer *init_observer_create(void) {
                                  .object_lent = object_lent,
                                  .access = access,
                                  .shadow = shadow,
-                                 .transfer = transfer};
+                                 .routine = routine};
   return &checker->observer;
 }

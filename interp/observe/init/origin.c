@@ -177,18 +177,18 @@ void warn_of_store_for_host(const Origins *origins, uint32_t origin, const Gang 
   report_in_words(origins, origin, &finding, "copies", " to memory that the host reads");
 }
 
-void warn_of_copy_to_host(const Origins *origins, uint32_t origin, const Transfer *transfer,
-                          uint64_t offset, uint64_t count) {
+void warn_of_copy_to_host(const Origins *origins, uint32_t origin, const UndefinedCopy *copy) {
   Finding finding = {.kind = FINDING_UNINITIALIZED, .warning = true};
-  if (transfer->issued_at) finding.location = host_stack_locate(transfer->issued_at);
+  finding.location = host_stack_locate(copy->issued_at);
   if (finding_repeats(&finding)) return;
-  char *place = object_describe_place(transfer->from, (int64_t)offset);
+  char *place = object_describe_place(copy->from, (int64_t)copy->first_undefined);
   char *value = origin ? explain_origin(origins, origin, &finding) : nullptr;
-  finding.message = format_string(
-      "%" PRIu64 " of the %" PRIu64 " bytes copied to the host are undefined: %s %s%s", count,
-      transfer->size, place, value ? "holds " : "was never written", value ? value : "");
+  finding.message = format_string("%" PRIu64 " of the %" PRIu64
+                                  " bytes copied to the host are undefined: %s %s%s",
+                                  copy->undefined_bytes, copy->bytes, place,
+                                  value ? "holds " : "was never written", value ? value : "");
   if (!origin) {
-    object_add_notes(transfer->from, &finding);
+    object_add_notes(copy->from, &finding);
     finding.advice = "this is harmless if the host does not use those bytes; else check that the "
                      "grid covers the whole output, and that the launch succeeded";
   }

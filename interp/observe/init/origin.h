@@ -26,7 +26,12 @@ void report_use(const Origins *origins, uint32_t origin, const Gang *gang, const
 void warn_of_store_for_host(const Origins *origins, uint32_t origin, const Gang *gang, const Op *op,
                             unsigned lane);
 
-// Warns that `count` bytes of a copy are undefined. The first has this offset, and this origin or
-// 0.
-void warn_of_copy_to_host(const Origins *origins, uint32_t origin, const Transfer *transfer,
-                          uint64_t offset, uint64_t count);
+typedef struct UndefinedCopy {
+  const Object *from;
+  uint64_t first_undefined; // its offset there
+  uint64_t undefined_bytes, bytes;
+  const HostStack *issued_at;
+} UndefinedCopy;
+
+// The origin is that of the first undefined byte, or 0.
+void warn_of_copy_to_host(const Origins *origins, uint32_t origin, const UndefinedCopy *copy);

@@ -1,4 +1,4 @@
-// Says what kind of access an event or a transfer is, and cuts it into batches.
+// Says what kind of access an event or a routine is, and cuts it into batches.
 #include "interp/observe/race/access.h"
 
 #include "interp/observe/race/flight.h"
@@ -35,7 +35,8 @@ static LaneBatch *start_batch(RaceScratch *scratch, BlockState *block, Object *o
 }
 
 static void enter_chunk(LaneBatch *batch, uint64_t offset) {
-  if (batch->object->shadow[SHADOW_HOST]) host_guard_note_use(batch->object, offset);
+  if (batch->object->shadow[SHADOW_HOST])
+    host_guard_note_use(batch->object, offset, &batch->block->work->order);
   batch->chunk = shadow_chunk(batch->object, offset >> CHUNK_SHIFT);
   batch->chunk_start = offset & -(uint64_t)CHUNK_BYTES;
 }

@@ -11,6 +11,6 @@ typedef struct RaceScratch {
 
 void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access);
 
-// One side of a transfer.
+// One row of a routine's region.
 void check_range(RaceScratch *scratch, BlockState *block, Object *object, uint64_t offset,
                  uint64_t size, AccessKind kind);

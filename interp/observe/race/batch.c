@@ -244,8 +244,6 @@ static void note_flags(const LaneBatch *batch) {
   BlockState *block = batch->block;
   const Stamp *writes = batch->chunk->cells[STRONG_WRITE].newest;
   block->has_polled |= batch->site.pattern != VOLATILE_DATA;
-  if (!block->work->has_polled) host_guard_count_polling_kernels(1);
-  block->work->has_polled = true;
   if (!writes) return;
   Shortcut shortcut = block_shortcut(block);
   FOR_EACH_RANGE (range, batch)

@@ -21,9 +21,8 @@ static SourceLocation locate(const History *history, Stamp stamp) {
 static char *describe_author(const History *history, Stamp stamp, Distance distance) {
   const WorkRecord *work = stamp_work(history, stamp);
   if (distance == OTHER_WORK) {
-    const char *transfer = work->fill ? "a memset" : "a copy";
     const char *prefix = work->kernel ? "kernel " : "";
-    const char *name = work->kernel ? work->kernel : transfer;
+    const char *name = work->kernel ? work->kernel : work->routine;
     if (!work->stream) return format_string("%s%s in the default stream", prefix, name);
     return format_string("%s%s in stream %" PRIu64, prefix, name, work->stream);
   }

@@ -49,11 +49,6 @@ static void add_clocks(SparseClock **into, const ThreadClocks *clocks) {
     sparse_clock_join(into, clocks->seen[scope]);
 }
 
-static bool order_follows(const WorkOrder *order, uint32_t timeline, uint64_t tick) {
-  if (timeline == order->timeline) return tick <= order->tick;
-  return tick <= (timeline < order->after_count ? order->after[timeline] : 0);
-}
-
 void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrder order) {
   record.timeline = order.timeline;
   record.tick = order.tick;
@@ -61,14 +56,13 @@ void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrde
   *work = (WorkState){
       .world = world, .number = history_add_work(&world->history, record), .order = order};
   sparse_clock_join(&work->inherited, world->escaped);
-  bool follows_all = true;
-  for (uint32_t timeline = 0; follows_all && timeline < arrlenu(world->last_ticks); timeline++)
-    follows_all = order_follows(&order, timeline, world->last_ticks[timeline]);
+  while (arrlen(world->frontier) && work_order_follows(&order, arrlast(world->frontier).timeline,
+                                                       arrlast(world->frontier).tick))
+    arrsetlen(world->frontier, arrlenu(world->frontier) - 1);
+  bool follows_all = !arrlen(world->frontier);
+  arrput(world->frontier, ((WorkOrder){.timeline = order.timeline, .tick = order.tick}));
   work->horizon = (follows_all ? arrlenu(world->history.epochs) : 1) * EPOCH_TICKS
                   << STAMP_TIME_SHIFT;
-  while (arrlenu(world->last_ticks) <= order.timeline) arrput(world->last_ticks, 0);
-  if (order.tick > world->last_ticks[order.timeline])
-    world->last_ticks[order.timeline] = order.tick;
   if (record.kernel) world->devices |= 1U << record.device % 32;
 }
 
@@ -162,7 +156,7 @@ Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
     if (epoch->phase < block->phases_passed) return ORDERED;
   } else {
     const WorkRecord *work = stamp_work(history, stamp);
-    if (order_follows(&block->work->order, work->timeline, work->tick) ||
+    if (work_order_follows(&block->work->order, work->timeline, work->tick) ||
         covers(block->work->inherited, history, stamp))
       return ORDERED;
   }
@@ -176,6 +170,36 @@ Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
   return UNORDERED;
 }
 
+struct ConvertedClock {
+  uint64_t key; // the serial of a node of a VectorClock
+  SparseClock *value;
+};
+
+// The streams' clock, from timeline `first` on, in the form that threads pass on. Launches share
+// most of their clocks' nodes, so each node is converted once. The result is borrowed.
+static SparseClock *convert_clock(World *world, const VectorClock *node, uint64_t first) {
+  if (!node) return nullptr;
+  SparseClock *converted = hmget(world->converted, node->serial);
+  if (converted) return converted;
+  for (unsigned n = 0; n < CLOCK_FANOUT; n++) {
+    uint64_t start = first + n * vector_clock_share(node);
+    if (node->level)
+      sparse_clock_join(&converted, convert_clock(world, node->children[n], start));
+    else if (node->ticks[n])
+      sparse_clock_add(&converted, timeline_key((uint32_t)start), 1, node->ticks[n] + 1);
+  }
+  hmput(world->converted, node->serial, converted);
+  return converted;
+}
+
+static void trim_converted_clocks(World *world) {
+  enum { MOST_CONVERTED = 1 << 17 };
+  if (hmlen(world->converted) < MOST_CONVERTED) return;
+  for (size_t i = 0; i < hmlenu(world->converted); i++)
+    sparse_clock_clear(&world->converted[i].value);
+  hmfree(world->converted);
+}
+
 // All that is ordered before every thread of the block.
 static SparseClock *summary(BlockState *block) {
   if (block->summary) return block->summary;
@@ -183,9 +207,8 @@ static SparseClock *summary(BlockState *block) {
   const WorkOrder *order = &work->order;
   if (!work->lists_streams) {
     work->lists_streams = true;
-    for (uint32_t timeline = 0; timeline < order->after_count; timeline++)
-      if (order->after[timeline] && timeline != order->timeline)
-        sparse_clock_add(&work->inherited, timeline_key(timeline), 1, order->after[timeline] + 1);
+    trim_converted_clocks(work->world);
+    sparse_clock_join(&work->inherited, convert_clock(work->world, order->after, 0));
     sparse_clock_add(&work->inherited, timeline_key(order->timeline), 1, order->tick);
   }
   sparse_clock_join(&block->summary, work->inherited);

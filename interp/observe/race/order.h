@@ -20,23 +20,25 @@
 // The state of the whole run.
 typedef struct World {
   History history;
-  uint64_t *last_ticks; // stb_ds array: of the work that has begun on each timeline
+  // An stb_ds array of work that has begun. All other such work is ordered before one of these.
+  WorkOrder *frontier;
+  struct ConvertedClock *converted; // see convert_clock
   // What kernels have released through flags to the host, or to a kernel of another stream. The
   // host may act on such a flag unseen, so all work that begins later is taken to come after this.
   SparseClock *escaped;
   uint32_t devices; // a bit for each that has run a kernel
 } World;
 
-// A launch or transfer in flight.
+// A launch or routine in flight.
 typedef struct WorkState {
   World *world;
   uint32_t number; // in History.works
   WorkOrder order;
   // Every stamp below it happens before the work. With one stream, that is all earlier work's.
   Stamp horizon;
-  SparseClock *inherited; // what happens before all of its threads
-  bool lists_streams;     // whether `order` has been added to `inherited`
-  bool has_polled;        // in any block
+  SparseClock *inherited;         // what happens before all of its threads
+  bool lists_streams;             // whether `order` has been added to `inherited`
+  bool has_looked_for_signals[2]; // on using managed, and pinned, memory: see race.c
   // For advice: the last fence of block scope, unless its block has since run a wider one.
   const Site *narrow_fence;
   uint32_t narrow_fence_block;
@@ -72,7 +74,7 @@ typedef struct WarpState {
 
 enum { BARRIER_NUMBERS = 16 };
 
-// A block, or a transfer as a block of one thread.
+// A block, or a routine as a block of one thread.
 typedef struct BlockState {
   WorkState *work;
   const History *history;

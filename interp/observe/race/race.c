@@ -10,7 +10,7 @@
 typedef struct Detector {
   Observer observer;
   World world;
-  RaceScratch for_transfers; // which come from no block
+  RaceScratch for_routines; // which come from no block
 } Detector;
 
 static World *world_of(Observer *self) { return &((Detector *)self)->world; }
@@ -33,7 +33,6 @@ static void launch_begin(Observer *self, Launch *launch) {
 
 static void launch_end(Observer *, Launch *launch) {
   WorkState *work = launch->shadow[SHADOW_RACE];
-  if (work->has_polled) host_guard_count_polling_kernels(-1);
   // After a fault, synchronising calls return at once, so the host cannot be blamed for going on.
   if (launch->fault) host_guard_assume_awaited();
   work_state_end(work);
@@ -66,6 +65,31 @@ static bool may_signal_host(const Access *access) {
   bool reaches_host = access->order == ORDER_VOLATILE || access->scope == SCOPE_SYSTEM;
   ObjectKind kind = access->object->kind;
   return kind == OBJECT_PINNED || (kind == OBJECT_MANAGED && reaches_host);
+}
+
+static bool has_strong_write(const Program *program, bool any_scope) {
+  for (size_t i = 0; i < program->function_count; i++) {
+    const Op *ops = program->functions[i] ? program->functions[i]->ops : nullptr;
+    for (const Op *op = ops; op && op < ops + arrlen(ops); op++) {
+      if ((op->opcode != OP_store && op->opcode != OP_atomic && op->opcode != OP_fence) ||
+          op->access.order == ORDER_PLAIN)
+        continue;
+      if (any_scope || op->access.order == ORDER_VOLATILE || op->access.scope == SCOPE_SYSTEM)
+        return true;
+    }
+  }
+  return false;
+}
+
+// A host thread that sees a kernel's signal may at once hand any object to a system call, which
+// fails on a closed page. So all are opened before the kernel can signal.
+static void host_object_use(Observer *, const Block *block, Object *object) {
+  host_guard_lend(object);
+  WorkState *work = block->launch->shadow[SHADOW_RACE];
+  bool is_pinned = object->kind == OBJECT_PINNED;
+  if (!host_guard_has_closed_pages() || work->has_looked_for_signals[is_pinned]) return;
+  work->has_looked_for_signals[is_pinned] = true;
+  if (has_strong_write(block->program, is_pinned)) host_guard_open(OTHERS_MAY_ACT);
 }
 
 static void access(Observer *self, Gang *gang, const Access *access) {
@@ -131,21 +155,32 @@ static void grid_arrive(Observer *, Block *block, uint64_t) {
 }
 static void grid_release(Observer *, Block *block, uint64_t) { order_pass_grid(state_of(block)); }
 
-static void transfer(Observer *self, const Transfer *transfer) {
+static void check_region(RaceScratch *scratch, BlockState *block, const Region *region,
+                         AccessKind kind) {
+  for (uint64_t row = 0; region->object && row < region_row_count(region); row++)
+    check_range(scratch, block, region->object, region_row_offset(region, row), region->width,
+                kind);
+}
+
+// A routine is checked as a block of one thread, which reads and then writes.
+static void routine(Observer *self, const RoutineEvent *event) {
   World *world = world_of(self);
-  if (!transfer->size || (!transfer->from && !transfer->to) || world->history.exhausted) return;
-  RaceScratch *scratch = &((Detector *)self)->for_transfers;
+  const Region *regions = event->regions, *end = regions + event->region_count;
+  bool has_objects = false;
+  for (const Region *region = regions; region < end; region++)
+    has_objects |= region->object && region_row_count(region);
+  if (!has_objects || world->history.exhausted) return;
+  RaceScratch *scratch = &((Detector *)self)->for_routines;
   WorkState work;
   BlockState block;
   work_state_begin(&work, world,
-                   (WorkRecord){.issued_at = transfer->issued_at, .fill = transfer->fill},
-                   transfer->order);
+                   (WorkRecord){.routine = event->name, .issued_at = event->issued_at},
+                   event->order);
   block_state_begin(&block, &work, 0, 1);
-  if (transfer->from)
-    check_range(scratch, &block, transfer->from, transfer->from_offset, transfer->size,
-                ACCESS_READ);
-  if (transfer->to)
-    check_range(scratch, &block, transfer->to, transfer->to_offset, transfer->size, ACCESS_WRITE);
+  for (const Region *region = regions; region < end; region++)
+    if (region->is_read) check_region(scratch, &block, region, ACCESS_READ);
+  for (const Region *region = regions; region < end; region++)
+    if (region->is_written) check_region(scratch, &block, region, ACCESS_WRITE);
   block_state_end(&block);
   work_state_end(&work);
 }
@@ -163,6 +198,7 @@ Observer *race_observer_create(void) {
                                   .block_begin = block_begin,
                                   .block_end = block_end,
                                   .object_end = object_end,
+                                  .host_object_use = host_object_use,
                                   .access = access,
                                   .fence = fence,
                                   .copy_group = copy_group,
@@ -172,6 +208,6 @@ Observer *race_observer_create(void) {
                                   .barrier_release = barrier_release,
                                   .grid_arrive = grid_arrive,
                                   .grid_release = grid_release,
-                                  .transfer = transfer};
+                                  .routine = routine};
   return &detector->observer;
 }

@@ -35,8 +35,8 @@
 //    and its launch, and stays meaningful after they have ended.
 // 2. Whatever orders a thread's accesses before another's ticks the clock first. So "before time T"
 //    never takes in an access that was made after the synchronisation.
-// 3. A vector clock is never changed, only replaced by a later one. So threads and words share
-// them.
+// 3. A vector clock is never changed, only replaced by a later one. So threads and words
+//    share them.
 // 4. No access covers part of a cell that it stamps: cells are split first. So a stamp is true of
 //    every byte of its cell, and neighbouring bytes never race.
 // 5. The shadow may forget an access, but never invents one. So its limits can hide a race, and do

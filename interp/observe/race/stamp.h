@@ -50,9 +50,9 @@ typedef enum AccessPattern : uint8_t {
   VOLATILE_DATA, // a volatile read of data, as opposed to one that polls a flag
 } AccessPattern;
 
-// An instruction or a transfer, and how it touches memory.
+// An instruction or a routine, and how it touches memory.
 typedef struct AccessSite {
-  SourceLocation location; // unknown for a transfer
+  SourceLocation location; // unknown for a routine
   AccessKind kind;
   MemoryOrder order;
   MemoryScope scope;
@@ -61,15 +61,14 @@ typedef struct AccessSite {
   uint8_t padding[2]; // zeroed, since sites are hashed and compared as bytes
 } AccessSite;
 
-// What is remembered of a launch or a transfer, to the end of the run.
+// What is remembered of a launch or a routine, to the end of the run.
 typedef struct WorkRecord {
-  const char *kernel; // null for a transfer
+  const char *kernel, *routine; // the name of one or the other
   const HostStack *issued_at;
   uint64_t tick, stream;
   uint32_t timeline;
   Dim3 grid, block;
   uint8_t device;
-  bool fill;
 } WorkRecord;
 
 // Whose times these are.

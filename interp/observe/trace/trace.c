@@ -274,17 +274,24 @@ static void object_end(Observer *observer, Object *object) {
   place_names_remove(&((Tracer *)observer)->names, object);
 }
 
-static void transfer(Observer *observer, const Transfer *transfer) {
+// A copy or a fill has an event for each row. Any other routine is a mark with its name.
+static void routine(Observer *observer, const RoutineEvent *routine) {
   Tracer *self = (Tracer *)observer;
   if (!shows(self, SHOW_COPIES)) return;
-  CopyEvent event = {
-      .to = place_in_object(&self->names, nullptr, transfer->to, (int64_t)transfer->to_offset),
-      .from =
-          place_in_object(&self->names, nullptr, transfer->from, (int64_t)transfer->from_offset),
-      .fill = transfer->fill,
-      .size = transfer->size,
-      .order = transfer->order};
-  self->writer->copy(self->writer, &event);
+  if (routine->effect == ROUTINE_COMPUTES) self->writer->range(self->writer, routine->name, true);
+  bool is_fill = routine->effect == ROUTINE_FILLS;
+  const Region *to = &routine->regions[0], *from = is_fill ? &(Region){} : to + 1;
+  for (uint64_t row = 0; routine->effect != ROUTINE_COMPUTES && row < region_row_count(to); row++) {
+    CopyEvent event = {.to = place_in_object(&self->names, nullptr, to->object,
+                                             (int64_t)region_row_offset(to, row)),
+                       .from = place_in_object(&self->names, nullptr, from->object,
+                                               (int64_t)region_row_offset(from, row)),
+                       .fill = is_fill,
+                       .size = to->width,
+                       .order = routine->order};
+    self->writer->copy(self->writer, &event);
+    sink_flush(&self->sink, false);
+  }
   sink_flush(&self->sink, true);
 }
 
@@ -338,7 +345,7 @@ Observer *trace_create(const Options *options, char **error) {
                               .barrier_arrive = barrier_arrive,
                               .barrier_release = barrier_release,
                               .fault = fault,
-                              .transfer = transfer,
+                              .routine = routine,
                               .range = range,
                               .finish = finish};
   return &self->observer;

@@ -1,0 +1,47 @@
+// Sends work to its stream, or to the graph that the stream is being captured in.
+#include "runtime/graph/issue.h"
+
+#include "runtime/device/handle.h"
+#include "runtime/graph/capture.h"
+
+cudaError_t stream_use(cudaStream_t handle, Stream **stream) {
+  return stream_find(handle, stream) ?: capture_check_stream(*stream);
+}
+
+cudaError_t stream_enqueue(Stream *stream, Operation *operation) {
+  if (operation_type(operation) == cudaGraphNodeTypeKernel && operation->device != stream->device) {
+    operation_clear(operation);
+    return cudaErrorInvalidResourceHandle;
+  }
+  operation->device = stream->device;
+  if (stream->capture)
+    capture_add(stream, operation);
+  else
+    stream_submit(stream, operation);
+  return cudaSuccess;
+}
+
+cudaError_t stream_enqueue_on(cudaStream_t handle, Operation *operation) {
+  Stream *stream;
+  cudaError_t error = stream_use(handle, &stream);
+  if (!error) return stream_enqueue(stream, operation);
+  operation_clear(operation);
+  return error;
+}
+
+cudaError_t stream_synchronize(Stream *stream, bool wait) {
+  return stream->capture ? capture_invalidate(stream->capture) : stream_await(stream, wait);
+}
+
+cudaError_t event_record(Event *event, cudaStream_t handle) {
+  Stream *stream;
+  cudaError_t error = stream_use(handle, &stream);
+  if (error) return error;
+  if (!handle_is(event, HANDLE_EVENT) || event->device != stream->device)
+    return cudaErrorInvalidResourceHandle;
+  if (stream->capture)
+    capture_record_event(stream, event);
+  else
+    event_set(event, stream_mark(stream, nullptr));
+  return cudaSuccess;
+}
