@@ -8,7 +8,16 @@ static uint64_t address_in(const Access *access, unsigned lane) {
 }
 
 static void list_lanes(MemoryRequest *request, const Access *access) {
-  FOR_EACH_LANE (lane, &access->lanes) request->addresses[lane] = address_in(access, lane);
+  if (!access->row_shift) {
+    FOR_EACH_LANE (lane, &access->lanes) request->addresses[lane] = address_in(access, lane);
+    return;
+  }
+  uint64_t stride = (uint64_t)access->stride;
+  for (LaneRange range = {}; access_next_range(access, &range);) {
+    uint64_t first = access->object->address + range.offset;
+    for (size_t i = 0; i < range.count; i++)
+      request->addresses[range.first + i] = first + i * stride;
+  }
 }
 
 static void list_warp(MemoryRequest *request, unsigned warp) {
