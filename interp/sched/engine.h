@@ -24,7 +24,7 @@ typedef struct EngineClient {
   // Asked again and again during a stall. The client may start other work. Null means deadlock.
   StallVerdict (*judge_stall)(const Stall *stall);
   // The launches are not stalled, but for a long while they have only been in loops that may wait
-  // for someone else. `kernel` names one.
+  // for someone else; or for far longer no block has ended. `kernel` names one.
   void (*long_wait)(const char *kernel);
   // The run is being halted: write out what finished launches printed.
   void (*flush_output)(void);

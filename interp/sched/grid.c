@@ -96,7 +96,7 @@ static bool should_admit(const Grid *grid) {
          resident_count(grid) < room;
 }
 
-bool grid_has_task(const Grid *grid) {
+bool grid_has_turn(const Grid *grid) {
   return !grid->launch->fault && (arrlen(grid->ready) || arrlen(grid->unstarted));
 }
 
@@ -154,21 +154,21 @@ static size_t draw_ready_block(Grid *grid) {
   return chosen;
 }
 
-Assignment grid_take_task(Grid *grid, unsigned workers) {
-  Assignment task = {};
+Turn grid_take_turn(Grid *grid, unsigned workers) {
+  Turn turn = {};
   bool fills_device = seed_admits(grid);
   if (fills_device || should_admit(grid)) {
     if (grid->shuffled && !fills_device && arrlen(grid->ready)) stop_shuffling(grid);
-    task.range = take_range(grid, workers);
+    turn.range = take_range(grid, workers);
     if (grid->admissions_due) grid->admissions_due--;
   } else {
     size_t chosen = grid->seeded ? draw_ready_block(grid) : prefer_own(grid);
-    task.resident = grid->ready[chosen];
+    turn.resident = grid->ready[chosen];
     arrdel(grid->ready, chosen);
-    if (task.resident->idle_epoch == grid->epoch) grid->idle--;
+    if (turn.resident->idle_epoch == grid->epoch) grid->idle--;
   }
   grid->running++;
-  return task;
+  return turn;
 }
 
 void grid_begin_epoch(Grid *grid) {
@@ -215,14 +215,14 @@ static void return_resident(Grid *grid, Resident *resident, BlockStop stop,
     grid->admissions_due = 1;
 }
 
-void grid_return_task(Grid *grid, Assignment task, BlockStop stop, uint64_t epoch_at_start) {
+void grid_return_turn(Grid *grid, Turn turn, BlockStop stop, uint64_t epoch_at_start) {
   grid->running--;
-  if (task.range.first < task.range.end) return_range(grid, task.range);
-  if (!task.resident || task.resident->progress) grid_begin_epoch(grid);
-  if (task.resident) {
-    return_resident(grid, task.resident, stop, epoch_at_start);
-    task.resident->progress = false;
-    task.resident->activity = (Activity){};
+  if (turn.range.first < turn.range.end) return_range(grid, turn.range);
+  if (!turn.resident || turn.resident->progress) grid_begin_epoch(grid);
+  if (turn.resident) {
+    return_resident(grid, turn.resident, stop, epoch_at_start);
+    turn.resident->progress = false;
+    turn.resident->activity = (Activity){};
   }
   size_t released = 0;
   for (; released < arrlenu(grid->waiting) && grid_barrier_is_complete(grid->waiting[released]);
@@ -234,8 +234,8 @@ void grid_return_task(Grid *grid, Assignment task, BlockStop stop, uint64_t epoc
     arrput(grid->ready, arrpop(grid->waiting));
 }
 
-bool grid_has_hopeful_task(const Grid *grid) {
-  return grid_has_task(grid) && (grid->idle < arrlenu(grid->ready) || should_admit(grid));
+bool grid_has_hopeful_turn(const Grid *grid) {
+  return grid_has_turn(grid) && (grid->idle < arrlenu(grid->ready) || should_admit(grid));
 }
 
 bool grid_is_stalled(const Grid *grid) {

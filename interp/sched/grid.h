@@ -39,10 +39,10 @@ typedef struct Grid {
 } Grid;
 
 // What a worker does next: go on with a block, or start these.
-typedef struct Assignment {
+typedef struct Turn {
   Resident *resident;
   BlockRange range;
-} Assignment;
+} Turn;
 
 Grid *grid_create(Launch *launch);
 // Gives it a random schedule.
@@ -54,12 +54,12 @@ void collect_output(BlockOutput **outputs, Block *block);
 // What has been printed, in block order: an stb_ds array. Blocks that are running are left out.
 char *grid_take_output(Grid *grid);
 
-bool grid_has_task(const Grid *grid);
+bool grid_has_turn(const Grid *grid);
 // One that has not been tried in vain since the last progress.
-bool grid_has_hopeful_task(const Grid *grid);
-Assignment grid_take_task(Grid *grid, unsigned workers);
-// Takes back what is left of a task. The resident is null if no block of it remains.
-void grid_return_task(Grid *grid, Assignment task, BlockStop stop, uint64_t epoch_at_start);
+bool grid_has_hopeful_turn(const Grid *grid);
+Turn grid_take_turn(Grid *grid, unsigned workers);
+// Takes back what is left of a turn. The resident is null if no block of it remains.
+void grid_return_turn(Grid *grid, Turn turn, BlockStop stop, uint64_t epoch_at_start);
 
 // Every block that is left has been tried in vain, and no more can be admitted.
 bool grid_is_stalled(const Grid *grid);

@@ -13,7 +13,9 @@ enum {
   NAPS_BEFORE_NOTE = 500'000'000, // all in nanoseconds
   MOST_WATCHED_BYTES = 1 << 20,
 };
-static const Effort LONG_WAIT = EFFORT_SECOND, LONGEST_BLOCK_AT_EXIT = 8 * EFFORT_SECOND;
+// A loop that does not look as if it waits may do so all the same, on a flag that is not volatile.
+static const Effort LONG_WAIT = EFFORT_SECOND, LONG_BLOCK = 64 * EFFORT_SECOND;
+static const Effort LONGEST_BLOCK_AT_EXIT = 8 * EFFORT_SECOND;
 
 bool engine_is_stalled(const Engine *engine) {
   for (size_t i = 0; i < arrlenu(engine->grids); i++)
@@ -55,8 +57,11 @@ void engine_count_effort(Engine *engine, const Grid *grid, Activity activity, bo
        effort - engine->last_block_end > LONGEST_BLOCK_AT_EXIT))
     cut_short(engine, grid, "running");
   engine->waiting_effort = activity.working ? 0 : engine->waiting_effort + activity.waiting;
-  if (engine->waiting_effort < LONG_WAIT || !engine->client.long_wait) return;
-  engine->waiting_effort = 0;
+  engine->unending_effort = blocks_ended ? 0 : engine->unending_effort + activity.working;
+  if ((engine->waiting_effort < LONG_WAIT && engine->unending_effort < LONG_BLOCK) ||
+      !engine->client.long_wait)
+    return;
+  engine->waiting_effort = engine->unending_effort = 0;
   const char *kernel = grid->launch->kernel->name;
   pthread_mutex_unlock(&engine->lock);
   engine->client.long_wait(kernel);

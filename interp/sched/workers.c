@@ -1,4 +1,4 @@
-// The worker threads: each takes a task from a launch, runs it until it must stop, and hands it
+// The worker threads: each takes a turn from a launch, runs it until it must stop, and hands it
 // back.
 #include "interp/sched/workers.h"
 
@@ -68,7 +68,7 @@ static void retire(Engine *engine, Grid *grid, Resident *resident) {
   keep_spare_block(resident, SPARE_BLOCKS + engine->worker_limit);
 }
 
-// Gives a task that starts blocks a resident for them, and cuts its range to blocks of one kind.
+// Gives a turn that starts blocks a resident for them, and cuts its range to blocks of one kind.
 static Resident *prepare_resident(Engine *engine, Grid *grid, BlockRange range, uint64_t *end) {
   Launch *launch = grid->launch;
   bool seeded = engine->options->seeded, watched = is_watched(engine, launch, range.first);
@@ -94,30 +94,30 @@ static Effort block_effort(const Resident *resident) {
                    block->thread_count / WARP_SIZE);
 }
 
-static void run_task(Engine *engine, Grid *grid) {
+static void run_turn(Engine *engine, Grid *grid) {
   Launch *launch = grid->launch;
-  bool seeded = engine->options->seeded, first_task = !grid->begun;
+  bool seeded = engine->options->seeded, first_turn = !grid->begun;
   grid->begun = true;
-  if (first_task) grid->started = run_clock_seconds();
-  Assignment task = grid_take_task(grid, engine->worker_limit);
+  if (first_turn) grid->started = run_clock_seconds();
+  Turn turn = grid_take_turn(grid, engine->worker_limit);
   uint64_t epoch = grid->epoch, end = 0, done = 0;
-  bool starting = !task.resident;
-  Resident *resident = starting ? prepare_resident(engine, grid, task.range, &end) : task.resident;
+  bool starting = !turn.resident;
+  Resident *resident = starting ? prepare_resident(engine, grid, turn.range, &end) : turn.resident;
   resident->block.worker = &observer_states;
   if (engine->workers < engine->worker_limit || engine->sleeping || engine->lingering) {
     bool brief = program_is_brief(resident->block.program) &&
                  run_clock_seconds() - grid->started < BRIEF_SECONDS;
-    if ((grid_has_hopeful_task(grid) && !brief) || arrlen(engine->grids) > 1)
+    if ((grid_has_hopeful_turn(grid) && !brief) || arrlen(engine->grids) > 1)
       engine_wake_worker(engine);
   }
   leave_lock(engine);
-  if (first_task) NOTIFY(engine->observers, launch_begin, launch);
+  if (first_turn) NOTIFY(engine->observers, launch_begin, launch);
   BlockOutput *outputs = nullptr;
   BlockStop stop;
   do {
     if (starting) {
-      resident_start(resident, task.range.first, end);
-      task.range.first += resident->block.joined;
+      resident_start(resident, turn.range.first, end);
+      turn.range.first += resident->block.joined;
     }
     // Under a seed a new block waits to be drawn like the others.
     stop = starting && seeded ? BLOCK_PREEMPTED : resident_run(resident);
@@ -125,7 +125,7 @@ static void run_task(Engine *engine, Grid *grid) {
     resident_end(resident);
     collect_output(&outputs, &resident->block);
     done += resident->block.joined;
-  } while (task.range.first < end && !launch->fault && !engine->halted);
+  } while (turn.range.first < end && !launch->fault && !engine->halted);
   regain_lock(engine);
   for (size_t i = 0; i < arrlenu(outputs); i++) arrput(grid->outputs, outputs[i]);
   arrfree(outputs);
@@ -140,8 +140,8 @@ static void run_task(Engine *engine, Grid *grid) {
   Activity activity = resident->activity;
   activity.working += done * block_effort(resident);
   if (stop == BLOCK_DONE) retire(engine, grid, resident);
-  task.resident = stop == BLOCK_DONE ? nullptr : resident;
-  grid_return_task(grid, task, stop, epoch);
+  turn.resident = stop == BLOCK_DONE ? nullptr : resident;
+  grid_return_turn(grid, turn, stop, epoch);
   // A launch that may be waiting for another lets that one go first.
   bool steps_back = stop == BLOCK_PREEMPTED
                         ? !seeded || grid->admissions_due
@@ -182,7 +182,7 @@ static void finish_launch(Engine *engine, size_t index) {
 static bool finish_any_launch(Engine *engine) {
   for (size_t i = 0; i < arrlenu(engine->grids); i++) {
     Grid *grid = engine->grids[i];
-    if (grid->running || grid_has_task(grid)) continue;
+    if (grid->running || grid_has_turn(grid)) continue;
     if (!grid->launch->fault && grid->done < grid->blocks) grid_report_deadlock(grid);
     finish_launch(engine, i);
     return true;
@@ -194,7 +194,7 @@ static bool finish_any_launch(Engine *engine) {
 static Grid *choose_grid(const Engine *engine) {
   for (size_t i = 0; i < arrlenu(engine->grids); i++) {
     Grid *grid = engine->grids[i];
-    if (grid_has_hopeful_task(grid)) return grid;
+    if (grid_has_hopeful_turn(grid)) return grid;
   }
   return nullptr;
 }
@@ -228,7 +228,7 @@ static void *work(void *argument) {
     if (grid) {
       lingered = false;
       engine->busy++;
-      run_task(engine, grid);
+      run_turn(engine, grid);
       engine->busy--;
     } else if (!engine->halted && !engine->is_judging && engine_is_stalled(engine)) {
       engine_wait_out_stall(engine);

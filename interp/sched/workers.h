@@ -36,9 +36,10 @@ struct Engine {
   _Atomic bool halted;
   StallWatch watch;
   _Atomic Effort effort;
-  Effort waiting_effort;     // since any thread did anything but wait
-  Effort last_block_end;     // the effort by then
-  Effort wind_down_deadline; // likewise; 0 until the process is ending
+  Effort waiting_effort;  // since any thread did anything but wait
+  Effort unending_effort; // of other work, since a block ended or the client heard of a long wait
+  Effort last_block_end;  // the effort when a block last ended
+  Effort wind_down_deadline; // an effort; 0 until the process is ending
 };
 
 // Gets one more worker going, unless one is already looking for work. The caller holds the lock.

@@ -53,9 +53,16 @@ static int pop(void) {
   return --depth;
 }
 
+// Takes over the name. The program may use what this returns for as long as it likes.
+static const char *intern(char *name) {
+  const char *interned = intern_string(name);
+  free(name);
+  return interned;
+}
+
 static nvtxRangeId_t start(char *name) {
   emit(format_string("start of %s", name), true);
-  return (nvtxRangeId_t)name;
+  return (nvtxRangeId_t)intern(name);
 }
 
 static void end(nvtxRangeId_t id) {
@@ -81,8 +88,12 @@ static nvtxRangeId_t domain_start(nvtxDomainHandle_t, Attributes event) {
   return start_attributes(event);
 }
 static void domain_end(nvtxDomainHandle_t, nvtxRangeId_t id) { end(id); }
-static char *register_narrow(nvtxDomainHandle_t, const char *text) { return narrow(text); }
-static char *register_wide(nvtxDomainHandle_t, const wchar_t *text) { return from_wide(text); }
+static const char *register_narrow(nvtxDomainHandle_t, const char *text) {
+  return intern(narrow(text));
+}
+static const char *register_wide(nvtxDomainHandle_t, const wchar_t *text) {
+  return intern(from_wide(text));
+}
 
 static void *const CORE_HANDLERS[] = {
     [NVTX_CBID_CORE_MarkEx] = mark_attributes,

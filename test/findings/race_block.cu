@@ -4,8 +4,8 @@
 // RUN: %conform %s -- fixed
 // The twins stay silent, and the races show, under other schedules too.
 // RUN: %cusim-run --check --seed 5 %s -- fixed 2>&1 | count 0
-// RUN: %status 66 %cusim-run --check --seed 5 %s 2>%t.seeded
-// RUN: test $(grep -c error: %t.seeded) -ge $(grep -c error: %t)
+// RUN: for seed in $(seq 12); do %status 66 %cusim-run --check --seed $seed %s 2>%t.seeded && \
+// RUN:   test $(grep -c error: %t.seeded) -ge $(grep -c error: %t) || exit; done
 #include "Inputs/cases.cuh"
 
 __global__ void reverse(int *out, bool fixed) {

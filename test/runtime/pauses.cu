@@ -26,7 +26,7 @@ __global__ void search(unsigned *best, int *out, int trips) {
 }
 
 __global__ void overrun_late(unsigned *out, unsigned long long trips) {
-  unsigned x = threadIdx.x;
+  unsigned x = blockIdx.x;
   for (unsigned long long i = 0; i < trips; i++) x = x * x + 12345u;
   out[1] = x;
 }
@@ -100,12 +100,14 @@ int main(int, char **words) {
   // At exit a kernel gets so much work, whatever that takes, and then a note says that it is cut short.
   // RUN: %status 66 %cusim-run %s -- exit 50000000 2>&1 | FileCheck %s --check-prefix=FOUND
   // FOUND: [out-of-bounds]
-  // RUN: %cusim-run --check=init %s -- exit 1000000000000000 2>&1 | FileCheck %s --check-prefix=CUT
+  // RUN: %cusim-run %s -- exit 1000000000000000 2>&1 | FileCheck %s --check-prefix=CUT
   // CUT: cusim: note: kernel overrun_late at {{.*}}pauses.cu:30 was still running when the program ended, and is cut short
+  // Where the host waits for each kernel, it gets that far in the end.
+  // RUN: %cusim-run --check=init %s -- exit 1000000000000000 2>&1 | FileCheck %s --check-prefix=CUT
   if (name == "exit") {
     unsigned *out;
     CUDA_OK(cudaMalloc(&out, sizeof *out));
-    overrun_late<<<1, 1>>>(out, std::stoull(words[2]));
+    overrun_late<<<1, 256>>>(out, std::stoull(words[2]));
     _exit(0);
   }
   return finish();

@@ -286,12 +286,15 @@ void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t l
   gather_arrivals(block, &block->arrivals[barrier % BARRIER_NUMBERS], warp, lanes, tick(block));
 }
 
-void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *waited) {
+void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,
+                           const uint32_t *waited) {
   ThreadClocks *met = &block->arrivals[barrier % BARRIER_NUMBERS];
   uint64_t time = tick(block);
+  // A thread that has exited counts as having waited, unless it arrived and went on before it did.
   bool whole = true;
   for (unsigned warp = 0; warp < block->warp_count; warp++)
-    whole &= (waited[warp] | block->warps[warp].exited) == block->warps[warp].lanes;
+    whole &=
+        (waited[warp] | (block->warps[warp].exited & ~arrived[warp])) == block->warps[warp].lanes;
   if (whole) {
     for (unsigned warp = 0; warp < block->warp_count; warp++) {
       gather_clocks(block, &block->clocks, warp, block->warps[warp].lanes);

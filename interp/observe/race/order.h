@@ -138,7 +138,8 @@ bool thread_rewrote(const BlockState *block, unsigned thread);
 
 void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes);
 void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t lanes);
-void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *waited);
+void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,
+                           const uint32_t *waited);
 void order_arrive_at_grid(BlockState *block);
 void order_pass_grid(BlockState *block);
 void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder order,

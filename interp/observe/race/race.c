@@ -144,10 +144,10 @@ static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned barrie
 }
 
 static void barrier_release(Observer *, Block *block, const Op *op, unsigned barrier,
-                            const uint32_t *, const uint32_t *waited) {
+                            const uint32_t *arrived, const uint32_t *waited) {
   if (op->immediate & BARRIER_SAME_PLACE && op->site->has_user_location && !op->site->in_library)
     warn_of_skipped_barrier(state_of(block), op);
-  order_release_barrier(state_of(block), barrier, waited);
+  order_release_barrier(state_of(block), barrier, arrived, waited);
 }
 
 static void grid_arrive(Observer *, Block *block, uint64_t) {
