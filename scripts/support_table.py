@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Rewrites the table in docs/support.md from the code's own tables.
+"""Rewrites the table in docs/supported.md from the code's own tables.
 
 With --check it changes nothing, and fails with a diff if the page is out of date.
 """
@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGE = ROOT / "docs/support.md"
+PAGE = ROOT / "docs/supported.md"
 PTX = ROOT / "interp/decode/ptx"
 MARKER = "<!-- scripts/support_table.py writes everything below. -->\n"
 API_DEFINITION = re.compile(r"^(?:API\w*\(|EXPORT [^(;]*?)\s*\b(cuda[A-Z]\w+)[,()]", re.MULTILINE)
@@ -74,7 +74,7 @@ def main() -> int:
         PAGE.write_text(new, encoding="utf-8")
     elif new != old:
         sys.stdout.writelines(difflib.unified_diff(old.splitlines(True), new.splitlines(True), n=0))
-        print("docs/support.md is out of date: run scripts/support_table.py")
+        print("docs/supported.md is out of date: run scripts/support_table.py")
         return 1
     return 0
 
