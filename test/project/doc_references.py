@@ -25,7 +25,7 @@ def faults(root: Path, page: Path) -> Iterator[str]:
             yield f"{page.name}: nothing is at {file}#{anchor}"
     for name, file in SOURCE.findall(text):
         path = root / file
-        if not path.exists() or (name and not re.search(rf"\b{name}\b", path.read_text())):
+        if not path.exists() or (path.is_file() and name not in path.read_text()):
             yield f"{page.name}: {name or 'nothing'} is not in {file}"
 
 

@@ -1,7 +1,7 @@
 """scales.py SIZE COMMAND...: fails unless the command's cost grows in step with its last argument.
 
-It is run with SIZE and with ten times that. Quadratic growth would give a ratio near 100; the margin
-below that is for a busy machine.
+It is run with SIZE and with ten times that. Quadratic growth would give a ratio near 100; the
+margin below that is for a busy machine.
 """
 
 import os
