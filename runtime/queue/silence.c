@@ -12,14 +12,15 @@
 // In seconds of a HostPause. Work that may signal the host is likely to be what it waits for.
 static const double SIGNALLER_PAUSE = 0.25, OTHER_WORK_PAUSE = 2, CALLBACK_PAUSE = 0.5;
 // A host that polls would pay for a pause each time.
-enum { MOST_PAUSES = 6 };
+static const double MOST_PAUSED = 3;
 
 static void start_what_was_put_off(bool signallers_only) {
-  static unsigned pauses;
+  static double paused;
   if (!signallers_only)
     notice_once("the host has long made no CUDA call and may be polling, so work that the seed had "
                 "put off starts now; orders in which it runs later are not tried");
-  if (++pauses == MOST_PAUSES) {
+  paused += signallers_only ? SIGNALLER_PAUSE : OTHER_WORK_PAUSE;
+  if (paused >= MOST_PAUSED) {
     notice_once("the host seems to poll for the device's results, so the seed has stopped putting "
                 "work off; orders in which it runs later are not tried");
     queue.defers = false;
