@@ -1,4 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS prepare/*.c clang/*.c dialect/*.c build/*.c kernel/*.c)
+file(GLOB sources CONFIGURE_DEPENDS prepare/*.c clang/*.c dialect/*.c dialect/rules/*.c
+  build/*.c kernel/*.c)
 add_library(cusim_frontend STATIC ${sources})
 target_link_libraries(cusim_frontend PUBLIC cusim_interp cusim_llvm_full)
 target_compile_definitions(cusim_frontend

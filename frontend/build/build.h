@@ -14,6 +14,7 @@ typedef struct Build {
   Preparation preparation;
   // For an edit-run loop, the headers that a source begins with are worth precompiling too.
   bool precompile_includes;
+  bool show_repairs;
 } Build;
 
 // build.c
@@ -26,6 +27,7 @@ typedef struct Compiled {
   CacheEntry host;   // an object that still lacks its device code
   CacheEntry device; // bitcode: prepared, unless it is relocatable. No path if it is not CUDA.
   bool relocatable;
+  const char *repairs; // the edits that were made to accept it, as a unified diff
 } Compiled;
 
 // source.c: the result has an element for each input, and is null after an error. An input that is

@@ -1,7 +1,8 @@
 // Links a program or a shared library against cusim's runtime, and never against NVIDIA's.
-#include "frontend/clang/pass.h"
+#include "frontend/build/build.h"
 
 #include "frontend/clang/libraries.h"
+#include "frontend/clang/pass.h"
 #include "interp/base/files.h"
 
 #include <stdio.h>

@@ -1,8 +1,14 @@
 // Compiles source files. The host and device passes run side by side and are cached apart: the
 // host's object holds a placeholder where object.c later puts the device code.
-#include "frontend/clang/pass.h"
+//
+// A source that needs repairs (see dialect/dialect.h) is compiled in rounds, each with the same
+// edits for both passes. Its products are cached under keys that include the diff of those edits,
+// and a third entry, found by the keys of the unedited source, holds that diff.
+#include "frontend/build/build.h"
 
 #include "frontend/clang/libraries.h"
+#include "frontend/clang/pass.h"
+#include "frontend/dialect/dialect.h"
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
 #include "interp/base/parallel.h"
@@ -14,17 +20,25 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_REPAIRS = 12 };
+enum { MOST_ROUNDS = 64 };
 
 typedef struct Job {
+  const Build *build;
+  const Dialect *dialect;
   Pass pass;
-  CacheKey key;
-  CacheEntry result;
-  const char *diagnostics; // of a failure
+  bool wanted;
+  CacheKey unedited_key, key;
+  CacheEntry result;  // no path until there is one
+  ClangAttempt attempt;    // the latest that failed
+  const char *errors; // the same, as the user is to see them
 } Job;
 
 static bool start_pass(const Build *build, const char *source, Pass *pass) {
-  *pass = (Pass){.build = build,
+  *pass = (Pass){.toolchain = &build->toolchain,
+                 .cache = &build->cache,
+                 .flags = &build->flags,
+                 .system_directories = build->preparation.system_directories,
+                 .precompile_includes = build->precompile_includes,
                  .source = source,
                  .contents = read_file(source),
                  .language = flags_language_of(&build->flags, source),
@@ -37,131 +51,194 @@ static bool start_pass(const Build *build, const char *source, Pass *pass) {
   return true;
 }
 
-// `header` is the precompiled prelude, or null.
-static Words source_command(const Pass *pass, const char *header) {
-  Words command = clang_base_command(pass);
-  clang_add_rest(pass, &command);
-  if (header)
-    words_add(&command, "-include-pch", header);
-  else if (pass->language == LANGUAGE_CUDA)
-    words_add(&command, "-include", "cusim/prelude.h");
-  FOR_EACH_WORD (file, pass->build->flags.forced_includes) words_add(&command, "-include", file);
-  if (pass->overlay) words_add(&command, "-ivfsoverlay", pass->overlay);
-  // clang shortens an absolute path by what it has in common with this directory, after which it
-  // leads nowhere from here. With "/." in front they have nothing in common.
-  bool absolute = *pass->source == '/';
-  FOR_EACH_WORD (directory, pass->build->flags.directories)
-    absolute = absolute || *directory == '/';
-  words_add(&command, text("-fdebug-compilation-dir=%s%s", absolute && pass->device ? "/." : "",
-                           working_directory()));
-  if (pass->language != LANGUAGE_CUDA) return command;
-
-  // It tells this file's static kernels from another's, and must be the same in both passes.
-  CacheKey unit = cache_key(text("%s/%s", working_directory(), pass->source));
-  cache_key_add_words(&unit, pass->build->flags.macros);
-  words_add(&command, text("-cuid=%s", cache_key_text(&unit)));
-  if (!pass->device)
-    words_add(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang",
-              text("%s/cusim/precompiled.h", toolchain_headers(&pass->build->toolchain)));
-  return command;
-}
-
-static CacheKey source_key(const Pass *pass) {
-  CacheKey key = clang_key(pass, pass->source, source_command(pass, nullptr));
+static CacheKey source_key(const Build *build, const Pass *pass) {
+  CacheKey key = clang_key(pass, pass->source, clang_source_command(pass, nullptr));
   cache_key_add(&key, pass->contents);
   cache_key_add_stamp(&key, "/proc/self/exe");
   // Code that is relocatable unasked is looked for first, so it must not be taken for any other.
-  cache_key_add(&key, (Bytes){(char *)&pass->build->flags.relocatable, sizeof(bool)});
-  if (pass->device) add_preparation_to_key(pass->build, &key);
+  cache_key_add(&key, (Bytes){(char *)&build->flags.relocatable, sizeof(bool)});
+  if (pass->device) add_preparation_to_key(build, &key);
   return key;
 }
 
-static bool prepare_in_place(const Pass *pass, const char *path) {
+static bool prepare_in_place(const Build *build, const char *path) {
   Bytes module = read_file(path), prepared;
-  return prepare_modules(&pass->build->preparation, &module, 1, &prepared) &&
-         write_file(path, prepared);
+  return prepare_modules(&build->preparation, &module, 1, &prepared) && write_file(path, prepared);
 }
 
 // A precompiled header holds only for the text that it was made of.
-static bool edits_library(const Pass *pass) {
-  FOR_EACH_WORD (path, pass->originals)
-    if (is_under_any(path, pass->build->preparation.system_directories)) return true;
+static bool edits_library(const Job *job) {
+  Words edited = dialect_edited_paths(job->dialect);
+  FOR_EACH_WORD (path, edited)
+    if (is_under_any(path, job->pass.system_directories) ||
+        is_under_any(path, job->pass.flags->system_directories))
+      return true;
   return false;
 }
 
+static void store_result(Job *job, const char *output, Words inputs, Words header_inputs) {
+  const Pass *pass = &job->pass;
+  job->attempt.printed = nullptr;
+  job->errors = "";
+  if (pass->device && !pass->relocatable && !prepare_in_place(job->build, output)) return;
+  Words absent = shadowing_paths(pass, inputs);
+  words_add_list(&inputs, header_inputs.items);
+  words_add_list(&inputs, dialect_edited_paths(job->dialect).items);
+  job->result = cache_store(pass->cache, &job->key, output, inputs, absent);
+}
+
+static bool blames_precompiled_header(Outcome outcome) {
+  return outcome.status != 1 || strstr(outcome.output, "precompiled") ||
+         strstr(outcome.output, "PCH") || strstr(outcome.output, "AST file");
+}
+
+// Runs clang until it succeeds, or until no other command could do better.
 static void run_job(Job *job) {
   Pass *pass = &job->pass;
-  const char *output = cache_scratch_path(&pass->build->cache, "output");
-  bool use_header = pass->language == LANGUAGE_CUDA, relocatable = pass->relocatable;
-  for (int attempt = 0; attempt < MOST_REPAIRS; attempt++) {
+  const char *output = cache_scratch_path(pass->cache, "output");
+  bool use_header = pass->language == LANGUAGE_CUDA && !edits_library(job);
+  for (bool relocatable = pass->relocatable; pass->relocatable == relocatable;) {
     CacheEntry header = {};
-    use_header = use_header && !edits_library(pass) && precompile(pass, &header);
-    Words inputs = {}, command = source_command(pass, use_header ? header.path : nullptr);
+    use_header = use_header && precompile(pass, &header);
+    Words inputs = {}, command = clang_source_command(pass, use_header ? header.path : nullptr);
     Outcome outcome = clang_run(pass, command, pass->source, output, &inputs);
-    if (!outcome.status) {
-      job->diagnostics = "";
-      if (pass->device && !relocatable && !prepare_in_place(pass, output)) break;
-      Words absent = shadowing_paths(pass, inputs);
-      if (use_header) words_add_list(&inputs, header.inputs.items);
-      words_add_list(&inputs, pass->originals.items);
-      job->result = cache_store(&pass->build->cache, &job->key, output, inputs, absent);
-      break;
-    }
-    job->diagnostics = outcome.output;
+    if (!outcome.status) return store_result(job, output, inputs, header.inputs);
+    job->attempt = (ClangAttempt){pass, outcome.output, inputs};
+    if (!pass->exact_places) job->errors = outcome.output;
     // clang takes this for a crash of its own.
     if (strstr(outcome.output, "output stream: No space left on device")) {
-      job->diagnostics = text("%s: error: cannot write in %s: No space left on device\n",
-                              program_invocation_short_name, pass->build->cache.directory);
-      break;
+      job->errors = text("%s: error: cannot write in %s: No space left on device\n",
+                         program_invocation_short_name, pass->cache->directory);
+      return;
     }
-    if (repair_dialect(pass, outcome.output, inputs)) {
-      if (pass->relocatable != relocatable) break;
-    } else if (use_header &&
-               (outcome.status != 1 || strstr(outcome.output, "precompiled") ||
-                strstr(outcome.output, "PCH") || strstr(outcome.output, "AST file"))) {
-      // A damaged header is made afresh by the next run.
-      unlink(header.path);
-      use_header = false;
-    } else {
-      break;
-    }
+    if (repair_command(pass, outcome.output)) continue;
+    if (!use_header || !blames_precompiled_header(outcome)) return;
+    // A damaged header is made afresh by the next run.
+    unlink(header.path);
+    use_header = false;
   }
 }
 
-static void run_listed_job(void *jobs, size_t index) {
-  Job *job = ((Job **)jobs)[index];
-  if (job) run_job(job);
+static bool is_pending(const Job *job) { return job->wanted && !job->result.path; }
+
+static void run_if_pending(void *jobs, size_t index) {
+  Job *job = (Job *)jobs + index;
+  if (is_pending(job)) run_job(job);
 }
 
-// Returns the job if it has to be run.
-static Job *look_up(Job *job) {
-  job->key = source_key(&job->pass);
-  if (cache_find(&job->pass.build->cache, &job->key, &job->result)) return nullptr;
-  job->result = (CacheEntry){};
-  return job;
+// Looks for the products of the source with this diff, which is empty for the source as it is.
+// Returns whether all are there.
+static bool look_up(Job jobs[PASS_COUNT], const char *diff) {
+  for (Job *job = jobs; job < jobs + PASS_COUNT; job++) {
+    job->key = job->unedited_key;
+    cache_key_add(&job->key, (Bytes){(char *)diff, strlen(diff)});
+    job->attempt = (ClangAttempt){.pass = &job->pass};
+    if (!job->wanted || !cache_find(job->pass.cache, &job->key, &job->result))
+      job->result = (CacheEntry){};
+  }
+  return !is_pending(&jobs[DEVICE_PASS]) && !is_pending(&jobs[HOST_PASS]);
 }
 
-static bool was_relocatable(Pass pass) {
-  pass.device = pass.relocatable = true;
-  return pass.language == LANGUAGE_CUDA && !look_up(&(Job){.pass = pass});
+static CacheKey diff_key(const Job jobs[PASS_COUNT]) {
+  Words keys = {};
+  for (const Job *job = jobs; job < jobs + PASS_COUNT; job++)
+    if (job->wanted) words_add(&keys, cache_key_text(&job->unedited_key));
+  CacheKey key = cache_key("repairs");
+  cache_key_add_words(&key, keys);
+  return key;
+}
+
+// Null unless the cache knows that the source needs repairs.
+static const char *cached_diff(const Job jobs[PASS_COUNT]) {
+  CacheKey key = diff_key(jobs);
+  CacheEntry entry;
+  return cache_find(jobs->pass.cache, &key, &entry) ? read_file(entry.path).data : nullptr;
+}
+
+static void store_diff(const Job jobs[PASS_COUNT], const char *diff) {
+  CacheKey key = diff_key(jobs);
+  const char *path = cache_scratch_path(jobs->pass.cache, "repairs.diff");
+  if (write_text_file(path, diff))
+    cache_store(jobs->pass.cache, &key, path, dialect_edited_paths(jobs->dialect), (Words){});
+}
+
+static void plan_jobs(const Build *build, Pass pass, bool device_only, Job jobs[PASS_COUNT]) {
+  for (int i = 0; i < PASS_COUNT; i++) {
+    pass.device = i == DEVICE_PASS;
+    jobs[i] = (Job){.build = build, .pass = pass, .errors = ""};
+    jobs[i].wanted = pass.device ? pass.language == LANGUAGE_CUDA : !device_only;
+    if (jobs[i].wanted) jobs[i].unedited_key = source_key(build, &pass);
+  }
+}
+
+// Whether an earlier build found that the source needs relocatable code, unasked.
+static bool was_relocatable(const Build *build, Pass pass, bool device_only) {
+  if (pass.language != LANGUAGE_CUDA) return false;
+  Job jobs[PASS_COUNT];
+  pass.relocatable = true;
+  plan_jobs(build, pass, device_only, jobs);
+  look_up(jobs, cached_diff(jobs) ?: "");
+  return jobs[DEVICE_PASS].result.path;
+}
+
+// Whether a pass has just found that it needs relocatable code. Both then start again.
+static bool became_relocatable(const Job jobs[PASS_COUNT], const Pass *planned) {
+  return !planned->relocatable &&
+         (jobs[DEVICE_PASS].pass.relocatable || jobs[HOST_PASS].pass.relocatable);
+}
+
+// Compiles and repairs in turn. Returns the diff of the repairs.
+static const char *compile_in_rounds(Job jobs[PASS_COUNT], Dialect *dialect) {
+  const Pass planned = jobs->pass;
+  const char *diff = "";
+  jobs[DEVICE_PASS].dialect = jobs[HOST_PASS].dialect = dialect;
+  for (int round = 1; !look_up(jobs, diff); round++) {
+    run_in_parallel(PASS_COUNT, PASS_COUNT, run_if_pending, jobs);
+    ClangAttempt attempts[] = {jobs[DEVICE_PASS].attempt, jobs[HOST_PASS].attempt};
+    if (round == MOST_ROUNDS || became_relocatable(jobs, &planned) ||
+        !repair_source(dialect, attempts))
+      break;
+    diff = dialect_diff(dialect);
+  }
+  return diff;
+}
+
+// The errors that remain once the repairs are made, in clang's usual form, and what was refused.
+static const char *remaining_errors(Job *job, const char *diff) {
+  if (*diff && job->attempt.printed) {
+    Pass pass = job->pass;
+    pass.exact_places = false;
+    Words inputs = {};
+    job->errors = clang_run(&pass, clang_source_command(&pass, nullptr), pass.source,
+                            cache_scratch_path(pass.cache, "output"), &inputs)
+                      .output;
+  }
+  return text("%s%s", job->errors, dialect_refusals(job->dialect));
 }
 
 // Returns null, or clang's errors.
-static const char *compile_passes(Pass pass, bool device_only, Compiled *compiled) {
-  pass.relocatable = pass.relocatable || was_relocatable(pass);
-  Job host = {.pass = pass}, device = {.pass = pass};
-  device.pass.device = true;
-  bool has_device = pass.language == LANGUAGE_CUDA;
-  Job *jobs[] = {has_device ? look_up(&device) : nullptr, device_only ? nullptr : look_up(&host)};
-  if (jobs[0] || jobs[1]) run_in_parallel(2, 2, run_listed_job, jobs);
-  if (!pass.relocatable && (host.pass.relocatable || device.pass.relocatable)) {
-    pass.relocatable = true;
-    return compile_passes(pass, device_only, compiled);
+static const char *compile_passes(const Build *build, Pass pass, bool device_only,
+                                  Compiled *compiled) {
+  pass.relocatable = pass.relocatable || was_relocatable(build, pass, device_only);
+  Job jobs[PASS_COUNT], *device = &jobs[DEVICE_PASS], *host = &jobs[HOST_PASS];
+  plan_jobs(build, pass, device_only, jobs);
+  const char *diff = cached_diff(jobs), *errors = nullptr;
+  if (!diff || !look_up(jobs, diff)) {
+    Dialect *dialect = dialect_create();
+    diff = compile_in_rounds(jobs, dialect);
+    // Both passes parse all of the source, so either's errors are enough.
+    Job *failed = is_pending(device) ? device : is_pending(host) ? host : nullptr;
+    if (failed && !became_relocatable(jobs, &pass)) errors = remaining_errors(failed, diff);
+    if (!failed && *diff) store_diff(jobs, diff);
+    dialect_destroy(dialect);
   }
-  *compiled = (Compiled){pass.source, host.result, device.result, has_device && pass.relocatable};
-  // Both passes parse all of the source, so either's errors are enough.
-  if (has_device && !device.result.path) return device.diagnostics;
-  return !device_only && !host.result.path ? host.diagnostics : nullptr;
+  if (became_relocatable(jobs, &pass)) {
+    pass.relocatable = true;
+    return compile_passes(build, pass, device_only, compiled);
+  }
+  *compiled = (Compiled){pass.source, host->result, device->result,
+                         device->wanted && pass.relocatable, diff};
+  return errors;
 }
 
 typedef struct Batch {
@@ -177,7 +254,7 @@ static void compile_input(void *context, size_t index) {
   if (!flags_language_of(&batch->build->flags, input)) return;
   Pass pass;
   batch->errors[index] = start_pass(batch->build, input, &pass)
-                             ? compile_passes(pass, batch->device_only, &batch->compiled[index])
+                             ? compile_passes(batch->build, pass, batch->device_only, &batch->compiled[index])
                              : "";
 }
 
@@ -187,6 +264,7 @@ Compiled *compile_inputs(const Build *build, bool device_only) {
                  keep(allocate_zeroed(count, sizeof(char *)))};
   run_in_parallel(count, (available_cores() + 1) / 2, compile_input, &batch);
   for (size_t i = 0; i < count; i++) {
+    if (build->show_repairs && batch.compiled[i].repairs) fputs(batch.compiled[i].repairs, stderr);
     if (!batch.errors[i]) continue;
     fputs(batch.errors[i], stderr);
     report_missing_header(batch.errors[i]);
@@ -198,7 +276,7 @@ Compiled *compile_inputs(const Build *build, bool device_only) {
 bool preprocess_source(const Build *build, const char *source, const char *output) {
   Pass pass;
   if (!start_pass(build, source, &pass)) return false;
-  Words command = source_command(&pass, nullptr), inputs = {};
+  Words command = clang_source_command(&pass, nullptr), inputs = {};
   words_add(&command, "-E");
   Outcome outcome = clang_run(&pass, command, source, output, &inputs);
   fputs(outcome.output, stderr);

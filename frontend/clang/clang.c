@@ -28,7 +28,7 @@ static void add_device_flags(const Pass *pass, Words *command) {
             "-ffp-contract=off", "-g", "-fno-standalone-debug", "--cuda-noopt-device-debug",
             "-fno-discard-value-names", "-Xclang", "-no-emit-llvm-uselists");
   // Without these, a kernel that is written for one chip may compile to nothing.
-  const Flags *flags = &pass->build->flags;
+  const Flags *flags = pass->flags;
   if (flags->variant == 'a')
     words_add(command, text("-D__CUDA_ARCH_FEAT_SM%u_ALL", flags->architecture),
               text("-D__CUDA_ARCH_SPECIFIC__=%u0", flags->architecture));
@@ -40,7 +40,7 @@ static void add_device_flags(const Pass *pass, Words *command) {
 }
 
 static void add_cuda_flags(const Pass *pass, Words *command) {
-  const Flags *flags = &pass->build->flags;
+  const Flags *flags = pass->flags;
   // clang is kept from looking for a toolkit, so that wheels serve as well as one.
   words_add(command, "-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent",
             "--no-offload-new-driver", "-Xclang", "-target-sdk-version=12.9", "-Xclang",
@@ -59,8 +59,8 @@ static void add_cuda_flags(const Pass *pass, Words *command) {
 }
 
 Words clang_base_command(const Pass *pass) {
-  const Flags *flags = &pass->build->flags;
-  const Toolchain *toolchain = &pass->build->toolchain;
+  const Flags *flags = pass->flags;
+  const Toolchain *toolchain = pass->toolchain;
   Words command = {};
   // nvcc accepts much that clang calls an error by default, such as narrowing and `register`.
   words_add(&command, toolchain->clang, "-c", "-Wno-everything", "-fno-crash-diagnostics",
@@ -109,13 +109,13 @@ Words clang_base_command(const Pass *pass) {
 // A project that names the toolkit's own folders must not make their headers its own.
 static bool is_cuda_directory(const Pass *pass, const char *directory) {
   const char *resolved = resolved_path(directory);
-  const char *include = resolved_path(text("%s/include", pass->build->toolchain.cuda));
+  const char *include = resolved_path(text("%s/include", pass->toolchain->cuda));
   return resolved && (!strcmp(resolved, include) || !strcmp(resolved, text("%s/cccl", include)));
 }
 
 void clang_add_rest(const Pass *pass, Words *command) {
-  const Flags *flags = &pass->build->flags;
-  const Toolchain *toolchain = &pass->build->toolchain;
+  const Flags *flags = pass->flags;
+  const Toolchain *toolchain = pass->toolchain;
   // Before the user's folders, since a project may bring its own CCCL.
   if (pass->language == LANGUAGE_CUDA)
     words_add(command, "-D__NVCC__", "-I", text("%s/cusim/not_nvcc", toolchain_headers(toolchain)));
@@ -129,9 +129,42 @@ void clang_add_rest(const Pass *pass, Words *command) {
             pass->recent_cccl ? toolchain->recent_cccl : text("%s/include/cccl", toolchain->cuda));
 }
 
+Words clang_source_command(const Pass *pass, const char *header) {
+  Words command = clang_base_command(pass);
+  clang_add_rest(pass, &command);
+  if (header)
+    words_add(&command, "-include-pch", header);
+  else if (pass->language == LANGUAGE_CUDA)
+    words_add(&command, "-include", "cusim/prelude.h");
+  FOR_EACH_WORD (file, pass->flags->forced_includes) words_add(&command, "-include", file);
+  if (pass->overlay) words_add(&command, "-ivfsoverlay", pass->overlay);
+  // The warning has the notes that say why an array's length is no constant. The error has none.
+  if (pass->exact_places)
+    words_add(&command, "-fdiagnostics-print-source-range-info", "-fno-caret-diagnostics",
+              "-Xclang", "-fno-diagnostics-use-presumed-location", "-ferror-limit=0",
+              "-Wvla-cxx-extension");
+  // clang shortens an absolute path by what it has in common with this directory, after which it
+  // leads nowhere from here. With "/." in front they have nothing in common.
+  bool absolute = *pass->source == '/';
+  FOR_EACH_WORD (directory, pass->flags->directories)
+    absolute = absolute || *directory == '/';
+  words_add(&command, text("-fdebug-compilation-dir=%s%s", absolute && pass->device ? "/." : "",
+                           working_directory()));
+  if (pass->language != LANGUAGE_CUDA) return command;
+
+  // It tells this file's static kernels from another's, and must be the same in both passes.
+  CacheKey unit = cache_key(text("%s/%s", working_directory(), pass->source));
+  cache_key_add_words(&unit, pass->flags->macros);
+  words_add(&command, text("-cuid=%s", cache_key_text(&unit)));
+  if (!pass->device)
+    words_add(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang",
+              text("%s/cusim/precompiled.h", toolchain_headers(pass->toolchain)));
+  return command;
+}
+
 CacheKey clang_key(const Pass *pass, const char *kind, Words command) {
   CacheKey key = cache_key(kind);
-  cache_key_add_stamp(&key, pass->build->toolchain.clang);
+  cache_key_add_stamp(&key, pass->toolchain->clang);
   cache_key_add_words(&key, command);
   cache_key_add_words(&key, environment_directories(pass->language));
   return key;
@@ -158,7 +191,7 @@ Words read_dependency_file(const char *path) {
 
 Outcome clang_run(const Pass *pass, Words command, const char *input, const char *output,
                   Words *inputs) {
-  const char *list = cache_scratch_path(&pass->build->cache, "inputs.d");
+  const char *list = cache_scratch_path(pass->cache, "inputs.d");
   Words whole = {};
   words_add_list(&whole, command.items);
   words_add(&whole, "-Xclang", "-dependency-file", "-Xclang", list, "-Xclang", "-MT", "-Xclang",
@@ -166,6 +199,14 @@ Outcome clang_run(const Pass *pass, Words command, const char *input, const char
   Outcome outcome = run_captured(whole);
   Words listed = read_dependency_file(list);
   FOR_EACH_WORD (path, listed)
-    if (!starts_with(path, pass->build->cache.directory)) words_add(inputs, path);
+    if (!starts_with(path, pass->cache->directory)) words_add(inputs, path);
   return outcome;
+}
+
+const char *clang_missing_header(const char *printed) {
+  static const char before[] = "fatal error: '";
+  const char *start = strstr(printed, before);
+  if (!start) return nullptr;
+  start += strlen(before);
+  return keep_bytes(start, strcspn(start, "'")).data;
 }

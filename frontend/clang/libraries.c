@@ -1,8 +1,7 @@
 // NVIDIA's libraries: their names, and what to say when a program needs one.
 #include "frontend/clang/libraries.h"
 
-#include "frontend/clang/flags.h"
-#include "frontend/dialect/diagnostics.h"
+#include "frontend/clang/pass.h"
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
@@ -83,7 +82,7 @@ bool report_missing_functions(const char *printed) {
 }
 
 void report_missing_header(const char *printed) {
-  const char *header = quoted_after(printed, "fatal error: '");
+  const char *header = clang_missing_header(printed);
   if (!header || starts_with(header, "cuda")) return;
   Words libraries = nvidia_libraries();
   words_add(&libraries, "npp", "nvml");

@@ -23,7 +23,7 @@ static const char *skip_blanks_and_comments(const char *next) {
 }
 
 static bool is_users_header(const Pass *pass, const char *name) {
-  const Flags *flags = &pass->build->flags;
+  const Flags *flags = pass->flags;
   // -include, by which it is precompiled, looks in the working directory first.
   Words directories = environment_directories(pass->language);
   words_add(&directories, directory_of(pass->source), ".");
@@ -42,7 +42,7 @@ static bool is_users_header(const Pass *pass, const char *name) {
 
 Words leading_includes(const Pass *pass) {
   Words headers = {};
-  if (pass->build->flags.forced_includes.count) return headers;
+  if (pass->flags->forced_includes.count) return headers;
   const char *next = plain_text(pass->contents);
   while (*(next = skip_blanks_and_comments(next)) == '#') {
     next += 1 + strspn(next + 1, " \t");
@@ -60,14 +60,14 @@ Words leading_includes(const Pass *pass) {
 
 static bool find_or_make(const Pass *pass, Words command, const char *includes, Words inputs,
                          CacheEntry *header) {
-  const Cache *cache = &pass->build->cache;
+  const Cache *cache = pass->cache;
   CacheKey key = clang_key(pass, includes, command);
   if (cache_find(cache, &key, header)) return true;
   int lock = cache_lock(cache, &key);
   bool made = cache_find(cache, &key, header);
   if (!made) {
     // Its main file must still be there when the header is used.
-    const char *input = text("%s/cusim/precompiled.h", toolchain_headers(&pass->build->toolchain));
+    const char *input = text("%s/cusim/precompiled.h", toolchain_headers(pass->toolchain));
     const char *output = cache_scratch_path(cache, "header.pch");
     Words whole = {}, read = {};
     words_add_list(&whole, command.items);
@@ -86,7 +86,7 @@ static bool find_or_make(const Pass *pass, Words command, const char *includes, 
 bool precompile(const Pass *pass, CacheEntry *header) {
   if (!find_or_make(pass, clang_base_command(pass), "cusim/prelude.h", (Words){}, header))
     return false;
-  Words includes = pass->build->precompile_includes ? leading_includes(pass) : (Words){};
+  Words includes = pass->precompile_includes ? leading_includes(pass) : (Words){};
   if (!includes.count) return true;
   const char *contents = "";
   FOR_EACH_WORD (name, includes) contents = text("%s%s\n", contents, name);

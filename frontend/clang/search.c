@@ -44,7 +44,7 @@ static void add_if_absent(const char *path, Words *absent) {
 }
 
 Words shadowing_paths(const Pass *pass, Words inputs) {
-  const Flags *flags = &pass->build->flags;
+  const Flags *flags = pass->flags;
   Words searched = environment_directories(pass->language), names = {}, absent = {};
   words_add_list(&searched, flags->directories.items);
   words_add_list(&searched, flags->system_directories.items);
@@ -53,7 +53,7 @@ Words shadowing_paths(const Pass *pass, Words inputs) {
     // A macro may have given its name.
     FOR_EACH_WORD (directory, searched)
       if (starts_with(input, directory)) words_add(&names, input + strlen(directory));
-    if (is_under_any(input, pass->build->preparation.system_directories)) continue;
+    if (is_under_any(input, pass->system_directories)) continue;
     Words own = included_names(input);
     FOR_EACH_WORD (name, own)
       add_if_absent(*name == '/' ? name : text("%s/%s", directory_of(input), name), &absent);

@@ -1,4 +1,6 @@
-// clang's errors, read back from what it printed.
+// clang's errors, read back from what it printed. A line of that looks like this:
+//
+//   reduce.cu:13:7:{13:7-13:13}{13:12-13:13}: error: cast from pointer to smaller type 'int' ...
 #include "frontend/dialect/diagnostics.h"
 
 #include "interp/base/containers.h"
@@ -6,49 +8,95 @@
 
 #include <string.h>
 
-// Reads "PATH:LINE:COLUMN" and the separator. Returns the message that follows, or null.
-static const char *parse_place(const char *line, const char *separator, Diagnostic *diagnostic) {
-  const char *found = strstr(line, separator);
-  char *path = found ? keep_bytes(line, found - line).data : nullptr;
-  unsigned long numbers[2];
-  for (int i = 0; i < 2; i++) {
-    char *colon = path ? strrchr(path, ':') : nullptr;
-    if (!colon || !(numbers[i] = strtoul(colon + 1, nullptr, 10))) return nullptr;
-    *colon = 0;
+// Cuts the last separator, and the number after it, off the string. Returns the number, or 0.
+static unsigned long cut_number(char *string, char separator) {
+  char *found = strrchr(string, separator);
+  if (!found) return 0;
+  *found = 0;
+  return strtoul(found + 1, nullptr, 10);
+}
+
+static LineAndColumn cut_line_and_column(char *string, char separator) {
+  unsigned long column = cut_number(string, ':');
+  return (LineAndColumn){cut_number(string, separator), column};
+}
+
+static void free_remark(Remark *remark) {
+  arrfree(remark->positions);
+  arrfree(remark->highlights);
+}
+
+static bool parse_remark(const char *line, const char *severity, Remark *remark) {
+  const char *found = strstr(line, severity);
+  if (!found) return false;
+  *remark = (Remark){.message = found + strlen(severity)};
+  char *head = keep_bytes(line, found - line).data;
+  while (ends_with(head, "}") && strchr(head, '{')) {
+    Highlight highlight = {.end = cut_line_and_column(head, '-')};
+    highlight.start = cut_line_and_column(head, '{');
+    arrins(remark->highlights, 0, highlight);
   }
-  *diagnostic = (Diagnostic){"", "", path, numbers[1], numbers[0], true, false};
-  return found + strlen(separator);
+  if (remark->highlights) cut_number(head, ':');
+  FilePosition position = {head, cut_line_and_column(head, ':')};
+  arrput(remark->positions, position);
+  if (position.at.line && position.at.column) return true;
+  free_remark(remark);
+  return false;
+}
+
+static void add_note(Diagnostic *diagnostic, Remark note) {
+  if (!starts_with(note.message, "expanded from ")) {
+    arrput(diagnostic->remarks, note);
+    return;
+  }
+  Remark *explained = &arrlast(diagnostic->remarks);
+  explained->is_from_macro = true;
+  bool in_file = *note.positions->path != '<'; // and not in "<scratch space>" or "<command line>"
+  if (in_file) arrput(explained->positions, *note.positions);
+  // A pasted token is "expanded from here" too, but starts its line of the scratch space.
+  explained->in_pragma_operator |= !strcmp(note.positions->path, "<scratch space>") && note.positions->at.column > 1;
+  free_remark(&note);
+}
+
+static void free_diagnostic(Diagnostic *diagnostic) {
+  for (ptrdiff_t i = 0; i < arrlen(diagnostic->remarks); i++) free_remark(&diagnostic->remarks[i]);
+  arrfree(diagnostic->remarks);
+}
+
+// The error for an array of variable length in device code has no notes to say why the length is no
+// constant. A warning on the same line has them, and hands them over here.
+static void take_notes_of_warning(Diagnostic *error, Diagnostic *warning) {
+  const FilePosition *here = error->remarks->positions, *there = warning->remarks->positions;
+  if (!starts_with(error->remarks->message, "cannot use variable-length arrays") ||
+      here->at.line != there->at.line || strcmp(here->path, there->path) != 0)
+    return;
+  for (ptrdiff_t i = 1; i < arrlen(warning->remarks); i++)
+    arrput(error->remarks, warning->remarks[i]);
+  arrsetlen(warning->remarks, 1);
 }
 
 Diagnostic *parse_diagnostics(const char *printed) {
-  Diagnostic *all = nullptr, next;
+  Diagnostic *errors = nullptr, *warnings = nullptr, *latest = nullptr;
   Words lines = split_at(printed, "\n");
   FOR_EACH_WORD (line, lines) {
-    const char *message = parse_place(line, ": error: ", &next);
-    if (message) {
-      next.error = message;
-    } else if (all && (message = parse_place(line, ": note: ", &next))) {
-      next.error = arrlast(all).error;
-      next.in_decltype = arrlast(all).in_decltype;
-      next.note = message;
-      if (starts_with(message, "expanded from ")) {
-        if (*next.path == '<') continue; // a pasted token, which is in no file
-        next.note = arrlast(all).note;
-        arrlast(all).innermost = false;
-      }
-    } else {
-      if (all && !*arrlast(all).note && strstr(line, " | ") && strstr(line, "decltype"))
-        arrlast(all).in_decltype = true;
-      continue;
+    Remark remark;
+    bool is_error = parse_remark(line, ": error: ", &remark);
+    if (is_error || parse_remark(line, ": warning: ", &remark)) {
+      Diagnostic **list = is_error ? &errors : &warnings;
+      arrput(*list, (Diagnostic){});
+      latest = &arrlast(*list);
+      arrput(latest->remarks, remark);
+    } else if (latest && parse_remark(line, ": note: ", &remark)) {
+      add_note(latest, remark);
     }
-    arrput(all, next);
   }
-  return all;
+  for (ptrdiff_t i = 0; i < arrlen(warnings); i++)
+    for (ptrdiff_t j = 0; j < arrlen(errors); j++) take_notes_of_warning(&errors[j], &warnings[i]);
+  free_diagnostics(warnings);
+  return errors;
 }
 
-const char *quoted_after(const char *printed, const char *before) {
-  const char *start = strstr(printed, before);
-  if (!start) return nullptr;
-  start += strlen(before);
-  return keep_bytes(start, strcspn(start, "'")).data;
+void free_diagnostics(Diagnostic *diagnostics) {
+  for (ptrdiff_t i = 0; i < arrlen(diagnostics); i++) free_diagnostic(&diagnostics[i]);
+  arrfree(diagnostics);
 }

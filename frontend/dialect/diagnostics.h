@@ -1,19 +1,36 @@
 // clang's errors, read back from what it printed.
 #pragma once
 
-// One place that an error, or a note of it, points to. What comes from a macro has several: where
-// the outermost is used, and then a place in each definition.
-typedef struct Diagnostic {
-  const char *error;
-  const char *note; // empty for the error itself
-  const char *path;
+// Both count from 1, and a column counts bytes.
+typedef struct LineAndColumn {
   unsigned long line, column;
-  bool innermost;
-  bool in_decltype; // the error, going by the line that clang quotes
+} LineAndColumn;
+
+typedef struct FilePosition {
+  const char *path;
+  LineAndColumn at;
+} FilePosition;
+
+// Source text that a remark highlights, in the remark's file. The end is just past it.
+typedef struct Highlight {
+  LineAndColumn start, end;
+} Highlight;
+
+// An error, or one of its notes.
+typedef struct Remark {
+  const char *message;
+  // Where it points in the file, and then where in the definition of each macro that the token came
+  // through, the outermost first. An stb_ds array, like the highlights.
+  FilePosition *positions;
+  Highlight *highlights;
+  bool is_from_macro;
+  bool in_pragma_operator; // the token is from the string of a _Pragma
+} Remark;
+
+typedef struct Diagnostic {
+  Remark *remarks; // stb_ds array: the error, and then its notes
 } Diagnostic;
 
-// Returns an stb_ds array that the caller frees.
+// Returns an stb_ds array.
 Diagnostic *parse_diagnostics(const char *printed);
-
-// What stands between `before` and the next apostrophe, or null.
-const char *quoted_after(const char *printed, const char *before);
+void free_diagnostics(Diagnostic *diagnostics);

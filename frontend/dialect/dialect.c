@@ -1,42 +1,60 @@
-// Answers clang's errors on what nvcc accepts, so a source that compiles is never touched. The
-// answer is another command, or an edit to a copy that clang reads in the file's place.
-#include "frontend/clang/pass.h"
+// Answers clang's errors on what nvcc accepts: with another command, or with a round of edits.
+#include "frontend/dialect/dialect.h"
 
-#include "frontend/dialect/repairs.h"
+#include "frontend/dialect/macros.h"
+#include "frontend/dialect/rules.h"
 #include "interp/base/containers.h"
-#include "interp/base/files.h"
 
 #include <fnmatch.h>
-#include <jansson.h>
 #include <string.h>
 
-static bool repair_file(Pass *pass, const char *path, const Diagnostic *diagnostics,
-                        bool needs_constants) {
-  const char *current = path;
-  for (size_t i = 0; i < pass->originals.count; i++)
-    if (!strcmp(pass->originals.items[i], path)) current = pass->replacements.items[i];
-  Document document = {path, read_file(current).data, nullptr};
-  if (!document.text) return false;
-  for (const Diagnostic *next = diagnostics; next < diagnostics + arrlen(diagnostics); next++) {
-    if (strcmp(next->path, path) != 0) continue;
-    if (!*next->note && !document.edits) repair_chevrons(&document);
-    repair_diagnostic(&document, next);
-  }
-  if (needs_constants && !is_under_any(path, pass->build->preparation.system_directories))
-    repair_real_constants(&document);
-  const char *repaired = document_finish(&document);
-  if (!repaired) return false;
-  if (current == path) {
-    current = cache_scratch_path(&pass->build->cache, "repaired");
-    words_add(&pass->originals, path);
-    words_add(&pass->replacements, current);
-  }
-  return write_text_file(current, repaired);
+static const Rule *const tables[] = {variable_rules, variable_array_rules, function_rules,
+                                     expression_rules, syntax_rules};
+
+#define FOR_EACH_RULE(rule)                                                                        \
+  for (size_t table_ = 0; table_ < COUNT_OF(tables); table_++)                                     \
+    for (const Rule *rule = tables[table_]; rule->form; rule++)
+
+static bool matches(const char *pattern, const Remark *remark) {
+  return !fnmatch(pattern, remark->message, 0);
 }
 
-static bool repair_command(Pass *pass, const char *printed) {
-  const char *header = quoted_after(printed, "fatal error: '");
-  if (header && !pass->recent_cccl && toolchain_needs_recent_cccl(&pass->build->toolchain, header))
+// Whether the rule is for this error, and wants this one of its remarks.
+static bool wants(const Rule *rule, const Diagnostic *diagnostic, ptrdiff_t remark) {
+  if (!matches(rule->error, diagnostic->remarks)) return false;
+  return rule->note ? remark && matches(rule->note, &diagnostic->remarks[remark]) : !remark;
+}
+
+// A first look at errors in their usual form, so that a plain mistake is reported at once.
+static bool may_need_edits(const char *printed) {
+  // The first has its notes only with exact places. In the second, any error at all is repaired.
+  bool may = strstr(printed, "variable-length arrays") || strstr(printed, "unroll");
+  Diagnostic *errors = parse_diagnostics(printed);
+  for (ptrdiff_t i = 0; i < arrlen(errors); i++)
+    for (ptrdiff_t remark = 0; remark < arrlen(errors[i].remarks); remark++)
+      FOR_EACH_RULE (rule)
+        may = may || (wants(rule, &errors[i], remark) && (rule->note || strcmp(rule->error, "*") != 0));
+  free_diagnostics(errors);
+  return may;
+}
+
+// Flags that were meant for GCC.
+static bool reject_unknown_flags(Pass *pass, const char *printed) {
+  bool rejected = false;
+  FOR_EACH_WORD (flag, pass->flags->host) {
+    if (words_contain(pass->rejected_flags, flag) ||
+        (!strstr(printed, text("unknown argument: '%s'", flag)) &&
+         !strstr(printed, text("unknown argument '%s'", flag))))
+      continue;
+    words_add(&pass->rejected_flags, flag);
+    rejected = true;
+  }
+  return rejected;
+}
+
+bool repair_command(Pass *pass, const char *printed) {
+  const char *header = clang_missing_header(printed);
+  if (header && !pass->recent_cccl && toolchain_needs_recent_cccl(pass->toolchain, header))
     return pass->recent_cccl = true;
   // A kernel that launches another. Asking for -rdc=true would only cost the user a second try.
   if (!pass->relocatable && (strstr(printed, "reference to __global__ function") ||
@@ -45,52 +63,76 @@ static bool repair_command(Pass *pass, const char *printed) {
   // Many Makefiles ask for an older standard, which CCCL took until CUDA 13.
   if (!pass->default_standard && strstr(printed, "requires at least C++"))
     return pass->default_standard = true;
-  // Flags that were meant for GCC.
-  bool repaired = false;
-  FOR_EACH_WORD (flag, pass->build->flags.host) {
-    if (words_contain(pass->rejected_flags, flag) ||
-        (!strstr(printed, text("unknown argument: '%s'", flag)) &&
-         !strstr(printed, text("unknown argument '%s'", flag))))
-      continue;
-    words_add(&pass->rejected_flags, flag);
-    repaired = true;
-  }
-  return repaired;
+  if (reject_unknown_flags(pass, printed)) return true;
+  if (pass->language != LANGUAGE_CUDA || pass->exact_places || header) return false;
+  return pass->exact_places = may_need_edits(printed);
 }
 
-static bool write_overlay(Pass *pass) {
-  json_t *files = json_array();
-  for (size_t i = 0; i < pass->originals.count; i++) {
-    const char *path = pass->originals.items[i];
-    if (*path != '/') path = text("%s/%s", working_directory(), path);
-    json_array_append_new(files, json_pack("{ss ss ss}", "type", "file", "name", path,
-                                           "external-contents", pass->replacements.items[i]));
-  }
-  json_t *overlay =
-      json_pack("{si sb so}", "version", 0, "use-external-names", false, "roots", files);
-  pass->overlay = cache_scratch_path(&pass->build->cache, "overlay.json");
-  bool written = !json_dump_file(overlay, pass->overlay, 0);
-  json_decref(overlay);
-  return written;
+// An error in text that a repair has inserted means that the repair does not fit this case.
+static void refuse_if_inserted(Dialect *dialect, const Remark *error, bool device) {
+  if (!words_contain(dialect_edited_paths(dialect), error->positions->path)) return;
+  Document *document;
+  const Lexeme *token = locate(dialect, *error->positions, device, &document);
+  if (!token) return;
+  // `constexpr` is inserted just before the name that clang then points at.
+  if (is(token - 1, "constexpr")) token--;
+  const ByteMark *mark = &document->text.marks[token->start];
+  if (mark->form && !mark->is_expansion)
+    add_refusal(dialect, document, token->start, mark->form,
+                "its repair does not compile, as --show-repairs and the error above show");
 }
 
-bool repair_dialect(Pass *pass, const char *printed, Words inputs) {
-  if (repair_command(pass, printed)) return true;
-  if (pass->language != LANGUAGE_CUDA) return false;
-  Diagnostic *diagnostics = parse_diagnostics(printed);
-  Words paths = {};
-  bool calls_host = false, repaired = false;
-  for (const Diagnostic *next = diagnostics; next < diagnostics + arrlen(diagnostics); next++) {
-    words_add(&paths, next->path);
-    calls_host = calls_host || !fnmatch(HOST_CALL_ERROR, next->error, 0);
+// Returns whether device code calls a host function.
+static bool answer_errors(Dialect *dialect, const ClangAttempt *attempt) {
+  bool calls_host = false, device = attempt->pass->device;
+  Diagnostic *errors = parse_diagnostics(attempt->printed);
+  for (ptrdiff_t i = 0; i < arrlen(errors); i++) {
+    const Diagnostic *error = &errors[i];
+    calls_host = calls_host || (device && matches(HOST_CALL_ERROR, error->remarks));
+    refuse_if_inserted(dialect, error->remarks, device);
+    for (ptrdiff_t remark = 0; remark < arrlen(error->remarks); remark++)
+      FOR_EACH_RULE (rule)
+        if (wants(rule, error, remark))
+          apply_rule(dialect, rule, error, &error->remarks[remark], device);
   }
-  bool needs_constants = strstr(printed, "cannot use variable-length arrays") ||
-                         strstr(printed, "constant expression");
-  if (needs_constants) words_add_list(&paths, inputs.items);
-  paths = words_sorted(paths);
-  FOR_EACH_WORD (path, paths) repaired |= repair_file(pass, path, diagnostics, needs_constants);
-  arrfree(diagnostics);
-  if (repaired && !write_overlay(pass)) return false;
-  if (calls_host && pass->device && !pass->may_call_host) return pass->may_call_host = true;
-  return repaired;
+  free_diagnostics(errors);
+  return calls_host;
+}
+
+// A pass that came from the cache has yet to learn what the other's command needed.
+static void share_commands(Pass *a, Pass *b) {
+  a->recent_cccl = b->recent_cccl = a->recent_cccl || b->recent_cccl;
+  a->default_standard = b->default_standard = a->default_standard || b->default_standard;
+}
+
+static bool apply_edits(Dialect *dialect) {
+  bool edited = false;
+  for (ptrdiff_t i = 0; i < arrlen(dialect->documents); i++)
+    edited |= document_apply_edits(dialect->documents[i]);
+  for (int i = 0; edited && i < PASS_COUNT; i++) {
+    Pass *pass = dialect->passes[i];
+    pass->exact_places = true;
+    if (!(pass->overlay = write_copies(dialect, pass, nullptr))) return false;
+  }
+  return edited;
+}
+
+bool repair_source(Dialect *dialect, const ClangAttempt attempts[PASS_COUNT]) {
+  dialect->refusals = (Words){};
+  for (int i = 0; i < PASS_COUNT; i++) {
+    dialect->passes[i] = attempts[i].pass;
+    words_add_list(&dialect->inputs, attempts[i].inputs.items);
+  }
+  dialect->inputs = words_sorted(dialect->inputs);
+  Pass *device = dialect->passes[DEVICE_PASS];
+  share_commands(device, dialect->passes[HOST_PASS]);
+  bool calls_host = false;
+  for (int i = 0; i < PASS_COUNT; i++)
+    if (attempts[i].printed && attempts[i].pass->exact_places)
+      calls_host |= answer_errors(dialect, &attempts[i]);
+  write_out_requested_macros(dialect);
+  if (apply_edits(dialect)) return true;
+  // This silences clang about all such calls, so it waits until each host function has its mark.
+  if (!calls_host || device->may_call_host) return false;
+  return device->may_call_host = true;
 }

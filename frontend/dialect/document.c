@@ -1,139 +1,126 @@
-// The text of a source file, the edits that wait to be made to it, and ways to move about in it.
-// This is no parser: clang has said what stands at a place, and checks the result.
+// A file that is being repaired, and the making of edits to it.
 #include "frontend/dialect/document.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/text.h"
+#include "interp/base/files.h"
 
 #include <ctype.h>
 #include <string.h>
 
-struct Edit {
-  size_t offset, removed;
-  const char *inserted;
-};
-
-const char *document_place(const Document *document, unsigned long line, unsigned long column) {
-  const char *next = document->text;
-  for (; line > 1 && *(next += strcspn(next, "\r\n")); line--)
-    next += starts_with(next, "\r\n") ? 2 : 1;
-  return column <= strcspn(next, "\r\n") ? next + column - 1 : nullptr;
-}
-
-void document_edit(Document *document, const char *place, size_t removed, const char *inserted) {
-  Edit change = {place - document->text, removed, inserted};
-  // The latest in the text come first, so that making one moves none of the rest.
-  ptrdiff_t index = 0;
-  for (; index < arrlen(document->edits) && document->edits[index].offset >= change.offset; index++)
-    if (document->edits[index].offset == change.offset &&
-        !strcmp(document->edits[index].inserted, inserted))
-      return;
-  arrins(document->edits, (size_t)index, change);
-}
-
-void document_blank(Document *document, const char *start, const char *end) {
-  char *blanks = keep_bytes(start, end - start).data;
-  for (char *next = blanks; *next; next++)
-    if (!strchr("\r\n\\", *next)) *next = ' ';
-  document_edit(document, start, end - start, blanks);
-}
-
-const char *document_finish(Document *document) {
-  if (!document->edits) return nullptr;
-  char *edited = format_string("%s", document->text);
-  for (const Edit *change = document->edits; change < document->edits + arrlen(document->edits);
-       change++) {
-    char *before = edited;
-    edited = format_string("%.*s%s%s", (int)change->offset, before, change->inserted,
-                           before + strnlen(before, change->offset + change->removed));
-    free(before);
+Document *document_open(const char *resolved_path) {
+  Bytes original = read_file(resolved_path);
+  if (!original.data || original.size > UINT32_MAX) return nullptr;
+  Document *document = allocate_zeroed(1, sizeof *document);
+  *document = (Document){.resolved_path = resolved_path,
+                         .original = original,
+                         .original_lines = find_line_starts(original.data, original.size),
+                         .copy_lines = find_line_starts(original.data, original.size)};
+  for (size_t i = 0; i < original.size; i++) {
+    arrput(document->text.bytes, original.data[i]);
+    arrput(document->text.marks, (ByteMark){.origin = i});
   }
-  arrfree(document->edits);
-  return keep(edited);
+  return document;
 }
 
-bool is_name_character(char character) {
-  return isalnum((unsigned char)character) || character == '_' || character == '$' ||
-         !isascii(character);
+void document_close(Document *document) {
+  arrfree(document->original_lines);
+  arrfree(document->after_conditionals);
+  arrfree(document->copy_lines);
+  marked_free(&document->text);
+  free_lexed_text(&document->lexed);
+  free_edits(document->edits);
+  free(document);
 }
 
-const char *skip_space(const char *next) { return next + strspn(next, " \t\r\n\\"); }
-
-const char *end_of_name(const char *next) {
-  while (is_name_character(*next)) next++;
-  return next;
-}
-
-const char *end_of_declaration(const char *next, bool in_macro) {
-  for (; *next && *next != ';'; next++) {
-    if (*next == '\\')
-      next += starts_with(next + 1, "\r\n") ? 2 : next[1] != 0;
-    else if (in_macro && (*next == '\r' || *next == '\n' || starts_with(next, "//")))
-      break;
+static void note_directives(Document *document) {
+  for (ptrdiff_t i = 0; i < arrlen(document->lexed.directives); i++) {
+    const DirectiveLine *directive = &document->lexed.directives[i];
+    if (is_directive(directive, "line") || isdigit((unsigned char)*directive->tokens[1].spelling))
+      document->sets_line_numbers = true;
+    if (!is_conditional(directive)) continue;
+    // A directive's end takes in the white space that follows it.
+    unsigned long column = line_and_column_of(document->original_lines, directive->end).column;
+    arrput(document->after_conditionals, directive->end - (column - 1));
   }
-  return next;
 }
 
-const char *follows(const Document *document, const char *place, const char *word) {
-  while (place > document->text && isspace((unsigned char)place[-1])) place--;
-  size_t length = strlen(word);
-  return (size_t)(place - document->text) >= length && starts_with(place - length, word)
-             ? place - length
-             : nullptr;
+bool document_lex(Document *document, const Pass *pass) {
+  if (document->lexed.code[0]) return true;
+  if (!lex_text(pass, document->text, &document->lexed)) return false;
+  if (!document->is_edited) note_directives(document);
+  return true;
 }
 
-const char *enclosing_directive(const Document *document, const char *place) {
-  const char *start = document->text;
-  for (; place > start; place--) {
-    if (place[-1] != '\n' && (place[-1] != '\r' || *place == '\n')) continue;
-    const char *end = place - 1 > start && starts_with(place - 2, "\r\n") ? place - 2 : place - 1;
-    if (end == start || end[-1] != '\\') break;
+static bool are_same(const Edit *a, const Edit *b) {
+  size_t size = marked_size(a->inserted);
+  return a->start == b->start && a->end == b->end && size == marked_size(b->inserted) &&
+         (!size || !memcmp(a->inserted.bytes, b->inserted.bytes, size));
+}
+
+static bool collide(const Edit *a, const Edit *b) {
+  if (a->start == b->start && a->end == b->end)
+    return !are_same(a, b) && !(a->stacks && b->stacks);
+  return a->start < b->end && b->start < a->end;
+}
+
+static bool any_edit(const Edit *edits, bool (*relation)(const Edit *, const Edit *),
+                     const Edit *edit) {
+  for (ptrdiff_t i = 0; i < arrlen(edits); i++)
+    if (relation(&edits[i], edit)) return true;
+  return false;
+}
+
+void free_edits(Edit *edits) {
+  for (ptrdiff_t i = 0; i < arrlen(edits); i++) marked_free(&edits[i].inserted);
+  arrfree(edits);
+}
+
+bool document_add_edits(Document *document, Edit *edits) {
+  // Both passes, and each instantiation of a template, report the same error.
+  bool is_new = false, collides = false;
+  for (ptrdiff_t i = 0; i < arrlen(edits); i++) {
+    is_new = is_new || !any_edit(document->edits, are_same, &edits[i]);
+    collides = collides || any_edit(document->edits, collide, &edits[i]);
   }
-  place += strspn(place, " \t");
-  return *place == '#' ? place : nullptr;
-}
-
-const char *start_of_declaration(const Document *document, const char *place) {
-  const char *floor = enclosing_directive(document, place) ?: document->text;
-  while (place > floor && !strchr(";{}", place[-1])) place--;
-  return place;
-}
-
-const char *start_of_qualifier(const Document *document, const char *name) {
-  for (int depth = 0; name > document->text; name--) {
-    depth += (name[-1] == '>') - (name[-1] == '<');
-    if (!depth && !is_name_character(name[-1]) && !strchr(":~<", name[-1])) break;
+  for (ptrdiff_t i = 0; is_new && !collides && i < arrlen(edits); i++) {
+    if (!edits[i].stacks && any_edit(document->edits, are_same, &edits[i])) continue;
+    arrput(document->edits, edits[i]);
+    edits[i].inserted = (MarkedText){};
   }
-  return name;
+  free_edits(edits);
+  return is_new && !collides;
 }
 
-const char *start_of_object(const Document *document, const char *member) {
-  for (int depth = 0; member > document->text; member--) {
-    char last = member[-1];
-    if (last == ')' || last == ']')
-      depth++;
-    else if (depth)
-      depth -= last == '(' || last == '[';
-    else if (member - 1 > document->text &&
-             (starts_with(member - 2, "->") || starts_with(member - 2, "::")))
-      member--;
-    else if (!is_name_character(last) && last != '.')
-      break;
-  }
-  return member;
+static int by_place(const void *left, const void *right) {
+  const Edit *a = left, *b = right;
+  if (a->start != b->start) return a->start < b->start ? -1 : 1;
+  return (a->end > b->end) - (a->end < b->end);
 }
 
-const char *specifier_before(const Document *document, const char *place, const char *word) {
-  const char *found = nullptr;
-  for (const char *next = start_of_declaration(document, place); next < place;) {
-    const char *end = end_of_name(next);
-    if (starts_with(next, "//"))
-      end = next + strcspn(next, "\r\n");
-    else if (starts_with(next, "/*"))
-      end = strstr(next, "*/") ?: place;
-    else if (starts_with(next, word) && end == next + strlen(word))
-      found = next;
-    next = end > next ? end : next + 1;
+MarkedText edited_text(MarkedText text, Edit *edits) {
+  if (edits) qsort(edits, arrlen(edits), sizeof *edits, by_place);
+  MarkedText result = {};
+  size_t done = 0;
+  for (ptrdiff_t i = 0; i < arrlen(edits); i++) {
+    marked_append_part(&result, text, done, edits[i].start);
+    marked_append_part(&result, edits[i].inserted, 0, marked_size(edits[i].inserted));
+    done = edits[i].end;
   }
-  return found;
+  marked_append_part(&result, text, done, marked_size(text));
+  return result;
+}
+
+bool document_apply_edits(Document *document) {
+  if (!document->edits) return false;
+  // What follows an edit has moved, unless that is in a directive, which must stay one line.
+  for (const Edit *edit = document->edits; edit <= &arrlast(document->edits); edit++)
+    if (edit->inserted.marks->is_anchor && edit->end < marked_size(document->text))
+      document->text.marks[edit->end].is_anchor = true;
+  MarkedText result = edited_text(document->text, document->edits);
+  marked_free(&document->text);
+  free_lexed_text(&document->lexed);
+  free_edits(document->edits);
+  document->text = result;
+  document->edits = nullptr;
+  return document->is_edited = true;
 }

@@ -1,38 +1,57 @@
-// The text of a source file, the edits that wait to be made to it, and ways to move about in it.
+// A file that is being repaired: the user's text, the text with the edits of the rounds so far, and
+// the edits of this round.
 #pragma once
 
-#include "interp/base/text.h"
+#include "frontend/dialect/tokens.h"
 
-typedef struct Edit Edit;
+typedef struct Edit {
+  size_t start, end; // what it replaces
+  MarkedText inserted;
+  bool stacks; // its order among the insertions at one place does not matter, as for a `)`
+  bool writes_out_macro; // macros.c fills in the text at the end of the round
+} Edit;
 
 typedef struct Document {
-  const char *path;
-  const char *text;
-  Edit *edits; // stb_ds array
+  const char *resolved_path;
+  Words paths; // each way in which clang has named it
+  Bytes original;
+  size_t *original_lines; // where each starts. All the lists here are stb_ds arrays.
+  // From the original's directives.
+  size_t *after_conditionals; // where the line after each #if, #else and #endif starts
+  bool sets_line_numbers;     // with #line
+
+  MarkedText text;
+  bool is_edited;
+  LexedText lexed; // of the text, once document_lex has been called
+  Edit *edits;
+
+  // For each line of the copy that clang has read: the offset in the text of its first column.
+  size_t *copy_lines;
 } Document;
 
-// Null if there is no such place.
-const char *document_place(const Document *document, unsigned long line, unsigned long column);
+// Null if the file cannot be read.
+Document *document_open(const char *resolved_path);
+void document_close(Document *document);
 
-// The same edit is made once, however often it is asked for.
-void document_edit(Document *document, const char *place, size_t removed, const char *inserted);
+bool document_lex(Document *document, const Pass *pass);
 
-// Overwrites with spaces, and keeps the ends of lines.
-void document_blank(Document *document, const char *start, const char *end);
+// Takes over an stb_ds array of edits that belong together, and keeps all or none. It keeps none if
+// one collides with an earlier edit of this round: clang will then report that error again.
+bool document_add_edits(Document *document, Edit *edits);
+void free_edits(Edit *edits);
 
-// Returns the edited text, or null if there was no edit.
-const char *document_finish(Document *document);
+// The text with these edits made. They are sorted on the way.
+MarkedText edited_text(MarkedText text, Edit *edits);
 
-bool is_name_character(char character);
-const char *skip_space(const char *next);
-const char *end_of_name(const char *next);
-const char *end_of_declaration(const char *next, bool in_macro);
+// Makes the edits of this round. Returns false if there were none.
+bool document_apply_edits(Document *document);
 
-// These look back from `place`.
-const char *follows(const Document *document, const char *place, const char *word); // past spaces
-const char *enclosing_directive(const Document *document, const char *place); // its #, or null
-const char *start_of_declaration(const Document *document, const char *place);
-const char *start_of_qualifier(const Document *document, const char *name); // the A<T>:: of A<T>::f
-const char *start_of_object(const Document *document, const char *member);  // the a[i]. of a[i].b
-// The last time that the word stands earlier in the same declaration, or null.
-const char *specifier_before(const Document *document, const char *place, const char *word);
+// copy.c: writes a version of the document's text for one pass to read, and sets *lines as
+// `copy_lines` needs it, unless that is null. Returns the path, or null after printing why not.
+const char *write_copy(const Document *document, MarkedText text, const Pass *pass, size_t **lines);
+
+// copy.c: writes the file that makes clang read each copy in place of the path beside it.
+const char *write_overlay(const Pass *pass, Words paths, Words copies);
+
+// diff.c
+const char *document_diff(const Document *document);

@@ -5,6 +5,7 @@
 #include "interp/base/command.h"
 #include "interp/base/files.h"
 #include "interp/base/status.h"
+#include "interp/report/options.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -21,7 +22,16 @@ static bool add_from_environment(Words *words, const char *variable) {
          fail("%s: a quote is never closed", variable);
 }
 
-static bool parse_command(Words given, Flags *flags, bool *wants_root) {
+// The other options in CUSIM_OPTIONS, and any mistake in them, are the built program's concern.
+static bool environment_shows_repairs(void) {
+  Options options = {};
+  free(options_parse_text(&options, getenv("CUSIM_OPTIONS") ?: ""));
+  bool shows = options.show_repairs;
+  options_free(&options);
+  return shows;
+}
+
+static bool parse_command(Words given, Flags *flags, bool *wants_root, bool *show_repairs) {
   Words words = {};
   const char *error = flags_expand_files(given, &words);
   if (error) return fail("%s", error);
@@ -30,6 +40,8 @@ static bool parse_command(Words given, Flags *flags, bool *wants_root) {
     int taken = 1;
     if (!strcmp(words.items[next], "--toolkit-root"))
       *wants_root = true;
+    else if (!strcmp(words.items[next], "--show-repairs"))
+      *show_repairs = true;
     else
       taken = flags_parse_one(flags, words.count - next, words.items + next, true, &error);
     if (taken < 0) return fail("%s", error);
@@ -199,10 +211,11 @@ int main([[maybe_unused]] int count, char **words) {
   if (!add_from_environment(&given, "NVCC_APPEND_FLAGS")) return STATUS_CANNOT_RUN;
   Flags flags;
   Build build;
-  bool wants_root = false;
-  if (!parse_command(given, &flags, &wants_root)) return STATUS_CANNOT_RUN;
+  bool wants_root = false, show_repairs = environment_shows_repairs();
+  if (!parse_command(given, &flags, &wants_root, &show_repairs)) return STATUS_CANNOT_RUN;
   if (flags.help) return fputs(help, stdout) < 0;
   if (!build_open(&build, &flags)) return STATUS_CANNOT_RUN;
+  build.show_repairs = show_repairs;
   bool succeeded = serve(&build, wants_root);
   build_close(&build);
   if (succeeded && (!flags.run || flags.dry_run || flags.goal != GOAL_PROGRAM)) return 0;

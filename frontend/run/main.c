@@ -127,6 +127,7 @@ static int serve(const Invocation *request) {
   if (!check_inputs(&request->flags) || !build_open(&build, &request->flags))
     return STATUS_CANNOT_RUN;
   build.precompile_includes = true;
+  build.show_repairs = request->options.show_repairs;
   int status = compile_and_run(&build, request);
   build_close(&build);
   return status;

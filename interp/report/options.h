@@ -32,6 +32,8 @@ typedef struct Options {
   const char *profile_file; // null for stderr
 
   const char **host_libraries; // stb_ds array
+
+  bool show_repairs; // acts when a source is compiled, so a built program has no use for it
 } Options;
 
 unsigned available_cores(void);

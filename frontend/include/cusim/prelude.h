@@ -88,6 +88,7 @@ using number = typename common_number<
 } // namespace __cusim
 
 #include <cusim/builtins.h>
+#include <cusim/dialect.h>
 #include <cusim/removed.h>
 
 // Templates, so that a program's own min and max, and std's, are preferred. Like fmin and fmax,

@@ -3,11 +3,34 @@
 #pragma once
 
 namespace __cusim {
-// For a field that cudaDeviceProp has lost. The simulated devices are all alike.
+// The simulated devices are all alike.
 inline int attribute(cudaDeviceAttr which) {
   int value = 0;
   cudaDeviceGetAttribute(&value, which, 0);
   return value;
+}
+
+// The fields that cudaDeviceProp has lost. A repair turns p.clockRate into properties(p).clockRate.
+struct LostProperties {
+  int clockRate, memoryClockRate, computeMode, deviceOverlap, kernelExecTimeoutEnabled,
+      maxTexture1DLinear, singleToDoublePrecisionPerfRatio;
+};
+template <class T> struct is_device_properties {
+  static const bool value = __is_same(__remove_cvref(T), cudaDeviceProp);
+};
+template <class T>
+typename only_if<is_device_properties<T>::value, LostProperties>::type properties(T &&) {
+  return {attribute(cudaDevAttrClockRate),
+          attribute(cudaDevAttrMemoryClockRate),
+          attribute(cudaDevAttrComputeMode),
+          attribute(cudaDevAttrGpuOverlap),
+          attribute(cudaDevAttrKernelExecTimeout),
+          attribute(cudaDevAttrMaxTexture1DLinearWidth),
+          attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+}
+template <class T>
+typename only_if<!is_device_properties<T>::value, T &&>::type properties(T &&other) {
+  return static_cast<T &&>(other);
 }
 
 inline cudaMemLocation location(int device) {
