@@ -81,26 +81,39 @@ static void mark_parts(Marking *marking, LLVMTypeRef type, uint64_t offset) {
   }
 }
 
-// Whether the first thing to happen to it, from here on, is a store of all of it.
-static bool is_initialized_at(LLVMValueRef variable, LLVMValueRef instruction) {
-  for (; instruction; instruction = LLVMGetNextInstruction(instruction))
-    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-      if (LLVMGetOperand(instruction, i) == variable)
-        return LLVMIsAStoreInst(instruction) && i == 1 &&
-               LLVMTypeOf(LLVMGetOperand(instruction, 0)) == LLVMGetAllocatedType(variable);
-  return false;
+// An stb_ds map from each of a function's instructions to its place among them.
+typedef struct InstructionOrder {
+  LLVMValueRef key;
+  size_t value;
+} InstructionOrder;
+
+static bool comes_before(InstructionOrder *order, LLVMValueRef a, LLVMValueRef b) {
+  size_t place = hmget(order, a);
+  return place < hmget(order, b);
 }
 
-// A parameter is stored to before it is declared.
-static bool is_used_before(LLVMValueRef variable, LLVMValueRef instruction) {
-  while ((instruction = LLVMGetPreviousInstruction(instruction)))
-    for (int i = 0; i < LLVMGetNumOperands(instruction); i++)
-      if (LLVMGetOperand(instruction, i) == variable) return true;
-  return false;
+// The first instruction in the block of `position` that uses the variable, or null. This goes by
+// the variable's uses, since a block of generated code may be very long.
+static LLVMValueRef first_use_in_block(InstructionOrder *order, LLVMValueRef variable,
+                                       LLVMValueRef position) {
+  LLVMValueRef first = nullptr;
+  FOR_EACH_USE (use, variable) {
+    LLVMValueRef user = LLVMGetUser(use);
+    if (LLVMGetInstructionParent(user) == LLVMGetInstructionParent(position) &&
+        (!first || comes_before(order, user, first)))
+      first = user;
+  }
+  return first;
+}
+
+static bool stores_all_of(LLVMValueRef instruction, LLVMValueRef variable) {
+  if (!instruction || !LLVMIsAStoreInst(instruction)) return false;
+  LLVMValueRef value = LLVMGetOperand(instruction, 0);
+  return value != variable && LLVMTypeOf(value) == LLVMGetAllocatedType(variable);
 }
 
 static void describe_local(const Unit *unit, LLVMDbgRecordRef record, LLVMValueRef position,
-                           bool of_library) {
+                           InstructionOrder *order, bool of_library) {
   if (LLVMDbgRecordGetKind(record) != LLVMDbgRecordDeclare) return;
   LLVMValueRef variable = LLVMDbgVariableRecordGetValue(record, 0);
   if (!variable || !LLVMIsAAllocaInst(variable) || has_tag(unit, variable, "cusim.variable"))
@@ -113,16 +126,22 @@ static void describe_local(const Unit *unit, LLVMDbgRecordRef record, LLVMValueR
 
   LLVMPositionBuilderBefore(unit->builder, position);
   LLVMSetCurrentDebugLocation2(unit->builder, LLVMDbgRecordGetDebugLoc(record));
-  bool fresh = !is_used_before(variable, position);
+  // A parameter is stored to before it is declared.
+  LLVMValueRef first_use = first_use_in_block(order, variable, position);
+  bool fresh = !first_use || !comes_before(order, first_use, position);
   pin_variable(unit, variable, fresh);
   LLVMTypeRef type = LLVMGetAllocatedType(variable);
-  if (fresh && !is_initialized_at(variable, position) &&
+  if (fresh && !stores_all_of(first_use, variable) &&
       LLVMABISizeOfType(LLVMGetModuleDataLayout(unit->module), type) <= MOST_MARKED_BYTES)
     mark_parts(&(Marking){.unit = unit, .variable = variable, .description = description}, type, 0);
 }
 
 static void describe_locals(const Unit *unit, LLVMValueRef function) {
   bool of_library = is_library_function(unit, function);
+  InstructionOrder *order = nullptr;
+  size_t count = 0;
+  if (!of_library)
+    FOR_EACH_INSTRUCTION (instruction, function) hmput(order, instruction, count++);
   LLVMDbgRecordRef *records = nullptr;
   FOR_EACH_INSTRUCTION (instruction, function) {
     // Building before an instruction moves its records, so they are listed first.
@@ -130,9 +149,10 @@ static void describe_locals(const Unit *unit, LLVMValueRef function) {
          record = LLVMGetNextDbgRecord(record))
       arrput(records, record);
     for (ptrdiff_t i = 0; i < arrlen(records); i++)
-      describe_local(unit, records[i], instruction, of_library);
+      describe_local(unit, records[i], instruction, order, of_library);
     arrfree(records);
   }
+  hmfree(order);
 }
 
 void describe_variables(const Unit *unit) {

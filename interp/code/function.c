@@ -26,17 +26,37 @@ static Op encode(const Draft *draft, const DraftOp *from, const uint32_t *indice
   return op;
 }
 
+// Which guards have a live value, followed from one stretch to the next.
+typedef struct LiveGuards {
+  NumberSet values;
+  uint32_t counts[GUARD_NONE + 1];
+  uint64_t mask;
+} LiveGuards;
+
+static void follow_guards(LiveGuards *guards, const Flow *flow, NumberSet live,
+                          const Function *function, const uint32_t *indices) {
+  Value *changed = flow_changes(flow, guards->values, live);
+  for (size_t i = 0; i < arrlenu(changed); i++) {
+    unsigned guard = function->registers[indices[changed[i]]].guard;
+    guards->counts[guard] += flow_set_has(flow, live, changed[i]) ? 1 : -1;
+    guards->mask = (guards->mask & ~(1ULL << guard)) | ((uint64_t)!!guards->counts[guard] << guard);
+  }
+  arrfree(changed);
+  guards->values = live;
+}
+
 static void encode_all(const Draft *draft, const Flow *flow, Function *function) {
   uint32_t *indices = allocate_registers(draft, flow, function);
   size_t *starts = allocate_zeroed(arrlenu(flow->stretches), sizeof *starts);
+  LiveGuards guards = {};
   for (uint32_t s = 0; s < arrlenu(flow->stretches); s++) {
     starts[s] = arrlenu(function->ops);
     for (uint32_t i = flow->stretches[s].begin; i < flow->stretches[s].end; i++)
       if (draft->ops[i].opcode != OP_label)
         arrput(function->ops, encode(draft, &draft->ops[i], indices));
     if (starts[s] == arrlenu(function->ops)) continue;
-    FOR_EACH_HELD (value, flow, flow_live_in(flow, s))
-      function->ops[starts[s]].live |= 1ULL << function->registers[indices[value]].guard;
+    follow_guards(&guards, flow, flow->stretches[s].live_in, function, indices);
+    function->ops[starts[s]].live = guards.mask;
   }
   Op *op = function->ops;
   for (size_t i = 0; i < arrlenu(draft->ops); i++) {

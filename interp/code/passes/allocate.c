@@ -3,6 +3,8 @@
 #include "interp/base/containers.h"
 #include "interp/code/passes/passes.h"
 
+#include <string.h>
+
 // Operation i reads at time 2i + 1 and writes at 2i + 2, so a result may reuse an input's register.
 typedef struct Interval {
   uint32_t start, end;
@@ -16,23 +18,35 @@ static void cover(Interval *intervals, Value value, uint32_t time) {
   if (time > interval->end) interval->end = time;
 }
 
+typedef struct LiveMoment {
+  uint32_t time;
+  NumberSet live;
+} LiveMoment;
+
+// An interval needs to cover only the first and the last moment at which its value is live.
+static void advance(const Flow *flow, Interval *intervals, LiveMoment *previous, LiveMoment next) {
+  Value *changed = flow_changes(flow, previous->live, next.live);
+  for (size_t i = 0; i < arrlenu(changed); i++)
+    cover(intervals, changed[i], flow_set_has(flow, next.live, changed[i]) ? next.time : previous->time);
+  arrfree(changed);
+  *previous = next;
+}
+
 static Interval *find_intervals(const Draft *draft, const Flow *flow) {
   Interval *intervals = allocate_zeroed(arrlenu(draft->values), sizeof *intervals);
   for (size_t i = 0; i < arrlenu(draft->parameters); i++) cover(intervals, draft->parameters[i], 0);
-  uint64_t *live_out = allocate_zeroed(flow->words, sizeof *live_out);
+  LiveMoment previous = {};
   for (uint32_t s = 0; s < arrlenu(flow->stretches); s++) {
     Stretch stretch = flow->stretches[s];
-    flow_live_out(flow, s, live_out);
-    FOR_EACH_HELD (value, flow, flow_live_in(flow, s))
-      cover(intervals, (Value)value, 2 * stretch.begin);
-    FOR_EACH_HELD (value, flow, live_out) cover(intervals, (Value)value, 2 * stretch.end);
+    advance(flow, intervals, &previous, (LiveMoment){2 * stretch.begin, stretch.live_in});
+    advance(flow, intervals, &previous, (LiveMoment){2 * stretch.end, stretch.live_out});
     for (uint32_t i = stretch.begin; i < stretch.end; i++) {
       const DraftOp *op = &draft->ops[i];
       for (unsigned k = 0; k < op->output_count + op->input_count; k++)
         cover(intervals, draft_outputs(draft, op)[k], 2 * i + (k < op->output_count ? 2 : 1));
     }
   }
-  free(live_out);
+  advance(flow, intervals, &previous, (LiveMoment){previous.time, 0});
   return intervals;
 }
 
@@ -42,45 +56,55 @@ static int compare_starts(const void *a, const void *b) {
   return first->value < second->value ? -1 : first->value > second->value;
 }
 
-typedef struct Tenancy {
-  uint32_t index, end;
-} Tenancy;
+static int compare_ends(const void *a, const void *b) {
+  const Interval *first = a, *second = b;
+  if (first->end != second->end) return first->end < second->end ? -1 : 1;
+  return first->value > second->value ? -1 : first->value < second->value;
+}
 
-// The register that was freed last is the likeliest to be in the cache.
-static Tenancy *find_vacancy(Tenancy *pool, uint32_t time) {
-  Tenancy *best = nullptr;
-  for (size_t i = 0; i < arrlenu(pool); i++)
-    if (pool[i].end < time && (!best || pool[i].end > best->end)) best = &pool[i];
-  return best;
+// For each class, and for held values apart: the registers that are free, as stb_ds arrays. The one
+// that was freed last is on top, and is the likeliest to be in the cache.
+typedef struct Vacancies {
+  uint32_t *stacks[CLASS_64 + 1][2];
+} Vacancies;
+
+// Null for a value whose register is its own for good.
+static uint32_t **vacancies_for(Vacancies *vacancies, const Draft *draft, const Flow *flow,
+                                Value value) {
+  const RegisterInfo *info = &draft->values[value];
+  if (!value || register_is_fixed(info)) return nullptr;
+  return &vacancies->stacks[info->register_class][flow->held_number[value] != 0];
 }
 
 uint32_t *allocate_registers(const Draft *draft, const Flow *flow, Function *function) {
   size_t count = arrlenu(draft->values);
   uint32_t *indices = allocate_zeroed(count, sizeof *indices);
-  Interval *intervals = find_intervals(draft, flow);
-  qsort(intervals, count, sizeof *intervals, compare_starts);
-  Tenancy *pools[CLASS_64 + 1][2] = {};
+  Interval *by_start = find_intervals(draft, flow);
+  Interval *by_end = memcpy(allocate_zeroed(count, sizeof *by_end), by_start, count * sizeof *by_end);
+  qsort(by_start, count, sizeof *by_start, compare_starts);
+  qsort(by_end, count, sizeof *by_end, compare_ends);
+  Vacancies vacancies = {};
   unsigned held_registers = 0;
-  for (size_t i = 0; i < count; i++) {
-    Interval interval = intervals[i];
-    if (!interval.value) continue;
-    RegisterInfo info = draft->values[interval.value];
-    bool held = !register_is_fixed(&info) && flow->held_number[interval.value];
-    Tenancy **pool = &pools[info.register_class][held];
-    Tenancy *vacancy = register_is_fixed(&info) ? nullptr : find_vacancy(*pool, interval.start);
-    if (vacancy) {
-      vacancy->end = interval.end;
-      indices[interval.value] = vacancy->index;
+  for (size_t i = 0, ended = 0; i < count; i++) {
+    Value value = by_start[i].value;
+    if (!value) continue;
+    for (; by_end[ended].end < by_start[i].start; ended++) {
+      uint32_t **stack = vacancies_for(&vacancies, draft, flow, by_end[ended].value);
+      if (stack) arrput(*stack, indices[by_end[ended].value]);
+    }
+    uint32_t **stack = vacancies_for(&vacancies, draft, flow, value);
+    if (stack && arrlen(*stack)) {
+      indices[value] = arrpop(*stack);
       continue;
     }
-    indices[interval.value] = (uint32_t)arrlen(function->registers);
-    info.guard = held ? held_registers++ % GUARD_NONE : GUARD_NONE;
+    indices[value] = (uint32_t)arrlen(function->registers);
+    RegisterInfo info = draft->values[value];
+    info.guard = stack && flow->held_number[value] ? held_registers++ % GUARD_NONE : GUARD_NONE;
     arrput(function->registers, info);
-    if (!register_is_fixed(&info))
-      arrput(*pool, ((Tenancy){indices[interval.value], interval.end}));
   }
   for (int c = 0; c <= CLASS_64; c++)
-    for (int held = 0; held < 2; held++) arrfree(pools[c][held]);
-  free(intervals);
+    for (int held = 0; held < 2; held++) arrfree(vacancies.stacks[c][held]);
+  free(by_start);
+  free(by_end);
   return indices;
 }

@@ -54,10 +54,13 @@ static void record_conflicts(Member *members, Value written, Value source) {
 
 static void find_conflicts(const Draft *draft, Member *members) {
   Flow flow = flow_analyse(draft);
-  uint64_t *live_out = allocate_zeroed(flow.words, sizeof *live_out);
   for (uint32_t s = 0; s < arrlenu(flow.stretches); s++) {
-    flow_live_out(&flow, s, live_out);
-    FOR_EACH_HELD (value, &flow, live_out) set_live(members, (Value)value, true);
+    // The walk back through the stretch before has left live what is live at its start.
+    NumberSet live_out = flow.stretches[s].live_out;
+    Value *changed = flow_changes(&flow, s ? flow.stretches[s - 1].live_in : 0, live_out);
+    for (size_t i = 0; i < arrlenu(changed); i++)
+      set_live(members, changed[i], flow_set_has(&flow, live_out, changed[i]));
+    arrfree(changed);
     for (uint32_t i = flow.stretches[s].end; i-- > flow.stretches[s].begin;) {
       const DraftOp *op = &draft->ops[i];
       const Value *outputs = draft_outputs(draft, op), *inputs = draft_inputs(draft, op);
@@ -68,9 +71,7 @@ static void find_conflicts(const Draft *draft, Member *members) {
     }
     for (size_t k = 0; s == 0 && k < arrlenu(draft->parameters); k++)
       record_conflicts(members, draft->parameters[k], 0);
-    FOR_EACH_HELD (value, &flow, flow_live_in(&flow, s)) set_live(members, (Value)value, false);
   }
-  free(live_out);
   flow_free(&flow);
 }
 

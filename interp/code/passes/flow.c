@@ -3,8 +3,6 @@
 
 #include "interp/base/containers.h"
 
-#include <string.h>
-
 static bool starts_stretch(const DraftOp *op) {
   const DraftOp *before = op - 1;
   if (before->opcode == OP_label) return false;
@@ -53,48 +51,46 @@ static void find_held_values(const Draft *draft, Flow *flow) {
   free(written_in);
 }
 
-void flow_live_out(const Flow *flow, uint32_t stretch, uint64_t *set) {
-  memset(set, 0, flow->words * sizeof *set);
-  for (int i = 0; i < 2; i++) {
-    uint32_t next = flow->stretches[stretch].successors[i];
-    if (next == NO_STRETCH) continue;
-    const uint64_t *live = flow_live_in(flow, next);
-    for (size_t word = 0; word < flow->words; word++) set[word] |= live[word];
-  }
-}
-
-static void step_backward(const Draft *draft, const Flow *flow, const DraftOp *op, uint64_t *set) {
+static NumberSet step_backward(const Draft *draft, Flow *flow, const DraftOp *op, NumberSet live) {
   for (unsigned k = 0; k < op->output_count + op->input_count; k++) {
     uint32_t number = flow->held_number[draft_outputs(draft, op)[k]];
-    if (!number--) continue;
-    if (k < op->output_count)
-      set[number / 64] &= ~(1ULL << number % 64);
-    else
-      set[number / 64] |= 1ULL << number % 64;
+    if (number) live = set_with(&flow->sets, live, number - 1, k >= op->output_count);
   }
+  return live;
+}
+
+// Returns whether the set at its start has changed.
+static bool update_stretch(const Draft *draft, Flow *flow, Stretch *stretch, bool is_first_round) {
+  NumberSet live = 0, before = stretch->live_in;
+  for (int i = 0; i < 2; i++)
+    if (stretch->successors[i] != NO_STRETCH)
+      live = set_union(&flow->sets, live, flow->stretches[stretch->successors[i]].live_in);
+  if (live == stretch->live_out && !is_first_round) return false;
+  stretch->live_out = live;
+  for (uint32_t i = stretch->end; i-- > stretch->begin;)
+    live = step_backward(draft, flow, &draft->ops[i], live);
+  stretch->live_in = live;
+  return live != before;
 }
 
 Flow flow_analyse(const Draft *draft) {
   Flow flow = {};
   find_stretches(draft, &flow);
   find_held_values(draft, &flow);
-  flow.words = arrlenu(flow.held) / 64 + 1;
-  flow.live = allocate_zeroed(arrlenu(flow.stretches) * flow.words, sizeof(uint64_t));
-  uint64_t *set = allocate_zeroed(flow.words, sizeof *set);
-  for (bool changed = true; changed;) {
+  flow.sets = set_forest_for(arrlenu(flow.held));
+  for (bool changed = true, is_first_round = true; changed; is_first_round = false) {
     changed = false;
-    for (uint32_t s = (uint32_t)arrlen(flow.stretches); s-- > 0;) {
-      flow_live_out(&flow, s, set);
-      for (uint32_t i = flow.stretches[s].end; i-- > flow.stretches[s].begin;)
-        step_backward(draft, &flow, &draft->ops[i], set);
-      uint64_t *live = flow.live + s * flow.words;
-      if (memcmp(live, set, flow.words * sizeof *set) == 0) continue;
-      memcpy(live, set, flow.words * sizeof *set);
-      changed = true;
-    }
+    for (size_t s = arrlenu(flow.stretches); s-- > 0;)
+      changed |= update_stretch(draft, &flow, &flow.stretches[s], is_first_round);
   }
-  free(set);
   return flow;
+}
+
+Value *flow_changes(const Flow *flow, NumberSet before, NumberSet after) {
+  Value *changed = nullptr;
+  set_list_differences(&flow->sets, before, after, &changed);
+  for (size_t i = 0; i < arrlenu(changed); i++) changed[i] = flow->held[changed[i]];
+  return changed;
 }
 
 void flow_free(Flow *flow) {
@@ -102,5 +98,5 @@ void flow_free(Flow *flow) {
   arrfree(flow->held);
   free(flow->label_stretch);
   free(flow->held_number);
-  free(flow->live);
+  set_forest_free(&flow->sets);
 }

@@ -6,10 +6,12 @@
 #pragma once
 
 #include "interp/code/draft.h"
+#include "interp/code/passes/number_set.h"
 
 typedef struct Stretch {
   uint32_t begin, end;    // in Draft.ops
   uint32_t successors[2]; // NO_STRETCH where there are fewer
+  NumberSet live_in, live_out; // at its start and its end, by their places in Flow.held
 } Stretch;
 
 enum : uint32_t { NO_STRETCH = UINT32_MAX };
@@ -19,8 +21,7 @@ typedef struct Flow {
   uint32_t *label_stretch; // by Label
   Value *held;             // stb_ds array: the values that are live at some stretch's start
   uint32_t *held_number;   // by Value: 1 + its place in `held`, or 0
-  size_t words;            // in each set
-  uint64_t *live;          // for each stretch, the set of held values that are live at its start
+  SetForest sets;
 } Flow;
 
 static inline unsigned draft_op_flags(const DraftOp *op) {
@@ -39,20 +40,10 @@ static inline bool access_may_signal(Opcode opcode, MemoryAccess access) {
 Flow flow_analyse(const Draft *draft);
 void flow_free(Flow *flow);
 
-static inline const uint64_t *flow_live_in(const Flow *flow, uint32_t stretch) {
-  return flow->live + stretch * flow->words;
+static inline bool flow_set_has(const Flow *flow, NumberSet set, Value value) {
+  return flow->held_number[value] && set_has(&flow->sets, set, flow->held_number[value] - 1);
 }
 
-// Fills a set of flow->words words.
-void flow_live_out(const Flow *flow, uint32_t stretch, uint64_t *set);
-
-static inline bool flow_set_has(const Flow *flow, const uint64_t *set, Value value) {
-  uint32_t number = flow->held_number[value];
-  return number && set[(number - 1) / 64] >> (number - 1) % 64 & 1;
-}
-
-#define FOR_EACH_HELD(value, flow, set)                                                            \
-  for (size_t word_ = 0; word_ < (flow)->words; word_++)                                           \
-    for (uint64_t rest_ = (set)[word_], value;                                                     \
-         rest_ && (value = (flow)->held[word_ * 64 + (size_t)__builtin_ctzll(rest_)], true);       \
-         rest_ &= rest_ - 1)
+// The values that are in one of the sets and not in the other, as an stb_ds array. A pass that
+// follows these from stretch to stretch does not pay for the values that merely stay live.
+Value *flow_changes(const Flow *flow, NumberSet before, NumberSet after);

@@ -73,8 +73,8 @@ static uint64_t find_state(Loop *loop, Value **inputs) {
   if (is_too_large(loop)) return LOOP_UNKNOWN_STATE;
   find_what_matters(loop, false);
   const Draft *draft = loop->draft;
-  const uint64_t *carried =
-      flow_live_in(loop->flow, loop->flow->label_stretch[draft->ops[loop->last].label]);
+  uint32_t header = loop->flow->label_stretch[draft->ops[loop->last].label];
+  NumberSet carried = loop->flow->stretches[header].live_in;
   uint64_t flags = 0;
   for (uint32_t i = loop->first; i <= loop->last; i++) {
     const DraftOp *op = &draft->ops[i];
