@@ -5,7 +5,7 @@
 
 // The parentheses after these belong to no declarator.
 static const char takes_parentheses[] = "__attribute__ __align__ alignas __declspec decltype typeof "
-                                        "__typeof __typeof__ asm __asm__ _Pragma";
+                                        "__typeof __typeof__ asm __asm__ _Pragma __decay __remove_pointer";
 
 static const Lexeme *skip_attribute(const Lexeme *token) {
   if (is(token, "[") && is(token + 1, "[")) return step_over(token);
@@ -100,6 +100,7 @@ static const Lexeme *find_name(Declaration *declaration) {
 }
 
 Declaration declaration_at(const Lexeme *token) {
+  if (token->enclosed && nested_name(token->enclosed) == token) token = token->enclosed;
   Declaration declaration = {.first = start_of_declaration(token), .end = token};
   while (!is_end(declaration.end) && !is(declaration.end, "; ) ] }"))
     declaration.end = step_over(declaration.end);

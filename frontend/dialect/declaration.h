@@ -18,7 +18,7 @@ typedef struct Declaration {
   bool is_divided;           // by an #if or its kin
 } Declaration;
 
-// The declaration that the token is part of. It must be in none of the declaration's brackets.
+// The declaration that the token is part of. It must be a name that is declared, or in no brackets.
 Declaration declaration_at(const Lexeme *token);
 
 // The first token with one of these spellings, outside of brackets and template arguments, from

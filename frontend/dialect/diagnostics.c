@@ -63,16 +63,26 @@ static void free_diagnostic(Diagnostic *diagnostic) {
   arrfree(diagnostic->remarks);
 }
 
-// The error for an array of variable length in device code has no notes to say why the length is no
-// constant. A warning on the same line has them, and hands them over here.
-static void take_notes_of_warning(Diagnostic *error, Diagnostic *warning) {
-  const FilePosition *here = error->remarks->positions, *there = warning->remarks->positions;
-  if (!starts_with(error->remarks->message, "cannot use variable-length arrays") ||
-      here->at.line != there->at.line || strcmp(here->path, there->path) != 0)
-    return;
-  for (ptrdiff_t i = 1; i < arrlen(warning->remarks); i++)
-    arrput(error->remarks, warning->remarks[i]);
-  arrsetlen(warning->remarks, 1);
+static bool is_before(LineAndColumn a, LineAndColumn b) {
+  return a.line < b.line || (a.line == b.line && a.column < b.column);
+}
+
+// The error for an array of variable length in device code points at the bracket, and has no notes
+// to say why the length is no constant. The warning that points at the length hands its own over.
+static void take_notes_of_warning(Diagnostic *error, Diagnostic *warnings) {
+  if (!starts_with(error->remarks->message, "cannot use variable-length arrays")) return;
+  const FilePosition *bracket = error->remarks->positions;
+  Diagnostic *nearest = nullptr;
+  for (ptrdiff_t i = 0; i < arrlen(warnings); i++) {
+    const FilePosition *length = warnings[i].remarks->positions;
+    if (!strcmp(length->path, bracket->path) && !is_before(length->at, bracket->at) &&
+        (!nearest || is_before(length->at, nearest->remarks->positions->at)))
+      nearest = &warnings[i];
+  }
+  if (!nearest) return;
+  for (ptrdiff_t i = 1; i < arrlen(nearest->remarks); i++)
+    arrput(error->remarks, nearest->remarks[i]);
+  arrsetlen(nearest->remarks, 1);
 }
 
 Diagnostic *parse_diagnostics(const char *printed) {
@@ -90,8 +100,7 @@ Diagnostic *parse_diagnostics(const char *printed) {
       add_note(latest, remark);
     }
   }
-  for (ptrdiff_t i = 0; i < arrlen(warnings); i++)
-    for (ptrdiff_t j = 0; j < arrlen(errors); j++) take_notes_of_warning(&errors[j], &warnings[i]);
+  for (ptrdiff_t i = 0; i < arrlen(errors); i++) take_notes_of_warning(&errors[i], warnings);
   free_diagnostics(warnings);
   return errors;
 }

@@ -83,9 +83,9 @@ static void refuse_if_inserted(Dialect *dialect, const Remark *error, bool devic
 }
 
 // Returns whether device code calls a host function.
-static bool answer_errors(Dialect *dialect, const ClangAttempt *attempt) {
-  bool calls_host = false, device = attempt->pass->device;
-  Diagnostic *errors = parse_diagnostics(attempt->printed);
+static bool answer_errors(Dialect *dialect, int pass) {
+  bool calls_host = false, device = pass == DEVICE_PASS;
+  const Diagnostic *errors = dialect->errors[pass];
   for (ptrdiff_t i = 0; i < arrlen(errors); i++) {
     const Diagnostic *error = &errors[i];
     calls_host = calls_host || (device && matches(HOST_CALL_ERROR, error->remarks));
@@ -95,7 +95,6 @@ static bool answer_errors(Dialect *dialect, const ClangAttempt *attempt) {
         if (wants(rule, error, remark))
           apply_rule(dialect, rule, error, &error->remarks[remark], device);
   }
-  free_diagnostics(errors);
   return calls_host;
 }
 
@@ -122,14 +121,15 @@ bool repair_source(Dialect *dialect, const ClangAttempt attempts[PASS_COUNT]) {
   for (int i = 0; i < PASS_COUNT; i++) {
     dialect->passes[i] = attempts[i].pass;
     words_add_list(&dialect->inputs, attempts[i].inputs.items);
+    bool is_readable = attempts[i].printed && attempts[i].pass->exact_places;
+    dialect->errors[i] = is_readable ? parse_diagnostics(attempts[i].printed) : nullptr;
   }
   dialect->inputs = words_sorted(dialect->inputs);
   Pass *device = dialect->passes[DEVICE_PASS];
   share_commands(device, dialect->passes[HOST_PASS]);
   bool calls_host = false;
-  for (int i = 0; i < PASS_COUNT; i++)
-    if (attempts[i].printed && attempts[i].pass->exact_places)
-      calls_host |= answer_errors(dialect, &attempts[i]);
+  for (int i = 0; i < PASS_COUNT; i++) calls_host |= answer_errors(dialect, i);
+  for (int i = 0; i < PASS_COUNT; i++) free_diagnostics(dialect->errors[i]);
   write_out_requested_macros(dialect);
   if (apply_edits(dialect)) return true;
   // This silences clang about all such calls, so it waits until each host function has its mark.

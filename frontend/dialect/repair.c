@@ -43,6 +43,18 @@ bool points_at(Repair *repair, const Remark *remark, bool (*test)(const Lexeme *
   return false;
 }
 
+bool is_reported_by_both_passes(Repair *repair) {
+  const Diagnostic *others = repair->dialect->errors[repair->device ? HOST_PASS : DEVICE_PASS];
+  for (ptrdiff_t i = 0; i < arrlen(others); i++) {
+    if (strcmp(others[i].remarks->message, repair->diagnostic->remarks->message) != 0) continue;
+    Document *document;
+    const Lexeme *token =
+        locate(repair->dialect, *others[i].remarks->positions, !repair->device, &document);
+    if (token && document == repair->document && token->start == repair->token->start) return true;
+  }
+  return false;
+}
+
 bool highlighted(Repair *repair, ptrdiff_t index, const Lexeme **first, const Lexeme **last) {
   if (index >= arrlen(repair->remark->highlights)) return false;
   Highlight range = repair->remark->highlights[index];

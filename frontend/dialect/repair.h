@@ -49,6 +49,8 @@ bool highlighted(Repair *repair, ptrdiff_t index, const Lexeme **first, const Le
 // brackets, this has them written out and returns true. The rule then leaves the rest to next round.
 bool write_out_macros(Repair *repair, const Lexeme *first, const Lexeme *last);
 
+bool is_reported_by_both_passes(Repair *repair);
+
 // False for a token of a macro that stands for something else in the other pass.
 bool is_read_by_both_passes(const Repair *repair, const Lexeme *token);
 

@@ -19,6 +19,18 @@ LLVMValueRef next_instruction(LLVMValueRef instruction) {
   return block ? LLVMGetFirstInstruction(block) : nullptr;
 }
 
+InstructionOrder *order_instructions(LLVMValueRef function) {
+  InstructionOrder *order = nullptr;
+  size_t count = 0;
+  FOR_EACH_INSTRUCTION (instruction, function) hmput(order, instruction, count++);
+  return order;
+}
+
+bool comes_before(InstructionOrder *order, LLVMValueRef a, LLVMValueRef b) {
+  size_t place = hmget(order, a);
+  return place < hmget(order, b);
+}
+
 LLVMValueRef function_of(LLVMValueRef instruction) {
   return LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
 }

@@ -96,6 +96,10 @@ static void optimize(const Unit *unit) {
   run_passes(unit, nullptr, "globaldce");
   if (!has_code_from_two_files(unit)) run_passes(unit, nullptr, "strip-nonlinetable-debuginfo");
   flatten_library_branches(unit);
+  FOR_EACH_FUNCTION (function, unit->module) {
+    promote_in_long_function(unit, function);
+    cut_long_blocks(unit, function);
+  }
   run_passes(unit, nullptr,
              "cgscc(devirt<4>(inline,function(" SIMPLIFY "))),always-inline,globaldce");
   FOR_EACH_FUNCTION (function, unit->module)

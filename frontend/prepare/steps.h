@@ -27,7 +27,15 @@ typedef struct Unit {
 #define FOR_EACH_USE(use, value)                                                                   \
   for (LLVMUseRef use = LLVMGetFirstUse(value); use; use = LLVMGetNextUse(use))
 
+// An stb_ds map from each of a function's instructions to its place among them.
+typedef struct InstructionOrder {
+  LLVMValueRef key;
+  size_t value;
+} InstructionOrder;
+
 // ir.c
+InstructionOrder *order_instructions(LLVMValueRef function); // the caller frees it
+bool comes_before(InstructionOrder *order, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef first_instruction(LLVMValueRef function);
 LLVMValueRef next_instruction(LLVMValueRef instruction);
 LLVMValueRef function_of(LLVMValueRef instruction);
@@ -77,6 +85,10 @@ void pin_variable(const Unit *unit, LLVMValueRef variable, bool starts_life); //
 void copy_struct_parameters(const Unit *unit, LLVMValueRef kernel);
 bool release_safe_variables(const Unit *unit, LLVMValueRef function); // true if there were any
 void remove_pins(const Unit *unit);
+
+// promote.c and long_blocks.c: these spare LLVM what it does slowly in a very long function.
+void promote_in_long_function(const Unit *unit, LLVMValueRef function);
+void cut_long_blocks(const Unit *unit, LLVMValueRef function);
 
 // positions.c: returns true if it made a local copy of one.
 bool read_positions(const Unit *unit, LLVMValueRef function, bool copy_if_needed);

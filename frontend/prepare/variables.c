@@ -81,17 +81,6 @@ static void mark_parts(Marking *marking, LLVMTypeRef type, uint64_t offset) {
   }
 }
 
-// An stb_ds map from each of a function's instructions to its place among them.
-typedef struct InstructionOrder {
-  LLVMValueRef key;
-  size_t value;
-} InstructionOrder;
-
-static bool comes_before(InstructionOrder *order, LLVMValueRef a, LLVMValueRef b) {
-  size_t place = hmget(order, a);
-  return place < hmget(order, b);
-}
-
 // The first instruction in the block of `position` that uses the variable, or null. This goes by
 // the variable's uses, since a block of generated code may be very long.
 static LLVMValueRef first_use_in_block(InstructionOrder *order, LLVMValueRef variable,
@@ -138,10 +127,7 @@ static void describe_local(const Unit *unit, LLVMDbgRecordRef record, LLVMValueR
 
 static void describe_locals(const Unit *unit, LLVMValueRef function) {
   bool of_library = is_library_function(unit, function);
-  InstructionOrder *order = nullptr;
-  size_t count = 0;
-  if (!of_library)
-    FOR_EACH_INSTRUCTION (instruction, function) hmput(order, instruction, count++);
+  InstructionOrder *order = of_library ? nullptr : order_instructions(function);
   LLVMDbgRecordRef *records = nullptr;
   FOR_EACH_INSTRUCTION (instruction, function) {
     // Building before an instruction moves its records, so they are listed first.

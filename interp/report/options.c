@@ -88,7 +88,7 @@ static bool parse_trace_format(const char *text, TraceFormat *format) {
   OPTION(EVENTS, "--trace-events", REQUIRED_VALUE, "a list of events")                             \
   OPTION(LIMIT, "--trace-limit", REQUIRED_VALUE, "a positive number")                              \
   OPTION(PROFILE, "--profile", OPTIONAL_VALUE, "a file name")                                      \
-  OPTION(LINK_HOST, "--link-host", REQUIRED_VALUE, "a shared library") \
+  OPTION(LINK_HOST, "--link-host", REQUIRED_VALUE, "a shared library")                             \
   OPTION(SHOW_REPAIRS, "--show-repairs", NO_VALUE, "no value")
 
 #define NAME(name, spelling, value, expected) OPTION_##name,

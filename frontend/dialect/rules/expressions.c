@@ -33,11 +33,11 @@ static void truncated_pointer(Repair *repair) {
 static void ordered_null(Repair *repair) {
   const char *message = repair->remark->message;
   bool zero_is_left = strstr(message, "('int' and") || strstr(message, "('long' and");
-  wrap_operand(repair, zero_is_left, "::__cusim::ordered(");
+  wrap_operand(repair, zero_is_left, "::__cusim::ordered_operand(");
 }
 
 // half2 sum; sum = {};
-static void assigned_braces(Repair *repair) { wrap_operand(repair, 0, "::__cusim::assignable("); }
+static void assigned_braces(Repair *repair) { wrap_operand(repair, 0, "::__cusim::assigned_operand("); }
 
 static bool names_lost_property(Repair *repair) {
   const char *name = repair->remark->message + strlen("no member named '");
@@ -50,7 +50,7 @@ static bool names_lost_property(Repair *repair) {
 static void lost_property(Repair *repair) {
   const Lexeme *access = repair->token - 1;
   if (!is(access, ". ->")) return refuse(repair, "its name is qualified");
-  wrap_operand(repair, 0, is(access, ".") ? "::__cusim::properties(" : "::__cusim::properties(*");
+  wrap_operand(repair, 0, is(access, ".") ? "::__cusim::with_lost_fields(" : "::__cusim::with_lost_fields(*");
   if (repair->edits && is(access, "->")) replace(repair, access, ".");
 }
 

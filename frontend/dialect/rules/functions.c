@@ -67,6 +67,8 @@ static bool is_callable_anywhere(Repair *repair) {
 // If __device__ is not enough, the error comes again.
 static void spaces_of_template(Repair *repair) {
   if (specifier_before(repair->token, "__global__")) return;
+  // The spaces must be just those of the template, which a macro may give to one pass alone.
+  repair->for_one_pass = !is_reported_by_both_passes(repair);
   if (has_space(repair->token, "__device__"))
     both_spaces(repair);
   else

@@ -117,7 +117,7 @@ static void initialized_variable_array(Repair *repair) {
     replace(repair, declaration.initializer, storage);
   else
     insert_before(repair, list, storage);
-  replace(repair, declaration.end, text("%s %s_cusim_life.finish();", is_string ? "};" : "", array.name));
+  replace(repair, declaration.end, text("%s %s_cusim_life.construct_rest();", is_string ? "};" : "", array.name));
 }
 
 const Rule variable_array_rules[] = {

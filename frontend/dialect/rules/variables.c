@@ -32,6 +32,15 @@ static const Lexeme *place_for_specifier(const Declaration *declaration, const L
   return declaration->name && declaration->name <= name ? declaration->declarator : name;
 }
 
+// As in `Sum a, b[sizeof a];`.
+static bool uses_own_name(const Declaration *declaration) {
+  for (const Lexeme *next = declaration->name; next && next < declaration->end; next++)
+    if (next->kind == LEXEME_NAME && next->enclosed != declaration->name->enclosed &&
+        find_between(declaration->name, next, next->spelling))
+      return find_between(declaration->name, declaration->end, ",");
+  return false;
+}
+
 // nvcc runs no constructor for a __shared__ object. clang has an attribute that says so, but takes
 // it for a class only in an array. So the object becomes an array of one, and its name a structured
 // binding, which unlike a reference has the same decltype as the object:
@@ -42,9 +51,8 @@ static void shared_object(Repair *repair) {
   const Lexeme *name = repair->token;
   Declaration declaration = declaration_at(name);
   if (name->kind != LEXEME_NAME || is(name + 1, "= { (")) return; // nvcc refuses it too
-  // The name will be declared only after the statement, too late for `Sum a, b[sizeof a];`.
-  for (const Lexeme *next = name + 1; next < declaration.end; next++)
-    if (is(next, name->spelling) && !isolate_variable(repair, name, &declaration)) return;
+  // The names will be declared only after the statement, which would be too late.
+  if (uses_own_name(&declaration) && !isolate_variable(repair, name, &declaration)) return;
   repair->for_one_pass = !is_always_shared(repair, &declaration);
   // The attribute needs `static`, which __shared__ only implies.
   if (!specifier_before(name, "static"))
@@ -96,10 +104,9 @@ static bool is_const(const Declaration *declaration) {
 // Device code may jump to a case past `int n = 1;`. clang allows that only for a variable with no
 // initialiser, so the variable is declared with none and then constructed in its place:
 //
-//   int n; ::new (address of n) Holder<decltype(n)>{ 1};
+//   int n; ::new (address of n) ValueHolder<decltype(n)>{ 1};
 //
-// Braces initialise the holder's one member just as `=` would. A const variable cannot do without
-// an initialiser, but a const member of an anonymous union can.
+// A const variable cannot do without an initialiser, but a const member of an anonymous union can.
 static void bypassed_initializer(Repair *repair) {
   Declaration declaration;
   if (!isolate_variable(repair, repair->token, &declaration)) return;
@@ -124,7 +131,7 @@ static void bypassed_initializer(Repair *repair) {
   before = text("%s ::new ((void *)__builtin_addressof(%s))", before, spelled);
   if (!is(initializer, "="))
     return insert_before(repair, initializer, text("%s decltype(%s)", before, spelled));
-  replace(repair, initializer, text("%s ::__cusim::Holder<decltype(%s)>{", before, spelled));
+  replace(repair, initializer, text("%s ::__cusim::ValueHolder<decltype(%s)>{", before, spelled));
   replace(repair, declaration.end, "};");
 }
 

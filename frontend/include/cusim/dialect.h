@@ -29,15 +29,14 @@ __device__ void *operator new[](size_t, void *) noexcept;
 
 // The statements that an initialised array of variable length becomes: see rules/variable_arrays.c.
 #define __CUSIM_ARRAY(name, subscripts, spare_bytes)                                               \
-  typedef typename ::__cusim::innermost<__typeof__((*name##_cusim_shape)subscripts)>::type         \
-      name##_cusim_element;                                                                        \
+  typedef ::__cusim::innermost_type<__typeof__((*name##_cusim_shape)subscripts)> name##_cusim_element; \
   alignas(name##_cusim_element) alignas(__alignof__(name##_cusim_shape))                           \
       char name##_cusim_bytes[sizeof *name##_cusim_shape + spare_bytes];                           \
   __typeof__(*name##_cusim_shape) &name = *(__typeof__(name##_cusim_shape))name##_cusim_bytes;     \
   ::__cusim::ArrayLife<name##_cusim_element> name##_cusim_life(&name, sizeof name)
 #define __CUSIM_CONSTRUCT(name, part, element, values)                                             \
-  ::new (name##_cusim_life.claim(&part, sizeof part))                                              \
-      typename ::__cusim::only_if<true, __typeof__(element)>::type[::__cusim::at_least(values, sizeof part / sizeof element)]
+  ::new (name##_cusim_life.claim_part(&part, sizeof part))                                              \
+      ::__cusim::same_type<__typeof__(element)>[::__cusim::at_least(values, sizeof part / sizeof element)]
 
 #define __CUSIM_HELPER __host__ __device__ __attribute__((always_inline, nodebug))
 
@@ -47,7 +46,8 @@ template <class T> struct only_if<true, T> {
   typedef T type;
 };
 
-template <class T> struct Holder {
+// Braces initialise its member just as `=` would initialise a variable.
+template <class T> struct ValueHolder {
   T value;
 };
 
@@ -65,10 +65,10 @@ cast_operand(From *pointer) {
 }
 
 // What is compared with 0. For a pointer that is its address.
-template <class T> __CUSIM_HELPER constexpr T &&ordered(T &&operand) {
+template <class T> __CUSIM_HELPER constexpr T &&ordered_operand(T &&operand) {
   return static_cast<T &&>(operand);
 }
-template <class T> __CUSIM_HELPER inline __UINTPTR_TYPE__ ordered(T *pointer) {
+template <class T> __CUSIM_HELPER inline __UINTPTR_TYPE__ ordered_operand(T *pointer) {
   return (__UINTPTR_TYPE__)pointer;
 }
 
@@ -88,13 +88,13 @@ template <class T> __host__ __device__ T &&some();
 template <class T> struct assignment_to<T, decltype(void(some<T>() = {}))> {
   typedef T &&type;
 };
-template <class T> __CUSIM_HELPER inline typename assignment_to<T>::type assignable(T &&target) {
+template <class T> __CUSIM_HELPER inline typename assignment_to<T>::type assigned_operand(T &&target) {
   return static_cast<typename assignment_to<T>::type>(target);
 }
 
-template <class T> struct innermost {
-  typedef __remove_all_extents(T) type;
-};
+// clang hangs if its built-in traits are given an array of variable length. A template refuses one.
+template <class T> using innermost_type = __remove_all_extents(T);
+template <class T> using same_type = T;
 
 __CUSIM_HELPER constexpr size_t at_least(size_t least, size_t count) {
   return count < least ? least : count;
@@ -119,13 +119,13 @@ public:
   }
 
   // Returns where to construct this part of the array.
-  __host__ __device__ void *claim(const volatile void *part, size_t size) {
+  __host__ __device__ void *claim_part(const volatile void *part, size_t size) {
     T *start = (T *)part < end ? (T *)part : end; // a row too many goes into the spare bytes
     fill_up_to(start);
     claimed = start < end ? size / sizeof(T) : 0;
     return start;
   }
-  __host__ __device__ void finish() { fill_up_to(end); }
+  __host__ __device__ void construct_rest() { fill_up_to(end); }
 };
 } // namespace __cusim
 

@@ -10,7 +10,7 @@ inline int attribute(cudaDeviceAttr which) {
   return value;
 }
 
-// The fields that cudaDeviceProp has lost. A repair turns p.clockRate into properties(p).clockRate.
+// The fields that cudaDeviceProp has lost. A repair turns p.clockRate into with_lost_fields(p).clockRate.
 struct LostProperties {
   int clockRate, memoryClockRate, computeMode, deviceOverlap, kernelExecTimeoutEnabled,
       maxTexture1DLinear, singleToDoublePrecisionPerfRatio;
@@ -19,7 +19,7 @@ template <class T> struct is_device_properties {
   static const bool value = __is_same(__remove_cvref(T), cudaDeviceProp);
 };
 template <class T>
-typename only_if<is_device_properties<T>::value, LostProperties>::type properties(T &&) {
+typename only_if<is_device_properties<T>::value, LostProperties>::type with_lost_fields(T &&) {
   return {attribute(cudaDevAttrClockRate),
           attribute(cudaDevAttrMemoryClockRate),
           attribute(cudaDevAttrComputeMode),
@@ -29,7 +29,7 @@ typename only_if<is_device_properties<T>::value, LostProperties>::type propertie
           attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
 }
 template <class T>
-typename only_if<!is_device_properties<T>::value, T &&>::type properties(T &&other) {
+typename only_if<!is_device_properties<T>::value, T &&>::type with_lost_fields(T &&other) {
   return static_cast<T &&>(other);
 }
 

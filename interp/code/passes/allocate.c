@@ -27,7 +27,8 @@ typedef struct LiveMoment {
 static void advance(const Flow *flow, Interval *intervals, LiveMoment *previous, LiveMoment next) {
   Value *changed = flow_changes(flow, previous->live, next.live);
   for (size_t i = 0; i < arrlenu(changed); i++)
-    cover(intervals, changed[i], flow_set_has(flow, next.live, changed[i]) ? next.time : previous->time);
+    cover(intervals, changed[i],
+          flow_set_has(flow, next.live, changed[i]) ? next.time : previous->time);
   arrfree(changed);
   *previous = next;
 }
@@ -80,7 +81,8 @@ uint32_t *allocate_registers(const Draft *draft, const Flow *flow, Function *fun
   size_t count = arrlenu(draft->values);
   uint32_t *indices = allocate_zeroed(count, sizeof *indices);
   Interval *by_start = find_intervals(draft, flow);
-  Interval *by_end = memcpy(allocate_zeroed(count, sizeof *by_end), by_start, count * sizeof *by_end);
+  Interval *by_end =
+      memcpy(allocate_zeroed(count, sizeof *by_end), by_start, count * sizeof *by_end);
   qsort(by_start, count, sizeof *by_start, compare_starts);
   qsort(by_end, count, sizeof *by_end, compare_ends);
   Vacancies vacancies = {};

@@ -52,12 +52,21 @@ static void record_conflicts(Member *members, Value written, Value source) {
   }
 }
 
+static bool writes_member(const Draft *draft, const Stretch *stretch, const Member *members) {
+  for (const DraftOp *op = draft->ops + stretch->begin; op < draft->ops + stretch->end; op++)
+    for (unsigned k = 0; k < op->output_count; k++)
+      if (members[draft_outputs(draft, op)[k]].in_web) return true;
+  return false;
+}
+
 static void find_conflicts(const Draft *draft, Member *members) {
   Flow flow = flow_analyse(draft);
+  NumberSet live = 0; // what the walk back through the latest stretch has left live
   for (uint32_t s = 0; s < arrlenu(flow.stretches); s++) {
-    // The walk back through the stretch before has left live what is live at its start.
+    if (s && !writes_member(draft, &flow.stretches[s], members)) continue;
     NumberSet live_out = flow.stretches[s].live_out;
-    Value *changed = flow_changes(&flow, s ? flow.stretches[s - 1].live_in : 0, live_out);
+    Value *changed = flow_changes(&flow, live, live_out);
+    live = flow.stretches[s].live_in;
     for (size_t i = 0; i < arrlenu(changed); i++)
       set_live(members, changed[i], flow_set_has(&flow, live_out, changed[i]));
     arrfree(changed);

@@ -9,8 +9,8 @@
 #include "interp/code/passes/number_set.h"
 
 typedef struct Stretch {
-  uint32_t begin, end;    // in Draft.ops
-  uint32_t successors[2]; // NO_STRETCH where there are fewer
+  uint32_t begin, end;         // in Draft.ops
+  uint32_t successors[2];      // NO_STRETCH where there are fewer
   NumberSet live_in, live_out; // at its start and its end, by their places in Flow.held
 } Stretch;
 

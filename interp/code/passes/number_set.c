@@ -46,7 +46,8 @@ static NumberSet flip(SetForest *forest, NumberSet set, unsigned height, uint32_
 }
 
 NumberSet set_with(SetForest *forest, NumberSet set, uint32_t number, bool is_member) {
-  return set_has(forest, set, number) == is_member ? set : flip(forest, set, forest->height, number);
+  return set_has(forest, set, number) == is_member ? set
+                                                   : flip(forest, set, forest->height, number);
 }
 
 static NumberSet unite(SetForest *forest, NumberSet a, NumberSet b, unsigned height) {

@@ -1,8 +1,9 @@
-// Sets of small numbers that share their parts. Liveness needs a set for each stretch of a function,
-// and plain bit sets would take the square of its length, though neighbours differ in few members.
+// Sets of small numbers that share their parts. Liveness needs a set for each stretch of a
+// function, and plain bit sets would take the square of its length, though neighbours differ in few
+// members.
 //
-// A set is a binary tree whose leaves are words of 64 bits. Each distinct subtree is stored once, so
-// two sets are equal just when their roots are, and work on two sets skips all that they share.
+// A set is a binary tree whose leaves are words of 64 bits. Each distinct subtree is stored once,
+// so two sets are equal just when their roots are, and work on two sets skips all that they share.
 #pragma once
 
 #include <stddef.h>
