@@ -28,9 +28,9 @@ typedef struct Job {
   Pass pass;
   bool wanted;
   CacheKey unedited_key, key;
-  CacheEntry result;  // no path until there is one
-  ClangAttempt attempt;    // the latest that failed
-  const char *errors; // the same, as the user is to see them
+  CacheEntry result;    // no path until there is one
+  ClangAttempt attempt; // the latest that failed
+  const char *errors;   // the same, as the user is to see them
 } Job;
 
 static bool start_pass(const Build *build, const char *source, Pass *pass) {
@@ -253,9 +253,10 @@ static void compile_input(void *context, size_t index) {
   const char *input = batch->compiled[index].source = batch->build->flags.inputs.items[index];
   if (!flags_language_of(&batch->build->flags, input)) return;
   Pass pass;
-  batch->errors[index] = start_pass(batch->build, input, &pass)
-                             ? compile_passes(batch->build, pass, batch->device_only, &batch->compiled[index])
-                             : "";
+  batch->errors[index] =
+      start_pass(batch->build, input, &pass)
+          ? compile_passes(batch->build, pass, batch->device_only, &batch->compiled[index])
+          : "";
 }
 
 Compiled *compile_inputs(const Build *build, bool device_only) {

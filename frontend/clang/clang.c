@@ -146,8 +146,7 @@ Words clang_source_command(const Pass *pass, const char *header) {
   // clang shortens an absolute path by what it has in common with this directory, after which it
   // leads nowhere from here. With "/." in front they have nothing in common.
   bool absolute = *pass->source == '/';
-  FOR_EACH_WORD (directory, pass->flags->directories)
-    absolute = absolute || *directory == '/';
+  FOR_EACH_WORD (directory, pass->flags->directories) absolute = absolute || *directory == '/';
   words_add(&command, text("-fdebug-compilation-dir=%s%s", absolute && pass->device ? "/." : "",
                            working_directory()));
   if (pass->language != LANGUAGE_CUDA) return command;

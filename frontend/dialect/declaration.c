@@ -4,8 +4,9 @@
 #include <string.h>
 
 // The parentheses after these belong to no declarator.
-static const char takes_parentheses[] = "__attribute__ __align__ alignas __declspec decltype typeof "
-                                        "__typeof __typeof__ asm __asm__ _Pragma __decay __remove_pointer";
+static const char takes_parentheses[] =
+    "__attribute__ __align__ alignas __declspec decltype typeof "
+    "__typeof __typeof__ asm __asm__ _Pragma __decay __remove_pointer";
 
 static const Lexeme *skip_attribute(const Lexeme *token) {
   if (is(token, "[") && is(token + 1, "[")) return step_over(token);
@@ -119,9 +120,9 @@ static const char *why_not_repeated(const Declaration *declaration) {
   if (declaration->defines_type) return "its declaration also defines a type";
   if (is(declaration->declarator - 1, "::")) return "it is declared beside a pointer to a member";
   for (const Lexeme *word = declaration->first; word < declaration->declarator; word++) {
-    const Lexeme *name = word->kind == LEXEME_NAME
-                             ? find_between(declaration->declarator, declaration->end, word->spelling)
-                             : nullptr;
+    const Lexeme *name = word->kind == LEXEME_NAME ? find_between(declaration->declarator,
+                                                                  declaration->end, word->spelling)
+                                                   : nullptr;
     if (name && (name == declaration->name || is(name - 1, ", * &")) && is(name + 1, "= , [ { ;"))
       return "a variable in its declaration hides a name that the type uses";
   }

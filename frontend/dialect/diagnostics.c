@@ -54,7 +54,8 @@ static void add_note(Diagnostic *diagnostic, Remark note) {
   bool in_file = *note.positions->path != '<'; // and not in "<scratch space>" or "<command line>"
   if (in_file) arrput(explained->positions, *note.positions);
   // A pasted token is "expanded from here" too, but starts its line of the scratch space.
-  explained->in_pragma_operator |= !strcmp(note.positions->path, "<scratch space>") && note.positions->at.column > 1;
+  explained->in_pragma_operator |=
+      !strcmp(note.positions->path, "<scratch space>") && note.positions->at.column > 1;
   free_remark(&note);
 }
 

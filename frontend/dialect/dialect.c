@@ -33,7 +33,8 @@ static bool may_need_edits(const char *printed) {
   for (ptrdiff_t i = 0; i < arrlen(errors); i++)
     for (ptrdiff_t remark = 0; remark < arrlen(errors[i].remarks); remark++)
       FOR_EACH_RULE (rule)
-        may = may || (wants(rule, &errors[i], remark) && (rule->note || strcmp(rule->error, "*") != 0));
+        may = may ||
+              (wants(rule, &errors[i], remark) && (rule->note || strcmp(rule->error, "*") != 0));
   free_diagnostics(errors);
   return may;
 }

@@ -24,7 +24,9 @@ static Bytes line_of(LinesOfText lines, size_t index) {
                  lines.starts[index + 1] - lines.starts[index]};
 }
 
-static bool are_equal(Bytes a, Bytes b) { return a.size == b.size && !memcmp(a.data, b.data, a.size); }
+static bool are_equal(Bytes a, Bytes b) {
+  return a.size == b.size && !memcmp(a.data, b.data, a.size);
+}
 
 // An empty range is named by the line before it.
 static void print_range(FILE *out, char sign, size_t first, size_t end) {

@@ -58,8 +58,7 @@ static bool are_same(const Edit *a, const Edit *b) {
 }
 
 static bool collide(const Edit *a, const Edit *b) {
-  if (a->start == b->start && a->end == b->end)
-    return !are_same(a, b) && !(a->stacks && b->stacks);
+  if (a->start == b->start && a->end == b->end) return !are_same(a, b) && !(a->stacks && b->stacks);
   return a->start < b->end && b->start < a->end;
 }
 

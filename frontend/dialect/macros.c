@@ -82,7 +82,8 @@ const char *definition_at(const Preprocessed *preprocessed, int pass, const char
                           const char *name) {
   const MacroEvent *events = shget(preprocessed->history->names, name);
   for (ptrdiff_t i = arrlen(events) - 1; i >= 0; i--)
-    if (events[i].pass == pass && events[i].place < place) return rest_of_line(events[i].definition);
+    if (events[i].pass == pass && events[i].place < place)
+      return rest_of_line(events[i].definition);
   return nullptr;
 }
 
@@ -101,8 +102,7 @@ bool is_macro_name(Dialect *dialect, const char *name) {
 static bool is_simple_word(Dialect *dialect, const char *word, int depth) {
   for (const char *next = word; *next; next++)
     if (!isalnum((unsigned char)*next) && *next != '_' && *next != '.') return false;
-  if (depth == DEEPEST_SIMPLE_MACRO ||
-      is_one_of(word, "const constexpr auto extern static"))
+  if (depth == DEEPEST_SIMPLE_MACRO || is_one_of(word, "const constexpr auto extern static"))
     return false;
   const MacroEvent *events = events_of(dialect, word);
   for (ptrdiff_t i = 0; i < arrlen(events); i++) {
@@ -113,4 +113,6 @@ static bool is_simple_word(Dialect *dialect, const char *word, int depth) {
   return true;
 }
 
-bool is_simple_macro(Dialect *dialect, const char *name) { return is_simple_word(dialect, name, 0); }
+bool is_simple_macro(Dialect *dialect, const char *name) {
+  return is_simple_word(dialect, name, 0);
+}

@@ -166,7 +166,8 @@ static size_t count_lines(const char *bytes, size_t size) {
 
 static Edit document_edit(const Repair *repair, const TokenEdit *wanted) {
   Edit edit = {.start = wanted->start, .end = wanted->end, .stacks = wanted->stacks};
-  const char *old = keep_bytes(repair->document->text.bytes + edit.start, edit.end - edit.start).data;
+  const char *old =
+      keep_bytes(repair->document->text.bytes + edit.start, edit.end - edit.start).data;
   // A token that was spliced from several lines leaves the splices behind.
   const char *inserted = wanted->inserted;
   while (count_lines(inserted, strlen(inserted)) < count_lines(old, strlen(old)))
@@ -206,10 +207,14 @@ static void commit(Repair *repair) {
 
 void apply_rule(Dialect *dialect, const Rule *rule, const Diagnostic *diagnostic,
                 const Remark *remark, bool device) {
-  Repair repair = {
-      .dialect = dialect, .rule = rule, .diagnostic = diagnostic, .remark = remark, .device = device};
+  Repair repair = {.dialect = dialect,
+                   .rule = rule,
+                   .diagnostic = diagnostic,
+                   .remark = remark,
+                   .device = device};
   if (rule->applies && !rule->applies(&repair)) return;
-  const Lexeme *token = repair.token = locate(dialect, *remark->positions, device, &repair.document);
+  const Lexeme *token = repair.token =
+      locate(dialect, *remark->positions, device, &repair.document);
   if (!token) return;
   const Lexeme *macro = token->in_directive ? nullptr : macro_around(&repair, token);
   if (!macro && !token->in_directive && remark->is_from_macro && is_macro(&repair, token))

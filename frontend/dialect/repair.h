@@ -6,8 +6,9 @@
 typedef struct Repair Repair;
 typedef struct TokenEdit TokenEdit;
 
-// One form that nvcc accepts and clang does not, and its repair. To add one, add a row to a table in
-// rules/. The repair must keep the meaning for every type that a template may bring to the place.
+// One form that nvcc accepts and clang does not, and its repair. To add one, add a row to a table
+// in rules/. The repair must keep the meaning for every type that a template may bring to the
+// place.
 typedef struct Rule {
   const char *form;  // its name in a refusal, such as "a missing `typename`"
   const char *error; // a pattern for clang's message, as in a shell
@@ -45,8 +46,9 @@ bool points_at(Repair *repair, const Remark *remark, bool (*test)(const Lexeme *
 // The first and last token of one of the ranges that the remark highlights. False if there is none.
 bool highlighted(Repair *repair, ptrdiff_t index, const Lexeme **first, const Lexeme **last);
 
-// A rule must not guess what a macro stands for. If there are any from `first` to `last`, outside of
-// brackets, this has them written out and returns true. The rule then leaves the rest to next round.
+// A rule must not guess what a macro stands for. If there are any from `first` to `last`, outside
+// of brackets, this has them written out and returns true. The rule then leaves the rest to next
+// round.
 bool write_out_macros(Repair *repair, const Lexeme *first, const Lexeme *last);
 
 bool is_reported_by_both_passes(Repair *repair);
@@ -62,7 +64,8 @@ void blank(Repair *repair, const Lexeme *first, const Lexeme *last);
 // Adds a statement after the one that ends at this token. Several repairs may each add one.
 void append_statement(Repair *repair, const Lexeme *end, const char *statement);
 
-// Puts `opening`, which ends in an open parenthesis, before the first, and closes it after the last.
+// Puts `opening`, which ends in an open parenthesis, before the first, and closes it after the
+// last.
 void wrap(Repair *repair, const Lexeme *first, const Lexeme *last, const char *opening);
 
 // The tokens from `first` to `last` on one line, for use in an edit.

@@ -171,7 +171,8 @@ bool lex_text(const Pass *pass, MarkedText source, LexedText *lexed) {
 }
 
 void free_lexed_text(LexedText *lexed) {
-  for (ptrdiff_t i = 0; i < arrlen(lexed->directives); i++) free_padded(lexed->directives[i].tokens);
+  for (ptrdiff_t i = 0; i < arrlen(lexed->directives); i++)
+    free_padded(lexed->directives[i].tokens);
   arrfree(lexed->directives);
   free_padded(lexed->code[0]);
   free_padded(lexed->code[1]);

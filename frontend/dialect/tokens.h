@@ -24,12 +24,12 @@ typedef struct DirectiveLine {
 } DirectiveLine;
 
 typedef struct LexedText {
-  Lexeme *code[2];       // all but the directives: as the host's pass sees it, and the device's
+  Lexeme *code[2];           // all but the directives: as the host's pass sees it, and the device's
   DirectiveLine *directives; // stb_ds array
 } LexedText;
 
 // Returns false if clang could not be run.
-bool lex_text(const Pass *pass, MarkedText text, LexedText *lexed);
+bool lex_text(const Pass *pass, MarkedText source, LexedText *lexed);
 void free_lexed_text(LexedText *lexed);
 
 // The token that holds the byte at this offset, or null.
@@ -47,6 +47,7 @@ bool is_end(const Lexeme *token); // whether it lies before the first or after t
 const Lexeme *step_over(const Lexeme *token);
 const Lexeme *step_back(const Lexeme *token);
 
-// The token that closes the template arguments that this < opens. Null if it looks like a less-than.
+// The token that closes the template arguments that this < opens. Null if it looks like a
+// less-than.
 const Lexeme *closing_angle(const Lexeme *open);
 const Lexeme *opening_angle(const Lexeme *close);

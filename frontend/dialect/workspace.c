@@ -84,6 +84,7 @@ const char *dialect_refusals(const Dialect *dialect) {
 Words dialect_edited_paths(const Dialect *dialect) {
   Words paths = {};
   for (ptrdiff_t i = 0; i < arrlen(dialect->documents); i++)
-    if (dialect->documents[i]->is_edited) words_add_list(&paths, dialect->documents[i]->paths.items);
+    if (dialect->documents[i]->is_edited)
+      words_add_list(&paths, dialect->documents[i]->paths.items);
   return paths;
 }

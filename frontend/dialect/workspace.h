@@ -9,9 +9,9 @@ typedef struct MacroHistory MacroHistory;
 struct Dialect {
   Pass *passes[PASS_COUNT];
   Diagnostic *errors[PASS_COUNT]; // of this round
-  Document **documents; // stb_ds array
-  Words inputs;         // the files that clang has read, as it names them
-  MacroHistory *macros; // null until they are asked for
+  Document **documents;           // stb_ds array
+  Words inputs;                   // the files that clang has read, as it names them
+  MacroHistory *macros;           // null until they are asked for
   Words refusals;
 };
 

@@ -154,7 +154,8 @@ static bool leads_to(const Preprocessed *preprocessed, int pass, const char *pla
   Words words = split_at(definition, " !\"#%&'()*+,-./:;<=>?[]^{|}~");
   FOR_EACH_WORD (word, words) {
     if (!strcmp(word, name)) return true;
-    const char *inner = depth < DEEPEST_CYCLE ? definition_at(preprocessed, pass, place, word) : nullptr;
+    const char *inner =
+        depth < DEEPEST_CYCLE ? definition_at(preprocessed, pass, place, word) : nullptr;
     if (inner && leads_to(preprocessed, pass, place, inner, name, depth + 1)) return true;
   }
   return false;
@@ -178,7 +179,8 @@ static void append_expansion(Dialect *dialect, const Preprocessed *preprocessed,
     if (!definition || !strcmp(definition, text(" %s", token->spelling))) continue;
     if (*definition != '(') {
       if (leads_to(preprocessed, pass, expansion->place, definition, token->spelling, 0))
-        use->refusal = text("it is in a use of the macro %s, which refers to itself", token->spelling);
+        use->refusal =
+            text("it is in a use of the macro %s, which refers to itself", token->spelling);
       continue;
     }
     ByteMark shield = {.origin = mark.origin, .audience = FOR_PREPROCESSOR, .is_expansion = true};

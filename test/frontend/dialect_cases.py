@@ -20,7 +20,7 @@ class Form:
     """Statements that set `result`, and the declarations that they need.
 
     A space is a place for noise, and ~ is a space that must stay one. $ is the case's number, and
-    @(A@|B@) is A in the case and B in its twin. `seed` is a number that is not known until run time.
+    @(A@|B@) is A in the case and B in its twin. `seed` is a number that only the run knows.
     """
 
     on_device: bool
@@ -53,7 +53,8 @@ FORMS = [
            f"{HOST_DEVICE} int first$ ( __device__ int * a ) {{ return * a ; }}"),
     device("switch ( seed - seed ) { case 0 : int a = seed , * b = & a , c = * b + 1 ; "
            f"result = a * c ; break ; {LATER_CASE} }}"),
-    device("switch ( seed - seed ) { case 0 : const int a = seed , b { 2 } ; int c [ 2 ] = { 3 , a } ; "
+    device("switch ( seed - seed ) { case 0 : const int a = seed , b { 2 } ; "
+           "int c [ 2 ] = { 3 , a } ; "
            f"result = kind ( a ) + b * c [ 1 ] ; break ; {LATER_CASE} }}"),
     device("switch ( seed - seed ) { case 0 : auto a = pick < 1 , 2 > ( ) , b = seed < 3 ? 4 : 5 ; "
            f"result = a + 10 * b ; break ; {LATER_CASE} }}"),
@@ -62,7 +63,8 @@ FORMS = [
            "const int cells$ = 2 / width$ ;"),
     host("Cell a [ seed + 2 ] = { { 4 } } , b { 6 } ; "
          "result = a [ 0 ] . value + 10 * a [ seed ] . value + 100 * b . value ;"),
-    host("int n = seed ; int c = 1 , a [ ++ n ] = { c , n } , b [ n ] [ n ] = { { 0 } , { 7 , a [ 1 ] } } ; "
+    host("int n = seed ; int c = 1 , a [ ++ n ] = { c , n } , "
+         "b [ n ] [ n ] = { { 0 } , { 7 , a [ 1 ] } } ; "
          "result = sizeof a + n + 10 * b [ 1 ] [ 1 ] + b [ n - 1 ] [ n - 1 ] ;"),
     host("{ Noisy a [ seed + 1 ] = { 1 , 2 } ; result = a [ seed ] . value ; }"),
     host('const char a [ seed + 6 ] = "a~<<~<" ; result = a [ 4 ] + a [ seed + 2 ] ;'),
@@ -72,15 +74,17 @@ FORMS = [
     device("alignas ( 16 ) char a [ 16 ] ; result = low$ ( @(a + 5@|5@) ) + 100 * low$ ( -2.5 ) ;",
            "template < class T > @(__device__@|@) int low$ ( T a ) { return ( int ) a & 15 ; }"),
     device("int * a = & seed , * b = 0 ; result = ( a @(>@|!=@) 0 ) + 2 * ( 0 @(<@|!=@) b ) ;"),
-    device("half2 a = __floats2half2_rn ( 1 , 2 ) ; a = @(@|half2@) { } ; result = __high2float ( a ) ;"),
+    device("half2 a = __floats2half2_rn ( 1 , 2 ) ; a = @(@|half2@) { } ; "
+           "result = __high2float ( a ) ;"),
     # Syntax.
-    device('int a = 0 ; @(asm ( "mov.u32~%0,~%" "laneid;~add.u32~%0,~%0,~%1;" : "=r" ( a ) : "r" ( seed ) )'
-           "@|a = seed@) ; result = a ;"),
+    device('int a = 0 ; @(asm ( "mov.u32~%0,~%" "laneid;~add.u32~%0,~%0,~%1;" '
+           ': "=r" ( a ) : "r" ( seed ) )@|a = seed@) ; result = a ;'),
     device('result = 1 ; @(_Pragma("unroll")@|@) result += seed ; '
            '@(_Pragma("unroll~-1")@|@) for ( int a = 0 ; a < 3 ; a ++ ) result += a ;'),
     host("@(shape <<~< 2 , pick < 1 , 2 > ( ) >>~> ( )@|show_shape ( 2 , 12 )@) ; wait ( ) ;"),
     host("@(shape <<< 3 , 4 >>~> ( )@|show_shape ( 3 , 4 )@) ; wait ( ) ;"),
-    host("@(shape <<< { 2 , 3 } , { 4 , 5 } >>> ( )@|show_shape ( { 2 , 3 } , { 4 , 5 } )@) ; wait ( ) ;"),
+    host("@(shape <<< { 2 , 3 } , { 4 , 5 } >>> ( )@|show_shape ( { 2 , 3 } , { 4 , 5 } )@) ; "
+         "wait ( ) ;"),
     device("result = scaled$ ( seed ) ;",
            "template < class T > @(__device__@|@) int scaled$ ( T a ) { "
            "typename Traits < T > :: @(@|template@) Rebound < int > :: type b = "
@@ -89,17 +93,20 @@ FORMS = [
     device("result = twice$ ( seed ) ;",
            f"int twice$ ( int a ) ; {HOST_DEVICE} int twice$ ( int a ) {{ return 2 * a ; }}"),
     device("result = Box$ < int > ( seed ) . get ( ) ;",
-           f"template < class T > struct Box$ {{ T a ; {HOST_DEVICE} Box$ ( T b ) ; {HOST_DEVICE} T get ( ) ; }} ; "
+           f"template < class T > struct Box$ {{ T a ; {HOST_DEVICE} Box$ ( T b ) ; "
+           f"{HOST_DEVICE} T get ( ) ; }} ; "
            "template < class T > Box$ < T > :: Box$ ( T b ) : a ( b ) { } "
            "template < class T > T Box$ < T > :: get ( ) { return a + 1 ; }"),
     device("result = rank$ ( 1.0f ) + 10 * rank$ ( 1 ) ;",
            f"template < class T > {HOST_DEVICE} int rank$ ( T ) {{ return 2 ; }} "
            "template < > int rank$ < float > ( float ) { return 1 ; }"),
-    host("result = Plain$ ( ) . a ;", "struct Plain$ { int a = 5 ; __device__ Plain$ ( ) = default ; } ;"),
+    host("result = Plain$ ( ) . a ;",
+         "struct Plain$ { int a = 5 ; __device__ Plain$ ( ) = default ; } ;"),
     host("result = sizeof ( decltype ( Wide$ ( ) ( 1 ) ) ) ;",
          "struct Wide$ { __device__ double operator ( ) ( int a ) const { return a ; } } ;"),
     device("result = either$ ( seed ) ;",
-           f"int slow$ ( int a ) {{ return -a ; }} template < class T > {HOST_DEVICE} T either$ ( T a ) "
+           f"int slow$ ( int a ) {{ return -a ; }} "
+           f"template < class T > {HOST_DEVICE} T either$ ( T a ) "
            "{ return a > 99 ? slow$ ( a ) : a ; }"),
 ]  # fmt: skip
 
@@ -240,7 +247,9 @@ def main(seed: int, folder: Path) -> None:
         program += text
         calls += f'  puts("case {number}: {case.setting}");\n'
         calls += f"  if (runs_twins) {twin.call()} else {case.call()}\n  wait();\n"
-    program += f"main(int count, char **) {{\n  runs_twins = count > 1;\n  int seed = 3;\n{calls}}}\n"
+    program += (
+        f"main(int count, char **) {{\n  runs_twins = count > 1;\n  int seed = 3;\n{calls}}}\n"
+    )
     write_source(folder / "cases.cu", program, choice)
 
 

@@ -37,7 +37,9 @@ static void ordered_null(Repair *repair) {
 }
 
 // half2 sum; sum = {};
-static void assigned_braces(Repair *repair) { wrap_operand(repair, 0, "::__cusim::assigned_operand("); }
+static void assigned_braces(Repair *repair) {
+  wrap_operand(repair, 0, "::__cusim::assigned_operand(");
+}
 
 static bool names_lost_property(Repair *repair) {
   const char *name = repair->remark->message + strlen("no member named '");
@@ -50,7 +52,8 @@ static bool names_lost_property(Repair *repair) {
 static void lost_property(Repair *repair) {
   const Lexeme *access = repair->token - 1;
   if (!is(access, ". ->")) return refuse(repair, "its name is qualified");
-  wrap_operand(repair, 0, is(access, ".") ? "::__cusim::with_lost_fields(" : "::__cusim::with_lost_fields(*");
+  wrap_operand(repair, 0,
+               is(access, ".") ? "::__cusim::with_lost_fields(" : "::__cusim::with_lost_fields(*");
   if (repair->edits && is(access, "->")) replace(repair, access, ".");
 }
 

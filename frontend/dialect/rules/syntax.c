@@ -14,7 +14,8 @@ static bool is_hash(const Lexeme *token) { return is(token, "#"); }
 // A macro that -D defines has no file to look in.
 static bool points_at_spelling(Repair *repair, bool (*test)(const Lexeme *token)) {
   const Remark *remark = repair->remark;
-  return points_at(repair, remark, test) || (remark->is_from_macro && arrlen(remark->positions) == 1);
+  return points_at(repair, remark, test) ||
+         (remark->is_from_macro && arrlen(remark->positions) == 1);
 }
 
 static bool at_angle(Repair *repair) { return points_at_spelling(repair, is_angle); }
@@ -120,8 +121,8 @@ static void percent_signs(Repair *repair) {
   }
 }
 
-// nvcc reads the preprocessor's output afresh, so `#define UNROLL #pragma unroll` works. Writing the
-// macro out turns that into a _Pragma, so nothing is left to do here.
+// nvcc reads the preprocessor's output afresh, so `#define UNROLL #pragma unroll` works. Writing
+// the macro out turns that into a _Pragma, so nothing is left to do here.
 static void pragma_in_macro(Repair *) {}
 
 // Blanks the #pragma or the _Pragma that starts at this token, if it is about unrolling.
@@ -146,11 +147,13 @@ static void idle_unroll(Repair *repair) {
   ptrdiff_t line = arrlen(directives) - 1;
   // Only macros, and branches of an #if that are skipped, can lie between the two.
   for (const Lexeme *next = repair->token; !is_end(next); next = step_back(next)) {
-    if (next != repair->token && (drop_unroll(repair, next) || write_out_macros(repair, next, next)))
+    if (next != repair->token &&
+        (drop_unroll(repair, next) || write_out_macros(repair, next, next)))
       return;
     bool dropped = false;
     for (; line >= 0 && (is_end(next - 1) || directives[line].start > next[-1].start); line--)
-      dropped |= directives[line].start < next->start && drop_unroll(repair, directives[line].tokens);
+      dropped |=
+          directives[line].start < next->start && drop_unroll(repair, directives[line].tokens);
     if (dropped) return;
   }
 }

@@ -107,17 +107,20 @@ static void initialized_variable_array(Repair *repair) {
 
   if (is_string) {
     size_t most_characters = strlen(spell(repair, list, declaration.end - 1));
-    replace(repair, list, text("%s{%s", construction(&array, array.name, 1, most_characters), list->spelling));
+    replace(repair, list,
+            text("%s{%s", construction(&array, array.name, 1, most_characters), list->spelling));
   } else {
     construct(&array, list, array.name, 0);
   }
   replace(repair, name, text("(*%s_cusim_shape)", spell(repair, name, name)));
-  const char *storage = text("= nullptr; __CUSIM_ARRAY(%s, %s,%s0); ", array.name, zero_subscripts(array.rank), array.spare_bytes);
+  const char *storage = text("= nullptr; __CUSIM_ARRAY(%s, %s,%s0); ", array.name,
+                             zero_subscripts(array.rank), array.spare_bytes);
   if (is(declaration.initializer, "="))
     replace(repair, declaration.initializer, storage);
   else
     insert_before(repair, list, storage);
-  replace(repair, declaration.end, text("%s %s_cusim_life.construct_rest();", is_string ? "};" : "", array.name));
+  replace(repair, declaration.end,
+          text("%s %s_cusim_life.construct_rest();", is_string ? "};" : "", array.name));
 }
 
 const Rule variable_array_rules[] = {

@@ -118,7 +118,8 @@ static void bypassed_initializer(Repair *repair) {
   const Lexeme *deduced = find_between(declaration.first, name, "auto");
   if (deduced) {
     if (!is(initializer, "=")) return refuse(repair, "`auto` needs an initialiser after `=`");
-    const char *type = text("__decay(decltype(%s))", spell(repair, initializer + 1, declaration.end - 1));
+    const char *type =
+        text("__decay(decltype(%s))", spell(repair, initializer + 1, declaration.end - 1));
     if (is(declaration.declarator, "*")) type = text("__remove_pointer(%s)", type);
     return replace(repair, deduced, type);
   }
@@ -159,7 +160,8 @@ static void real_constant(Repair *repair) {
 // CUDA 12 dropped texture<T>, which the prelude brings back. Each was private to its file.
 static void texture_reference(Repair *repair) {
   const Lexeme *type = repair->token;
-  if (is(type->enclosed, "(") || is(type - 1, "< , = ::") || specifier_before(type, "typedef extern"))
+  if (is(type->enclosed, "(") || is(type - 1, "< , = ::") ||
+      specifier_before(type, "typedef extern"))
     return refuse(repair, "only the definition of a variable can have this type");
   insert_before(repair, type,
                 specifier_before(type, "static") ? "__managed__ __cusim::"

@@ -29,14 +29,15 @@ __device__ void *operator new[](size_t, void *) noexcept;
 
 // The statements that an initialised array of variable length becomes: see rules/variable_arrays.c.
 #define __CUSIM_ARRAY(name, subscripts, spare_bytes)                                               \
-  typedef ::__cusim::innermost_type<__typeof__((*name##_cusim_shape)subscripts)> name##_cusim_element; \
-  alignas(name##_cusim_element) alignas(__alignof__(name##_cusim_shape))                           \
-      char name##_cusim_bytes[sizeof *name##_cusim_shape + spare_bytes];                           \
+  typedef ::__cusim::innermost_type<__typeof__((*name##_cusim_shape)subscripts)>                   \
+      name##_cusim_element;                                                                        \
+  alignas(name##_cusim_element) alignas(__alignof__(                                               \
+      name##_cusim_shape)) char name##_cusim_bytes[sizeof *name##_cusim_shape + spare_bytes];      \
   __typeof__(*name##_cusim_shape) &name = *(__typeof__(name##_cusim_shape))name##_cusim_bytes;     \
   ::__cusim::ArrayLife<name##_cusim_element> name##_cusim_life(&name, sizeof name)
 #define __CUSIM_CONSTRUCT(name, part, element, values)                                             \
-  ::new (name##_cusim_life.claim_part(&part, sizeof part))                                              \
-      ::__cusim::same_type<__typeof__(element)>[::__cusim::at_least(values, sizeof part / sizeof element)]
+  ::new (name##_cusim_life.claim_part(&part, sizeof part))::__cusim::same_type<                    \
+      __typeof__(element)>[::__cusim::at_least(values, sizeof part / sizeof element) ]
 
 #define __CUSIM_HELPER __host__ __device__ __attribute__((always_inline, nodebug))
 
@@ -88,7 +89,8 @@ template <class T> __host__ __device__ T &&some();
 template <class T> struct assignment_to<T, decltype(void(some<T>() = {}))> {
   typedef T &&type;
 };
-template <class T> __CUSIM_HELPER inline typename assignment_to<T>::type assigned_operand(T &&target) {
+template <class T>
+__CUSIM_HELPER inline typename assignment_to<T>::type assigned_operand(T &&target) {
   return static_cast<typename assignment_to<T>::type>(target);
 }
 

@@ -10,7 +10,8 @@ inline int attribute(cudaDeviceAttr which) {
   return value;
 }
 
-// The fields that cudaDeviceProp has lost. A repair turns p.clockRate into with_lost_fields(p).clockRate.
+// The fields that cudaDeviceProp has lost. A repair turns p.clockRate into
+// with_lost_fields(p).clockRate.
 struct LostProperties {
   int clockRate, memoryClockRate, computeMode, deviceOverlap, kernelExecTimeoutEnabled,
       maxTexture1DLinear, singleToDoublePrecisionPerfRatio;
