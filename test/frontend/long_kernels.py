@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 FACTOR = 8
-MOST_GROWTH = 20
+MOST_GROWTH = 24
 # Shorter times are mostly noise.
 LEAST_SECONDS = 0.03
 

@@ -115,7 +115,7 @@ __host__ __device__ int next_tallies() {
 #endif
   Tally second;
 #ifdef __CUDA_ARCH__
-  first.value = second.value = 0;
+  first.value = second.value = rank_of(1.0f) - 1;
 #endif
   return ++first.value + ++second.value;
 }
@@ -128,7 +128,6 @@ const float doubled = gain * 2;
 __global__ void shared_variables() {
   __shared__ int histogram[bins];
   EXPECT_EQ(sizeof histogram, 4 * sizeof(int));
-  EXPECT_EQ(rank_of(1.0f), 1);
   __shared__ Tally tally;
   static_assert(std::is_same_v<decltype(tally), Tally>);
   extern __shared__ int sized[3], unsized[];

@@ -3,11 +3,16 @@
 #include "interp/base/containers.h"
 #include "interp/code/passes/passes.h"
 
+// A value that is written while more of its web are live keeps a register to itself. Recording all
+// those conflicts would take the square of a long function's length.
+enum { MOST_CONFLICTS = 128 };
+
 typedef struct Member {
   Value web, merged_into; // two union-find forests; 0 at a root
   Value *conflicts;       // stb_ds array
   Value *live;            // at a web's root: its members that are live at the point being visited
-  bool in_web, is_live;
+  uint32_t place;         // in that list, while it is live
+  bool in_web, is_live, stays_apart;
 } Member;
 
 static Value web_of(Member *members, Value value) {
@@ -33,11 +38,12 @@ static void set_live(Member *members, Value value, bool live) {
   members[value].is_live = live;
   Member *web = &members[web_of(members, value)];
   if (live) {
+    members[value].place = (uint32_t)arrlen(web->live);
     arrput(web->live, value);
     return;
   }
-  size_t place = 0;
-  while (web->live[place] != value) place++;
+  uint32_t place = members[value].place;
+  members[arrlast(web->live)].place = place;
   arrdelswap(web->live, place);
 }
 
@@ -45,7 +51,8 @@ static void set_live(Member *members, Value value, bool live) {
 static void record_conflicts(Member *members, Value written, Value source) {
   if (!members[written].in_web) return;
   const Value *live = members[web_of(members, written)].live;
-  for (size_t i = 0; i < arrlenu(live); i++) {
+  members[written].stays_apart |= arrlen(live) > MOST_CONFLICTS;
+  for (size_t i = 0; !members[written].stays_apart && i < arrlenu(live); i++) {
     if (live[i] == written || live[i] == source) continue;
     arrput(members[written].conflicts, live[i]);
     arrput(members[live[i]].conflicts, written);
@@ -87,7 +94,7 @@ static void find_conflicts(const Draft *draft, Member *members) {
 static void try_to_merge(Member *members, Value a, Value b) {
   a = merged_value(members, a);
   b = merged_value(members, b);
-  if (a == b) return;
+  if (a == b || members[a].stays_apart || members[b].stays_apart) return;
   bool a_is_smaller = arrlen(members[a].conflicts) < arrlen(members[b].conflicts);
   Value kept = a_is_smaller ? b : a;
   Member *lost = &members[a_is_smaller ? a : b];
