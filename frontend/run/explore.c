@@ -35,18 +35,18 @@ typedef struct OutcomeGroup {
 } OutcomeGroup;
 
 // A warning, or a note of cusim's on the run. Neither is part of an outcome.
-typedef struct Remark {
+typedef struct RunRemark {
   char *key;
   uint64_t runs, seed; // the lowest
   const char *line;    // as that run printed it
-} Remark;
+} RunRemark;
 
 typedef struct Exploration {
   const Invocation *request;
   const char *program, *input;
   Words arguments;
   OutcomeGroup *groups; // stb_ds string map
-  Remark *remarks;      // likewise
+  RunRemark *remarks;   // likewise
 } Exploration;
 
 // Every run reads the same input. A pipe is not read, since it may never end.
@@ -100,7 +100,8 @@ static void collect_remarks(Exploration *exploration, Words lines, uint64_t seed
     const char *key = finding_site(line, ": warning: ") ?: strstr(line, NOTICE_PREFIX);
     if (!key || words_contain(seen, key)) continue;
     words_add(&seen, key);
-    Remark remark = {(char *)key, 1, seed, line}, *known = shgetp_null(exploration->remarks, key);
+    RunRemark remark = {(char *)key, 1, seed, line},
+              *known = shgetp_null(exploration->remarks, key);
     if (known) remark.runs += known->runs;
     if (known && known->seed < seed)
       known->runs++;
@@ -193,12 +194,12 @@ static const char *replay_command(const Invocation *request, uint64_t seed) {
 static const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
 
 static int by_key(const void *left, const void *right) {
-  return strverscmp(((const Remark *)left)->key, ((const Remark *)right)->key);
+  return strverscmp(((const RunRemark *)left)->key, ((const RunRemark *)right)->key);
 }
 
-static void show_remarks(const Invocation *request, Remark *remarks, size_t count) {
+static void show_remarks(const Invocation *request, RunRemark *remarks, size_t count) {
   if (count) qsort(remarks, count, sizeof *remarks, by_key);
-  for (const Remark *remark = remarks; count--; remark++)
+  for (const RunRemark *remark = remarks; count--; remark++)
     fprintf(stderr, "\nin %" PRIu64 " run%s:\n    %s\n  replay: %s\n", remark->runs,
             plural(remark->runs), remark->line, replay_command(request, remark->seed));
 }

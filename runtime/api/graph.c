@@ -1,4 +1,4 @@
-// Graph management: whole graphs, their edges, executable graphs and user objects.
+// Graph management: whole graphs, their edges, graph execs and user objects.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
@@ -179,7 +179,7 @@ API(cudaGraphDebugDotPrint, (cudaGraph_t, graph), (const char *, path), (unsigne
   return fclose(file) ? cudaErrorOperatingSystem : cudaSuccess;
 }
 
-static bool is_executable(const GraphExec *exec) { return handle_is(exec, HANDLE_EXECUTABLE); }
+static bool is_graph_exec(const GraphExec *exec) { return handle_is(exec, HANDLE_GRAPH_EXEC); }
 
 API_PTSZ(cudaGraphInstantiateWithParams, (cudaGraphExec_t *, handle), (cudaGraph_t, graph),
          (cudaGraphInstantiateParams *, parameters)) {
@@ -199,7 +199,7 @@ API_PTSZ(cudaGraphInstantiateWithParams, (cudaGraphExec_t *, handle), (cudaGraph
   GraphExec *exec = *handle = allocate_zeroed(1, sizeof *exec);
   *exec = (GraphExec){.graph = graph_clone(graph), .source = graph, .flags = parameters->flags};
   graph->execs++;
-  handle_add(exec, HANDLE_EXECUTABLE, HANDLE_NO_DEVICE);
+  handle_add(exec, HANDLE_GRAPH_EXEC, HANDLE_NO_DEVICE);
   return cudaSuccess;
 }
 
@@ -215,12 +215,12 @@ API(cudaGraphInstantiateWithFlags, (cudaGraphExec_t *, handle), (cudaGraph_t, gr
 }
 
 API(cudaGraphExecGetFlags, (cudaGraphExec_t, exec), (unsigned long long *, flags)) {
-  if (!is_executable(exec)) return cudaErrorInvalidValue;
+  if (!is_graph_exec(exec)) return cudaErrorInvalidValue;
   return API_RESULT(flags, exec->flags & ~cudaGraphInstantiateFlagUpload);
 }
 
 API(cudaGraphExecDestroy, (cudaGraphExec_t, exec)) {
-  if (!is_executable(exec)) return cudaErrorInvalidValue;
+  if (!is_graph_exec(exec)) return cudaErrorInvalidValue;
   if (is_graph(exec->source) && exec->source->execs) exec->source->execs--;
   graph_destroy(exec->graph);
   work_release(exec->last_launch);
@@ -233,22 +233,22 @@ API(cudaGraphExecUpdate, (cudaGraphExec_t, exec), (cudaGraph_t, graph),
     (cudaGraphExecUpdateResultInfo *, result)) {
   if (!result) return cudaErrorInvalidValue;
   *result = (cudaGraphExecUpdateResultInfo){.result = cudaGraphExecUpdateError};
-  if (!is_executable(exec) || !is_graph(graph)) return cudaErrorInvalidValue;
+  if (!is_graph_exec(exec) || !is_graph(graph)) return cudaErrorInvalidValue;
   *result = graph_update(&exec->graph, graph);
   return result->result ? cudaErrorGraphExecUpdateFailure : cudaSuccess;
 }
 
-// There is nowhere to upload to, but an upload still follows the executable's earlier launches.
+// There is nowhere to upload to, but an upload still follows the graph exec's earlier launches.
 API_PTSZ(cudaGraphUpload, (cudaGraphExec_t, exec), (cudaStream_t, handle)) {
   Stream *stream;
-  cudaError_t error = is_executable(exec) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
+  cudaError_t error = is_graph_exec(exec) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
   if (!error && !stream->capture) stream_mark(stream, exec->last_launch);
   return error;
 }
 
 API_PTSZ(cudaGraphLaunch, (cudaGraphExec_t, exec), (cudaStream_t, handle)) {
   Stream *stream;
-  cudaError_t error = is_executable(exec) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
+  cudaError_t error = is_graph_exec(exec) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
   if (error) return error;
   if (!stream->capture) return graph_exec_launch(exec, stream);
   if (graph_contains(exec->graph, UNCLONABLE_NODE_TYPES))

@@ -37,7 +37,7 @@ API(cudaGraphNodeSetParams, (cudaGraphNode_t, node), (NodeParameters *, paramete
 }
 
 static Node *find_instance(const GraphExec *exec, const Node *node) {
-  bool valid = handle_is(exec, HANDLE_EXECUTABLE) && handle_is(node, HANDLE_NODE);
+  bool valid = handle_is(exec, HANDLE_GRAPH_EXEC) && handle_is(node, HANDLE_NODE);
   return valid ? graph_find_clone(exec->graph, node->id) : nullptr;
 }
 

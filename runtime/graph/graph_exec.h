@@ -17,7 +17,7 @@ cudaGraphInstantiateResult graph_exec_check(const Graph *graph, bool for_device,
 cudaError_t graph_exec_launch(GraphExec *exec, Stream *stream);
 // Whether an instantiated operation may be replaced by this other one of its type.
 bool graph_exec_can_change(const Operation *was, const Operation *is);
-// Gives an executable's graph the parameters of another of the same shape.
+// Gives a graph exec's graph the parameters of another of the same shape.
 cudaGraphExecUpdateResultInfo graph_update(Graph **instance, const Graph *graph);
 
 extern const OperationKind CONDITIONAL_OPERATION;

@@ -38,6 +38,9 @@ static void advance(void) {
   }
   while (queue.draining) queue_await_change();
   queue.needs_advance = false;
+  // Not sooner: a __managed__ variable is shared from the start, and a child forked then lacks the
+  // thread.
+  if (queue.seeded && queue.shares_memory) watch_for_silence();
   if (queue.repeatable) {
     settle_before_choosing();
     if (!queue.defers || queue.set_aside || queue.unfinished >= QUEUE_LIMIT) rank_all();

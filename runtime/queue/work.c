@@ -66,8 +66,7 @@ void close_work(Work *work) {
 
 void work_note_shared_memory(void) {
   queue_lock();
-  queue.shares_memory = true;
-  if (queue.seeded) watch_for_silence();
+  queue.shares_memory = queue.needs_advance = true;
   queue_unlock();
 }
 

@@ -33,6 +33,10 @@
 // SARIF:         "exitCode": 0
 // SARIF-COUNT-2: "ruleId": "assert"
 
+// Under a seed, a child that polls for its kernel's result gets it.
+// RUN: for seed in 1 2 3; do %{run} --seed $seed --timeout 60 -- fork poll 2> /dev/null \
+// RUN:   | grep 'poll: status 66' || exit; done
+
 // A child that never ends is timed out too.
 // RUN: %status 124 %{run} --timeout 1 -- fork hang 2>&1 | FileCheck %s --check-prefix=HANG
 // HANG: timed out after 1 s with 0 of 1 blocks of count_for_ever done
@@ -51,7 +55,12 @@ __global__ void count_for_ever() {
   }
 }
 
+__managed__ volatile int flag;
+__global__ void raise_flag() { flag = 1; }
+
 static int fail(std::string how) {
+  if (how == "poll") raise_flag<<<1, 1>>>();
+  while (how == "poll" && !flag) continue;
   if (how == "hang") count_for_ever<<<1, 1>>>();
   require_positive<<<1, 1>>>(0);
   bool asserted = cudaDeviceSynchronize() == cudaErrorAssert;
