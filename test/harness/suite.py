@@ -57,6 +57,7 @@ def substitutions(site: dict[str, str], device: str) -> list[tuple[str, Any]]:
         ("%python", quote(sys.executable)),
         ("%cmake", quote(site["cmake"])),
         ("%cuda-root", quote(site["cuda_root"])),
+        ("%wheels", quote(build / "test/wheels")),
         ("%build", quote(build)),
         ("%root", quote(TESTS.parent)),
         ("%unit", quote(build / "test/unit") + "/$(basename %s .c)"),
@@ -100,6 +101,7 @@ def configure(config: Any, lit_config: Any) -> None:
     )
 
     features = {
+        "all": "all" in lit_config.params,
         "file-modes": succeeds(f"{UNPRIVILEGED} true"),
         "localedef": shutil.which("localedef") and Path("/usr/share/i18n/charmaps").exists(),
         "private-mounts": succeeds("unshare --map-root-user --mount mount -t tmpfs none /mnt"),
