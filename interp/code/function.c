@@ -109,6 +109,7 @@ static void survey(Function *function) {
 
 void draft_finish(Draft *draft, DecodeMode mode, Function *function) {
   remove_dead_code(draft);
+  mark_rounded_addresses(draft);
   describe_atomic_uses(draft);
   if (function->is_kernel && !(mode & (DECODE_REFERENCE | DECODE_INSTRUCTIONS))) {
     split_global_indices(draft);

@@ -110,6 +110,8 @@ typedef struct MemoryAccess {
   bool is_data : 1;        // a volatile load whose result decides nothing: it is no look at a flag
   bool written_back : 1;   // and a volatile store goes to the same address
   bool global_only : 1;    // the instruction names global memory, as __ldg's does
+  bool around_root : 1;    // of the word that holds the root's byte, which alone must be in bounds
+  bool serves_local : 1;   // an atomic that works on local memory too
   int16_t bias;
   int32_t scale;
 } MemoryAccess;

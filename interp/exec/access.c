@@ -3,6 +3,8 @@
 
 #include "interp/base/containers.h"
 
+#include <sys/param.h>
+
 static Object *find_local(const Gang *gang, uint64_t address) {
   uint64_t slot = (address - LOCAL_WINDOW) >> LOCAL_SLOT_SHIFT;
   const Frame *frame = gang->frame;
@@ -55,8 +57,8 @@ static Object *intended_object(const Gang *gang, const Attempt *attempt) {
 
 Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt) {
   Object *object = intended_object(gang, attempt);
-  if (object && object_holds(object, attempt->address, attempt->size) &&
-      object_allows(gang, object, attempt->kind) &&
+  if (object && object_holds(object, attempt->address, bytes_needed(attempt)) &&
+      object_allows(gang, object, attempt->serves_local ? ACCESS_WRITE : attempt->kind) &&
       !is_out_of_space(attempt->global_only, object) &&
       !(attempt->address & (attempt->alignment - 1)))
     return object;
@@ -88,15 +90,27 @@ bool object_lanes_next(Gang *gang, ObjectLanes *part) {
   unsigned first = mask_next(&part->remaining, 0);
   if (first == GANG_LANES) return false;
   const Register *roots = gang_register(gang, op->in[ACCESS_ROOT]);
-  Attempt attempt = {
-      first,           part->kind,           part->offsets[first],  register_lane(roots, first),
-      op->access.size, op->access.alignment, op->access.global_only};
+  Attempt attempt = {.lane = first,
+                     .kind = part->kind,
+                     .address = part->offsets[first],
+                     .root = register_lane(roots, first),
+                     .size = op->access.size,
+                     .alignment = op->access.alignment,
+                     .global_only = op->access.global_only,
+                     .around_root = op->access.around_root,
+                     .serves_local = op->access.serves_local};
   Object *object = locate_access(gang, op, &attempt);
   if (!object) return false;
   uint64_t start = object->address, last = object->size - attempt.size,
            misaligned = attempt.alignment - 1;
   bool one_root = roots->form == FORM_UNIFORM, fits = true;
   LaneMask lanes = {};
+  part->size = (unsigned)MIN(attempt.size, start + object->size - attempt.address);
+  if (part->size < attempt.size) { // such a lane goes alone
+    mask_add(&lanes, first);
+    part->offsets[first] -= start;
+    fits = false;
+  }
   for (unsigned warp = first / WARP_SIZE; fits && warp < GANG_WARPS; warp++) {
     uint32_t taken = part->remaining.warp[warp];
     FOR_EACH_BIT (i, taken) {
@@ -123,6 +137,7 @@ bool object_lanes_next(Gang *gang, ObjectLanes *part) {
 Access object_lanes_access(const Gang *gang, const ObjectLanes *part) {
   Access access = access_by(gang, part->op, part->kind);
   access.object = part->object;
+  access.size = part->size;
   access.lanes = part->lanes;
   access.starts = part->offsets;
   if (part->kind != ACCESS_READ) access.unchanged = &part->unchanged;

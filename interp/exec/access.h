@@ -35,8 +35,13 @@ typedef struct Attempt {
   unsigned lane;
   AccessKind kind;
   uint64_t address, root, size, alignment;
-  bool global_only;
+  bool global_only, around_root, serves_local; // as in MemoryAccess
 } Attempt;
+
+// How many of its bytes must lie in the object: all but the padding after a last byte.
+static inline uint64_t bytes_needed(const Attempt *attempt) {
+  return attempt->around_root ? attempt->root - attempt->address + 1 : attempt->size;
+}
 
 // Null, with the launch ended, if the access is bad.
 Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt);
@@ -49,6 +54,7 @@ typedef struct ObjectLanes {
   const Op *op;
   AccessKind kind;
   Object *object;
+  unsigned size; // the operation's, less any bytes past the object's end
   LaneMask lanes, unchanged, remaining;
   uint64_t offsets[GANG_LANES]; // still addresses for the remaining lanes
 } ObjectLanes;

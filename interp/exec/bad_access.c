@@ -38,7 +38,7 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
                        format_string(" that has been freed"),
                        "free memory only after the last kernel that uses it"};
   // An access that starts inside and is misaligned is that first, as on a GPU.
-  uint64_t reach = attempt->address % attempt->alignment ? 1 : attempt->size;
+  uint64_t reach = attempt->address % attempt->alignment ? 1 : bytes_needed(attempt);
   if (!object_holds(object, attempt->address, reach)) {
     char *whole = object->name ? object_describe(object)
                                : format_string("its %" PRIu64 " bytes", object->size);
@@ -63,7 +63,7 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
   if (!object_allows(gang, object, attempt->kind))
     return (Diagnosis){FINDING_INVALID_ADDRESS, FAULT_ADDRESS_SPACE,
                        format_string(object->kind == OBJECT_LOCAL
-                                         ? ", but atomics do not work on local memory"
+                                         ? ", but this atomic does not work on local memory"
                                          : ", which is read-only"),
                        "keep the data in global or shared memory"};
   return (Diagnosis){
@@ -78,9 +78,9 @@ void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object 
       [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
   Diagnosis diagnosis = diagnose(gang, attempt, object);
   Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
-  char *place = object
-                    ? object_describe_place(object, (int64_t)(attempt->address - object->address))
-                    : format_string("address 0x%" PRIx64, attempt->address);
+  uint64_t address = attempt->around_root ? attempt->root : attempt->address;
+  char *place = object ? object_describe_place(object, (int64_t)(address - object->address))
+                       : format_string("address 0x%" PRIx64, address);
   finding.message = format_string("thread " DIM3_FORMAT " %s %s%s", DIM3_FIELDS(finding.thread),
                                   VERBS[attempt->kind], place, diagnosis.problem);
   finding.advice = diagnosis.advice;

@@ -82,7 +82,8 @@ static bool give_address(Object *object) {
 }
 
 static uint8_t *allocate_storage(uint64_t size) {
-  if (size < MAPPED_STORAGE_BYTES) return calloc(size + 1, 1);
+  // An access may take in the whole of the last word; see MemoryAccess.around_root.
+  if (size < MAPPED_STORAGE_BYTES) return calloc(size / 4 + 1, 4);
   void *storage = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (storage == MAP_FAILED) return nullptr;
   madvise(storage, size, MADV_HUGEPAGE);

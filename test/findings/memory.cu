@@ -4,6 +4,8 @@
 // RUN: %conform %s -- fixed
 #include "Inputs/cases.cuh"
 
+#include <cuda/atomic>
+
 __global__ void poke_shared(int *out, int index) {
   __shared__ int first[32];
   __shared__ int second[32];
@@ -95,6 +97,35 @@ CASE(host_stack) {
   poke_host<<<1, 1>>>(fixed ? zeroed() : &cell);
   cudaDeviceSynchronize();
 }
+
+using AtomicByte = cuda::atomic_ref<char, cuda::thread_scope_device>;
+
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} byte 5 {{.*}} [out-of-bounds]
+__global__ void add_to_byte(char *bytes) { AtomicByte(bytes[threadIdx.x]).fetch_add(0); }
+CASE(atomic_byte_in_the_last_word) { add_to_byte<<<1, fixed ? 5 : 6>>>(zeroed<char>(5)); }
+
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} byte 5 {{.*}} [out-of-bounds]
+__global__ void load_byte(char *bytes, int *out) { *out = AtomicByte(*bytes).load(); }
+CASE(atomic_load_in_the_last_word) { load_byte<<<1, 1>>>(zeroed<char>(5) + 5 - fixed, zeroed()); }
+
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} byte 4 {{.*}} [out-of-bounds]
+__global__ void swap_word(int *words) { atomicCAS(words + 1, 0, 1); }
+CASE(atomic_word_over_the_end) { swap_word<<<1, 1>>>((int *)zeroed<char>(fixed ? 8 : 5)); }
+
+// nvcc compiles this to a trap.
+__global__ void add_to_local(float *sum, bool fixed) {
+  float own = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} local memory [invalid-address]
+  atomicAdd(fixed ? sum : &own, 1);
+}
+CASE(atomic_function_on_local) { add_to_local<<<1, 1>>>(zeroed<float>(), fixed); }
+
+__global__ void count_in_local(int *count, bool fixed) {
+  int own = 0;
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} local memory [invalid-address]
+  asm volatile("red.add.u32 [%0], 1;" ::"l"(fixed ? count : &own) : "memory");
+}
+CASE(narrow_atomic_on_local) { count_in_local<<<1, 1>>>(zeroed(), fixed); }
 
 CASE(copy_past_the_end) {
   int host[9] = {};

@@ -6,6 +6,9 @@
 // Removes operations whose results nothing needs.
 void remove_dead_code(Draft *draft);
 
+// Sets MemoryAccess.around_root.
+void mark_rounded_addresses(Draft *draft);
+
 // Sets MemoryAccess.discards, is_data and written_back, and makes the load that starts a
 // compare-and-swap loop atomic.
 void describe_atomic_uses(Draft *draft);

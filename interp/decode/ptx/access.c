@@ -184,6 +184,12 @@ AtomicKind take_atomic_kind(Instruction *in, PtxType type) {
   return kind == ATOMIC_umin ? ATOMIC_min : kind == ATOMIC_umax ? ATOMIC_max : kind;
 }
 
+// Shared memory lacks some atomics, so for those ptxas tests where a generic address points. The
+// code that it emits then also serves local memory, where any other atomic faults.
+static bool tests_address_space(AtomicKind kind, PtxType type) {
+  return type.bits == 64 || kind == ATOMIC_add_f32 || (kind == ATOMIC_add_f16 && type.pair);
+}
+
 // Each element of a vector is updated by itself.
 void lower_atomic(Instruction *in, unsigned has_result) {
   unsigned length = take_vector_length(in);
@@ -192,7 +198,9 @@ void lower_atomic(Instruction *in, unsigned has_result) {
   MemoryAccess access = take_order(in, ORDER_RELAXED, SCOPE_DEVICE);
   access.atomic = take_atomic_kind(in, type);
   ignore_cache_hints(in, in->operand_count - 1);
-  Address address = address_source(in, has_result, take_space(in));
+  AddressSpace space = take_space(in);
+  Address address = address_source(in, has_result, space);
+  access.serves_local = space == SPACE_GENERIC && tests_address_space(access.atomic, type);
   const Term *operands = take_terms(in, has_result + 1, length);
   Value replacement = access.atomic == ATOMIC_compare_exchange ? source(in, 3, type) : 0;
   for (unsigned i = 0, size = type.bits / 8; i < length; i++) {

@@ -34,6 +34,22 @@ static unsigned update_place(Update *update, ObjectLanes *part, unsigned first) 
   }
 }
 
+// Each lane has a copy of its own, a word here and a word there.
+static void update_local(Update *update, ObjectLanes *part) {
+  unsigned word = update->size < 4 ? update->size : 4;
+  FOR_EACH_LANE (lane, &part->lanes) {
+    uint64_t offset = part->offsets[lane], old = 0;
+    for (unsigned at = 0; at < update->size; at += word)
+      old |= load_bits(lane_byte(part->object, lane, offset + at), word) << at * 8;
+    uint64_t value =
+        atomic_result(update->kind, update->size, old, update->a[lane], update->b[lane]);
+    for (unsigned at = 0; at < update->size; at += word)
+      store_bits(lane_byte(part->object, lane, offset + at), word, value >> at * 8);
+    update->olds[lane] = old;
+    if (value == old) mask_add(&part->unchanged, lane);
+  }
+}
+
 // A comparison that fails only reads. Events keep the order of the lanes.
 static void notify_update(Gang *gang, const Update *update, const ObjectLanes *part) {
   Access access = object_lanes_access(gang, part);
@@ -62,8 +78,11 @@ const Op *execute_atomic(Gang *gang, const Op *op) {
   for (object_lanes_begin(gang, op, ACCESS_UPDATE, &part); object_lanes_next(gang, &part);) {
     update.kind = atomic_kind_for(op, part.object);
     update.contended = is_contended(gang, part.object);
-    for (unsigned lane = mask_next(&part.lanes, 0); lane < GANG_LANES;)
-      lane = update_place(&update, &part, lane);
+    if (part.object->lanes)
+      update_local(&update, &part);
+    else
+      for (unsigned lane = mask_next(&part.lanes, 0); lane < GANG_LANES;)
+        lane = update_place(&update, &part, lane);
     changed |= !mask_equals(part.unchanged, part.lanes);
     if (gang->block->observers) notify_update(gang, &update, &part);
   }

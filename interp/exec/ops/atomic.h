@@ -4,9 +4,9 @@
 #include "interp/code/arithmetic.h"
 #include "interp/exec/access.h"
 
-// Single-precision addition flushes subnormals in global memory, but not in shared.
+// Single-precision addition flushes subnormals in global memory, and nowhere else.
 static inline AtomicKind atomic_kind_for(const Op *op, const Object *object) {
-  bool flushes = op->access.atomic == ATOMIC_add_f32 && object->kind != OBJECT_SHARED;
+  bool flushes = op->access.atomic == ATOMIC_add_f32 && object->kind < OBJECT_SHARED;
   return flushes ? ATOMIC_add_f32_flushed : op->access.atomic;
 }
 

@@ -134,7 +134,8 @@ static Object *locate_bytes(Gang *gang, const Op *op, unsigned lane, AccessKind 
                             uint64_t address, size_t size) {
   return locate_access(gang, op,
                        &(Attempt){lane, kind, address, address, size,
-                                  stated_access(op).alignment ?: 1, stated_access(op).global_only});
+                                  stated_access(op).alignment ?: 1,
+                                  .global_only = stated_access(op).global_only});
 }
 
 static void notify_bytes(Gang *gang, const Op *op, unsigned lane, AccessKind kind, Object *object,
