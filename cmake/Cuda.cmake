@@ -52,6 +52,25 @@ function(fetch_wheels)
   file(REMOVE_RECURSE ${scratch})
 endfunction()
 
+# A toolkit's libraries have their headers in its include folder, where other compilers and CMake look
+# for them. For each one that FOLDER lacks, this writes a header that leads to the fetched one.
+function(write_header_forwarders folder)
+  set(table ${PROJECT_SOURCE_DIR}/frontend/clang/wheels.def)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+  file(READ ${table} table)
+  file(RELATIVE_PATH fetched ${folder} ${PROJECT_BINARY_DIR}/share/cusim/libraries)
+  string(REGEX MATCHALL "WHEEL\\([^)]*, true,[^)]*" wheels "${table}")
+  foreach(wheel ${wheels})
+    string(REGEX REPLACE "^WHEEL..([A-Za-z]+).*" "\\1" library "${wheel}")
+    string(REGEX MATCHALL "[A-Za-z0-9_]+\\.h" headers "${wheel}")
+    foreach(header ${headers})
+      if(NOT EXISTS ${folder}/${header})
+        configure_file(${PROJECT_SOURCE_DIR}/frontend/clang/forwarder.h.in ${folder}/${header} @ONLY)
+      endif()
+    endforeach()
+  endforeach()
+endfunction()
+
 # Sets CUSIM_CUDA_ROOT to the first of the trees that has all that clang's CUDA mode reads.
 function(choose_cuda_root)
   set(CUSIM_CUDA_ROOT "" PARENT_SCOPE)

@@ -1,11 +1,13 @@
 // Gathers what every step of a build needs.
 #include "frontend/build/build.h"
 
+#include "frontend/clang/wheels.h"
 #include "interp/base/files.h"
 
 static Words system_directories(const Toolchain *toolchain) {
   const char *llvm = directory_of(directory_of(toolchain->clang));
   Words directories = {};
+  words_add_list(&directories, toolchain->library_headers.items);
   words_add(&directories, text("%s/include", toolchain->cuda), toolchain_headers(toolchain),
             text("%s/lib/clang", llvm), text("%s/lib/gcc", llvm), text("%s/bin/..", llvm),
             "/usr/include", "/usr/lib", "/usr/bin/..", toolchain->recent_cccl);
@@ -23,7 +25,10 @@ bool build_open(Build *build, const Flags *flags) {
                                      .precise_square_root = flags->precise_square_root,
                                      .precise_division = flags->precise_division,
                                      .fast_math = flags->fast_math};
-  return cache_open(&build->cache, build->preparation.system_directories);
+  if (!cache_open(&build->cache, build->preparation.system_directories)) return false;
+  if (fetch_libraries(&build->toolchain, &build->cache, flags->fetched_libraries)) return true;
+  build_close(build);
+  return false;
 }
 
 void build_close(Build *build) { cache_close(&build->cache); }

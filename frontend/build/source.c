@@ -8,6 +8,7 @@
 
 #include "frontend/clang/libraries.h"
 #include "frontend/clang/pass.h"
+#include "frontend/clang/wheels.h"
 #include "frontend/dialect/dialect.h"
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
@@ -241,6 +242,16 @@ static const char *compile_passes(const Build *build, Pass pass, bool device_onl
   return errors;
 }
 
+// Fetches the library's header that the errors miss, unless it was `tried` before. Returns whether
+// to compile again. If the fetch fails, its error replaces clang's.
+static bool fetch_missing_header(const Build *build, const char **errors, Words *tried) {
+  const char *header = *errors ? clang_missing_header(*errors) : nullptr;
+  if (!header || !is_in_wheel(header) || words_contain(*tried, header)) return false;
+  words_add(tried, header);
+  *errors = fetch_header(&build->toolchain, &build->cache, header);
+  return !*errors;
+}
+
 typedef struct Batch {
   const Build *build;
   bool device_only;
@@ -253,10 +264,12 @@ static void compile_input(void *context, size_t index) {
   const char *input = batch->compiled[index].source = batch->build->flags.inputs.items[index];
   if (!flags_language_of(&batch->build->flags, input)) return;
   Pass pass;
-  batch->errors[index] =
-      start_pass(batch->build, input, &pass)
-          ? compile_passes(batch->build, pass, batch->device_only, &batch->compiled[index])
-          : "";
+  const char **errors = &batch->errors[index];
+  *errors = "";
+  if (!start_pass(batch->build, input, &pass)) return;
+  Words tried = {};
+  do *errors = compile_passes(batch->build, pass, batch->device_only, &batch->compiled[index]);
+  while (fetch_missing_header(batch->build, errors, &tried));
 }
 
 Compiled *compile_inputs(const Build *build, bool device_only) {
@@ -277,9 +290,11 @@ Compiled *compile_inputs(const Build *build, bool device_only) {
 bool preprocess_source(const Build *build, const char *source, const char *output) {
   Pass pass;
   if (!start_pass(build, source, &pass)) return false;
-  Words command = clang_source_command(&pass, nullptr), inputs = {};
+  Words command = clang_source_command(&pass, nullptr), inputs = {}, tried = {};
   words_add(&command, "-E");
-  Outcome outcome = clang_run(&pass, command, source, output, &inputs);
+  Outcome outcome;
+  do outcome = clang_run(&pass, command, source, output, &inputs);
+  while (fetch_missing_header(build, &outcome.output, &tried));
   fputs(outcome.output, stderr);
   return !outcome.status;
 }

@@ -103,6 +103,7 @@ Words clang_base_command(const Pass *pass) {
     if (may_steer_headers(macro)) words_add(&command, macro);
   words_add(&command, "-isystem", text("%s/include", toolchain->cuda), "-idirafter",
             toolchain_headers(toolchain));
+  FOR_EACH_WORD (folder, toolchain->library_headers) words_add(&command, "-idirafter", folder);
   return command;
 }
 

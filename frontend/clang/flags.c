@@ -22,7 +22,7 @@ typedef enum Meaning {
   DIRECTORY, SYSTEM_DIRECTORY, FORCED_INCLUDE, STANDARD, OPTIMIZATION, DEBUG, HOST, LINKER,
   LIBRARY_DIRECTORY, LIBRARY, TEMPLATE_DEPTH, ARCHITECTURE, GENERATE_CODE, RELOCATABLE, FAST_MATH,
   FUSE, FLUSH, PRECISE_SQUARE_ROOT, PRECISE_DIVISION, DEFAULT_STREAM, EXTENDED_LAMBDA,
-  RELAXED_CONSTEXPR, DEVICE_DEBUG, PTX, CUBIN, FATBIN, UNSUPPORTED
+  RELAXED_CONSTEXPR, DEVICE_DEBUG, PTX, CUBIN, FATBIN, UNSUPPORTED, FETCH_HEADERS
 } Meaning;
 // clang-format on
 
@@ -170,6 +170,7 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
   case VERSION: flags->version = true; break;
   case LIST_ARCHITECTURES: flags->list_architectures = true; break;
   case LIST_CODES: flags->list_codes = true; break;
+  case FETCH_HEADERS: words_add(&flags->fetched_libraries, value); break;
   case OWN_DEPENDENCIES: flags->omit_system_dependencies = true; [[fallthrough]];
   case DEPENDENCIES: flags->goal = GOAL_DEPENDENCIES; break;
   case ALSO_OWN_DEPENDENCIES: flags->omit_system_dependencies = true; [[fallthrough]];

@@ -22,7 +22,7 @@ typedef struct Flags {
   Goal goal;
   const char *output, *output_directory, *module_extension;
   bool shared, run, verbose, dry_run, help, version, list_architectures, list_codes;
-  Words run_arguments;
+  Words run_arguments, fetched_libraries;
 
   Words macros; // -DNAME=VALUE and -UNAME, in order
   Words directories, system_directories, forced_includes;

@@ -49,6 +49,7 @@ Words shadowing_paths(const Pass *pass, Words inputs) {
   words_add_list(&searched, flags->directories.items);
   words_add_list(&searched, flags->system_directories.items);
   words_add(&searched, "/usr/local/include");
+  words_add_list(&searched, pass->toolchain->library_headers.items);
   FOR_EACH_WORD (input, inputs) {
     // A macro may have given its name.
     FOR_EACH_WORD (directory, searched)

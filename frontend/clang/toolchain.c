@@ -36,6 +36,23 @@ static const char *choose(const char *variable, Words candidates, bool (*is_good
   return nullptr;
 }
 
+// The user's own folder serves where the installation is read-only.
+static Words library_header_folders(const char *prefix) {
+  const char *chosen = getenv("CUSIM_LIBRARY_HEADERS");
+  const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+  Words folders = {};
+  if (chosen && *chosen) {
+    words_add(&folders, *chosen == '/' ? chosen : text("%s/%s", working_directory(), chosen));
+    return folders;
+  }
+  words_add(&folders, text("%s/share/cusim/libraries", prefix));
+  if (data && *data)
+    words_add(&folders, text("%s/cusim/libraries-13", data));
+  else if (home && *home)
+    words_add(&folders, text("%s/.local/share/cusim/libraries-13", home));
+  return folders;
+}
+
 Toolchain toolchain_find(void) {
   const char *self = resolved_path("/proc/self/exe");
   Toolchain toolchain = {.prefix = directory_of(directory_of(self ? self : "."))};
@@ -57,6 +74,7 @@ Toolchain toolchain_find(void) {
   words_add(&cccls, toolchain.cuda ? text("%s/include/cccl", toolchain.cuda) : "",
             text("%s/share/cusim/cccl", toolchain.prefix), CUSIM_CCCL_ROOT);
   toolchain.recent_cccl = choose("CUSIM_CCCL_ROOT", cccls, is_cccl_root);
+  toolchain.library_headers = library_header_folders(toolchain.prefix);
   return toolchain;
 }
 

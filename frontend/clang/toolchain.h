@@ -1,7 +1,7 @@
 // Where clang, NVIDIA's headers and cusim's own files are on this machine.
 #pragma once
 
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 // What was not found is null.
 typedef struct Toolchain {
@@ -9,6 +9,7 @@ typedef struct Toolchain {
   const char *clang;       // with lld and llvm-ar beside it
   const char *cuda;        // holds include/ and nvvm/libdevice/
   const char *recent_cccl; // optional: for headers that the CCCL in `cuda` lacks
+  Words library_headers;   // the folders that wheels.h fetches into, which may not exist yet
 } Toolchain;
 
 Toolchain toolchain_find(void);

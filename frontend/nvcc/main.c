@@ -192,6 +192,7 @@ static bool serve(const Build *build, bool wants_root) {
   if (flags->list_architectures) puts("compute_75\ncompute_80");
   if (flags->list_codes) puts("sm_75\nsm_80");
   if (wants_root || flags->version || flags->list_architectures || flags->list_codes) return true;
+  if (flags->fetched_libraries.count && !flags->inputs.count) return true;
   if (flags->verbose) print_nvcc_settings(build, root);
   return check_inputs(flags) && (flags->dry_run || make_goal(build));
 }

@@ -1,0 +1,109 @@
+// Fetches the wheels of wheels.def. Their headers last: they are kept with cusim, not in the cache,
+// since a project's build tree goes on naming them.
+#include "frontend/clang/wheels.h"
+
+#include "interp/base/command.h"
+#include "interp/base/containers.h"
+#include "interp/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct Wheel {
+  const char *library, *requirement, *headers;
+} Wheel;
+
+static const Wheel wheels[] = {
+#define WHEEL(library, requirement, in_toolkit, headers) {library, requirement, headers},
+#include "frontend/clang/wheels.def"
+};
+
+static const char download_script[] = {
+#embed "wheels.py"
+    , 0};
+
+static const Wheel *wheel_of(const char *header) {
+  for (const Wheel *wheel = wheels; wheel < wheels + COUNT_OF(wheels); wheel++)
+    if (words_contain(split_at(wheel->headers, " "), header)) return wheel;
+  return nullptr;
+}
+
+bool is_in_wheel(const char *header) { return wheel_of(header); }
+
+static bool is_present(const Toolchain *toolchain, const char *header) {
+  FOR_EACH_WORD (folder, toolchain->library_headers)
+    if (file_exists(text("%s/%s", folder, header))) return true;
+  return file_exists(text("%s/include/%s", toolchain->cuda, header));
+}
+
+// Others who use this installation must be able to read it.
+static const char *writable_folder(const Toolchain *toolchain) {
+  FOR_EACH_WORD (folder, toolchain->library_headers)
+    if (make_directories(directory_of(folder)) && (!mkdir(folder, 0777) || errno == EEXIST) &&
+        !access(folder, W_OK))
+      return folder;
+  return nullptr;
+}
+
+static const char *failure(const Wheel *wheel, const char *header, const char *cause) {
+  return text("%1$s: error: %2$s is not in the toolkit, and %3$s's headers could not be fetched:\n"
+              "%4$s"
+              "Where pip can reach its index, run `cusim-nvcc --fetch-headers %3$s`. With no "
+              "network, put the wheel %5$s in a folder and set PIP_FIND_LINKS to it, or name a "
+              "copy of the headers with -I.\n",
+              program_invocation_short_name, header, wheel->library, cause, wheel->requirement);
+}
+
+const char *fetch_header(const Toolchain *toolchain, const Cache *cache, const char *header) {
+  const Wheel *wheel = wheel_of(header);
+  const char *folder = writable_folder(toolchain), *error = nullptr;
+  if (!folder)
+    return failure(wheel, header,
+                   text("cannot write in %s; set CUSIM_LIBRARY_HEADERS to another folder\n",
+                        join_quoted(toolchain->library_headers)));
+  int lock = open(folder, O_RDONLY | O_CLOEXEC);
+  flock(lock, LOCK_EX);
+  if (!is_present(toolchain, header)) {
+    fprintf(stderr, "cusim: downloading NVIDIA's %s for %s, into %s\n", wheel->requirement, header,
+            folder);
+    Words command = {};
+    words_add(&command, "python3", "-I", "-c", download_script, wheel->requirement,
+              cache_scratch_path(cache, "wheel"), folder);
+    Outcome outcome = run_captured(command);
+    if (!is_present(toolchain, header))
+      error = failure(wheel, header, outcome.status ? outcome.output : "the wheel lacks it\n");
+  }
+  close(lock);
+  return error;
+}
+
+static bool fetch_library(const Toolchain *toolchain, const Cache *cache, const char *name) {
+  Words known = {};
+  for (const Wheel *wheel = wheels; wheel < wheels + COUNT_OF(wheels); wheel++) {
+    words_add(&known, wheel->library);
+    if (strcasecmp(name, wheel->library) != 0) continue;
+    Words headers = split_at(wheel->headers, " ");
+    FOR_EACH_WORD (header, headers) {
+      const char *error =
+          is_present(toolchain, header) ? nullptr : fetch_header(toolchain, cache, header);
+      if (error) return fputs(error, stderr), false;
+    }
+    // Its headers include theirs.
+    return strcasecmp(name, "cuSOLVER") != 0 ||
+           fetch_libraries(toolchain, cache, split_at("cuBLAS cuSPARSE", " "));
+  }
+  if (!strcasecmp(name, "cuBLASLt")) return fetch_library(toolchain, cache, "cuBLAS");
+  return !strcasecmp(name, "cuRAND") ||
+         fail("--fetch-headers does not know '%s'; it takes: %s", name, join_quoted(known));
+}
+
+bool fetch_libraries(const Toolchain *toolchain, const Cache *cache, Words names) {
+  FOR_EACH_WORD (name, names)
+    if (!fetch_library(toolchain, cache, name)) return false;
+  return true;
+}

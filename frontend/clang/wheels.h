@@ -1,0 +1,15 @@
+// The headers of NVIDIA's host libraries, where the toolkit lacks them. They come in wheels of
+// hundreds of megabytes, so each is fetched only when it is needed. Thread-safe.
+#pragma once
+
+#include "frontend/clang/cache.h"
+#include "frontend/clang/toolchain.h"
+
+bool is_in_wheel(const char *header);
+
+// Says that it fetches the header's wheel, unless another compiler has done so meanwhile. Returns
+// null, or the lines of an error.
+const char *fetch_header(const Toolchain *toolchain, const Cache *cache, const char *header);
+
+// Fetches what the toolkit lacks of libraries such as "cublas". Returns false after printing why.
+bool fetch_libraries(const Toolchain *toolchain, const Cache *cache, Words names);
