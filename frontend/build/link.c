@@ -1,6 +1,7 @@
 // Links a program or a shared library against cusim's runtime, and never against NVIDIA's.
 #include "frontend/build/build.h"
 
+#include "frontend/clang/instrument.h"
 #include "frontend/clang/libraries.h"
 #include "frontend/clang/pass.h"
 #include "interp/base/files.h"
@@ -24,12 +25,12 @@ bool link_program(const Build *build, Words objects, const char *output, Words *
 #ifdef CUSIM_SANITIZE // an instrumented libcusim.so needs the sanitizers' runtime in the program
   words_add(&command, "-fsanitize=" CUSIM_SANITIZE);
 #endif
+  words_add_list(&command, instrumentation_libraries(flags).items);
   FOR_EACH_WORD (flag, flags->host) {
     if (starts_with(flag, "-fopenmp"))
       words_add(&command, "-fopenmp", "-Xlinker",
                 text("-rpath=%s", toolchain_tool(toolchain, "../lib")));
-    else if (!starts_with(flag, "-f") || starts_with(flag, "-fsanitize") ||
-             starts_with(flag, "-fprofile"))
+    else if (!starts_with(flag, "-f") && !is_instrumentation_flag(flag))
       words_add(&command, flag);
   }
   // Ours comes first, so that it answers for any other copy of the runtime among the inputs.

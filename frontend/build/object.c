@@ -56,7 +56,17 @@ static void register_first(Bytes object, Sections sections) {
   *last = (Elf64_Rela){last->r_offset, idle.r_info, idle.r_addend};
 }
 
+// Moves the one pointer to the device code, which is in clang's wrapper for it.
+static void advance_code_pointer(Bytes object, Sections sections, size_t distance) {
+  for (const Elf64_Shdr *next = sections.headers; next < sections.headers + sections.count; next++)
+    if (!strcmp(sections.names + next->sh_name, ".rela.nvFatBinSegment"))
+      ((Elf64_Rela *)(object.data + next->sh_offset))->r_addend += distance;
+}
+
+static size_t aligned(size_t size) { return (size + 15) & ~15UL; }
+
 // The placeholder has a section to itself, so that section is pointed at bytes added to the file.
+// The code follows the placeholder's place, since AddressSanitizer forbids reading the end of that.
 bool write_object(const Compiled *compiled, const char *path) {
   Bytes object = read_file(compiled->host.path);
   Bytes bitcode = compiled->device.path ? read_file(compiled->device.path) : object;
@@ -68,9 +78,11 @@ bool write_object(const Compiled *compiled, const char *path) {
     if (strcmp(sections.names + section->sh_name, wanted) != 0) continue;
     Bytes code = with_header(compiled->relocatable ? MAGIC_RELOCATABLE : MAGIC_PREPARED, bitcode);
     register_first(object, sections);
-    section->sh_offset = (object.size + 15) & ~15UL;
-    section->sh_size = code.size;
-    return write_file(path, concatenate(object, section->sh_offset, code));
+    size_t gap = aligned(section->sh_size);
+    advance_code_pointer(object, sections, gap);
+    section->sh_offset = aligned(object.size);
+    section->sh_size = gap + code.size;
+    return write_file(path, concatenate(object, section->sh_offset + gap, code));
   }
   return write_file(path, object);
 }

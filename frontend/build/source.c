@@ -6,6 +6,7 @@
 // and a third entry, found by the keys of the unedited source, holds that diff.
 #include "frontend/build/build.h"
 
+#include "frontend/clang/instrument.h"
 #include "frontend/clang/libraries.h"
 #include "frontend/clang/pass.h"
 #include "frontend/clang/wheels.h"
@@ -85,7 +86,10 @@ static void store_result(Job *job, const char *output, Words inputs, Words heade
   Words absent = shadowing_paths(pass, inputs);
   words_add_list(&inputs, header_inputs.items);
   words_add_list(&inputs, dialect_edited_paths(job->dialect).items);
-  job->result = cache_store(pass->cache, &job->key, output, inputs, absent);
+  bool is_repeatable =
+      pass->device || !(has_side_outputs(pass->flags) || assembly_reads_files(pass, inputs));
+  job->result = is_repeatable ? cache_store(pass->cache, &job->key, output, inputs, absent)
+                              : cache_store_once(pass->cache, output, inputs);
 }
 
 static bool blames_precompiled_header(Outcome outcome) {
@@ -102,7 +106,8 @@ static void run_job(Job *job) {
     CacheEntry header = {};
     use_header = use_header && precompile(pass, &header);
     Words inputs = {}, command = clang_source_command(pass, use_header ? header.path : nullptr);
-    Outcome outcome = clang_run(pass, command, pass->source, output, &inputs);
+    Outcome outcome = pass->device ? clang_run(pass, command, pass->source, output, &inputs)
+                                   : clang_run_instrumented(pass, command, output, &inputs);
     if (!outcome.status) return store_result(job, output, inputs, header.inputs);
     job->attempt = (ClangAttempt){pass, outcome.output, inputs};
     if (!pass->exact_places) job->errors = outcome.output;

@@ -98,6 +98,15 @@ void cache_key_add_stamp(CacheKey *key, const char *path) {
   cache_key_add_words(key, words);
 }
 
+void cache_key_add_named_files(CacheKey *key, Words options) {
+  Words states = {};
+  FOR_EACH_WORD (option, options) {
+    Words parts = split_at(option, "=,@");
+    FOR_EACH_WORD (part, parts) words_add(&states, input_state(part, true));
+  }
+  cache_key_add_words(key, states);
+}
+
 static bool is_usable(const char *directory, bool needs_room) {
   struct stat status;
   struct statvfs disk;
@@ -185,17 +194,27 @@ static bool changed_meanwhile(const Cache *cache, const char *path) {
   return since >= 0;
 }
 
+// Returns the product's new path, or the old if it cannot be moved.
+static const char *move_in(const Cache *cache, const char *file, const char *state) {
+  // What is made of this is keyed by its name, so equal products should have equal names.
+  const char *name = strspn(state, hexadecimal_digits) == 2UL * HASH_BYTES ? state : unique_name();
+  const char *path = text("%s/%s", cache->directory, name);
+  return rename(file, path) ? file : path;
+}
+
+CacheEntry cache_store_once(const Cache *cache, const char *file, Words inputs) {
+  return (CacheEntry){move_in(cache, file, product_state(file)), inputs};
+}
+
 CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file, Words inputs,
                        Words absent) {
-  // What is made of this is keyed by its name, so equal products should have equal names.
   const char *state = product_state(file);
-  const char *name = strspn(state, hexadecimal_digits) == 2UL * HASH_BYTES ? state : unique_name();
-  CacheEntry entry = {text("%s/%s", cache->directory, name), inputs};
-  if (rename(file, entry.path)) return (CacheEntry){file, inputs};
+  CacheEntry entry = {move_in(cache, file, state), inputs};
+  if (entry.path == file) return entry;
 
   Bytes body;
   FILE *stream = open_memstream(&body.data, &body.size);
-  fprintf(stream, "%s %s\n", state, name);
+  fprintf(stream, "%s %s\n", state, basename(entry.path));
   bool settled = true;
   FOR_EACH_WORD (input, inputs) {
     bool by_contents = !is_under_any(input, cache->stable_directories);

@@ -35,6 +35,8 @@ CacheKey cache_key(const char *kind);
 void cache_key_add(CacheKey *key, Bytes bytes);
 void cache_key_add_words(CacheKey *key, Words words);
 void cache_key_add_stamp(CacheKey *key, const char *path); // its size and time
+// The contents of each file that an option names, as in -fsanitize-ignorelist=FILE or -Wl,@FILE.
+void cache_key_add_named_files(CacheKey *key, Words options);
 const char *cache_key_text(const CacheKey *key);
 
 bool cache_find(const Cache *cache, const CacheKey *key, CacheEntry *entry);
@@ -42,6 +44,9 @@ bool cache_find(const Cache *cache, const CacheKey *key, CacheEntry *entry);
 // Moves a scratch file into the cache. `absent` names files that would change it if they appeared.
 CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file, Words inputs,
                        Words absent);
+
+// The same for a file whose inputs are not all known. It is never found again.
+CacheEntry cache_store_once(const Cache *cache, const char *file, Words inputs);
 
 // Waits until nobody else is making this entry. Close the result to let others in.
 int cache_lock(const Cache *cache, const CacheKey *key);

@@ -1,8 +1,10 @@
 // clang's command line, and the list of the files that it read.
 #include "frontend/clang/pass.h"
 
+#include "frontend/clang/instrument.h"
 #include "interp/base/files.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // Whether a library's header could be looking for it. Others leave the precompiled prelude shared.
@@ -92,10 +94,11 @@ Words clang_base_command(const Pass *pass) {
         !strcasecmp(flag, "-fPIE"))
       continue;
     if (!pass->device || concerns_device(flag))
-      words_add(&command, flag);
+      add_translated_host_flag(flags, flag, &command);
     else if (starts_with(flag, "-fopenmp"))
       words_add(&command, "-D_OPENMP=201511");
   }
+  if (!pass->device) add_sanitizer_settings(flags, &command);
   if (flags->per_thread_stream) words_add(&command, "-DCUDA_API_PER_THREAD_DEFAULT_STREAM=1");
   if (flags->per_thread_stream && pass->language == LANGUAGE_CUDA)
     words_add(&command, "-fgpu-default-stream=per-thread");
@@ -162,11 +165,28 @@ Words clang_source_command(const Pass *pass, const char *header) {
   return command;
 }
 
+// What steers clang and shows in no command or file.
+static void add_hidden_settings(const Flags *flags, CacheKey *key) {
+  Words settings = {};
+  words_add(&settings, getenv("SOURCE_DATE_EPOCH") ?: "", getenv("CCC_OVERRIDE_OPTIONS") ?: "");
+  // A cache may be carried to a machine with another processor.
+  FOR_EACH_WORD (flag, flags->host) {
+    if (!ends_with(flag, "=native")) continue;
+    Words lines = split_at(read_file("/proc/cpuinfo").data ?: "", "\n");
+    FOR_EACH_WORD (line, lines)
+      if (starts_with(line, "flags") || starts_with(line, "Features")) words_add(&settings, line);
+    settings = words_sorted(settings);
+  }
+  cache_key_add_words(key, settings);
+}
+
 CacheKey clang_key(const Pass *pass, const char *kind, Words command) {
   CacheKey key = cache_key(kind);
   cache_key_add_stamp(&key, pass->toolchain->clang);
   cache_key_add_words(&key, command);
   cache_key_add_words(&key, environment_directories(pass->language));
+  cache_key_add_named_files(&key, pass->flags->host);
+  add_hidden_settings(pass->flags, &key);
   return key;
 }
 

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SIMULATED_ARCHITECTURE = 80, OLDEST_ARCHITECTURE = 75, DEEPEST_OPTIONS_FILE = 8 };
@@ -22,7 +23,8 @@ typedef enum Meaning {
   DIRECTORY, SYSTEM_DIRECTORY, FORCED_INCLUDE, STANDARD, OPTIMIZATION, DEBUG, HOST, LINKER,
   LIBRARY_DIRECTORY, LIBRARY, TEMPLATE_DEPTH, ARCHITECTURE, GENERATE_CODE, RELOCATABLE, FAST_MATH,
   FUSE, FLUSH, PRECISE_SQUARE_ROOT, PRECISE_DIVISION, DEFAULT_STREAM, EXTENDED_LAMBDA,
-  RELAXED_CONSTEXPR, DEVICE_DEBUG, PTX, CUBIN, FATBIN, UNSUPPORTED, FETCH_HEADERS
+  RELAXED_CONSTEXPR, DEVICE_DEBUG, PTX, CUBIN, FATBIN, UNSUPPORTED, FETCH_HEADERS, GPROF,
+  HOST_COMPILER
 } Meaning;
 // clang-format on
 
@@ -66,6 +68,12 @@ unsigned flags_architecture(const Flags *flags) {
   return flags->architecture < OLDEST_ARCHITECTURE ? OLDEST_ARCHITECTURE : flags->architecture;
 }
 
+const char *flags_host_compiler(const Flags *flags) {
+  const char *chosen = flags->host_compiler ?: getenv("NVCC_CCBIN");
+  if (!chosen || !*chosen) return "gcc";
+  return file_exists(text("%s/.", chosen)) ? text("%s/gcc", chosen) : chosen;
+}
+
 // The value of one of the preprocessor's options, which came as a word of its own. nvcc uses the
 // host's preprocessor for device code too.
 static bool add_preprocessor_value(Flags *flags, const char *value) {
@@ -107,8 +115,10 @@ static void add_host_flag(Flags *flags, const char *flag) {
 }
 
 static bool apply_passed_on(Flags *flags, Meaning meaning, const char *value) {
-  Words words = {};
-  if (!split_quoted(value, &words)) return false;
+  Words given = {}, words = {};
+  if (!split_quoted(value, &given)) return false;
+  // If a response file cannot be read, the tool that it is meant for says so.
+  if (flags_expand_files(given, &words)) words = given;
   FOR_EACH_WORD (word, words) {
     if (meaning == HOST)
       add_host_flag(flags, word);
@@ -188,6 +198,8 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
     flags->optimization = value;
     return isdigit((unsigned char)*value) || !strcmp(value, "s") || !strcmp(value, "fast");
   case DEBUG: flags->debug = true; break;
+  case GPROF: words_add(&flags->host, "-pg"); break;
+  case HOST_COMPILER: flags->host_compiler = value; break;
   case HOST:
   case LINKER: return apply_passed_on(flags, meaning, value);
   case LIBRARY_DIRECTORY: words_add(&flags->library_directories, value); break;
@@ -307,10 +319,16 @@ int flags_parse_one(Flags *flags, size_t count, const char *const *words, bool f
   return valid ? taken : -1;
 }
 
+static bool passes_value_on(const char *option) {
+  const char *value;
+  const Flag *flag = *option == '-' ? find_flag(option, &value) : nullptr;
+  return flag && !value && (flag->meaning == HOST || flag->meaning == LINKER);
+}
+
 static const char *expand_files(Words words, Words *expanded, int depth) {
   for (size_t i = 0; i < words.count; i++) {
     const char *word = words.items[i], *list;
-    if (*word == '@')
+    if (*word == '@' && !(i && passes_value_on(words.items[i - 1])))
       list = word + 1;
     else if (starts_with(word, "--options-file=") || starts_with(word, "-optf="))
       list = strchr(word, '=') + 1;

@@ -31,6 +31,7 @@ typedef struct Flags {
   bool debug;
   Words host, linker; // for the compiler driver; `linker` follows the inputs
   Words library_directories;
+  const char *host_compiler; // from -ccbin
 
   unsigned architecture; // such as 80; 0 when not given
   char variant;          // what follows its number, as in sm_90a
@@ -54,6 +55,9 @@ const char *flags_expand_files(Words words, Words *expanded);
 
 bool is_linker_input(const char *path);  // an object or a library
 bool is_device_module(const char *path); // LLVM IR
+
+// The compiler that nvcc would use for host code. cusim uses only its runtime libraries.
+const char *flags_host_compiler(const Flags *flags);
 
 unsigned flags_architecture(const Flags *flags);
 Language flags_language_of(const Flags *flags, const char *input);

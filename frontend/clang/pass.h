@@ -39,6 +39,7 @@ Words read_dependency_file(const char *path);
 // search.c
 Words environment_directories(Language language);      // of CPATH and its kin
 Words shadowing_paths(const Pass *pass, Words inputs); // where a new header would change the source
+bool assembly_reads_files(const Pass *pass, Words inputs); // by .incbin or .include
 
 // precompile.c
 Words leading_includes(const Pass *pass); // of library headers, up to the first line of code

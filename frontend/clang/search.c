@@ -66,3 +66,20 @@ Words shadowing_paths(const Pass *pass, Words inputs) {
     FOR_EACH_WORD (name, names) add_if_absent(text("%s/%s", directory, name), &absent);
   return words_sorted(absent);
 }
+
+static bool has_file_directive(const char *source) {
+  for (const char *next = source; (next = strstr(next, ".inc")); next++) {
+    if (starts_with(next, ".incbin")) return true;
+    // Its operand is in quotes, or comes from a macro after the end of the string.
+    const char *rest = starts_with(next, ".include") ? next + strlen(".include") : "";
+    if (starts_with(rest + strspn(rest, " \t\\"), "\"")) return true;
+  }
+  return false;
+}
+
+// clang lists none of these files, and macros often put their names together.
+bool assembly_reads_files(const Pass *pass, Words inputs) {
+  FOR_EACH_WORD (input, inputs)
+    if (has_file_directive(read_file(input).data ?: "")) return true;
+  return has_file_directive(join_quoted(pass->flags->macros));
+}

@@ -24,13 +24,14 @@ const char *link_cached(const Build *build, const Compiled *sources) {
   for (size_t i = 0; i < flags->inputs.count; i++)
     words_add(&identity, sources[i].source, sources[i].host.path, sources[i].device.path);
   words_add_list(&identity, flags->host.items);
-  words_add(&identity, build->toolchain.prefix, getenv("LIBRARY_PATH"));
+  words_add(&identity, build->toolchain.prefix, flags_host_compiler(flags), getenv("LIBRARY_PATH"));
   CacheKey key = cache_key("program");
   cache_key_add_stamp(&key, "/proc/self/exe");
   add_preparation_to_key(build, &key); // of relocatable device code
   cache_key_add_words(&key, identity);
   cache_key_add_words(&key, flags->linker);
   cache_key_add_words(&key, flags->library_directories);
+  cache_key_add_named_files(&key, flags->linker);
   CacheEntry program;
   if (cache_find(&build->cache, &key, &program)) return program.path;
 
