@@ -6,6 +6,7 @@
 #include "interp/observe/race/host.h"
 #include "interp/run/run.h"
 #include "runtime/memory/allocation.h"
+#include "runtime/memory/computation.h"
 
 #include <stdckdint.h>
 
@@ -13,16 +14,11 @@ static thread_local const HostStack *volatile in_progress;
 
 Routine routine_clone(const Routine *routine) {
   Routine clone = *routine;
-  clone.regions =
-      (Region *)copy_string((const char *)routine->regions, routine->region_count * sizeof(Region));
   clone.arguments = copy_string(routine->arguments, routine->argument_bytes);
   return clone;
 }
 
-void routine_clear(Routine *routine) {
-  free(routine->regions);
-  free(routine->arguments);
-}
+void routine_clear(Routine *routine) { free(routine->arguments); }
 
 uint64_t region_span(const Region *region) {
   uint64_t slices, rows, span;
@@ -72,14 +68,21 @@ void routine_call(const Routine *routine, const HostStack *issued_at) {
 
 const HostStack *routine_in_progress(void) { return in_progress; }
 
-bool routine_run(Routine *routine, const WorkOrder *order, const HostStack *issued_at) {
+cudaError_t routine_run(Routine *routine, const Device *device, const WorkOrder *order,
+                        const HostStack *issued_at) {
+  if (routine->compute) {
+    in_progress = issued_at;
+    cudaError_t error = computation_run(routine, device, order, issued_at);
+    in_progress = nullptr;
+    return error;
+  }
   for (size_t i = 0; i < routine->region_count; i++) {
     Region *region = &routine->regions[i];
-    if (!refresh(region, routine->name, issued_at)) return false;
+    if (!refresh(region, routine->name, issued_at)) return cudaErrorIllegalAddress;
     if (region->object) host_guard_lend(region->object);
   }
   routine_call(routine, issued_at);
   engine_routine(run_engine(), &(RoutineEvent){routine->name, routine->effect, routine->regions,
                                                routine->region_count, *order, issued_at});
-  return true;
+  return cudaSuccess;
 }

@@ -1,8 +1,12 @@
 // A routine is device work that the host's own code does: a name, the regions that it reads and
 // writes, and a function. Copies and fills are routines, and so is each call of a host library.
+// A library's call lists no regions, since it finds them only as it runs: see computation.h.
 #pragma once
 
 #include "interp/exec/routine_event.h"
+#include "runtime/device/device.h"
+
+typedef struct Computation Computation;
 
 typedef struct Routine Routine;
 struct Routine {
@@ -14,15 +18,17 @@ struct Routine {
   void (*function)(const Routine *routine);
   void *arguments; // whatever else the function needs; a clone copies these bytes
   size_t argument_bytes;
+  void (*compute)(Computation *run, void *arguments); // in place of the regions and the function
 };
 
-// A clone owns its regions and arguments, until it is cleared.
+// For a routine that computes. A clone owns its arguments, until it is cleared.
 Routine routine_clone(const Routine *routine);
 void routine_clear(Routine *routine);
 
-// Runs it and tells the observers. False, after reporting it, if a region lies outside its object
-// or in memory that has been freed.
-bool routine_run(Routine *routine, const WorkOrder *order, const HostStack *issued_at);
+// Runs it and tells the observers. Returns the device's error, after reporting it, if it is given
+// memory that the device cannot use.
+cudaError_t routine_run(Routine *routine, const Device *device, const WorkOrder *order,
+                        const HostStack *issued_at);
 
 // Calls the function alone.
 void routine_call(const Routine *routine, const HostStack *issued_at);

@@ -91,8 +91,10 @@ const OperationKind FREE_OPERATION = {
 
 static void run_routine(const Task *task, Routine *routine) {
   const Operation *operation = &task->operation;
-  if (task_is_live(task) && !routine_run(routine, &task->work.order, &operation->issued_at))
-    device_fail(operation->device, cudaErrorIllegalAddress);
+  if (!task_is_live(task)) return;
+  cudaError_t error =
+      routine_run(routine, operation->device, &task->work.order, &operation->issued_at);
+  if (error) device_fail(operation->device, error);
 }
 
 static void run_copy(Task *task) {

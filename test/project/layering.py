@@ -7,7 +7,10 @@ from pathlib import Path
 # In each part, a folder may use itself and those before it.
 LAYERS = {
     "interp": ["base", "report", "code", "decode", "memory", "exec", "sched", "observe", "run"],
-    "runtime": ["queue", "device", "memory", "stream", "graph", "process", "api", "driver"],
+    "runtime": [
+        *("queue", "device", "memory", "stream", "graph", "process"),
+        *("api", "driver", "libraries"),
+    ],
     "frontend": ["prepare", "clang", "dialect", "build", "kernel", "run", "nvcc"],
 }
 # Headers for users' code, which are no part of cusim's own.

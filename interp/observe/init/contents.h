@@ -33,6 +33,10 @@ typedef struct Contents {
 Contents *contents_of(Object *object);
 void contents_free(Object *object);
 
+static inline bool host_reads_unseen(const Object *object) {
+  return object->kind == OBJECT_MANAGED || object->kind == OBJECT_PINNED;
+}
+
 static inline uint64_t contents_place(const Object *object, unsigned lane, uint64_t offset) {
   return object->lanes ? lane * object->size + offset : offset;
 }

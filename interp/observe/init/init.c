@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/code/arithmetic.h"
+#include "interp/observe/init/computed.h"
 #include "interp/observe/init/contents.h"
 #include "interp/observe/init/origin.h"
 
@@ -120,10 +121,6 @@ static void define(const Access *access, Contents *contents) {
       end = place + copy.size;
     }
   contents_set(contents, start, end - start, BYTE_DEFINED, 0);
-}
-
-static bool host_reads_unseen(const Object *object) {
-  return object->kind == OBJECT_MANAGED || object->kind == OBJECT_PINNED;
 }
 
 static void write_shadow(Checker *checker, Gang *gang, const Access *access, unsigned lane,
@@ -332,6 +329,10 @@ static void check_copy_to_host(const Checker *checker, CopySource from, uint64_t
   unsigned gaps = 0;
   bool copied_whole = false;
   for (size_t i = 0; i < arrlenu(pieces); i++) {
+    if (pieces[i].origin && origin_is_argument(&checker->origins, pieces[i].origin)) {
+      report_undefined_result(&checker->origins, pieces[i].origin, "a copy", issued_at);
+      return;
+    }
     bool continues = i && pieces[i - 1].start + pieces[i - 1].size == pieces[i].start;
     gap = (continues ? gap : 0) + pieces[i].size;
     gaps += !continues;
@@ -364,13 +365,16 @@ static CopySource row_of(const Region *region, uint64_t row) {
   return (CopySource){region->object, region_row_offset(region, row), 0};
 }
 
-// Only a copy passes on what is undefined. All that any other routine writes is defined.
 static void routine(Observer *self, const RoutineEvent *event) {
-  for (const Region *to = event->regions; to < event->regions + event->region_count; to++)
-    for (uint64_t row = 0; to->is_written && row < region_row_count(to); row++)
-      copy_row((Checker *)self, row_of(to, row),
-               event->effect == ROUTINE_COPIES ? row_of(to + 1, row) : (CopySource){}, to->width,
-               event->issued_at);
+  if (event->effect == ROUTINE_COMPUTES) {
+    follow_computation(&((Checker *)self)->origins, event);
+    return;
+  }
+  const Region *to = event->regions;
+  for (uint64_t row = 0; row < region_row_count(to); row++)
+    copy_row((Checker *)self, row_of(to, row),
+             event->effect == ROUTINE_COPIES ? row_of(to + 1, row) : (CopySource){}, to->width,
+             event->issued_at);
 }
 
 static void block_end(Observer *, Block *block) {

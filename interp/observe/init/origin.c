@@ -20,6 +20,7 @@ typedef struct UndefinedSource {
   Object object;   // a copy, since the data may outlive it; of a variable, only the name
   uint32_t origin; // the one that has no offset
   bool is_merged;  // it also stands for other objects of this kind
+  const char *call, *argument; // if a library read the memory
 } Source;
 
 typedef struct UndefinedOrigin {
@@ -30,6 +31,7 @@ typedef struct UndefinedOrigin {
 typedef struct SourceKey {
   SourceLocation location;
   uint64_t identity;
+  const char *argument;
 } SourceKey;
 
 struct SourceNumber {
@@ -43,8 +45,8 @@ static uint32_t add_origin(Origins *origins, uint32_t source, int64_t offset) {
 }
 
 static uint32_t find_source(Origins *origins, SourceKind kind, SourceLocation location,
-                            const Object *object) {
-  SourceKey key = {location, object->address * 4 + kind};
+                            const Object *object, const char *argument) {
+  SourceKey key = {location, object->address * 4 + kind, argument};
   if (kind == FROM_MEMORY && arrlenu(origins->sources) >= MAX_EXACT_SOURCES &&
       hmgeti(origins->numbers, key) < 0)
     key.identity = object->kind * 4ULL + kind;
@@ -55,7 +57,7 @@ static uint32_t find_source(Origins *origins, SourceKind kind, SourceLocation lo
     return origins->numbers[at].value;
   }
   uint32_t number = (uint32_t)arrlenu(origins->sources);
-  Source source = {kind, location, *object, add_origin(origins, number, -1), false};
+  Source source = {kind, location, *object, add_origin(origins, number, -1), .argument = argument};
   if (object->name) source.object.name = intern_string(object->name);
   arrput(origins->sources, source);
   hmput(origins->numbers, key, number);
@@ -64,21 +66,32 @@ static uint32_t find_source(Origins *origins, SourceKind kind, SourceLocation lo
 
 uint32_t origin_of_variable(Origins *origins, const Variable *variable) {
   Object object = {.address = (uintptr_t)variable->name, .name = variable->name};
-  uint32_t source = find_source(origins, FROM_VARIABLE, variable->declared, &object);
+  uint32_t source = find_source(origins, FROM_VARIABLE, variable->declared, &object, nullptr);
   return origins->sources[source].origin;
 }
 
 uint32_t origin_of_absent_lane(Origins *origins, SourceLocation shuffle) {
   static const Object NONE;
-  uint32_t source = find_source(origins, FROM_ABSENT_LANE, shuffle, &NONE);
+  uint32_t source = find_source(origins, FROM_ABSENT_LANE, shuffle, &NONE, nullptr);
   return origins->sources[source].origin;
+}
+
+static uint32_t origin_at(Origins *origins, uint32_t source, uint64_t offset) {
+  if (arrlenu(origins->all) >= MAX_EXACT_ORIGINS) return origins->sources[source].origin;
+  return add_origin(origins, source, (int64_t)offset);
 }
 
 uint32_t origin_of_memory(Origins *origins, SourceLocation read, const Object *object,
                           uint64_t offset) {
-  uint32_t source = find_source(origins, FROM_MEMORY, read, object);
-  if (arrlenu(origins->all) >= MAX_EXACT_ORIGINS) return origins->sources[source].origin;
-  return add_origin(origins, source, (int64_t)offset);
+  return origin_at(origins, find_source(origins, FROM_MEMORY, read, object, nullptr), offset);
+}
+
+uint32_t origin_of_argument(Origins *origins, const RoutineEvent *call, const Region *region,
+                            uint64_t offset) {
+  uint32_t source = find_source(origins, FROM_MEMORY, host_stack_locate(call->issued_at),
+                                region->object, region->argument);
+  origins->sources[source].call = call->name;
+  return origin_at(origins, source, offset);
 }
 
 static const Source *source_of(const Origins *origins, uint32_t origin) {
@@ -87,6 +100,10 @@ static const Source *source_of(const Origins *origins, uint32_t origin) {
 
 bool origin_is_variable(const Origins *origins, uint32_t origin) {
   return source_of(origins, origin)->kind == FROM_VARIABLE;
+}
+
+bool origin_is_argument(const Origins *origins, uint32_t origin) {
+  return source_of(origins, origin)->argument;
 }
 
 static bool is_global(const Source *source) {
@@ -111,7 +128,11 @@ static char *explain_origin(const Origins *origins, uint32_t origin, Finding *fi
     finding->advice = "give the variable a value where it is declared, or on every path to its use";
     return format_string("an uninitialised value from %s", name);
   }
-  finding_add_note(finding, source->location, "nothing had written it when it was read here");
+  if (source->argument)
+    finding_add_note(finding, source->location, "%s was not wholly defined when %s read it here",
+                     source->argument, source->call);
+  else
+    finding_add_note(finding, source->location, "nothing had written it when it was read here");
   object_add_notes(object, finding);
   if (object->kind == OBJECT_SHARED)
     finding->advice = "shared memory is not cleared: write each element that the block reads, then "
@@ -123,7 +144,10 @@ static char *explain_origin(const Origins *origins, uint32_t origin, Finding *fi
     finding->advice = "write each element before it is read";
   int64_t offset = origins->all[origin - 1].offset;
   char *place = offset < 0 ? object_describe(object) : object_describe_place(object, offset);
-  char *phrase = format_string("an uninitialised value from %s", place);
+  char *phrase = source->argument
+                     ? format_string("an uninitialised value from argument %s of %s (%s)",
+                                     source->argument, source->call, place)
+                     : format_string("an uninitialised value from %s", place);
   free(place);
   return phrase;
 }
@@ -175,6 +199,19 @@ void warn_of_store_for_host(const Origins *origins, uint32_t origin, const Gang 
   Finding finding = gang_finding(gang, op, lane, FINDING_UNINITIALIZED);
   finding.warning = true;
   report_in_words(origins, origin, &finding, "copies", " to memory that the host reads");
+}
+
+void report_undefined_result(const Origins *origins, uint32_t origin, const char *through,
+                             const HostStack *issued_at) {
+  Finding finding = {.kind = FINDING_UNINITIALIZED,
+                     .location = host_stack_locate(issued_at),
+                     .partner = source_of(origins, origin)->location};
+  if (finding_repeats(&finding)) return;
+  char *value = explain_origin(origins, origin, &finding);
+  finding.message = format_string("%s gives the host a result computed with %s", through, value);
+  free(value);
+  finding_report(&finding);
+  note_lost_detail(origins, origin);
 }
 
 void warn_of_copy_to_host(const Origins *origins, uint32_t origin, const UndefinedCopy *copy) {

@@ -15,8 +15,17 @@ uint32_t origin_of_variable(Origins *origins, const Variable *variable);
 uint32_t origin_of_absent_lane(Origins *origins, SourceLocation shuffle);
 uint32_t origin_of_memory(Origins *origins, SourceLocation read, const Object *object,
                           uint64_t offset);
+// A library's call has read this byte of one of its arguments.
+uint32_t origin_of_argument(Origins *origins, const RoutineEvent *call, const Region *region,
+                            uint64_t offset);
 
 bool origin_is_variable(const Origins *origins, uint32_t origin);
+bool origin_is_argument(const Origins *origins, uint32_t origin);
+
+// Reports that what a library computed from undefined data reaches the host, through a copy or
+// through the call that is named.
+void report_undefined_result(const Origins *origins, uint32_t origin, const char *through,
+                             const HostStack *issued_at);
 
 // Reports that `count` lanes, of which this is the first, use undefined data.
 void report_use(const Origins *origins, uint32_t origin, const Gang *gang, const Op *op,

@@ -188,16 +188,25 @@ void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, con
   report_pending_races(batch);
 }
 
-void check_range(RaceScratch *scratch, BlockState *block, Object *object, uint64_t offset,
-                 uint64_t size, AccessKind kind) {
-  LaneBatch *batch = start_batch(scratch, block, object, &(AccessSite){.kind = kind});
-  check_span(batch, 0, offset, size);
-  report_pending_races(batch);
-  // A copy of one word in a stream of its own may set a flag, after the data, for a running kernel.
-  if (kind == ACCESS_WRITE && size <= 8 && block->work->order.stream) {
-    enter_chunk(batch, offset);
-    order_signal(block, 0,
-                 &(Signal){object, batch->chunk, offset, ORDER_RELEASE, SCOPE_DEVICE,
-                           .writes = true, .replaces = true});
+// A copy of one word in a stream of its own may set a flag, after the data, for a running kernel.
+static void signal_by_copy(LaneBatch *batch, uint64_t offset) {
+  enter_chunk(batch, offset);
+  order_signal(batch->block, 0,
+               &(Signal){batch->object, batch->chunk, offset, ORDER_RELEASE, SCOPE_DEVICE,
+                         .writes = true, .replaces = true});
+}
+
+void check_region(RaceScratch *scratch, BlockState *block, const Region *region, AccessKind kind) {
+  AccessSite site = {.location = {}, .kind = kind};
+  site.argument = region->argument;
+  bool may_signal =
+      kind == ACCESS_WRITE && !region->argument && region->width <= 8 && block->work->order.stream;
+  for (uint64_t row = 0; region->object && row < region_row_count(region); row++) {
+    LaneBatch *batch = start_batch(scratch, block, region->object, &site);
+    RowPart part = region_row_part(region, row);
+    uint64_t offset = region_row_offset(region, row) + part.start;
+    check_span(batch, 0, offset, part.size);
+    report_pending_races(batch);
+    if (may_signal) signal_by_copy(batch, offset);
   }
 }

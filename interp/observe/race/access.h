@@ -11,6 +11,4 @@ typedef struct RaceScratch {
 
 void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access);
 
-// One row of a routine's region.
-void check_range(RaceScratch *scratch, BlockState *block, Object *object, uint64_t offset,
-                 uint64_t size, AccessKind kind);
+void check_region(RaceScratch *scratch, BlockState *block, const Region *region, AccessKind kind);

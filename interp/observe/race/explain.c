@@ -15,16 +15,23 @@ static SourceLocation locate(const History *history, Stamp stamp) {
   const AccessSite *site = stamp_site(history, stamp);
   if (site->has_user_location) return site->location;
   SourceLocation call = host_stack_locate(stamp_work(history, stamp)->issued_at);
-  return call.file ? call : site->location;
+  return call.file || !stamp_work(history, stamp)->kernel ? call : site->location;
+}
+
+static char *describe_work(const WorkRecord *work, const AccessSite *site) {
+  if (work->kernel) return format_string("kernel %s", work->kernel);
+  if (site->argument) return format_string("%s (argument %s)", work->routine, site->argument);
+  return format_string("%s", work->routine);
 }
 
 static char *describe_author(const History *history, Stamp stamp, Distance distance) {
   const WorkRecord *work = stamp_work(history, stamp);
   if (distance == OTHER_WORK) {
-    const char *prefix = work->kernel ? "kernel " : "";
-    const char *name = work->kernel ? work->kernel : work->routine;
-    if (!work->stream) return format_string("%s%s in the default stream", prefix, name);
-    return format_string("%s%s in stream %" PRIu64, prefix, name, work->stream);
+    char *name = describe_work(work, stamp_site(history, stamp));
+    char *author = work->stream ? format_string("%s in stream %" PRIu64, name, work->stream)
+                                : format_string("%s in the default stream", name);
+    free(name);
+    return author;
   }
   Dim3 thread = dim3_position(work->block, stamp_thread(stamp));
   Dim3 block = dim3_position(work->grid, stamp_epoch(history, stamp)->index);
@@ -87,8 +94,17 @@ static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, 
                        "must first wait at __syncthreads()"};
 }
 
+static bool is_library_call(const History *history, Stamp stamp) {
+  return !stamp_work(history, stamp)->kernel && stamp_site(history, stamp)->argument;
+}
+
 static Explanation explain_race(const Race *race, Finding *finding, Distance distance) {
   const History *history = race->block->history;
+  if (distance == OTHER_WORK &&
+      (is_library_call(history, race->earlier) || is_library_call(history, race->current)))
+    return (Explanation){"with nothing to order the two streams",
+                         "a library works in the stream that its handle or plan was given, as by "
+                         "cublasSetStream: use that one for both, or order them with an event"};
   if (distance == OTHER_WORK)
     return (Explanation){"with nothing to order the two streams",
                          "put both in one stream, or order them with cudaEventRecord and "

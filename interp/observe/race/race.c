@@ -155,13 +155,6 @@ static void grid_arrive(Observer *, Block *block, uint64_t) {
 }
 static void grid_release(Observer *, Block *block, uint64_t) { order_pass_grid(state_of(block)); }
 
-static void check_region(RaceScratch *scratch, BlockState *block, const Region *region,
-                         AccessKind kind) {
-  for (uint64_t row = 0; region->object && row < region_row_count(region); row++)
-    check_range(scratch, block, region->object, region_row_offset(region, row), region->width,
-                kind);
-}
-
 // A routine is checked as a block of one thread, which reads and then writes.
 static void routine(Observer *self, const RoutineEvent *event) {
   World *world = world_of(self);

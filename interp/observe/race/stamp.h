@@ -52,7 +52,10 @@ typedef enum AccessPattern : uint8_t {
 
 // An instruction or a routine, and how it touches memory.
 typedef struct AccessSite {
-  SourceLocation location; // unknown for a routine
+  union {
+    SourceLocation location; // of an instruction
+    const char *argument;    // of a routine: see Region
+  };
   AccessKind kind;
   MemoryOrder order;
   MemoryScope scope;

@@ -65,12 +65,31 @@ typedef struct CopyEvent {
   WorkOrder order;
 } CopyEvent;
 
+typedef struct CallArgument {
+  const char *name;
+  NamedAddress place; // of its first item, if it is a batch
+  bool is_read, is_written;
+} CallArgument;
+
+// Of a host library.
+typedef struct CallEvent {
+  const char *name;
+  const CallArgument *arguments;
+  size_t argument_count;
+  WorkOrder order;
+} CallEvent;
+
+static inline const char *call_argument_verb(const CallArgument *argument) {
+  return !argument->is_written ? "reads" : argument->is_read ? "updates" : "writes";
+}
+
 // Each record passes sink_admit first.
 typedef struct TraceWriter TraceWriter;
 struct TraceWriter {
   void (*warp)(TraceWriter *self, const WarpEvent *event);
   void (*launch)(TraceWriter *self, const Launch *launch, bool begins);
   void (*copy)(TraceWriter *self, const CopyEvent *event);
+  void (*call)(TraceWriter *self, const CallEvent *event);
   void (*range)(TraceWriter *self, const char *name, bool instant);
   void (*finish)(TraceWriter *self);
   // These may be null. The filter on events does not apply to them.

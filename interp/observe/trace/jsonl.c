@@ -145,6 +145,19 @@ static void write_copy(TraceWriter *writer, const CopyEvent *event) {
              event->order.stream);
 }
 
+static void write_call(TraceWriter *writer, const CallEvent *event) {
+  Sink *sink = sink_of(writer);
+  if (!sink_admit(sink)) return;
+  sink_print(sink, "{\"event\": \"call\", \"name\": \"%s\", \"arguments\": [", event->name);
+  for (size_t i = 0; i < event->argument_count; i++) {
+    const CallArgument *argument = &event->arguments[i];
+    sink_print(sink, "%s{\"name\": \"%s\"", i ? ", " : "", argument->name);
+    write_string(sink, call_argument_verb(argument), place_text(&argument->place).text);
+    sink_write(sink, "}");
+  }
+  sink_print(sink, "], \"stream\": %" PRIu64 "}\n", event->order.stream);
+}
+
 static void write_range(TraceWriter *writer, const char *name, bool instant) {
   Sink *sink = sink_of(writer);
   if (!sink_admit(sink)) return;
@@ -165,6 +178,7 @@ TraceWriter *jsonl_writer_create(Sink *sink) {
   self->writer = (TraceWriter){.warp = write_warp,
                                .launch = write_launch,
                                .copy = write_copy,
+                               .call = write_call,
                                .range = write_range,
                                .finish = finish};
   sink_print(sink, "{\"event\": \"trace\", \"version\": %d}\n", TRACE_VERSION);

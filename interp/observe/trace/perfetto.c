@@ -220,6 +220,19 @@ static void write_copy(TraceWriter *writer, const CopyEvent *event) {
   sink_print(self->sink, "\"size\": %" PRIu64 "}}\n", event->size);
 }
 
+static void write_call(TraceWriter *writer, const CallEvent *event) {
+  PerfettoWriter *self = (PerfettoWriter *)writer;
+  if (!sink_admit(self->sink)) return;
+  PerfettoTrack track = stream_track(self, event->order);
+  sink_write(&self->scratch, event->name);
+  begin_slice(self, "call", track, self->now++, 1);
+  for (size_t i = 0; i < event->argument_count; i++) {
+    sink_print(self->sink, "%s\"%s\": ", i ? ", " : "", event->arguments[i].name);
+    sink_write_json_string(self->sink, place_text(&event->arguments[i].place).text);
+  }
+  sink_write(self->sink, "}}\n");
+}
+
 static void write_range_edge(PerfettoWriter *self, char phase, const char *name) {
   begin_entry(self->sink, phase, (PerfettoTrack){HOST_PROCESS, RANGE_TRACK});
   sink_print(self->sink, ", \"ts\": %" PRIu64 ", \"cat\": \"range\", \"name\": ", self->now++);
@@ -250,6 +263,7 @@ TraceWriter *perfetto_writer_create(Sink *sink) {
   self->writer = (TraceWriter){.warp = write_warp,
                                .launch = write_launch,
                                .copy = write_copy,
+                               .call = write_call,
                                .range = write_range,
                                .finish = finish,
                                .launch_ends = end_launch,

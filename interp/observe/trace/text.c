@@ -124,6 +124,18 @@ static void write_copy(TraceWriter *writer, const CopyEvent *event) {
   end_host_line(self->sink, event->order);
 }
 
+static void write_call(TraceWriter *writer, const CallEvent *event) {
+  TextWriter *self = (TextWriter *)writer;
+  if (!begin_host_line(self)) return;
+  sink_print(self->sink, "call %s", event->name);
+  for (size_t i = 0; i < event->argument_count; i++) {
+    const CallArgument *argument = &event->arguments[i];
+    sink_print(self->sink, "%s %s %s at %s", i ? "," : ":", call_argument_verb(argument),
+               argument->name, place_text(&argument->place).text);
+  }
+  end_host_line(self->sink, event->order);
+}
+
 static void write_range(TraceWriter *writer, const char *name, bool instant) {
   TextWriter *self = (TextWriter *)writer;
   if (!begin_host_line(self)) return;
@@ -145,6 +157,7 @@ TraceWriter *text_writer_create(Sink *sink) {
   self->writer = (TraceWriter){.warp = write_warp,
                                .launch = write_launch,
                                .copy = write_copy,
+                               .call = write_call,
                                .range = write_range,
                                .finish = finish};
   sink_print(sink, "cusim trace, version %d\n", TRACE_VERSION);

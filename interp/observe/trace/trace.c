@@ -274,24 +274,47 @@ static void object_end(Observer *observer, Object *object) {
   place_names_remove(&((Tracer *)observer)->names, object);
 }
 
-// A copy or a fill has an event for each row. Any other routine is a mark with its name.
-static void routine(Observer *observer, const RoutineEvent *routine) {
-  Tracer *self = (Tracer *)observer;
-  if (!shows(self, SHOW_COPIES)) return;
-  if (routine->effect == ROUTINE_COMPUTES) self->writer->range(self->writer, routine->name, true);
+static NamedAddress place_of_row(Tracer *self, const Region *region, uint64_t row) {
+  return place_in_object(&self->names, nullptr, region->object,
+                         (int64_t)region_row_offset(region, row));
+}
+
+static void trace_call(Tracer *self, const RoutineEvent *routine) {
+  CallArgument *arguments = nullptr;
+  for (size_t i = 0; i < routine->region_count; i++) {
+    const Region *region = &routine->regions[i];
+    size_t at = 0;
+    while (at < arrlenu(arguments) && strcmp(arguments[at].name, region->argument) != 0) at++;
+    if (at == arrlenu(arguments))
+      arrput(arguments, ((CallArgument){region->argument, .place = place_of_row(self, region, 0)}));
+    arguments[at].is_read |= region->is_read;
+    arguments[at].is_written |= region->is_written;
+  }
+  self->writer->call(self->writer,
+                     &(CallEvent){routine->name, arguments, arrlenu(arguments), routine->order});
+  arrfree(arguments);
+}
+
+// A copy or a fill has an event for each row.
+static void trace_rows(Tracer *self, const RoutineEvent *routine) {
   bool is_fill = routine->effect == ROUTINE_FILLS;
   const Region *to = &routine->regions[0], *from = is_fill ? &(Region){} : to + 1;
-  for (uint64_t row = 0; routine->effect != ROUTINE_COMPUTES && row < region_row_count(to); row++) {
-    CopyEvent event = {.to = place_in_object(&self->names, nullptr, to->object,
-                                             (int64_t)region_row_offset(to, row)),
-                       .from = place_in_object(&self->names, nullptr, from->object,
-                                               (int64_t)region_row_offset(from, row)),
+  for (uint64_t row = 0; row < region_row_count(to); row++) {
+    CopyEvent event = {.to = place_of_row(self, to, row),
+                       .from = place_of_row(self, from, row),
                        .fill = is_fill,
                        .size = to->width,
                        .order = routine->order};
     self->writer->copy(self->writer, &event);
     sink_flush(&self->sink, false);
   }
+}
+
+static void routine(Observer *observer, const RoutineEvent *routine) {
+  Tracer *self = (Tracer *)observer;
+  bool is_call = routine->effect == ROUTINE_COMPUTES;
+  if (!shows(self, is_call ? SHOW_LAUNCHES : SHOW_COPIES)) return;
+  (is_call ? trace_call : trace_rows)(self, routine);
   sink_flush(&self->sink, true);
 }
 
