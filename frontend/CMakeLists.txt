@@ -15,6 +15,11 @@ file(GLOB sources CONFIGURE_DEPENDS nvcc/*.c)
 add_executable(cusim-nvcc ${sources})
 target_link_libraries(cusim-nvcc PRIVATE cusim_frontend)
 
+add_subdirectory(toolkit)
+# ccache tells by its time whether a compiler has changed.
+add_custom_command(TARGET cusim-nvcc POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cusim/toolkit/bin/nvcc)
+
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/*)
 foreach(header ${headers})
   configure_file(${header} ${PROJECT_BINARY_DIR}/share/cusim/${header} COPYONLY)
@@ -24,7 +29,7 @@ endforeach()
 foreach(command run nvcc)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${command}/help.txt)
   file(READ ${command}/help.txt help)
-  string(REGEX REPLACE "^Usage: [^\n]*\n\n" "" help "${help}")
+  string(REGEX REPLACE "^Usage: ([^\n]+\n)+\n" "" help "${help}")
   string(REPLACE "-" "\\-" help "${help}")
   string(REPLACE "'" "\\(aq" help "${help}")
   string(STRIP "${help}" help)

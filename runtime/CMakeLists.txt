@@ -1,5 +1,4 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/driver/libcuda.c$")
 include(${CMAKE_CURRENT_SOURCE_DIR}/driver/Names.cmake)
 # The unit tests link these objects too.
 add_library(cusim_runtime OBJECT ${sources})
@@ -17,12 +16,3 @@ set_property(TARGET cusim PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/expo
 
 # With no SONAME, a program records the path that it was linked by, and needs no rpath to find it.
 set_property(TARGET cusim PROPERTY NO_SONAME ON)
-
-# It has a folder of its own, so that only programs built by cusim take it for the driver.
-add_library(cusim_driver SHARED driver/libcuda.c)
-# By name and not by path, so that it finds the library beside it wherever the tree is moved.
-target_link_libraries(cusim_driver PRIVATE -L$<TARGET_FILE_DIR:cusim> -lcusim cusim_cuda_headers)
-add_dependencies(cusim_driver cusim)
-set_target_properties(cusim_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cusim
-  BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")

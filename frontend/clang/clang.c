@@ -2,6 +2,7 @@
 #include "frontend/clang/pass.h"
 
 #include "frontend/clang/instrument.h"
+#include "frontend/clang/toolkit.h"
 #include "interp/base/files.h"
 
 #include <stdlib.h>
@@ -114,7 +115,9 @@ Words clang_base_command(const Pass *pass) {
 static bool is_cuda_directory(const Pass *pass, const char *directory) {
   const char *resolved = resolved_path(directory);
   const char *include = resolved_path(text("%s/include", pass->toolchain->cuda));
-  return resolved && (!strcmp(resolved, include) || !strcmp(resolved, text("%s/cccl", include)));
+  return resolved &&
+         (!strcmp(resolved, include) || !strcmp(resolved, text("%s/cccl", include)) ||
+          !strcmp(resolved, text("%s/include", toolkit_installed_root(pass->toolchain))));
 }
 
 void clang_add_rest(const Pass *pass, Words *command) {

@@ -10,11 +10,10 @@
 #include <string.h>
 
 Words nvidia_libraries(void) {
-  return split_at("cuda cudart cudadevrt culibos cublas cublasLt cufft cufftw curand cusolver "
-                  "cusolverMg cusparse cudnn cupti cutensor cuFile nccl nppc nppial nppicc nppidei "
-                  "nppif nppig nppim nppist nppisu nppitc npps nvrtc nvrtc-builtins nvJitLink "
-                  "nvfatbin nvjpeg nvToolsExt nvidia-ml",
-                  " ");
+  Words names = {};
+#define LIBRARY(name) words_add(&names, name);
+#include "frontend/clang/libraries.def"
+  return names;
 }
 
 // They need NVIDIA's driver. A program that calls none of their functions runs without them.

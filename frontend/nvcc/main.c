@@ -1,7 +1,8 @@
 // cusim-nvcc: nvcc's command line, for Make and CMake.
 #include "frontend/build/embedded.h"
+#include "frontend/clang/toolkit.h"
 #include "frontend/nvcc/dependencies.h"
-#include "frontend/nvcc/toolkit.h"
+#include "frontend/nvcc/probes.h"
 #include "interp/base/command.h"
 #include "interp/base/files.h"
 #include "interp/base/status.h"
@@ -17,6 +18,12 @@ static const char help[] = {
 #embed "help.txt"
     , 0};
 
+// The options that nvcc does not have.
+typedef struct OwnOptions {
+  bool wants_root, show_repairs;
+  bool as_nvcc; // given by the toolkit's bin/nvcc
+} OwnOptions;
+
 static bool add_from_environment(Words *words, const char *variable) {
   return split_quoted(getenv(variable) ?: "", words) ||
          fail("%s: a quote is never closed", variable);
@@ -31,7 +38,7 @@ static bool environment_shows_repairs(void) {
   return shows;
 }
 
-static bool parse_command(Words given, Flags *flags, bool *wants_root, bool *show_repairs) {
+static bool parse_command(Words given, Flags *flags, OwnOptions *own) {
   Words words = {};
   const char *error = flags_expand_files(given, &words);
   if (error) return fail("%s", error);
@@ -39,9 +46,11 @@ static bool parse_command(Words given, Flags *flags, bool *wants_root, bool *sho
   for (size_t next = 0; next < words.count;) {
     int taken = 1;
     if (!strcmp(words.items[next], "--toolkit-root"))
-      *wants_root = true;
+      own->wants_root = true;
     else if (!strcmp(words.items[next], "--show-repairs"))
-      *show_repairs = true;
+      own->show_repairs = true;
+    else if (!strcmp(words.items[next], "--as-nvcc"))
+      own->as_nvcc = true;
     else
       taken = flags_parse_one(flags, words.count - next, words.items + next, true, &error);
     if (taken < 0) return fail("%s", error);
@@ -182,27 +191,30 @@ static bool make_goal(const Build *build) {
   return link_program(build, objects, output_path(flags, "a.out"), nullptr);
 }
 
-static bool serve(const Build *build, bool wants_root) {
+static bool serve(const Build *build, const OwnOptions *own) {
   const Flags *flags = &build->flags;
-  // Made on every call, so that a build directory survives the cache being cleared.
-  const char *root = toolkit_root(build);
-  if (!root) return false;
-  if (wants_root) puts(root);
-  if (flags->version) print_nvcc_version(&build->toolchain);
-  if (flags->list_architectures) puts("compute_75\ncompute_80");
-  if (flags->list_codes) puts("sm_75\nsm_80");
-  if (wants_root || flags->version || flags->list_architectures || flags->list_codes) return true;
-  if (flags->fetched_libraries.count && !flags->inputs.count) return true;
-  if (flags->verbose) print_nvcc_settings(build, root);
+  if (own->wants_root) {
+    const char *root = toolkit_root(&build->toolchain);
+    return root && puts(root) >= 0;
+  }
+  if (answer_probe(build, own->as_nvcc)) return true;
+  if (flags->verbose && !print_nvcc_settings(build)) return false;
   return check_inputs(flags) && (flags->dry_run || make_goal(build));
 }
 
-static void run_program(const Flags *flags) {
+static void run_program(const Flags *flags, const char *path) {
   Words command = {};
-  words_add(&command, output_path(flags, "a.out"));
+  words_add(&command, path);
   words_add_list(&command, flags->run_arguments.items);
   execv(command.items[0], (char *const *)command.items);
   fail("cannot run %s: %s", command.items[0], strerror(errno));
+}
+
+// Meson tries a program that it has built with `nvcc --run '"NAME.exe"'`.
+static const char *built_program(const Flags *flags) {
+  if (!flags->run || flags->inputs.count != 1) return nullptr;
+  Words unquoted = split_at(flags->inputs.items[0], "\"");
+  return unquoted.count == 1 && ends_with(*unquoted.items, ".exe") ? *unquoted.items : nullptr;
 }
 
 int main([[maybe_unused]] int count, char **words) {
@@ -212,14 +224,18 @@ int main([[maybe_unused]] int count, char **words) {
   if (!add_from_environment(&given, "NVCC_APPEND_FLAGS")) return STATUS_CANNOT_RUN;
   Flags flags;
   Build build;
-  bool wants_root = false, show_repairs = environment_shows_repairs();
-  if (!parse_command(given, &flags, &wants_root, &show_repairs)) return STATUS_CANNOT_RUN;
+  OwnOptions own = {.show_repairs = environment_shows_repairs()};
+  if (!parse_command(given, &flags, &own)) return STATUS_CANNOT_RUN;
   if (flags.help) return fputs(help, stdout) < 0;
+  if (built_program(&flags)) {
+    run_program(&flags, built_program(&flags));
+    return STATUS_CANNOT_RUN;
+  }
   if (!build_open(&build, &flags)) return STATUS_CANNOT_RUN;
-  build.show_repairs = show_repairs;
-  bool succeeded = serve(&build, wants_root);
+  build.show_repairs = own.show_repairs;
+  bool succeeded = serve(&build, &own);
   build_close(&build);
   if (succeeded && (!flags.run || flags.dry_run || flags.goal != GOAL_PROGRAM)) return 0;
-  if (succeeded) run_program(&flags);
+  if (succeeded) run_program(&flags, output_path(&flags, "a.out"));
   return STATUS_CANNOT_RUN;
 }

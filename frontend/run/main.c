@@ -44,6 +44,7 @@ static int parse_word(Invocation *request, int count, char **words, const char *
   char *message = nullptr;
   int taken = options_parse_one(&request->options, count, words, &message);
   for (int i = 0; i < taken; i++) words_add(&request->run_words, words[i]);
+  if (!taken && **words == '-' && !request->own_word) request->own_word = *words;
   OptionTable table = {own_options, COUNT_OF(own_options), apply};
   if (!taken) taken = option_table_parse(table, request, count, words, &message);
   if (!taken) taken = kernel_options_parse_one(&request->kernel, count, words, &message);
@@ -64,6 +65,12 @@ static bool parse_request(Invocation *request, int count, char **words) {
     if (!strcmp(words[next], "--")) {
       words_add_list(&request->program_arguments, (const char *const *)words + next + 1);
       break;
+    }
+    if (!strcmp(words[next], "--exec")) {
+      next += next + 1 < count && !strcmp(words[next + 1], "--");
+      words_add_list(&request->command, (const char *const *)words + next + 1);
+      if (request->command.count) break;
+      return fail("--exec takes a command; see cusim-run --help");
     }
     if ((taken = parse_word(request, count - next, words + next, &error)) < 0)
       return fail("%s; see cusim-run --help", error);
@@ -119,10 +126,33 @@ static int compile_and_run(Build *build, const Invocation *request) {
   return has_main ? run_program(build, request, sources) : run_module(build, request, sources);
 }
 
+static int serve_command(const Invocation *request, size_t inputs) {
+  const Flags *flags = &request->flags;
+  if (request->own_word)
+    fail("%s does not apply to a command or a script, which takes only the options of a run; give "
+         "the compiler's in NVCC_APPEND_FLAGS",
+         request->own_word);
+  else if (flags->inputs.count > inputs)
+    fail("%s is one file too many; arguments go after the command of --exec, or after --",
+         flags->inputs.items[inputs]);
+  else
+    return run_command(request);
+  return STATUS_CANNOT_RUN;
+}
+
+static int serve_script(Invocation request) {
+  words_add(&request.command, "python3", request.flags.inputs.items[0]);
+  words_add_list(&request.command, request.program_arguments.items);
+  return serve_command(&request, 1);
+}
+
 static int serve(const Invocation *request) {
   if (request->flags.help) return fputs(help, stdout) < 0;
   if (request->flags.version) return puts("cusim " CUSIM_VERSION) < 0;
   if (request->doctor) return diagnose_installation();
+  if (request->command.count) return serve_command(request, 0);
+  if (request->flags.inputs.count && ends_with(request->flags.inputs.items[0], ".py"))
+    return serve_script(*request);
   Build build;
   if (!check_inputs(&request->flags) || !build_open(&build, &request->flags))
     return STATUS_CANNOT_RUN;

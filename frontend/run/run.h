@@ -11,7 +11,9 @@ typedef struct Invocation {
   Words run_words; // what `options` was read from
   KernelOptions kernel;
   Words program_arguments;
-  uint64_t explore; // how many seeds; 0 for one plain run
+  Words command;        // of --exec
+  const char *own_word; // the first option that is not a run option, if there is one
+  uint64_t explore;     // how many seeds; 0 for one plain run
   bool emit_llvm, emit_bytecode, doctor;
 } Invocation;
 
@@ -25,6 +27,14 @@ int run_module(Build *build, const Invocation *request, const Compiled *sources)
 
 // explore.c
 int explore(const Build *build, const Invocation *request, const char *program, Words arguments);
+
+// exec.c
+int run_command(const Invocation *request);
+
+// environment.c: these set variables for the command. The first returns false after printing why it
+// cannot.
+bool offer_toolkit(void);
+void pass_on_options(Words given);
 
 // doctor.c
 int diagnose_installation(void);

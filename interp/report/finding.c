@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
 #include "interp/base/text.h"
+#include "interp/report/gathering.h"
 #include "interp/report/output_path.h"
 #include "interp/report/report.h"
 #include "interp/report/suppress.h"
@@ -28,8 +29,9 @@ static struct {
   pthread_mutex_t lock;
   Report report;
   Suppression *suppressions;
-  ReportFile file; // its path is null if there is none
-  bool is_child;
+  ReportFile file;              // its path is null if there is none
+  const char *gathering_folder; // of the `cusim-run --exec` above this process; else null
+  bool is_child, has_gathered;
   unsigned warnings;
   _Atomic unsigned errors;
   _Atomic bool timed_out, interrupted, cannot_run;
@@ -66,6 +68,8 @@ void findings_join_parent(void) { record.is_child = true; }
 char *findings_start(const Options *options) {
   pthread_mutex_lock(&record.lock);
   record.error_exitcode = options->error_exitcode;
+  const char *folder = getenv(GATHERING_VARIABLE);
+  if (folder && *folder) record.gathering_folder = intern_string(folder);
   char *error = nullptr;
   for (size_t i = 0; !error && i < arrlenu(options->suppress_files); i++)
     error = suppressions_load(&record.suppressions, options->suppress_files[i]);
@@ -153,6 +157,7 @@ static void remember(Finding finding) {
   report_print_finding(&finding);
   // The last write reports any failure.
   if (record.file.is_regular) free(write_report());
+  if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
 }
 
 void finding_report(Finding *finding) {
@@ -166,6 +171,19 @@ void finding_report(Finding *finding) {
   }
   finding->message = nullptr;
   finding->notes = nullptr;
+  pthread_mutex_unlock(&record.lock);
+}
+
+// A process that cusim had to stop has failed, and it is for the command to say what follows.
+void findings_gather(const char *folder, bool was_interrupted) {
+  pthread_mutex_lock(&record.lock);
+  gathering_collect(folder, &record.report);
+  for (size_t i = 0; i < arrlenu(record.report.findings); i++) {
+    const Finding *finding = &record.report.findings[i];
+    record.errors += finding_is_fault(finding->kind) && !finding->warning;
+  }
+  record.has_gathered = true;
+  record.interrupted = was_interrupted;
   pthread_mutex_unlock(&record.lock);
 }
 
@@ -183,7 +201,8 @@ int findings_finish(int program_status, bool output_lost) {
   if (!record.report.complete) {
     record.report.complete = true;
     record.report.status = findings_status(program_status);
-    report_print_summary(&record.report);
+    if (!record.has_gathered) report_print_summary(&record.report);
+    if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
     char *error = record.file.path ? write_report() : nullptr;
     if (error) {
       fprintf(stderr, "cusim: error: %s\n", error);

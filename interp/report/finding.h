@@ -36,6 +36,7 @@ typedef struct Finding {
   Dim3 block, thread;
   uint64_t count;     // occurrences that this stands for; 0 means 1
   FindingNote *notes; // stb_ds array
+  int process;        // the id of the process that it was gathered from; else 0
 } Finding;
 
 // Loads the suppressions and remembers where reports go. Returns null, or a message to free.
@@ -56,6 +57,10 @@ bool finding_repeats(const Finding *finding);
 
 // Prints it, unless it is suppressed or a repeat. Takes over the message and the notes.
 void finding_report(Finding *finding);
+
+// For `cusim-run --exec`, once its command has ended: takes the findings of the processes under it
+// for this one's. See gathering.h.
+void findings_gather(const char *folder, bool was_interrupted);
 
 // Prints the counts and writes the report file, once. Returns the status that the process should
 // end with, given the program's own and whether a trace or a profile could not be written.

@@ -3,6 +3,8 @@
 
 #include "interp/report/finding.h"
 
+#include <jansson.h>
+
 typedef struct Report {
   Finding *findings;   // stb_ds array
   uint64_t suppressed; // occurrences that a suppression left out
@@ -18,6 +20,8 @@ static inline const char *finding_severity(const Finding *finding) {
 // These write to stderr.
 void report_print_finding(const Finding *finding);
 void report_print_summary(const Report *report);
+
+json_t *report_json(const Report *report);
 
 typedef struct ReportFile {
   char *path;

@@ -27,9 +27,10 @@ static json_t *with_location(json_t *object, SourceLocation location) {
 
 // What both formats say in the same way.
 static json_t *details_json(const Finding *finding) {
-  return json_pack("{so so so so}", "kernel", text_json(finding->kernel), "block",
+  return json_pack("{so so so so so*}", "kernel", text_json(finding->kernel), "block",
                    position_json(finding, finding->block), "thread",
-                   position_json(finding, finding->thread), "advice", text_json(finding->advice));
+                   position_json(finding, finding->thread), "advice", text_json(finding->advice),
+                   "process", finding->process ? json_integer(finding->process) : nullptr);
 }
 
 static json_t *finding_json(const Finding *finding) {
@@ -46,7 +47,7 @@ static json_t *finding_json(const Finding *finding) {
   return object;
 }
 
-static json_t *report_json(const Report *report) {
+json_t *report_json(const Report *report) {
   json_t *findings = json_array();
   for (size_t i = 0; i < arrlenu(report->findings); i++)
     json_array_append_new(findings, finding_json(&report->findings[i]));

@@ -5,6 +5,7 @@
 static const char UNRECOGNIZED[] = "unrecognized error code";
 
 EXPORT const char *cudaGetErrorName(cudaError_t error) {
+  if ((int)error == 0x6375) return "cusim"; // see frontend/include/cusim/own_runtime.h
   switch (error) {
 #define ERROR(code, description)                                                                   \
   case code: return #code;

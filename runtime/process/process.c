@@ -9,6 +9,7 @@
 #include "runtime/device/output.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/process/crash.h"
+#include "runtime/process/nvidia_libraries.h"
 #include "runtime/process/nvtx.h"
 #include "runtime/process/sudden_exit.h"
 #include "runtime/queue/drain.h"
@@ -113,4 +114,6 @@ static void end_run(int program_status, void *) {
   if (options.trace) nvtx_attach();
   pthread_atfork(nullptr, nullptr, note_fork);
   on_exit(end_run, nullptr);
+  driver_stand_in_load();
+  nvidia_libraries_refuse();
 }

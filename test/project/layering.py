@@ -11,7 +11,7 @@ LAYERS = {
         *("queue", "device", "memory", "stream", "graph", "process"),
         *("api", "driver", "libraries"),
     ],
-    "frontend": ["prepare", "clang", "dialect", "build", "kernel", "run", "nvcc"],
+    "frontend": ["prepare", "clang", "dialect", "build", "kernel", "run", "nvcc", "toolkit"],
 }
 # Headers for users' code, which are no part of cusim's own.
 NOT_LAYERED = "frontend/include"

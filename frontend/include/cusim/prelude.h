@@ -45,6 +45,7 @@ static inline __attribute__((device)) unsigned max(unsigned, unsigned);
 #include <time.h>
 
 #include <cusim/openmp.h>
+#include <cusim/own_runtime.h>
 
 // clang's cannot be copied or passed on, and are not of CUDA's types. The preparation of the IR
 // turns a read of these into a read of the register.

@@ -1,0 +1,51 @@
+// The installed folder links to the headers that cusim was built with. To compile with others, as
+// after a move to another machine, the user gets a folder that links to those, and to the rest of
+// the installed one. Build trees depend on it, so it is no part of the cache.
+#include "frontend/clang/toolkit.h"
+
+#include "frontend/clang/cache.h"
+#include "interp/base/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+const char *toolkit_installed_root(const Toolchain *toolchain) {
+  return text("%s/lib/cusim/toolkit", toolchain->prefix);
+}
+
+static const char *headers_of(const char *root) {
+  return directory_of(resolved_path(text("%s/include/cuda_runtime_api.h", root)) ?: "/");
+}
+
+static bool add_link(const char *root, const char *name, const char *target) {
+  const char *path = text("%s/%s", root, name);
+  return (make_directories(directory_of(path)) && (!symlink(target, path) || errno == EEXIST)) ||
+         fail("cannot make %s: %s; set XDG_DATA_HOME to a writable folder", path, strerror(errno));
+}
+
+static const char *make_users_root(const Toolchain *toolchain) {
+  const char *installed = toolkit_installed_root(toolchain), *headers = headers_of(toolchain->cuda);
+  const char *data = getenv("XDG_DATA_HOME");
+  if (!data || *data != '/') data = text("%s/.local/share", getenv("HOME") ?: "");
+  CacheKey key = cache_key(text("%s\n%s", installed, headers));
+  const char *root = text("%s/cusim/toolkit-%.12s", data, cache_key_text(&key));
+
+  struct utsname system;
+  uname(&system);
+  bool made = add_link(root, "include", headers) &&
+              add_link(root, "nvvm", text("%s/nvvm", toolchain->cuda)) &&
+              add_link(root, text("targets/%s-linux/include", system.machine), "../../include") &&
+              add_link(root, text("targets/%s-linux/lib", system.machine), "../../lib");
+  Words shared = split_at("bin lib lib64 version.txt version.json", " ");
+  FOR_EACH_WORD (name, shared) made = made && add_link(root, name, text("%s/%s", installed, name));
+  return made ? root : nullptr;
+}
+
+const char *toolkit_root(const Toolchain *toolchain) {
+  const char *installed = toolkit_installed_root(toolchain);
+  return strcmp(headers_of(installed), headers_of(toolchain->cuda)) ? make_users_root(toolchain)
+                                                                    : installed;
+}

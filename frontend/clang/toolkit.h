@@ -1,0 +1,10 @@
+// The folder that build systems take for a CUDA toolkit. frontend/toolkit/ makes it.
+#pragma once
+
+#include "frontend/clang/toolchain.h"
+
+// The one that was built or installed with cusim.
+const char *toolkit_installed_root(const Toolchain *toolchain);
+
+// One that has the toolchain's headers. Returns null after printing why there is none.
+const char *toolkit_root(const Toolchain *toolchain);

@@ -1,0 +1,11 @@
+// nvcc's answers to what build systems ask of a compiler before they use it.
+#pragma once
+
+#include "frontend/build/build.h"
+
+// Answers a command line that asks only for versions or lists, and otherwise returns false.
+// `as_nvcc` is for a caller that believes it is asking nvcc itself.
+bool answer_probe(const Build *build, bool as_nvcc);
+
+// What nvcc -v prints of its folders and its link command. Returns false after printing why not.
+bool print_nvcc_settings(const Build *build);

@@ -1,0 +1,74 @@
+// cusim-run --exec: runs a command for which cusim is the CUDA toolkit and the driver, and answers
+// for the findings of all the processes that it starts.
+#include "frontend/run/run.h"
+
+#include "interp/base/command.h"
+#include "interp/base/files.h"
+#include "interp/base/status.h"
+#include "interp/report/gathering.h"
+#include "interp/report/output_path.h"
+#include "interp/run/overdue.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool asks_to_end(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP;
+}
+
+// Returns the status that waitpid gives.
+static int run_to_end(Words command) {
+  sigset_t awaited, former;
+  sigemptyset(&awaited);
+  for (const int *number = (int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, 0}; *number; number++)
+    sigaddset(&awaited, *number);
+  signal(SIGCHLD, SIG_DFL); // while it is ignored, no status is kept
+  sigprocmask(SIG_BLOCK, &awaited, &former);
+  pid_t child = fork();
+  if (!child) {
+    sigprocmask(SIG_SETMASK, &former, nullptr);
+    execvp(command.items[0], (char *const *)command.items);
+  }
+  if (child <= 0) fail("cannot run %s: %s", command.items[0], strerror(errno));
+  if (!child) _exit(STATUS_CANNOT_RUN);
+  int status = W_EXITCODE(STATUS_CANNOT_RUN, 0);
+  while (child > 0 && !waitpid(child, &status, WNOHANG)) {
+    siginfo_t sent;
+    int number = sigwaitinfo(&awaited, &sent);
+    // The terminal sends Ctrl-C to the command by itself.
+    bool has_it = sent.si_code == SI_KERNEL && number != SIGHUP;
+    if (number > 0 && number != SIGCHLD && !has_it) kill(child, number);
+  }
+  return status;
+}
+
+static const char *make_gathering_folder(void) {
+  const char *temporary = resolved_path(getenv("TMPDIR") ?: "") ?: "/tmp";
+  char *folder = keep(format_string("%s/cusim-findings-XXXXXX", temporary));
+  if (mkdtemp(folder)) return folder;
+  fail("cannot make a folder in %s: %s", temporary, strerror(errno));
+  return nullptr;
+}
+
+int run_command(const Invocation *request) {
+  Options options = request->options;
+  // With %p each process writes a report of its own.
+  if (output_path_is_for_each_process(options.report_file)) options.report_file = nullptr;
+  const char *error = keep(findings_start(&options)), *folder;
+  if (error) fail("%s", error);
+  if (error || !offer_toolkit() || !(folder = make_gathering_folder())) return STATUS_CANNOT_RUN;
+  pass_on_options(request->run_words);
+  setenv(GATHERING_VARIABLE, folder, true);
+
+  int ending = run_to_end(request->command);
+  bool was_interrupted = WIFSIGNALED(ending) && asks_to_end(WTERMSIG(ending));
+  findings_gather(folder, was_interrupted);
+  remove_tree(folder);
+  int status = findings_finish(shell_status(ending), false);
+  if (was_interrupted) die_by_signal(WTERMSIG(ending));
+  return status;
+}
