@@ -32,24 +32,16 @@ bool is_nvidia_library(const char *word) {
   return words_contain(nvidia_libraries(), stem);
 }
 
-// The library that a symbol belongs to, or null if it is none of NVIDIA's.
+// Of NVIDIA's libraries whose functions do not all link, the one that has the symbol; else null.
 static const char *library_of(const char *symbol) {
-  static const char *const libraries[][2] = {{"cublas", "cuBLAS"},
-                                             {"cufft", "cuFFT"},
-                                             {"curand", "cuRAND's host API"},
-                                             {"cusolver", "cuSOLVER"},
-                                             {"cusparse", "cuSPARSE"},
-                                             {"cudnn", "cuDNN"},
-                                             {"cutensor", "cuTENSOR"},
+  static const char *const libraries[][2] = {{"cutensor", "cuTENSOR"},
                                              {"cupti", "CUPTI"},
-                                             {"nccl", "NCCL"},
                                              {"nppi", "NPP"},
                                              {"npps", "NPP"},
                                              {"npp", "NPP"},
                                              {"nvrtc", "NVRTC"},
                                              {"nvJitLink", "nvJitLink"},
                                              {"nvjpeg", "nvJPEG"},
-                                             {"nvml", "NVML"},
                                              {"cuda", "the CUDA runtime API"},
                                              {"__cuda", "the CUDA runtime API"},
                                              {"cu", "the CUDA driver API"}};
