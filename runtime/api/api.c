@@ -4,14 +4,26 @@
 #include "runtime/process/process.h"
 #include "runtime/queue/wait.h"
 
+static _Atomic bool initialized;
+
+void api_initialize(void) {
+  if (!initialized) initialized = true;
+}
+
+bool api_is_initialized(void) { return initialized; }
+
 cudaError_t api_enter(const char *name, unsigned traits) {
   HostThread *thread = host_thread();
   thread->call = thread->in_driver ?: name;
   if (!thread->in_driver) thread->per_thread_default = traits & CALL_PER_THREAD_DEFAULT;
   api_lock();
   if (!process_note_use()) return cudaErrorInitializationError;
+  api_initialize();
   if (!(traits & CALL_NEEDS_DEVICE)) return cudaSuccess;
-  return work_in_callback() ? cudaErrorNotPermitted : device_current()->sticky_error;
+  if (work_in_callback()) return cudaErrorNotPermitted;
+  // Many of the driver's calls need no current context, and the others have checked for one.
+  if (thread->in_driver) return thread->context ? device_current()->sticky_error : cudaSuccess;
+  return context_use() ?: device_current()->sticky_error;
 }
 
 cudaError_t api_note_error(cudaError_t error) {
@@ -22,8 +34,6 @@ cudaError_t api_note_error(cudaError_t error) {
 
 cudaError_t api_leave(cudaError_t error) {
   host_thread()->in_chevrons = false;
-  Device *device = device_current();
-  if (!host_thread()->in_driver && !device->held_by_runtime) device->held_by_runtime = true;
   api_unlock();
   // A forked child has none of the threads that would do the work.
   if (error != cudaErrorInitializationError) work_advance();

@@ -6,12 +6,12 @@
 // The compiler checks each signature against NVIDIA's declaration.
 #pragma once
 
-#include "runtime/device/device.h"
+#include "runtime/device/context.h"
 
 #define EXPORT [[gnu::visibility("default")]]
 
 typedef enum CallTraits {
-  CALL_NEEDS_DEVICE = 1,       // it fails with the current device's sticky error
+  CALL_NEEDS_DEVICE = 1,       // it acts on the current context, and fails with its sticky error
   CALL_PER_THREAD_DEFAULT = 2, // stream 0 is the thread's own
 } CallTraits;
 
@@ -20,6 +20,10 @@ cudaError_t api_enter(const char *name, unsigned traits);
 // Returns its argument.
 cudaError_t api_leave(cudaError_t error);
 cudaError_t api_note_error(cudaError_t error);
+
+// The driver API needs cuInit first, which any call of the runtime's makes for the program.
+void api_initialize(void);
+bool api_is_initialized(void);
 
 // Stores a result through a pointer that the program gave.
 #define API_RESULT(pointer, value)                                                                 \
@@ -52,7 +56,7 @@ cudaError_t api_note_error(cudaError_t error);
 #define API(name, ...)                                                                             \
   API_ENTRY(name, name, CALL_NEEDS_DEVICE, __VA_ARGS__) API_BODY(name, __VA_ARGS__)
 
-// A call that works after a fault too.
+// A call that needs no context, and works after a fault too.
 #define API_ALWAYS(name, ...) API_ENTRY(name, name, 0, __VA_ARGS__) API_BODY(name, __VA_ARGS__)
 
 // With the twin that --default-stream per-thread selects: of a call that uses the default stream,
@@ -60,6 +64,8 @@ cudaError_t api_note_error(cudaError_t error);
 #define API_PTDS(name, ...)                                                                        \
   API_ENTRY(name##_ptds, name, CALL_NEEDS_DEVICE | CALL_PER_THREAD_DEFAULT, __VA_ARGS__)           \
   API(name, __VA_ARGS__)
+#define API_ALWAYS_PTSZ(name, ...)                                                                 \
+  API_ENTRY(name##_ptsz, name, CALL_PER_THREAD_DEFAULT, __VA_ARGS__) API_ALWAYS(name, __VA_ARGS__)
 #define API_PTSZ(name, ...)                                                                        \
   API_ENTRY(name##_ptsz, name, CALL_NEEDS_DEVICE | CALL_PER_THREAD_DEFAULT, __VA_ARGS__)           \
   API(name, __VA_ARGS__)

@@ -26,7 +26,7 @@ static bool host_can_see(const Object *object) {
 
 static cudaError_t enqueue(Stream *stream, Operation *operation, Issue issue, bool wait) {
   if (stream->capture && !issue.asynchronous) return capture_invalidate(stream->capture);
-  wait |= !issue.asynchronous && (stream->device->flags & cudaDeviceSyncMemops);
+  wait |= !issue.asynchronous && (stream->context->flags & cudaDeviceSyncMemops);
   cudaError_t error = stream_enqueue(stream, operation);
   return error || !wait || stream->capture ? error : device_wait(stream->device, stream->last);
 }
@@ -112,19 +112,22 @@ API_PTSZ(cudaMemcpy3DAsync, (const CopyParameters *, parameters), (cudaStream_t,
   return copy(parameters, on(stream));
 }
 
-// A synchronous peer copy is ordered with the default streams of both devices and the current one.
+cudaError_t copy_between_contexts(const CopyParameters *parameters, Context *to, Context *from) {
+  Stream *stream, *peers[] = {stream_legacy(to), stream_legacy(from)};
+  cudaError_t error = stream_use(nullptr, &stream);
+  if (error) return error;
+  for (int i = 0; i < 2; i++) stream_mark(stream, stream_mark(peers[i], nullptr));
+  error = copy(parameters, SYNCHRONOUS);
+  for (int i = 0; i < 2; i++) stream_mark(peers[i], stream->last);
+  return error;
+}
+
 static cudaError_t copy_peer(const CopyParameters *parameters, int to_device, int from_device,
                              Issue issue) {
-  Device *peers[] = {device_at(to_device), device_at(from_device)};
-  if (!peers[0] || !peers[1]) return cudaErrorInvalidDevice;
+  const Device *to = device_at(to_device), *from = device_at(from_device);
+  if (!to || !from) return cudaErrorInvalidDevice;
   if (issue.asynchronous) return copy(parameters, issue);
-  Stream *stream;
-  cudaError_t error = stream_use(issue.stream, &stream);
-  if (error) return error;
-  for (int i = 0; i < 2; i++) stream_mark(stream, stream_mark(stream_legacy(peers[i]), nullptr));
-  error = copy(parameters, issue);
-  for (int i = 0; i < 2; i++) stream_mark(stream_legacy(peers[i]), stream->last);
-  return error;
+  return copy_between_contexts(parameters, context_on(to), context_on(from));
 }
 
 API(cudaMemcpyPeer, (void *, to), (int, to_device), (const void *, from), (int, from_device),

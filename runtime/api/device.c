@@ -1,35 +1,33 @@
 // Device management and peer access.
-#include "interp/base/containers.h"
 #include "runtime/api/api.h"
-#include "runtime/device/handle.h"
 #include "runtime/device/properties.h"
 #include "runtime/graph/capture.h"
 #include "runtime/memory/array.h"
 #include "runtime/memory/binary.h"
+#include "runtime/stream/limits.h"
+#include "runtime/stream/teardown.h"
 
 #include <stdio.h>
-
-enum { MAX_STACK_BYTES = 512 << 10, MAX_FETCH_BYTES = 128 };
 
 static struct cudaDeviceProp properties_of(int device) {
   return device_properties(device_at(device), binaries_architecture());
 }
 
 API_ALWAYS(cudaGetDeviceCount, (int *, count)) { return API_RESULT(count, device_count()); }
-API_ALWAYS(cudaGetDevice, (int *, device)) { return API_RESULT(device, host_thread()->device); }
+API_ALWAYS(cudaGetDevice, (int *, device)) { return API_RESULT(device, device_current()->index); }
 
 API_ALWAYS(cudaSetDevice, (int, device)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
-  host_thread()->device = device;
-  host_thread()->chose_device = true;
-  return cudaSuccess;
+  host_thread()->default_device = device;
+  host_thread()->context = device_at(device)->primary;
+  return context_use();
 }
 
 API_ALWAYS(cudaSetValidDevices, (int *, devices), (int, count)) {
   if (count < 0 || count > device_count() || (count && !devices)) return cudaErrorInvalidValue;
   for (int i = 0; i < count; i++)
     if (!device_at(devices[i])) return cudaErrorInvalidDevice;
-  if (!host_thread()->chose_device) host_thread()->device = count ? devices[0] : 0;
+  host_thread()->default_device = count ? devices[0] : 0;
   return cudaSuccess;
 }
 
@@ -79,74 +77,58 @@ API_ALWAYS(cudaDeviceGetTexture1DLinearMaxWidth, (size_t *, width), (const Chann
   return API_RESULT(width, MAX_LINEAR_TEXELS);
 }
 
-static cudaError_t set_flags(Device *device, unsigned flags) {
-  unsigned schedule = flags & cudaDeviceScheduleMask;
-  if ((flags & ~cudaDeviceMask) || (schedule & (schedule - 1))) return cudaErrorInvalidValue;
-  device->flags = flags | cudaDeviceMapHost;
-  return cudaSuccess;
+API_ALWAYS(cudaSetDeviceFlags, (unsigned, flags)) {
+  return context_use() ?: context_set_flags(context_current(), flags);
 }
 
-API_ALWAYS(cudaSetDeviceFlags, (unsigned, flags)) { return set_flags(device_current(), flags); }
-
 API_ALWAYS(cudaGetDeviceFlags, (unsigned *, flags)) {
-  return API_RESULT(flags, device_current()->flags);
+  const Context *context = context_current();
+  return API_RESULT(flags, context->flags | (context_is_primary(context) ? cudaDeviceMapHost : 0));
 }
 
 API_ALWAYS(cudaInitDevice, (int, device), (unsigned, device_flags), (unsigned, flags)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
   if (flags & ~cudaInitDeviceFlagsAreValid) return cudaErrorInvalidValue;
-  return flags ? set_flags(device_at(device), device_flags) : cudaSuccess;
+  Context *primary = device_at(device)->primary;
+  context_hold_for_runtime(primary);
+  return flags ? context_set_flags(primary, device_flags) : cudaSuccess;
 }
 
 API(cudaDeviceSynchronize) {
-  return capture_check_device(device_current()) ?: streams_synchronize(device_current());
+  return capture_check_context(context_current()) ?: streams_synchronize(context_current());
 }
 
+// A context that the driver created is the driver's to destroy, so the runtime only lets go of it.
 API_ALWAYS(cudaDeviceReset) {
   if (work_in_callback()) return cudaErrorNotPermitted;
-  Device *device = device_current();
-  streams_synchronize(device);
-  streams_reset(device);
-  Mipmap **mipmaps = (Mipmap **)handles_of_device(HANDLE_MIPMAP, device->index);
-  for (size_t i = 0; i < arrlenu(mipmaps); i++) mipmap_destroy(mipmaps[i]);
-  arrfree(mipmaps);
-  Array **arrays = (Array **)handles_of_device(HANDLE_ARRAY, device->index);
-  for (size_t i = 0; i < arrlenu(arrays); i++) array_destroy(arrays[i]);
-  arrfree(arrays);
-  allocations_free_device(device);
-  binaries_reset(device);
-  for (int i = 0; i < device_count(); i++) {
-    device_at(i)->accessible_from &= ~device_bit(device);
-    allocations_update_access(device_at(i));
+  Context *context = context_current();
+  if (context_is_primary(context)) {
+    context_end(context);
+  } else if (context->is_active) {
+    streams_synchronize(context);
+    allocations_excuse_leaks(context);
   }
-  device_restore_defaults(device);
   host_thread()->last_error = cudaSuccess;
   return cudaSuccess;
 }
 
 API(cudaDeviceSetLimit, (enum cudaLimit, limit), (size_t, value)) {
-  if ((unsigned)limit >= LIMIT_COUNT) return cudaErrorUnsupportedLimit;
-  if ((limit == cudaLimitStackSize && value > MAX_STACK_BYTES) ||
-      (limit == cudaLimitMaxL2FetchGranularity && value > MAX_FETCH_BYTES))
-    return cudaErrorInvalidValue;
-  if (value > DEVICE_MEMORY_BYTES) return cudaErrorMemoryAllocation;
-  device_current()->limits[limit] = value;
-  return cudaSuccess;
+  return limits_set(limit, value);
 }
 
 API(cudaDeviceGetLimit, (size_t *, value), (enum cudaLimit, limit)) {
   if ((unsigned)limit >= LIMIT_COUNT) return cudaErrorUnsupportedLimit;
-  return API_RESULT(value, device_limit(device_current(), limit));
+  return API_RESULT(value, context_limit(context_current(), limit));
 }
 
 API(cudaDeviceSetCacheConfig, (enum cudaFuncCache, preference)) {
   if ((unsigned)preference > cudaFuncCachePreferEqual) return cudaErrorInvalidValue;
-  device_current()->cache_preference = preference;
+  context_current()->cache_preference = preference;
   return cudaSuccess;
 }
 
 API(cudaDeviceGetCacheConfig, (enum cudaFuncCache *, preference)) {
-  return API_RESULT(preference, device_current()->cache_preference);
+  return API_RESULT(preference, context_current()->cache_preference);
 }
 
 // Banks have had a fixed width since Maxwell.
@@ -191,7 +173,7 @@ static cudaError_t set_peer_access(Device *peer, bool enabled) {
   if ((bool)(peer->accessible_from & bit) == enabled)
     return enabled ? cudaErrorPeerAccessAlreadyEnabled : cudaErrorPeerAccessNotEnabled;
   // Kernels that are queued were launched with access.
-  if (!enabled) streams_synchronize(device_current());
+  if (!enabled) streams_synchronize_users(bit);
   peer->accessible_from ^= bit;
   allocations_update_access(peer);
   return cudaSuccess;

@@ -24,6 +24,7 @@ EXPORT const char *cudaGetErrorString(cudaError_t error) {
 }
 
 EXPORT cudaError_t cudaPeekAtLastError(void) {
+  api_initialize();
   refused_launch_forgive();
   return host_thread()->last_error ?: device_current()->sticky_error;
 }
@@ -36,6 +37,7 @@ EXPORT cudaError_t cudaGetLastError(void) {
 
 // These are no use of the device, so a child forked afterwards may still use it.
 EXPORT cudaError_t cudaRuntimeGetVersion(int *version) {
+  api_initialize();
   return api_note_error(API_RESULT(version, CUDART_VERSION));
 }
 

@@ -15,7 +15,7 @@ API(cudaEventCreateWithFlags, (cudaEvent_t *, handle), (unsigned, flags)) {
       (flags & cudaEventInterprocess) && !(flags & cudaEventDisableTiming);
   if (!handle || (flags & ~known) || timed_across_processes) return cudaErrorInvalidValue;
   Event *event = *handle = allocate_zeroed(1, sizeof *event);
-  *event = (Event){.device = device_current(), .flags = flags};
+  *event = (Event){.device = device_current(), .context = context_current(), .flags = flags};
   handle_add(event, HANDLE_EVENT, event->device->index);
   return cudaSuccess;
 }
@@ -61,14 +61,16 @@ API_PTSZ(cudaStreamWaitEvent, (cudaStream_t, handle), (cudaEvent_t, event), (uns
   return cudaSuccess;
 }
 
+static cudaError_t check_awaitable(const Event *event) {
+  return check_event(event) ?: capture_check_event(event) ?: capture_check_unsafe_call();
+}
+
 API(cudaEventQuery, (cudaEvent_t, event)) {
-  cudaError_t error = check_event(event) ?: capture_check_event(event);
-  return error ?: device_query(event->device, event->recorded);
+  return check_awaitable(event) ?: device_query(event->device, event->recorded);
 }
 
 API(cudaEventSynchronize, (cudaEvent_t, event)) {
-  cudaError_t error = check_event(event) ?: capture_check_event(event);
-  return error ?: device_wait(event->device, event->recorded);
+  return check_awaitable(event) ?: device_wait(event->device, event->recorded);
 }
 
 static cudaError_t check_timed(const Event *event) {
@@ -82,7 +84,7 @@ API(cudaEventElapsedTime, (float *, milliseconds), (cudaEvent_t, start), (cudaEv
   if (!milliseconds) return cudaErrorInvalidValue;
   cudaError_t error = check_timed(start) ?: check_timed(end);
   if (error) return error;
-  if (start->device != end->device) return cudaErrorInvalidResourceHandle;
+  if (start->context != end->context) return cudaErrorInvalidResourceHandle;
   Device *device = start->device;
   Work *first = work_retain(start->recorded), *last = work_retain(end->recorded);
   error = device_query(device, first) ?: device_query(device, last);

@@ -77,6 +77,7 @@ cudaError_t launch_configured(const cudaLaunchConfig_t *configuration, const voi
   for (unsigned i = 0; i < configuration->numAttrs; i++) {
     const cudaLaunchAttribute *attribute = &configuration->attrs[i];
     const cudaLaunchAttributeValue *value = &attribute->val;
+    if (!hint_is_in_range(attribute->id, value)) return cudaErrorInvalidValue;
     if (attribute->id == cudaLaunchAttributeCooperative) cooperative = value->cooperative;
     if (attribute->id == cudaLaunchAttributeClusterDimension &&
         value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1)

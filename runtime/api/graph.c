@@ -37,9 +37,7 @@ API(cudaGraphNodeFindInClone, (cudaGraphNode_t *, found), (cudaGraphNode_t, node
 }
 
 API(cudaGraphNodeGetType, (cudaGraphNode_t, node), (enum cudaGraphNodeType *, type)) {
-  if (!is_node(node)) return cudaErrorInvalidValue;
-  enum cudaGraphNodeType own = operation_type(&node->operation);
-  return API_RESULT(type, own == ROUTINE_NODE_TYPE ? cudaGraphNodeTypeKernel : own);
+  return is_node(node) ? API_RESULT(type, node_type(node)) : cudaErrorInvalidValue;
 }
 
 API(cudaGraphDestroyNode, (cudaGraphNode_t, node)) {
@@ -113,12 +111,14 @@ API(cudaGraphGetEdges, (cudaGraph_t, graph), (cudaGraphNode_t *, from), (cudaGra
 }
 
 static cudaError_t change_edges(const Graph *graph, Node *const *from, Node *const *to,
-                                size_t count, bool add) {
+                                const cudaGraphEdgeData *edges, size_t count, bool add) {
   if (!is_graph(graph) || (count && (!from || !to))) return cudaErrorInvalidValue;
   if (!add && graph_contains(graph, MEMORY_NODE_TYPES)) return cudaErrorInvalidValue;
   for (size_t i = 0; i < count; i++)
     if (!graph_has_nodes(graph, (Node *[]){from[i], to[i]}, 2) ||
-        (node_find_dependency(to[i], from[i]) >= 0) == add)
+        (node_find_dependency(to[i], from[i]) >= 0) == add ||
+        !edges_are_valid(edges ? &edges[i] : nullptr, &from[i], 1,
+                         node_type(to[i]) == cudaGraphNodeTypeKernel))
       return cudaErrorInvalidValue;
   for (size_t i = 0; i < count; i++) {
     ptrdiff_t edge = node_find_dependency(to[i], from[i]);
@@ -130,12 +130,12 @@ static cudaError_t change_edges(const Graph *graph, Node *const *from, Node *con
 
 API(cudaGraphAddDependencies, (cudaGraph_t, graph), (const cudaGraphNode_t *, from),
     (const cudaGraphNode_t *, to), (const cudaGraphEdgeData *, edges), (size_t, count)) {
-  return change_edges(graph, from, to, count, true);
+  return change_edges(graph, from, to, edges, count, true);
 }
 
 API(cudaGraphRemoveDependencies, (cudaGraph_t, graph), (const cudaGraphNode_t *, from),
     (const cudaGraphNode_t *, to), (const cudaGraphEdgeData *, edges), (size_t, count)) {
-  return change_edges(graph, from, to, count, false);
+  return change_edges(graph, from, to, edges, count, false);
 }
 
 API(cudaGraphConditionalHandleCreate, (cudaGraphConditionalHandle *, handle), (cudaGraph_t, graph),

@@ -24,7 +24,9 @@ typedef struct Given {
 API(cudaGraphAddNode, (cudaGraphNode_t *, added), (cudaGraph_t, graph),
     (const cudaGraphNode_t *, dependencies), (const cudaGraphEdgeData *, edges), (size_t, count),
     (NodeParameters *, parameters)) {
-  if (!added || !handle_is(graph, HANDLE_GRAPH) || !graph_has_nodes(graph, dependencies, count))
+  if (!added || !parameters || !handle_is(graph, HANDLE_GRAPH) ||
+      !graph_has_nodes(graph, dependencies, count) ||
+      !edges_are_valid(edges, dependencies, count, parameters->type == cudaGraphNodeTypeKernel))
     return cudaErrorInvalidValue;
   Operation operation;
   cudaError_t error = node_prepare(&operation, graph, parameters);
@@ -88,22 +90,26 @@ static cudaError_t get(Node *node, enum cudaGraphNodeType type, void *own, size_
   return cudaSuccess;
 }
 
+// A stream accepts a run of no bytes, but a graph does not.
+static Given run_of_bytes(CopyParameters copy) {
+  return gather(cudaGraphNodeTypeMemcpy, copy.extent.width ? &copy : nullptr, sizeof copy);
+}
+
 static Given linear(void *to, const void *from, size_t size, CopyKind kind) {
-  return (Given){.parameters = {.type = cudaGraphNodeTypeMemcpy,
-                                .memcpy.copyParams = copy_linear(to, from, size, kind)}};
+  return run_of_bytes(copy_linear(to, from, size, kind));
 }
 
 static Given to_symbol(const void *symbol, const void *from, size_t size, size_t offset,
                        CopyKind kind) {
-  Given given = {.parameters.type = cudaGraphNodeTypeMemcpy};
-  given.error = copy_to_symbol(member(&given.parameters), symbol, from, size, offset, kind);
-  return given;
+  CopyParameters copy;
+  cudaError_t error = copy_to_symbol(&copy, symbol, from, size, offset, kind);
+  return error ? (Given){.error = error} : run_of_bytes(copy);
 }
 
 static Given from_symbol(void *to, const void *symbol, size_t size, size_t offset, CopyKind kind) {
-  Given given = {.parameters.type = cudaGraphNodeTypeMemcpy};
-  given.error = copy_from_symbol(member(&given.parameters), to, symbol, size, offset, kind);
-  return given;
+  CopyParameters copy;
+  cudaError_t error = copy_from_symbol(&copy, to, symbol, size, offset, kind);
+  return error ? (Given){.error = error} : run_of_bytes(copy);
 }
 
 API(cudaGraphAddKernelNode, PLACEMENT, (const struct cudaKernelNodeParams *, own)) {
@@ -320,7 +326,7 @@ API(cudaGraphKernelNodeSetAttribute, (cudaGraphNode_t, node), (cudaLaunchAttribu
 
 API(cudaGraphKernelNodeCopyAttributes, (cudaGraphNode_t, to), (cudaGraphNode_t, from)) {
   if (!is_kernel_node(to) || !is_kernel_node(from)) return cudaErrorInvalidValue;
-  if (to->operation.device != from->operation.device) return cudaErrorDeviceUninitialized;
+  if (to->operation.context != from->operation.context) return cudaErrorDeviceUninitialized;
   to->hints = from->hints;
   cudaLaunchAttributeValue value = {.cooperative = from->operation.kernel.cooperative};
   return do_cudaGraphKernelNodeSetAttribute(to, cudaLaunchAttributeCooperative, &value);

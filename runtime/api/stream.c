@@ -7,7 +7,7 @@
 
 API(cudaStreamCreateWithPriority, (cudaStream_t *, handle), (unsigned, flags), (int, priority)) {
   if (!handle || (flags & ~cudaStreamNonBlocking)) return cudaErrorInvalidValue;
-  Stream *stream = *handle = stream_create(device_current(), flags);
+  Stream *stream = *handle = stream_create(context_current(), flags);
   handle_add(stream, HANDLE_STREAM, stream->device->index);
   return hints_set(&stream->hints, cudaLaunchAttributePriority,
                    &(cudaLaunchAttributeValue){.priority = priority});
@@ -42,11 +42,11 @@ API_PTSZ(cudaStreamGetDevice, (cudaStream_t, handle), (int *, device)) {
   return stream_find(handle, &stream) ?: API_RESULT(device, stream->device->index);
 }
 
-// The legacy streams take the first numbers.
+// A legacy stream has no number of its own, so those take the odd ones from their contexts.
 API_PTSZ(cudaStreamGetId, (cudaStream_t, handle), (unsigned long long *, id)) {
   Stream *stream;
   return stream_find(handle, &stream)
-             ?: API_RESULT(id, stream->id ? MAX_DEVICES + stream->id : stream->device->index + 1U);
+             ?: API_RESULT(id, stream->id ? 2 * stream->id : 2 * stream->context->id - 1);
 }
 
 API_PTSZ(cudaStreamGetAttribute, (cudaStream_t, handle), (cudaLaunchAttributeID, id),
@@ -71,12 +71,12 @@ API_PTSZ(cudaStreamCopyAttributes, (cudaStream_t, to_handle), (cudaStream_t, fro
 
 API_PTSZ(cudaStreamSynchronize, (cudaStream_t, handle)) {
   Stream *stream;
-  return stream_use(handle, &stream) ?: stream_synchronize(stream, true);
+  return stream_use(handle, &stream) ?: capture_check_unsafe_call() ?: stream_synchronize(stream, true);
 }
 
 API_PTSZ(cudaStreamQuery, (cudaStream_t, handle)) {
   Stream *stream;
-  return stream_use(handle, &stream) ?: stream_synchronize(stream, false);
+  return stream_use(handle, &stream) ?: capture_check_unsafe_call() ?: stream_synchronize(stream, false);
 }
 
 API_PTSZ(cudaStreamAddCallback, (cudaStream_t, handle), (cudaStreamCallback_t, callback),
@@ -114,7 +114,8 @@ API_PTSZ(cudaStreamBeginCapture, (cudaStream_t, handle), (enum cudaStreamCapture
 API_PTSZ(cudaStreamBeginCaptureToGraph, (cudaStream_t, handle), (cudaGraph_t, graph),
          (const cudaGraphNode_t *, dependencies), (const cudaGraphEdgeData *, edges),
          (size_t, count), (enum cudaStreamCaptureMode, mode)) {
-  if (!handle_is(graph, HANDLE_GRAPH) || !graph_has_nodes(graph, dependencies, count))
+  if (!handle_is(graph, HANDLE_GRAPH) || !graph_has_nodes(graph, dependencies, count) ||
+      !edges_are_valid(edges, dependencies, count, true))
     return cudaErrorInvalidValue;
   Stream *stream;
   return stream_find(handle, &stream) ?: capture_begin(stream, mode, graph, dependencies, count);
@@ -172,7 +173,8 @@ API_PTSZ(cudaStreamUpdateCaptureDependencies, (cudaStream_t, handle),
   if (error) return error;
   if (!stream->capture) return cudaErrorIllegalState;
   if (flags > cudaStreamSetCaptureDependencies ||
-      !graph_has_nodes(stream->capture->graph, dependencies, count))
+      !graph_has_nodes(stream->capture->graph, dependencies, count) ||
+      !edges_are_valid(edges, dependencies, count, true))
     return cudaErrorInvalidValue;
   // The new set may be the old one's own array.
   Node **old = nullptr;

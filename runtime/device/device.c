@@ -2,6 +2,7 @@
 #include "runtime/device/device.h"
 
 #include "interp/run/run.h"
+#include "runtime/device/context.h"
 #include "runtime/device/output.h"
 #include "runtime/queue/drain.h"
 #include "runtime/queue/wait.h"
@@ -25,34 +26,26 @@ void api_lock_reset(void) { pthread_mutex_init(&lock, nullptr); }
 
 void device_restore_defaults(Device *device) {
   device->fault = device->sticky_error = cudaSuccess;
-  device->flags = cudaDeviceMapHost;
-  device->cache_preference = cudaFuncCachePreferNone;
   device->accessible_from = device_bit(device);
   device->current_pool = nullptr;
-  for (int i = 0; i < LIMIT_COUNT; i++) device->limits[i] = 0;
-}
-
-size_t device_limit(const Device *device, enum cudaLimit limit) {
-  static const size_t defaults[LIMIT_COUNT] = {[cudaLimitStackSize] = 1024,
-                                               [cudaLimitPrintfFifoSize] = 1 << 20,
-                                               [cudaLimitMallocHeapSize] = 8 << 20,
-                                               [cudaLimitDevRuntimeSyncDepth] = 2,
-                                               [cudaLimitDevRuntimePendingLaunchCount] = 2048,
-                                               [cudaLimitMaxL2FetchGranularity] = 64};
-  return device->limits[limit] ?: defaults[limit];
 }
 
 void devices_create(unsigned wanted) {
   count = (int)wanted;
   for (int i = 0; i < count; i++) {
     devices[i].index = i;
+    devices[i].primary = context_create(&devices[i]);
     device_restore_defaults(&devices[i]);
   }
 }
 
 int device_count(void) { return count; }
 Device *device_at(int index) { return index >= 0 && index < count ? &devices[index] : nullptr; }
-Device *device_current(void) { return &devices[host_thread()->device]; }
+
+Device *device_current(void) {
+  const HostThread *thread = host_thread();
+  return thread->context ? thread->context->device : &devices[thread->default_device];
+}
 
 void device_fail(Device *device, cudaError_t error) {
   any_failed = true;

@@ -4,20 +4,13 @@
 #include "runtime/device/types.h"
 #include "runtime/queue/work.h"
 
-enum { MAX_DEVICES = 32, LIMIT_COUNT = cudaLimitPersistingL2CacheSize + 1 };
+enum { MAX_DEVICES = 32 };
 static const uint64_t DEVICE_MEMORY_BYTES = 8ULL << 30;
 
 // A current figure and its high-water mark.
 typedef struct Usage {
   _Atomic uint64_t current, high;
 } Usage;
-
-// The work of many streams, in a form that can be waited for without visiting each stream.
-typedef struct StreamGroup {
-  Work **recent;       // stb_ds array: the latest work of the streams that have been used lately
-  Work *joined;        // a marker that follows all the rest, that of destroyed streams too
-  uint64_t generation; // counts the times that `recent` was joined, and emptied
-} StreamGroup;
 
 // The API lock guards what is not atomic.
 typedef struct Device {
@@ -26,28 +19,24 @@ typedef struct Device {
   // queries, so which call fails does not depend on timing.
   _Atomic cudaError_t fault;
   _Atomic cudaError_t sticky_error;
-  unsigned flags;
-  _Atomic int context_holders; // through the driver API
-  _Atomic bool held_by_runtime;
-  _Atomic size_t limits[LIMIT_COUNT]; // 0 until the program sets one
-  enum cudaFuncCache cache_preference;
   uint32_t accessible_from; // a bit for each device that may use its memory
   Usage memory, graph_memory;
-  Stream *legacy_stream;
-  StreamGroup blocking, nonblocking; // the other streams
+  Context *primary;
+  Context **contexts; // stb_ds array: that one, and the others until they are destroyed
   Pool *default_pool, *current_pool;
 } Device;
 
 typedef struct HostThread {
-  int device;
-  bool chose_device; // with cudaSetDevice
+  Context *context;   // the current one, or null
+  Context **covered;  // stb_ds array: those below it on the thread's stack
+  int default_device; // for the runtime, while no context is current
   cudaError_t last_error;
   const char *call;        // the API function that it is in
   bool per_thread_default; // what stream 0 means in that call
   const char *in_driver;   // the driver function that made the call, which sets no last error
   bool in_chevrons;        // its next launch is a <<<...>>>, whose result the program cannot see
   enum cudaStreamCaptureMode capture_mode;
-  Stream *streams[MAX_DEVICES]; // its cudaStreamPerThread on each device
+  Stream **streams; // stb_ds array: its cudaStreamPerThread in each context
 } HostThread;
 
 HostThread *host_thread(void);
@@ -62,13 +51,13 @@ void devices_create(unsigned wanted);
 int device_count(void);
 // Null if there is no such device.
 Device *device_at(int index);
+// That of the thread's current context, or else its default.
 Device *device_current(void);
 void device_restore_defaults(Device *device);
-size_t device_limit(const Device *device, enum cudaLimit limit);
 
 static inline uint32_t device_bit(const Device *device) { return 1U << device->index; }
 
-// Stops the device's work. The first error stays until cudaDeviceReset.
+// Stops the device's work. The first error stays until its last context ends.
 void device_fail(Device *device, cudaError_t error);
 // Whether any device has ever failed.
 bool devices_have_failed(void);

@@ -2,9 +2,12 @@
 // The caller holds the API lock.
 #pragma once
 
+#include "runtime/device/types.h"
+
 #include <stdint.h>
 
 typedef enum HandleKind : uint8_t {
+  HANDLE_CONTEXT,
   HANDLE_STREAM,
   HANDLE_EVENT,
   HANDLE_GRAPH,
@@ -18,12 +21,15 @@ typedef enum HandleKind : uint8_t {
   HANDLE_PHYSICAL_MEMORY,
 } HandleKind;
 
-// cudaDeviceReset destroys the handles of its device; others have HANDLE_NO_DEVICE.
+// A handle that is added for a device belongs to the calling thread's context there, and ends with
+// it. Others have HANDLE_NO_DEVICE.
 enum { HANDLE_NO_DEVICE = -1 };
 
 void handle_add(const void *handle, HandleKind kind, int device);
 void handle_remove(const void *handle);
 bool handle_is(const void *handle, HandleKind kind);
+// Null if it belongs to no context, or is no handle.
+Context *handle_owner(const void *handle);
 
 // An stb_ds array, for the caller to free.
-void **handles_of_device(HandleKind kind, int device);
+void **handles_of_context(HandleKind kind, const Context *context);

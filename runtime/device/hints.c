@@ -1,6 +1,8 @@
 // Reads and writes hints by their attribute.
 #include "runtime/device/hints.h"
 
+#include "runtime/device/properties.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -33,10 +35,31 @@ cudaError_t hints_get(const Hints *hints, cudaLaunchAttributeID id,
   return cudaSuccess;
 }
 
+static bool is_valid_window(const struct cudaAccessPolicyWindow *window) {
+  return window->num_bytes <= (size_t)COMMON_PROPERTIES.accessPolicyMaxWindowSize &&
+         window->hitRatio >= 0 && window->hitRatio <= 1 &&
+         (unsigned)window->hitProp <= cudaAccessPropertyPersisting &&
+         (unsigned)window->missProp <= cudaAccessPropertyStreaming;
+}
+
+bool hint_is_in_range(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value) {
+  switch (id) {
+  case cudaLaunchAttributeAccessPolicyWindow: return is_valid_window(&value->accessPolicyWindow);
+  case cudaLaunchAttributeSynchronizationPolicy:
+    return (unsigned)value->syncPolicy <= cudaSyncPolicyBlockingSync;
+  case cudaLaunchAttributeMemSyncDomain:
+    return (unsigned)value->memSyncDomain <= cudaLaunchMemSyncDomainRemote;
+  case cudaLaunchAttributePreferredSharedMemoryCarveout:
+    return value->sharedMemCarveout <= cudaSharedmemCarveoutMaxShared ||
+           (int)value->sharedMemCarveout == cudaSharedmemCarveoutDefault;
+  default: return true;
+  }
+}
+
 cudaError_t hints_set(Hints *hints, cudaLaunchAttributeID id,
                       const cudaLaunchAttributeValue *value) {
   HintField field = hint_field(id);
-  if (!value || !field.size) return cudaErrorInvalidValue;
+  if (!value || !field.size || !hint_is_in_range(id, value)) return cudaErrorInvalidValue;
   memcpy((char *)hints + field.offset, value, field.size);
   if (hints->priority > LEAST_PRIORITY) hints->priority = LEAST_PRIORITY;
   if (hints->priority < GREATEST_PRIORITY) hints->priority = GREATEST_PRIORITY;

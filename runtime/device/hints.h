@@ -15,6 +15,9 @@ typedef struct Hints {
   unsigned carveout;
 } Hints;
 
+// True of any attribute that is not a hint.
+bool hint_is_in_range(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *value);
+
 cudaError_t hints_get(const Hints *hints, cudaLaunchAttributeID id,
                       cudaLaunchAttributeValue *value);
 cudaError_t hints_set(Hints *hints, cudaLaunchAttributeID id,

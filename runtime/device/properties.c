@@ -34,7 +34,7 @@ const struct cudaDeviceProp COMMON_PROPERTIES = {
     .asyncEngineCount = 2,
     .deviceNumaId = -1,
 
-    .textureAlignment = 256,
+    .textureAlignment = 512,
     .texturePitchAlignment = 32,
     .maxTexture1D = 131072,
     .maxTexture1DMipmap = 32768,
@@ -48,7 +48,7 @@ const struct cudaDeviceProp COMMON_PROPERTIES = {
     .maxTexture1DLayered = {32768, 2048},
     .maxTexture2DLayered = {32768, 32768, 2048},
     .maxTextureCubemapLayered = {32768, 2046},
-    .surfaceAlignment = 256,
+    .surfaceAlignment = 512,
     .maxSurface1D = 32768,
     .maxSurface2D = {131072, 65536},
     .maxSurface3D = {16384, 16384, 16384},

@@ -4,6 +4,7 @@
 #define CUDA_ENABLE_DEPRECATED
 #include <cuda_runtime_api.h>
 
+typedef struct CUctx_st Context;
 typedef struct CUstream_st Stream;
 typedef struct CUevent_st Event;
 typedef struct CUgraph_st Graph;

@@ -1,9 +1,8 @@
 // The driver API: copies and fills.
 #include "runtime/api/copy.h"
 
-#include "runtime/device/properties.h"
-#include "runtime/driver/driver.h"
-#include "runtime/memory/array.h"
+#include "runtime/driver/box.h"
+#include "runtime/memory/copy.h"
 
 DRIVER_PTDS(cuMemcpy, (CUdeviceptr, to), (CUdeviceptr, from), (size_t, size)) {
   return cudaMemcpy((void *)to, (void *)from, size, cudaMemcpyDefault);
@@ -51,68 +50,21 @@ DRIVER_PTSZ(cuMemcpyBatchAsync, (CUdeviceptr *, to), (CUdeviceptr *, from), (siz
 
 DRIVER_PTDS(cuMemcpyPeer, (CUdeviceptr, to), (CUcontext, to_context), (CUdeviceptr, from),
             (CUcontext, from_context), (size_t, size)) {
-  int to_device, from_device;
-  cudaError_t error =
-      context_device(to_context, &to_device) ?: context_device(from_context, &from_device);
-  return error ?: cudaMemcpyPeer((void *)to, to_device, (void *)from, from_device, size);
+  CopyParameters copy = copy_linear((void *)to, (void *)from, size, cudaMemcpyDeviceToDevice);
+  cudaError_t error = driver_check_context(to_context) ?: driver_check_context(from_context);
+  return error ?: DRIVER_LOCKED(copy_between_contexts(&copy, to_context, from_context));
 }
 
 DRIVER_PTSZ(cuMemcpyPeerAsync, (CUdeviceptr, to), (CUcontext, to_context), (CUdeviceptr, from),
             (CUcontext, from_context), (size_t, size), (CUstream, stream)) {
-  cudaError_t error =
-      context_device(to_context, &(int){}) ?: context_device(from_context, &(int){});
+  cudaError_t error = driver_check_context(to_context) ?: driver_check_context(from_context);
   return error ?: do_cuMemcpyDtoDAsync(to, from, size, stream);
 }
 
-// The driver counts an array's columns in bytes, and the runtime in texels.
-static cudaError_t count_in_texels(cudaArray_t array, size_t *x, size_t *texel_bytes) {
-  if (!array) return cudaSuccess;
-  ChannelFormat format;
-  cudaError_t error = cudaGetChannelDesc(&format, array);
-  if (error) return error;
-  *texel_bytes = channel_format_bytes(&format);
-  if (*x % *texel_bytes) return cudaErrorInvalidValue;
-  *x /= *texel_bytes;
-  return cudaSuccess;
-}
-
-static void *pointer_of(CUmemorytype type, const void *on_host, CUdeviceptr on_device) {
-  if (type == CU_MEMORYTYPE_HOST) return (void *)on_host;
-  return type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED ? (void *)on_device
-                                                                       : nullptr;
-}
-
-static bool is_too_wide(CUmemorytype type, size_t pitch) {
-  return type != CU_MEMORYTYPE_ARRAY && pitch > COMMON_PROPERTIES.memPitch;
-}
-
-// The runtime checks only the sides that a direction puts on the device.
-static CopyKind kind_of(CUmemorytype to, CUmemorytype from) {
-  if (from == CU_MEMORYTYPE_DEVICE)
-    return to == CU_MEMORYTYPE_DEVICE ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
-  return to == CU_MEMORYTYPE_DEVICE ? cudaMemcpyHostToDevice : cudaMemcpyDefault;
-}
-
 static cudaError_t copy_box(const CUDA_MEMCPY3D *box, const CUstream *stream) {
-  if (!box || box->srcLOD || box->dstLOD || is_too_wide(box->srcMemoryType, box->srcPitch) ||
-      is_too_wide(box->dstMemoryType, box->dstPitch))
-    return cudaErrorInvalidValue;
-  CopyParameters copy = {
-      .srcArray = box->srcMemoryType == CU_MEMORYTYPE_ARRAY ? (Array *)box->srcArray : nullptr,
-      .srcPos = {box->srcXInBytes, box->srcY, box->srcZ},
-      .srcPtr = {pointer_of(box->srcMemoryType, box->srcHost, box->srcDevice),
-                 box->srcPitch ?: box->WidthInBytes, 0, box->srcHeight ?: box->Height},
-      .dstArray = box->dstMemoryType == CU_MEMORYTYPE_ARRAY ? (Array *)box->dstArray : nullptr,
-      .dstPos = {box->dstXInBytes, box->dstY, box->dstZ},
-      .dstPtr = {pointer_of(box->dstMemoryType, box->dstHost, box->dstDevice),
-                 box->dstPitch ?: box->WidthInBytes, 0, box->dstHeight ?: box->Height},
-      .kind = kind_of(box->dstMemoryType, box->srcMemoryType)};
-  size_t texel_bytes = 1;
-  cudaError_t error = count_in_texels(copy.srcArray, &copy.srcPos.x, &texel_bytes)
-                          ?: count_in_texels(copy.dstArray, &copy.dstPos.x, &texel_bytes);
-  if (error || box->WidthInBytes % texel_bytes) return error ?: cudaErrorInvalidValue;
-  copy.extent = (Extent){box->WidthInBytes / texel_bytes, box->Height, box->Depth};
-  return stream ? cudaMemcpy3DAsync(&copy, *stream) : cudaMemcpy3D(&copy);
+  CopyParameters copy;
+  return box_to_copy(box, &copy)
+             ?: (stream ? cudaMemcpy3DAsync(&copy, *stream) : cudaMemcpy3D(&copy));
 }
 
 static cudaError_t copy_rectangle(const CUDA_MEMCPY2D *given, const CUstream *stream) {

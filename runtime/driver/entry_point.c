@@ -10,12 +10,32 @@ static const struct {
   const char *name;
   int changed_in;
   const char *before;
-} CHANGES[] = {{"cuCtxCreate", 11040, "_v2"},      {"cuCtxCreate", 12050, "_v3"},
-               {"cuCtxGetDevice", 13000, ""},      {"cuCtxSynchronize", 13000, ""},
-               {"cuGetProcAddress", 12000, ""},    {"cuGraphAddKernelNode", 12000, ""},
-               {"cuMemAdvise", 12020, ""},         {"cuMemPrefetchAsync", 12020, ""},
-               {"cuMemcpyBatchAsync", 13000, ""},  {"cuStreamGetCtx", 12050, ""},
-               {"cuStreamBeginCapture", 10010, ""}};
+} CHANGES[] = {
+    {"cuCtxCreate", 11040, "_v2"},
+    {"cuCtxCreate", 12050, "_v3"},
+    {"cuCtxGetDevice", 13000, ""},
+    {"cuCtxSynchronize", 13000, ""},
+    {"cuGetProcAddress", 12000, ""},
+    {"cuGraphAddDependencies", 12030, ""},
+    {"cuGraphAddKernelNode", 12000, ""},
+    {"cuGraphAddNode", 12030, ""},
+    {"cuGraphExecKernelNodeSetParams", 12000, ""},
+    {"cuGraphExecUpdate", 12000, ""},
+    {"cuGraphGetEdges", 12030, ""},
+    {"cuGraphKernelNodeGetParams", 12000, ""},
+    {"cuGraphKernelNodeSetParams", 12000, ""},
+    {"cuGraphNodeGetDependencies", 12030, ""},
+    {"cuGraphNodeGetDependentNodes", 12030, ""},
+    {"cuGraphRemoveDependencies", 12030, ""},
+    {"cuMemAdvise", 12020, ""},
+    {"cuMemPrefetchAsync", 12020, ""},
+    {"cuMemcpyBatchAsync", 13000, ""},
+    {"cuStreamBeginCapture", 10010, ""},
+    {"cuStreamGetCaptureInfo", 11030, ""},
+    {"cuStreamGetCaptureInfo", 12030, "_v2"},
+    {"cuStreamGetCtx", 12050, ""},
+    {"cuStreamUpdateCaptureDependencies", 12030, ""},
+};
 
 static void *find_symbol(const char *name, const char *version, const char *twin) {
   Dl_info self;
@@ -46,8 +66,8 @@ static void *find_entry_point(const char *name, int version, bool per_thread_def
   return twin ?: find_symbol(name, suffix, "");
 }
 
-DRIVER(cuGetProcAddress, (const char *, name), (void **, function), (int, version),
-       (cuuint64_t, flags), (CUdriverProcAddressQueryResult *, status)) {
+DRIVER_BEFORE_INIT(cuGetProcAddress, (const char *, name), (void **, function), (int, version),
+                   (cuuint64_t, flags), (CUdriverProcAddressQueryResult *, status)) {
   if (!name || !function || version > CUDA_VERSION ||
       flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
     return cudaErrorInvalidValue;

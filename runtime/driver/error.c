@@ -17,10 +17,10 @@ CUresult driver_leave(cudaError_t error) {
   return result_name((CUresult)error) ? (CUresult)error : CUDA_ERROR_INVALID_VALUE;
 }
 
-DRIVER(cuGetErrorName, (CUresult, code), (const char **, name)) {
+DRIVER_BEFORE_INIT(cuGetErrorName, (CUresult, code), (const char **, name)) {
   return API_RESULT(name, result_name(code)) ?: (*name ? cudaSuccess : cudaErrorInvalidValue);
 }
 
-DRIVER(cuGetErrorString, (CUresult, code), (const char **, text)) {
+DRIVER_BEFORE_INIT(cuGetErrorString, (CUresult, code), (const char **, text)) {
   return do_cuGetErrorName(code, text) ?: API_RESULT(text, cudaGetErrorString((cudaError_t)code));
 }

@@ -4,7 +4,7 @@
 #include "interp/sched/device.h"
 #include "runtime/driver/driver.h"
 
-DRIVER(cuKernelGetFunction, (CUfunction *, function), (CUkernel, kernel)) {
+DRIVER_IN_CONTEXT(cuKernelGetFunction, (CUfunction *, function), (CUkernel, kernel)) {
   return cudaGetFuncBySymbol(function, kernel);
 }
 
@@ -30,12 +30,6 @@ DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, blocks), (CUfunction
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared_bytes);
 }
 
-DRIVER(cuGraphKernelNodeSetAttribute, (CUgraphNode, node), (CUkernelNodeAttrID, id),
-       (const CUkernelNodeAttrValue *, value)) {
-  return cudaGraphKernelNodeSetAttribute(node, (cudaLaunchAttributeID)id,
-                                         (const cudaLaunchAttributeValue *)value);
-}
-
 DRIVER(cuFuncGetAttribute, (int *, value), (CUfunction_attribute, attribute),
        (CUfunction, function)) {
   struct cudaFuncAttributes all;
@@ -57,7 +51,9 @@ DRIVER(cuFuncGetAttribute, (int *, value), (CUfunction_attribute, attribute),
 
 DRIVER(cuKernelGetAttribute, (int *, value), (CUfunction_attribute, attribute), (CUkernel, kernel),
        (CUdevice, device)) {
-  return DRIVER_ON(device, do_cuFuncGetAttribute(value, attribute, (CUfunction)kernel));
+  if (!device_at(device)) return cudaErrorInvalidDevice;
+  return DRIVER_WITHIN(device_at(device)->primary,
+                       do_cuFuncGetAttribute(value, attribute, (CUfunction)kernel));
 }
 
 DRIVER_PTSZ(cuLaunchKernelEx, (const CUlaunchConfig *, given), (CUfunction, function),
@@ -70,10 +66,10 @@ DRIVER_PTSZ(cuLaunchKernelEx, (const CUlaunchConfig *, given), (CUfunction, func
                                       (cudaLaunchAttribute *)given->attrs,
                                       given->numAttrs};
   // A CUkernel runs in its stream's context, and a CUfunction is the same handle.
-  int device;
-  return cudaStreamGetDevice(given->hStream, &device)
-             ?: DRIVER_ON(device, DRIVER_LOCKED(launch_configured(&configuration, function,
-                                                                  arguments, extra)));
+  Context *context;
+  return driver_stream_context(given->hStream, &context)
+             ?: DRIVER_WITHIN(context, DRIVER_LOCKED(launch_configured(&configuration, function,
+                                                                       arguments, extra)));
 }
 
 DRIVER_PTSZ(cuLaunchKernel, (CUfunction, function), (unsigned, grid_x), (unsigned, grid_y),
@@ -82,24 +78,6 @@ DRIVER_PTSZ(cuLaunchKernel, (CUfunction, function), (unsigned, grid_x), (unsigne
   CUlaunchConfig configuration = {grid_x,  grid_y,       grid_z, block_x, block_y,
                                   block_z, shared_bytes, stream, nullptr, 0};
   return do_cuLaunchKernelEx(&configuration, function, arguments, extra);
-}
-
-DRIVER(cuGraphAddKernelNode, (CUgraphNode *, node), (CUgraph, graph),
-       (const CUgraphNode *, dependencies), (size_t, count),
-       (const CUDA_KERNEL_NODE_PARAMS *, given)) {
-  if (!given) return cudaErrorInvalidValue;
-  struct cudaKernelNodeParams parameters = {given->func ?: (void *)given->kern,
-                                            {given->gridDimX, given->gridDimY, given->gridDimZ},
-                                            {given->blockDimX, given->blockDimY, given->blockDimZ},
-                                            given->sharedMemBytes,
-                                            given->kernelParams,
-                                            given->extra};
-  int device = host_thread()->device;
-  cudaError_t error =
-      !given->func && given->ctx ? context_device(given->ctx, &device) : cudaSuccess;
-  return error
-             ?: DRIVER_ON(device,
-                          cudaGraphAddKernelNode(node, graph, dependencies, count, &parameters));
 }
 
 DRIVER_PTSZ(cuLaunchCooperativeKernel, (CUfunction, function), (unsigned, grid_x),
@@ -124,6 +102,16 @@ DRIVER(cuFuncSetCacheConfig, (CUfunction, function), (CUfunc_cache, preference))
 DRIVER(cuFuncGetParamInfo, (CUfunction, function), (size_t, index), (size_t *, offset),
        (size_t *, size)) {
   return cudaFuncGetParamInfo(function, index, offset, size);
+}
+
+DRIVER(cuKernelGetParamInfo, (CUkernel, kernel), (size_t, index), (size_t *, offset),
+       (size_t *, size)) {
+  return cudaFuncGetParamInfo(kernel, index, offset, size);
+}
+
+DRIVER(cuKernelSetCacheConfig, (CUkernel, kernel), (CUfunc_cache, preference), (CUdevice, device)) {
+  return device_at(device) ? do_cuFuncSetCacheConfig((CUfunction)kernel, preference)
+                           : cudaErrorInvalidDevice;
 }
 
 // The largest block that lets a multiprocessor hold the most threads.

@@ -2,23 +2,25 @@
 #include "runtime/driver/driver.h"
 #include "runtime/memory/allocation.h"
 
-DRIVER(cuMemAlloc, (CUdeviceptr *, pointer), (size_t, size)) {
+DRIVER_IN_CONTEXT(cuMemAlloc, (CUdeviceptr *, pointer), (size_t, size)) {
   return size ? cudaMalloc((void **)pointer, size) : cudaErrorInvalidValue;
 }
 
-DRIVER(cuMemAllocPitch, (CUdeviceptr *, pointer), (size_t *, pitch), (size_t, width),
-       (size_t, height), (unsigned, element_bytes)) {
+DRIVER_IN_CONTEXT(cuMemAllocPitch, (CUdeviceptr *, pointer), (size_t *, pitch), (size_t, width),
+                  (size_t, height), (unsigned, element_bytes)) {
   bool valid = width && height && (element_bytes == 4 || element_bytes == 8 || element_bytes == 16);
   return valid ? cudaMallocPitch((void **)pointer, pitch, width, height) : cudaErrorInvalidValue;
 }
 
-DRIVER(cuMemAllocManaged, (CUdeviceptr *, pointer), (size_t, size), (unsigned, flags)) {
+DRIVER_IN_CONTEXT(cuMemAllocManaged, (CUdeviceptr *, pointer), (size_t, size), (unsigned, flags)) {
   return size ? cudaMallocManaged((void **)pointer, size, flags) : cudaErrorInvalidValue;
 }
 
-DRIVER(cuMemAllocHost, (void **, pointer), (size_t, size)) { return cudaMallocHost(pointer, size); }
+DRIVER_IN_CONTEXT(cuMemAllocHost, (void **, pointer), (size_t, size)) {
+  return cudaMallocHost(pointer, size);
+}
 
-DRIVER(cuMemHostAlloc, (void **, pointer), (size_t, size), (unsigned, flags)) {
+DRIVER_IN_CONTEXT(cuMemHostAlloc, (void **, pointer), (size_t, size), (unsigned, flags)) {
   return cudaHostAlloc(pointer, size, flags);
 }
 
@@ -26,18 +28,18 @@ DRIVER(cuMemFree, (CUdeviceptr, pointer)) { return cudaFree((void *)pointer); }
 
 DRIVER(cuMemFreeHost, (void *, pointer)) { return cudaFreeHost(pointer); }
 
-DRIVER(cuMemGetInfo, (size_t *, available), (size_t *, total)) {
+DRIVER_IN_CONTEXT(cuMemGetInfo, (size_t *, available), (size_t *, total)) {
   return cudaMemGetInfo(available, total);
 }
 
-DRIVER(cuMemHostRegister, (void *, pointer), (size_t, size), (unsigned, flags)) {
+DRIVER_IN_CONTEXT(cuMemHostRegister, (void *, pointer), (size_t, size), (unsigned, flags)) {
   return cudaHostRegister(pointer, size, flags);
 }
 
 DRIVER(cuMemHostUnregister, (void *, pointer)) { return cudaHostUnregister(pointer); }
 
-DRIVER(cuMemHostGetDevicePointer, (CUdeviceptr *, on_device), (void *, on_host),
-       (unsigned, flags)) {
+DRIVER_IN_CONTEXT(cuMemHostGetDevicePointer, (CUdeviceptr *, on_device), (void *, on_host),
+                  (unsigned, flags)) {
   return cudaHostGetDevicePointer((void **)on_device, on_host, flags);
 }
 
@@ -57,6 +59,19 @@ DRIVER_PTSZ(cuMemPrefetchAsync, (CUdeviceptr, pointer), (size_t, size), (CUmemLo
 DRIVER(cuMemAdvise, (CUdeviceptr, pointer), (size_t, size), (CUmem_advise, advice),
        (CUmemLocation, location)) {
   return cudaMemAdvise((void *)pointer, size, (enum cudaMemoryAdvise)advice, location_of(location));
+}
+
+DRIVER(cuMemRangeGetAttribute, (void *, data), (size_t, data_size),
+       (CUmem_range_attribute, attribute), (CUdeviceptr, pointer), (size_t, size)) {
+  return cudaMemRangeGetAttribute(data, data_size, (enum cudaMemRangeAttribute)attribute,
+                                  (void *)pointer, size);
+}
+
+DRIVER(cuMemRangeGetAttributes, (void **, data), (size_t *, data_sizes),
+       (CUmem_range_attribute *, attributes), (size_t, count), (CUdeviceptr, pointer),
+       (size_t, size)) {
+  return cudaMemRangeGetAttributes(data, data_sizes, (enum cudaMemRangeAttribute *)attributes,
+                                   count, (void *)pointer, size);
 }
 
 DRIVER_PTSZ(cuMemAllocAsync, (CUdeviceptr *, pointer), (size_t, size), (CUstream, stream)) {
@@ -80,6 +95,24 @@ DRIVER(cuMemGetDefaultMemPool, (CUmemoryPool *, pool), (CUmemLocation *, locatio
        (CUmemAllocationType, type)) {
   return cudaMemGetDefaultMemPool(pool, (struct cudaMemLocation *)location,
                                   (enum cudaMemAllocationType)type);
+}
+
+DRIVER(cuDeviceGetMemPool, (CUmemoryPool *, pool), (CUdevice, device)) {
+  return cudaDeviceGetMemPool(pool, device);
+}
+
+DRIVER(cuDeviceSetMemPool, (CUdevice, device), (CUmemoryPool, pool)) {
+  return cudaDeviceSetMemPool(device, pool);
+}
+
+DRIVER(cuMemGetMemPool, (CUmemoryPool *, pool), (CUmemLocation *, location),
+       (CUmemAllocationType, type)) {
+  return cudaMemGetMemPool(pool, (Location *)location, (enum cudaMemAllocationType)type);
+}
+
+DRIVER(cuMemSetMemPool, (CUmemLocation *, location), (CUmemAllocationType, type),
+       (CUmemoryPool, pool)) {
+  return cudaMemSetMemPool((Location *)location, (enum cudaMemAllocationType)type, pool);
 }
 
 DRIVER(cuMemPoolCreate, (CUmemoryPool *, pool), (const CUmemPoolProps *, properties)) {
@@ -130,7 +163,8 @@ static cudaError_t get_attribute(void *value, CUpointer_attribute attribute, CUd
   unsigned *number = value;
   uint64_t *word = value;
   switch (attribute) {
-  case CU_POINTER_ATTRIBUTE_CONTEXT: return API_RESULT(word, (uint64_t)device_context(device));
+  case CU_POINTER_ATTRIBUTE_CONTEXT:
+    return API_RESULT(word, allocation ? (uint64_t)allocation->context : 0);
   case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return API_RESULT((int *)value, device);
   case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
     if (!allocation) return API_RESULT(number, 0);

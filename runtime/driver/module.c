@@ -1,4 +1,5 @@
-// The driver API: modules and libraries. A module is a library, so it serves every device.
+// The driver API: modules and libraries. A module is a library that ends with its context.
+#include "runtime/device/handle.h"
 #include "runtime/driver/driver.h"
 
 #include <stdlib.h>
@@ -8,12 +9,25 @@
   (CUjit_option *, compiler_options), (void **, compiler_values), (unsigned, compiler_count),      \
       (CUlibraryOption *, options), (void **, values), (unsigned, count)
 
-DRIVER(cuModuleLoad, (CUmodule *, module), (const char *, path)) {
-  return cudaLibraryLoadFromFile((Binary **)module, path, nullptr, nullptr, 0, nullptr, nullptr, 0);
+static cudaError_t load_file(Binary **library, const char *path) {
+  return cudaLibraryLoadFromFile(library, path, nullptr, nullptr, 0, nullptr, nullptr, 0);
 }
 
-DRIVER(cuModuleLoadData, (CUmodule *, module), (const void *, image)) {
-  return cudaLibraryLoadData((Binary **)module, image, nullptr, nullptr, 0, nullptr, nullptr, 0);
+static cudaError_t load_image(Binary **library, const void *image) {
+  return cudaLibraryLoadData(library, image, nullptr, nullptr, 0, nullptr, nullptr, 0);
+}
+
+static cudaError_t give_to_context(CUmodule module) {
+  handle_add(module, HANDLE_LIBRARY, device_current()->index);
+  return cudaSuccess;
+}
+
+DRIVER_IN_CONTEXT(cuModuleLoad, (CUmodule *, module), (const char *, path)) {
+  return load_file((Binary **)module, path) ?: DRIVER_LOCKED(give_to_context(*module));
+}
+
+DRIVER_IN_CONTEXT(cuModuleLoadData, (CUmodule *, module), (const void *, image)) {
+  return load_image((Binary **)module, image) ?: DRIVER_LOCKED(give_to_context(*module));
 }
 
 // Programs print the compiler's logs, so those must be empty texts.
@@ -29,12 +43,12 @@ static cudaError_t clear_logs(unsigned count, const CUjit_option *options, void 
   return cudaSuccess;
 }
 
-DRIVER(cuModuleLoadDataEx, (CUmodule *, module), (const void *, image), (unsigned, count),
-       (CUjit_option *, options), (void **, values)) {
+DRIVER_IN_CONTEXT(cuModuleLoadDataEx, (CUmodule *, module), (const void *, image),
+                  (unsigned, count), (CUjit_option *, options), (void **, values)) {
   return clear_logs(count, options, values) ?: do_cuModuleLoadData(module, image);
 }
 
-DRIVER(cuModuleLoadFatBinary, (CUmodule *, module), (const void *, image)) {
+DRIVER_IN_CONTEXT(cuModuleLoadFatBinary, (CUmodule *, module), (const void *, image)) {
   return do_cuModuleLoadData(module, image);
 }
 
@@ -44,9 +58,27 @@ DRIVER(cuModuleGetFunction, (CUfunction *, function), (CUmodule, module), (const
   return cudaLibraryGetKernel((KernelSymbol **)function, (Binary *)module, name);
 }
 
+DRIVER(cuModuleGetFunctionCount, (unsigned *, count), (CUmodule, module)) {
+  return cudaLibraryGetKernelCount(count, (Binary *)module);
+}
+
+DRIVER(cuModuleEnumerateFunctions, (CUfunction *, functions), (unsigned, count),
+       (CUmodule, module)) {
+  return cudaLibraryEnumerateKernels((KernelSymbol **)functions, count, (Binary *)module);
+}
+
+// The module of a library belongs to no context, and stands for its part in the current one.
+static cudaError_t find_context(CUmodule module, Context **context) {
+  return API_RESULT(context, handle_owner(module) ?: host_thread()->context);
+}
+
 DRIVER(cuModuleGetGlobal, (CUdeviceptr *, pointer), (size_t *, size), (CUmodule, module),
        (const char *, name)) {
-  return cudaLibraryGetGlobal((void **)pointer, size, (Binary *)module, name);
+  Context *owner = nullptr;
+  cudaError_t error = DRIVER_LOCKED(find_context(module, &owner));
+  return error
+             ?: DRIVER_WITHIN(owner,
+                              cudaLibraryGetGlobal((void **)pointer, size, (Binary *)module, name));
 }
 
 DRIVER(cuModuleGetLoadingMode, (CUmoduleLoadingMode *, mode)) {
@@ -55,18 +87,17 @@ DRIVER(cuModuleGetLoadingMode, (CUmoduleLoadingMode *, mode)) {
 }
 
 DRIVER(cuLibraryLoadData, (CUlibrary *, library), (const void *, image), LOAD_OPTIONS) {
-  return do_cuModuleLoadDataEx((CUmodule *)library, image, compiler_count, compiler_options,
-                               compiler_values);
+  return clear_logs(compiler_count, compiler_options, compiler_values)
+             ?: load_image(library, image);
 }
 
 DRIVER(cuLibraryLoadFromFile, (CUlibrary *, library), (const char *, path), LOAD_OPTIONS) {
-  return clear_logs(compiler_count, compiler_options, compiler_values)
-             ?: do_cuModuleLoad((CUmodule *)library, path);
+  return clear_logs(compiler_count, compiler_options, compiler_values) ?: load_file(library, path);
 }
 
 DRIVER(cuLibraryUnload, (CUlibrary, library)) { return cudaLibraryUnload(library); }
 
-DRIVER(cuLibraryGetModule, (CUmodule *, module), (CUlibrary, library)) {
+DRIVER_IN_CONTEXT(cuLibraryGetModule, (CUmodule *, module), (CUlibrary, library)) {
   return cudaLibraryGetKernelCount(&(unsigned){}, library) ?: API_RESULT(module, (CUmodule)library);
 }
 
@@ -74,8 +105,16 @@ DRIVER(cuLibraryGetKernel, (CUkernel *, kernel), (CUlibrary, library), (const ch
   return cudaLibraryGetKernel(kernel, library, name);
 }
 
-DRIVER(cuLibraryGetGlobal, (CUdeviceptr *, pointer), (size_t *, size), (CUlibrary, library),
-       (const char *, name)) {
+DRIVER(cuLibraryGetKernelCount, (unsigned *, count), (CUlibrary, library)) {
+  return cudaLibraryGetKernelCount(count, library);
+}
+
+DRIVER(cuLibraryEnumerateKernels, (CUkernel *, kernels), (unsigned, count), (CUlibrary, library)) {
+  return cudaLibraryEnumerateKernels(kernels, count, library);
+}
+
+DRIVER_IN_CONTEXT(cuLibraryGetGlobal, (CUdeviceptr *, pointer), (size_t *, size),
+                  (CUlibrary, library), (const char *, name)) {
   return cudaLibraryGetGlobal((void **)pointer, size, library, name);
 }
 

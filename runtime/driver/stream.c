@@ -1,11 +1,12 @@
-// The driver API: streams, events, and capturing and launching graphs.
+// The driver API: streams, events and capture.
 #include "runtime/driver/driver.h"
 
-DRIVER(cuStreamCreate, (CUstream *, stream), (unsigned, flags)) {
+DRIVER_IN_CONTEXT(cuStreamCreate, (CUstream *, stream), (unsigned, flags)) {
   return cudaStreamCreateWithFlags(stream, flags);
 }
 
-DRIVER(cuStreamCreateWithPriority, (CUstream *, stream), (unsigned, flags), (int, priority)) {
+DRIVER_IN_CONTEXT(cuStreamCreateWithPriority, (CUstream *, stream), (unsigned, flags),
+                  (int, priority)) {
   return cudaStreamCreateWithPriority(stream, flags, priority);
 }
 
@@ -48,7 +49,7 @@ DRIVER_PTSZ(cuLaunchHostFunc, (CUstream, stream), (CUhostFn, function), (void *,
   return cudaLaunchHostFunc(stream, function, data);
 }
 
-DRIVER(cuEventCreate, (CUevent *, event), (unsigned, flags)) {
+DRIVER_IN_CONTEXT(cuEventCreate, (CUevent *, event), (unsigned, flags)) {
   return cudaEventCreateWithFlags(event, flags);
 }
 
@@ -67,8 +68,7 @@ DRIVER(cuEventElapsedTime, (float *, milliseconds), (CUevent, start), (CUevent, 
 }
 
 DRIVER_PTSZ(cuStreamGetCtx, (CUstream, stream), (CUcontext *, context)) {
-  int device;
-  return cudaStreamGetDevice(stream, &device) ?: API_RESULT(context, device_context(device));
+  return driver_stream_context(stream, context);
 }
 
 DRIVER_PTSZ(cuStreamGetCtx_v2, (CUstream, stream), (CUcontext *, context), (CUgreenCtx *, green)) {
@@ -88,19 +88,49 @@ DRIVER_PTSZ(cuStreamEndCapture, (CUstream, stream), (CUgraph *, graph)) {
   return cudaStreamEndCapture(stream, graph);
 }
 
-DRIVER(cuGraphCreate, (CUgraph *, graph), (unsigned, flags)) {
-  return cudaGraphCreate(graph, flags);
+DRIVER_PTSZ(cuStreamBeginCaptureToGraph, (CUstream, stream), (CUgraph, graph),
+            (const CUgraphNode *, dependencies), (const CUgraphEdgeData *, edges), (size_t, count),
+            (CUstreamCaptureMode, mode)) {
+  return cudaStreamBeginCaptureToGraph(stream, graph, dependencies,
+                                       (const cudaGraphEdgeData *)edges, count,
+                                       (enum cudaStreamCaptureMode)mode);
 }
 
-DRIVER(cuGraphDestroy, (CUgraph, graph)) { return cudaGraphDestroy(graph); }
-
-DRIVER(cuGraphInstantiateWithFlags, (CUgraphExec *, exec), (CUgraph, graph),
-       (unsigned long long, flags)) {
-  return cudaGraphInstantiate(exec, graph, flags);
+DRIVER(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *, mode)) {
+  return cudaThreadExchangeStreamCaptureMode((enum cudaStreamCaptureMode *)mode);
 }
 
-DRIVER_PTSZ(cuGraphLaunch, (CUgraphExec, exec), (CUstream, stream)) {
-  return cudaGraphLaunch(exec, stream);
+DRIVER_PTSZ(cuStreamGetCaptureInfo, (CUstream, stream), (CUstreamCaptureStatus *, status),
+            (cuuint64_t *, id), (CUgraph *, graph), (const CUgraphNode **, dependencies),
+            (const CUgraphEdgeData **, edges), (size_t *, count)) {
+  return cudaStreamGetCaptureInfo(stream, (enum cudaStreamCaptureStatus *)status,
+                                  (unsigned long long *)id, graph, dependencies,
+                                  (const cudaGraphEdgeData **)edges, count);
 }
 
-DRIVER(cuGraphExecDestroy, (CUgraphExec, exec)) { return cudaGraphExecDestroy(exec); }
+DRIVER_PTSZ(cuStreamUpdateCaptureDependencies, (CUstream, stream), (CUgraphNode *, dependencies),
+            (const CUgraphEdgeData *, edges), (size_t, count), (unsigned, flags)) {
+  return cudaStreamUpdateCaptureDependencies(stream, dependencies, (const cudaGraphEdgeData *)edges,
+                                             count, flags);
+}
+
+DRIVER_PTSZ(cuStreamAttachMemAsync, (CUstream, stream), (CUdeviceptr, pointer), (size_t, size),
+            (unsigned, flags)) {
+  return cudaStreamAttachMemAsync(stream, (void *)pointer, size, flags);
+}
+
+DRIVER_PTSZ(cuStreamGetAttribute, (CUstream, stream), (CUstreamAttrID, id),
+            (CUstreamAttrValue *, value)) {
+  return cudaStreamGetAttribute(stream, (cudaLaunchAttributeID)id,
+                                (cudaLaunchAttributeValue *)value);
+}
+
+DRIVER_PTSZ(cuStreamSetAttribute, (CUstream, stream), (CUstreamAttrID, id),
+            (const CUstreamAttrValue *, value)) {
+  return cudaStreamSetAttribute(stream, (cudaLaunchAttributeID)id,
+                                (const cudaLaunchAttributeValue *)value);
+}
+
+DRIVER_PTSZ(cuStreamCopyAttributes, (CUstream, to), (CUstream, from)) {
+  return cudaStreamCopyAttributes(to, from);
+}

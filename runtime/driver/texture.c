@@ -23,14 +23,14 @@ static ChannelFormat channel_format(CUarray_format format, unsigned channels) {
                          channels > 3 ? bits : 0, known[format].kind};
 }
 
-DRIVER(cuArray3DCreate, (CUarray *, array), (const CUDA_ARRAY3D_DESCRIPTOR *, given)) {
+DRIVER_IN_CONTEXT(cuArray3DCreate, (CUarray *, array), (const CUDA_ARRAY3D_DESCRIPTOR *, given)) {
   if (!given) return cudaErrorInvalidValue;
   ChannelFormat format = channel_format(given->Format, given->NumChannels);
   return cudaMalloc3DArray((Array **)array, &format,
                            (Extent){given->Width, given->Height, given->Depth}, given->Flags);
 }
 
-DRIVER(cuArrayCreate, (CUarray *, array), (const CUDA_ARRAY_DESCRIPTOR *, given)) {
+DRIVER_IN_CONTEXT(cuArrayCreate, (CUarray *, array), (const CUDA_ARRAY_DESCRIPTOR *, given)) {
   if (!given) return cudaErrorInvalidValue;
   ChannelFormat format = channel_format(given->Format, given->NumChannels);
   return cudaMallocArray((Array **)array, &format, given->Width, given->Height, 0);
@@ -70,8 +70,9 @@ static cudaError_t convert_resource(const CUDA_RESOURCE_DESC *given,
   }
 }
 
-DRIVER(cuTexObjectCreate, (CUtexObject *, handle), (const CUDA_RESOURCE_DESC *, given_resource),
-       (const CUDA_TEXTURE_DESC *, given), (const CUDA_RESOURCE_VIEW_DESC *, view)) {
+DRIVER_IN_CONTEXT(cuTexObjectCreate, (CUtexObject *, handle),
+                  (const CUDA_RESOURCE_DESC *, given_resource), (const CUDA_TEXTURE_DESC *, given),
+                  (const CUDA_RESOURCE_VIEW_DESC *, view)) {
   struct cudaResourceDesc resource;
   ChannelFormat format;
   cudaError_t error =
@@ -96,7 +97,8 @@ DRIVER(cuTexObjectCreate, (CUtexObject *, handle), (const CUDA_RESOURCE_DESC *, 
                                  (const struct cudaResourceViewDesc *)view);
 }
 
-DRIVER(cuSurfObjectCreate, (CUsurfObject *, handle), (const CUDA_RESOURCE_DESC *, given)) {
+DRIVER_IN_CONTEXT(cuSurfObjectCreate, (CUsurfObject *, handle),
+                  (const CUDA_RESOURCE_DESC *, given)) {
   struct cudaResourceDesc resource;
   return convert_resource(given, &resource, &(ChannelFormat){})
              ?: cudaCreateSurfaceObject(handle, &resource);

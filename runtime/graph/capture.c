@@ -170,24 +170,24 @@ cudaError_t capture_invalidate(Capture *capture) {
   return fail(capture, cudaErrorStreamCaptureUnsupported);
 }
 
-// A capture on one of the device's streams, or of its blocking streams.
-static Capture *capture_on_device(const Device *device, bool blocking_only) {
+// A capture on one of the context's streams, or of its blocking streams.
+static Capture *capture_in_context(const Context *context, bool blocking_only) {
   for (size_t i = 0; i < arrlenu(captures); i++)
     for (size_t k = 0; k < arrlenu(captures[i]->streams); k++) {
       const Stream *stream = captures[i]->streams[k];
-      if (stream->device == device && !(blocking_only && (stream->flags & cudaStreamNonBlocking)))
+      if (stream->context == context && !(blocking_only && (stream->flags & cudaStreamNonBlocking)))
         return captures[i];
     }
   return nullptr;
 }
 
 bool capture_blocks_legacy(const Stream *stream) {
-  return !stream->id && capture_on_device(stream->device, true);
+  return !stream->id && capture_in_context(stream->context, true);
 }
 
 cudaError_t capture_check_stream(const Stream *stream) {
   if (capture_blocks_legacy(stream))
-    return fail(capture_on_device(stream->device, true), cudaErrorStreamCaptureImplicit);
+    return fail(capture_in_context(stream->context, true), cudaErrorStreamCaptureImplicit);
   bool invalidated = stream->capture && stream->capture->invalidated;
   return invalidated ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
 }
@@ -207,7 +207,7 @@ cudaError_t capture_check_unsafe_call(void) {
   return error;
 }
 
-cudaError_t capture_check_device(const Device *device) {
-  Capture *capture = capture_on_device(device, false);
+cudaError_t capture_check_context(const Context *context) {
+  Capture *capture = capture_in_context(context, false);
   return capture ? capture_invalidate(capture) : cudaSuccess;
 }

@@ -38,8 +38,9 @@ cudaError_t capture_invalidate(Capture *capture);
 
 // Whether using this legacy stream would depend on a stream that is capturing.
 bool capture_blocks_legacy(const Stream *stream);
-// These return the error for using a stream, for a call such as cudaMalloc that a graph cannot
-// replay, and for waiting for a whole device. An error invalidates the captures concerned.
+// These return the error for using a stream, for a call that a graph cannot replay (cudaMalloc,
+// or a wait for an event or a stream), and for waiting for a whole context. An error invalidates
+// the captures concerned.
 cudaError_t capture_check_stream(const Stream *stream);
 cudaError_t capture_check_unsafe_call(void);
-cudaError_t capture_check_device(const Device *device);
+cudaError_t capture_check_context(const Context *context);

@@ -154,6 +154,29 @@ bool graph_has_nodes(const Graph *graph, Node *const *nodes, size_t count) {
   return good == count;
 }
 
+enum cudaGraphNodeType node_type(const Node *node) {
+  enum cudaGraphNodeType type = operation_type(&node->operation);
+  return type == ROUTINE_NODE_TYPE ? cudaGraphNodeTypeKernel : type;
+}
+
+static bool edge_is_valid(const cudaGraphEdgeData *edge, bool from_kernel, bool to_kernel) {
+  if (edge->to_port ||
+      memcmp(edge->reserved, (cudaGraphEdgeData){}.reserved, sizeof edge->reserved) != 0)
+    return false;
+  bool is_early = from_kernel && edge->from_port == cudaGraphKernelNodePortLaunchCompletion;
+  if (edge->type == cudaGraphDependencyTypeDefault) return is_early || !edge->from_port;
+  return edge->type == cudaGraphDependencyTypeProgrammatic && from_kernel && to_kernel &&
+         (is_early || edge->from_port == cudaGraphKernelNodePortProgrammatic);
+}
+
+bool edges_are_valid(const cudaGraphEdgeData *edges, Node *const *from, size_t count,
+                     bool to_kernel) {
+  for (size_t i = 0; edges && i < count; i++)
+    if (!edge_is_valid(&edges[i], node_type(from[i]) == cudaGraphNodeTypeKernel, to_kernel))
+      return false;
+  return true;
+}
+
 // Ids grow in the order of creation, which a clone keeps. Nodes that were added to it come last.
 static int compare_original(const void *id, const void *element) {
   uint64_t wanted = *(const uint64_t *)id, original = (*(Node *const *)element)->original;

@@ -46,6 +46,12 @@ void graph_destroy(Graph *graph);
 
 // Whether these are distinct nodes of the graph.
 bool graph_has_nodes(const Graph *graph, Node *const *nodes, size_t count);
+// Whether the data, which may be null, suits edges from each of these nodes to one that is a kernel
+// or is not.
+bool edges_are_valid(const cudaGraphEdgeData *edges, Node *const *from, size_t count,
+                     bool to_kernel);
+// As the program sees it, to which a host library's call is a kernel.
+enum cudaGraphNodeType node_type(const Node *node);
 // Takes over the operation.
 Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependencies, size_t count);
 void graph_remove(Node *node);

@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
 #include "runtime/stream/condition.h"
+#include "runtime/stream/limits.h"
 
 typedef struct ConditionReset {
   Work work;
@@ -205,11 +206,22 @@ static void hold_user_objects(const Graph *graph, Work **end, const Unfolding *u
   chain(end, hold, unfolding);
 }
 
+static void note_issue(const Graph *graph) {
+  for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
+    const Operation *operation = &graph->nodes[i]->operation;
+    if (!graph->nodes[i]->disabled) limits_note_issue(operation);
+    size_t count;
+    Graph *const *inner = operation_graphs(operation, &count);
+    for (size_t k = 0; k < count; k++) note_issue(inner[k]);
+  }
+}
+
 cudaError_t graph_exec_launch(GraphExec *exec, Stream *stream) {
   const Graph *graph = exec->graph;
   if (graph_contains(graph, MEMORY_NODE_TYPES) &&
       !track_memory(graph, exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch))
     return cudaErrorInvalidValue;
+  note_issue(graph);
   Unfolding unfolding = {.stream = stream->id};
   Work *end = unfold(graph, stream_mark(stream, exec->last_launch), &unfolding);
   hold_user_objects(graph, &end, &unfolding);

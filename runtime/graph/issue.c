@@ -9,11 +9,13 @@ cudaError_t stream_use(cudaStream_t handle, Stream **stream) {
 }
 
 cudaError_t stream_enqueue(Stream *stream, Operation *operation) {
-  if (operation_type(operation) == cudaGraphNodeTypeKernel && operation->device != stream->device) {
+  if (operation_type(operation) == cudaGraphNodeTypeKernel &&
+      operation->context != stream->context) {
     operation_clear(operation);
     return cudaErrorInvalidResourceHandle;
   }
   operation->device = stream->device;
+  operation->context = stream->context;
   if (stream->capture)
     capture_add(stream, operation);
   else
@@ -37,7 +39,7 @@ cudaError_t event_record(Event *event, cudaStream_t handle) {
   Stream *stream;
   cudaError_t error = stream_use(handle, &stream);
   if (error) return error;
-  if (!handle_is(event, HANDLE_EVENT) || event->device != stream->device)
+  if (!handle_is(event, HANDLE_EVENT) || event->context != stream->context)
     return cudaErrorInvalidResourceHandle;
   if (stream->capture)
     capture_record_event(stream, event);

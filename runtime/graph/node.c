@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
+#include "runtime/device/properties.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/graph/graph_exec.h"
 #include "runtime/stream/condition.h"
@@ -18,10 +19,20 @@ static cudaError_t prepare_kernel(Operation *operation,
   return launch_prepare(operation, call, given->sharedMemBytes, given->kernelParams, given->extra);
 }
 
+static cudaError_t prepare_copy(Copy *copy, const struct cudaMemcpyNodeParams *given) {
+  const CopyParameters *box = &given->copyParams;
+  size_t most = COMMON_PROPERTIES.memPitch;
+  bool has_rows = box->extent.height > 1 || box->extent.depth > 1;
+  if (given->flags || (has_rows && (box->srcPtr.pitch > most || box->dstPtr.pitch > most)))
+    return cudaErrorInvalidValue;
+  return copy_prepare(copy, box);
+}
+
 static cudaError_t prepare_fill(Fill *fill, const struct cudaMemsetParamsV2 *given) {
   unsigned element = given->elementSize;
   Extent size = {0, given->height, 1};
-  if ((element != 1 && element != 2 && element != 4) || ckd_mul(&size.width, given->width, element))
+  if ((element != 1 && element != 2 && element != 4) ||
+      ckd_mul(&size.width, given->width, element) || extent_is_empty(size))
     return cudaErrorInvalidValue;
   struct cudaPitchedPtr to = {given->dst, given->pitch, size.width, size.height};
   return fill_prepare(fill, to, size, given->value, element);
@@ -31,6 +42,7 @@ static cudaError_t prepare_child(Operation *operation, const Graph *parent,
                                  const struct cudaChildGraphNodeParams *given) {
   if (!handle_is(given->graph, HANDLE_GRAPH) || given->graph == parent)
     return cudaErrorInvalidValue;
+  if ((unsigned)given->ownership > cudaGraphChildGraphOwnershipMove) return cudaErrorInvalidValue;
   bool moves = given->ownership == cudaGraphChildGraphOwnershipMove;
   if (moves && given->graph->is_owned) return cudaErrorInvalidValue;
   if (!moves && graph_contains(given->graph, UNCLONABLE_NODE_TYPES)) return cudaErrorNotSupported;
@@ -54,6 +66,10 @@ static cudaError_t prepare_allocation(Operation *operation,
   if (given->poolProps.handleTypes || accesses > (size_t)device_count() ||
       (accesses && !given->accessDescs))
     return cudaErrorInvalidValue;
+  for (size_t i = 0; i < accesses; i++) {
+    Location user = given->accessDescs[i].location;
+    if (user.type != cudaMemLocationTypeDevice || !device_at(user.id)) return cudaErrorInvalidValue;
+  }
   operation->allocation = allocation_create(ALLOCATION_GRAPH, device, given->bytesize, nullptr);
   if (!operation->allocation) return cudaErrorMemoryAllocation;
   given->dptr = allocation_pointer(operation->allocation);
@@ -93,7 +109,9 @@ static const OperationKind *const KINDS[] = {
 };
 
 cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *parameters) {
-  if (!parameters) return cudaErrorInvalidValue;
+  const int *reserved = parameters->reserved0;
+  if (reserved[0] || reserved[1] || reserved[2] || parameters->reserved2)
+    return cudaErrorInvalidValue;
   bool is_memory =
       parameters->type == cudaGraphNodeTypeMemAlloc || parameters->type == cudaGraphNodeTypeMemFree;
   if (is_memory && graph->is_owned) return cudaErrorNotSupported;
@@ -102,8 +120,7 @@ cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *par
   switch (parameters->type) {
   case cudaGraphNodeTypeEmpty: return cudaSuccess;
   case cudaGraphNodeTypeKernel: return prepare_kernel(operation, &parameters->kernel);
-  case cudaGraphNodeTypeMemcpy:
-    return copy_prepare(&operation->copy, &parameters->memcpy.copyParams);
+  case cudaGraphNodeTypeMemcpy: return prepare_copy(&operation->copy, &parameters->memcpy);
   case cudaGraphNodeTypeMemset: return prepare_fill(&operation->fill, &parameters->memset);
   case cudaGraphNodeTypeHost:
     operation->host =
@@ -133,7 +150,6 @@ static bool instance_can_become(const Operation *was, const Operation *is) {
   if (operation_type(is) == cudaGraphNodeTypeMemcpy &&
       !(is_one_run(&was->copy) && is_one_run(&is->copy)))
     return false;
-  if (operation_type(is) == cudaGraphNodeTypeMemset && extent_is_empty(is->fill.size)) return false;
   return graph_exec_can_change(was, is);
 }
 

@@ -11,7 +11,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Allocation all = {.previous = &all, .next = &all};
-// The owner of what cudaDeviceReset freed, which destructors often free again.
+// The owner of what the end of a context freed, which destructors often free again.
 static char freed_by_reset;
 
 static bool is_mapped(AllocationKind kind) {
@@ -30,9 +30,18 @@ static void update_access(Allocation *allocation) {
   __atomic_store_n(&allocation->object->devices, devices, __ATOMIC_RELAXED);
 }
 
+// A managed variable is the program's own storage, and all devices share it. What the
+// stream-ordered allocator gave, or the program mapped, belongs to no context either.
+static bool has_context(const Allocation *allocation) {
+  if (allocation->kind == ALLOCATION_VARIABLE) return allocation->object->kind != OBJECT_MANAGED;
+  return !allocation->pool && allocation->kind != ALLOCATION_GRAPH &&
+         allocation->kind != ALLOCATION_VIRTUAL;
+}
+
 static Allocation *add_record(AllocationKind kind, Device *device, Object *object, Pool *pool) {
   Allocation *allocation = allocate_zeroed(1, sizeof *allocation);
   *allocation = (Allocation){.object = object, .kind = kind, .device = device, .pool = pool};
+  if (has_context(allocation)) allocation->context = context_on(device);
   allocation->references = 1;
   object->owner = allocation;
   update_access(allocation);
@@ -255,26 +264,30 @@ static Allocation **live_allocations(const Device *device) {
   return found;
 }
 
-// A managed variable is the program's own storage, and all devices share it. What the
-// stream-ordered allocator gave, or the program mapped, belongs to no context.
-static bool outlives_reset(const Allocation *allocation) {
-  if (allocation->kind == ALLOCATION_VARIABLE) return allocation->object->kind == OBJECT_MANAGED;
-  return allocation->pool || allocation->kind == ALLOCATION_GRAPH ||
-         allocation->kind == ALLOCATION_VIRTUAL;
-}
-
-void allocations_free_device(Device *device) {
-  HostStack stack;
-  host_stack_capture(&stack);
+// Frees what one context holds on the device, or with no context the device's variables.
+static void free_for_reset(const Device *device, const Context *context, const HostStack *stack) {
   Allocation **live = live_allocations(device);
   for (size_t i = 0; i < arrlenu(live); i++) {
-    if (!outlives_reset(live[i])) {
+    const Context *owner = live[i]->kind == ALLOCATION_VARIABLE ? nullptr : live[i]->context;
+    if (live[i]->context && owner == context) {
       live[i]->object->owner = &freed_by_reset;
-      allocation_free(live[i], &stack);
+      allocation_free(live[i], stack);
     }
     allocation_release(live[i]);
   }
   arrfree(live);
+}
+
+void allocations_free_context(const Context *context) {
+  HostStack stack;
+  host_stack_capture(&stack);
+  free_for_reset(context->device, context, &stack);
+}
+
+void allocations_free_device(const Device *device) {
+  HostStack stack;
+  host_stack_capture(&stack);
+  free_for_reset(device, nullptr, &stack);
   Object **heap = heap_take_all((unsigned)device->index);
   for (size_t i = 0; i < arrlenu(heap); i++) {
     heap[i]->freed_at = stack;
@@ -284,10 +297,10 @@ void allocations_free_device(Device *device) {
   arrfree(heap);
 }
 
-void allocations_excuse_leaks(Device *device) {
+void allocations_excuse_leaks(const Context *context) {
   pthread_mutex_lock(&lock);
   for (Allocation *each = all.next; each != &all; each = each->next)
-    if (each->device == device && !outlives_reset(each)) each->may_leak = true;
+    if (each->context == context) each->may_leak = true;
   pthread_mutex_unlock(&lock);
 }
 

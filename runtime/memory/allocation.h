@@ -1,7 +1,7 @@
 // The memory that the host allocates or registers. All functions are thread-safe.
 #pragma once
 
-#include "runtime/device/device.h"
+#include "runtime/device/context.h"
 
 typedef enum AllocationKind : uint8_t {
   ALLOCATION_DEVICE,
@@ -37,6 +37,7 @@ struct Allocation {
   Object *object;
   AllocationKind kind;
   Device *device;
+  Context *context; // null if it belongs to none, and so outlives them all
   Pool *pool;
   unsigned flags;
   // In the order of the host's calls; so also of graph memory that is not yet allocated.
@@ -83,9 +84,12 @@ Allocation *allocation_to_free(const void *pointer, unsigned kinds);
 
 // Applies a change in the access that a device or its pools grant.
 void allocations_update_access(Device *device);
-void allocations_free_device(Device *device);
-// What the device holds now will not be reported.
-void allocations_excuse_leaks(Device *device);
+// All but its variables, which go with their module or their device.
+void allocations_free_context(const Context *context);
+// What the device's contexts share: its variables and its heap.
+void allocations_free_device(const Device *device);
+// What the context holds now will not be reported.
+void allocations_excuse_leaks(const Context *context);
 void allocations_report_leaks(void);
 
 static inline void *allocation_pointer(const Allocation *allocation) {

@@ -297,6 +297,16 @@ KernelInstance *kernel_instance(KernelSymbol *symbol, const Device *device) {
 
 size_t kernel_constant_bytes(const KernelSymbol *symbol) { return symbol->binary->constant_bytes; }
 
+Kernel **kernels_launched_in(const Context *context) {
+  Kernel **found = nullptr;
+  for (size_t i = 0; i < arrlenu(binaries); i++)
+    for (size_t k = 0; k < arrlenu(binaries[i]->kernels); k++) {
+      const KernelInstance *instance = &binaries[i]->kernels[k]->instances[context->device->index];
+      if (instance->kernel && instance->launched_in == context->id) arrput(found, instance->kernel);
+    }
+  return found;
+}
+
 cudaError_t variable_find(const void *shadow, const Device *device, char **address, size_t *size) {
   const VariableSymbol *symbol = hmget(variables, shadow);
   if (!symbol) return cudaErrorInvalidSymbol;

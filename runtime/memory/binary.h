@@ -2,7 +2,7 @@
 // addresses or names. The caller holds the API lock.
 #pragma once
 
-#include "runtime/device/device.h"
+#include "runtime/device/context.h"
 
 // A binary's code and variables on one device. It lives on after the binary is unloaded, while any
 // launch or graph holds it. These two are thread-safe.
@@ -17,6 +17,7 @@ typedef struct KernelInstance {
   uint32_t static_shared_bytes;
   int max_dynamic_shared_bytes, shared_carveout;
   unsigned set_as_function; // a bit for each attribute that cudaFuncSetAttribute has set
+  uint64_t launched_in;     // the id of the context that last did so, or 0
 } KernelInstance;
 
 // With default attributes, for a block that may have this much shared memory in all. It has no
@@ -55,6 +56,8 @@ KernelSymbol *kernel_symbol_find(const void *function);
 // Loads its module on first use. Null if the module lacks it.
 KernelInstance *kernel_instance(KernelSymbol *symbol, const Device *device);
 size_t kernel_constant_bytes(const KernelSymbol *symbol);
+// An stb_ds array, for the caller to free.
+Kernel **kernels_launched_in(const Context *context);
 
 cudaError_t variable_find(const void *shadow, const Device *device, char **address, size_t *size);
 

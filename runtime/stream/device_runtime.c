@@ -76,7 +76,10 @@ static cudaError_t give_word(const LaneCall *call, uint64_t value) {
 
 static Operation begin(const LaneCall *call, const OperationKind *kind) {
   const Operation *parent = &task_of(call)->operation;
-  return (Operation){.kind = kind, .device = parent->device, .issued_at = parent->issued_at};
+  return (Operation){.kind = kind,
+                     .device = parent->device,
+                     .context = parent->context,
+                     .issued_at = parent->issued_at};
 }
 
 static bool was_created(const LaneCall *call, uint64_t handle) {
@@ -294,7 +297,7 @@ static uint64_t get_device(const LaneCall *call) {
 static uint64_t get_device_count(const LaneCall *call) { return give_int(call, device_count()); }
 static uint64_t get_version(const LaneCall *call) { return give_int(call, CUDART_VERSION); }
 static uint64_t get_cache_preference(const LaneCall *call) {
-  return give_int(call, task_of(call)->operation.device->cache_preference);
+  return give_int(call, task_of(call)->operation.context->cache_preference);
 }
 static uint64_t get_bank_width(const LaneCall *call) {
   return give_int(call, cudaSharedMemBankSizeFourByte);
@@ -302,7 +305,7 @@ static uint64_t get_bank_width(const LaneCall *call) {
 
 static uint64_t get_limit(const LaneCall *call) {
   if (call->arguments[1] >= LIMIT_COUNT) return cudaErrorUnsupportedLimit;
-  return give_word(call, device_limit(task_of(call)->operation.device, call->arguments[1]));
+  return give_word(call, context_limit(task_of(call)->operation.context, call->arguments[1]));
 }
 
 static uint64_t get_attribute(const LaneCall *call) {

@@ -125,14 +125,18 @@ static bool may_reach_host(const Op *op) {
          (op->access.order != ORDER_PLAIN && op->access.scope == SCOPE_SYSTEM);
 }
 
-static bool may_signal_host(const Operation *operation) {
-  const Program *program = kernel_program(operation->kernel.kernel, DECODE_PLAIN);
+bool launch_may_run(Kernel *kernel, bool (*is_wanted)(const Op *)) {
+  const Program *program = kernel_program(kernel, DECODE_PLAIN);
   for (size_t i = 0; i < program->function_count; i++) {
     const Op *ops = program->functions[i] ? program->functions[i]->ops : nullptr;
     for (size_t k = 0; k < arrlenu(ops); k++)
-      if (may_reach_host(&ops[k])) return true;
+      if (is_wanted(&ops[k])) return true;
   }
   return false;
+}
+
+static bool may_signal_host(const Operation *operation) {
+  return launch_may_run(operation->kernel.kernel, may_reach_host);
 }
 
 static cudaError_t fault_error(Fault fault) {
@@ -173,7 +177,7 @@ static void launch_finished(Launch *launch) {
 
 static void run_kernel(Task *task) {
   const KernelCall *call = &task->operation.kernel;
-  const Device *device = task->operation.device;
+  const Context *context = task->operation.context;
   if (!task_is_live(task)) {
     end_task(task);
     return;
@@ -184,10 +188,10 @@ static void run_kernel(Task *task) {
                           .dynamic_shared_bytes = call->shared_bytes,
                           .parameters = call->parameters,
                           .cooperative = call->cooperative,
-                          .device = (unsigned)device->index,
-                          .stack_limit = device->limits[cudaLimitStackSize],
-                          .heap_limit = device->limits[cudaLimitMallocHeapSize],
-                          .print_limit = device->limits[cudaLimitPrintfFifoSize],
+                          .device = (unsigned)context->device->index,
+                          .stack_limit = context->limits[cudaLimitStackSize],
+                          .heap_limit = context->limits[cudaLimitMallocHeapSize],
+                          .print_limit = context->limits[cudaLimitPrintfFifoSize],
                           .order = task->work.order,
                           .launched_at = task->operation.issued_at,
                           .finished = launch_finished,

@@ -28,4 +28,7 @@ cudaError_t launch_prepare(Operation *operation, KernelCall call, size_t shared_
 // For the call of a graph's node. The caller holds the API lock.
 cudaError_t launch_make_cooperative(KernelCall *call);
 
+// Whether the kernel, or a function that it can call, has such an instruction.
+bool launch_may_run(Kernel *kernel, bool (*is_wanted)(const Op *));
+
 extern const OperationKind KERNEL_OPERATION;

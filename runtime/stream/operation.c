@@ -6,7 +6,7 @@
 #include "runtime/queue/drain.h"
 
 Operation operation_begin(const OperationKind *kind) {
-  Operation operation = {.kind = kind, .device = device_current()};
+  Operation operation = {.kind = kind, .device = device_current(), .context = context_current()};
   host_stack_capture(&operation.issued_at);
   return operation;
 }

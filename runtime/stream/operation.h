@@ -54,6 +54,7 @@ static const enum cudaGraphNodeType ROUTINE_NODE_TYPE = cudaGraphNodeTypeCount;
 struct Operation {
   const OperationKind *kind;
   Device *device;
+  Context *context; // on that device
   HostStack issued_at;
   union {
     KernelCall kernel;
@@ -80,7 +81,7 @@ struct Task {
   bool repeats;                            // a later round of a conditional loop
 };
 
-// An operation on the current device, issued by the caller, with nothing else filled in.
+// An operation in the current context, issued by the caller, with nothing else filled in.
 Operation operation_begin(const OperationKind *kind);
 // One that runs a copy of the routine. A host library does all of its work in this way, and so is
 // ordered in its stream, captured in graphs, and seen by the checks.

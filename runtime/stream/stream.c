@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
 #include "runtime/queue/wait.h"
+#include "runtime/stream/limits.h"
 
 #include <pthread.h>
 
@@ -11,19 +12,24 @@ static const Hints DEFAULT_HINTS = {.synchronization = cudaSyncPolicyAuto};
 
 static bool is_blocking(const Stream *stream) { return !(stream->flags & cudaStreamNonBlocking); }
 
-Stream *stream_create(Device *device, unsigned flags) {
-  static uint64_t last_id;
+static Stream *new_stream(Context *context, uint64_t id, unsigned flags) {
   Stream *stream = allocate_zeroed(1, sizeof *stream);
-  *stream = (Stream){.id = ++last_id, .device = device, .flags = flags, .hints = DEFAULT_HINTS};
+  *stream = (Stream){.id = id,
+                     .device = context->device,
+                     .context = context,
+                     .flags = flags,
+                     .hints = DEFAULT_HINTS};
   return stream;
 }
 
-Stream *stream_legacy(Device *device) {
-  if (!device->legacy_stream) {
-    device->legacy_stream = allocate_zeroed(1, sizeof(Stream));
-    *device->legacy_stream = (Stream){.device = device, .hints = DEFAULT_HINTS};
-  }
-  return device->legacy_stream;
+Stream *stream_create(Context *context, unsigned flags) {
+  static uint64_t last_id;
+  return new_stream(context, ++last_id, flags);
+}
+
+Stream *stream_legacy(Context *context) {
+  if (!context->legacy_stream) context->legacy_stream = new_stream(context, 0, cudaStreamDefault);
+  return context->legacy_stream;
 }
 
 void stream_destroy(Stream *stream) {
@@ -38,10 +44,8 @@ static pthread_key_t thread_exit_key;
 static void destroy_thread_streams(void *argument) {
   HostThread *thread = argument;
   api_lock();
-  for (int i = 0; i < device_count(); i++) {
-    if (thread->streams[i]) stream_destroy(thread->streams[i]);
-    thread->streams[i] = nullptr;
-  }
+  while (arrlen(thread->streams)) stream_destroy(arrpop(thread->streams));
+  arrfree(thread->streams);
   api_unlock();
   // Other threads may be waiting for all queued work, and that now includes a marker.
   work_advance();
@@ -53,25 +57,29 @@ static void create_thread_exit_key(void) {
 
 static Stream *per_thread_stream(HostThread *thread) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  Stream **stream = &thread->streams[thread->device];
-  if (!*stream) {
-    *stream = stream_create(device_current(), cudaStreamDefault);
-    pthread_once(&once, create_thread_exit_key);
-    pthread_setspecific(thread_exit_key, thread);
+  for (size_t i = arrlenu(thread->streams); i--;) {
+    Stream *stream = thread->streams[i];
+    if (stream->context == thread->context) return stream;
+    if (stream->context->is_active) continue;
+    stream_destroy(stream);
+    arrdel(thread->streams, i);
   }
-  return *stream;
+  pthread_once(&once, create_thread_exit_key);
+  pthread_setspecific(thread_exit_key, thread);
+  arrput(thread->streams, stream_create(thread->context, cudaStreamDefault));
+  return arrlast(thread->streams);
 }
 
 cudaError_t stream_find(cudaStream_t handle, Stream **stream) {
-  HostThread *thread = host_thread();
-  if (handle == cudaStreamPerThread || (!handle && thread->per_thread_default))
-    *stream = per_thread_stream(thread);
-  else if (!handle || handle == cudaStreamLegacy)
-    *stream = stream_legacy(device_current());
-  else if (handle_is(handle, HANDLE_STREAM))
+  if (handle && handle != cudaStreamLegacy && handle != cudaStreamPerThread) {
     *stream = handle;
-  else
-    return cudaErrorInvalidResourceHandle;
+    return handle_is(handle, HANDLE_STREAM) ? cudaSuccess : cudaErrorInvalidResourceHandle;
+  }
+  cudaError_t error = context_use();
+  if (error) return error;
+  HostThread *thread = host_thread();
+  bool per_thread = handle ? handle == cudaStreamPerThread : thread->per_thread_default;
+  *stream = per_thread ? per_thread_stream(thread) : stream_legacy(thread->context);
   return cudaSuccess;
 }
 
@@ -92,7 +100,7 @@ void stream_set_last(Stream *stream, Work *work) {
   work_assign(&stream->last, work);
   if (!stream->id) return;
   StreamGroup *group =
-      is_blocking(stream) ? &stream->device->blocking : &stream->device->nonblocking;
+      is_blocking(stream) ? &stream->context->blocking : &stream->context->nonblocking;
   if (!is_listed || stream->recent_generation != group->generation) {
     if (arrlen(group->recent) == MOST_RECENT) join_group(group);
     stream->recent_generation = group->generation;
@@ -103,11 +111,11 @@ void stream_set_last(Stream *stream, Work *work) {
 }
 
 void stream_append(Stream *stream, Work *work, Work *also) {
-  Device *device = stream->device;
-  Work *implicit = !stream->id           ? join_group(&device->blocking)
-                   : is_blocking(stream) ? stream_legacy(device)->last
+  Context *context = stream->context;
+  Work *implicit = !stream->id           ? join_group(&context->blocking)
+                   : is_blocking(stream) ? stream_legacy(context)->last
                                          : nullptr;
-  Work *earlier[] = {stream->last, also, implicit};
+  Work *earlier[] = {stream->last, also, implicit, context->awaited};
   work_submit(work, earlier, COUNT_OF(earlier), nullptr);
   stream_set_last(stream, work);
 }
@@ -120,29 +128,31 @@ Work *stream_mark(Stream *stream, Work *also) {
 }
 
 void stream_submit(Stream *stream, const Operation *operation) {
+  limits_note_issue(operation);
   Task *task = task_create(operation, stream->id);
   stream_append(stream, &task->work, nullptr);
   work_release(&task->work);
 }
 
-// What the legacy stream waits for; or, with `all`, the whole device. Entries may be null.
-typedef struct DeviceFrontier {
+// What the legacy stream waits for; or, with `all`, the whole context. Entries may be null.
+typedef struct Frontier {
   Work *works[3];
-} DeviceFrontier;
+} Frontier;
 
-static DeviceFrontier device_frontier(Device *device, bool all) {
-  return (DeviceFrontier){{stream_legacy(device)->last, join_group(&device->blocking),
-                           all ? join_group(&device->nonblocking) : nullptr}};
+static Frontier frontier_of(Context *context, bool all) {
+  return (Frontier){{stream_legacy(context)->last, join_group(&context->blocking),
+                     all ? join_group(&context->nonblocking) : nullptr}};
 }
 
-static cudaError_t synchronize_frontier(Device *device, bool all, bool wait) {
+static cudaError_t synchronize_frontier(Context *context, bool all, bool wait) {
+  Device *device = context->device;
   // A poll must not queue a marker each time round. It lets go of the API lock, so it looks afresh.
-  for (size_t i = 0; !wait && i < COUNT_OF((DeviceFrontier){}.works); i++) {
-    Work *pending = device_frontier(device, all).works[i];
+  for (size_t i = 0; !wait && i < COUNT_OF((Frontier){}.works); i++) {
+    Work *pending = frontier_of(context, all).works[i];
     cudaError_t error = pending && !pending->done ? device_query(device, pending) : cudaSuccess;
     if (error) return error;
   }
-  DeviceFrontier frontier = device_frontier(device, all);
+  Frontier frontier = frontier_of(context, all);
   Work *marker = work_join(frontier.works, COUNT_OF(frontier.works), nullptr);
   bool has_caught_up = true; // another thread may have submitted more during the polls
   for (size_t i = 0; i < COUNT_OF(frontier.works); i++)
@@ -153,30 +163,52 @@ static cudaError_t synchronize_frontier(Device *device, bool all, bool wait) {
 }
 
 cudaError_t stream_await(Stream *stream, bool wait) {
-  if (!stream->id) return synchronize_frontier(stream->device, false, wait);
+  if (!stream->id) return synchronize_frontier(stream->context, false, wait);
   return (wait ? device_wait : device_query)(stream->device, stream->last);
 }
 
-cudaError_t streams_synchronize(Device *device) { return synchronize_frontier(device, true, true); }
+cudaError_t streams_synchronize(Context *context) {
+  return synchronize_frontier(context, true, true);
+}
 
 cudaError_t streams_synchronize_users(uint32_t devices) {
-  for (int i = 0; i < device_count(); i++)
-    if (devices >> i & 1) streams_synchronize(device_at(i));
+  for (int i = 0; i < device_count(); i++) {
+    if (!(devices >> i & 1)) continue;
+    Work *marker = work_create(sizeof *marker, WORK_MARKER, nullptr);
+    streams_submit_after_all(device_at(i), marker);
+    device_wait(device_at(i), marker);
+    work_release(marker);
+  }
   return device_current()->sticky_error;
 }
 
 void streams_submit_after_all(Device *device, Work *work) {
-  DeviceFrontier frontier = device_frontier(device, true);
-  work_submit(work, frontier.works, COUNT_OF(frontier.works), nullptr);
+  Work **earlier = nullptr;
+  for (size_t i = 0; i < arrlenu(device->contexts); i++) {
+    Frontier frontier = frontier_of(device->contexts[i], true);
+    for (size_t k = 0; k < COUNT_OF(frontier.works); k++) arrput(earlier, frontier.works[k]);
+  }
+  work_submit(work, earlier, arrlenu(earlier), nullptr);
+  arrfree(earlier);
 }
 
-void streams_reset(Device *device) {
-  Stream **streams = (Stream **)handles_of_device(HANDLE_STREAM, device->index);
-  for (size_t i = 0; i < arrlenu(streams); i++) stream_destroy(streams[i]);
-  arrfree(streams);
-  Event **events = (Event **)handles_of_device(HANDLE_EVENT, device->index);
-  for (size_t i = 0; i < arrlenu(events); i++) event_destroy(events[i]);
-  arrfree(events);
+Work *streams_join(Context *context) {
+  Frontier frontier = frontier_of(context, true);
+  return work_join(frontier.works, COUNT_OF(frontier.works), nullptr);
+}
+
+static void release_group(StreamGroup *group) {
+  join_group(group);
+  work_assign(&group->joined, nullptr);
+  arrfree(group->recent);
+}
+
+void streams_release(Context *context) {
+  stream_destroy(stream_legacy(context));
+  context->legacy_stream = nullptr;
+  release_group(&context->blocking);
+  release_group(&context->nonblocking);
+  work_assign(&context->awaited, nullptr);
 }
 
 void event_set(Event *event, Work *work) {

@@ -9,10 +9,11 @@ typedef struct Capture Capture;
 struct CUstream_st {
   uint64_t id; // 0 for a legacy stream
   Device *device;
+  Context *context; // on that device
   unsigned flags;
   Hints hints;
   Work *last;
-  size_t recent_index;        // where `last` is in its device's StreamGroup,
+  size_t recent_index;        // where `last` is in its context's StreamGroup,
   uint64_t recent_generation; // if that still has this generation
 
   // These belong to graph/capture.c.
@@ -24,17 +25,18 @@ struct CUstream_st {
 
 struct CUevent_st {
   Device *device;
+  Context *context; // on that device
   unsigned flags;
   Work *recorded;
   uint64_t capture_id; // when it was last recorded in a capture
   Node **frontier;
 };
 
-Stream *stream_create(Device *device, unsigned flags);
+Stream *stream_create(Context *context, unsigned flags);
 void stream_destroy(Stream *stream);
-Stream *stream_legacy(Device *device);
+Stream *stream_legacy(Context *context);
 
-// Resolves 0, cudaStreamLegacy and cudaStreamPerThread too.
+// Resolves 0, cudaStreamLegacy and cudaStreamPerThread too, which need a current context.
 cudaError_t stream_find(cudaStream_t handle, Stream **stream);
 
 // Makes the work, which it submits, the stream's latest, after `also` too unless that is null.
@@ -49,12 +51,15 @@ void stream_submit(Stream *stream, const Operation *operation);
 
 // Waits for the stream, or only asks whether it is done.
 cudaError_t stream_await(Stream *stream, bool wait);
-cudaError_t streams_synchronize(Device *device);
+cudaError_t streams_synchronize(Context *context);
 // Waits for each of the devices that has a bit, and returns the current one's error.
 cudaError_t streams_synchronize_users(uint32_t devices);
 // Submits the work behind all that the device has, and ahead of nothing.
 void streams_submit_after_all(Device *device, Work *work);
-void streams_reset(Device *device);
+// Submits and returns a marker for all that the context has.
+Work *streams_join(Context *context);
+// Frees what is kept of the work of a context that will have no more.
+void streams_release(Context *context);
 
 void event_destroy(Event *event);
 void event_set(Event *event, Work *work);

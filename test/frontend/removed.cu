@@ -5,9 +5,12 @@
 #include <nvToolsExt.h>
 
 texture<int> linear;
+texture<int, 2> rows;
 static texture<unsigned char, 2, cudaReadModeNormalizedFloat> image;
 
 __global__ void fetch(int expected) { EXPECT_EQ(tex1Dfetch(linear, 1), expected); }
+__global__ void fetch_shifted(int shift) { EXPECT_EQ(tex1Dfetch(linear, shift + 1), 65); }
+__global__ void sample_shifted(int shift) { EXPECT_EQ(tex2D(rows, shift + 1, 1), 65 + 128); }
 __global__ void sample() { EXPECT(fabsf(tex2D(image, 1.0f, 0.5f) - 0.5f) < 1e-3f); }
 
 void use_texture_references() {
@@ -37,9 +40,25 @@ void use_texture_references() {
   for (int *each : arrays) CUDA_OK(cudaFree(each));
 }
 
+// An address that is not aligned can be bound only by a caller that takes the offset.
+void bind_with_offset() {
+  int *counting = managed<int>(256);
+  for (int i = 0; i < 256; i++) counting[i] = i;
+  size_t offset;
+  EXPECT_EQ(cudaBindTexture(NULL, linear, counting + 64, 8), cudaErrorInvalidValue);
+  cudaGetLastError();
+  CUDA_OK(cudaBindTexture(&offset, linear, counting + 64, 8));
+  fetch_shifted<<<1, 1>>>(offset / sizeof(int));
+  CUDA_OK(cudaBindTexture2D(&offset, rows, counting + 64, 2, 2, 512));
+  sample_shifted<<<1, 1>>>(offset / sizeof(int));
+  CUDA_OK(cudaUnbindTexture(linear));
+  CUDA_OK(cudaUnbindTexture(rows));
+}
+
 int main() {
   nvtxRangePushA("textures");
   use_texture_references();
+  bind_with_offset();
   nvtxRangePop();
   cudaDeviceProp all[1], *first = all;
   int rate = 0;

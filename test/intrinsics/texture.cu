@@ -268,6 +268,27 @@ static void check_surfaces() {
   for (cudaSurfaceObject_t surface : surfaces) CUDA_OK(cudaDestroySurfaceObject(surface));
 }
 
+static void check_alignment() {
+  int alignment;
+  char *memory;
+  CUDA_OK(cudaDeviceGetAttribute(&alignment, cudaDevAttrTextureAlignment, 0));
+  EXPECT_EQ(alignment, 512);
+  CUDA_OK(cudaMalloc(&memory, 4096));
+  cudaTextureDesc description = {};
+  cudaResourceDesc line = {cudaResourceTypeLinear}, rows = {cudaResourceTypePitch2D};
+  for (int offset : {0, 256, 512}) {
+    line.res.linear = {memory + offset, cudaCreateChannelDesc<int>(), 512};
+    rows.res.pitch2D = {memory + offset, cudaCreateChannelDesc<int>(), 4, 4, 32};
+    for (const cudaResourceDesc &resource : {line, rows}) {
+      Texture texture = 0;
+      cudaCreateTextureObject(&texture, &resource, &description, nullptr);
+      EXPECT_EQ(cudaGetLastError(), offset == 256 ? cudaErrorInvalidValue : cudaSuccess);
+      CUDA_OK(cudaDestroyTextureObject(texture));
+    }
+  }
+  CUDA_OK(cudaFree(memory));
+}
+
 int main() {
   cudaTextureDesc point = sampling(cudaAddressModeClamp, false, false), scaled = point;
   cudaTextureDesc linear = sampling(cudaAddressModeClamp, false, true);
@@ -301,6 +322,7 @@ int main() {
   check_sweeps();
   check_levels();
   check_surfaces();
+  check_alignment();
   for (Texture texture : textures) CUDA_OK(cudaDestroyTextureObject(texture));
   for (cudaArray_t array : arrays) CUDA_OK(cudaFreeArray(array));
   return finish();

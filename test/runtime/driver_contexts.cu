@@ -112,6 +112,11 @@ static void current_context() {
   unsigned version;
   OK(cuCtxGetApiVersion(nullptr, &version));
   EXPECT_EQ(version, 3020);
+  CUsharedconfig banks;
+  OK(cuCtxSetSharedMemConfig(CU_SHARED_MEM_CONFIG_EIGHT_BYTE_BANK_SIZE));
+  OK(cuCtxGetSharedMemConfig(&banks));
+  EXPECT_EQ(banks, CU_SHARED_MEM_CONFIG_FOUR_BYTE_BANK_SIZE);
+  OK(cuCtxResetPersistingL2Cache());
   OK(cuProfilerStart());
   OK(cuProfilerStop());
 }
@@ -221,6 +226,12 @@ static void streams(CUstream far_stream) {
   OK(cuStreamGetId(stream, &ids[0]));
   OK(cuStreamGetId(far_stream, &ids[1]));
   EXPECT(ids[0] != ids[1]);
+  CUstreamAttrValue policy = {.syncPolicy = CU_SYNC_POLICY_YIELD};
+  OK(cuStreamSetAttribute(stream, CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY, &policy));
+  OK(cuStreamCopyAttributes(CU_STREAM_PER_THREAD, stream));
+  OK(cuStreamGetAttribute(CU_STREAM_PER_THREAD, CU_STREAM_ATTRIBUTE_SYNCHRONIZATION_POLICY,
+                          &(policy = {})));
+  EXPECT_EQ(policy.syncPolicy, CU_SYNC_POLICY_YIELD);
 
   CUevent start, end, untimed;
   float milliseconds = -1;

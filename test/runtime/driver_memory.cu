@@ -49,19 +49,25 @@ static void managed_memory() {
   REFUSED(INVALID_VALUE, cuMemAllocManaged(&address, 4096, CU_MEM_ATTACH_SINGLE));
   OK(cuMemAllocManaged(&address, 4096, CU_MEM_ATTACH_GLOBAL));
   expect_shared((void *)address, address);
-  auto said = [&](cudaMemRangeAttribute attribute) {
-    int value = 99;
-    CUDA_OK(cudaMemRangeGetAttribute(&value, sizeof value, attribute, (void *)address, 4096));
+  OK(cuStreamAttachMemAsync(stream, address, 0, CU_MEM_ATTACH_GLOBAL));
+  REFUSED(INVALID_VALUE, cuStreamAttachMemAsync(stream, address, 4, CU_MEM_ATTACH_GLOBAL));
+  auto said = [&](CUmem_range_attribute attribute) {
+    int value = 99, again = 98;
+    void *answer = &again;
+    size_t size = sizeof value;
+    OK(cuMemRangeGetAttribute(&value, size, attribute, address, 4096));
+    OK(cuMemRangeGetAttributes(&answer, &size, &attribute, 1, address, 4096));
+    EXPECT_EQ(again, value);
     return value;
   };
   OK(cuMemAdvise(address, 4096, CU_MEM_ADVISE_SET_PREFERRED_LOCATION, {CU_MEM_LOCATION_TYPE_HOST}));
-  EXPECT_EQ(said(cudaMemRangeAttributePreferredLocation), CU_DEVICE_CPU);
+  EXPECT_EQ(said(CU_MEM_RANGE_ATTRIBUTE_PREFERRED_LOCATION), CU_DEVICE_CPU);
   OK(cuMemAdvise(address, 4096, CU_MEM_ADVISE_SET_READ_MOSTLY, on_device));
-  EXPECT_EQ(said(cudaMemRangeAttributeReadMostly), 1);
+  EXPECT_EQ(said(CU_MEM_RANGE_ATTRIBUTE_READ_MOSTLY), 1);
   REFUSED(INVALID_VALUE, cuMemPrefetchAsync(address, 4096, on_device, 1, stream));
   OK(cuMemPrefetchAsync(address, 4096, on_device, 0, stream));
   OK(cuStreamSynchronize(stream));
-  EXPECT_EQ(said(cudaMemRangeAttributeLastPrefetchLocation), 0);
+  EXPECT_EQ(said(CU_MEM_RANGE_ATTRIBUTE_LAST_PREFETCH_LOCATION), 0);
 
   CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_IS_MANAGED, CU_POINTER_ATTRIBUTE_HOST_POINTER,
                                  CU_POINTER_ATTRIBUTE_DEVICE_POINTER, CU_POINTER_ATTRIBUTE_CONTEXT};
@@ -275,6 +281,21 @@ static void mappings() {
   OK(cuMemAddressFree(start, size));
 }
 
+static void current_pool() {
+  CUmemLocation here = on_device;
+  CUmemPoolProps properties = {CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, here};
+  CUmemoryPool standard, own, current;
+  OK(cuDeviceGetDefaultMemPool(&standard, 0));
+  OK(cuMemPoolCreate(&own, &properties));
+  OK(cuDeviceSetMemPool(0, own));
+  OK(cuMemGetMemPool(&current, &here, properties.allocType));
+  EXPECT_EQ(current, own);
+  OK(cuMemSetMemPool(&here, properties.allocType, standard));
+  OK(cuDeviceGetMemPool(&current, 0));
+  EXPECT_EQ(current, standard);
+  OK(cuMemPoolDestroy(own));
+}
+
 int main(int count, char **) {
   CUDA_OK(cudaSetDevice(0));
   OK(cuStreamCreate(&stream, CU_STREAM_DEFAULT));
@@ -285,6 +306,7 @@ int main(int count, char **) {
   boxes();
   rectangles(count > 1);
   pools();
+  current_pool();
   mappings();
   OK(cuStreamDestroy(stream));
   return finish();

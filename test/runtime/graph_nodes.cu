@@ -282,6 +282,53 @@ static void memory() {
   FAILS(cudaErrorInvalidDevice, cudaDeviceGraphMemTrim(99));
 }
 
+static void bad_parameters() {
+  const cudaError_t INVALID = cudaErrorInvalidValue;
+  int *device = clear_table(), host[4];
+  cudaGraph_t graph = new_graph();
+  for (cudaMemsetParams fill : {cudaMemsetParams{device, 0, 0, 4, 0, 1}, {device, 16, 0, 4, 4, 0}})
+    FAILS(INVALID, cudaGraphAddMemsetNode(&node, graph, nullptr, 0, &fill));
+  FAILS(INVALID, cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, device, host, 0, UP));
+  FAILS(INVALID, cudaGraphAddMemcpyNodeToSymbol(&node, graph, nullptr, 0, table, host, 0, 0, UP));
+  FAILS(INVALID,
+        cudaGraphAddMemcpyNodeFromSymbol(&node, graph, nullptr, 0, host, table, 0, 0, DOWN));
+  CUDA_OK(cudaGraphAddMemcpyNode1D(&node, graph, nullptr, 0, device, host, 4, UP));
+  FAILS(INVALID, cudaGraphMemcpyNodeSetParamsToSymbol(node, table, host, 0, 0, UP));
+  cudaMemcpy3DParms rows = {};
+  rows.srcPtr = {host, size_t(1) << 31, 4, 2};
+  rows.dstPtr = {device, 4, 4, 2};
+  rows.extent = {4, 2, 1};
+  rows.kind = UP;
+  FAILS(INVALID, cudaGraphMemcpyNodeSetParams(node, &rows));
+  cudaGraphNodeParams any = {cudaGraphNodeTypeEmpty};
+  any.reserved2 = 1;
+  FAILS(INVALID, cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &any));
+
+  cudaGraphNode_t copy = node, first = add_append(graph, device, 1);
+  cudaGraphNode_t second = add_append(graph, device, 2);
+  cudaGraphEdgeData early = {cudaGraphKernelNodePortProgrammatic, 0,
+                             cudaGraphDependencyTypeProgrammatic};
+  FAILS(INVALID, cudaGraphAddDependencies(graph, &first, &first, nullptr, 1));
+  FAILS(INVALID, cudaGraphAddDependencies(graph, &copy, &second, &early, 1));
+  FAILS(INVALID, cudaGraphAddDependencies(graph, &first, &copy, &early, 1));
+  for (cudaGraphEdgeData edge : {cudaGraphEdgeData{0, 1}, {0, 0, 2}, {1}, {0, 0, 0, {0, 1}}})
+    FAILS(INVALID, cudaGraphAddDependencies(graph, &first, &second, &edge, 1));
+  CUDA_OK(cudaGraphAddDependencies(graph, &first, &second, &early, 1));
+
+  int most;
+  CUDA_OK(cudaDeviceGetAttribute(&most, cudaDevAttrMaxAccessPolicyWindowSize, 0));
+  cudaLaunchAttribute hint = {cudaLaunchAttributeAccessPolicyWindow};
+  cudaLaunchConfig_t launch = {1, 1, 0, cudaStreamPerThread, &hint, 1};
+  for (cudaAccessPolicyWindow window :
+       {cudaAccessPolicyWindow{device, 4, 1.5f}, {device, 4, -0.5f}, {device, most + size_t(1), 1},
+        {device, 4, 1, cudaAccessPropertyNormal, cudaAccessPropertyPersisting}}) {
+    hint.val.accessPolicyWindow = window;
+    FAILS(INVALID, cudaGraphKernelNodeSetAttribute(first, hint.id, &hint.val));
+    FAILS(INVALID, cudaStreamSetAttribute(launch.stream, hint.id, &hint.val));
+    FAILS(INVALID, cudaLaunchKernelEx(&launch, append, device, 1));
+  }
+}
+
 int main() {
   kernels();
   copies();
@@ -291,5 +338,6 @@ int main() {
   events();
   children();
   memory();
+  bad_parameters();
   return finish();
 }

@@ -201,6 +201,28 @@ static void capture_modes() {
   CUDA_OK(cudaFree(memory));
 }
 
+// No graph can replay a wait, so only a relaxed capture allows one, even for other work.
+static void waits_during_capture() {
+  static cudaEvent_t earlier;
+  CUDA_OK(cudaEventCreate(&earlier));
+  CUDA_OK(cudaEventRecord(earlier, side));
+  CUDA_OK(cudaStreamSynchronize(side));
+  cudaError_t (*waits[])() = {
+      [] { return cudaEventQuery(earlier); }, [] { return cudaEventSynchronize(earlier); },
+      [] { return cudaStreamQuery(side); }, [] { return cudaStreamSynchronize(side); }};
+  cudaGraph_t graph;
+  for (auto wait : waits) {
+    for (auto mode : {cudaStreamCaptureModeGlobal, cudaStreamCaptureModeThreadLocal}) {
+      CUDA_OK(cudaStreamBeginCapture(stream, mode));
+      FAILS(cudaErrorStreamCaptureUnsupported, wait());
+      FAILS(cudaErrorStreamCaptureInvalidated, cudaStreamEndCapture(stream, &graph));
+    }
+    CUDA_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed));
+    CUDA_OK(wait());
+    CUDA_OK(cudaStreamEndCapture(stream, &graph));
+  }
+}
+
 int main(int count, char **arguments) {
   CUDA_OK(cudaStreamCreate(&stream));
   CUDA_OK(cudaStreamCreate(&side));
@@ -209,5 +231,6 @@ int main(int count, char **arguments) {
   user_objects();
   steered_capture();
   capture_modes();
+  waits_during_capture();
   return finish();
 }

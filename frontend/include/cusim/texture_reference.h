@@ -29,12 +29,11 @@ struct texture {
   }
 
   // A launch keeps the binding that it was made with, so those in flight must end first.
-  cudaError_t bind(const cudaResourceDesc *resource, size_t *offset = nullptr) const {
+  cudaError_t bind(const cudaResourceDesc *resource) const {
     cudaTextureObject_t &handle = const_cast<texture *>(this)->object;
     cudaError_t error = cudaDeviceSynchronize();
     if (handle) cudaDestroyTextureObject(handle);
     handle = 0;
-    if (offset) *offset = 0;
     if (error || !resource) return error;
     cudaTextureDesc sampling = {};
     for (int i = 0; i < 3; i++) sampling.addressMode[i] = addressMode[i];
@@ -52,6 +51,16 @@ struct texture {
 // Each call has one form that takes references and one that takes pointers.
 template <class T> const T &referent(const T &value) { return value; }
 template <class T> const T &referent(T *pointer) { return *pointer; }
+
+// A texture starts at an aligned address. A caller that takes the offset adds it to each fetch, and
+// so may bind any address: this moves the address back, and returns by how many bytes.
+inline size_t align_texture(const void *&address, size_t *offset) {
+  const size_t alignment = 512; // cudaDeviceProp::textureAlignment
+  if (!offset) return 0;
+  *offset = (size_t)address % alignment;
+  address = (const char *)address - *offset;
+  return *offset;
+}
 } // namespace __cusim
 
 template <class Texture, class Format, class = decltype(__cusim::referent(Format()).f)>
@@ -61,9 +70,10 @@ cudaError_t cudaBindTexture(size_t *offset, const Texture &texture, const void *
   size_t extent;
   if (!cuMemGetAddressRange(&start, &extent, (CUdeviceptr)address))
     size = min(size, extent - ((CUdeviceptr)address - start));
+  size += __cusim::align_texture(address, offset);
   cudaResourceDesc resource = {cudaResourceTypeLinear};
   resource.res.linear = {const_cast<void *>(address), __cusim::referent(format), size};
-  return __cusim::referent(texture).bind(&resource, offset);
+  return __cusim::referent(texture).bind(&resource);
 }
 template <class Texture>
 cudaError_t cudaBindTexture(size_t *offset, const Texture &texture, const void *address,
@@ -74,10 +84,13 @@ cudaError_t cudaBindTexture(size_t *offset, const Texture &texture, const void *
 template <class Texture, class Format>
 cudaError_t cudaBindTexture2D(size_t *offset, const Texture &texture, const void *address,
                               const Format &format, size_t width, size_t height, size_t pitch) {
+  cudaChannelFormatDesc texel = __cusim::referent(format);
+  size_t texel_bits = texel.x + texel.y + texel.z + texel.w;
+  size_t skipped = __cusim::align_texture(address, offset);
+  if (texel_bits) width += skipped * 8 / texel_bits;
   cudaResourceDesc resource = {cudaResourceTypePitch2D};
-  resource.res.pitch2D = {const_cast<void *>(address), __cusim::referent(format), width, height,
-                          pitch};
-  return __cusim::referent(texture).bind(&resource, offset);
+  resource.res.pitch2D = {const_cast<void *>(address), texel, width, height, pitch};
+  return __cusim::referent(texture).bind(&resource);
 }
 template <class Texture>
 cudaError_t cudaBindTexture2D(size_t *offset, const Texture &texture, const void *address,
