@@ -1,4 +1,5 @@
 // Device management and peer access.
+#include "interp/base/containers.h"
 #include "runtime/api/api.h"
 #include "runtime/device/properties.h"
 #include "runtime/graph/capture.h"
@@ -36,9 +37,26 @@ API_ALWAYS(cudaChooseDevice, (int *, device), (const struct cudaDeviceProp *, wa
   return wanted ? API_RESULT(device, 0) : cudaErrorInvalidValue;
 }
 
+// Programs written for CUDA 12 find the fields that CUDA 13 dropped at the end of the reserved
+// space. frontend/toolkit/driver_types.h.in names them, in this order.
+static struct cudaDeviceProp with_dropped_fields(struct cudaDeviceProp properties) {
+  static const enum cudaDeviceAttr dropped[] = {cudaDevAttrClockRate,
+                                                cudaDevAttrMemoryClockRate,
+                                                cudaDevAttrComputeMode,
+                                                cudaDevAttrGpuOverlap,
+                                                cudaDevAttrKernelExecTimeout,
+                                                cudaDevAttrMaxTexture1DLinearWidth,
+                                                cudaDevAttrSingleToDoublePrecisionPerfRatio,
+                                                cudaDevAttrReserved96};
+  int *fields = properties.reserved + COUNT_OF(properties.reserved) - COUNT_OF(dropped);
+  for (size_t i = 0; i < COUNT_OF(dropped); i++)
+    device_attribute(&properties, dropped[i], &fields[i]);
+  return properties;
+}
+
 API_ALWAYS(cudaGetDeviceProperties, (struct cudaDeviceProp *, properties), (int, device)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
-  return API_RESULT(properties, properties_of(device));
+  return API_RESULT(properties, with_dropped_fields(properties_of(device)));
 }
 
 API_ALWAYS(cudaDeviceGetAttribute, (int *, value), (enum cudaDeviceAttr, attribute),
