@@ -4,18 +4,27 @@
 #include "frontend/clang/instrument.h"
 #include "frontend/clang/libraries.h"
 #include "frontend/clang/pass.h"
+#include "frontend/clang/toolkit.h"
 #include "interp/base/files.h"
 
 #include <stdio.h>
+#include <string.h>
+
+static void add_all_but_nvidias(Words *inputs, Words words) {
+  for (size_t i = 0; i < words.count; i++) {
+    const char *prefix = strcmp(words.items[i], "-Xlinker") ? nullptr : words.items[i++];
+    if (is_nvidia_library(words.items[i])) continue;
+    words_add(inputs, prefix);
+    words_add(inputs, words.items[i]);
+  }
+}
 
 bool link_program(const Build *build, Words objects, const char *output, Words *libraries) {
   const Flags *flags = &build->flags;
   const Toolchain *toolchain = &build->toolchain;
   Words inputs = {}, command = {};
-  FOR_EACH_WORD (word, objects)
-    if (!is_nvidia_library(word)) words_add(&inputs, word);
-  FOR_EACH_WORD (word, flags->linker)
-    if (!is_nvidia_library(word)) words_add(&inputs, word);
+  add_all_but_nvidias(&inputs, objects);
+  add_all_but_nvidias(&inputs, flags->linker);
   const char *device_object, *list = cache_scratch_path(&build->cache, "libraries.d");
   if (!link_device_code(build, inputs, &device_object)) return false;
 
@@ -37,6 +46,8 @@ bool link_program(const Build *build, Words objects, const char *output, Words *
   words_add(&command, "-Wl,--push-state,--no-as-needed", toolchain_runtime(toolchain),
             toolchain_driver(toolchain), "-Wl,--pop-state", "-Xlinker",
             text("-rpath=%s", directory_of(toolchain_driver(toolchain))));
+  // For those that are named in other ways, such as -Wl,-lcublas.
+  words_add(&command, "-L", text("%s/lib64", toolkit_installed_root(toolchain)));
   FOR_EACH_WORD (path, flags->library_directories) words_add(&command, "-L", path);
   words_add_list(&command, inputs.items);
   words_add(&command, "-pthread", "-ldl", "-lrt");

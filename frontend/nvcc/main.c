@@ -18,9 +18,9 @@ static const char help[] = {
 #embed "help.txt"
     , 0};
 
-// The options that nvcc does not have.
+// What the command line asks beyond the compiler's flags.
 typedef struct OwnOptions {
-  bool wants_root, show_repairs;
+  bool wants_root, show_repairs, reads_stdin;
   bool as_nvcc; // given by the toolkit's bin/nvcc
 } OwnOptions;
 
@@ -51,6 +51,8 @@ static bool parse_command(Words given, Flags *flags, OwnOptions *own) {
       own->show_repairs = true;
     else if (!strcmp(words.items[next], "--as-nvcc"))
       own->as_nvcc = true;
+    else if (!strcmp(words.items[next], "-"))
+      own->reads_stdin = true;
     else
       taken = flags_parse_one(flags, words.count - next, words.items + next, true, &error);
     if (taken < 0) return fail("%s", error);
@@ -191,7 +193,17 @@ static bool make_goal(const Build *build) {
   return link_program(build, objects, output_path(flags, "a.out"), nullptr);
 }
 
-static bool serve(const Build *build, const OwnOptions *own) {
+// Both passes read the source, so it is copied to a file.
+static bool add_stdin(Build *build) {
+  const char *copy = cache_scratch_path(&build->cache, "stdin");
+  Bytes source = read_file("/dev/stdin");
+  if (!source.data) return fail("cannot read the standard input: %s", strerror(errno));
+  words_add(&build->flags.inputs, copy);
+  words_add(&build->flags.directories, ".");
+  return write_file(copy, source);
+}
+
+static bool serve(Build *build, const OwnOptions *own) {
   const Flags *flags = &build->flags;
   if (own->wants_root) {
     const char *root = toolkit_root(&build->toolchain);
@@ -199,6 +211,7 @@ static bool serve(const Build *build, const OwnOptions *own) {
   }
   if (answer_probe(build, own->as_nvcc)) return true;
   if (flags->verbose && !print_nvcc_settings(build)) return false;
+  if (own->reads_stdin && !add_stdin(build)) return false;
   return check_inputs(flags) && (flags->dry_run || make_goal(build));
 }
 
@@ -226,7 +239,7 @@ int main([[maybe_unused]] int count, char **words) {
   Build build;
   OwnOptions own = {.show_repairs = environment_shows_repairs()};
   if (!parse_command(given, &flags, &own)) return STATUS_CANNOT_RUN;
-  if (flags.help) return fputs(help, stdout) < 0;
+  if (flags.help) return printf("%s%s", help, architectures_help()) < 0;
   if (built_program(&flags)) {
     run_program(&flags, built_program(&flags));
     return STATUS_CANNOT_RUN;

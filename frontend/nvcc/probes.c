@@ -24,8 +24,16 @@ static void print_version(const Toolchain *toolchain, bool as_nvcc) {
          text("%u.%u", version / 1000, version % 1000 / 10));
 }
 
+static const unsigned known[] = {75, 80, 86, 87, 88, 89, 90, 100, 110, 103, 120, 121};
+
+const char *architectures_help(void) {
+  const char *help = "\nAllowed values for --gpu-architecture:\n  'all','all-major','native'";
+  for (size_t i = 0; i < COUNT_OF(known); i++)
+    help = text("%1$s,%2$s'compute_%3$u','sm_%3$u'", help, i % 4 ? "" : "\n  ", known[i]);
+  return text("%s\n", help);
+}
+
 static void print_architectures(const Flags *flags) {
-  static const unsigned known[] = {75, 80, 86, 87, 88, 89, 90, 100, 110, 103, 120, 121};
   for (size_t i = 0; i < COUNT_OF(known); i++) {
     if (flags->list_architectures && flags->list_codes)
       printf("arch=compute_%1$u,code=sm_%1$u\n", known[i]);

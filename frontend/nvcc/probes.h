@@ -7,5 +7,8 @@
 // `as_nvcc` is for a caller that believes it is asking nvcc itself.
 bool answer_probe(const Build *build, bool as_nvcc);
 
+// The end of --help, where older scripts look for the architectures.
+const char *architectures_help(void);
+
 // What nvcc -v prints of its folders and its link command. Returns false after printing why not.
 bool print_nvcc_settings(const Build *build);

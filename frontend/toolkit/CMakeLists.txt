@@ -28,6 +28,11 @@ function(make_link link target)
   endif()
 endfunction()
 
+# Each stand-in finds libcusim.so in its own folder.
+foreach(folder ${loadable} ${root}/lib64 ${root}/lib64/stubs)
+  make_link(${folder}/libcusim.so ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libcusim.so)
+endforeach()
+
 # To load.
 
 add_library(cusim_stand_in OBJECT stand_in.c)
@@ -41,16 +46,15 @@ foreach(soname ${sonames})
   file(CONFIGURE OUTPUT ${soname}.map CONTENT "${soname} {};\n")
   target_link_options(${soname} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${soname}.map)
-  # The second path serves when it is loaded through its link in lib64.
   set_target_properties(${soname} PROPERTIES PREFIX "" SUFFIX "" LIBRARY_OUTPUT_DIRECTORY ${loadable}
-    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..;$ORIGIN/../../..")
+    BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN")
   make_link(${root}/lib64/${soname} ${loadable}/${soname})
   string(REGEX REPLACE "\\.[0-9]+$" "" unversioned ${soname})
   make_link(${loadable}/${unversioned} ${loadable}/${soname})
 endforeach()
 
 # To link with. Each library is a linker script, so that whichever compiler links a program, the
-# program names libcusim.so by its whole path and needs no rpath.
+# program names libcusim.so by its whole path and needs no rpath. Only gold keeps the bare name.
 
 file(STRINGS ${PROJECT_SOURCE_DIR}/frontend/clang/libraries.def names REGEX "^LIBRARY")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../clang/libraries.def)
@@ -65,7 +69,7 @@ if(openmp)
   configure_file(${openmp} ${root}/lib64/openmp/libomp.so COPYONLY)
 endif()
 foreach(folder ${root}/lib64 ${root}/lib64/stubs)
-  file(RELATIVE_PATH inputs ${folder} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libcusim.so)
+  set(inputs libcusim.so)
   if(openmp)
     file(RELATIVE_PATH copy ${folder} ${root}/lib64/openmp/libomp.so)
     string(APPEND inputs " AS_NEEDED(${copy})")

@@ -12,8 +12,8 @@
 
 void driver_stand_in_load(void) {
   Dl_info own;
-  if (dladdr(driver_stand_in_load, &own))
-    dlopen(text("%s/cusim/libcuda.so.1", directory_of(own.dli_fname)), RTLD_LAZY);
+  const char *path = dladdr(driver_stand_in_load, &own) ? resolved_path(own.dli_fname) : nullptr;
+  if (path) dlopen(text("%s/cusim/libcuda.so.1", directory_of(path)), RTLD_LAZY);
 }
 
 // cusim's stand-ins have these names too, but they define no function.
