@@ -93,6 +93,12 @@ static cudaError_t copy_2d(void *to, size_t to_pitch, const void *from, size_t f
   return copy(&parameters, issue);
 }
 
+cudaError_t copy_pitched(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                         size_t width, size_t height, CopyKind kind, const cudaStream_t *stream) {
+  return copy_2d(to, to_pitch, from, from_pitch, width, height, kind,
+                 stream ? on(*stream) : SYNCHRONOUS);
+}
+
 API_PTDS(cudaMemcpy2D, (void *, to), (size_t, to_pitch), (const void *, from), (size_t, from_pitch),
          (size_t, width), (size_t, height), (CopyKind, kind)) {
   return copy_2d(to, to_pitch, from, from_pitch, width, height, kind, SYNCHRONOUS);

@@ -5,6 +5,7 @@
 #include "interp/base/text.h"
 #include "interp/run/run.h"
 #include "runtime/device/unsupported.h"
+#include "runtime/graph/capture.h"
 #include "runtime/graph/issue.h"
 #include "runtime/libraries/matrix.h"
 
@@ -110,6 +111,11 @@ cudaError_t library_issue_and_wait(cudaStream_t handle, Compute *compute, const 
   // A stream that is being captured cannot be waited for, and the attempt spoils the capture.
   if (!stream->capture) error = library_issue(handle, compute, arguments, size);
   return error ?: stream_synchronize(stream, true);
+}
+
+void library_await_device(void) {
+  if (!entry_error && !capture_check_context(context_current()))
+    streams_synchronize(context_current());
 }
 
 bool library_host_can_use(const char *name, const void *pointer) {

@@ -34,6 +34,12 @@ void library_leave(const cudaError_t *entry_error);
 // Returns the status. Under --check it also warns that the call is refused, and why.
 [[gnu::format(printf, 2, 3)]] int library_refuse(int status, const char *reason, ...);
 
+// The first of up to five statuses that is not 0. Those after it are not evaluated.
+#define FIRST_FAILURE(a, ...) ((a)__VA_OPT__(?: FIRST_OF_FOUR(__VA_ARGS__)))
+#define FIRST_OF_FOUR(a, ...) (a) __VA_OPT__(?: FIRST_OF_THREE(__VA_ARGS__))
+#define FIRST_OF_THREE(a, ...) (a) __VA_OPT__(?: FIRST_OF_TWO(__VA_ARGS__))
+#define FIRST_OF_TWO(a, ...) (a) __VA_OPT__(?: (__VA_ARGS__))
+
 // Ends the process as [unsupported], for "cublasGemmEx with" what the text says.
 [[noreturn, gnu::format(printf, 1, 2)]] void library_lacks(const char *what, ...);
 
@@ -55,6 +61,9 @@ cudaError_t library_issue(cudaStream_t stream, Compute *compute, const void *arg
 // The same, and waits for it. So the arguments may point into the caller's stack.
 cudaError_t library_issue_and_wait(cudaStream_t stream, Compute *compute, const void *arguments,
                                    size_t size);
+
+// Waits for all of the current device's work, as destroying some handles does.
+void library_await_device(void);
 
 // False, after a finding, if the host is to use this argument and it points to device memory.
 bool library_host_can_use(const char *name, const void *pointer);

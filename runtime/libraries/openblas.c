@@ -69,6 +69,19 @@ void openblas_call(void *function, const void *arguments[MOST_BLAS_ARGUMENTS], s
                                           a[17], a[18], a[19], a[20], a[21], a[22], a[23]);
 }
 
+[[clang::no_sanitize("function")]]
+Number openblas_value(void *function, DataType returned, const void *const arguments[5]) {
+  const void *const *a = arguments;
+#define RETURNING(Type) ((Type (*)(const void *, ...))function)(a[0], a[1], a[2], a[3], a[4])
+  switch (returned) {
+  case CUDA_R_32F: return RETURNING(float);
+  case CUDA_R_64F: return RETURNING(double);
+  case CUDA_C_32F: return RETURNING(float _Complex);
+  case CUDA_C_64F: return RETURNING(double _Complex);
+  default: return RETURNING(int);
+  }
+}
+
 BlasScalar blas_scalar(DataType type, Number value) {
   BlasScalar scalar = {};
   number_store(type, scalar.bytes, value);

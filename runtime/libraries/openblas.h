@@ -22,6 +22,9 @@ char blas_letter(DataType type);
 // It writes to the places that the arguments leave free.
 void openblas_call(void *function, const void *arguments[MOST_BLAS_ARGUMENTS], size_t count);
 
+// For a function of level 1, with up to five arguments, that returns a number or an index.
+Number openblas_value(void *function, DataType returned, const void *const arguments[5]);
+
 // A number as BLAS takes it.
 typedef struct BlasScalar {
   alignas(16) char bytes[16];
