@@ -1,6 +1,6 @@
 // Random series of calls give what NVIDIA's own library gives. Its host generators need no GPU.
 // REQUIRES: all, nvcc
-// RUN: test ! -e %cuda-root/lib64/libcurand.so || %cusim-run %s -- %cuda-root/lib64/libcurand.so 16
+// RUN: test ! -e %cuda-root/lib64/libcurand.so || %cusim-run %s -- %cuda-root/lib64/libcurand.so 48
 #include "expect.cuh"
 
 #include <curand.h>
@@ -44,7 +44,7 @@ static bool take_a_step(curandRngType_t type) {
   curandOrdering_t order = orders[rand() % 4];
   // NVIDIA's inverse of the normal distribution has only a float's precision on the host.
   double error = type == CURAND_RNG_PSEUDO_MTGP32 ? 2e-6 : 0;
-  double lambda = 0.25 + rand() % (error || rand() % 2 ? 40 : 8000);
+  double lambda = 0.25 + rand() % (error || rand() % 2 ? 32 : 8000);
   history += "\n  " + std::to_string(count) + " " + std::to_string(wide);
   switch (rand() % 13) {
   case 0: return SET(curandSetPseudoRandomGeneratorSeed, wide);

@@ -83,14 +83,14 @@ static double scale_normal(const Distribution *wanted, double x) {
   return wanted->shape == LOG_NORMAL ? expf(y) : y;
 }
 
-// MRG32k3a drops the second of each pair.
+// Philox has room in its turn for both of a pair.
 static int draw_large_poisson(double mean, const Engine *engine, void *lane, double *numbers) {
   double normal[2] = {};
-  SpareNormal *spare = engine->kind == XORWOW ? xorwow_spare(lane) : &(SpareNormal){};
+  SpareNormal *spare = engine->turn == 1 ? lane : &(SpareNormal){};
   if (spare->is_kept)
     normal[0] = spare->value;
   else
-    draw_normal(engine, lane, engine->kind == MRG32K3A, normal);
+    draw_normal_floats(engine, lane, normal);
   *spare = (SpareNormal){!spare->is_kept, (float)normal[1]};
   int count = engine->kind == PHILOX ? 2 : 1;
   for (int i = 0; i < count; i++) numbers[i] = floor(sqrt(mean) * normal[i] + mean + 0.5);

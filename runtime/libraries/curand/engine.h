@@ -25,10 +25,9 @@ typedef struct Engine {
 
 extern const Engine XORWOW_ENGINE, MRG32K3A_ENGINE, MTGP32_ENGINE, PHILOX_ENGINE;
 
-// The second of a pair of normal numbers, which a lane of XORWOW's keeps for its next Poisson one.
+// The second of a pair of normal numbers, kept for the next Poisson one. A lane starts with this if
+// its turn is a single draw.
 typedef struct SpareNormal {
   bool is_kept;
   float value;
 } SpareNormal;
-
-SpareNormal *xorwow_spare(void *lane);

@@ -183,8 +183,9 @@ EXPORT curandStatus_t curandGeneratePoisson(Generator *generator, unsigned *outp
   GENERATOR_CALL(__func__, generator);
   if (!(lambda > 0 && lambda <= MOST_POISSON_MEAN))
     return library_refuse(CURAND_STATUS_OUT_OF_RANGE, "lambda is %g", lambda);
-  if (lambda >= LARGE_POISSON_MEAN && generator->sequence.engine->kind == MTGP32)
-    library_lacks("MTGP32 and a lambda of %d or more", LARGE_POISSON_MEAN);
+  // cuRAND then has another method for it.
+  if (lambda >= 32 && generator->sequence.engine->kind == MTGP32)
+    library_lacks("MTGP32 and a lambda of 32 or more");
   return generate(generator, (Distribution){POISSON, .mean = lambda}, output, n);
 }
 

@@ -3,6 +3,8 @@
 // 1 to the first one's modulus. Lanes start 2^76 words apart.
 #include "runtime/libraries/curand/engine.h"
 
+#include <string.h>
+
 enum { LANE_DISTANCE_LOG = 76 };
 static constexpr uint32_t FIRST_MODULUS = 4294967087, SECOND_MODULUS = 4294944443;
 
@@ -12,6 +14,7 @@ typedef struct Terms {
 } Terms;
 
 typedef struct Lane {
+  SpareNormal spare;
   Terms recurrences[2];
 } Lane;
 
@@ -62,6 +65,7 @@ static Jump twice(int recurrence, Jump jump) {
 static void seed_lanes(void *lanes, unsigned count, uint64_t seed, uint64_t skipped) {
   // As in curand_init, the halves of the seed take turns to scale L'Ecuyer's starting value.
   uint64_t halves[2] = {(uint32_t)seed ^ 0x55555555, seed >> 32 ^ 0xaaaaaaaa};
+  memset(lanes, 0, count * sizeof(Lane));
   for (int recurrence = 0; recurrence < 2; recurrence++) {
     Terms terms;
     for (int i = 0; i < 3; i++)

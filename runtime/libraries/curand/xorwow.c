@@ -8,12 +8,10 @@ typedef struct Shifter {
 } Shifter;
 
 typedef struct Lane {
+  SpareNormal spare;
   Shifter shifter;
   uint32_t counter;
-  SpareNormal spare;
 } Lane;
-
-SpareNormal *xorwow_spare(void *lane) { return &((Lane *)lane)->spare; }
 
 static Shifter shift(Shifter old) {
   const uint32_t *w = old.words;
@@ -46,9 +44,9 @@ static Shifter apply(const Jump *jump, Shifter from) {
 static Lane first_lane(uint64_t seed) {
   uint32_t low = ((uint32_t)seed ^ 0xaad26b49) * 1099087573;
   uint32_t high = ((uint32_t)(seed >> 32) ^ 0xf7dcefdd) * 2591861531U;
-  return (Lane){
-      {{123456789 + low, 362436069 ^ low, 521288629 + high, 88675123 ^ high, 5783321 + low}},
-      .counter = 6615241 + low + high};
+  return (Lane){.shifter = {{123456789 + low, 362436069 ^ low, 521288629 + high, 88675123 ^ high,
+                             5783321 + low}},
+                .counter = 6615241 + low + high};
 }
 
 static void seed_lanes(void *lanes, unsigned count, uint64_t seed, uint64_t skipped) {
