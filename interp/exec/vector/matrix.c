@@ -80,6 +80,12 @@ static void encode_register(MatrixProduct product, const Slice *slices, u64 *res
     FOR_WARP_LANES (i) words[i] = encode_element(ELEMENT_F32, slices[0][i], false);
     return;
   }
+  if (element == ELEMENT_F16 && !product.saturate) {
+    FOR_WARP_LANES (i)
+      words[i] = narrow_to_f16(narrow_to_odd(slices[0][i])) |
+                 narrow_to_f16(narrow_to_odd(slices[1][i])) << 16;
+    return;
+  }
   for (unsigned i = 0; i < WARP_SIZE; i++) {
     words[i] = encode_element(element, slices[0][i], product.saturate);
     if (element == ELEMENT_F16)
