@@ -114,16 +114,42 @@ void release_complete_barriers(Resident *resident) {
   FOR_EACH_BIT (number, resident->open_barriers) release_if_complete(resident, number);
 }
 
+// Whether every way on from `earlier` leads to `later`, so that whoever waits at `later` meanwhile
+// has skipped a barrier. Only loops jump back, so it is enough that nothing jumps over `later`.
+static bool leads_to(const Op *earlier, const Op *later) {
+  for (const Op *op = earlier; op < later; op++) {
+    bool jumps = op->opcode == OP_jump || op->opcode == OP_branch;
+    if ((jumps && op->target > later) || op->opcode == OP_return || op->opcode == OP_exit)
+      return false;
+  }
+  return true;
+}
+
+// A GPU only counts the warps that arrive. So programs get away with giving each warp a role, and
+// each role a __syncthreads of its own, provided that no warp is split and none skips one.
+static bool warps_have_roles(const Barrier *barrier, const Gang *gang, const Op *op) {
+  FOR_EACH_BIT (warp, gang->active_warps)
+    if (gang->active.warp[warp] != gang->alive.warp[warp]) return false;
+  const Op *ops = gang->frame->function->ops, *other = barrier->op;
+  if (!(op->immediate & other->immediate & BARRIER_SAME_PLACE)) return false;
+  if ((uintptr_t)other - (uintptr_t)ops >= arrlenu(ops) * sizeof *ops) return true;
+  return !(op < other ? leads_to(op, other) : leads_to(other, op));
+}
+
 static void report_divergence(const Barrier *barrier, const Gang *gang, const Op *op) {
   Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_BARRIER_DIVERGENCE);
   finding.partner = barrier->site->location;
+  finding.warning = warps_have_roles(barrier, gang, op);
   if (finding_repeats(&finding)) return;
   Dim3 other = dim3_position(gang->block->launch->block, barrier->thread);
   finding.message = format_string(
       "thread " DIM3_FORMAT " waits at this barrier while thread " DIM3_FORMAT " waits at another",
       DIM3_FIELDS(finding.thread), DIM3_FIELDS(other));
   finding.advice =
-      "all threads of a block must reach the same __syncthreads: move it out of the branch";
+      finding.warning
+          ? "GPUs let whole warps do so, but CUDA does not promise it: move the __syncthreads out "
+            "of the branches, or use bar.sync with a thread count"
+          : "all threads of a block must reach the same __syncthreads: move it out of the branch";
   finding_add_note(&finding, barrier->site->location, "thread " DIM3_FORMAT " waits here",
                    DIM3_FIELDS(other));
   finding_report(&finding);

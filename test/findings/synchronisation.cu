@@ -1,7 +1,7 @@
 // Bad synchronisation is reported in every run, with where each set of threads waits.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
-// RUN: test $(grep -c error: %t) = 6
+// RUN: test $(grep -c error: %t) = 8
 // RUN: %conform %s -- fixed
 #include "Inputs/cases.cuh"
 
@@ -16,6 +16,27 @@ __global__ void two_barriers(int *out, bool fixed) {
   }
 }
 CASE(lanes_at_different_barriers) { two_barriers<<<1, 32>>>(zeroed(32), fixed); }
+
+__global__ void split_second_warp(int *out, bool fixed) {
+  if (threadIdx.x < 48 || fixed) {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} {{(error: .* \[barrier-divergence\]|note:)}}
+    __syncthreads();
+    out[threadIdx.x] = 1;
+  } else {
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} {{(error: .* \[barrier-divergence\]|note:)}}
+    __syncthreads();
+  }
+}
+CASE(a_later_warp_is_split) { split_second_warp<<<1, 64>>>(zeroed(64), fixed); }
+
+__global__ void skip_barrier(int *out, bool fixed) {
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} {{(error: .* \[barrier-divergence\]|note:)}}
+  if (threadIdx.x < 32 || fixed) __syncthreads();
+  if (threadIdx.x % 2) out[threadIdx.x] = 1;
+  // CHECK-DAG: :[[@LINE+1]]:{{.*}} {{(error: .* \[barrier-divergence\]|note:)}}
+  __syncthreads();
+}
+CASE(a_whole_warp_skips_a_barrier) { skip_barrier<<<1, 64>>>(zeroed(64), fixed); }
 
 __global__ void outside_mask(bool fixed) {
   // CHECK: :[[@LINE+1]]:{{.*}} error: thread (16,0,0), {{.*}} [warp-mask]
