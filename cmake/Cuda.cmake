@@ -8,6 +8,7 @@ set(cuda_wheels
   nvidia-nvvm==13.0.88 nvidia-curand==10.4.0.35
   nvidia-cuda-profiler-api==13.0.85 nvidia-nvtx==13.0.85)
 set(cccl_wheel nvidia-cuda-cccl==13.3.5.0.6)
+set(old_cccl_wheel nvidia-cuda-cccl-cu12==12.9.27)
 set(fetched_cuda ${PROJECT_BINARY_DIR}/share/cusim/cuda)
 set(fetched_cccl ${PROJECT_BINARY_DIR}/share/cusim/cccl)
 
@@ -53,25 +54,6 @@ function(fetch_wheels)
   file(REMOVE_RECURSE ${fetch_DESTINATION})
   file(RENAME ${scratch}/kept ${fetch_DESTINATION})
   file(REMOVE_RECURSE ${scratch})
-endfunction()
-
-# A toolkit's libraries have their headers in its include folder, where other compilers and CMake look
-# for them. For each one that FOLDER lacks, this writes a header that leads to the fetched one.
-function(write_header_forwarders folder)
-  set(table ${PROJECT_SOURCE_DIR}/frontend/clang/wheels.def)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
-  file(READ ${table} table)
-  file(RELATIVE_PATH fetched ${folder} ${PROJECT_BINARY_DIR}/share/cusim/libraries)
-  string(REGEX MATCHALL "WHEEL\\([^)]*, true,[^)]*" wheels "${table}")
-  foreach(wheel ${wheels})
-    string(REGEX REPLACE "^WHEEL..([A-Za-z]+).*" "\\1" library "${wheel}")
-    string(REGEX MATCHALL "[A-Za-z0-9_]+\\.h" headers "${wheel}")
-    foreach(header ${headers})
-      if(NOT EXISTS ${folder}/${header})
-        configure_file(${PROJECT_SOURCE_DIR}/frontend/clang/forwarder.h.in ${folder}/${header} @ONLY)
-      endif()
-    endforeach()
-  endforeach()
 endfunction()
 
 # Sets CUSIM_CUDA_ROOT to the first of the trees that has all that clang's CUDA mode reads.
@@ -120,6 +102,8 @@ if(NOT CUSIM_CCCL_ROOT)
     set(CUSIM_CCCL_ROOT ${fetched_cccl})
   endif()
 endif()
+fetch_wheels(DESTINATION ${PROJECT_BINARY_DIR}/share/cusim/cccl2 FROM nvidia/cuda_cccl/include
+  WHEELS ${old_cccl_wheel})
 message(STATUS "CUDA's headers: ${CUSIM_CUDA_ROOT}")
 message(STATUS "A recent CCCL: ${CUSIM_CCCL_ROOT}")
 

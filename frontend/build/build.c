@@ -1,6 +1,7 @@
 // Gathers what every step of a build needs.
 #include "frontend/build/build.h"
 
+#include "frontend/clang/toolkit.h"
 #include "frontend/clang/wheels.h"
 #include "interp/base/files.h"
 
@@ -11,12 +12,15 @@ static Words system_directories(const Toolchain *toolchain) {
   words_add(&directories, text("%s/include", toolchain->cuda), toolchain_headers(toolchain),
             text("%s/lib/clang", llvm), text("%s/lib/gcc", llvm), text("%s/bin/..", llvm),
             "/usr/include", "/usr/lib", "/usr/bin/..", toolchain->recent_cccl);
+  words_add(&directories, toolkit_installed_root(toolchain), toolchain->old_cccl);
   return directories;
 }
 
 bool build_open(Build *build, const Flags *flags) {
   *build = (Build){.toolchain = toolchain_find(), .flags = *flags};
-  if (!toolchain_is_complete(&build->toolchain)) return false;
+  if (!toolchain_is_complete(&build->toolchain) ||
+      !toolchain_choose_version(&build->toolchain, flags->cuda_version))
+    return false;
   build->preparation = (Preparation){.libdevice = toolchain_libdevice(&build->toolchain),
                                      .system_directories = system_directories(&build->toolchain),
                                      .architecture = flags_architecture(flags),

@@ -44,7 +44,8 @@ static bool start_pass(const Build *build, const char *source, Pass *pass) {
                  .source = source,
                  .contents = read_file(source),
                  .language = flags_language_of(&build->flags, source),
-                 .relocatable = build->flags.relocatable};
+                 .relocatable = build->flags.relocatable,
+                 .old_cccl = build->toolchain.acts_as_cuda_12};
   if (!pass->contents.data) return fail("cannot read %s: %s", source, strerror(errno));
   if (!plain_text(pass->contents)) return fail("%s " NO_PLAIN_TEXT, source);
   Words includes = leading_includes(pass);
@@ -177,14 +178,17 @@ static void plan_jobs(const Build *build, Pass pass, bool device_only, Job jobs[
   }
 }
 
-// Whether an earlier build found that the source needs relocatable code, unasked.
-static bool was_relocatable(const Build *build, Pass pass, bool device_only) {
-  if (pass.language != LANGUAGE_CUDA) return false;
+static bool was_compiled(const Build *build, Pass pass, bool device_only) {
   Job jobs[PASS_COUNT];
-  pass.relocatable = true;
   plan_jobs(build, pass, device_only, jobs);
   look_up(jobs, cached_diff(jobs) ?: "");
-  return jobs[DEVICE_PASS].result.path;
+  return jobs[pass.language == LANGUAGE_CUDA ? DEVICE_PASS : HOST_PASS].result.path;
+}
+
+// Whether an earlier build found that the source needs relocatable code, unasked.
+static bool was_relocatable(const Build *build, Pass pass, bool device_only) {
+  pass.relocatable = true;
+  return pass.language == LANGUAGE_CUDA && was_compiled(build, pass, device_only);
 }
 
 // Whether a pass has just found that it needs relocatable code. Both then start again.
@@ -247,6 +251,31 @@ static const char *compile_passes(const Build *build, Pass pass, bool device_onl
   return errors;
 }
 
+// Whether the errors speak of Thrust, CUB or one of the names that CCCL 3 dropped from them.
+static bool concerns_cccl(const char *errors) {
+  Words signs = split_at("thrust THRUST_ cub:: 'cub' cub/ CUB_ InputIterator Int2Type", " ");
+  FOR_EACH_WORD (sign, signs)
+    if (strstr(errors, sign)) return true;
+  return false;
+}
+
+// A source that does not compile with the toolkit's CCCL gets a second try with CCCL 2. If that
+// fails too, the errors are those of the try that came closer.
+static const char *compile_with_either_cccl(const Build *build, Pass pass, bool device_only,
+                                            Compiled *compiled) {
+  if (pass.old_cccl || pass.recent_cccl || !build->toolchain.old_cccl)
+    return compile_passes(build, pass, device_only, compiled);
+  Pass old = pass;
+  old.old_cccl = true;
+  if (was_compiled(build, old, device_only) || was_relocatable(build, old, device_only))
+    return compile_passes(build, old, device_only, compiled);
+  const char *errors = compile_passes(build, pass, device_only, compiled);
+  if (!errors || !concerns_cccl(errors)) return errors;
+  const char *old_errors = compile_passes(build, old, device_only, compiled);
+  return old_errors && clang_error_count(old_errors) >= clang_error_count(errors) ? errors
+                                                                                  : old_errors;
+}
+
 // Fetches the library's header that the errors miss, unless it was `tried` before. Returns whether
 // to compile again. If the fetch fails, its error replaces clang's.
 static bool fetch_missing_header(const Build *build, const char **errors, Words *tried) {
@@ -273,7 +302,9 @@ static void compile_input(void *context, size_t index) {
   *errors = "";
   if (!start_pass(batch->build, input, &pass)) return;
   Words tried = {};
-  do *errors = compile_passes(batch->build, pass, batch->device_only, &batch->compiled[index]);
+  do
+    *errors =
+        compile_with_either_cccl(batch->build, pass, batch->device_only, &batch->compiled[index]);
   while (fetch_missing_header(batch->build, errors, &tried));
 }
 

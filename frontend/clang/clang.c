@@ -61,13 +61,23 @@ static void add_cuda_flags(const Pass *pass, Words *command) {
     words_add(command, "--cuda-host-only");
 }
 
+static void add_system_directories(const Pass *pass, Words *command) {
+  const Toolchain *toolchain = pass->toolchain;
+  // Host code has no prelude. It gets CUDA 12's forms as it does from another compiler.
+  bool as_for_others = pass->language != LANGUAGE_CUDA && toolkit_installed_root_fits(toolchain);
+  const char *cuda = as_for_others ? toolkit_installed_root(toolchain) : toolchain->cuda;
+  words_add(command, "-isystem", text("%s/cusim/cuda12/search", toolchain_headers(toolchain)),
+            "-isystem", text("%s/include", cuda), "-idirafter", toolchain_headers(toolchain));
+  FOR_EACH_WORD (folder, toolchain->library_headers) words_add(command, "-idirafter", folder);
+}
+
 Words clang_base_command(const Pass *pass) {
   const Flags *flags = pass->flags;
-  const Toolchain *toolchain = pass->toolchain;
   Words command = {};
   // nvcc accepts much that clang calls an error by default, such as narrowing and `register`.
-  words_add(&command, toolchain->clang, "-c", "-Wno-everything", "-fno-crash-diagnostics",
+  words_add(&command, pass->toolchain->clang, "-c", "-Wno-everything", "-fno-crash-diagnostics",
             "-fmacro-backtrace-limit=0", "-ferror-limit=100");
+  toolchain_add_system_headers(pass->toolchain, &command);
   // clang may assume nothing of a faulty program. That holds for the host too, where nvcc by
   // default does not optimise, so that a missing return or an overflow does no harm.
   words_add(&command, "-fno-strict-aliasing", "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops",
@@ -105,9 +115,8 @@ Words clang_base_command(const Pass *pass) {
     words_add(&command, "-fgpu-default-stream=per-thread");
   FOR_EACH_WORD (macro, flags->macros)
     if (may_steer_headers(macro)) words_add(&command, macro);
-  words_add(&command, "-isystem", text("%s/include", toolchain->cuda), "-idirafter",
-            toolchain_headers(toolchain));
-  FOR_EACH_WORD (folder, toolchain->library_headers) words_add(&command, "-idirafter", folder);
+  if (pass->toolchain->acts_as_cuda_12) words_add(&command, "-DCUSIM_CUDA_VERSION=12");
+  add_system_directories(pass, &command);
   return command;
 }
 
@@ -133,7 +142,9 @@ void clang_add_rest(const Pass *pass, Words *command) {
   FOR_EACH_WORD (directory, flags->system_directories)
     if (!is_cuda_directory(pass, directory)) words_add(command, "-isystem", directory);
   words_add(command, "-isystem",
-            pass->recent_cccl ? toolchain->recent_cccl : text("%s/include/cccl", toolchain->cuda));
+            pass->recent_cccl ? toolchain->recent_cccl
+            : pass->old_cccl  ? toolchain->old_cccl
+                              : text("%s/include/cccl", toolchain->cuda));
 }
 
 Words clang_source_command(const Pass *pass, const char *header) {
@@ -232,4 +243,11 @@ const char *clang_missing_header(const char *printed) {
   if (!start) return nullptr;
   start += strlen(before);
   return keep_bytes(start, strcspn(start, "'")).data;
+}
+
+size_t clang_error_count(const char *printed) {
+  if (strstr(printed, "fatal error: ")) return SIZE_MAX;
+  size_t count = 0;
+  for (const char *next = printed; (next = strstr(next, ": error: ")); next++) count++;
+  return count;
 }

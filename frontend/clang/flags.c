@@ -24,7 +24,7 @@ typedef enum Meaning {
   LIBRARY_DIRECTORY, LIBRARY, TEMPLATE_DEPTH, ARCHITECTURE, GENERATE_CODE, RELOCATABLE, FAST_MATH,
   FUSE, FLUSH, PRECISE_SQUARE_ROOT, PRECISE_DIVISION, DEFAULT_STREAM, EXTENDED_LAMBDA,
   RELAXED_CONSTEXPR, DEVICE_DEBUG, PTX, CUBIN, FATBIN, UNSUPPORTED, FETCH_HEADERS, GPROF,
-  HOST_COMPILER
+  HOST_COMPILER, CUDA_VERSION
 } Meaning;
 // clang-format on
 
@@ -198,6 +198,7 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
     flags->optimization = value;
     return isdigit((unsigned char)*value) || !strcmp(value, "s") || !strcmp(value, "fast");
   case DEBUG: flags->debug = true; break;
+  case CUDA_VERSION: flags->cuda_version = value; break;
   case GPROF: words_add(&flags->host, "-pg"); break;
   case HOST_COMPILER: flags->host_compiler = value; break;
   case HOST:

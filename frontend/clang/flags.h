@@ -28,6 +28,7 @@ typedef struct Flags {
   Words directories, system_directories, forced_includes;
   const char *standard;     // such as "c++17"; null for the default
   const char *optimization; // such as "2"; null when not given
+  const char *cuda_version; // that the sources are written for; null when not given
   bool debug;
   Words host, linker; // for the compiler driver; `linker` follows the inputs
   Words library_directories;

@@ -69,6 +69,11 @@ bool report_missing_functions(const char *printed) {
             (int)(aside ? (size_t)(aside - place) : length), place, symbol, library);
     reported = true;
   }
+  // Thrust's types have its version in their names.
+  if (strstr(printed, "thrust::THRUST_") && strstr(printed, undefined))
+    fputs("cusim: note: if only some of these files are written for CCCL 2, compile them all with "
+          "--cuda-version 12\n",
+          stderr);
   return reported;
 }
 

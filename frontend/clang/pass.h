@@ -19,7 +19,7 @@ typedef struct Pass {
   bool device;
 
   // How this source must be compiled. These change in answer to clang's errors.
-  bool relocatable, recent_cccl, may_call_host, default_standard;
+  bool relocatable, recent_cccl, old_cccl, may_call_host, default_standard;
   Words rejected_flags; // of the host compiler's, which clang does not know
   const char *overlay;  // a file that tells clang to read edited copies in place of some files
   bool exact_places;    // errors are printed for a program to read: with ranges, and ignoring #line
@@ -34,6 +34,7 @@ CacheKey clang_key(const Pass *pass, const char *kind, Words command);
 Outcome clang_run(const Pass *pass, Words command, const char *input, const char *output,
                   Words *inputs);
 const char *clang_missing_header(const char *printed); // the one it did not find, or null
+size_t clang_error_count(const char *printed);         // the most there is, if one was fatal
 Words read_dependency_file(const char *path);
 
 // search.c

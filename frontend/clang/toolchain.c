@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 static const char *find_on_path(const char *name) {
@@ -26,6 +27,10 @@ static bool is_cuda_root(const char *root) {
 }
 
 static bool is_cccl_root(const char *root) { return file_exists(text("%s/cuda/launch", root)); }
+
+static bool is_old_cccl_root(const char *root) {
+  return file_exists(text("%s/cub/iterator/counting_input_iterator.cuh", root));
+}
 
 // A variable that is set is never passed over: a mistake in it must not go unseen.
 static const char *choose(const char *variable, Words candidates, bool (*is_good)(const char *)) {
@@ -74,6 +79,9 @@ Toolchain toolchain_find(void) {
   words_add(&cccls, toolchain.cuda ? text("%s/include/cccl", toolchain.cuda) : "",
             text("%s/share/cusim/cccl", toolchain.prefix), CUSIM_CCCL_ROOT);
   toolchain.recent_cccl = choose("CUSIM_CCCL_ROOT", cccls, is_cccl_root);
+  Words old_cccls = {};
+  words_add(&old_cccls, text("%s/share/cusim/cccl2", toolchain.prefix));
+  toolchain.old_cccl = choose("CUSIM_CCCL2_ROOT", old_cccls, is_old_cccl_root);
   toolchain.library_headers = library_header_folders(toolchain.prefix);
   return toolchain;
 }
@@ -110,7 +118,37 @@ const char *toolchain_headers(const Toolchain *toolchain) {
   return text("%s/share/cusim/include", toolchain->prefix);
 }
 
+static bool overlooks_system(const Toolchain *toolchain) {
+  return file_exists(toolchain_tool(toolchain, "../conda-meta")) && file_exists("/usr/include/c++");
+}
+
+void toolchain_add_system_headers(const Toolchain *toolchain, Words *command) {
+  if (!overlooks_system(toolchain)) return;
+  struct utsname system;
+  uname(&system);
+  words_add(command, "--no-default-config", text("--target=%s-linux-gnu", system.machine),
+            "--sysroot=/", "--gcc-toolchain=/usr", "-idirafter",
+            toolchain_tool(toolchain, "../include"));
+}
+
+// The C++ library stays conda's, which is newer, and which cusim's runtime was built with.
+void toolchain_add_system_libraries(const Toolchain *toolchain, Words *command) {
+  if (overlooks_system(toolchain)) words_add(command, "--sysroot=/");
+}
+
+bool toolchain_choose_version(Toolchain *toolchain, const char *version) {
+  if (!version) version = getenv("CUSIM_CUDA_VERSION");
+  if (!version || !*version || !strcmp(version, "13")) return true;
+  if (strcmp(version, "12") != 0)
+    return fail("--cuda-version and CUSIM_CUDA_VERSION take 12 or 13, not '%s'", version);
+  toolchain->acts_as_cuda_12 = true;
+  return toolchain->old_cccl ||
+         fail("CUDA 12 needs CCCL 2, which was not found. Set CUSIM_CCCL2_ROOT to the folder that "
+              "holds its cub/, cuda/ and thrust/");
+}
+
 unsigned toolchain_cuda_version(const Toolchain *toolchain) {
+  if (toolchain->acts_as_cuda_12) return 12090;
   static const char definition[] = "#define CUDART_VERSION";
   const char *header = read_file(text("%s/include/cuda_runtime_api.h", toolchain->cuda)).data;
   const char *found = header ? strstr(header, definition) : nullptr;

@@ -9,7 +9,9 @@ typedef struct Toolchain {
   const char *clang;       // with lld and llvm-ar beside it
   const char *cuda;        // holds include/ and nvvm/libdevice/
   const char *recent_cccl; // optional: for headers that the CCCL in `cuda` lacks
-  Words library_headers;   // the folders that wheels.h fetches into, which may not exist yet
+  const char *old_cccl;    // optional: CCCL 2, which came with CUDA 12
+  bool acts_as_cuda_12;
+  Words library_headers; // the folders that wheels.h fetches into, which may not exist yet
 } Toolchain;
 
 Toolchain toolchain_find(void);
@@ -22,6 +24,15 @@ const char *toolchain_libdevice(const Toolchain *toolchain);
 const char *toolchain_runtime(const Toolchain *toolchain);
 const char *toolchain_driver(const Toolchain *toolchain);  // cusim's libcuda.so.1
 const char *toolchain_headers(const Toolchain *toolchain); // cusim's own
+
+// conda's clang comes with C and C++ libraries of its own, and does not look at the system's. If
+// the system has their headers, these add the options that make it build for the system, as nvcc
+// does.
+void toolchain_add_system_headers(const Toolchain *toolchain, Words *command);
+void toolchain_add_system_libraries(const Toolchain *toolchain, Words *command);
+
+// Takes "12", "13", or null for what the environment says. Returns false after printing why not.
+bool toolchain_choose_version(Toolchain *toolchain, const char *version);
 
 // CUDART_VERSION, such as 13000.
 unsigned toolchain_cuda_version(const Toolchain *toolchain);

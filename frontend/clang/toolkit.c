@@ -17,7 +17,7 @@ const char *toolkit_installed_root(const Toolchain *toolchain) {
 }
 
 static const char *headers_of(const char *root) {
-  return directory_of(resolved_path(text("%s/include/cuda_runtime_api.h", root)) ?: "/");
+  return directory_of(resolved_path(text("%s/include/vector_types.h", root)) ?: "/");
 }
 
 static bool add_link(const char *root, const char *name, const char *target) {
@@ -44,8 +44,11 @@ static const char *make_users_root(const Toolchain *toolchain) {
   return made ? root : nullptr;
 }
 
+bool toolkit_installed_root_fits(const Toolchain *toolchain) {
+  return !strcmp(headers_of(toolkit_installed_root(toolchain)), headers_of(toolchain->cuda));
+}
+
 const char *toolkit_root(const Toolchain *toolchain) {
-  const char *installed = toolkit_installed_root(toolchain);
-  return strcmp(headers_of(installed), headers_of(toolchain->cuda)) ? make_users_root(toolchain)
-                                                                    : installed;
+  return toolkit_installed_root_fits(toolchain) ? toolkit_installed_root(toolchain)
+                                                : make_users_root(toolchain);
 }

@@ -22,7 +22,7 @@ static void set_all(const char *variables, const char *value) {
 bool offer_toolkit(void) {
   Toolchain toolchain = toolchain_find();
   const char *root = toolchain_is_complete(&toolchain) ? toolkit_root(&toolchain) : nullptr;
-  if (!root) return false;
+  if (!root || !toolchain_choose_version(&toolchain, nullptr)) return false;
   if (strchr(root, ':')) return fail("%s cannot go on the PATH, since it has a colon", root);
   set_all("CUDA_HOME CUDA_PATH CUDA_ROOT CUDA_DIR CUDA_INSTALL_PATH CUDA_TOOLKIT_PATH "
           "CUDA_TOOLKIT_ROOT CUDA_TOOLKIT_ROOT_DIR CUDAToolkit_ROOT NCCL_HOME NCCL_ROOT "
@@ -39,6 +39,7 @@ bool offer_toolkit(void) {
   prepend("LIBRARY_PATH", text("%s/lib64/stubs", root));
   prepend("LD_LIBRARY_PATH", directory_of(toolchain_driver(&toolchain)));
   FOR_EACH_WORD (folder, toolchain.library_headers) prepend("CPATH", folder);
+  if (toolchain.acts_as_cuda_12) prepend("CPATH", toolchain.old_cccl);
   return true;
 }
 

@@ -1,6 +1,9 @@
 // What CUDA 12 had and CUDA 13 dropped, for the many programs that still use it. The prelude
-// includes this. They are templates, so that a program's own stand-ins are preferred.
+// includes this.
 #pragma once
+
+#include <cusim/cuda12/cuda.h>
+#include <cusim/cuda12/cuda_runtime_api.h>
 
 namespace __cusim {
 // The simulated devices are all alike.
@@ -14,7 +17,7 @@ inline int attribute(cudaDeviceAttr which) {
 // with_lost_fields(p).clockRate.
 struct LostProperties {
   int clockRate, memoryClockRate, computeMode, deviceOverlap, kernelExecTimeoutEnabled,
-      maxTexture1DLinear, singleToDoublePrecisionPerfRatio;
+      maxTexture1DLinear, singleToDoublePrecisionPerfRatio, cooperativeMultiDeviceLaunch;
 };
 template <class T> struct is_device_properties {
   static const bool value = __is_same(__remove_cvref(T), cudaDeviceProp);
@@ -27,42 +30,18 @@ typename only_if<is_device_properties<T>::value, LostProperties>::type with_lost
           attribute(cudaDevAttrGpuOverlap),
           attribute(cudaDevAttrKernelExecTimeout),
           attribute(cudaDevAttrMaxTexture1DLinearWidth),
-          attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)};
+          attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio),
+          0};
 }
 template <class T>
 typename only_if<!is_device_properties<T>::value, T &&>::type with_lost_fields(T &&other) {
   return static_cast<T &&>(other);
 }
-
-inline cudaMemLocation location(int device) {
-  cudaMemLocation location = {};
-  location.type = device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice;
-  location.id = device;
-  return location;
-}
 } // namespace __cusim
 
-template <int = 0> cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
-template <int = 0> cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
-template <int = 0> cudaError_t cudaThreadSetLimit(cudaLimit limit, size_t value) {
-  return cudaDeviceSetLimit(limit, value);
-}
-template <int = 0> cudaError_t cudaThreadGetLimit(size_t *value, cudaLimit limit) {
-  return cudaDeviceGetLimit(value, limit);
-}
-template <int = 0> cudaError_t cudaThreadSetCacheConfig(cudaFuncCache config) {
-  return cudaDeviceSetCacheConfig(config);
-}
-template <int = 0> cudaError_t cudaThreadGetCacheConfig(cudaFuncCache *config) {
-  return cudaDeviceGetCacheConfig(config);
-}
-
-template <int = 0>
-cudaError_t cudaMemPrefetchAsync(const void *address, size_t size, int device,
-                                 cudaStream_t stream = 0) {
-  return cudaMemPrefetchAsync(address, size, __cusim::location(device), 0, stream);
-}
-template <int = 0>
-cudaError_t cudaMemAdvise(const void *address, size_t size, cudaMemoryAdvise advice, int device) {
-  return cudaMemAdvise(address, size, advice, __cusim::location(device));
-}
+#if CUSIM_CUDA_VERSION == 12
+#undef __CUDACC_VER_MAJOR__
+#define __CUDACC_VER_MAJOR__ 12
+#undef __CUDACC_VER_MINOR__
+#define __CUDACC_VER_MINOR__ 9
+#endif

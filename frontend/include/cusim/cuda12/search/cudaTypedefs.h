@@ -1,0 +1,4 @@
+// Adds what CUDA 12 had. The build makes the second header.
+#include_next <cudaTypedefs.h>
+
+#include "../cudaTypedefs.h"
