@@ -67,6 +67,17 @@ bool answer_probe(const Build *build, bool as_nvcc) {
   return true;
 }
 
+// CMake links CUDA targets with this. As under nvcc it is GCC's driver where there is one, which
+// has the runtime libraries that sanitizers and coverage need.
+static const char *host_linker(const Flags *flags) {
+  const char *compiler = flags_host_compiler(flags), *gcc = strstr(basename(compiler), "gcc");
+  Words command = {};
+  words_add(&command, gcc ? text("%.*sg++%s", (int)(gcc - compiler), compiler, gcc + 3) : compiler);
+  const char *linker = join_quoted(command);
+  words_add(&command, "--version");
+  return strstr(run_captured(command).output, "Free Software Foundation") ? linker : "clang++";
+}
+
 bool print_nvcc_settings(const Build *build) {
   const char *root = toolkit_root(&build->toolchain);
   if (!root) return false;
@@ -85,8 +96,8 @@ bool print_nvcc_settings(const Build *build) {
           "#$ SYSTEM_INCLUDES=\"-isystem\" \"%1$s/include/cccl\"\n"
           "#$ LIBRARIES=%3$s\n"
           "#$ cusim -arch compute_%4$u\n"
-          "#$ clang++ %3$s -lcudadevrt -lcudart_static -lrt -lpthread -ldl\n",
+          "#$ %6$s %3$s -lcudadevrt -lcudart_static -lrt -lpthread -ldl\n",
           root, directory_of(build->toolchain.clang), libraries, flags_architecture(&build->flags),
-          system.machine);
+          system.machine, host_linker(&build->flags));
   return true;
 }
