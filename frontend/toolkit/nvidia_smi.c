@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#define DRIVER_VERSION "580.65.06" // the first for CUDA 13
+// nvml.h is not among the headers that cusim is built with.
+int nvmlInit(void);
+int nvmlSystemGetDriverVersion(char *version, unsigned length);
 
 typedef struct Request {
   bool list;
@@ -41,6 +43,13 @@ static bool apply(void *target, size_t row, const char *value) {
   return list.count;
 }
 
+static const char *driver_version(void) {
+  char version[80] = "";
+  nvmlInit();
+  nvmlSystemGetDriverVersion(version, sizeof version);
+  return text("%s", version);
+}
+
 static const char *uuid_text(cudaUUID_t uuid) {
   const char *result = "GPU";
   for (size_t i = 0; i < sizeof uuid.bytes; i++) {
@@ -70,7 +79,7 @@ static Field find_field(const char *name, unsigned index) {
       {"pci.bus_id",
        text("%08X:%02X:%02X.0", device.pciDomainID, device.pciBusID, device.pciDeviceID), nullptr},
       {"compute_cap", text("%d.%d", device.major, device.minor), nullptr},
-      {"driver_version", DRIVER_VERSION, nullptr},
+      {"driver_version", driver_version(), nullptr},
       {"memory.total", memory, "MiB"},
       {"memory.free", memory, "MiB"},
       {"memory.used", "0", "MiB"},
@@ -107,8 +116,7 @@ static bool answer(Request *request) {
 
   cudaDriverGetVersion(&version);
   if (!request->fields.count && !request->list)
-    printf("NVIDIA-SMI " DRIVER_VERSION "    Driver Version: " DRIVER_VERSION
-           "    CUDA Version: %d.%d\n",
+    printf("NVIDIA-SMI %1$s    Driver Version: %1$s    CUDA Version: %2$d.%3$d\n", driver_version(),
            version / 1000, version % 1000 / 10);
   if (request->fields.count && !words_contain(request->format, "noheader"))
     print_row(request, 0, true);
