@@ -4,9 +4,9 @@
 
 // RUN: %cusim-run --trace --trace-events launch %s -lcublas 2>&1 | FileCheck %s --check-prefix=TEXT
 // TEXT: call cublasSaxpy: reads x at alloc{{[0-9]+.*}}, updates y at alloc{{.*}}, stream 1
-// RUN: %cusim-run --trace=%t.jsonl --trace-events launch %s -lcublas && %python -m json.tool --json-lines --compact %t.jsonl | FileCheck %s --check-prefix=JSON
+// RUN: %cusim-run --trace=%t.jsonl --trace-format jsonl --trace-events launch %s -lcublas && %python -m json.tool --json-lines --compact %t.jsonl | FileCheck %s --check-prefix=JSON
 // JSON: {"event":"call","name":"cublasSaxpy","arguments":[{"name":"x","reads":"{{[^"]*}}"},{"name":"y","updates":"{{[^"]*}}"}],"stream":1}
-// RUN: %cusim-run --trace=%t.json --trace-events launch %s -lcublas && %python -m json.tool --compact %t.json | FileCheck %s --check-prefix=PERFETTO
+// RUN: %cusim-run --trace=%t.json --trace-format perfetto --trace-events launch %s -lcublas && %python -m json.tool --compact %t.json | FileCheck %s --check-prefix=PERFETTO
 // PERFETTO: "cat":"call","name":"cublasSaxpy","args":{"x":
 #include "expect.cuh"
 
