@@ -131,6 +131,13 @@ class Bench:
         for label, figure in (("time", "kernel_s"), ("memory", "peak_kib")):
             print(f"  {label:16}{median(many[figure] / few[figure] for few, many in runs):8.2f}")
 
+    def libraries(self) -> None:
+        """The time of a 2,048-wide cublasSgemm, over that of OpenBLAS called directly"""
+        for label, options in (("plain", []), ("--check", ["--check"])):
+            command: list[str | Path] = [self.cusim, *options, HERE / "sgemm.cu", "-lcublas"]
+            ratio = median(figures_of(command)["ratio"] for _ in range(self.runs))
+            print(f"  {label:16}{ratio:8.2f}")
+
     def edit(self) -> None:
         """From examples/reduce.cu to its result, over nvcc's time to compile and link it"""
         nvcc = shutil.which("nvcc")
@@ -160,6 +167,7 @@ def main() -> None:
             Bench.peers,
             Bench.cores,
             Bench.growth,
+            Bench.libraries,
             Bench.edit,
         )
     }
