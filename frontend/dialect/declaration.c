@@ -26,11 +26,11 @@ const Lexeme *find_between(const Lexeme *first, const Lexeme *end, const char *s
   return nullptr;
 }
 
-// Whether this brace opens the body of a class or an enumeration.
-static bool opens_type(const Lexeme *brace) {
+bool opens_type(const Lexeme *brace) {
   int names = 0;
   for (const Lexeme *next = step_back(brace); !is_end(next) && !is(next, "; { } =");
        next = step_back(next)) {
+    if (is(next, "> >> >>>")) next = opening_angle(next) ?: next;
     if (is(next, "struct class union enum")) return names <= 1;
     if (is(next, "(") && !is(next - 1, takes_parentheses)) return false;
     names += next->kind == LEXEME_NAME && !is(next, takes_parentheses) && !is(next, "final");
@@ -145,5 +145,13 @@ bool isolate_variable(Repair *repair, const Lexeme *token, Declaration *declarat
   const char *specifiers = spell(repair, declaration->first, declaration->declarator - 1);
   for (; comma; comma = find_between(comma + 1, end, ","))
     replace(repair, comma, text("; %s%s", specifiers, comma[1].start == comma->end ? " " : ""));
+  return false;
+}
+
+bool is_const(const Declaration *declaration) {
+  for (const Lexeme *next = declaration->name; next > declaration->first;) {
+    next = is(next - 1, "> >> >>>") ? opening_angle(next - 1) ?: next - 1 : step_back(next);
+    if (is(next, "const *")) return is(next, "const");
+  }
   return false;
 }

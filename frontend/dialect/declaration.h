@@ -21,6 +21,9 @@ typedef struct Declaration {
 // The declaration that the token is part of. It must be a name that is declared, or in no brackets.
 Declaration declaration_at(const Lexeme *token);
 
+bool is_const(const Declaration *declaration); // the variable itself, not only what it points to
+bool opens_type(const Lexeme *brace);          // the body of a class or an enumeration
+
 // The first token with one of these spellings, outside of brackets and template arguments, from
 // `first` up to but not including `end`. Null if there is none.
 const Lexeme *find_between(const Lexeme *first, const Lexeme *end, const char *spellings);

@@ -8,15 +8,16 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const Rule *const tables[] = {variable_rules, variable_array_rules, function_rules,
-                                     expression_rules, syntax_rules};
+static const Rule *const tables[] = {variable_rules, variable_array_rules, constant_rules,
+                                     function_rules, expression_rules,     syntax_rules,
+                                     assembly_rules, device_pass_rules};
 
 #define FOR_EACH_RULE(rule)                                                                        \
   for (size_t table_ = 0; table_ < COUNT_OF(tables); table_++)                                     \
     for (const Rule *rule = tables[table_]; rule->form; rule++)
 
 static bool matches(const char *pattern, const Remark *remark) {
-  return !fnmatch(pattern, remark->message, 0);
+  return !fnmatch(pattern, remark->message, FNM_EXTMATCH);
 }
 
 // Whether the rule is for this error, and wants this one of its remarks.
@@ -37,6 +38,16 @@ static bool may_need_edits(const char *printed) {
               (wants(rule, &errors[i], remark) && (rule->note || strcmp(rule->error, "*") != 0));
   free_diagnostics(errors);
   return may;
+}
+
+// Any error of the device's pass alone may lie in a template that is not used.
+static bool has_own_error(const char *printed, const char *host_errors) {
+  Diagnostic *errors = parse_diagnostics(printed);
+  bool has = false;
+  for (ptrdiff_t i = 0; i < arrlen(errors); i++)
+    has = has || !strstr(host_errors, errors[i].remarks->message);
+  free_diagnostics(errors);
+  return has;
 }
 
 // Flags that were meant for GCC.
@@ -71,7 +82,9 @@ bool repair_command(Pass *pass, const char *printed) {
 
 // An error in text that a repair has inserted means that the repair does not fit this case.
 static void refuse_if_inserted(Dialect *dialect, const Remark *error, bool device) {
-  if (!words_contain(dialect_edited_paths(dialect), error->positions->path)) return;
+  if (!words_contain(dialect_edited_paths(dialect), error->positions->path) ||
+      strstr(error->message, TEMPLATE_IS_USED))
+    return;
   Document *document;
   const Lexeme *token = locate(dialect, *error->positions, device, &document);
   if (!token) return;
@@ -85,7 +98,7 @@ static void refuse_if_inserted(Dialect *dialect, const Remark *error, bool devic
 
 // Returns whether device code calls a host function.
 static bool answer_errors(Dialect *dialect, int pass) {
-  bool calls_host = false, device = pass == DEVICE_PASS;
+  bool calls_host = false, answered = false, device = pass == DEVICE_PASS;
   const Diagnostic *errors = dialect->errors[pass];
   for (ptrdiff_t i = 0; i < arrlen(errors); i++) {
     const Diagnostic *error = &errors[i];
@@ -94,7 +107,9 @@ static bool answer_errors(Dialect *dialect, int pass) {
     for (ptrdiff_t remark = 0; remark < arrlen(error->remarks); remark++)
       FOR_EACH_RULE (rule)
         if (wants(rule, error, remark))
-          apply_rule(dialect, rule, error, &error->remarks[remark], device);
+          answered |= apply_rule(dialect, rule, error, &error->remarks[remark], device);
+    // An error after one that is being repaired may only follow from it.
+    if (!answered) apply_rule(dialect, &unused_template_rule, error, error->remarks, device);
   }
   return calls_host;
 }
@@ -119,6 +134,9 @@ static bool apply_edits(Dialect *dialect) {
 
 bool repair_source(Dialect *dialect, const ClangAttempt attempts[PASS_COUNT]) {
   dialect->refusals = (Words){};
+  dialect->host_errors = attempts[HOST_PASS].printed ?: "";
+  bool needs_places = !attempts[DEVICE_PASS].pass->exact_places &&
+                      has_own_error(attempts[DEVICE_PASS].printed ?: "", dialect->host_errors);
   for (int i = 0; i < PASS_COUNT; i++) {
     dialect->passes[i] = attempts[i].pass;
     words_add_list(&dialect->inputs, attempts[i].inputs.items);
@@ -128,11 +146,13 @@ bool repair_source(Dialect *dialect, const ClangAttempt attempts[PASS_COUNT]) {
   dialect->inputs = words_sorted(dialect->inputs);
   Pass *device = dialect->passes[DEVICE_PASS];
   share_commands(device, dialect->passes[HOST_PASS]);
+
   bool calls_host = false;
   for (int i = 0; i < PASS_COUNT; i++) calls_host |= answer_errors(dialect, i);
   for (int i = 0; i < PASS_COUNT; i++) free_diagnostics(dialect->errors[i]);
   write_out_requested_macros(dialect);
   if (apply_edits(dialect)) return true;
+  if (needs_places) return device->exact_places = true;
   // This silences clang about all such calls, so it waits until each host function has its mark.
   if (!calls_host || device->may_call_host) return false;
   return device->may_call_host = true;

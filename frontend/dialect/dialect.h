@@ -1,6 +1,6 @@
 // Makes clang accept what nvcc does. docs/dialect.md has the user's view of this.
 //
-// Nothing happens here until clang reports an error. The answer is then another command, or an edit
+// No repair is made until clang reports an error. The answer is then another command, or an edit
 // to a copy of a file, which clang reads in the file's place. One round of edits goes like this:
 //
 //   1. diagnostics.c reads the errors of both passes, and rules.h finds the rule for each.
@@ -31,6 +31,9 @@ bool repair_command(Pass *pass, const char *printed);
 
 Dialect *dialect_create(void);
 void dialect_destroy(Dialect *dialect);
+
+// Sets up both passes for their first run: see long_asm.h.
+void dialect_start(Dialect *dialect, Pass *device, Pass *host);
 
 // Makes one round of edits, and sets up both passes to read them. Returns whether they are worth
 // running again.

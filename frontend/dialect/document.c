@@ -7,8 +7,8 @@
 #include <ctype.h>
 #include <string.h>
 
-Document *document_open(const char *resolved_path) {
-  Bytes original = read_file(resolved_path);
+Document *document_open(const char *resolved_path, const char *source) {
+  Bytes original = read_file(source);
   if (!original.data || original.size > UINT32_MAX) return nullptr;
   Document *document = allocate_zeroed(1, sizeof *document);
   *document = (Document){.resolved_path = resolved_path,

@@ -29,8 +29,8 @@ typedef struct Document {
   size_t *copy_lines;
 } Document;
 
-// Null if the file cannot be read.
-Document *document_open(const char *resolved_path);
+// The text comes from `source`, which is the file or a copy of it. Null if that cannot be read.
+Document *document_open(const char *resolved_path, const char *source);
 void document_close(Document *document);
 
 bool document_lex(Document *document, const Pass *pass);

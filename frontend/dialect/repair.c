@@ -132,6 +132,42 @@ void blank(Repair *repair, const Lexeme *first, const Lexeme *last) {
     replace(repair, token, text("%*s", (int)strlen(token->spelling), ""));
 }
 
+// Directives stay for both passes, except for one that is about a loop among the hidden tokens.
+static bool stays_for_device(const Repair *repair, size_t offset) {
+  const DirectiveLine *lines = repair->document->lexed.directives;
+  for (const DirectiveLine *line = lines; line < lines + arrlen(lines); line++)
+    if (offset < line->end)
+      return offset >= line->start && !is(line->tokens + 2, "unroll nounroll");
+  return false;
+}
+
+void hide_from_device(Repair *repair, const Lexeme *first, const Lexeme *last,
+                      const char *replacement) {
+  // From the end of the token before, to the start of the one after: no #if parts an edit from
+  // them.
+  Edit edit = {.start = first[-1].end, .end = last[1].start}, *edits = nullptr;
+  ByteMark mark = *mark_of(repair, repair->token);
+  mark.form = repair->rule->form;
+  mark.is_anchor = true;
+  mark.audience = FOR_HOST_PASS;
+  marked_open_pass(&edit.inserted, mark);
+  size_t hidden = marked_size(edit.inserted);
+  marked_append_part(&edit.inserted, repair->document->text, edit.start, edit.end);
+  edit.inserted.marks[hidden].is_anchor = true;
+  for (size_t i = edit.start; i < edit.end; i++) {
+    Audience *audience = &edit.inserted.marks[hidden++].audience;
+    if (*audience == FOR_DEVICE_PASS) *audience = FOR_READER;
+    if (*audience == FOR_BOTH_PASSES && !stays_for_device(repair, i)) *audience = FOR_HOST_PASS;
+  }
+  marked_close_pass(&edit.inserted, mark);
+  mark.audience = FOR_DEVICE_PASS;
+  marked_open_pass(&edit.inserted, mark);
+  marked_append(&edit.inserted, replacement, mark);
+  marked_close_pass(&edit.inserted, mark);
+  arrput(edits, edit);
+  document_add_edits(repair->document, edits);
+}
+
 void append_statement(Repair *repair, const Lexeme *end, const char *statement) {
   add_edit(repair, (TokenEdit){end, end->end, end->end, text(" %s", statement), true});
 }
@@ -205,24 +241,25 @@ static void commit(Repair *repair) {
   arrfree(repair->edits);
 }
 
-void apply_rule(Dialect *dialect, const Rule *rule, const Diagnostic *diagnostic,
+bool apply_rule(Dialect *dialect, const Rule *rule, const Diagnostic *diagnostic,
                 const Remark *remark, bool device) {
   Repair repair = {.dialect = dialect,
                    .rule = rule,
                    .diagnostic = diagnostic,
                    .remark = remark,
                    .device = device};
-  if (rule->applies && !rule->applies(&repair)) return;
+  if (rule->applies && !rule->applies(&repair)) return false;
   const Lexeme *token = repair.token =
       locate(dialect, *remark->positions, device, &repair.document);
-  if (!token) return;
+  if (!token) return false;
   const Lexeme *macro = token->in_directive ? nullptr : macro_around(&repair, token);
   if (!macro && !token->in_directive && remark->is_from_macro && is_macro(&repair, token))
     macro = token;
-  if (macro) {
+  if (macro && !(repair.covers_macro && repair.covers_macro(macro))) {
     request_writing_out(&repair, macro);
-    return;
+    return true;
   }
   rule->repair(&repair);
   if (repair.edits) commit(&repair);
+  return true;
 }

@@ -11,11 +11,12 @@ typedef struct TokenEdit TokenEdit;
 // place.
 typedef struct Rule {
   const char *form;  // its name in a refusal, such as "a missing `typename`"
-  const char *error; // a pattern for clang's message, as in a shell
+  const char *error; // a pattern for clang's message, as in a shell, with @(a|b)
   const char *note;  // a pattern for the note that points at the token; null for the error itself
   // Optional. It is asked before any macro is written out, so it should use points_at.
   bool (*applies)(Repair *repair);
   void (*repair)(Repair *repair);
+
 } Rule;
 
 struct Repair {
@@ -30,11 +31,14 @@ struct Repair {
   // Set this where the other pass may read the same text in another way. The edits are then made
   // for this pass alone, and the other gets its own if it reports the error too.
   bool for_one_pass;
+  // `applies` may set this, to tell if the edits take in a whole use of a macro. That stays as it
+  // is.
+  bool (*covers_macro)(const Lexeme *name);
   TokenEdit *edits; // stb_ds array
 };
 
-// Applies the rule where the remark points.
-void apply_rule(Dialect *dialect, const Rule *rule, const Diagnostic *diagnostic,
+// Applies the rule where the remark points. Returns whether it is the rule for this case.
+bool apply_rule(Dialect *dialect, const Rule *rule, const Diagnostic *diagnostic,
                 const Remark *remark, bool device);
 
 // The token at a position that clang has printed, or null. Sets *document.
@@ -60,6 +64,11 @@ void insert_before(Repair *repair, const Lexeme *token, const char *inserted);
 void insert_after(Repair *repair, const Lexeme *token, const char *inserted);
 void replace(Repair *repair, const Lexeme *token, const char *replacement);
 void blank(Repair *repair, const Lexeme *first, const Lexeme *last);
+
+// Leaves these tokens to the host's pass. The device's reads the replacement, which clang's
+// messages place at the repair's own token.
+void hide_from_device(Repair *repair, const Lexeme *first, const Lexeme *last,
+                      const char *replacement);
 
 // Adds a statement after the one that ends at this token. Several repairs may each add one.
 void append_statement(Repair *repair, const Lexeme *end, const char *statement);

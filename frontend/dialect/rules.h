@@ -3,11 +3,20 @@
 
 #include "frontend/dialect/repair.h"
 
-extern const Rule variable_rules[], variable_array_rules[], function_rules[], expression_rules[],
-    syntax_rules[];
+extern const Rule variable_rules[], variable_array_rules[], constant_rules[], function_rules[],
+    expression_rules[], syntax_rules[], assembly_rules[], device_pass_rules[];
+
+// For an error that none of the tables has an answer to, and how it reports one that matters.
+extern const Rule unused_template_rule;
+#define TEMPLATE_IS_USED "the device cannot use this template: "
+
+#define DEVICE_OVERLOAD "a host function's call of one that is __device__ under __CUDA_ARCH__"
 
 // Only a warning in nvcc.
 #define HOST_CALL_ERROR "reference to __host__ function * in __host__ __device__ function"
 
 // rules/syntax.c: whether the error lies in a #pragma, or in a _Pragma.
 bool is_in_pragma(Repair *repair);
+
+// rules/device_pass.c: whether the error is the device's pass's, and the host's has none like it.
+bool is_device_error_alone(Repair *repair);

@@ -16,12 +16,28 @@ void dialect_destroy(Dialect *dialect) {
   free(dialect);
 }
 
+void dialect_start(Dialect *dialect, Pass *device, Pass *host) {
+  if (device->language != LANGUAGE_CUDA) return;
+  dialect->cut = cut_long_asm(device);
+  if (!dialect->cut.paths.count) return;
+  // A precompiled header would be made of the files as they are.
+  device->precompile_includes = host->precompile_includes = false;
+  device->overlay = host->overlay = write_copies(dialect, device, nullptr);
+}
+
+static const char *as_clang_reads(const Dialect *dialect, const char *resolved) {
+  for (size_t i = 0; i < dialect->cut.paths.count; i++)
+    if (!strcmp(resolved_path(dialect->cut.paths.items[i]) ?: "", resolved))
+      return dialect->cut.copies.items[i];
+  return resolved;
+}
+
 static Document *open_document(Dialect *dialect, const char *path) {
   const char *resolved = resolved_path(path);
   if (!resolved) return nullptr;
   for (ptrdiff_t i = 0; i < arrlen(dialect->documents); i++)
     if (!strcmp(dialect->documents[i]->resolved_path, resolved)) return dialect->documents[i];
-  Document *document = document_open(resolved);
+  Document *document = document_open(resolved, as_clang_reads(dialect, resolved));
   if (!document) return nullptr;
   arrput(dialect->documents, document);
   // clang takes a path that the overlay lacks for another file, and #pragma once would then fail.
@@ -63,6 +79,11 @@ const char *write_copies(Dialect *dialect, const Pass *pass, const MarkedText *t
       words_add(&paths, path);
       words_add(&copies, copy);
     }
+  }
+  for (size_t i = 0; i < dialect->cut.paths.count; i++) {
+    if (words_contain(paths, dialect->cut.paths.items[i])) continue;
+    words_add(&paths, dialect->cut.paths.items[i]);
+    words_add(&copies, dialect->cut.copies.items[i]);
   }
   return write_overlay(pass, paths, copies);
 }

@@ -3,16 +3,19 @@
 
 #include "frontend/dialect/dialect.h"
 #include "frontend/dialect/document.h"
+#include "frontend/dialect/long_asm.h"
 
 typedef struct MacroHistory MacroHistory;
 
 struct Dialect {
   Pass *passes[PASS_COUNT];
   Diagnostic *errors[PASS_COUNT]; // of this round
+  const char *host_errors;        // the same as the host's pass printed them; empty if it had none
   Document **documents;           // stb_ds array
   Words inputs;                   // the files that clang has read, as it names them
   MacroHistory *macros;           // null until they are asked for
   Words refusals;
+  Copies cut; // of the files with long asm strings
 };
 
 // With its tokens. Null if the file cannot be read.

@@ -10,6 +10,11 @@
 #error "one of nvcc's macros is missing"
 #endif
 static_assert(!__nv_is_extended_device_lambda_closure_type(int));
+template <class T, class = void> struct OnlyOnDevice : std::false_type {};
+template <class T>
+struct OnlyOnDevice<T, std::enable_if_t<__nv_is_extended_device_lambda_closure_type(T)>>
+    : std::true_type {};
+static_assert(!OnlyOnDevice<int>::value);
 
 // clang-format off
 struct Counter {

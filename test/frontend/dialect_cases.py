@@ -68,6 +68,19 @@ FORMS = [
          "result = sizeof a + n + 10 * b [ 1 ] [ 1 ] + b [ n - 1 ] [ n - 1 ] ;"),
     host("{ Noisy a [ seed + 1 ] = { 1 , 2 } ; result = a [ seed ] . value ; }"),
     host('const char a [ seed + 6 ] = "a~<<~<" ; result = a [ 4 ] + a [ seed + 2 ] ;'),
+    device("alignas ( 2 ) double a = seed ; result = ( size_t ) & a % 8 + "
+           "sizeof ( Padded$ < double > ) + 100 * sizeof ( Padded$ < char > ) ;",
+           "template < class T > struct alignas ( short ) Padded$ { "
+           "char a ; alignas ( 2 ) T b ; } ;"),
+    # Constants.
+    device("Sized$ < 4 > a ; result = a . get ( a , & a ) ;",
+           "template < int n > struct Sized$ { static constexpr int size = n ; Limit limit ; "
+           "@(__device__@|@) int get ( const Sized$ & a , Sized$ * b ) { const Limit & c = limit ; "
+           "if constexpr ( @(this ->@|@) size == 4 && @(( * this ) .@|@) size > 1 ) "
+           "return pick < @(a .@|@) size , @(b ->@|@) size > ( ) + "
+           "100 * pick < @(a . limit .@|Limit ::@) most , @(limit .@|Limit ::@) least ( ) > ( ) + "
+           "10000 * pick < @(this -> limit .@|Limit ::@) most , @(c .@|Limit ::@) most > ( ) ; "
+           "return 0 ; } } ;"),
     # Expressions.
     device("alignas ( 16 ) char a [ 16 ] ; result = ( ( int ) @(@|( size_t )@) ( a + 5 ) & 15 ) + "
            "( ( unsigned ) @(@|( size_t )@) & a [ 3 ] & 15 ) ;"),
@@ -79,6 +92,13 @@ FORMS = [
     # Syntax.
     device('int a = 0 ; @(asm ( "mov.u32~%0,~%" "laneid;~add.u32~%0,~%0,~%1;" '
            ': "=r" ( a ) : "r" ( seed ) )@|a = seed@) ; result = a ;'),
+    device('int a = 0 , b = 0 ; @(asm ( "mov.u32~%0,~%2;~mad.lo.u32~%1,~%2,~%3,~%4;" '
+           ': "=r" ( a ) "=r" ( b ) : "r" ( seed ) "r" ( 5 ) "r" ( 2 ) )'
+           '@|a = seed , b = seed * 5 + 2@) ; result = a + 10 * b ;'),
+    device("result = copied$ < false > ( seed ) ;",
+           "template < bool slip > @(__device__@|@) int copied$ ( int a ) { int b = 1 ; "
+           '@(if constexpr ( slip ) asm ( "mov.u32~%0,~%2;" : "=r" ( b ) : "r" ( a ) ) ;@|@) '
+           "return a + b ; }"),
     device('result = 1 ; @(_Pragma("unroll")@|@) result += seed ; '
            '@(_Pragma("unroll~-1")@|@) for ( int a = 0 ; a < 3 ; a ++ ) result += a ;'),
     host("@(shape <<~< 2 , pick < 1 , 2 > ( ) >>~> ( )@|show_shape ( 2 , 12 )@) ; wait ( ) ;"),
@@ -89,6 +109,17 @@ FORMS = [
            "template < class T > @(__device__@|@) int scaled$ ( T a ) { "
            "typename Traits < T > :: @(@|template@) Rebound < int > :: type b = "
            "Traits < T > :: @(@|template@) scale < 3 > ( a ) ; return b ; }"),
+    device("result = stepped$ < 5 > ( seed ) ;",
+           "template < int n > @(__device__@|@) int stepped$ ( int a ) { "
+           "auto b = Step < n > ( ) ; return b . @(@|template@) times < 2 > ( a ) + "
+           "100 * b . @(@|template@) operator ( ) < 3 > ( a ) ; }"),
+    # What only the device's pass minds.
+    device("result = Newer$ < int > ( ) . used ( seed ) ;",
+           f"template < class T > struct Newer$ {{ {HOST_DEVICE} T used ( T a ) {{ return a ; }} "
+           "template < int n = 1 > __device__ float2 unused ( float2 a ) { "
+           "auto b = __fmul2_rn ( a , a ) ; return b ; } } ;"),
+    host("Metres a = { 8 } , b = { 3 } ; float c = ( a - b - b ) . value ; "
+         "if ( ( a - b ) . value > 4 ) result = c + on_one_side ( seed ) ;"),
     # Execution spaces.
     device("result = twice$ ( seed ) ;",
            f"int twice$ ( int a ) ; {HOST_DEVICE} int twice$ ( int a ) {{ return 2 * a ; }}"),
@@ -129,6 +160,28 @@ template <class T> struct Traits {
   template <class U> struct Rebound { typedef U type; };
   template <int factor> static __host__ __device__ T scale(T value) { return factor * value; }
 };
+template <int n> struct Step {
+  template <int factor> __host__ __device__ int times(int value) { return n * factor * value; }
+  template <int term> __host__ __device__ int operator()(int value) { return n + term + value; }
+};
+struct Limit {
+  static constexpr int most = 7;
+  static constexpr __host__ __device__ int least() { return 2; }
+};
+#ifdef __CUDA_ARCH__
+#define ONE_SIDE __device__
+#else
+#define ONE_SIDE
+#endif
+struct Raw { float value; };
+struct Metres {
+  float value;
+  __host__ __device__ operator float() const { return value; }
+  __host__ __device__ operator Raw() const { return {value}; }
+};
+__host__ __device__ Raw operator-(const Raw &a, const Raw &b) { return {a.value + b.value}; }
+ONE_SIDE Metres operator-(const Metres &a, const Metres &b) { return {a.value - b.value}; }
+ONE_SIDE int on_one_side(int value) { return 10 * value; }
 template <int tens, int ones> __host__ __device__ int pick() { return 10 * tens + ones; }
 __host__ __device__ int kind(int &) { return 1000; }
 __host__ __device__ int kind(const int &) { return 2000; }

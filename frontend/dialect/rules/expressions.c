@@ -45,7 +45,8 @@ static bool names_lost_property(Repair *repair) {
   const char *name = repair->remark->message + strlen("no member named '");
   return is_one_of(keep_bytes(name, strcspn(name, "'")).data,
                    "clockRate memoryClockRate computeMode deviceOverlap kernelExecTimeoutEnabled "
-                   "maxTexture1DLinear singleToDoublePrecisionPerfRatio");
+                   "maxTexture1DLinear singleToDoublePrecisionPerfRatio "
+                   "cooperativeMultiDeviceLaunch");
 }
 
 // CUDA 13 took these fields out of cudaDeviceProp, and kept them as attributes.

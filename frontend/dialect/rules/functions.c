@@ -63,6 +63,13 @@ static bool is_callable_anywhere(Repair *repair) {
          points_at(repair, repair->remark, is_constexpr_or_defaulted);
 }
 
+// A function may be __device__ under __CUDA_ARCH__ and the host's otherwise. A host function that
+// calls it is then right as the host's pass sees it, and the device's never runs it.
+static void host_function_elsewhere(Repair *repair) {
+  repair->for_one_pass = true;
+  both_spaces(repair);
+}
+
 // In nvcc, an instantiation or a specialisation need not repeat its template's execution spaces.
 // If __device__ is not enough, the error comes again.
 static void spaces_of_template(Repair *repair) {
@@ -92,6 +99,10 @@ const Rule function_rules[] = {
      is_callable_anywhere, both_spaces},
     {CALL_FROM_OTHER_SIDE, "*", "*call to __*__ function from __*__ function", is_callable_anywhere,
      both_spaces},
+    {DEVICE_OVERLOAD, "*", "*call to __device__ function from __host__ function",
+     is_device_error_alone, host_function_elsewhere},
+    {DEVICE_OVERLOAD, "reference to __device__ function * in __host__ function", "*declared here",
+     is_device_error_alone, host_function_elsewhere},
     {"a call of a host function in a __host__ __device__ one", HOST_CALL_ERROR, "*declared here",
      .repair = host_function},
     {},

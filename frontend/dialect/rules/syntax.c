@@ -1,10 +1,9 @@
-// Repairs to what clang cannot parse: launches, asm statements, pragmas and missing keywords.
+// Repairs to what clang cannot parse: launches, pragmas and missing keywords.
 #include "frontend/dialect/rules.h"
 
 #include "frontend/dialect/declaration.h"
 #include "interp/base/containers.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static bool is_angle(const Lexeme *token) { return is(token, "< << <<< > >> >>>"); }
@@ -87,40 +86,6 @@ static void trailing_comma(Repair *repair) {
   }
 }
 
-// Doubles each % before a letter. *is_open says whether the last string ended in a single one.
-static const char *double_percent_signs(const char *string, bool *is_open) {
-  const char *next = strchr(string, '"'), *end = strrchr(string, '"');
-  bool is_raw = next > string && next[-1] == 'R';
-  if (is_raw) {
-    next = strchr(next, '(');
-    end = strrchr(string, ')');
-  }
-  char *result = keep(allocate_zeroed(2, strlen(string) + 1));
-  char *out = mempcpy(result, string, ++next - string);
-  while (next < end) {
-    if (*is_open && (isalpha((unsigned char)*next) || *next == '_')) *out++ = '%';
-    *is_open = *next == '%' && !*is_open;
-    if (*next == '\\' && !is_raw) *out++ = *next++;
-    *out++ = *next++;
-  }
-  memcpy(out, end, strlen(end) + 1);
-  return result;
-}
-
-// nvcc takes %laneid in an asm statement with operands; clang wants %%laneid.
-static void percent_signs(Repair *repair) {
-  const Lexeme *open = repair->token->enclosed;
-  if (!is(open, "(") || !open->partner) return;
-  const Lexeme *end = find_between(open + 1, open->partner, ": ::") ?: open->partner;
-  if (write_out_macros(repair, open + 1, end - 1)) return;
-  bool is_open = false;
-  for (const Lexeme *string = open + 1; string < end; string++) {
-    if (string->kind != LEXEME_STRING) continue;
-    const char *doubled = double_percent_signs(string->spelling, &is_open);
-    if (strcmp(doubled, string->spelling) != 0) replace(repair, string, doubled);
-  }
-}
-
 // nvcc reads the preprocessor's output afresh, so `#define UNROLL #pragma unroll` works. Writing
 // the macro out turns that into a _Pragma, so nothing is left to do here.
 static void pragma_in_macro(Repair *) {}
@@ -179,15 +144,19 @@ static void error_in_unroll(Repair *repair) {
 static void missing_typename(Repair *repair) { insert_before(repair, repair->token, "typename "); }
 static void missing_template(Repair *repair) { insert_before(repair, repair->token, "template "); }
 
-// Traits<T>::convert<4>(x), which clang has read as two comparisons. It points at the start.
+// Traits<T>::convert<4>(x) or object.convert<4>(x), which clang has read as two comparisons. It
+// points at the start of the first, and at the member of the second.
 static void missing_template_in_call(Repair *repair) {
   const Lexeme *member = nullptr, *next = repair->token;
+  if (is(next - 1, ". ->")) member = next;
   if (is(next - 1, "::")) next--;
-  while (next->kind == LEXEME_NAME || is(next, "::") || (is(next, "<") && closing_angle(next))) {
+  while (!is(next, "operator") &&
+         (next->kind == LEXEME_NAME || is(next, "::") || (is(next, "<") && closing_angle(next)))) {
     if (is(next, "::")) member = next + 1;
     next = is(next, "<") ? closing_angle(next) + 1 : next + 1;
   }
-  if (member && member->kind == LEXEME_NAME && is(member + 1, "<"))
+  if (is(member, "operator") ||
+      (member && member->kind == LEXEME_NAME && is(member + 1, "<") && closing_angle(member + 1)))
     insert_before(repair, member, "template ");
 }
 
@@ -203,7 +172,6 @@ static bool in_cublasdx(Repair *repair) {
 static void ambiguous_size(Repair *repair) { insert_before(repair, repair->token, "cute::"); }
 
 #define SPACED_LAUNCH "`<< <` for `<<<`"
-#define PERCENT_SIGN "`%name` for `%%name` in an asm statement"
 #define IDLE_UNROLL "a #pragma unroll that cannot apply"
 #define MISSING_TEMPLATE "a missing `template`"
 
@@ -214,14 +182,13 @@ const Rule syntax_rules[] = {
      braced_dimensions},
     {"a comma after the last template argument", "expected expression", .applies = at_angle,
      trailing_comma},
-    {PERCENT_SIGN, "invalid % escape*", .repair = percent_signs},
-    {PERCENT_SIGN, "invalid operand number in inline asm*", .repair = percent_signs},
     {"a #pragma that a macro spells", "expected expression", .applies = at_hash, pragma_in_macro},
     {IDLE_UNROLL, "*to follow '#pragma *unroll'*", .repair = idle_unroll},
     {IDLE_UNROLL, "*", .applies = is_in_pragma, error_in_unroll},
     {"a missing `typename`", "missing 'typename' prior to*", .repair = missing_typename},
     {MISSING_TEMPLATE, "use 'template' keyword to treat*", .repair = missing_template},
-    {MISSING_TEMPLATE, "reference to overloaded function could not be*",
+    {MISSING_TEMPLATE,
+     "reference to @(overloaded function could not|non-static member function must) be*",
      .repair = missing_template_in_call},
     {MISSING_TEMPLATE, "missing 'template' keyword prior to*", .repair = missing_template_in_call},
     {"`main` with no type", "a type specifier is required*", .applies = at_main, untyped_main},

@@ -4,6 +4,7 @@
 #include "frontend/dialect/declaration.h"
 #include "frontend/prepare/prepare.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 // Once a macro is written out, clang points at the `shared` of __attribute__((shared)).
@@ -92,15 +93,6 @@ static void needless_space(Repair *repair) {
     write_out_macros(repair, declaration.first, declaration.end - 1);
 }
 
-// Whether the variable itself is const, and not only what it points to.
-static bool is_const(const Declaration *declaration) {
-  for (const Lexeme *next = declaration->name; next > declaration->first;) {
-    next = is(next - 1, "> >> >>>") ? opening_angle(next - 1) ?: next - 1 : step_back(next);
-    if (is(next, "const *")) return is(next, "const");
-  }
-  return false;
-}
-
 // Device code may jump to a case past `int n = 1;`. clang allows that only for a variable with no
 // initialiser, so the variable is declared with none and then constructed in its place:
 //
@@ -136,25 +128,21 @@ static void bypassed_initializer(Repair *repair) {
   replace(repair, declaration.end, "};");
 }
 
-static bool follows_read_of_variable(Repair *repair) {
-  const char *reason = repair->remark[-1].message;
-  return (starts_with(reason, "read of non-constexpr variable") ||
-          (starts_with(reason, "initializer of ") && ends_with(reason, "constant expression"))) &&
-         !is_in_pragma(repair);
-}
-
-// In `const double step = 0.1; const int count = 1 / step;` nvcc takes both for constants. Where a
-// constant is needed, clang names the variable that is none, and that one is made constexpr. If its
-// own value is then no constant, clang names the next.
-static void real_constant(Repair *repair) {
-  Declaration declaration = declaration_at(repair->token);
-  if (is(repair->token->enclosed, "(")) return; // a parameter
-  bool is_alone = !find_between(declaration.first, declaration.end, ",");
-  if ((!is_alone || !declaration.name || !is_const(&declaration)) &&
-      !isolate_variable(repair, repair->token, &declaration))
-    return;
-  if (declaration.initializer && is_const(&declaration))
-    insert_before(repair, declaration.declarator, "constexpr ");
+// nvcc takes `alignas(64) CUtensorMap map;`, though the type has 128. A class or a field keeps the
+// larger, as with GCC's attribute. On a variable that attribute would lower the alignment, so a
+// variable gets a second alignas.
+static void weak_alignment(Repair *repair) {
+  const Lexeme *word = repair->token, *around = word->enclosed;
+  if (!is(word, "alignas") || !is(word + 1, "(") || !word[1].partner) return;
+  bool is_field = is(around, "{") && opens_type(around) &&
+                  !find_between(declaration_at(word).first, declaration_at(word).end, "static");
+  if (!is_field && !specifier_before(word, "struct class union enum")) {
+    const char *least = strpbrk(repair->remark->message, "123456789");
+    return insert_before(repair, word, text("alignas(%lu) ", strtoul(least, nullptr, 10)));
+  }
+  replace(repair, word, "__attribute__((aligned");
+  replace(repair, word + 1, "(__cusim::alignment<");
+  replace(repair, word[1].partner, ">())))");
 }
 
 // CUDA 12 dropped texture<T>, which the prelude brings back. Each was private to its file.
@@ -168,8 +156,6 @@ static void texture_reference(Repair *repair) {
                                                  : "static __managed__ __cusim::");
 }
 
-#define REAL_CONSTANT "a `const` variable of floating type in a constant expression"
-
 const Rule variable_rules[] = {
     {"a __shared__ object with a constructor", "initialization is not supported for __shared__*",
      .repair = shared_object},
@@ -179,10 +165,8 @@ const Rule variable_rules[] = {
      .repair = needless_space},
     {"a `case` past a declaration", "cannot jump from switch*", "jump bypasses variable init*",
      .repair = bypassed_initializer},
-    {REAL_CONSTANT, "cannot use variable-length arrays*", "declared here", follows_read_of_variable,
-     real_constant},
-    {REAL_CONSTANT, "*constant expression*", "declared here", follows_read_of_variable,
-     real_constant},
+    {"an `alignas` below the type's own alignment", "requested alignment is less than minimum*",
+     .repair = weak_alignment},
     {"a texture reference", "no template named 'texture'*", .repair = texture_reference},
     {},
 };

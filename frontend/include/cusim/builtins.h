@@ -79,6 +79,25 @@ static __device__ __forceinline__ void __nv_atomic_thread_fence(__CUSIM_ORDER) {
 #undef __CUSIM_TEMPLATE
 #undef __CUSIM_ATOMIC
 
+// Arithmetic on two floats at once. As in nvcc, the host's pass knows it for any architecture.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 1000
+#define __CUSIM_PAIRS(rounding)                                                                    \
+  static __device__ inline float2 __fadd2_##rounding(float2 a, float2 b) {                         \
+    return {__fadd_##rounding(a.x, b.x), __fadd_##rounding(a.y, b.y)};                             \
+  }                                                                                                \
+  static __device__ inline float2 __fmul2_##rounding(float2 a, float2 b) {                         \
+    return {__fmul_##rounding(a.x, b.x), __fmul_##rounding(a.y, b.y)};                             \
+  }                                                                                                \
+  static __device__ inline float2 __ffma2_##rounding(float2 a, float2 b, float2 c) {               \
+    return {__fmaf_##rounding(a.x, b.x, c.x), __fmaf_##rounding(a.y, b.y, c.y)};                   \
+  }
+__CUSIM_PAIRS(rn)
+__CUSIM_PAIRS(rz)
+__CUSIM_PAIRS(rd)
+__CUSIM_PAIRS(ru)
+#undef __CUSIM_PAIRS
+#endif
+
 static __device__ inline int __signbit(double x) { return __nv_signbitd(x); }
 
 extern "C" __device__ float __nv_fast_tanhf(float x);

@@ -39,6 +39,12 @@ __device__ void *operator new[](size_t, void *) noexcept;
   ::new (name##_cusim_life.claim_part(&part, sizeof part))::__cusim::same_type<                    \
       __typeof__(element)>[::__cusim::at_least(values, sizeof part / sizeof element) ]
 
+#if __cplusplus >= 201402L
+#define __CUSIM_RETURNS_AS_IS ->decltype(auto)
+#else
+#define __CUSIM_RETURNS_AS_IS
+#endif
+
 #define __CUSIM_HELPER __host__ __device__ __attribute__((always_inline, nodebug))
 
 namespace __cusim {
@@ -46,6 +52,20 @@ template <bool, class T> struct only_if {};
 template <class T> struct only_if<true, T> {
   typedef T type;
 };
+
+struct EitherSide {}; // the parameter of a lambda that is there to see the overloads of both sides
+
+template <class T> using class_of = __remove_cvref(T);
+
+#if __cplusplus >= 201703L
+template <auto constant> struct Constant {
+  static constexpr auto value = constant;
+};
+#endif
+
+// What alignas makes of its argument.
+template <size_t bytes> constexpr size_t alignment() { return bytes; }
+template <class T> constexpr size_t alignment() { return alignof(T); }
 
 // Braces initialise its member just as `=` would initialise a variable.
 template <class T> struct ValueHolder {

@@ -71,11 +71,16 @@ __attribute__((constructor(100))) static void __cusim_first_constructor() { __as
 #define __CUDA_API_VER_MINOR__ __CUDACC_VER_MINOR__
 
 // These ask for the stand-ins that nvcc gives the host for a lambda. With clang there are none.
-#define __nv_is_extended_device_lambda_closure_type(...) false
-#define __nv_is_extended_host_device_lambda_closure_type(...) false
-#define __nv_is_extended_device_lambda_with_preserved_return_type(...) false
+#define __nv_is_extended_device_lambda_closure_type(...) (::__cusim::never<__VA_ARGS__>::value)
+#define __nv_is_extended_host_device_lambda_closure_type(...) (::__cusim::never<__VA_ARGS__>::value)
+#define __nv_is_extended_device_lambda_with_preserved_return_type(...)                             \
+  (::__cusim::never<__VA_ARGS__>::value)
 
 namespace __cusim {
+// A plain false would not depend on the type, and so could not switch a specialisation off.
+template <class> struct never {
+  static constexpr bool value = false;
+};
 template <class T> struct identity {
   typedef T type;
 };
