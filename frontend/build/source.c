@@ -203,6 +203,7 @@ static const char *compile_in_rounds(Job jobs[PASS_COUNT], Dialect *dialect) {
   const char *diff = "";
   jobs[DEVICE_PASS].dialect = jobs[HOST_PASS].dialect = dialect;
   for (int round = 1; !look_up(jobs, diff); round++) {
+    if (round == 1) dialect_start(dialect, &jobs[DEVICE_PASS].pass, &jobs[HOST_PASS].pass);
     run_in_parallel(PASS_COUNT, PASS_COUNT, run_if_pending, jobs);
     ClangAttempt attempts[] = {jobs[DEVICE_PASS].attempt, jobs[HOST_PASS].attempt};
     if (round == MOST_ROUNDS || became_relocatable(jobs, &planned) ||
