@@ -13,11 +13,15 @@ import textwrap
 from pathlib import Path
 
 LIST = Path(__file__).resolve().parent.parent / "runtime/libraries/names.def"
-OPENING = "// The functions of NVIDIA's host libraries. scripts/library_names.py writes this file.\n"
+OPENING = (
+    "// The functions of NVIDIA's host libraries. scripts/library_names.py writes this file.\n"
+)
 LIBRARIES = ("cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "nvml")
 # Of cuRAND's headers, the others are for device code.
 PATTERNS = [f"{name}*.h" if name != "curand" else "curand.h" for name in LIBRARIES]
-NOT_DECLARATIONS = re.compile(r"/\*.*?\*/|//[^\n]*|^[ \t]*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE)
+NOT_DECLARATIONS = re.compile(
+    r"/\*.*?\*/|//[^\n]*|^[ \t]*#(?:\\\n|[^\n])*", re.DOTALL | re.MULTILINE
+)
 # A type or a macro, the name, the parameters and a semicolon.
 DECLARATION = re.compile(
     rf"(?<!return)(?<=[\w*)])[\s*]+(p?(?:{'|'.join(LIBRARIES)})[A-Z]\w*)\s*\((?!\*)[^;{{}}]*\)\s*;"

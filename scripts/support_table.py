@@ -52,7 +52,9 @@ def with_precisions_joined(names: set[str]) -> list[str]:
     """cublasSdot and cublasDdot become cublas{S,D}dot."""
     letters: dict[tuple[str, str], str] = {}
     for name in names:
-        match = re.fullmatch(r"(cu(?:blas(?:I|Xt)?|sparse|solver[DS][np]))([SDCZsdcz])([a-z].*)", name)
+        match = re.fullmatch(
+            r"(cu(?:blas(?:I|Xt)?|sparse|solver[DS][np]))([SDCZsdcz])([a-z].*)", name
+        )
         before, letter, after = match.groups() if match else (name, "", "")
         letters[before, after] = letters.get((before, after), "") + letter
     joined = []

@@ -1,5 +1,5 @@
-// What the driver API and the host libraries need of copy.c beyond the runtime's own entry points. The caller holds
-// the API lock.
+// What the driver API and the host libraries need of copy.c beyond the runtime's own entry points.
+// The caller holds the API lock.
 #pragma once
 
 #include "runtime/device/types.h"

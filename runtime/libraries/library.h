@@ -56,10 +56,10 @@ bool library_destroy(const HandleType *type, void *object); // false if there is
 // Queues `compute`, or adds it to the graph that is being captured, with a copy of the arguments.
 // A graph may run that copy many times. Returns the reason if the stream or the device refuses.
 typedef void Compute(Computation *run, void *arguments);
-cudaError_t library_issue(cudaStream_t stream, Compute *compute, const void *arguments,
+cudaError_t library_issue(cudaStream_t handle, Compute *compute, const void *arguments,
                           size_t size);
 // The same, and waits for it. So the arguments may point into the caller's stack.
-cudaError_t library_issue_and_wait(cudaStream_t stream, Compute *compute, const void *arguments,
+cudaError_t library_issue_and_wait(cudaStream_t handle, Compute *compute, const void *arguments,
                                    size_t size);
 
 // Waits for all of the current device's work, as destroying some handles does.

@@ -40,7 +40,7 @@ typedef struct Batching {
 
 Matrix batch_item(Computation *run, Matrix matrix, Batching batching, int64_t index);
 
-typedef enum MatrixUse { READ = 1, WRITTEN = 2, UPDATED = READ | WRITTEN } MatrixUse;
+typedef enum MatrixUse { NOT_USED = 0, READ = 1, WRITTEN = 2, UPDATED = READ | WRITTEN } MatrixUse;
 
 // Checks it, tells the observers, and sets its data. False if this or an earlier use was refused.
 bool matrix_use(Computation *run, Matrix *matrix, MatrixUse use);

@@ -9,6 +9,7 @@
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: < %t.checked
 // RUN: env CUSIM_OPTIONS=--check %t all fixed 2>&1 | count 0
 
+// RUN: env CUSIM_OPTIONS=--check %t overlap 2>&1 | FileCheck %s --check-prefix=OVERLAP
 // RUN: %status 125 %t lacking 2>&1 | FileCheck %s --check-prefix=LACKING
 #include <cublas_v2.h>
 #include <initializer_list>
@@ -125,6 +126,13 @@ void unwritten_in_kernel() {
   doubled<<<1, 5>>>(a);
 }
 
+void overlap() {
+  // OVERLAP: faults.cu:[[@LINE+1]]:{{.*}} warning: cublasSgemm writes argument C over argument B [data-race]
+  cublasSgemm(blas, PLAIN, PLAIN, N, N, N, &ONE, a, N, b, N, &ZERO, fixed ? c : b, N);
+  // OVERLAP: faults.cu:[[@LINE+1]]:{{.*}} warning: cublasSgemmStridedBatched writes argument C over that of another item
+  cublasSgemmStridedBatched(blas, PLAIN, PLAIN, 4, 4, 4, &ONE, a, N, 0, b, N, 0, &ZERO, c, N, fixed ? 4 : 0, 2);
+}
+
 void lacking() {
   // LACKING: faults.cu:[[@LINE+1]]:{{.*}} error: cusim does not support cublasLoggerConfigure [unsupported]
   if (!fixed) cublasLoggerConfigure(1, 1, 0, nullptr);
@@ -134,7 +142,8 @@ void lacking() {
 const struct { const char *name; void (*run)(); } CASES[] = {
     CASE(leading), CASE(stride), CASE(batch_on_host), CASE(scalar_on_host), CASE(scalar_on_device),
     CASE(freed), CASE(misaligned), CASE(pivot), CASE(race), CASE(host_race), CASE(unwritten),
-    CASE(unwritten_through_two), CASE(unwritten_sum), CASE(unwritten_in_kernel), CASE(lacking)};
+    CASE(unwritten_through_two), CASE(unwritten_sum), CASE(unwritten_in_kernel), CASE(overlap),
+    CASE(lacking)};
 // clang-format on
 
 int main(int count, char **words) {

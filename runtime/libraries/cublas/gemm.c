@@ -30,6 +30,7 @@ static void run_gemm(Computation *run, void *arguments) {
     product->c = batch_item(run, product->c, call->c, item);
     if (!matrix_use(run, &product->c, product->beta == 0 ? WRITTEN : UPDATED)) return;
     product->d = product->c;
+    warn_of_overlap(run, products, item);
     computation_next_step(run);
   }
   multiply_all(call->arithmetic, products, call->count);

@@ -4,26 +4,28 @@
 #define X on_axes(VECTOR_OPERAND(x, given->n), RESULT_ROWS, NO_AXIS)
 #define Y on_axes(VECTOR_OPERAND(y, given->n), RESULT_ROWS, NO_AXIS)
 
-static Operands reads_x(const BlasArguments *given) { return (Operands){.x = used(X, READ, 0)}; }
+static Operands reads_x(const BlasArguments *given) {
+  return (Operands){.x = used(X, READ, NO_FACTOR)};
+}
 
 static Operands updates_x(const BlasArguments *given) {
-  return (Operands){.x = used(X, UPDATED, 0)};
+  return (Operands){.x = used(X, UPDATED, NO_FACTOR)};
 }
 
 static Operands reads_both(const BlasArguments *given) {
-  return (Operands){.x = used(X, READ, 0), .y = used(Y, READ, 0)};
+  return (Operands){.x = used(X, READ, NO_FACTOR), .y = used(Y, READ, NO_FACTOR)};
 }
 
 static Operands updates_both(const BlasArguments *given) {
-  return (Operands){.x = used(X, UPDATED, 0), .y = used(Y, UPDATED, 0)};
+  return (Operands){.x = used(X, UPDATED, NO_FACTOR), .y = used(Y, UPDATED, NO_FACTOR)};
 }
 
 static Operands axpy_operands(const BlasArguments *given) {
-  return (Operands){.x = used(X, READ, ALPHA), .y = used(Y, UPDATED, 0)};
+  return (Operands){.x = used(X, READ, ALPHA), .y = used(Y, UPDATED, NO_FACTOR)};
 }
 
 static Operands copy_operands(const BlasArguments *given) {
-  return (Operands){.x = used(X, READ, 0), .y = used(Y, WRITTEN, 0)};
+  return (Operands){.x = used(X, READ, NO_FACTOR), .y = used(Y, WRITTEN, NO_FACTOR)};
 }
 
 static void reduce(BlasWork *work, void *function, DataType returned) {

@@ -54,13 +54,14 @@ static Operands symmetric_product(const BlasArguments *given, BlasOperand a) {
 
 // x = op(A) * x, or the solution of op(A) * x = b in its place
 static Operands in_place(const BlasArguments *given, BlasOperand a) {
-  return (Operands){.A = used(a, READ, 0), .x = used(VECTOR_OPERAND(x, given->n), UPDATED, 0)};
+  return (Operands){.A = used(a, READ, NO_FACTOR),
+                    .x = used(VECTOR_OPERAND(x, given->n), UPDATED, NO_FACTOR)};
 }
 
 // A += alpha * x * y'
 static Operands ger(const BlasArguments *given) {
   return (Operands){
-      .A = used(on_axes(full(given, given->m), RESULT_ROWS, RESULT_COLUMNS), UPDATED, 0),
+      .A = used(on_axes(full(given, given->m), RESULT_ROWS, RESULT_COLUMNS), UPDATED, NO_FACTOR),
       .x = used(on_axes(VECTOR_OPERAND(x, given->m), RESULT_ROWS, NO_AXIS), READ, ALPHA),
       .y = used(on_axes(VECTOR_OPERAND(y, given->n), RESULT_COLUMNS, NO_AXIS), READ, ALPHA)};
 }
@@ -72,7 +73,7 @@ static BlasOperand outer_factor(BlasOperand factor) {
 // A += alpha * x * x', or with two vectors A += alpha * (x * y' + y * x')
 static Operands rank_update(const BlasArguments *given, BlasOperand a, int vectors) {
   return (Operands){
-      .A = used(a.is_packed ? a : on_axes(a, RESULT_ROWS, RESULT_COLUMNS), UPDATED, 0),
+      .A = used(a.is_packed ? a : on_axes(a, RESULT_ROWS, RESULT_COLUMNS), UPDATED, NO_FACTOR),
       .x = outer_factor(VECTOR_OPERAND(x, given->n)),
       .y = vectors == 2 ? outer_factor(VECTOR_OPERAND(y, given->n)) : (BlasOperand){}};
 }
@@ -81,8 +82,8 @@ static Operands rank_update(const BlasArguments *given, BlasOperand a, int vecto
 static Operands repacking(const BlasArguments *given, bool unpacks) {
   BlasOperand whole = triangle_of(
       general_operand("A", given->C, given->Ctype, given->n, given->n, given->ldc), given);
-  return (Operands){.A = used(packed(given), unpacks ? READ : WRITTEN, 0),
-                    .C = used(whole, unpacks ? WRITTEN : READ, 0)};
+  return (Operands){.A = used(packed(given), unpacks ? READ : WRITTEN, NO_FACTOR),
+                    .C = used(whole, unpacks ? WRITTEN : READ, NO_FACTOR)};
 }
 
 #define OPERANDS(name, ...)                                                                        \

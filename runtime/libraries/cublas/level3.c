@@ -32,7 +32,7 @@ static Operands symm(const BlasArguments *given) {
 static Operands trmm(const BlasArguments *given) {
   return (Operands){.A = square_factor(given),
                     .B = used(other_factor(given), READ, ALPHA),
-                    .C = used(whole_c(given), WRITTEN, 0)};
+                    .C = used(whole_c(given), WRITTEN, NO_FACTOR)};
 }
 
 static Operands trsm(const BlasArguments *given) {
@@ -66,16 +66,16 @@ static Operands geam(const BlasArguments *given) {
   return (Operands){
       .A = used(turned_operand(a, given->transa, RESULT_ROWS, RESULT_COLUMNS), READ, ALPHA),
       .B = used(turned_operand(b, given->transb, RESULT_ROWS, RESULT_COLUMNS), READ, BETA),
-      .C = used(whole_c(given), WRITTEN, 0)};
+      .C = used(whole_c(given), WRITTEN, NO_FACTOR)};
 }
 
 static Operands dgmm(const BlasArguments *given) {
   bool is_left = given->side == LEFT;
   BlasOperand x = VECTOR_OPERAND(x, is_left ? given->m : given->n);
   return (Operands){
-      .A = used(elementwise_operand(MATRIX_OPERAND(A, lda, given->m, given->n)), READ, 0),
-      .x = used(on_axes(x, is_left ? RESULT_ROWS : RESULT_COLUMNS, NO_AXIS), READ, 0),
-      .C = used(whole_c(given), WRITTEN, 0)};
+      .A = used(elementwise_operand(MATRIX_OPERAND(A, lda, given->m, given->n)), READ, NO_FACTOR),
+      .x = used(on_axes(x, is_left ? RESULT_ROWS : RESULT_COLUMNS, NO_AXIS), READ, NO_FACTOR),
+      .C = used(whole_c(given), WRITTEN, NO_FACTOR)};
 }
 
 // cuBLAS's trmm writes to a matrix of its own, where that of BLAS works in place.

@@ -187,6 +187,7 @@ static void run_with_epilogue(Computation *run, const Matmul *call) {
     Product bare = epilogue.product = use_product(run, call, item);
     use_extras(run, call, &epilogue, item);
     if (run->error) return;
+    warn_of_overlap(run, &bare, 0);
     bare.alpha = bare.alpha != 0;
     bare.beta = 0;
     bare.d = epilogue.sums;
@@ -208,7 +209,9 @@ void run_matmul(Computation *run, void *arguments) {
     return;
   }
   Product *products = computation_scratch(run, call->count, sizeof *products);
-  for (int64_t item = 0; item < call->count; item++, computation_next_step(run))
+  for (int64_t item = 0; item < call->count; item++, computation_next_step(run)) {
     products[item] = use_product(run, call, item);
+    warn_of_overlap(run, products, item);
+  }
   if (!run->error) multiply_all(call->arithmetic, products, call->count);
 }

@@ -17,7 +17,7 @@ typedef struct Transform {
 
 static void transform_item(Computation *run, const Transform *call, int64_t item) {
   Number factors[2];
-  Matrix inputs[2];
+  Matrix inputs[2] = {};
   for (int t = 0; t < 2; t++) {
     const Term *term = &call->terms[t];
     factors[t] = term->matrix.name ? scalar_value(run, &term->factor) : 0;

@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/parallel.h"
+#include "interp/base/text.h"
 #include "interp/run/run.h"
 #include "runtime/libraries/openblas.h"
 
@@ -75,6 +76,26 @@ void use_factors(Computation *run, Product *product) {
   matrix_use(run, &product->b, READ);
 }
 
+// Only first elements are compared, since matrices whose spans overlap may well be interleaved.
+void warn_of_overlap(Computation *run, const Product *products, size_t last) {
+  const Product *product = &products[last];
+  const uint8_t *start = product->d.data;
+  if (!start || !run_options()->checks) return;
+  const char *other = start == product->a.data              ? "argument A"
+                      : start == product->b.data            ? "argument B"
+                      : last && start == product[-1].d.data ? "that of another item"
+                                                            : nullptr;
+  if (!other) return;
+  Finding finding = {.kind = FINDING_DATA_RACE,
+                     .warning = true,
+                     .location = host_stack_locate(run->issued_at),
+                     .advice = "give each product memory of its own"};
+  if (finding_repeats(&finding)) return;
+  finding.message =
+      format_string("%s writes argument %s over %s", run->name, product->d.name, other);
+  finding_report(&finding);
+}
+
 // A column-major matrix of the working type, for OpenBLAS.
 typedef struct Panel {
   Matrix matrix;
@@ -94,7 +115,7 @@ static Panel panel_for(Matrix stored, DataType type, bool must_copy) {
 
 static void round_floats(uint32_t *bits, size_t count, FloatFormat format) {
   for (size_t i = 0; i < count; i++) {
-    if (f32_of(bits[i]) != f32_of(bits[i])) continue;
+    if (__builtin_isnan(f32_of(bits[i]))) continue;
     bits[i] = format == FORMAT_BF16 ? narrow_to_bf16(f32_of(bits[i])) << 16
                                     : (bits[i] + 0x1000) & ~0x1fffU;
   }

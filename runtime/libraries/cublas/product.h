@@ -40,5 +40,9 @@ typedef struct Product {
 // Gives the factors their axes and uses them, unless alpha is 0.
 void use_factors(Computation *run, Product *product);
 
+// Under --check, warns if the last of these is written over one of its factors or over the product
+// before it. A GPU computes them all at once.
+void warn_of_overlap(Computation *run, const Product *products, size_t last);
+
 // The products have one shape, and their matrices have data where they are read.
 void multiply_all(Arithmetic arithmetic, const Product *products, size_t count);

@@ -69,7 +69,7 @@ static Matrix mirror_image(Matrix matrix, bool is_symmetric) {
 
 // A packed triangle with ones on its diagonal has places for them, which are not read.
 static void use_without_diagonal(Computation *run, Matrix *packed, const BlasArguments *given) {
-  matrix_use(run, packed, 0);
+  matrix_use(run, packed, NOT_USED);
   bool is_upper = given->uplo == UPPER;
   for (int64_t column = 0, start = 0; column < given->n; column++) {
     int64_t length = is_upper ? column + 1 : given->n - column;

@@ -16,7 +16,7 @@ typedef enum Factor { NO_FACTOR, ALPHA, BETA } Factor;
 
 typedef struct BlasOperand {
   Matrix matrix;
-  MatrixUse use; // 0 for one that the routine lacks
+  MatrixUse use; // NOT_USED for one that the routine lacks
   Factor factor;
   int64_t least_leading_dimension; // 0 where it has none
   // Each element also counts with its axes exchanged, as one of a symmetric matrix does.
