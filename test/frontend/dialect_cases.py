@@ -119,7 +119,7 @@ FORMS = [
            "template < int n = 1 > __device__ float2 unused ( float2 a ) { "
            "auto b = __fmul2_rn ( a , a ) ; return b ; } } ;"),
     host("Metres a = { 8 } , b = { 3 } ; float c = ( a - b - b ) . value ; "
-         "if ( ( a - b ) . value > 4 ) result = c + on_one_side ( seed ) ;"),
+         "if ( magnitude ( a - b ) > 4 ) result = c + on_one_side ( seed ) ;"),
     # Execution spaces.
     device("result = twice$ ( seed ) ;",
            f"int twice$ ( int a ) ; {HOST_DEVICE} int twice$ ( int a ) {{ return 2 * a ; }}"),
@@ -181,6 +181,9 @@ struct Metres {
 };
 __host__ __device__ Raw operator-(const Raw &a, const Raw &b) { return {a.value + b.value}; }
 ONE_SIDE Metres operator-(const Metres &a, const Metres &b) { return {a.value - b.value}; }
+__host__ __device__ float magnitude(Raw) { return 0; }
+__host__ __device__ float magnitude(float) { return 0; }
+ONE_SIDE float magnitude(Metres length) { return length.value; }
 ONE_SIDE int on_one_side(int value) { return 10 * value; }
 template <int tens, int ones> __host__ __device__ int pick() { return 10 * tens + ones; }
 __host__ __device__ int kind(int &) { return 1000; }

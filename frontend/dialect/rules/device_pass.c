@@ -13,10 +13,11 @@ bool is_device_error_alone(Repair *repair) {
          !strstr(repair->dialect->host_errors, repair->diagnostic->remarks->message);
 }
 
+// One of the user's, and not of a repair.
 static bool has_lambda(const Lexeme *first, const Lexeme *last) {
   for (const Lexeme *next = first; next <= last; next++)
     if (is(next, "[") && (next[-1].kind != LEXEME_NAME || is(next - 1, "return")) &&
-        !is(next - 1, ") ]"))
+        !is(next - 1, ") ]") && !is(step_over(next) + 1, "__cusim"))
       return true;
   return false;
 }
