@@ -34,11 +34,14 @@ void library_leave(const cudaError_t *entry_error);
 // Returns the status. Under --check it also warns that the call is refused, and why.
 [[gnu::format(printf, 2, 3)]] int library_refuse(int status, const char *reason, ...);
 
-// The first of up to five statuses that is not 0. Those after it are not evaluated.
-#define FIRST_FAILURE(a, ...) ((a)__VA_OPT__(?: FIRST_OF_FOUR(__VA_ARGS__)))
+// The first of up to seven statuses that is not 0. Those after it are not evaluated.
+#define FIRST_FAILURE(a, ...) ((a)__VA_OPT__(?: FIRST_OF_SIX(__VA_ARGS__)))
+#define FIRST_OF_SIX(a, ...) (a) __VA_OPT__(?: FIRST_OF_FIVE(__VA_ARGS__))
+#define FIRST_OF_FIVE(a, ...) (a) __VA_OPT__(?: FIRST_OF_FOUR(__VA_ARGS__))
 #define FIRST_OF_FOUR(a, ...) (a) __VA_OPT__(?: FIRST_OF_THREE(__VA_ARGS__))
 #define FIRST_OF_THREE(a, ...) (a) __VA_OPT__(?: FIRST_OF_TWO(__VA_ARGS__))
-#define FIRST_OF_TWO(a, ...) (a) __VA_OPT__(?: (__VA_ARGS__))
+#define FIRST_OF_TWO(a, ...) (a) __VA_OPT__(?: LAST_STATUS(__VA_ARGS__))
+#define LAST_STATUS(a) (a)
 
 // Ends the process as [unsupported], for "cublasGemmEx with" what the text says.
 [[noreturn, gnu::format(printf, 1, 2)]] void library_lacks(const char *what, ...);

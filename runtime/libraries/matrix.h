@@ -43,6 +43,7 @@ Matrix batch_item(Computation *run, Matrix matrix, Batching batching, int64_t in
 typedef enum MatrixUse { NOT_USED = 0, READ = 1, WRITTEN = 2, UPDATED = READ | WRITTEN } MatrixUse;
 
 // Checks it, tells the observers, and sets its data. False if this or an earlier use was refused.
+// The observers do not hear of one that is NOT_USED.
 bool matrix_use(Computation *run, Matrix *matrix, MatrixUse use);
 
 // Zeroed and column-major, in scratch memory.

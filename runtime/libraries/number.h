@@ -28,6 +28,11 @@ static inline Number number_multiply(Number a, Number b) {
   return a * b;
 }
 
+static inline Number number_divide(Number a, Number b) {
+  if (cimag(a) == 0 && cimag(b) == 0) return creal(a) / creal(b);
+  return a / b;
+}
+
 // Converts consecutive elements.
 void convert_numbers(DataType to_type, void *to, DataType from_type, const void *from,
                      size_t count);

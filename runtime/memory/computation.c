@@ -106,7 +106,7 @@ static uint8_t *use(Computation *run, Region region, bool may_be_on_host) {
            "scalars and results when the pointer mode is that of the device");
   if (run->error) return nullptr;
   if (region.object) host_guard_lend(region.object);
-  arrput(run->regions, region);
+  if (region.is_read || region.is_written) arrput(run->regions, region);
   return region_row(&region, 0);
 }
 
