@@ -127,6 +127,7 @@ static bool leads_to(const Op *earlier, const Op *later) {
 
 // A GPU only counts the warps that arrive. So programs get away with giving each warp a role, and
 // each role a __syncthreads of its own, provided that no warp is split and none skips one.
+// CUDA does not promise that, so the race check still reports it.
 static bool warps_have_roles(const Barrier *barrier, const Gang *gang, const Op *op) {
   FOR_EACH_BIT (warp, gang->active_warps)
     if (gang->active.warp[warp] != gang->alive.warp[warp]) return false;
@@ -136,20 +137,22 @@ static bool warps_have_roles(const Barrier *barrier, const Gang *gang, const Op 
   return !(op < other ? leads_to(op, other) : leads_to(other, op));
 }
 
+static bool is_checked_for_races(const Block *block) {
+  for (const Observer *const *each = block->observers; each && *each; each++)
+    if ((*each)->kind == OBSERVER_RACE) return true;
+  return false;
+}
+
 static void report_divergence(const Barrier *barrier, const Gang *gang, const Op *op) {
   Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_BARRIER_DIVERGENCE);
   finding.partner = barrier->site->location;
-  finding.warning = warps_have_roles(barrier, gang, op);
   if (finding_repeats(&finding)) return;
   Dim3 other = dim3_position(gang->block->launch->block, barrier->thread);
   finding.message = format_string(
       "thread " DIM3_FORMAT " waits at this barrier while thread " DIM3_FORMAT " waits at another",
       DIM3_FIELDS(finding.thread), DIM3_FIELDS(other));
   finding.advice =
-      finding.warning
-          ? "GPUs let whole warps do so, but CUDA does not promise it: move the __syncthreads out "
-            "of the branches, or use bar.sync with a thread count"
-          : "all threads of a block must reach the same __syncthreads: move it out of the branch";
+      "all threads of a block must reach the same __syncthreads: move it out of the branch";
   finding_add_note(&finding, barrier->site->location, "thread " DIM3_FORMAT " waits here",
                    DIM3_FIELDS(other));
   finding_report(&finding);
@@ -181,7 +184,8 @@ static void arrive(Resident *resident, Gang *gang, const Op *op) {
     barrier->site = gang_user_site(gang, op);
     barrier->thread = gang->first_thread + first;
   } else if (op != barrier->op && must_be_one_place(op, barrier->op)) {
-    report_divergence(barrier, gang, op);
+    if (is_checked_for_races(gang->block) || !warps_have_roles(barrier, gang, op))
+      report_divergence(barrier, gang, op);
   }
   barrier->expected = (uint32_t)gang_input(gang, op, THREAD_COUNT, first);
   bool waits = !(op->immediate & BARRIER_ARRIVE_ONLY);
