@@ -118,6 +118,11 @@ void library_await_device(void) {
     streams_synchronize(context_current());
 }
 
+bool library_is_captured(cudaStream_t handle) {
+  Stream *stream;
+  return !entry_error && !stream_use(handle, &stream) && stream->capture;
+}
+
 bool library_host_can_use(const char *name, const void *pointer) {
   if (!address_is_on_device((uint64_t)pointer)) return true;
   report_at_call((Finding){

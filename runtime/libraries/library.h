@@ -65,6 +65,9 @@ cudaError_t library_issue(cudaStream_t handle, Compute *compute, const void *arg
 cudaError_t library_issue_and_wait(cudaStream_t handle, Compute *compute, const void *arguments,
                                    size_t size);
 
+// Whether work in the stream now goes into a graph.
+bool library_is_captured(cudaStream_t handle);
+
 // Waits for all of the current device's work, as destroying some handles does.
 void library_await_device(void);
 

@@ -14,7 +14,7 @@
 #define SP(name) pick<T>(cusolverSpS##name, cusolverSpD##name, cusolverSpC##name, cusolverSpZ##name)
 #define EXPECT_NEAR(a, b) EXPECT(near<T>(a, b))
 
-constexpr int M = 6, N = 4, SIDES_COUNT = 2, LD = 8;
+constexpr int M = 6, N = 4, RHS = 2, LD = 8;
 constexpr auto VECTORS = CUSOLVER_EIG_MODE_VECTOR;
 cusolverDnHandle_t dn;
 cusolverSpHandle_t sp;
@@ -77,7 +77,7 @@ template <class T, class Pivot> void lu() {
   Stored<T> singular(tall, padded(LD));
   factor_lu(tall, singular, pivots, 3);
   for (bool has_pivots : {false, true}) {
-    Dense sound = positive_sample<T>(N), x = sample<T>(N, SIDES_COUNT);
+    Dense sound = positive_sample<T>(N), x = sample<T>(N, RHS);
     Dense a = has_pivots ? sound.mapped([&](int i, int j) { return sound((i + 1) % N, j); }) : sound;
     Stored<T> factors(a, padded(LD));
     Pivot *given = has_pivots ? pivots : nullptr;
@@ -85,28 +85,28 @@ template <class T, class Pivot> void lu() {
     for (auto trans : OPERATIONS) {
       Stored<T> b(op(trans, a) * x, padded(LD));
       if constexpr (sizeof(Pivot) == 8)
-        SOLVED(cusolverDnXgetrs(dn, params, trans, N, SIDES_COUNT, TYPE<T>, factors, LD, given,
+        SOLVED(cusolverDnXgetrs(dn, params, trans, N, RHS, TYPE<T>, factors, LD, given,
                                 TYPE<T>, b, LD, infos));
       else
-        SOLVED(DN(getrs)(dn, trans, N, SIDES_COUNT, factors, LD, given, b, LD, infos));
+        SOLVED(DN(getrs)(dn, trans, N, RHS, factors, LD, given, b, LD, infos));
       EXPECT_HOLDS(b, x, 1e-4);
     }
   }
 }
 
 template <class T> void cholesky(cublasFillMode_t uplo, bool is_wide) {
-  Dense a = positive_sample<T>(N), x = sample<T>(N, SIDES_COUNT);
+  Dense a = positive_sample<T>(N), x = sample<T>(N, RHS);
   Stored<T> factor(a, stored_triangle(uplo)), b(a * x, padded(LD));
   if (is_wide) {
     OK(cusolverDnXpotrf_bufferSize(dn, nullptr, uplo, N, TYPE<T>, factor, LD, TYPE<T>, &on_device,
                                    &on_host));
     SOLVED(cusolverDnXpotrf(dn, nullptr, uplo, N, TYPE<T>, factor, LD, TYPE<T>, BUFFERS, infos));
-    SOLVED(cusolverDnXpotrs(dn, nullptr, uplo, N, SIDES_COUNT, TYPE<T>, factor, LD, TYPE<T>, b, LD,
+    SOLVED(cusolverDnXpotrs(dn, nullptr, uplo, N, RHS, TYPE<T>, factor, LD, TYPE<T>, b, LD,
                             infos));
   } else {
     OK(DN(potrf_bufferSize)(dn, uplo, N, factor, LD, &length));
     SOLVED(DN(potrf)(dn, uplo, N, factor, LD, WORK, infos));
-    SOLVED(DN(potrs)(dn, uplo, N, SIDES_COUNT, factor, LD, b, LD, infos));
+    SOLVED(DN(potrs)(dn, uplo, N, RHS, factor, LD, b, LD, infos));
   }
   Dense lower = uplo ? adjoint(factor.read()) : factor.read();
   EXPECT_NEAR(lower * adjoint(lower), a);
@@ -232,6 +232,23 @@ template <class T> void singular_values(int form) {
   EXPECT_NEAR(adjoint(right) * right, identity(n));
   for (int i = 1; i < N; i++) EXPECT(values(i - 1).real() >= values(i).real());
   OK(cusolverDnDestroyGesvdjInfo(jacobi));
+}
+
+// A matrix with no rows or no columns is no mistake, and needs no memory.
+void empty() {
+  using T = float;
+  T *none = nullptr;
+  length = 256;
+  for (int m : {0, M}) {
+    SOLVED(DN(getrf)(dn, m, 0, none, LD, managed<T>(length), managed<int>(), infos));
+    SOLVED(DN(geqrf)(dn, m, 0, none, LD, none, WORK, infos));
+    SOLVED(cusolverDnSorgqr(dn, m, 0, 0, none, LD, none, WORK, infos));
+    SOLVED(cusolverDnSormqr(dn, CUBLAS_SIDE_LEFT, CUBLAS_OP_T, m, 0, 0, none, LD, none, none, LD, WORK, infos));
+    SOLVED(DN(gesvd)(dn, 'S', 'S', m, 0, none, LD, none, none, LD, none, LD, WORK, none, infos));
+  }
+  SOLVED(DN(getrs)(dn, CUBLAS_OP_N, 0, 1, none, 1, managed<int>(), none, 1, infos));
+  SOLVED(DN(potrf)(dn, CUBLAS_FILL_MODE_LOWER, 0, none, 1, WORK, infos));
+  SOLVED(DN(potrs)(dn, CUBLAS_FILL_MODE_LOWER, 0, 1, none, 1, none, 1, infos));
 }
 
 cusparseMatDescr_t descr; // counts from 1
@@ -377,6 +394,7 @@ int main() {
   OK(cusolverSpCreate(&sp));
   OK(cusparseCreateMatDescr(&descr));
   OK(cusparseSetMatIndexBase(descr, CUSPARSE_INDEX_BASE_ONE));
+  empty();
   orderings();
   ring();
   return run_in_all_precisions([](auto number) {

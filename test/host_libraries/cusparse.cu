@@ -339,7 +339,7 @@ void sorts() {
 }
 
 // Two matrices share their offsets and one B. The graph keeps what the descriptors said, and reads
-// alpha each time that it runs.
+// alpha each time that it runs. It also gives the host a dot product.
 void batch_in_graph() {
   float *scalars = copy_of<float>(std::vector{1, 0}), *c = managed<float>(4);
   cusparseSpMatDescr_t matA;
@@ -356,17 +356,24 @@ void batch_in_graph() {
   cudaStream_t stream;
   CUDA_OK(cudaStreamCreate(&stream));
   OK(cusparseSetStream(handle, stream));
-  OK(cusparseSetPointerMode(handle, CUSPARSE_POINTER_MODE_DEVICE));
   auto multiply = [&](auto step, auto last) {
     OK(step(handle, PLAIN, PLAIN, scalars, matA, matB, scalars + 1, matC, CUDA_R_32F,
             CUSPARSE_SPMM_ALG_DEFAULT, last));
   };
   multiply(cusparseSpMM_bufferSize, &bytes);
   void *space = buffer();
+  cusparseSpVecDescr_t last_one;
+  cusparseDnVecDescr_t all;
+  float dot = 0;
+  OK(cusparseCreateSpVec(&last_one, 4, 1, copy_of<int>(std::vector{3}), copy_of<float>(std::vector{1}), NARROW, ZERO, CUDA_R_32F));
+  OK(cusparseCreateDnVec(&all, 4, c, CUDA_R_32F));
   cudaGraph_t graph;
   cudaGraphExec_t runnable;
   CUDA_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  OK(cusparseSetPointerMode(handle, CUSPARSE_POINTER_MODE_DEVICE));
   multiply(cusparseSpMM, space);
+  OK(cusparseSetPointerMode(handle, CUSPARSE_POINTER_MODE_HOST));
+  OK(cusparseSpVV(handle, PLAIN, last_one, all, &dot, CUDA_R_32F, space));
   CUDA_OK(cudaStreamEndCapture(stream, &graph));
   OK(cusparseDestroySpMat(matA));
   CUDA_OK(cudaGraphInstantiate(&runnable, graph));
@@ -375,7 +382,23 @@ void batch_in_graph() {
     scalars[0] = k;
     CUDA_OK(cudaGraphLaunch(runnable, stream));
     EXPECT(equals(c, std::vector{10 * k, 200 * k, 300 * k, 40 * k}));
+    EXPECT_EQ(dot, 40 * k);
   }
+}
+
+// With no entries, a matrix needs no arrays, and a product only scales y.
+void empty() {
+  float scalars[] = {1, 2};
+  Dense y = sample<float>(M);
+  Vector<float> vecX(sample<float>(K), false), vecY(y);
+  cusparseSpMatDescr_t matA;
+  OK(cusparseCreateCsr(&matA, M, K, 0, nullptr, nullptr, nullptr, NARROW, NARROW, ZERO, CUDA_R_32F));
+  OK(cusparseSpMV(handle, PLAIN, scalars, matA, vecX.descr, scalars + 1, vecY.descr, CUDA_R_32F,
+                  CUSPARSE_SPMV_ALG_DEFAULT, buffer()));
+  EXPECT_HOLDS(vecY, 2.0 * y);
+  int *offsets = managed<int>(3);
+  OK(cusparseXcoo2csr(handle, nullptr, 0, 2, offsets, ONE));
+  EXPECT(equals(offsets, std::vector{1, 1, 1}));
 }
 
 void descriptors() {
@@ -431,6 +454,7 @@ int main() {
   products<__nv_bfloat16, float, float>(true);
   products<int8_t, int, int>(false);
   sorts();
+  empty();
   descriptors();
   batch_in_graph();
   OK(cusparseDestroy(handle));

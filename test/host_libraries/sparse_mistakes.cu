@@ -1,6 +1,6 @@
 // Mistakes in calls of cuSPARSE and cuSOLVER. Each has a corrected twin that stays silent.
 // RUN: %cusim-nvcc -I%root/test/include %s -o %t -lcusparse -lcusolver
-// RUN: for name in column base count unsorted freed_buffer pivot workspace_in_bytes on_device; do \
+// RUN: for name in column base start unsorted freed_buffer pivot workspace_in_bytes on_device; do \
 // RUN:   %status 66 %t $name 2>&1 || exit; done > %t.plain
 // RUN: FileCheck %s --check-prefix=PLAIN --implicit-check-not=error: < %t.plain
 // RUN: for name in halo unwritten_x unwritten_triangle; do \
@@ -8,6 +8,7 @@
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: < %t.checked
 // RUN: env CUSIM_OPTIONS=--check %t all fixed 2>&1 | count 0
 // RUN: env CUSIM_OPTIONS=--check %t statuses 2>&1 | FileCheck %s --check-prefix=REFUSED --implicit-check-not=failed:
+// RUN: env CUSIM_OPTIONS=--check %t large_nnz 2>&1 | FileCheck %s --check-prefix=NNZ
 // RUN: %status 125 %t wide_band 2>&1 | FileCheck %s --check-prefix=LIMIT
 #define DISABLE_CUSPARSE_DEPRECATED
 #define DISABLE_CUSOLVER_DEPRECATED
@@ -75,8 +76,8 @@ void column() { multiply(csr({0, 1, 2}, {0, 3 - fixed})); }
 // PLAIN: error: cusparseSpMV reads argument csrRowOffsets of matA, whose element 2 is 3 and not from 0 to 2 [out-of-bounds]
 void base() { multiply(csr({1, 2, 3}, {1, 2}, 3, cusparseIndexBase_t(fixed))); }
 
-// PLAIN: error: cusparseSpMV reads argument csrRowOffsets of matA, which runs from 0 to 1 and not from 0 to 2 [failed-call]
-void count() { multiply(csr({0, 1, 1 + fixed}, {0, 1})); }
+// PLAIN: error: cusparseSpMV reads argument csrRowOffsets of matA, which runs from 1 to 2 and not from 0 to 2 [failed-call]
+void start() { multiply(csr({!fixed, 1, 2}, {0, 1})); }
 
 // PLAIN: error: cusparseXcoo2csr reads argument cooRowInd, whose element 2 is less than the one before it [failed-call]
 void unsorted() { cusparseXcoo2csr(sparse, on_gpu<int>({0, 1, fixed}), 3, 2, unwritten<int>(3), FROM_0); }
@@ -171,6 +172,15 @@ void statuses() {
   fprintf(stderr, expect::host_failures ? "\n" : "all done\n");
 }
 
+// The entry past the last offset is not read.
+void large_nnz() {
+  float *y = unwritten<float>(2);
+  // NNZ: warning: cusparseSpMV reads argument csrRowOffsets of matA, which runs from 0 to 1 and not from 0 to 2
+  multiply(csr({0, 1, 1}, {2, 99}), on_gpu<float>({1, 2, 3}), y);
+  // NNZ: y = 3 0
+  fprintf(stderr, "y = %g %g\n", first_of(y), first_of(y + 1));
+}
+
 // Every row has an entry in the first column, so no order makes the band narrow.
 void wide_band() {
   constexpr int n = 20000;
@@ -194,7 +204,7 @@ int main(int argument_count, char **arguments) {
   cusolverSpCreate(&sp);
   TRY(column);
   TRY(base);
-  TRY(count);
+  TRY(start);
   TRY(unsorted);
   TRY(freed_buffer);
   TRY(pivot);
@@ -204,6 +214,7 @@ int main(int argument_count, char **arguments) {
   TRY(unwritten_x);
   TRY(unwritten_triangle);
   if (!fixed) TRY(statuses);
+  if (!fixed) TRY(large_nnz);
   if (!fixed) TRY(wide_band);
   for (void *allocation : allocations) cudaFree(allocation);
 }

@@ -52,8 +52,8 @@ bool band_load(Computation *run, BandSystem *system, BandMethod method, const Sp
     entries.columns[count] = entries.columns[k];
     used[count++] = k;
   }
+  Matrix values = sparse_values(a, entries.count);
   entries.count = count;
-  Matrix values = sparse_values(a);
   if (!matrix_use_rows(run, &values, READ, used, count)) return false;
 
   *system =

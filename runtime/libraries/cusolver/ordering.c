@@ -108,7 +108,7 @@ static void permute(Computation *run, void *arguments) {
       !move(run, call->q, entries.columns, entries.count))
     return;
   const int64_t *order = sparse_write(run, call->a, entries);
-  Matrix map = sparse_values(&call->a);
+  Matrix map = sparse_values(&call->a, entries.count);
   if (map.pointer && matrix_use(run, &map, READ)) write_in_order(run, map, map, order);
 }
 

@@ -18,9 +18,9 @@ static void convert(Computation *run, void *arguments) {
     return;
   const int64_t *order = sparse_write(run, call->to, entries);
   computation_next_step(run);
-  Matrix values = sparse_values(&call->from);
+  Matrix values = sparse_values(&call->from, entries.count);
   if (call->to.values.name && matrix_use(run, &values, READ))
-    write_in_order(run, sparse_values(&call->to), values, order);
+    write_in_order(run, sparse_values(&call->to, entries.count), values, order);
 }
 
 static int check_legacy(const SparseHandle *handle, int m, int n, int nnz, int idxBase) {
@@ -147,11 +147,10 @@ typedef struct DenseConversion {
 static void to_dense(Computation *run, void *arguments) {
   const DenseConversion *call = arguments;
   sparse_use_workspace(run, call->buffer);
-  Matrix values = sparse_values(&call->sparse), dense = call->dense;
   Entries entries;
-  if (!sparse_read(run, &call->sparse, &entries) || !matrix_use(run, &values, READ) ||
-      !matrix_use(run, &dense, WRITTEN))
-    return;
+  if (!sparse_read(run, &call->sparse, &entries)) return;
+  Matrix values = sparse_values(&call->sparse, entries.count), dense = call->dense;
+  if (!matrix_use(run, &values, READ) || !matrix_use(run, &dense, WRITTEN)) return;
   matrix_scale(&dense, 0);
   for (int64_t k = 0; k < entries.count; k++)
     convert_numbers(dense.type, matrix_at(&dense, entries.rows[k], entries.columns[k]), dense.type,
@@ -189,7 +188,7 @@ static void from_dense(Computation *run, void *arguments) {
     sparse_give_count(run, call->count, sparse.count);
   }
   const int64_t *order = sparse_write(run, sparse, entries);
-  if (!call->count) write_in_order(run, sparse_values(&sparse), values, order);
+  if (!call->count) write_in_order(run, sparse_values(&sparse, sparse.count), values, order);
 }
 
 static int prepare_dense(DenseConversion *call, const SparseHandle *handle,

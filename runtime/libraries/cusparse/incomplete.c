@@ -63,7 +63,7 @@ static void factorise(Computation *run, const Factorisation *call, Entries entri
   int64_t *used = computation_scratch(run, entries.count, sizeof *used), used_count = 0;
   for (int64_t k = 0; k < entries.count; k++)
     if (!call->is_cholesky || entries.columns[k] <= entries.rows[k]) used[used_count++] = k;
-  Matrix values = sparse_values(&call->a);
+  Matrix values = sparse_values(&call->a, entries.count);
   if (!matrix_use_rows(run, &values, UPDATED, used, used_count)) return;
   Elimination state = {starts, entries.columns, as_numbers(run, &values, false),
                        computation_scratch(run, call->a.rows, sizeof(Number)),

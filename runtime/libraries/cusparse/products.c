@@ -86,12 +86,13 @@ void product_store(const Matrix *c, int64_t row, int64_t column, Number alpha, N
 static void multiply_item(Computation *run, const Product *call, int64_t item) {
   SparseMatrix a = call->a;
   a.item = a.batch_count > 1 ? item : 0;
-  Matrix values = sparse_values(&a);
   Matrix b = batch_item(run, call->b, (Batching){.stride = call->b_stride}, item);
   Matrix c = batch_item(run, elementwise(call->c), (Batching){.stride = call->c_stride}, item);
   Number alpha = scalar_value(run, &call->alpha), beta = scalar_value(run, &call->beta);
   Entries entries;
-  if (!sparse_read(run, &a, &entries) || !matrix_use(run, &values, READ) ||
+  if (!sparse_read(run, &a, &entries)) return;
+  Matrix values = sparse_values(&a, entries.count);
+  if (!matrix_use(run, &values, READ) ||
       !matrix_use_rows(run, &b, READ, entries.columns, entries.count) ||
       !matrix_use(run, &c, beta == 0 ? WRITTEN : UPDATED))
     return;
@@ -169,6 +170,8 @@ EXPORT int cusparseSpVV(SparseHandle *handle, SparseOperation opX, SparseMatrix 
   if (status) return status;
   call.buffer = ARRAY(externalBuffer);
   if (handle->pointer_mode) return ISSUE(handle, multiply, call);
-  return library_host_can_use("result", result) ? ISSUE_AND_WAIT(handle, multiply, call)
-                                                : INVALID_VALUE;
+  if (!library_host_can_use("result", result)) return INVALID_VALUE;
+  // A graph may capture it, and then writes the result each time that it runs.
+  return library_is_captured(handle->stream) ? ISSUE(handle, multiply, call)
+                                             : ISSUE_AND_WAIT(handle, multiply, call);
 }

@@ -2,6 +2,7 @@
 #include "runtime/libraries/cusparse/sparse_matrix.h"
 
 #include "interp/base/text.h"
+#include "interp/run/run.h"
 
 #include <stdlib.h>
 
@@ -23,9 +24,8 @@ static Matrix as_vector(const SparseMatrix *matrix, NamedArray array, DataType t
   return batch_item(nullptr, result, (Batching){.stride = stride}, matrix->item);
 }
 
-Matrix sparse_values(const SparseMatrix *matrix) {
-  return as_vector(matrix, matrix->values, matrix->value_type, matrix->count,
-                   matrix->entries_stride);
+Matrix sparse_values(const SparseMatrix *matrix, int64_t count) {
+  return as_vector(matrix, matrix->values, matrix->value_type, count, matrix->entries_stride);
 }
 
 static Matrix indices_of(const SparseMatrix *matrix, NamedArray array) {
@@ -52,41 +52,49 @@ static int64_t *read_indices(Computation *run, const SparseMatrix *matrix, Named
   return indices_read(run, indices_of(matrix, array), matrix->base, limit);
 }
 
-// Returns the row of each entry. A matrix with no entries needs no offsets.
-static int64_t *read_offsets(Computation *run, const SparseMatrix *csr) {
-  if (!csr->count) return computation_scratch(run, 0, sizeof(int64_t));
-  const char *name = csr->row_array.name;
-  int64_t *offsets = indices_read(run, offsets_of(csr), csr->base, csr->count + 1);
-  if (!offsets || !indices_ascend(run, name, offsets, 0, csr->rows + 1)) return nullptr;
-  if (offsets[0] != 0 || offsets[csr->rows] != csr->count) {
-    computation_fail(
-        run, cudaErrorLaunchFailure,
-        (Finding){.kind = FINDING_FAILED_CALL,
-                  .message = format_string(
-                      "%s reads argument %s, which runs from %ld to %ld and not from %d to %ld",
-                      run->name, name, offsets[0] + csr->base, offsets[csr->rows] + csr->base,
-                      csr->base, csr->count + csr->base),
-                  .advice = "offsets start at the index base, and end nnz above it"});
-    return nullptr;
-  }
-  int64_t *rows = computation_scratch(run, csr->count, sizeof *rows);
-  for (int64_t row = 0; row < csr->rows; row++)
-    for (int64_t k = offsets[row]; k < offsets[row + 1]; k++) rows[k] = row;
-  return rows;
+// Programs that give too large an nnz are known to work on a GPU, so that is only a warning.
+static void check_span(Computation *run, const SparseMatrix *csr, int64_t first, int64_t last) {
+  if (!first && (last == csr->count || !run_options()->checks)) return;
+  Finding finding = {.kind = FINDING_FAILED_CALL,
+                     .warning = !first,
+                     .location = host_stack_locate(run->issued_at),
+                     .message = format_string(
+                         "%s reads argument %s, which runs from %ld to %ld and not from %d to %ld",
+                         run->name, csr->row_array.name, first + csr->base, last + csr->base,
+                         csr->base, csr->count + csr->base),
+                     .advice = "offsets start at the index base, and end nnz above it"};
+  if (finding.warning)
+    finding_report(&finding);
+  else
+    computation_fail(run, cudaErrorLaunchFailure, finding);
+}
+
+// A matrix with no entries needs no offsets.
+static void read_compressed(Computation *run, SparseMatrix csr, Entries *entries) {
+  if (!csr.count) csr.rows = 0;
+  const int64_t *offsets = csr.count ? indices_read(run, offsets_of(&csr), csr.base, csr.count + 1)
+                                     : (const int64_t[]){0};
+  if (!offsets || !indices_ascend(run, csr.row_array.name, offsets, 0, csr.rows + 1)) return;
+  check_span(run, &csr, offsets[0], offsets[csr.rows]);
+  entries->count = csr.count = offsets[csr.rows];
+  entries->columns = read_indices(run, &csr, csr.column_array, csr.columns);
+  if (run->error) return;
+  entries->rows = computation_scratch(run, csr.count, sizeof *entries->rows);
+  for (int64_t row = 0; row < csr.rows; row++)
+    for (int64_t k = offsets[row]; k < offsets[row + 1]; k++) entries->rows[k] = row;
 }
 
 bool sparse_read(Computation *run, const SparseMatrix *matrix, Entries *entries) {
-  SparseMatrix by_rows = matrix->format == CSC ? sparse_transposed(*matrix) : *matrix;
-  entries->count = matrix->count;
-  entries->columns = nullptr;
-  // Whichever array has an element for each entry goes first, since that holds nnz to its size.
-  if (by_rows.column_array.name)
-    entries->columns = read_indices(run, &by_rows, by_rows.column_array, by_rows.columns);
-  entries->rows = by_rows.format == CSR
-                      ? read_offsets(run, &by_rows)
-                      : read_indices(run, &by_rows, by_rows.row_array, by_rows.rows);
-  if (!entries->columns) entries->columns = read_indices(run, &by_rows, (NamedArray){}, 0);
-  if (matrix->format == CSC) *entries = entries_transposed(*entries);
+  *entries = (Entries){.count = matrix->count};
+  if (matrix->format == COO) {
+    entries->rows = read_indices(run, matrix, matrix->row_array, matrix->rows);
+    entries->columns = read_indices(run, matrix, matrix->column_array, matrix->columns);
+  } else if (matrix->format == CSR) {
+    read_compressed(run, *matrix, entries);
+  } else {
+    read_compressed(run, sparse_transposed(*matrix), entries);
+    *entries = entries_transposed(*entries);
+  }
   return !run->error;
 }
 

@@ -42,8 +42,8 @@ extern const HandleType MAT_DESCR;
 int sparse_check_legacy(SparseMatrix *matrix, const MatDescr *descrA);
 
 SparseMatrix sparse_transposed(SparseMatrix matrix);
-// A vector with an element for each entry.
-Matrix sparse_values(const SparseMatrix *matrix);
+// A vector of the values of its first entries.
+Matrix sparse_values(const SparseMatrix *matrix, int64_t count);
 
 // Entry k is at (rows[k], columns[k]), counted from 0. The arrays are in scratch memory.
 typedef struct Entries {
@@ -54,7 +54,8 @@ typedef struct Entries {
 Entries entries_create(Computation *run, int64_t count);
 Entries entries_transposed(Entries entries);
 
-// In the order in which they are stored. False after a finding.
+// In the order in which they are stored. They may be fewer than its count, if its offsets end
+// early. False after a finding.
 bool sparse_read(Computation *run, const SparseMatrix *matrix, Entries *entries);
 
 // Stores the entries in the order that the format asks for, and returns that order as

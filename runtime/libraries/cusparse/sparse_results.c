@@ -16,10 +16,12 @@ static void sample_item(Computation *run, const SampledProduct *call, int64_t it
   c.item = item;
   Matrix a = batch_item(run, call->a, (Batching){.stride = call->a_stride}, item);
   Matrix b = batch_item(run, call->b, (Batching){.stride = call->b_stride}, item);
-  Matrix values = elementwise(sparse_values(&c));
   Number alpha = scalar_value(run, &call->alpha), beta = scalar_value(run, &call->beta);
   Entries entries;
-  if (!sparse_read(run, &c, &entries) || !matrix_use_rows(run, &a, READ, entries.rows, c.count) ||
+  if (!sparse_read(run, &c, &entries)) return;
+  c.count = entries.count;
+  Matrix values = elementwise(sparse_values(&c, c.count));
+  if (!matrix_use_rows(run, &a, READ, entries.rows, c.count) ||
       !matrix_use_rows(run, &b, READ, entries.columns, c.count) ||
       !matrix_use(run, &values, beta == 0 ? WRITTEN : UPDATED))
     return;
@@ -118,15 +120,15 @@ static Terms gather_terms(Computation *run, const SparseProduct *call, Entries a
   return terms;
 }
 
-static Number *read_values(Computation *run, const SparseMatrix *matrix) {
-  Matrix values = sparse_values(matrix);
+static Number *read_values(Computation *run, const SparseMatrix *matrix, int64_t count) {
+  Matrix values = sparse_values(matrix, count);
   return matrix_use(run, &values, READ) ? as_numbers(run, &values, false) : nullptr;
 }
 
 static void write_terms(Computation *run, const SparseProduct *call, Terms terms) {
   SparseMatrix c = call->c;
   c.count = arrlen(terms.rows);
-  Matrix values = elementwise(sparse_values(&c));
+  Matrix values = elementwise(sparse_values(&c, c.count));
   Number alpha = scalar_value(run, &call->alpha), beta = scalar_value(run, &call->beta);
   if (!matrix_use(run, &values, beta == 0 ? WRITTEN : UPDATED)) return;
   computation_next_step(run);
@@ -140,8 +142,8 @@ static void multiply_sparse(Computation *run, void *arguments) {
   sparse_use_workspace(run, call->buffer);
   Entries a, b;
   if (!sparse_read(run, &call->a, &a) || !sparse_read(run, &call->b, &b)) return;
-  const Number *a_values = call->count ? nullptr : read_values(run, &call->a);
-  const Number *b_values = call->count ? nullptr : read_values(run, &call->b);
+  const Number *a_values = call->count ? nullptr : read_values(run, &call->a, a.count);
+  const Number *b_values = call->count ? nullptr : read_values(run, &call->b, b.count);
   if (run->error) return;
   Terms terms = gather_terms(run, call, a, b, a_values, b_values);
   if (call->count)

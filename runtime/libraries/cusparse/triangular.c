@@ -21,8 +21,8 @@ static void save_values(Computation *run, void *arguments) {
   Entries entries;
   if (!sparse_read(run, &call->analysis.a, &entries)) return;
   if (!call->is_diagonal) {
-    saved = elementwise(saved);
-    values = elementwise(values);
+    saved = elementwise(submatrix(saved, 0, 0, entries.count, 1));
+    values = elementwise(submatrix(values, 0, 0, entries.count, 1));
   }
   if (!matrix_use(run, &values, READ) ||
       !matrix_use(run, &saved, call->is_diagonal ? UPDATED : WRITTEN))
@@ -93,7 +93,7 @@ static int analyse(const SparseHandle *handle, Analysis *analysis, const SparseM
                    void *externalBuffer) {
   SparseMatrix a = sparse_argument("matA", matA, AS_IT_IS);
   *analysis = (Analysis){a, vector("externalBuffer", externalBuffer, a.value_type, a.count, 1)};
-  Saving call = {*analysis, .values = sparse_values(&a)};
+  Saving call = {*analysis, .values = sparse_values(&a, a.count)};
   return ISSUE(handle, save_values, call);
 }
 

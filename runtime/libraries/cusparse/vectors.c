@@ -12,12 +12,12 @@ static void gather(Computation *run, void *arguments) {
   Matrix y = call->y;
   Entries x;
   if (sparse_read(run, &call->x, &x) && matrix_use_rows(run, &y, READ, x.columns, x.count))
-    write_in_order(run, sparse_values(&call->x), y, x.columns);
+    write_in_order(run, sparse_values(&call->x, call->x.count), y, x.columns);
 }
 
 static void scatter(Computation *run, void *arguments) {
   const VectorPair *call = arguments;
-  Matrix values = sparse_values(&call->x), y = call->y;
+  Matrix values = sparse_values(&call->x, call->x.count), y = call->y;
   Entries x;
   if (!sparse_read(run, &call->x, &x) || !matrix_use(run, &values, READ) ||
       !matrix_use_rows(run, &y, WRITTEN, x.columns, x.count))
@@ -28,7 +28,7 @@ static void scatter(Computation *run, void *arguments) {
 
 static void add(Computation *run, void *arguments) {
   const VectorPair *call = arguments;
-  Matrix values = sparse_values(&call->x), y = elementwise(call->y);
+  Matrix values = sparse_values(&call->x, call->x.count), y = elementwise(call->y);
   Number alpha = scalar_value(run, &call->alpha), beta = scalar_value(run, &call->beta);
   Entries x;
   if (!sparse_read(run, &call->x, &x) || !matrix_use(run, &values, READ) ||
