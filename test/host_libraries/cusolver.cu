@@ -1,6 +1,6 @@
 // cuSOLVER's dense and sparse routines. Each result is held to its definition: factors multiply
 // back to the matrix, and a solution satisfies its system.
-// RUN: %conform %s -lcusolver -lcusparse -lcublas
+// RUN: %conform %s -O0 -lcusolver -lcusparse -lcublas
 #include "sparse.cuh"
 
 #include <cusolverDn.h>

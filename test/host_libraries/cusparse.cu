@@ -1,5 +1,5 @@
 // cuSPARSE's products, solves and conversions, against the same operations on dense matrices.
-// RUN: %conform %s -std=c++20 -lcusparse -lcublas
+// RUN: %conform %s -O0 -std=c++20 -lcusparse -lcublas
 #include "sparse.cuh"
 
 #define SPARSE(name) pick<T>(cusparseS##name, cusparseD##name, cusparseC##name, cusparseZ##name)
