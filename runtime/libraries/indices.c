@@ -3,6 +3,7 @@
 #include "runtime/libraries/indices.h"
 
 #include "interp/base/text.h"
+#include "interp/run/run.h"
 
 int64_t *indices_read(Computation *run, Matrix array, int base, int64_t count) {
   if (!matrix_use(run, &array, READ)) return nullptr;
@@ -52,6 +53,8 @@ bool indices_ascend(Computation *run, const char *name, const int64_t *indices, 
 
 bool matrix_use_rows(Computation *run, Matrix *matrix, MatrixUse use, const int64_t *rows,
                      int64_t count) {
+  // Only the checks need each run of rows, and there may be very many.
+  if (!run_options()->checks) return matrix_use(run, matrix, use);
   if (!matrix_use(run, matrix, NOT_USED) || !matrix->data) return !run->error;
   bool *is_listed = computation_scratch(run, matrix->rows + 1, sizeof *is_listed);
   for (int64_t i = 0; i < count; i++) is_listed[rows[i]] = true;

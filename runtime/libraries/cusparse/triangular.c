@@ -45,8 +45,12 @@ static bool is_in_triangle(const SparseMatrix *a, int64_t row, int64_t column) {
 static void substitute(Computation *run, const Product *call, Entries entries, const Number *values,
                        Number *x) {
   const SparseMatrix *a = &call->a;
-  const int64_t *order = entries_order(run, entries);
   const int64_t *starts = entries_row_starts(run, entries, a->rows);
+  // The entries need only be grouped by rows, which is quicker than sorting them.
+  int64_t *order = computation_scratch(run, entries.count, sizeof *order);
+  int64_t *taken = computation_scratch(run, a->rows, sizeof *taken);
+  for (int64_t k = 0; k < entries.count; k++)
+    order[starts[entries.rows[k]] + taken[entries.rows[k]]++] = k;
   for (int64_t step = 0, width = call->c.columns; step < a->rows; step++) {
     int64_t row = a->fill_mode ? a->rows - 1 - step : step;
     Number diagonal = a->diagonal_type, *unknowns = x + row * width;
