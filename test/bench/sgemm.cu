@@ -1,4 +1,6 @@
-// Times cublasSgemm against the program's own OpenBLAS, which has all the cores.
+// Times cublasSgemm against the program's own OpenBLAS, which has all the cores. It needs OpenBLAS
+// on the loader's path, so the test only builds it.
+// RUN: %cusim-nvcc %s -lcublas -o %t
 #include <chrono>
 #include <cstdio>
 #include <cstring>
@@ -24,7 +26,9 @@ int main() {
   for (float *matrix : {da, db}) cudaMemcpy(matrix, a.data(), bytes, cudaMemcpyDefault);
   cublasHandle_t handle;
   cublasCreate(&handle);
-  auto sgemm = (void (*)(const char *, ...))dlsym(dlopen("libopenblas.so.0", RTLD_NOW), "sgemm_");
+  void *openblas = dlopen("libopenblas.so.0", RTLD_NOW);
+  if (!openblas) return puts(dlerror()), 1;
+  auto sgemm = (void (*)(const char *, ...))dlsym(openblas, "sgemm_");
   double own, stand_in;
   // The first round touches the memory.
   for (int round = 0; round < 2; round++) {

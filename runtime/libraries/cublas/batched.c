@@ -1,6 +1,7 @@
 // cuBLAS's batches of small factorisations, inverses and solves, through LAPACK.
 #include "interp/base/text.h"
 #include "runtime/libraries/cublas/cublas.h"
+#include "runtime/libraries/lu.h"
 #include "runtime/libraries/openblas.h"
 
 typedef struct Batch Batch;
@@ -43,25 +44,6 @@ static void run_batch(Computation *run, void *arguments) {
   }
 }
 
-// LAPACK has no LU factorisation without pivoting. Returns the number of the first pivot that is 0.
-static int factor_in_order(const BatchItem *item) {
-  const Matrix *a = &item->a;
-  BlasScalar minus_one = blas_scalar(a->type, -1);
-  int one = 1, singular = 0;
-  for (int j = 0; j < item->n; j++) {
-    Number pivot = matrix_get(a, j, j);
-    if (pivot == 0 && !singular) singular = j + 1;
-    int rest = item->n - j - 1;
-    for (int i = j + 1; pivot != 0 && i < item->n; i++)
-      matrix_set(a, i, j, matrix_get(a, i, j) / pivot);
-    if (rest)
-      BLAS(a->type, type_is_complex(a->type) ? "geru" : "ger", &rest, &rest, &minus_one,
-           matrix_at(a, j + 1, j), &one, matrix_at(a, j, j + 1), &item->lda,
-           matrix_at(a, j + 1, j + 1), &item->lda);
-  }
-  return singular;
-}
-
 static void getrf(BatchItem *item) {
   int info = 0;
   matrix_use(item->run, &item->a, UPDATED);
@@ -72,7 +54,7 @@ static void getrf(BatchItem *item) {
     BLAS(item->a.type, "getrf", &item->n, &item->n, item->a.data, &item->lda, item->pivots.data,
          &info);
   else
-    info = factor_in_order(item);
+    info = lu_without_pivoting(&item->a);
   if (item->info.pointer) matrix_set(&item->info, 0, 0, info);
 }
 
@@ -99,11 +81,11 @@ static void getrs(BatchItem *item) {
   matrix_use(item->run, &item->a, READ);
   matrix_use(item->run, &item->b, UPDATED);
   const int *pivots = read_pivots(item);
+  char trans = "NTC"[item->batch->trans];
+  int sides = (int)item->b.columns, info;
   if (pivots)
-    BLAS(
-        item->a.type, "getrs", &"NTC" [item->batch->trans], &item -> n,
-        &(int) { (int)item->b.columns }, item->a.data, &item->lda, pivots, item->b.data, &item->ldb,
-        &(int){});
+    BLAS(item->a.type, "getrs", &trans, &item->n, &sides, item->a.data, &item->lda, pivots,
+         item->b.data, &item->ldb, &info);
 }
 
 // Copies a to b, and inverts it there: from its factors, or else after factoring it.
