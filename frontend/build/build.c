@@ -21,6 +21,7 @@ bool build_open(Build *build, const Flags *flags) {
   if (!toolchain_is_complete(&build->toolchain) ||
       !toolchain_choose_version(&build->toolchain, flags->cuda_version))
     return false;
+  toolkit_withdraw_headers(&build->toolchain);
   build->preparation = (Preparation){.libdevice = toolchain_libdevice(&build->toolchain),
                                      .system_directories = system_directories(&build->toolchain),
                                      .architecture = flags_architecture(flags),

@@ -4,6 +4,7 @@
 #include "frontend/clang/toolkit.h"
 
 #include "frontend/clang/cache.h"
+#include "interp/base/containers.h"
 #include "interp/base/files.h"
 
 #include <errno.h>
@@ -52,3 +53,27 @@ const char *toolkit_root(const Toolchain *toolchain) {
   return toolkit_installed_root_fits(toolchain) ? toolkit_installed_root(toolchain)
                                                 : make_users_root(toolchain);
 }
+
+static const char *const HEADER_PATHS[] = {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+
+// Takes the folder out of both variables. If it is offered, it then goes last, after the user's.
+static void set_header_paths(const Toolchain *toolchain, bool is_offered) {
+  const char *ours = text("%s/default_include", toolkit_installed_root(toolchain));
+  for (size_t i = 0; i < COUNT_OF(HEADER_PATHS); i++) {
+    const char *given = getenv(HEADER_PATHS[i]), *path = "";
+    char *rest = given && *given ? (char *)text("%s", given) : nullptr;
+    for (const char *folder; (folder = strsep(&rest, ":"));)
+      if (strcmp(folder, ours) != 0) path = text("%s:%s", path, *folder ? folder : ".");
+    if (is_offered) path = text("%s:%s", path, ours);
+    if (*path)
+      setenv(HEADER_PATHS[i], path + 1, true);
+    else
+      unsetenv(HEADER_PATHS[i]);
+  }
+}
+
+void toolkit_offer_headers(const Toolchain *toolchain) {
+  set_header_paths(toolchain, toolkit_installed_root_fits(toolchain));
+}
+
+void toolkit_withdraw_headers(const Toolchain *toolchain) { set_header_paths(toolchain, false); }

@@ -125,3 +125,10 @@ foreach(wheel ${wheels})
     write_header(${header} fetched.h.in)
   endforeach()
 endforeach()
+
+# The same headers again, for --exec to put on every compiler's search path. It cannot put include/
+# itself there: CMake would leave that out of its commands, which would then need --exec.
+file(GLOB offered RELATIVE ${root}/include ${root}/include/*)
+foreach(header ${offered})
+  make_link(${root}/default_include/${header} ${root}/include/${header})
+endforeach()
