@@ -54,7 +54,10 @@ typedef enum AccessPattern : uint8_t {
 typedef struct AccessSite {
   union {
     SourceLocation location; // of an instruction
-    const char *argument;    // of a routine: see Region
+    struct {
+      const char *argument; // of a routine: see Region
+      uint64_t unused[2];   // zeroed, like the padding below
+    };
   };
   AccessKind kind;
   MemoryOrder order;
