@@ -106,6 +106,7 @@ def configure(config: Any, lit_config: Any) -> None:
         "localedef": shutil.which("localedef") and Path("/usr/share/i18n/charmaps").exists(),
         "private-mounts": succeeds("unshare --map-root-user --mount mount -t tmpfs none /mnt"),
         "nvcc": shutil.which("nvcc"),
+        "nvidia-curand": Path(site["cuda_root"], "lib64/libcurand.so").exists(),
         "recent-cccl": site["cccl_root"],
         "sanitizer": site["sanitize"],
         "thread-sanitizer": site["sanitize"] == "thread",

@@ -1,6 +1,6 @@
 // Random series of calls give what NVIDIA's own library gives. Its host generators need no GPU.
-// REQUIRES: all, nvcc
-// RUN: test ! -e %cuda-root/lib64/libcurand.so || %cusim-run %s -- %cuda-root/lib64/libcurand.so 48
+// REQUIRES: all, nvidia-curand
+// RUN: %cusim-run %s -- %cuda-root/lib64/libcurand.so 48
 #include "expect.cuh"
 
 #include <curand.h>
