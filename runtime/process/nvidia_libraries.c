@@ -10,9 +10,13 @@
 #include <dlfcn.h>
 #include <string.h>
 
-void driver_stand_in_load(void) {
+static const char *own_file(void) {
   Dl_info own;
-  const char *path = dladdr(driver_stand_in_load, &own) ? resolved_path(own.dli_fname) : nullptr;
+  return dladdr(own_file, &own) ? own.dli_fname : "";
+}
+
+void driver_stand_in_load(void) {
+  const char *path = resolved_path(own_file());
   if (path) dlopen(text("%s/cusim/libcuda.so.1", directory_of(path)), RTLD_LAZY);
 }
 
@@ -34,10 +38,13 @@ static const struct {
 };
 
 void nvidia_libraries_refuse(void) {
+  void *cusim = dlopen(own_file(), RTLD_LAZY | RTLD_NOLOAD);
   for (size_t i = 0; i < COUNT_OF(libraries); i++) {
+    void *function = dlsym(RTLD_DEFAULT, libraries[i].function);
+    // dladdr walks all of a file's symbols, and cusim has thousands.
+    if (function == dlsym(cusim, libraries[i].function)) continue;
     // A function in another file is the program's own wrapper or mock.
     Dl_info found;
-    void *function = dlsym(RTLD_DEFAULT, libraries[i].function);
     if (function && dladdr(function, &found) &&
         starts_with(basename(found.dli_fname), libraries[i].file))
       end_as_unsupported(text("NVIDIA's own %s, which this program has loaded", found.dli_fname),
