@@ -2,8 +2,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "runtime/driver/driver.h"
-
-#include <dlfcn.h>
+#include "runtime/process/own_library.h"
 
 // The functions whose parameters have changed, and their symbols before that.
 static const struct {
@@ -38,11 +37,8 @@ static const struct {
 };
 
 static void *find_symbol(const char *name, const char *version, const char *twin) {
-  Dl_info self;
-  void *library =
-      dladdr(find_symbol, &self) ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   char *symbol = format_string("%s%s%s", name, version, twin);
-  void *function = library ? dlsym(library, symbol) : nullptr;
+  void *function = own_library_symbol(symbol);
   free(symbol);
   return function;
 }

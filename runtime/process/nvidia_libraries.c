@@ -5,18 +5,14 @@
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
 #include "runtime/device/unsupported.h"
+#include "runtime/process/own_library.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
 #include <string.h>
 
-static const char *own_file(void) {
-  Dl_info own;
-  return dladdr(own_file, &own) ? own.dli_fname : "";
-}
-
 void driver_stand_in_load(void) {
-  const char *path = resolved_path(own_file());
+  const char *path = own_library_path() ? resolved_path(own_library_path()) : nullptr;
   if (path) dlopen(text("%s/cusim/libcuda.so.1", directory_of(path)), RTLD_LAZY);
 }
 
@@ -38,11 +34,10 @@ static const struct {
 };
 
 void nvidia_libraries_refuse(void) {
-  void *cusim = dlopen(own_file(), RTLD_LAZY | RTLD_NOLOAD);
   for (size_t i = 0; i < COUNT_OF(libraries); i++) {
     void *function = dlsym(RTLD_DEFAULT, libraries[i].function);
     // dladdr walks all of a file's symbols, and cusim has thousands.
-    if (function == dlsym(cusim, libraries[i].function)) continue;
+    if (function == own_library_symbol(libraries[i].function)) continue;
     // A function in another file is the program's own wrapper or mock.
     Dl_info found;
     if (function && dladdr(function, &found) &&

@@ -5,9 +5,9 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/run/run.h"
+#include "runtime/process/own_library.h"
 #include "runtime/queue/wait.h"
 
-#include <dlfcn.h>
 #define NVTX_NO_IMPL
 #include <nvtx3/nvToolsExt.h>
 
@@ -137,6 +137,6 @@ static void install(const NvtxExportTableCallbacks *callbacks, NvtxCallbackModul
 }
 
 void nvtx_attach(void) {
-  Dl_info library;
-  if (dladdr(nvtx_attach, &library)) setenv("NVTX_INJECTION64_PATH", library.dli_fname, true);
+  const char *path = own_library_path();
+  if (path) setenv("NVTX_INJECTION64_PATH", path, true);
 }
