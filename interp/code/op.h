@@ -179,6 +179,24 @@ enum {
   BARRIER_GRID_WAIT = 64,   // and is released only when every block has arrived
 };
 
+// The immediate of OP_probe.
+typedef enum ObserverKind {
+  OBSERVER_RACE,
+  OBSERVER_INIT,
+  OBSERVER_BOUNDS,
+  OBSERVER_PROMISES,
+  OBSERVER_SCOPE,
+  OBSERVER_ARITHMETIC,
+  OBSERVER_TRACE,
+  OBSERVER_PROFILE,
+  OBSERVER_KIND_COUNT
+} ObserverKind;
+
+// An operation that only tells observers something is no use of its inputs.
+static inline bool opcode_only_informs(Opcode opcode) {
+  return opcode == OP_instruction || opcode == OP_probe;
+}
+
 // A register of the running function: its index, scaled by the size of the executor's record.
 typedef uint32_t Operand;
 enum { OPERAND_SCALE = 32, INLINE_OUTPUTS = 2, INLINE_INPUTS = 5 };

@@ -9,11 +9,14 @@
 // What the bytecode is for.
 typedef enum DecodeMode : uint8_t {
   DECODE_PLAIN = 0,
-  DECODE_REFERENCE = 1,    // no fusion; each operation runs for one thread at a time
-  DECODE_ACCESSES = 2,     // observers get memory and synchronisation events
-  DECODE_UNDEFINED = 4,    // values carry whether they are defined
-  DECODE_INSTRUCTIONS = 8, // no fusion; observers get an event for each IR instruction
-  DECODE_MODE_COUNT = 16
+  DECODE_REFERENCE = 1,     // no fusion; each operation runs for one thread at a time
+  DECODE_ACCESSES = 2,      // observers get memory and synchronisation events
+  DECODE_UNDEFINED = 4,     // values carry whether they are defined
+  DECODE_INSTRUCTIONS = 8,  // no fusion; observers get an event for each IR instruction
+  DECODE_MEMORY_RULES = 16, // probes for --check=memory
+  DECODE_INTEGERS = 32,     // probes for --check=arithmetic
+  DECODE_FLOATS = 64,       // probes for --check=float
+  DECODE_MODE_COUNT = 128
 } DecodeMode;
 
 // A variable in any address space.

@@ -5,14 +5,6 @@
 #include "interp/exec/access_event.h"
 #include "interp/exec/routine_event.h"
 
-typedef enum ObserverKind {
-  OBSERVER_RACE,
-  OBSERVER_INIT,
-  OBSERVER_TRACE,
-  OBSERVER_PROFILE,
-  OBSERVER_KIND_COUNT
-} ObserverKind;
-
 // What the observers keep for one worker. The worker owns it, zeroed at first, and it must last
 // until the observers have finished.
 typedef struct WorkerStates {
@@ -54,6 +46,8 @@ struct Observer {
   void (*copy_group)(Observer *self, Gang *gang, const Op *op);
   // Does the work of an EFFECT of ops/undefined.def.
   void (*shadow)(Observer *self, Gang *gang, const Op *op);
+  // An OP_probe that the decoder emitted for this observer.
+  void (*probe)(Observer *self, Gang *gang, const Op *op);
   // Sent after an instruction and its accesses; but before one that branches, calls, returns or
   // waits at a barrier, and then with no result.
   void (*instruction)(Observer *self, Gang *gang, const Op *op);

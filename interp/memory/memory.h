@@ -18,7 +18,15 @@ typedef enum ObjectKind : uint8_t {
   OBJECT_PARAMETER
 } ObjectKind;
 
-enum { SHADOW_RACE, SHADOW_INIT, SHADOW_HOST, SHADOW_COUNT };
+enum {
+  SHADOW_RACE,
+  SHADOW_INIT,
+  SHADOW_HOST,
+  SHADOW_BOUNDS,
+  SHADOW_PROMISES,
+  SHADOW_SCOPE,
+  SHADOW_COUNT
+};
 
 typedef struct Object {
   uint64_t address, size;

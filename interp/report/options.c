@@ -50,9 +50,17 @@ static int find_name(const char *const *names, size_t count, const char *text, s
 }
 
 static bool parse_checks(const char *text, unsigned *checks) {
-  static const char *const names[] = {"race", "init", "leak"};
-  static const unsigned bits[] = {CHECK_RACE, CHECK_INIT, CHECK_LEAK};
-  for (text = text ? text : "race,init,leak";; text++) {
+  static const char *const names[] = {"race",       "init",  "leak",     "memory",
+                                      "arithmetic", "float", "volatile", "all"};
+  static const unsigned bits[] = {CHECK_RACE,
+                                  CHECK_INIT,
+                                  CHECK_LEAK,
+                                  CHECK_MEMORY,
+                                  CHECK_ARITHMETIC,
+                                  CHECK_FLOAT,
+                                  CHECK_VOLATILE | CHECK_RACE,
+                                  ~0U};
+  for (text = text ? text : "race,init,leak,memory";; text++) {
     size_t length = strcspn(text, ",");
     int index = find_name(names, COUNT_OF(names), text, length);
     if (index < 0) return false;
@@ -76,9 +84,13 @@ static bool parse_trace_format(const char *text, TraceFormat *format) {
   OPTION(SEED, "--seed", REQUIRED_VALUE, "a whole number")                                         \
   OPTION(REFERENCE, "--reference", NO_VALUE, "no value")                                           \
   OPTION(TIMEOUT, "--timeout", REQUIRED_VALUE, "a positive number of seconds")                     \
-  OPTION(CHECK, "--check", OPTIONAL_VALUE, "a list of race, init and leak")                        \
+  OPTION(CHECK, "--check", OPTIONAL_VALUE,                                                         \
+         "a list of race, init, leak, memory, arithmetic, float, volatile and all")                \
+  OPTION(KEEP_GOING, "--keep-going", NO_VALUE, "no value")                                         \
+  OPTION(STRICT, "--strict", NO_VALUE, "no value")                                                 \
   OPTION(REPORT, "--report", REQUIRED_VALUE, "a file name")                                        \
   OPTION(SUPPRESS, "--suppress", REQUIRED_VALUE, "a file name")                                    \
+  OPTION(WRITE_SUPPRESSIONS, "--write-suppressions", REQUIRED_VALUE, "a file name")                \
   OPTION(EXIT_CODE, "--error-exitcode", REQUIRED_VALUE, "a number from 0 to 255")                  \
   OPTION(TRACE, "--trace", OPTIONAL_VALUE, "a file name")                                          \
   OPTION(FORMAT, "--trace-format", REQUIRED_VALUE, "text, jsonl or perfetto")                      \
@@ -110,8 +122,11 @@ static bool apply(void *target, size_t row, const char *value) {
   case OPTION_REFERENCE: options->reference = true; break;
   case OPTION_TIMEOUT: return parse_seconds(value, &options->timeout);
   case OPTION_CHECK: return parse_checks(value, &options->checks);
+  case OPTION_KEEP_GOING: options->keep_going = true; break;
+  case OPTION_STRICT: options->strict = true; break;
   case OPTION_REPORT: options->report_file = value; break;
   case OPTION_SUPPRESS: arrput(options->suppress_files, value); break;
+  case OPTION_WRITE_SUPPRESSIONS: options->new_suppressions_file = value; break;
   case OPTION_EXIT_CODE: return parse_unsigned(value, 0, 255, (unsigned *)&options->error_exitcode);
   case OPTION_TRACE: options->trace_file = value; break;
   case OPTION_FORMAT: return parse_trace_format(value, &options->trace_format);

@@ -4,7 +4,15 @@
 
 #include "interp/base/dim3.h"
 
-enum { CHECK_RACE = 1, CHECK_INIT = 2, CHECK_LEAK = 4 };
+enum {
+  CHECK_RACE = 1,
+  CHECK_INIT = 2,
+  CHECK_LEAK = 4,
+  CHECK_MEMORY = 8, // the rules of C++ and CUDA that an access within its object can still break
+  CHECK_ARITHMETIC = 16,
+  CHECK_FLOAT = 32,
+  CHECK_VOLATILE = 64, // the race check judges volatile data like plain data
+};
 
 typedef enum TraceFormat { TRACE_TEXT, TRACE_JSONL, TRACE_PERFETTO } TraceFormat;
 
@@ -18,7 +26,9 @@ typedef struct Options {
   unsigned checks;
   const char *report_file;
   const char **suppress_files; // stb_ds array
+  const char *new_suppressions_file;
   int error_exitcode;
+  bool keep_going;
 
   bool trace;
   const char *trace_file; // null for stderr
@@ -33,6 +43,7 @@ typedef struct Options {
 
   const char **host_libraries; // stb_ds array
 
+  bool strict;
   bool show_repairs; // acts when a source is compiled, so a built program has no use for it
 } Options;
 

@@ -10,7 +10,7 @@ static void mark_discarded_atomics(Draft *draft) {
   bool *used = allocate_zeroed(arrlenu(draft->values), sizeof(bool));
   for (size_t i = 0; i < arrlenu(draft->ops); i++) {
     const DraftOp *op = &draft->ops[i];
-    for (unsigned k = 0; op->opcode != OP_instruction && k < op->input_count; k++)
+    for (unsigned k = 0; !opcode_only_informs(op->opcode) && k < op->input_count; k++)
       used[draft_inputs(draft, op)[k]] = true;
   }
   for (size_t i = 0; i < arrlenu(draft->ops); i++) {
@@ -79,7 +79,7 @@ static void mark_volatile_data(Draft *draft) {
     const DraftOp *op = &draft->ops[i];
     has_loads |= is_volatile(op, OP_load);
     if (is_volatile(op, OP_store)) arrput(stores, op);
-    if (draft_op_flags(op) & IS_REMOVABLE || op->opcode == OP_instruction) continue;
+    if (draft_op_flags(op) & IS_REMOVABLE || opcode_only_informs(op->opcode)) continue;
     for (unsigned k = 0; k < op->input_count; k++)
       decides[draft_inputs(draft, op)[k]] |= op->opcode != OP_store || k != STORED_INPUT;
   }
