@@ -59,6 +59,8 @@ extern const OpcodeInfo OPCODE_INFO[OPCODE_COUNT];
 
 // The IR instruction that an operation came from. It lives as long as its module.
 typedef struct Site {
+  // The call that its function was inlined for; null if there is none.
+  const struct Site *inlined_at;
   SourceLocation location; // the innermost place outside library headers, if there is one
   bool in_library;         // the instruction itself was written in a library header
   bool has_user_location;  // false when `location` is in a library: look at the callers
@@ -161,11 +163,12 @@ enum { FEEDS_BRANCH = 1 };
 
 // The immediate of OP_loop is a sum of these.
 enum {
-  LOOP_WHEN_TRUE = 1,     // threads go back where the predicate is true; else where it is false
-  LOOP_READS_TIME = 2,    // the clock may decide when it ends
-  LOOP_POLLS = 4,         // it acts on what an atomic or volatile access reads
-  LOOP_UNKNOWN_STATE = 8, // it was too large to analyse
-  LOOP_MAY_WAIT = 16      // it, or a loop around it, may go on until someone else writes to memory
+  LOOP_WHEN_TRUE = 1,      // threads go back where the predicate is true; else where it is false
+  LOOP_READS_TIME = 2,     // the clock may decide when it ends
+  LOOP_POLLS = 4,          // it acts on what an atomic or volatile access reads
+  LOOP_UNKNOWN_STATE = 8,  // it was too large to analyse
+  LOOP_MAY_WAIT = 16,      // it, or a loop around it, may go on until someone else writes to memory
+  LOOP_SELF_CONTAINED = 32 // the thread's own registers alone decide when it ends
 };
 
 // The immediate of OP_barrier is a sum of these.
@@ -182,6 +185,7 @@ enum {
 // The immediate of OP_probe.
 typedef enum ObserverKind {
   OBSERVER_RACE,
+  OBSERVER_MEETINGS,
   OBSERVER_INIT,
   OBSERVER_BOUNDS,
   OBSERVER_PROMISES,

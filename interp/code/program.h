@@ -93,4 +93,5 @@ typedef struct Kernel {
   uint32_t parameter_bytes;
   uint32_t max_threads; // from __launch_bounds__; 0 when it has none
   Program *programs[DECODE_MODE_COUNT];
+  _Atomic bool occupancy_was_asked; // so the program may size its grid to fill the device
 } Kernel;

@@ -94,6 +94,7 @@ static Site *site_at(Module *module, LLVMMetadataRef place) {
       site->location = caller->location;
       site->has_user_location = true;
     }
+    if (call) site->inlined_at = site_at(module, call);
   }
   hmput(module->sites, place, site);
   return site;

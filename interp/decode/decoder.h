@@ -41,6 +41,7 @@ typedef struct Decoder {
     Value value;
   } *address_terms; // computed in the current basic block
   PtxState *ptx;
+  struct CountedLoops *counted_loops; // null unless observers watch
   uint32_t local_bytes;
   Value arena, arena_top; // 0 unless the function calls alloca()
 } Decoder;
@@ -154,5 +155,12 @@ typedef struct LaidBlock {
 } LaidBlock;
 // The reachable blocks in an stb_ds array: each loop is contiguous, and all else runs forward.
 LaidBlock *lay_out_blocks(LLVMValueRef function);
+
+// meetings.c: the probes of code/meeting.h
+void find_counted_loops(Decoder *decoder, const LaidBlock *order);
+void free_counted_loops(Decoder *decoder);
+void count_trips_on_edge(Decoder *decoder, LLVMValueRef terminator, LLVMBasicBlockRef to);
+// For the instruction whose operations begin at `start`.
+void probe_meetings(Decoder *decoder, LLVMValueRef instruction, size_t start);
 
 LLVMOpcode opcode_of(LLVMValueRef value); // 0 unless it is an instruction or constant expression

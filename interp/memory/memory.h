@@ -20,6 +20,7 @@ typedef enum ObjectKind : uint8_t {
 
 enum {
   SHADOW_RACE,
+  SHADOW_MEETINGS,
   SHADOW_INIT,
   SHADOW_HOST,
   SHADOW_BOUNDS,
