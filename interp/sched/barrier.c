@@ -4,8 +4,6 @@
 #include "interp/exec/registers.h"
 #include "interp/sched/resident.h"
 
-enum { NUMBER, THREAD_COUNT, PREDICATE };
-
 static unsigned warp_count(const Resident *resident) {
   return (resident->block.thread_count + WARP_SIZE - 1) / WARP_SIZE;
 }
@@ -43,15 +41,15 @@ static void release(Resident *resident, unsigned number, uint32_t warps) {
     }
     arrived[warp] = barrier->arrived[warp];
     waiting[warp] = barrier->waiting[warp];
-    if (barrier->op->output_count) {
+    if (barrier->first.op->output_count) {
       count += (unsigned)__builtin_popcount(arrived[warp]);
       true_count += (unsigned)__builtin_popcount(barrier->true_lanes[warp]);
     }
     barrier->arrived[warp] = barrier->waiting[warp] = barrier->true_lanes[warp] = 0;
   }
   if (!left) resident->open_barriers &= ~(1U << number);
-  NOTIFY(resident->block.observers, barrier_release, &resident->block, barrier->op, number, arrived,
-         waiting);
+  NOTIFY(resident->block.observers, barrier_release, &resident->block, barrier->first.op, number,
+         arrived, waiting);
   for (unsigned i = 0; i < resident->gang_count; i++) {
     Gang *gang = &resident->gangs[i];
     LaneMask lanes = gang_part(gang, waiting);
@@ -102,7 +100,9 @@ static void release_if_complete(Resident *resident, unsigned number) {
   bool enough = barrier->expected &&
                 (unsigned)__builtin_popcount(whole_warps) * WARP_SIZE >= barrier->expected;
   if (!enough && (missing || (barrier->expected && !some_ended))) return;
-  uint64_t grid_kind = barrier->op->immediate & (BARRIER_GRID_ARRIVE | BARRIER_GRID_WAIT);
+  if (resident->divergence.is_split || resident->divergence.skipped[0].op)
+    judge_complete_barrier(resident, barrier);
+  uint64_t grid_kind = barrier->first.op->immediate & (BARRIER_GRID_ARRIVE | BARRIER_GRID_WAIT);
   if (grid_kind)
     meet_grid(resident, grid_kind);
   else
@@ -114,50 +114,6 @@ void release_complete_barriers(Resident *resident) {
   FOR_EACH_BIT (number, resident->open_barriers) release_if_complete(resident, number);
 }
 
-// Whether every way on from `earlier` leads to `later`, so that whoever waits at `later` meanwhile
-// has skipped a barrier. Only loops jump back, so it is enough that nothing jumps over `later`.
-static bool leads_to(const Op *earlier, const Op *later) {
-  for (const Op *op = earlier; op < later; op++) {
-    bool jumps = op->opcode == OP_jump || op->opcode == OP_branch;
-    if ((jumps && op->target > later) || op->opcode == OP_return || op->opcode == OP_exit)
-      return false;
-  }
-  return true;
-}
-
-// A GPU only counts the warps that arrive. So programs get away with giving each warp a role, and
-// each role a __syncthreads of its own, provided that no warp is split and none skips one.
-// CUDA does not promise that, so the race check still reports it.
-static bool warps_have_roles(const Barrier *barrier, const Gang *gang, const Op *op) {
-  FOR_EACH_BIT (warp, gang->active_warps)
-    if (gang->active.warp[warp] != gang->alive.warp[warp]) return false;
-  const Op *ops = gang->frame->function->ops, *other = barrier->op;
-  if (!(op->immediate & other->immediate & BARRIER_SAME_PLACE)) return false;
-  if ((uintptr_t)other - (uintptr_t)ops >= arrlenu(ops) * sizeof *ops) return true;
-  return !(op < other ? leads_to(op, other) : leads_to(other, op));
-}
-
-static bool is_checked_for_races(const Block *block) {
-  for (const Observer *const *each = block->observers; each && *each; each++)
-    if ((*each)->kind == OBSERVER_RACE) return true;
-  return false;
-}
-
-static void report_divergence(const Barrier *barrier, const Gang *gang, const Op *op) {
-  Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_BARRIER_DIVERGENCE);
-  finding.partner = barrier->site->location;
-  if (finding_repeats(&finding)) return;
-  Dim3 other = dim3_position(gang->block->launch->block, barrier->thread);
-  finding.message = format_string(
-      "thread " DIM3_FORMAT " waits at this barrier while thread " DIM3_FORMAT " waits at another",
-      DIM3_FIELDS(finding.thread), DIM3_FIELDS(other));
-  finding.advice =
-      "all threads of a block must reach the same __syncthreads: move it out of the branch";
-  finding_add_note(&finding, barrier->site->location, "thread " DIM3_FORMAT " waits here",
-                   DIM3_FIELDS(other));
-  finding_report(&finding);
-}
-
 static void fail_ordinary_launch(Gang *gang, const Op *op) {
   Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_GRID_SYNC);
   finding.message = format_string(
@@ -167,30 +123,24 @@ static void fail_ordinary_launch(Gang *gang, const Op *op) {
   gang_fail(gang, op, &finding, FAULT_TRAP);
 }
 
-static bool must_be_one_place(const Op *a, const Op *b) {
-  const uint64_t grid = BARRIER_GRID_ARRIVE | BARRIER_GRID_WAIT;
-  return a->immediate & b->immediate & BARRIER_SAME_PLACE || (a->immediate ^ b->immediate) & grid;
-}
-
 // The active lanes, which all name one barrier, arrive there.
 static void arrive(Resident *resident, Gang *gang, const Op *op) {
   unsigned first = mask_next(&gang->active, 0);
-  unsigned number = (unsigned)gang_input(gang, op, NUMBER, first) % BARRIERS_IN_BLOCK;
+  unsigned number = (unsigned)gang_input(gang, op, BARRIER_NUMBER, first) % BARRIERS_IN_BLOCK;
   Barrier *barrier = &resident->barriers[number];
   NOTIFY(resident->block.observers, barrier_arrive, gang, op, number);
   if (!(resident->open_barriers >> number & 1)) {
     resident->open_barriers |= 1U << number;
-    barrier->op = op;
-    barrier->site = gang_user_site(gang, op);
-    barrier->thread = gang->first_thread + first;
-  } else if (op != barrier->op && must_be_one_place(op, barrier->op)) {
-    if (is_checked_for_races(gang->block) || !warps_have_roles(barrier, gang, op))
-      report_divergence(barrier, gang, op);
+    barrier->first = arrival_of(gang, op);
+    barrier->is_mixed = false;
+  } else if (op != barrier->first.op || barrier->is_mixed) {
+    barrier->is_mixed = true;
+    judge_mixed_arrival(resident, barrier, gang, op);
   }
-  barrier->expected = (uint32_t)gang_input(gang, op, THREAD_COUNT, first);
+  barrier->expected = (uint32_t)gang_input(gang, op, BARRIER_THREADS, first);
   bool waits = !(op->immediate & BARRIER_ARRIVE_ONLY);
   LaneMask true_lanes =
-      mask_and(register_mask(gang_register(gang, op->in[PREDICATE])), gang->active);
+      mask_and(register_mask(gang_register(gang, op->in[BARRIER_PREDICATE])), gang->active);
   FOR_EACH_BIT (i, gang->active_warps) {
     unsigned warp = gang->first_thread / WARP_SIZE + i;
     barrier->arrived[warp] |= gang->active.warp[i];
@@ -208,8 +158,8 @@ void arrive_at_barrier(Resident *resident, Gang *gang) {
     fail_ordinary_launch(gang, op);
     return;
   }
-  const Register *count = gang_register(gang, op->in[THREAD_COUNT]);
-  if (!gang_register(gang, op->in[NUMBER])->form && !count->form && !count->base) {
+  const Register *count = gang_register(gang, op->in[BARRIER_THREADS]);
+  if (!gang_register(gang, op->in[BARRIER_NUMBER])->form && !count->form && !count->base) {
     arrive(resident, gang, op);
   } else {
     // Each warp may name its own barrier, or complete one.

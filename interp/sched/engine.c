@@ -28,6 +28,8 @@ void engine_submit(Engine *engine, Launch *launch) {
   pthread_mutex_lock(&engine->lock);
   launch->id = ++engine->launches;
   arrput(engine->grids, grid);
+  grid->judges_residency = engine->options->checks;
+  if (arrlen(engine->grids) > 1) engine_expect_outside_help(engine);
   if (engine->options->seeded) grid_seed(grid, random_sequence(engine->options->seed, launch->id));
   engine->watch.tries = 0;
   engine->waiting_effort = 0;

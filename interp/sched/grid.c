@@ -7,10 +7,9 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/random.h"
-#include "interp/base/text.h"
 #include "interp/sched/device.h"
+#include "interp/sched/residency.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 // Programs that make their own grid barrier count on a real GPU's size, which is this many times
@@ -154,11 +153,19 @@ static size_t draw_ready_block(Grid *grid) {
   return chosen;
 }
 
+// A seed's order is not a GPU's, so the blocks that it started early do not count.
+static bool is_full_and_stuck(const Grid *grid) {
+  return !grid->shuffled && !grid->running && arrlen(grid->ready) &&
+         grid->idle >= arrlenu(grid->ready) &&
+         resident_count(grid) >= grid->device_blocks + grid->started_early;
+}
+
 Turn grid_take_turn(Grid *grid, unsigned workers) {
   Turn turn = {};
   bool fills_device = seed_admits(grid);
   if (fills_device || should_admit(grid)) {
     if (grid->shuffled && !fills_device && arrlen(grid->ready)) stop_shuffling(grid);
+    if (is_full_and_stuck(grid)) residency_note_excess(grid);
     turn.range = take_range(grid, workers);
     if (grid->admissions_due) grid->admissions_due--;
   } else {
@@ -242,9 +249,9 @@ bool grid_is_stalled(const Grid *grid) {
   return grid->idle >= arrlenu(grid->ready) && !grid->running && !should_admit(grid);
 }
 
-void grid_add_whereabouts(const Grid *grid, Finding *finding) {
-  add_whereabouts(finding, grid->ready, arrlenu(grid->ready));
-  add_whereabouts(finding, grid->waiting, arrlenu(grid->waiting));
+DoingSet grid_add_whereabouts(const Grid *grid, Finding *finding) {
+  DoingSet seen = add_whereabouts(finding, grid->ready, arrlenu(grid->ready));
+  seen |= add_whereabouts(finding, grid->waiting, arrlenu(grid->waiting));
   const Kernel *kernel = grid->launch->kernel;
   if (grid->running)
     finding_add_note(finding, kernel->declared,
@@ -259,26 +266,13 @@ void grid_add_whereabouts(const Grid *grid, Finding *finding) {
                      DIM3_FIELDS(block));
   }
   if (!finding->location.file && !finding->has_thread) finding->location = kernel->declared;
+  return seen;
 }
 
-void grid_report_deadlock(Grid *grid) {
-  Finding finding = {.kind = FINDING_DEADLOCK};
-  if (arrlen(grid->ready)) {
-    finding.message = format_string(
-        "threads spin for ever: nothing is left that could change what they wait for");
-    finding.advice = arrlen(grid->unstarted)
-                         ? "blocks that wait for later ones must all be resident: use fewer blocks "
-                           "and a cooperative launch"
-                         : "release a lock, or set a flag, on every path, early returns included";
-  } else {
-    Dim3 absent = dim3_position(grid->launch->grid, grid->first_absent);
-    finding.message = format_string(
-        "block " DIM3_FORMAT " has ended without reaching the grid barrier that the others wait at",
-        DIM3_FIELDS(absent));
-    finding.advice =
-        "every thread of the grid must reach each grid barrier: do not return before it";
-  }
-  grid_add_whereabouts(grid, &finding);
-  finding_report(&finding);
-  launch_fail(grid->launch, FAULT_DEADLOCK);
+Finding grid_locate(const Grid *grid) {
+  Finding where = {};
+  grid_add_whereabouts(grid, &where);
+  for (size_t i = 0; i < arrlenu(where.notes); i++) free(where.notes[i].text);
+  arrfree(where.notes);
+  return where;
 }

@@ -33,6 +33,8 @@ typedef struct Grid {
   GridArrivals arrivals;
   uint64_t first_absent; // the lowest block that has ended after fewer grid barriers than another
   uint64_t fewest_phases;
+  bool judges_residency; // under --check, until anyone but its own blocks could have released it
+  Finding excess;        // where it first waited with the device full; no kernel if it has not
   BlockOutput *outputs;
   double started;
   bool begun;
@@ -68,8 +70,11 @@ void grid_begin_epoch(Grid *grid);
 // not depend on how often it was tried in vain.
 void grid_rewind(Grid *grid, bool is_first_try);
 
-// Ends the launch. No block of it may be running.
-void grid_report_deadlock(Grid *grid);
 // Adds notes that say where its threads are, and gives a finding with no location the first of
 // them.
-void grid_add_whereabouts(const Grid *grid, Finding *finding);
+DoingSet grid_add_whereabouts(const Grid *grid, Finding *finding);
+// That first place alone, in a finding that owns nothing.
+Finding grid_locate(const Grid *grid);
+
+// deadlock.c. Ends the launch. No block of it may be running.
+void grid_report_deadlock(Grid *grid);

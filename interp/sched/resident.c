@@ -3,7 +3,6 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/random.h"
-#include "interp/base/text.h"
 #include "interp/sched/device.h"
 
 #include <string.h>
@@ -103,10 +102,8 @@ void resident_attach(Resident *resident, Launch *launch, GridArrivals *arrivals,
   resident->grid_arrivals = arrivals;
   resident->random = conditions.random;
   resident->halted = conditions.halted;
-  for (unsigned i = 0; i < resident->gang_count; i++) {
+  for (unsigned i = 0; i < resident->gang_count; i++)
     resident->gangs[i].may_borrow = !conditions.random;
-    resident->gangs[i].is_whole_block = resident->gang_count == 1 && !conditions.observers;
-  }
 }
 
 void resident_start(Resident *resident, uint64_t index, uint64_t end) {
@@ -122,6 +119,8 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
            resident->shared_used - RESERVED_SHARED_BYTES);
   resident->grid_phase = resident->idle_epoch = 0;
   resident->waits_for_grid = false;
+  resident->divergence = (Divergence){};
+  resident->gangs->is_whole_block = resident->gang_count == 1 && !block->observers;
   resident->live_gangs = resident->ready_gangs = UINT32_MAX >> (32 - resident->gang_count);
   resident->spinning_gangs = resident->next_gang = 0;
   if (block->observers) {
@@ -142,22 +141,6 @@ void resident_end(Resident *resident) {
   for (size_t i = 0; i < arrlenu(block->shared); i++)
     NOTIFY(block->observers, object_end, &block->shared[i]);
   NOTIFY(block->observers, block_end, block);
-}
-
-static BlockStop fail_deadlock(Resident *resident) {
-  Launch *launch = resident->block.launch;
-  Finding finding = {
-      .kind = FINDING_DEADLOCK,
-      .kernel = launch->kernel->name,
-      .message = format_string("the threads of block " DIM3_FORMAT
-                               " wait for each other at different places",
-                               DIM3_FIELDS(resident->block.position)),
-      .advice =
-          "every thread that a barrier counts, or a warp operation's mask names, must come to it"};
-  add_whereabouts(&finding, &resident, 1);
-  finding_report(&finding);
-  launch_fail(launch, FAULT_DEADLOCK);
-  return BLOCK_FAULTED;
 }
 
 static unsigned choose_gang(Resident *resident, uint32_t candidates) {
@@ -211,7 +194,10 @@ BlockStop resident_run(Resident *resident) {
       resident->random ? PREEMPTION_TURNS << random_below(resident->random, SEEDED_SCALES) : TURNS;
   while (resident->live_gangs) {
     if (resident->waits_for_grid) return BLOCK_AT_GRID_BARRIER;
-    if (!resident->ready_gangs) return fail_deadlock(resident);
+    if (!resident->ready_gangs) {
+      resident_report_deadlock(resident);
+      return BLOCK_FAULTED;
+    }
     uint32_t candidates = resident->ready_gangs & ~resident->spinning_gangs;
     if (!candidates) return BLOCK_SPINNING;
     if (turns <= 0) return BLOCK_PREEMPTED;

@@ -4,19 +4,22 @@
 #include "interp/exec/dispatch.h"
 #include "interp/exec/observer.h"
 #include "interp/exec/spin.h"
+#include "interp/sched/meeting_faults.h"
 
 #include <pthread.h>
-
-enum { BARRIERS_IN_BLOCK = 16 };
 
 typedef struct Barrier {
   uint32_t arrived[MAX_BLOCK_WARPS], waiting[MAX_BLOCK_WARPS], true_lanes[MAX_BLOCK_WARPS];
   uint32_t expected; // threads; 0 for all
-  // The first arrival:
-  const Op *op;
-  const Site *site;
-  unsigned thread;
+  Arrival first;
+  bool is_mixed; // others have come through another operation
 } Barrier;
+
+// How a block's threads have fallen out of step at its barriers.
+typedef struct Divergence {
+  bool is_split;      // a warp was, and all have not met at one place since
+  Arrival skipped[2]; // two warps, of which one has skipped the other's barrier; else no operations
+} Divergence;
 
 // The arrivals of all blocks at all grid barriers so far.
 typedef _Atomic uint64_t GridArrivals;
@@ -32,6 +35,7 @@ typedef struct Resident {
 
   Barrier barriers[BARRIERS_IN_BLOCK];
   unsigned open_barriers; // a bit for each that has arrivals
+  Divergence divergence;
   GridArrivals *grid_arrivals;
   uint64_t grid_phase; // how often it has arrived at the grid barrier
   bool waits_for_grid;
@@ -83,7 +87,29 @@ void release_complete_barriers(Resident *resident);
 bool grid_barrier_is_complete(const Resident *resident);
 void release_from_grid_barrier(Resident *resident);
 
+// divergence.c
+// The active lanes come to a barrier that not all threads have reached through this operation.
+void judge_mixed_arrival(Resident *resident, const Barrier *barrier, Gang *gang, const Op *op);
+// The barrier is complete, in a block whose threads have fallen out of step.
+void judge_complete_barrier(Resident *resident, const Barrier *barrier);
+
 // whereabouts.c
+// What a thread is doing. When nothing goes on, the earlier ones are more likely to be the cause.
+typedef enum Doing {
+  LOOPING,   // it spins in a loop that no other thread could end
+  LOCKING,   // it spins on an exchange or a compare-and-swap
+  POLLING,   // on another atomic or volatile access
+  REREADING, // on ordinary loads
+  AT_WARP_OPERATION,
+  AT_BARRIER,
+  AT_GRID_BARRIER,
+  RUNNING
+} Doing;
+typedef unsigned DoingSet; // a bit for each
+
 // Adds a note for each place where threads of these blocks are, and gives a finding that has no
 // location the first of them, with its thread.
-void add_whereabouts(Finding *finding, Resident *const *residents, size_t count);
+DoingSet add_whereabouts(Finding *finding, Resident *const *residents, size_t count);
+
+// deadlock.c. Ends the launch, since each thread of the block waits for another.
+void resident_report_deadlock(Resident *resident);

@@ -23,12 +23,13 @@ bool engine_is_stalled(const Engine *engine) {
   return arrlen(engine->grids) > 0;
 }
 
+void engine_expect_outside_help(Engine *engine) {
+  for (size_t i = 0; i < arrlenu(engine->grids); i++) engine->grids[i]->judges_residency = false;
+}
+
 // Such as "kernel serve at serve.cu:12". The caller frees it.
 static char *describe_launch(const Grid *grid) {
-  Finding where = {};
-  grid_add_whereabouts(grid, &where);
-  for (size_t i = 0; i < arrlenu(where.notes); i++) free(where.notes[i].text);
-  arrfree(where.notes);
+  Finding where = grid_locate(grid);
   const char *name = grid->launch->kernel->name;
   if (!where.location.file) return format_string("kernel %s", name);
   char *path = source_shown_path(where.location);
@@ -62,6 +63,7 @@ void engine_count_effort(Engine *engine, const Grid *grid, Activity activity, bo
       !engine->client.long_wait)
     return;
   engine->waiting_effort = engine->unending_effort = 0;
+  engine_expect_outside_help(engine);
   const char *kernel = grid->launch->kernel->name;
   pthread_mutex_unlock(&engine->lock);
   engine->client.long_wait(kernel);
@@ -146,6 +148,7 @@ static void note_waiting(const Engine *engine) {
 // Only the worker that is judging changes more of the watch than its count of tries.
 static StallVerdict ask_client(Engine *engine) {
   StallWatch *watch = &engine->watch;
+  engine_expect_outside_help(engine);
   engine->is_judging = true;
   pthread_mutex_unlock(&engine->lock);
   StallVerdict verdict =

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-typedef enum Doing { SPINNING, AT_WARP_OPERATION, AT_BARRIER, AT_GRID_BARRIER, RUNNING } Doing;
-
 typedef struct Standpoint {
   SourceLocation location;
   Doing doing;
@@ -18,23 +16,37 @@ typedef struct Standpoint {
 
 // A spinning thread is shown at the access that it polls with, not at the top of its loop.
 static const Op *polling_operation(const Op *start) {
-  for (const Op *op = start;; op++) {
+  const Op *poll = nullptr;
+  for (const Op *op = start; op->opcode != OP_exit && op->opcode != OP_return; op++) {
     bool reads = op->opcode == OP_load || op->opcode == OP_atomic || op->opcode == OP_load_128;
-    if ((reads && op->access.order != ORDER_PLAIN) ||
-        (op->opcode == OP_loop && op->target <= start))
-      return op;
-    if (op->opcode == OP_exit || op->opcode == OP_return) return start;
+    if (!poll && reads && op->access.order != ORDER_PLAIN) poll = op;
+    if (op->opcode == OP_loop && op->target <= start)
+      return poll && !(op->immediate & LOOP_SELF_CONTAINED) ? poll : op;
   }
+  return poll ? poll : start;
+}
+
+static Doing kind_of_spinning(const Op *polling) {
+  if (polling->opcode == OP_loop && polling->immediate & LOOP_SELF_CONTAINED) return LOOPING;
+  if (polling->opcode == OP_loop && !(polling->immediate & (LOOP_POLLS | LOOP_MAY_WAIT)))
+    return REREADING;
+  AtomicKind kind = polling->access.atomic;
+  bool swaps = kind == ATOMIC_compare_exchange || kind == ATOMIC_exchange;
+  return polling->opcode == OP_atomic && swaps ? LOCKING : POLLING;
 }
 
 static void add_group(Standpoint **places, const Resident *resident, const Gang *gang,
                       Group group) {
-  Doing doing = group.state == GROUP_AT_WARP_OPERATION ? AT_WARP_OPERATION
-                : group.state == GROUP_AT_BARRIER
-                    ? (resident->waits_for_grid ? AT_GRID_BARRIER : AT_BARRIER)
-                : resident->spinning_gangs >> (gang - resident->gangs) & 1 ? SPINNING
-                                                                           : RUNNING;
-  const Op *op = doing == SPINNING ? polling_operation(group.op) : group.op;
+  const Op *op = group.op;
+  Doing doing = RUNNING;
+  if (group.state == GROUP_AT_WARP_OPERATION) {
+    doing = AT_WARP_OPERATION;
+  } else if (group.state == GROUP_AT_BARRIER) {
+    doing = resident->waits_for_grid ? AT_GRID_BARRIER : AT_BARRIER;
+  } else if (resident->spinning_gangs >> (gang - resident->gangs) & 1) {
+    op = polling_operation(op);
+    doing = kind_of_spinning(op);
+  }
   SourceLocation location = frame_user_site(group.frame, op)->location;
   Standpoint *place = nullptr;
   for (size_t i = 0; i < arrlenu(*places) && !place; i++) {
@@ -70,7 +82,10 @@ static int compare_places(const void *a, const void *b) {
 
 static void add_place_note(Finding *finding, const Standpoint *place) {
   static const char *const PHRASES[][2] = {
-      [SPINNING] = {"spins here", "spin here"},
+      [LOOPING] = {"goes round this loop for ever", "go round this loop for ever"},
+      [LOCKING] = {"spins here", "spin here"},
+      [POLLING] = {"spins here", "spin here"},
+      [REREADING] = {"spins here", "spin here"},
       [AT_WARP_OPERATION] = {"waits here for lanes of its mask",
                              "wait here for lanes of their mask"},
       [AT_BARRIER] = {"waits at this barrier", "wait at this barrier"},
@@ -96,7 +111,7 @@ static void add_place_note(Finding *finding, const Standpoint *place) {
   finding->thread = thread;
 }
 
-void add_whereabouts(Finding *finding, Resident *const *residents, size_t count) {
+DoingSet add_whereabouts(Finding *finding, Resident *const *residents, size_t count) {
   enum { MOST_NOTES = 16 };
   Standpoint *places = nullptr;
   for (size_t i = 0; i < count; i++)
@@ -109,7 +124,11 @@ void add_whereabouts(Finding *finding, Resident *const *residents, size_t count)
         add_group(&places, residents[i], gang, gang->groups[k]);
     }
   if (places) qsort(places, arrlenu(places), sizeof *places, compare_places);
-  for (size_t i = 0; i < arrlenu(places) && i < MOST_NOTES; i++)
-    add_place_note(finding, &places[i]);
+  DoingSet seen = 0;
+  for (size_t i = 0; i < arrlenu(places); i++) {
+    seen |= 1U << places[i].doing;
+    if (i < MOST_NOTES) add_place_note(finding, &places[i]);
+  }
   arrfree(places);
+  return seen;
 }

@@ -9,6 +9,7 @@
 #include "interp/decode/module.h"
 #include "interp/report/status_line.h"
 #include "interp/sched/device.h"
+#include "interp/sched/residency.h"
 
 #include <fenv.h>
 #include <string.h>
@@ -169,6 +170,7 @@ static void finish_launch(Engine *engine, size_t index) {
     resident_end(grid->ready[i]);
     resident_destroy(grid->ready[i]);
   }
+  residency_judge(grid);
   if (grid->begun) NOTIFY(engine->observers, launch_end, launch);
   if (engine->observers) pthread_mutex_unlock(&engine->observer_lock);
   grid_destroy(grid);

@@ -54,6 +54,8 @@ void program_set_brief(const Program *program, bool brief);
 
 // stall.c. The caller holds the lock, which the last two let go of for a while.
 bool engine_is_stalled(const Engine *engine);
+// From now on the host, or another launch, may be what releases the launches in flight.
+void engine_expect_outside_help(Engine *engine);
 // Finds out whether a stall is a deadlock, and otherwise waits a little for it to end.
 void engine_wait_out_stall(Engine *engine);
 // Accounts for a block's turn, or for a turn in which blocks ended.

@@ -129,6 +129,19 @@ static bool may_wait(Loop *loop) {
   return memory_decides;
 }
 
+static bool is_self_contained(Loop *loop) {
+  if (is_too_large(loop)) return false;
+  find_what_matters(loop, true);
+  bool contained = true;
+  for (uint32_t i = loop->first; i <= loop->last; i++) {
+    const DraftOp *op = &loop->draft->ops[i];
+    contained &= !loop->op_matters[i - loop->first] || !op->output_count ||
+                 draft_op_flags(op) & IS_REMOVABLE;
+  }
+  free(loop->op_matters);
+  return contained;
+}
+
 static void mark_waiting_loops(Draft *draft, uint32_t first, uint32_t last) {
   for (uint32_t i = first; i <= last; i++)
     if (draft->ops[i].opcode == OP_loop) draft->ops[i].immediate |= LOOP_MAY_WAIT;
@@ -147,6 +160,7 @@ void describe_loops(Draft *draft, const Flow *flow) {
     loop.last = i;
     bool waits = may_wait(&loop);
     op->immediate = find_state(&loop, &inputs) | (always || op->immediate ? LOOP_WHEN_TRUE : 0);
+    if (is_self_contained(&loop)) op->immediate |= LOOP_SELF_CONTAINED;
     op->opcode = OP_loop;
     op->first_operand = (uint32_t)arrlen(draft->operands);
     op->input_count = (uint16_t)arrlen(inputs);

@@ -69,9 +69,17 @@ static Value lane_field(Instruction *in, unsigned position, unsigned width) {
   return extract_field(in->draft, draft_special(in->draft, SPECIAL_LANE), position, width, false);
 }
 
-static Value from_lane(Instruction *in, Value value, Value lane) {
+// Marks the operation just emitted as where the warp meets for a matrix instruction: see
+// code/meeting.h.
+static void needs_whole_warp(Instruction *in, const char *instruction) {
+  arrlast(in->draft->ops).detail = instruction;
+}
+
+static Value from_lane(Instruction *in, const char *instruction, Value value, Value lane) {
   Value inputs[] = {constant_32(in, UINT32_MAX), value, lane, constant_32(in, 31)};
-  return compute_effect(in, OP_shuffle, SHUFFLE_INDEX, CLASS_32, inputs, COUNT_OF(inputs));
+  Value moved = compute_effect(in, OP_shuffle, SHUFFLE_INDEX, CLASS_32, inputs, COUNT_OF(inputs));
+  needs_whole_warp(in, instruction);
+  return moved;
 }
 
 // The metadata of mma.sp, and then its selector, which says which lanes of each four supply it.
@@ -83,7 +91,7 @@ static Value read_positions(Instruction *in, MatrixProduct product, const Term t
                   (fragment.registers == 2 || fragment.registers == 4));
   Value suppliers = constant_32(in, metadata_lanes(fragment));
   Value selected = compute(in, OP_mul_32, read_term(in, &terms[1], TYPE_B32), suppliers);
-  return from_lane(in, read_term(in, &terms[0], TYPE_B32),
+  return from_lane(in, "mma.sp", read_term(in, &terms[0], TYPE_B32),
                    compute(in, OP_xor_32, lane_field(in, 0, 5), selected));
 }
 
@@ -124,6 +132,7 @@ void lower_matrix_multiply(Instruction *in, unsigned is_wmma) {
   for (unsigned i = 0; i < output_count; i++)
     outputs[i] = draft_register(in->draft, class_of_width(type.bits));
   meet_in_warp(in, constant_32(in, UINT32_MAX));
+  needs_whole_warp(in, is_wmma ? "wmma::mma_sync" : "mma.sync");
   draft_emit(in->draft, OP_matrix_multiply, outputs, output_count, inputs, input_count)->immediate =
       __builtin_bit_cast(uint64_t, product);
   for (unsigned i = 0; i < output_count; i++) write_term(in, &targets[i], type, outputs[i]);
@@ -224,6 +233,7 @@ void lower_fragment_access(Instruction *in, unsigned stores) {
   Value loaded[MATRIX_MAX_REGISTERS];
   check_lines(in, &matrix);
   order_warp(in);
+  needs_whole_warp(in, stores ? "wmma::store_matrix_sync" : "wmma::load_matrix_sync");
   for (unsigned i = 0; i < fragment.registers; i++)
     loaded[i] = move_register(in, &matrix, i, stores ? read_term(in, &terms[i], type) : 0);
   order_warp(in);
@@ -232,14 +242,14 @@ void lower_fragment_access(Instruction *in, unsigned stores) {
 }
 
 // Lane l's pair of an 8 by 8 tile of halves is in row l / 4. Transposed, it comes from two rows.
-static Value transpose_tile(Instruction *in, Value pair) {
+static Value transpose_tile(Instruction *in, const char *instruction, Value pair) {
   Value upper =
       compute(in, OP_mad_32, lane_field(in, 0, 2), constant_32(in, 8), lane_field(in, 3, 2));
   Value lower = compute_with(in, OP_add_32, upper, 4);
   Value selectors = compute(in, OP_mad_32, lane_field(in, 2, 1), constant_32(in, 0x2222),
                             constant_32(in, 0x5410));
-  return compute(in, OP_permute_bytes, from_lane(in, pair, upper), from_lane(in, pair, lower),
-                 selectors);
+  return compute(in, OP_permute_bytes, from_lane(in, instruction, pair, upper),
+                 from_lane(in, instruction, pair, lower), selectors);
 }
 
 static Address shared_address(Instruction *in, Value offset) {
@@ -252,19 +262,20 @@ void lower_tile_access(Instruction *in, unsigned stores) {
   require(in, take(in, "m8n8") && take(in, "b16"));
   unsigned count = 1U << need_choice(in, "x1 x2 x4");
   bool transposed = take(in, "trans");
+  const char *instruction = stores ? "stmatrix" : "ldmatrix";
   Value given = address_value(in, address_source(in, !stores, take_space(in)));
   given = compute(in, OP_trunc, draft_from_generic(in->draft, given, SPACE_SHARED));
   const Term *terms = take_terms(in, stores, count);
   Value within_row = compute_with(in, OP_shl_32, lane_field(in, 0, 2), 2);
   for (unsigned tile = 0; tile < count; tile++) {
-    Value row =
-        from_lane(in, given, compute_with(in, OP_add_32, lane_field(in, 2, 3), 8ULL * tile));
+    Value row = from_lane(in, instruction, given,
+                          compute_with(in, OP_add_32, lane_field(in, 2, 3), 8ULL * tile));
     check_alignment(in, shared_address(in, row).base, 16);
     Address address = shared_address(in, compute(in, OP_add_32, row, within_row));
     MemoryAccess access = {.size = 4};
     Value pair =
         stores ? read_term(in, &terms[tile], TYPE_B32) : draft_load(in->draft, address, access);
-    if (transposed) pair = transpose_tile(in, pair);
+    if (transposed) pair = transpose_tile(in, instruction, pair);
     if (stores)
       draft_store(in->draft, address, access, pair);
     else
@@ -275,5 +286,5 @@ void lower_tile_access(Instruction *in, unsigned stores) {
 void lower_tile_transpose(Instruction *in, unsigned) {
   ignore(in, "sync aligned");
   require(in, take(in, "m8n8") && take(in, "trans") && take(in, "b16"));
-  result(in, TYPE_B32, transpose_tile(in, source(in, 1, TYPE_B32)));
+  result(in, TYPE_B32, transpose_tile(in, "movmatrix", source(in, 1, TYPE_B32)));
 }

@@ -32,7 +32,7 @@ const Op *execute_barrier(Gang *gang, const Op *op) {
 const Op *execute_probe(Gang *gang, const Op *op) {
   for (const Observer *const *each = gang->block->observers; each && *each; each++)
     if ((*each)->kind == op->immediate) (*each)->probe((Observer *)*each, gang, op);
-  return op + 1;
+  return gang->stop == GANG_FAULTED ? nullptr : op + 1;
 }
 
 const Op *execute_instruction(Gang *gang, const Op *op) {

@@ -1,0 +1,116 @@
+// Reports deadlocks, in words that fit what the threads are doing.
+#include "interp/base/containers.h"
+#include "interp/base/text.h"
+#include "interp/sched/grid.h"
+
+#include <inttypes.h>
+
+static bool some_are(DoingSet seen, Doing doing) { return seen >> doing & 1; }
+
+// A group that can never go on may be at fault itself, which is then the finding.
+static bool report_cause(Gang *gang, const Group *group) {
+  gang_set_active(gang, group->lanes);
+  groups_enter_frame(gang, group->frame, group->op);
+  if (group->state == GROUP_AT_BARRIER) return report_bad_barrier(gang, group->op);
+  const char *instruction = matrix_instruction_at(group->op);
+  if (!instruction || !has_partial_warp(gang)) return false;
+  Finding finding = partial_warp_finding(gang, group->op, instruction);
+  finding_report(&finding);
+  return true;
+}
+
+static bool report_any_cause(const Resident *resident) {
+  for (Gang *gang = resident->gangs; gang < resident->gangs + resident->gang_count; gang++)
+    for (unsigned i = 0; i < gang->group_count; i++)
+      if (report_cause(gang, &gang->groups[i])) return true;
+  return false;
+}
+
+static void add_barrier_counts(const Resident *resident, Finding *finding) {
+  FOR_EACH_BIT (number, resident->open_barriers) {
+    const Barrier *barrier = &resident->barriers[number];
+    if (!barrier->expected) continue;
+    unsigned arrived = 0;
+    for (unsigned warp = 0; warp < MAX_BLOCK_WARPS; warp++)
+      arrived += (unsigned)__builtin_popcount(barrier->arrived[warp]);
+    finding_add_note(finding, barrier->first.site->location,
+                     "barrier %u counts %u threads, and %u arrived", number, barrier->expected,
+                     arrived);
+  }
+}
+
+void resident_report_deadlock(Resident *resident) {
+  Launch *launch = resident->block.launch;
+  if (!report_any_cause(resident)) {
+    Finding finding = {.kind = FINDING_DEADLOCK, .kernel = launch->kernel->name};
+    finding.message = format_string("the threads of block " DIM3_FORMAT
+                                    " wait for each other at different places",
+                                    DIM3_FIELDS(resident->block.position));
+    finding.advice =
+        some_are(add_whereabouts(&finding, &resident, 1), AT_WARP_OPERATION)
+            ? "every lane that a warp operation's mask names must come to it: move it out of the "
+              "branch, or take the mask from __ballot_sync before the branch"
+            : "every thread that a barrier counts must come to it, with the same barrier number";
+    add_barrier_counts(resident, &finding);
+    finding_report(&finding);
+  }
+  launch_fail(launch, FAULT_DEADLOCK);
+}
+
+static void explain_endless_loop(Finding *finding) {
+  finding->message = format_string(
+      "this loop never ends: the values that its condition depends on no longer change");
+  finding->advice =
+      "check the loop's step: it may be zero, or have wrapped round to zero in a type "
+      "that is too narrow, as a product of two 32-bit numbers can";
+}
+
+static void explain_full_device(const Grid *grid, Finding *finding) {
+  finding->message = format_string("threads spin for ever, and no later block can start: %" PRIu64
+                                   " blocks were launched, and the device holds %u at once",
+                                   grid->blocks, grid->device_blocks);
+  finding->advice =
+      "blocks that wait for later ones must all be resident: use fewer blocks and a "
+      "cooperative launch. If they wait for an earlier one, set its flag on every path";
+}
+
+static const char *advice_for_spinning(DoingSet seen) {
+  if (some_are(seen, LOCKING))
+    return "release the lock on every path, early returns included, and before any barrier; and "
+           "check that it starts out free";
+  if (!some_are(seen, POLLING))
+    return "check that the loop's step is not zero, and that the data that it follows has an end; "
+           "if it waits for another thread, that thread never writes";
+  if (some_are(seen, AT_BARRIER))
+    return "set the flag or count on every path, and before any barrier that the spinning threads "
+           "must also reach";
+  return "set the flag or count on every path, early returns included, and check that it can reach "
+         "the value that is waited for";
+}
+
+static void explain_missed_grid_barrier(const Grid *grid, Finding *finding) {
+  Dim3 absent = dim3_position(grid->launch->grid, grid->first_absent);
+  finding->message = format_string(
+      "block " DIM3_FORMAT " has ended without reaching the grid barrier that the others wait at",
+      DIM3_FIELDS(absent));
+  finding->advice =
+      "every thread of the grid must reach each grid barrier: do not return before it";
+}
+
+void grid_report_deadlock(Grid *grid) {
+  Finding finding = {.kind = FINDING_DEADLOCK};
+  DoingSet seen = grid_add_whereabouts(grid, &finding);
+  if (!arrlen(grid->ready)) {
+    explain_missed_grid_barrier(grid, &finding);
+  } else if (some_are(seen, LOOPING)) {
+    explain_endless_loop(&finding);
+  } else if (arrlen(grid->unstarted) && some_are(seen, POLLING) && !some_are(seen, LOCKING)) {
+    explain_full_device(grid, &finding);
+  } else {
+    finding.message = format_string(
+        "threads spin for ever: nothing is left that could change what they wait for");
+    finding.advice = advice_for_spinning(seen);
+  }
+  finding_report(&finding);
+  launch_fail(grid->launch, FAULT_DEADLOCK);
+}
