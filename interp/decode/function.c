@@ -94,6 +94,7 @@ static void assign_phis(Decoder *decoder, LLVMBasicBlockRef from, LLVMBasicBlock
 
 static void take_edge(Body *body, LLVMValueRef terminator, LLVMBasicBlockRef to) {
   assign_phis(&body->decoder, LLVMGetInstructionParent(terminator), to);
+  count_trips_on_edge(&body->decoder, terminator, to);
   BlockLabels labels = hmget(body->labels, to);
   draft_jump(body->decoder.draft, labels.placed && labels.again ? labels.again : labels.start);
 }
@@ -196,6 +197,7 @@ static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef 
     }
     Parts result = decode_instruction(decoder, i);
     hmput(decoder->parts, i, result);
+    probe_meetings(decoder, i, start);
     emit_event(decoder, i, &result, start);
   }
 }
@@ -233,6 +235,7 @@ void decode_function(Module *module, Definition *definition, DecodeMode mode, Fu
   if (body.decoder.fuse) find_varying_values(&body.decoder, definition->function);
   LaidBlock *order = lay_out_blocks(definition->function);
   prepare_blocks(&body, definition->function, order);
+  find_counted_loops(&body.decoder, order);
   decode_parameters(&body.decoder, definition->function);
   prepare_arena(&body.decoder, definition->function);
   for (size_t k = 0; k < arrlenu(order); k++) {
@@ -247,6 +250,7 @@ void decode_function(Module *module, Definition *definition, DecodeMode mode, Fu
   function->signature = function_signature(module, LLVMGlobalGetValueType(definition->function));
   function->local_bytes = body.decoder.local_bytes;
   draft_finish(&draft, mode, function);
+  free_counted_loops(&body.decoder);
   arrfree(order);
   hmfree(body.labels);
   hmfree(body.texts);

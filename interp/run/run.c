@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/observe/init/init.h"
+#include "interp/observe/meeting/meeting.h"
 #include "interp/observe/profile/profile.h"
 #include "interp/observe/race/race.h"
 #include "interp/observe/trace/trace.h"
@@ -26,6 +27,7 @@ static struct {
 } run = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static char *create_observers(const Options *options) {
+  if (options->checks & CHECK_RACE) arrput(run.observers, meeting_observer_create());
   if (options->checks & CHECK_RACE) arrput(run.observers, race_observer_create());
   if (options->checks & CHECK_INIT) arrput(run.observers, init_observer_create());
   char *error = nullptr;

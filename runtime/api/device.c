@@ -1,5 +1,6 @@
 // Device management and peer access.
 #include "interp/base/containers.h"
+#include "interp/sched/residency.h"
 #include "runtime/api/api.h"
 #include "runtime/device/properties.h"
 #include "runtime/graph/capture.h"
@@ -56,12 +57,14 @@ static struct cudaDeviceProp with_dropped_fields(struct cudaDeviceProp propertie
 
 API_ALWAYS(cudaGetDeviceProperties, (struct cudaDeviceProp *, properties), (int, device)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
+  residency_note_size_query();
   return API_RESULT(properties, with_dropped_fields(properties_of(device)));
 }
 
 API_ALWAYS(cudaDeviceGetAttribute, (int *, value), (enum cudaDeviceAttr, attribute),
            (int, device)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
+  if (attribute == cudaDevAttrMultiProcessorCount) residency_note_size_query();
   struct cudaDeviceProp properties = properties_of(device);
   return device_attribute(&properties, attribute, value);
 }

@@ -195,8 +195,10 @@ API(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (int *, blocks),
     (const void *, function), (int, threads), (size_t, shared_bytes), (unsigned, flags)) {
   if (threads <= 0 || flags > cudaOccupancyDisableCachingOverride) return cudaErrorInvalidValue;
   KernelInstance *instance;
-  return launch_find_kernel(function, &instance)
-             ?: API_RESULT(blocks, (int)launch_resident_blocks(instance, threads, shared_bytes));
+  cudaError_t error = launch_find_kernel(function, &instance);
+  if (error) return error;
+  instance->kernel->occupancy_was_asked = true;
+  return API_RESULT(blocks, (int)launch_resident_blocks(instance, threads, shared_bytes));
 }
 
 API(cudaOccupancyMaxActiveBlocksPerMultiprocessor, (int *, blocks), (const void *, function),
