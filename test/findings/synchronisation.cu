@@ -1,7 +1,7 @@
 // Bad synchronisation is reported in every run, with where each set of threads waits.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
-// RUN: test $(grep -c error: %t) = 8
+// RUN: test $(grep -c error: %t) = 9
 // RUN: %conform %s -- fixed
 #include "Inputs/cases.cuh"
 
@@ -37,6 +37,16 @@ __global__ void skip_barrier(int *out, bool fixed) {
   __syncthreads();
 }
 CASE(a_whole_warp_skips_a_barrier) { skip_barrier<<<1, 64>>>(zeroed(64), fixed); }
+
+__global__ void unrolled_trips(bool fixed) {
+  for (int k = 0; k < 4; k++) {
+    if (!fixed && k == 1 + threadIdx.x % 2) continue;
+    // CHECK-DAG: :[[@LINE+1]]:{{.*}} error: {{.*}} in different trips of a loop [barrier-divergence]
+    __syncthreads();
+    __syncthreads();
+  }
+}
+CASE(a_warp_is_split_between_trips) { unrolled_trips<<<1, 32>>>(fixed); }
 
 __global__ void outside_mask(bool fixed) {
   // CHECK: :[[@LINE+1]]:{{.*}} error: thread (16,0,0), {{.*}} [warp-mask]

@@ -26,11 +26,23 @@ __global__ void leave_late(unsigned *sink) {
   sink[threadIdx.x] = 1;
 }
 
+// Each warp has a role, and a barrier of its own. Lanes that leave first do not split their warp.
+__global__ void roles(unsigned *sink) {
+  if (threadIdx.x < 32) {
+    sink[threadIdx.x] = 7;
+    __syncthreads();
+  } else if (threadIdx.x < 40) {
+    __syncthreads();
+    EXPECT_EQ(sink[threadIdx.x - 32], 7);
+  }
+}
+
 int main() {
   for (unsigned staying : {1, 32, 45, 300}) some_leave<<<2, 512>>>(staying);
   unsigned *sink = managed<unsigned>(300);
   leave_late<<<1, 300>>>(sink);
   CUDA_OK(cudaDeviceSynchronize());
   for (unsigned t = 0; t < 300; t++) EXPECT_EQ(sink[t], t % 2 ? t * (t - 1) / 2 : 1);
+  roles<<<1, 64>>>(sink);
   return finish();
 }

@@ -1,10 +1,10 @@
 // Loader threads and consumer threads each wait at a __syncthreads of their own branch. Each
-// role is a whole warp, which works on a GPU, so only --check objects.
+// role is a whole warp, which works on a GPU, so only --check warns.
 // RUN: %cusim-run %s >%t.plain 2>&1
 // RUN: FileCheck %s --check-prefix=FIXED --match-full-lines --implicit-check-not=barrier <%t.plain
-// RUN: %status 66 %cusim-run --check %s 2>%t
+// RUN: %cusim-run --check %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: grep 'error: .*\[barrier-divergence]' %t
+// RUN: grep 'warning: .*\[barrier-divergence]' %t
 // RUN: %conform %s -- fixed >%t.fixed
 // RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
 // FIXED: 32 32
@@ -17,13 +17,13 @@ __global__ void stage_and_scale(const int *in, int *out, int *loaded, int loader
   int t = threadIdx.x;
   if (t < loaders) {
     stage[t] = in[t];
-    // CHECK-DAG: barrier_divergence_two_roles.cu:[[@LINE+1]]:{{[0-9]+}}: {{error|note}}:
+    // CHECK-DAG: barrier_divergence_two_roles.cu:[[@LINE+1]]:{{[0-9]+}}: {{warning|note}}:
     __syncthreads();
     atomicAdd(loaded, 1);
   } else {
     int slot = t - loaders;
     int scale = out[slot];
-    // CHECK-DAG: barrier_divergence_two_roles.cu:[[@LINE+1]]:{{[0-9]+}}: {{error|note}}:
+    // CHECK-DAG: barrier_divergence_two_roles.cu:[[@LINE+1]]:{{[0-9]+}}: {{warning|note}}:
     __syncthreads();
     out[slot] = scale * stage[HALF - 1 - slot];
   }
