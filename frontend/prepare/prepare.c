@@ -129,6 +129,8 @@ static void prepare(const Unit *unit) {
   drop_assumptions(unit);
   FOR_EACH_FUNCTION (function, unit->module) read_positions(unit, function, false);
   describe_variables(unit);
+  FOR_EACH_FUNCTION (function, unit->module)
+    if (is_kernel(function)) describe_parameters(unit, function);
   expose_to_inliner(unit);
   FOR_EACH_FUNCTION (function, unit->module) {
     mark_undefined_constants(unit, function);

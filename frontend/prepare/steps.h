@@ -80,6 +80,9 @@ void describe_variables(const Unit *unit);
 void drop_marker_stores(const Unit *unit, LLVMValueRef function);
 void describe_markers(const Unit *unit);
 
+// parameters.c
+void describe_parameters(const Unit *unit, LLVMValueRef kernel);
+
 // pins.c: keeps in memory each local variable that an access might overrun.
 void pin_variable(const Unit *unit, LLVMValueRef variable, bool starts_life); // at the builder
 void copy_struct_parameters(const Unit *unit, LLVMValueRef kernel);

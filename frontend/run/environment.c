@@ -74,6 +74,8 @@ void pass_on_options(Words given) {
       words_add(&passed, text("--trace=%s", pattern_from_here(one.trace_file)));
     } else if (one.profile_file) {
       words_add(&passed, text("--profile=%s", pattern_from_here(one.profile_file)));
+    } else if (one.new_suppressions_file) {
+      words_add(&passed, "--write-suppressions", pattern_from_here(one.new_suppressions_file));
     } else if (one.suppress_files) {
       words_add(&passed, "--suppress", from_here(*one.suppress_files));
     } else if (one.host_libraries && file_exists(*one.host_libraries)) {

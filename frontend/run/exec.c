@@ -56,8 +56,10 @@ static const char *make_gathering_folder(void) {
 
 int run_command(const Invocation *request) {
   Options options = request->options;
-  // With %p each process writes a report of its own.
+  // With %p each process writes a file of its own.
   if (output_path_is_for_each_process(options.report_file)) options.report_file = nullptr;
+  if (output_path_is_for_each_process(options.new_suppressions_file))
+    options.new_suppressions_file = nullptr;
   const char *error = keep(findings_start(&options)), *folder;
   if (error) fail("%s", error);
   if (error || !offer_toolkit() || !(folder = make_gathering_folder())) return STATUS_CANNOT_RUN;

@@ -7,6 +7,7 @@
 #include "interp/base/files.h"
 #include "interp/base/status.h"
 #include "interp/report/notice.h"
+#include "interp/report/write_suppressions.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -234,6 +235,11 @@ int explore(const Build *build, const Invocation *request, const char *program, 
   if (options->report_file || options->trace || options->profile) {
     fail("--explore cannot be combined with --report, --trace or --profile; add them to the "
          "command that replays an outcome");
+    return STATUS_CANNOT_RUN;
+  }
+  const char *error = keep(new_suppressions_begin(options)); // all the runs add to one file
+  if (error) {
+    fail("%s", error);
     return STATUS_CANNOT_RUN;
   }
   Exploration exploration = {request, program, shared_input(), arguments, nullptr, nullptr};

@@ -70,6 +70,7 @@ typedef struct Parameter {
   uint32_t offset, size; // in the launch's parameter buffer
   ValueType type;        // VALUE_BYTES for a structure
   const char *name;      // as in the source; null if the IR does not say
+  uint64_t element_size; // of what a pointer points to; 0 if the IR does not say
 } Parameter;
 
 // A kernel with all that it can call, in one mode.

@@ -2,11 +2,12 @@
 // of metadata operands are known to this file alone.
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
+#include "interp/report/own_line.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2 };
+enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_UNIT = 5 };
 enum { ORIGIN_NAME, ORIGIN_FILE, ORIGIN_LINE };
 
 static LLVMValueRef node_operand(LLVMValueRef node, unsigned index) {
@@ -50,8 +51,10 @@ static SourceLocation scope_location(LLVMMetadataRef scope, unsigned line, unsig
   unsigned name_length, directory_length;
   const char *name = LLVMDIFileGetFilename(file, &name_length);
   const char *directory = LLVMDIFileGetDirectory(file, &directory_length);
-  return (SourceLocation){intern_counted(name, name_length),
-                          intern_counted(directory, directory_length), line, column};
+  return (SourceLocation){.file = intern_counted(name, name_length),
+                          .directory = intern_counted(directory, directory_length),
+                          .line = line,
+                          .column = column};
 }
 
 static bool is_library(const Module *module, SourceLocation location) {
@@ -69,11 +72,22 @@ static bool is_library(const Module *module, SourceLocation location) {
   return found;
 }
 
-static const char *scope_function(const Module *module, LLVMMetadataRef scope) {
+static LLVMValueRef scope_subprogram(const Module *module, LLVMMetadataRef scope) {
   LLVMValueRef node = LLVMMetadataAsValue(module->context, scope);
   while (node && LLVMGetMetadataKind(LLVMValueAsMetadata(node)) != LLVMDISubprogramMetadataKind)
     node = node_operand(node, SCOPE_PARENT);
-  return node_string(node, SUBPROGRAM_NAME);
+  return node;
+}
+
+// Of a place in a header, and of those that it is inlined into, notes the one that is most surely
+// the user's own. The caller has chosen among the outer ones already.
+static void choose_own_line(LLVMValueRef subprogram, Site *site, SourceLocation caller) {
+  LLVMValueRef unit = node_operand(subprogram, SUBPROGRAM_UNIT);
+  SourceLocation source =
+      unit ? scope_location(LLVMValueAsMetadata(unit), 0, 0) : (SourceLocation){};
+  if (caller.reached_from) caller = *caller.reached_from;
+  if (source_ownership(caller, source) > source_ownership(site->location, source))
+    site->location = source_reached_from(site->location, caller);
 }
 
 static Site *site_at(Module *module, LLVMMetadataRef place) {
@@ -85,13 +99,18 @@ static Site *site_at(Module *module, LLVMMetadataRef place) {
     LLVMMetadataRef scope = LLVMDILocationGetScope(place);
     site->location =
         scope_location(scope, LLVMDILocationGetLine(place), LLVMDILocationGetColumn(place));
-    site->function = scope_function(module, scope);
+    LLVMValueRef subprogram = scope_subprogram(module, scope);
+    site->function = node_string(subprogram, SUBPROGRAM_NAME);
     site->in_library = is_library(module, site->location);
     site->has_user_location = !site->in_library && site->location.line;
     LLVMMetadataRef call = LLVMDILocationGetInlinedAt(place);
-    const Site *caller = call && !site->has_user_location ? site_at(module, call) : nullptr;
+    bool is_own = site->has_user_location && !source_is_header(site->location);
+    const Site *caller = call && !is_own ? site_at(module, call) : nullptr;
     if (caller && caller->has_user_location) {
-      site->location = caller->location;
+      if (site->has_user_location)
+        choose_own_line(subprogram, site, caller->location);
+      else
+        site->location = caller->location;
       site->has_user_location = true;
     }
   }

@@ -6,11 +6,15 @@
 #include <llvm-c/IRReader.h>
 #include <string.h>
 
-static const char *string_attribute(LLVMValueRef function, const char *name) {
-  LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
-      function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name, (unsigned)strlen(name));
+static const char *string_attribute_at(LLVMValueRef function, unsigned index, const char *name) {
+  LLVMAttributeRef attribute =
+      LLVMGetStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
   unsigned length;
   return attribute ? LLVMGetStringAttributeValue(attribute, &length) : nullptr;
+}
+
+static const char *string_attribute(LLVMValueRef function, const char *name) {
+  return string_attribute_at(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name);
 }
 
 static uint32_t launch_bound(LLVMValueRef function) {
@@ -30,10 +34,12 @@ static Parameter describe_parameter(Module *module, LLVMValueRef function, unsig
   LLVMAttributeRef aligned = find_attribute(function, index + 1, "align");
   uint32_t alignment = by_value && aligned ? (uint32_t)LLVMGetEnumAttributeValue(aligned)
                                            : LLVMABIAlignmentOfType(module->layout, type);
+  const char *element_size = string_attribute_at(function, index + 1, "cusim.element_size");
   return (Parameter){.offset = align_up(offset, alignment),
                      .size = (uint32_t)LLVMABISizeOfType(module->layout, type),
                      .type = by_value ? VALUE_BYTES : value_type_of(type),
-                     .name = parameter_name(function, index)};
+                     .name = parameter_name(function, index),
+                     .element_size = strtoull(element_size ?: "", nullptr, 10)};
 }
 
 const char *readable_name(LLVMValueRef function) {

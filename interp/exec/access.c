@@ -66,10 +66,12 @@ Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt) {
   return nullptr;
 }
 
-void object_lanes_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *part) {
+void object_lanes_begin(const Gang *gang, const Op *op, AccessKind kind, uint64_t *results,
+                        ObjectLanes *part) {
   MemoryAccess access = op->access;
   part->op = op;
   part->kind = kind;
+  part->results = results;
   part->remaining = gang->active;
   uint64_t indices[GANG_LANES], scale = (uint64_t)access.scale,
                                 bias = (uint64_t)(int64_t)access.bias;
@@ -85,22 +87,33 @@ void object_lanes_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectL
   }
 }
 
-bool object_lanes_next(Gang *gang, ObjectLanes *part) {
+// The object of the first remaining lane whose access is good, which *attempt then describes.
+static Object *locate_next_lane(Gang *gang, ObjectLanes *part, Attempt *attempt) {
   const Op *op = part->op;
-  unsigned first = mask_next(&part->remaining, 0);
-  if (first == GANG_LANES) return false;
-  const Register *roots = gang_register(gang, op->in[ACCESS_ROOT]);
-  Attempt attempt = {.lane = first,
-                     .kind = part->kind,
-                     .address = part->offsets[first],
-                     .root = register_lane(roots, first),
-                     .size = op->access.size,
-                     .alignment = op->access.alignment,
-                     .global_only = op->access.global_only,
-                     .around_root = op->access.around_root,
-                     .serves_local = op->access.serves_local};
-  Object *object = locate_access(gang, op, &attempt);
+  for (unsigned lane; !gang->stop && (lane = mask_next(&part->remaining, 0)) < GANG_LANES;) {
+    *attempt = (Attempt){.lane = lane,
+                         .kind = part->kind,
+                         .address = part->offsets[lane],
+                         .root = register_lane(gang_register(gang, op->in[ACCESS_ROOT]), lane),
+                         .size = op->access.size,
+                         .alignment = op->access.alignment,
+                         .global_only = op->access.global_only,
+                         .around_root = op->access.around_root,
+                         .serves_local = op->access.serves_local};
+    Object *object = locate_access(gang, op, attempt);
+    if (object) return object;
+    part->remaining.warp[lane / WARP_SIZE] &= ~(1U << lane % WARP_SIZE);
+    if (part->results) part->results[lane] = 0;
+  }
+  return nullptr;
+}
+
+bool object_lanes_next(Gang *gang, ObjectLanes *part) {
+  Attempt attempt;
+  Object *object = locate_next_lane(gang, part, &attempt);
   if (!object) return false;
+  unsigned first = attempt.lane;
+  const Register *roots = gang_register(gang, part->op->in[ACCESS_ROOT]);
   uint64_t start = object->address, last = object->size - attempt.size,
            misaligned = attempt.alignment - 1;
   bool one_root = roots->form == FORM_UNIFORM, fits = true;

@@ -43,7 +43,7 @@ static inline uint64_t bytes_needed(const Attempt *attempt) {
   return attempt->around_root ? attempt->root - attempt->address + 1 : attempt->size;
 }
 
-// Null, with the launch ended, if the access is bad.
+// Null if the access is bad. The launch has then ended, unless --keep-going skips the access.
 Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt);
 
 // Reports the access, which was meant for this object or for none.
@@ -56,10 +56,13 @@ typedef struct ObjectLanes {
   Object *object;
   unsigned size; // the operation's, less any bytes past the object's end
   LaneMask lanes, unchanged, remaining;
+  uint64_t *results;
   uint64_t offsets[GANG_LANES]; // still addresses for the remaining lanes
 } ObjectLanes;
 
-void object_lanes_begin(const Gang *gang, const Op *op, AccessKind kind, ObjectLanes *part);
+// Lanes that --keep-going skips get 0 in `results`, which may be null.
+void object_lanes_begin(const Gang *gang, const Op *op, AccessKind kind, uint64_t *results,
+                        ObjectLanes *part);
 // Moves on to the next lanes. False when there are none, or when the launch has ended.
 bool object_lanes_next(Gang *gang, ObjectLanes *part);
 // What observers are told of these lanes.

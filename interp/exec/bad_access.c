@@ -1,7 +1,8 @@
-// Says what is wrong with an access, and ends the launch.
+// Says what is wrong with an access, and ends the launch unless --keep-going is given.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/access.h"
+#include "interp/exec/place.h"
 
 #include <inttypes.h>
 
@@ -31,17 +32,20 @@ static Diagnosis diagnose_stray(uint64_t address) {
                      advice};
 }
 
-static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object *object) {
+static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object *object,
+                          bool by_parameter) {
   if (!object) return diagnose_stray(attempt->address);
   if (object->freed)
-    return (Diagnosis){FINDING_USE_AFTER_FREE, FAULT_ILLEGAL_ADDRESS,
-                       format_string(" that has been freed"),
-                       "free memory only after the last kernel that uses it"};
+    return (Diagnosis){
+        FINDING_USE_AFTER_FREE, FAULT_ILLEGAL_ADDRESS,
+        format_string(by_parameter ? ", which has been freed" : " that has been freed"),
+        "free memory only after the last kernel that uses it"};
   // An access that starts inside and is misaligned is that first, as on a GPU.
   uint64_t reach = attempt->address % attempt->alignment ? 1 : bytes_needed(attempt);
   if (!object_holds(object, attempt->address, reach)) {
-    char *whole = object->name ? object_describe(object)
-                               : format_string("its %" PRIu64 " bytes", object->size);
+    char *whole = object->name   ? object_describe(object)
+                  : by_parameter ? format_string("its %" PRIu64 "-byte allocation", object->size)
+                                 : format_string("its %" PRIu64 " bytes", object->size);
     char *problem = format_string(
         ", %s of %s", attempt->address < object->address ? "before the start" : "past the end",
         whole);
@@ -76,11 +80,15 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
 void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object *object) {
   static const char *const VERBS[] = {
       [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
-  Diagnosis diagnosis = diagnose(gang, attempt, object);
-  Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
   uint64_t address = attempt->around_root ? attempt->root : attempt->address;
-  char *place = object ? object_describe_place(object, (int64_t)(address - object->address))
-                       : format_string("address 0x%" PRIx64, address);
+  int64_t offset = object ? (int64_t)(address - object->address) : 0;
+  char *place =
+      object ? place_by_parameter(gang->block->launch, object, offset, attempt->root) : nullptr;
+  Diagnosis diagnosis = diagnose(gang, attempt, object, place != nullptr);
+  Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
+  if (!place)
+    place = object ? object_describe_place(object, offset)
+                   : format_string("address 0x%" PRIx64, address);
   finding.message = format_string("thread " DIM3_FORMAT " %s %s%s", DIM3_FIELDS(finding.thread),
                                   VERBS[attempt->kind], place, diagnosis.problem);
   finding.advice = diagnosis.advice;
@@ -90,5 +98,9 @@ void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object 
     object_add_notes(object, &finding);
   else
     gang_add_launch_note(gang, &finding);
-  gang_fail(gang, op, &finding, diagnosis.fault);
+  // A function such as a host library's could not do without the memory.
+  if (op->opcode == OP_external)
+    gang_fail(gang, op, &finding, diagnosis.fault);
+  else
+    gang_fail_unless_kept_going(gang, op, &finding, diagnosis.fault);
 }

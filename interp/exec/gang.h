@@ -110,7 +110,8 @@ void gang_output(Gang *gang, const Op *op, size_t index, const uint64_t values[G
 void gang_output_uniform(Gang *gang, const Op *op, size_t index, uint64_t value);
 
 // Checked and observed accesses of any size and space, for one lane. On a bad address they report
-// it and return false, and the handler must then return null.
+// it and return false, and the handler must then return null. Under --keep-going they may instead
+// read zeros, or write nothing.
 bool gang_read(Gang *gang, const Op *op, unsigned lane, uint64_t address, void *to, size_t size);
 bool gang_write(Gang *gang, const Op *op, unsigned lane, uint64_t address, const void *from,
                 size_t size);
@@ -141,6 +142,8 @@ Finding gang_finding(const Gang *gang, const Op *op, unsigned lane, FindingKind 
 void gang_add_launch_note(const Gang *gang, Finding *finding);
 // Reports the finding and ends the launch. Returns null, for the handler to return.
 const Op *gang_fail(Gang *gang, const Op *op, Finding *finding, Fault fault);
+// For a fault that --keep-going passes over. Null, as from gang_fail, if the launch has ended.
+const Op *gang_fail_unless_kept_going(Gang *gang, const Op *op, Finding *finding, Fault fault);
 
 #define PURE(...)
 #define EFFECT(name, ...) Handler execute_##name;

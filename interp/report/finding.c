@@ -5,9 +5,12 @@
 #include "interp/base/status.h"
 #include "interp/base/text.h"
 #include "interp/report/gathering.h"
+#include "interp/report/notice.h"
 #include "interp/report/output_path.h"
+#include "interp/report/own_line.h"
 #include "interp/report/report.h"
 #include "interp/report/suppress.h"
+#include "interp/report/write_suppressions.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -31,7 +34,7 @@ static struct {
   Suppression *suppressions;
   ReportFile file;              // its path is null if there is none
   const char *gathering_folder; // of the `cusim-run --exec` above this process; else null
-  bool is_child, has_gathered;
+  bool is_child, has_gathered, keeps_going;
   unsigned warnings;
   _Atomic unsigned errors;
   _Atomic bool timed_out, interrupted, cannot_run;
@@ -68,15 +71,19 @@ void findings_join_parent(void) { record.is_child = true; }
 char *findings_start(const Options *options) {
   pthread_mutex_lock(&record.lock);
   record.error_exitcode = options->error_exitcode;
+  record.keeps_going = options->keep_going;
   const char *folder = getenv(GATHERING_VARIABLE);
   if (folder && *folder) record.gathering_folder = intern_string(folder);
   char *error = nullptr;
   for (size_t i = 0; !error && i < arrlenu(options->suppress_files); i++)
     error = suppressions_load(&record.suppressions, options->suppress_files[i]);
+  if (!error) error = new_suppressions_begin(options);
   if (!error) error = findings_open_report(options);
   pthread_mutex_unlock(&record.lock);
   return error;
 }
+
+bool findings_keep_going(void) { return record.keeps_going; }
 
 static bool same_place(SourceLocation a, SourceLocation b) {
   if (a.line != b.line || a.column != b.column) return false;
@@ -103,11 +110,28 @@ static bool outweighs(const Finding *known, const Finding *finding) {
          same_place(known->location, same_line);
 }
 
+// Else the program would fail, or give wrong results, with no word of why.
+static void note_suppressed_end(const Finding *finding) {
+  SourceLocation at = finding->location;
+  char *path = at.file ? source_shown_path(at) : nullptr;
+  char *place = path ? format_string(" at %s:%u", path, at.line) : nullptr;
+  notice_once("a suppressed %s finding%s ended the launch of kernel %s, with a CUDA error. "
+              "--keep-going lets a launch go on after a bad access or mask",
+              FINDING_KINDS[finding->kind].spelling, place ?: "", finding->kernel);
+  free(place);
+  free(path);
+}
+
+static void write_suppression(const Finding *finding) {
+  if (!new_suppressions_add(finding)) record.cannot_run = true;
+}
+
 // Counts a finding that is not to be printed.
 static bool absorb(const Finding *finding) {
   uint64_t count = finding->count ? finding->count : 1;
   if (suppressions_match(record.suppressions, finding)) {
     record.report.suppressed += count;
+    if (finding->ends_launch) note_suppressed_end(finding);
     return true;
   }
   for (size_t i = 0; i < arrlenu(record.report.findings); i++) {
@@ -120,6 +144,7 @@ static bool absorb(const Finding *finding) {
       (finding->warning ? record.warnings : record.errors) < MAX_FINDINGS)
     return false;
   record.report.omitted += count;
+  write_suppression(finding);
   return true;
 }
 
@@ -140,6 +165,8 @@ void finding_add_note(Finding *finding, SourceLocation location, const char *for
 
 static void remember(Finding finding) {
   if (!finding.count) finding.count = 1;
+  finding_add_own_lines(&finding);
+  write_suppression(&finding);
   // A kernel's name ends with its module.
   if (finding.kernel) finding.kernel = format_string("%s", finding.kernel);
   if (finding.advice) finding.advice = format_string("%s", finding.advice);

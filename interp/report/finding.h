@@ -28,10 +28,12 @@ typedef struct Finding {
   FindingKind kind;
   bool warning; // doubtful code that works on GPUs: leaves the exit status alone
   SourceLocation location;
-  SourceLocation partner; // with kind and location, what makes two findings the same
-  char *message;          // one line, with no full stop
-  const char *advice;     // what to do about it
-  const char *kernel;     // null for host code
+  SourceLocation partner;       // with kind and location, what makes two findings the same
+  char *message;                // one line, with no full stop
+  const char *advice;           // what to do about it
+  const char *kernel;           // null for host code
+  const HostStack *launched_at; // of that kernel, or null; read only while this is reported
+  bool ends_launch;
   bool has_thread;
   Dim3 block, thread;
   uint64_t count;     // occurrences that this stands for; 0 means 1
@@ -48,6 +50,9 @@ char *findings_start(const Options *options);
 void findings_join_parent(void);
 // Returns null, or a message to free.
 char *findings_open_report(const Options *options);
+
+// Whether a launch goes on after a bad access or mask, as --keep-going asks.
+bool findings_keep_going(void);
 
 // True, after counting it, when this finding was reported before: its text need not be built.
 bool finding_repeats(const Finding *finding);

@@ -8,6 +8,7 @@ typedef struct SourceLocation {
   const char *file;      // as the compiler was given it
   const char *directory; // what a relative file is relative to
   uint32_t line, column;
+  const struct SourceLocation *reached_from; // of a place in a header: see own_line.h; or null
 } SourceLocation;
 
 // Return addresses of a host call, innermost first, null-terminated when short.
@@ -19,7 +20,7 @@ typedef struct HostStack {
 // it starts at the interrupted instruction.
 void host_stack_capture(HostStack *stack);
 
-// The innermost place that is in the user's code, not in cusim or a library's header. Slow.
+// The innermost place that is in the user's code, not in cusim or the toolkit's headers. Slow.
 SourceLocation host_stack_locate(const HostStack *stack);
 
 // The file's path from anywhere. The caller frees it.

@@ -1,7 +1,7 @@
 // Finds the user's source line behind a call in host code, from the process's DWARF.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
-#include "interp/report/source.h"
+#include "interp/report/own_line.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -49,7 +49,8 @@ static SourceLocation unit_location(Dwarf_Die *unit, const char *file, uint64_t 
   const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
   if (file && directory && starts_with(file, directory) && file[strlen(directory)] == '/')
     file += strlen(directory) + 1;
-  return (SourceLocation){file, directory, (uint32_t)line, (uint32_t)column};
+  return (SourceLocation){
+      .file = file, .directory = directory, .line = (uint32_t)line, .column = (uint32_t)column};
 }
 
 static uint64_t number_attribute(Dwarf_Die *entry, unsigned name) {
@@ -75,6 +76,15 @@ static SourceLocation call_location(Dwarf_Die *unit, Dwarf_Die *inlined) {
       number_attribute(inlined, DW_AT_call_line), number_attribute(inlined, DW_AT_call_column));
 }
 
+// A place in a header is reached from the first of its callers that is in none.
+static void pass_caller(SourceLocation *found, SourceLocation caller) {
+  if (found->reached_from || !source_is_header(*found) || !caller.line) return;
+  if (source_is_header(caller))
+    found->reached_from = caller.reached_from;
+  else
+    *found = source_reached_from(*found, caller);
+}
+
 // Goes through the calls inlined at the address, from the innermost out to `scope`. Each one's
 // place replaces *found until that is in the user's code.
 static void leave_inlined_calls(Dwarf_Die *unit, Dwarf_Die *scope, Dwarf_Addr address,
@@ -83,9 +93,11 @@ static void leave_inlined_calls(Dwarf_Die *unit, Dwarf_Die *scope, Dwarf_Addr ad
   for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
     if (dwarf_tag(&child) != DW_TAG_namespace && dwarf_haspc(&child, address) != 1) continue;
     leave_inlined_calls(unit, &child, address, found);
-    if (dwarf_tag(&child) == DW_TAG_inlined_subroutine &&
-        (is_launch_stub(linkage_name(&child)) || !is_users(*found)))
+    if (dwarf_tag(&child) != DW_TAG_inlined_subroutine) continue;
+    if (is_launch_stub(linkage_name(&child)) || !is_users(*found))
       *found = call_location(unit, &child);
+    else
+      pass_caller(found, call_location(unit, &child));
   }
 }
 
@@ -138,13 +150,18 @@ static SourceLocation locate_address(Dwarf_Addr address) {
 SourceLocation host_stack_locate(const HostStack *stack) {
   SourceLocation found = {};
   pthread_mutex_lock(&debug.lock);
-  for (size_t i = 0; !found.file && i < COUNT_OF(stack->frames) && stack->frames[i]; i++) {
+  for (size_t i = 0; i < COUNT_OF(stack->frames) && stack->frames[i]; i++) {
     void *frame = stack->frames[i];
     if (hmgeti(debug.known, frame) < 0) {
       SourceLocation location = locate_address((uintptr_t)frame - 1);
       hmput(debug.known, frame, location);
     }
-    found = hmget(debug.known, frame);
+    SourceLocation caller = hmget(debug.known, frame);
+    if (found.file)
+      pass_caller(&found, caller);
+    else
+      found = caller;
+    if (found.reached_from || (found.file && !source_is_header(found))) break;
   }
   pthread_mutex_unlock(&debug.lock);
   return found;

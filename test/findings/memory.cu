@@ -100,11 +100,11 @@ CASE(host_stack) {
 
 using AtomicByte = cuda::atomic_ref<char, cuda::thread_scope_device>;
 
-// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} byte 5 {{.*}} [out-of-bounds]
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} bytes[5], {{.*}} [out-of-bounds]
 __global__ void add_to_byte(char *bytes) { AtomicByte(bytes[threadIdx.x]).fetch_add(0); }
 CASE(atomic_byte_in_the_last_word) { add_to_byte<<<1, fixed ? 5 : 6>>>(zeroed<char>(5)); }
 
-// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} byte 5 {{.*}} [out-of-bounds]
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} bytes[0], past the end of its 5-byte allocation [out-of-bounds]
 __global__ void load_byte(char *bytes, int *out) { *out = AtomicByte(*bytes).load(); }
 CASE(atomic_load_in_the_last_word) { load_byte<<<1, 1>>>(zeroed<char>(5) + 5 - fixed, zeroed()); }
 

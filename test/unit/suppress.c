@@ -10,10 +10,11 @@
 static bool matches(const char *text) {
   Suppression *rules = nullptr;
   assert(!suppressions_parse(&rules, "rules", text, strlen(text)));
-  bool found = suppressions_match(rules, &(Finding){.kind = FINDING_DATA_RACE,
-                                                    .location = {"src/my scan.cu", "/p", 14, 2},
-                                                    .partner = {"/lib/tile.cuh", "/p", 7, 1},
-                                                    .kernel = "lib::scan<float, 4>"});
+  bool found =
+      suppressions_match(rules, &(Finding){.kind = FINDING_DATA_RACE,
+                                           .location = {"src/my scan.cu", "/p", 14, 2, nullptr},
+                                           .partner = {"/lib/tile.cuh", "/p", 7, 1, nullptr},
+                                           .kernel = "lib::scan<float, 4>"});
   suppressions_free(rules);
   return found;
 }

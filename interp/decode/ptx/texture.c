@@ -96,7 +96,8 @@ void lower_texture_query(Instruction *in, unsigned) {
   result(in, TYPE_B32, compute_effect(in, OP_texture_query, query, CLASS_32, inputs, 2));
 }
 
-// Gives the address of the element. Threads that lie outside a surface in .zero mode skip to `end`.
+// Gives the address of the element. Threads that lie outside a surface skip to `end` in .zero mode,
+// and in .trap mode under --keep-going.
 static Address locate_element(Instruction *in, unsigned index, SurfaceAccess access, Label end) {
   TextureFetch geometry = take_geometry(in);
   require(in, !geometry.cubemap);
@@ -110,7 +111,7 @@ static Address locate_element(Instruction *in, unsigned index, SurfaceAccess acc
                      draft_register(in->draft, CLASS_PREDICATE)};
   draft_emit(in->draft, OP_surface_address, outputs, 2, inputs, 4)->immediate =
       __builtin_bit_cast(uint64_t, access);
-  if (access.boundary == BOUNDARY_ZERO) draft_branch(in->draft, outputs[1], false, end);
+  if (access.boundary != BOUNDARY_CLAMP) draft_branch(in->draft, outputs[1], false, end);
   return (Address){.base = outputs[0]};
 }
 

@@ -75,7 +75,8 @@ const Op *execute_atomic(Gang *gang, const Op *op) {
   gang_read_lanes(gang, op->in[ACCESS_SECOND_VALUE], update.b);
   bool changed = false;
   ObjectLanes part;
-  for (object_lanes_begin(gang, op, ACCESS_UPDATE, &part); object_lanes_next(gang, &part);) {
+  for (object_lanes_begin(gang, op, ACCESS_UPDATE, update.olds, &part);
+       object_lanes_next(gang, &part);) {
     update.kind = atomic_kind_for(op, part.object);
     update.contended = is_contended(gang, part.object);
     if (part.object->lanes)

@@ -54,7 +54,7 @@ const Op *execute_load(Gang *gang, const Op *op) {
   uint64_t values[GANG_LANES];
   unsigned size = op->access.size;
   ObjectLanes part;
-  for (object_lanes_begin(gang, op, ACCESS_READ, &part); object_lanes_next(gang, &part);) {
+  for (object_lanes_begin(gang, op, ACCESS_READ, values, &part); object_lanes_next(gang, &part);) {
     const Object *object = part.object;
     bool ordered = is_ordered(op, object);
     FOR_EACH_LANE (lane, &part.lanes) {
@@ -95,7 +95,8 @@ const Op *execute_store(Gang *gang, const Op *op) {
   gang_read_lanes(gang, op->in[ACCESS_VALUE], values);
   bool changed = false;
   ObjectLanes part;
-  for (object_lanes_begin(gang, op, ACCESS_WRITE, &part); object_lanes_next(gang, &part);) {
+  for (object_lanes_begin(gang, op, ACCESS_WRITE, nullptr, &part);
+       object_lanes_next(gang, &part);) {
     FOR_EACH_LANE (lane, &part.lanes) {
       if (store_lane(op, part.object, lane, part.offsets[lane], values[lane]))
         changed = true;
@@ -155,7 +156,10 @@ static void notify_bytes(Gang *gang, const Op *op, unsigned lane, AccessKind kin
 
 bool gang_read(Gang *gang, const Op *op, unsigned lane, uint64_t address, void *to, size_t size) {
   Object *object = locate_bytes(gang, op, lane, ACCESS_READ, address, size);
-  if (!object) return false;
+  if (!object) {
+    memset(to, 0, size);
+    return !gang->stop;
+  }
   read_bytes(object, lane, address - object->address, to, size);
   notify_bytes(gang, op, lane, ACCESS_READ, object, address, size, false);
   return true;
@@ -164,7 +168,7 @@ bool gang_read(Gang *gang, const Op *op, unsigned lane, uint64_t address, void *
 bool gang_write(Gang *gang, const Op *op, unsigned lane, uint64_t address, const void *from,
                 size_t size) {
   Object *object = locate_bytes(gang, op, lane, ACCESS_WRITE, address, size);
-  if (!object) return false;
+  if (!object) return !gang->stop;
   bool changed = write_bytes(object, lane, address - object->address, from, size);
   notify_bytes(gang, op, lane, ACCESS_WRITE, object, address, size, changed);
   return true;
@@ -176,8 +180,7 @@ static const Op *copy_or_fill(Gang *gang, const Op *op) {
   FOR_EACH_LANE (lane, &gang->active) {
     uint64_t to = gang_input(gang, op, 0, lane), source = gang_input(gang, op, 1, lane);
     uint64_t size = gang_input(gang, op, 2, lane);
-    if (!size) continue;
-    if (!locate_bytes(gang, op, lane, ACCESS_WRITE, to, size)) break;
+    if (!size || gang->stop || !locate_bytes(gang, op, lane, ACCESS_WRITE, to, size)) continue;
     arrsetlen(buffer, size);
     if (op->opcode == OP_fill)
       memset(buffer, (int)source, size);

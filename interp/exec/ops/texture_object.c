@@ -58,7 +58,8 @@ static const Op *fail_on_surface(Gang *gang, const Op *op, unsigned lane, const 
   finding.advice = misaligned
                        ? "a surface's x coordinate counts bytes: multiply it by the element's size"
                        : "keep the coordinates in range, or pass another boundary mode";
-  return gang_fail(gang, op, &finding, misaligned ? FAULT_MISALIGNED : FAULT_ILLEGAL_ADDRESS);
+  return gang_fail_unless_kept_going(gang, op, &finding,
+                                     misaligned ? FAULT_MISALIGNED : FAULT_ILLEGAL_ADDRESS);
 }
 
 const Op *execute_surface_address(Gang *gang, const Op *op) {
@@ -81,8 +82,10 @@ const Op *execute_surface_address(Gang *gang, const Op *op) {
       in_range[lane] &= place[axis] >= 0 && place[axis] <= last;
     }
     bool misaligned = place[0] % access.size != 0;
-    if (misaligned || (!in_range[lane] && access.boundary == BOUNDARY_TRAP))
-      return fail_on_surface(gang, op, lane, place, extent, misaligned);
+    if (misaligned || (!in_range[lane] && access.boundary == BOUNDARY_TRAP)) {
+      if (!fail_on_surface(gang, op, lane, place, extent, misaligned)) return nullptr;
+      in_range[lane] = false;
+    }
     addresses[lane] =
         row_address(level, (uint64_t)nearest[1], (uint64_t)nearest[2]) + (uint64_t)nearest[0];
   }

@@ -1,5 +1,6 @@
 // Shuffles, votes, matches and reductions. Lanes meet by their mask and the kind of operation, not
-// by their place in the code, and a thread that has ended counts as having come.
+// by their place in the code, and a thread that has ended counts as having come. Under
+// --keep-going, a lane that is missing from its own mask takes part all the same.
 #include "interp/exec/ops/warp.h"
 
 #include "interp/base/containers.h"
@@ -50,7 +51,7 @@ static void exchange_in_warp(const Op *op, Exchange *exchange, unsigned warp, ui
   uint64_t combined = 0;
   FOR_EACH_BIT (i, lanes) {
     unsigned lane = first + i;
-    uint32_t mask = (uint32_t)exchange->inputs[MASK][lane], members = mask & present;
+    uint32_t mask = (uint32_t)exchange->inputs[MASK][lane], members = (mask | 1U << i) & present;
     uint64_t *result = &exchange->outputs[0][lane];
     if (op->opcode == OP_shuffle) {
       bool in_range;
@@ -75,7 +76,8 @@ static void notify_sync(Gang *gang, const Op *op, const uint64_t *masks, unsigne
                         uint32_t lanes) {
   if (op->immediate || !gang->block->observers) return;
   for (uint32_t rest = lanes; rest;) {
-    uint32_t together = (uint32_t)masks[warp * WARP_SIZE + (unsigned)__builtin_ctz(rest)] & lanes;
+    unsigned first = (unsigned)__builtin_ctz(rest);
+    uint32_t together = ((uint32_t)masks[warp * WARP_SIZE + first] | 1U << first) & lanes;
     NOTIFY(gang->block->observers, warp_sync, gang, op, warp, together);
     rest &= ~together;
   }
@@ -152,7 +154,7 @@ static const Op *fail_mask(Gang *gang, const Op *op, unsigned lane, uint32_t mas
       ", lane %u of its warp, is not in the mask 0x%08x that it passes to a warp operation",
       DIM3_FIELDS(finding.thread), lane % WARP_SIZE, mask);
   finding.advice = "the mask must name every lane that takes part, the caller too";
-  return gang_fail(gang, op, &finding, FAULT_ILLEGAL_INSTRUCTION);
+  return gang_fail_unless_kept_going(gang, op, &finding, FAULT_ILLEGAL_INSTRUCTION);
 }
 
 static const Op *execute_warp_operation(Gang *gang, const Op *op) {
@@ -164,7 +166,7 @@ static const Op *execute_warp_operation(Gang *gang, const Op *op) {
     uint32_t named = 0;
     FOR_EACH_BIT (i, gang->active.warp[warp]) {
       uint32_t mask = (uint32_t)masks[warp * WARP_SIZE + i];
-      if (!(mask >> i & 1)) return fail_mask(gang, op, warp * WARP_SIZE + i, mask);
+      if (!(mask >> i & 1) && !fail_mask(gang, op, warp * WARP_SIZE + i, mask)) return nullptr;
       named |= mask;
     }
     missing |= named & gang->alive.warp[warp] & ~gang->active.warp[warp];

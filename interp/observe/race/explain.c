@@ -196,6 +196,7 @@ static Finding finding_in_block(const BlockState *block, FindingKind kind, unsig
   if (!work->kernel) return (Finding){.kind = kind};
   return (Finding){.kind = kind,
                    .kernel = work->kernel,
+                   .launched_at = work->issued_at,
                    .has_thread = true,
                    .block = dim3_position(work->grid, block->epoch.index),
                    .thread = dim3_position(work->block, thread)};

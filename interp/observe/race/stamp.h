@@ -56,7 +56,7 @@ typedef struct AccessSite {
     SourceLocation location; // of an instruction
     struct {
       const char *argument; // of a routine: see Region
-      uint64_t unused[2];   // zeroed, like the padding below
+      uint64_t unused[3];   // zeroed, like the padding below
     };
   };
   AccessKind kind;
