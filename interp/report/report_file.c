@@ -1,4 +1,4 @@
-// Findings as JSON and as SARIF 2.1.0. docs/findings.md describes both.
+// Findings as JSON and as SARIF 2.1.0. docs/reports.md describes both.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/report/json_text.h"

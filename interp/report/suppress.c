@@ -1,4 +1,4 @@
-// Reads suppression files and matches findings against them. docs/findings.md has the format.
+// Reads suppression files and matches findings against them. docs/reports.md has the format.
 #include "interp/report/suppress.h"
 
 #include "interp/base/containers.h"
