@@ -11,10 +11,11 @@ static bool some_are(DoingSet seen, Doing doing) { return seen >> doing & 1; }
 static bool report_cause(Gang *gang, const Group *group) {
   gang_set_active(gang, group->lanes);
   groups_enter_frame(gang, group->frame, group->op);
-  if (group->state == GROUP_AT_BARRIER) return report_bad_barrier(gang, group->op);
+  if (group->state == GROUP_AT_BARRIER) return report_bad_barrier(gang, group->op, true);
   const char *instruction = matrix_instruction_at(group->op);
   if (!instruction || !has_partial_warp(gang)) return false;
   Finding finding = partial_warp_finding(gang, group->op, instruction);
+  finding.ends_launch = true;
   finding_report(&finding);
   return true;
 }
@@ -42,7 +43,10 @@ static void add_barrier_counts(const Resident *resident, Finding *finding) {
 void resident_report_deadlock(Resident *resident) {
   Launch *launch = resident->block.launch;
   if (!report_any_cause(resident)) {
-    Finding finding = {.kind = FINDING_DEADLOCK, .kernel = launch->kernel->name};
+    Finding finding = {.kind = FINDING_DEADLOCK,
+                       .kernel = launch->kernel->name,
+                       .launched_at = &launch->launched_at,
+                       .ends_launch = true};
     finding.message = format_string("the threads of block " DIM3_FORMAT
                                     " wait for each other at different places",
                                     DIM3_FIELDS(resident->block.position));
@@ -98,7 +102,8 @@ static void explain_missed_grid_barrier(const Grid *grid, Finding *finding) {
 }
 
 void grid_report_deadlock(Grid *grid) {
-  Finding finding = {.kind = FINDING_DEADLOCK};
+  Finding finding = {
+      .kind = FINDING_DEADLOCK, .launched_at = &grid->launch->launched_at, .ends_launch = true};
   DoingSet seen = grid_add_whereabouts(grid, &finding);
   if (!arrlen(grid->ready)) {
     explain_missed_grid_barrier(grid, &finding);

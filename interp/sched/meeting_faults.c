@@ -10,6 +10,7 @@ Finding arrival_finding(const Block *block, Arrival arrival) {
   return (Finding){.kind = FINDING_BARRIER_DIVERGENCE,
                    .location = launched.file ? launched : arrival.site->location,
                    .kernel = block->launch->kernel->name,
+                   .launched_at = &block->launch->launched_at,
                    .has_thread = true,
                    .block = block->position,
                    .thread = dim3_position(block->launch->block, arrival.thread)};
@@ -75,7 +76,7 @@ void report_different_barriers(const Block *block, Arrival one, Arrival other, b
   finding_report(&finding);
 }
 
-static bool report_bad_operands(const Gang *gang, const Op *op, unsigned lane) {
+static bool report_bad_operands(const Gang *gang, const Op *op, unsigned lane, bool is_stuck) {
   uint32_t number = (uint32_t)gang_input(gang, op, BARRIER_NUMBER, lane);
   uint32_t count = (uint32_t)gang_input(gang, op, BARRIER_THREADS, lane);
   uint32_t threads = gang->block->thread_count;
@@ -86,6 +87,7 @@ static bool report_bad_operands(const Gang *gang, const Op *op, unsigned lane) {
   Finding finding = gang_finding(gang, op, lane, FINDING_BARRIER_DIVERGENCE);
   // A count of just the block's threads can only mean all of its warps.
   finding.warning = !bad_number && count == threads;
+  finding.ends_launch = is_stuck && !finding.warning;
   if (finding_repeats(&finding)) return !finding.warning;
   if (bad_number) {
     finding.message =
@@ -107,9 +109,14 @@ static bool report_bad_operands(const Gang *gang, const Op *op, unsigned lane) {
   return !finding.warning;
 }
 
-bool report_bad_barrier(const Gang *gang, const Op *op) {
-  FOR_EACH_BIT (warp, gang->active_warps)
-    if (report_bad_operands(gang, op, mask_next(&gang->active, warp * WARP_SIZE))) return true;
+bool report_bad_barrier(const Gang *gang, const Op *op, bool is_stuck) {
+  bool warps_differ = gang_register(gang, op->in[BARRIER_NUMBER])->form |
+                      gang_register(gang, op->in[BARRIER_THREADS])->form;
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    unsigned lane = mask_next(&gang->active, warp * WARP_SIZE);
+    if (report_bad_operands(gang, op, lane, is_stuck)) return true;
+    if (!warps_differ) break;
+  }
   return false;
 }
 

@@ -34,8 +34,8 @@ void report_different_barriers(const Block *block, Arrival one, Arrival other, b
 void explain_two_trips(Finding *finding, Dim3 other);
 
 // Reports a barrier number or thread count of the active lanes that PTX does not allow. Returns
-// whether there was an error.
-bool report_bad_barrier(const Gang *gang, const Op *op);
+// whether there was an error. If the block is stuck, that error is what ends the launch.
+bool report_bad_barrier(const Gang *gang, const Op *op, bool is_stuck);
 
 // Whether only some lanes of a warp are active, for a matrix instruction.
 static inline bool has_partial_warp(const Gang *gang) {

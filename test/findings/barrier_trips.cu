@@ -143,7 +143,7 @@ __global__ void staggered(int trips, bool fixed) {
 }
 CASE(whole_warps_are_staggered) { staggered<<<1, dim3(32, 2)>>>(3, fixed); }
 
-// The rest are right. Each thread makes as many trips in all as its neighbour.
+// The rest are right. In the first two, each thread even makes as many trips in all as any other.
 __global__ void retries(int rounds) {
   int round = 0, tries = 0;
   while (round < rounds) {

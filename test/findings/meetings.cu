@@ -2,6 +2,10 @@
 // 32 lanes of the warp execute it.
 // RUN: %status 66 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
+// A plain run names them only where they would otherwise show as a deadlock.
+// RUN: %status 66 %cusim-run %s 2>&1 | FileCheck %s --check-prefix=PLAIN --implicit-check-not=deadlock
+// PLAIN: error: barrier 2 counts 96 threads
+// PLAIN: error: wmma::store_matrix_sync needs all 32 lanes
 // RUN: %conform %s -- fixed
 #include "Inputs/cases.cuh"
 

@@ -123,7 +123,7 @@ static void compare_trips(BlockMeetings *meetings, const Gang *gang, Arrival arr
 }
 
 static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned number) {
-  report_bad_barrier(gang, op);
+  report_bad_barrier(gang, op, false);
   if (number || !trips_probe(op)) return;
   BlockMeetings *meetings = meetings_of(gang->block);
   Arrival arrival = arrival_of(gang, op);
@@ -198,7 +198,7 @@ static void report_partial_warp(Gang *gang, const Op *op, const MeetingProbe *pr
   if (probe->kind == PROBE_WHOLE_WARP)
     finding_report(&finding);
   else
-    gang_fail(gang, op, &finding, FAULT_ILLEGAL_INSTRUCTION);
+    gang_fail_unless_kept_going(gang, op, &finding, FAULT_ILLEGAL_INSTRUCTION);
 }
 
 static void probe(Observer *, Gang *gang, const Op *op) {
