@@ -1,9 +1,9 @@
 // Judges threads that come to one barrier from different places, as every run does.
 //
 // A GPU only counts the warps that arrive. So programs get away with giving each warp a role, and
-// each role a __syncthreads of its own; only --check warns of that (see observe/meeting/). Two
-// things are errors: a warp that is split between places, and one that skips a barrier and never
-// makes up for it.
+// each role a __syncthreads of its own; only --check warns of that (see observe/meeting/). A
+// warp that is split between places is an error in every run. Under --check, so is one that skips a
+// barrier and never makes up for it.
 #include "interp/base/containers.h"
 #include "interp/sched/resident.h"
 
@@ -51,7 +51,8 @@ void judge_mixed_arrival(Resident *resident, const Barrier *barrier, Gang *gang,
   }
   Divergence *divergence = &resident->divergence;
   divergence->is_split = divergence->is_split || report_split_warp(gang, op);
-  if (!divergence->is_split && !divergence->skipped[0].op && both_need_one_place(op, first) &&
+  bool is_checked = gang->block->shadow[SHADOW_MEETINGS];
+  if (is_checked && !divergence->is_split && !divergence->skipped[0].op && both_need_one_place(op, first) &&
       one_skips(gang->frame->function, op, first)) {
     divergence->skipped[0] = arrival_of(gang, op);
     divergence->skipped[1] = barrier->first;

@@ -3,7 +3,8 @@
 // RUN: %status 66 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
 // A plain run names them only where they would otherwise show as a deadlock.
-// RUN: %status 66 %cusim-run %s 2>&1 | FileCheck %s --check-prefix=PLAIN --implicit-check-not=deadlock
+// RUN: %status 66 %cusim-run %s 2>&1 | FileCheck %s --check-prefix=PLAIN \
+// RUN:   --implicit-check-not=deadlock --implicit-check-not='at another'
 // PLAIN: error: barrier 2 counts 96 threads
 // PLAIN: error: wmma::store_matrix_sync needs all 32 lanes
 // RUN: %conform %s -- fixed
@@ -41,6 +42,15 @@ __global__ void one_for_each_warp() {
   asm volatile("bar.sync %0, 32;" ::"r"(1 + threadIdx.x / 32));
 }
 CASE(number_is_past_the_last) { one_for_each_warp<<<1, fixed ? 480 : 512>>>(); }
+
+__global__ void skip_barrier(int *out, bool fixed) {
+  if (threadIdx.x < 32 || fixed) __syncthreads();
+  if (threadIdx.x % 2) out[threadIdx.x] = 1;
+  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (32,0,0) waits at this barrier {{.*}} [barrier-divergence]
+  // CHECK: :[[@LINE-3]]:{{.*}} note: thread (0,0,0) waits here
+  __syncthreads();
+}
+CASE(a_whole_warp_skips_a_barrier) { skip_barrier<<<1, 64>>>(zeroed(64), fixed); }
 
 using Sums = wmma::fragment<wmma::accumulator, 16, 16, 16, float>;
 

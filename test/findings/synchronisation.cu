@@ -1,7 +1,7 @@
 // Bad synchronisation is reported in every run, with where each set of threads waits.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
-// RUN: test $(grep -c error: %t) = 9
+// RUN: test $(grep -c error: %t) = 8
 // RUN: %conform %s -- fixed
 #include "Inputs/cases.cuh"
 
@@ -28,15 +28,6 @@ __global__ void split_second_warp(int *out, bool fixed) {
   }
 }
 CASE(a_later_warp_is_split) { split_second_warp<<<1, 64>>>(zeroed(64), fixed); }
-
-__global__ void skip_barrier(int *out, bool fixed) {
-  // CHECK-DAG: :[[@LINE+1]]:{{.*}} {{(error: .* \[barrier-divergence\]|note:)}}
-  if (threadIdx.x < 32 || fixed) __syncthreads();
-  if (threadIdx.x % 2) out[threadIdx.x] = 1;
-  // CHECK-DAG: :[[@LINE+1]]:{{.*}} {{(error: .* \[barrier-divergence\]|note:)}}
-  __syncthreads();
-}
-CASE(a_whole_warp_skips_a_barrier) { skip_barrier<<<1, 64>>>(zeroed(64), fixed); }
 
 __global__ void unrolled_trips(bool fixed) {
   for (int k = 0; k < 4; k++) {
