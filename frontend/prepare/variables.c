@@ -1,36 +1,32 @@
-// Copies each variable's name and place out of the debug information, and starts each of the user's
+// Copies each variable's name, place and shape out of the debug information, and starts each of the user's
 // local variables with a marker: a value that LLVM cannot see through, and that the check of
 // uninitialised values knows. Without it, a variable kept in a register would begin as `undef`,
 // which LLVM replaces with whatever suits it.
-#include "frontend/prepare/steps.h"
+#include "frontend/prepare/source_types.h"
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
 #include <llvm-c/Target.h>
-#include <string.h>
 
 // A larger variable gets no markers. It all but always stays in memory, where the check sees it.
-enum { MOST_MARKED_BYTES = 256, NAME_OPERAND = 1 };
+enum { MOST_MARKED_BYTES = 256 };
 
 static const char marker_prefix[] = "cusim.undefined.";
 
-// !{name, file, line}, or null for a variable with no name.
-static LLVMMetadataRef description_of(const Unit *unit, LLVMMetadataRef variable) {
-  LLVMValueRef node = LLVMMetadataAsValue(unit->context, variable);
-  LLVMValueRef name = LLVMGetOperand(node, NAME_OPERAND);
-  LLVMMetadataRef file = LLVMDIVariableGetFile(variable);
-  if (!name || !file) return nullptr;
-  unsigned length, name_length;
-  const char *spelling = LLVMGetMDString(name, &name_length);
-  if (ends_with(text("%.*s", name_length, spelling), STORAGE_SUFFIX))
-    name_length -= strlen(STORAGE_SUFFIX);
+// !{name, file, line, shape}, or null for a variable with no name.
+static LLVMMetadataRef description_of(const Unit *unit, LLVMValueRef variable, bool with_shape) {
+  const char *name = source_variable_name(variable);
+  LLVMMetadataRef file = LLVMDIVariableGetFile(LLVMValueAsMetadata(variable));
+  if (!*name || !file) return nullptr;
+  unsigned length;
   const char *file_name = LLVMDIFileGetFilename(file, &length);
-  LLVMValueRef line =
-      LLVMConstInt(LLVMInt32TypeInContext(unit->context), LLVMDIVariableGetLine(variable), false);
-  LLVMMetadataRef fields[] = {LLVMMDStringInContext2(unit->context, spelling, name_length),
-                              LLVMMDStringInContext2(unit->context, file_name, length),
-                              LLVMValueAsMetadata(line)};
+  LLVMValueRef line = LLVMConstInt(LLVMInt32TypeInContext(unit->context),
+                                   LLVMDIVariableGetLine(LLVMValueAsMetadata(variable)), false);
+  LLVMMetadataRef fields[] = {
+      metadata_text(unit, name), LLVMMDStringInContext2(unit->context, file_name, length),
+      LLVMValueAsMetadata(line),
+      metadata_text(unit, with_shape ? source_shape(source_variable_type(variable)) : "")};
   return LLVMMDNodeInContext2(unit->context, fields, COUNT_OF(fields));
 }
 
@@ -107,7 +103,9 @@ static void describe_local(const Unit *unit, LLVMDbgRecordRef record, LLVMValueR
   LLVMValueRef variable = LLVMDbgVariableRecordGetValue(record, 0);
   if (!variable || !LLVMIsAAllocaInst(variable) || has_tag(unit, variable, "cusim.variable"))
     return;
-  LLVMMetadataRef description = description_of(unit, LLVMDbgVariableRecordGetVariable(record));
+  LLVMMetadataRef description = description_of(
+      unit, LLVMMetadataAsValue(unit->context, LLVMDbgVariableRecordGetVariable(record)),
+      !of_library);
   if (!description) return;
   LLVMSetMetadata(variable, metadata_kind(unit, "cusim.variable"),
                   LLVMMetadataAsValue(unit->context, description));
@@ -144,9 +142,8 @@ static void describe_locals(const Unit *unit, LLVMValueRef function) {
 void describe_variables(const Unit *unit) {
   for (LLVMValueRef global = LLVMGetFirstGlobal(unit->module); global;
        global = LLVMGetNextGlobal(global)) {
-    LLVMMetadataRef debug = global_metadata(unit, global, "dbg");
-    LLVMMetadataRef description =
-        debug ? description_of(unit, LLVMDIGlobalVariableExpressionGetVariable(debug)) : nullptr;
+    LLVMValueRef declaration = global_declaration(unit, global);
+    LLVMMetadataRef description = declaration ? description_of(unit, declaration, true) : nullptr;
     if (description)
       LLVMGlobalSetMetadata(global, metadata_kind(unit, "cusim.variable"), description);
   }

@@ -48,6 +48,7 @@ static Program *decode_program(Module *module, const Definition *definition, Dec
                                  .size = RESERVED_SHARED_BYTES,
                                  .space = SPACE_SHARED,
                                  .slot = SHARED_SLOT_RESERVED});
+  if (mode & DECODE_MEMORY_RULES) pack_as_ptxas_does(module, program);
   fesetenv(&environment);
   return program;
 }

@@ -10,6 +10,18 @@ static uint32_t array_element_size(Module *module, LLVMTypeRef type) {
   return (uint32_t)LLVMABISizeOfType(module->layout, type);
 }
 
+// All that LLVM's type can tell of a shape: the rows of an array.
+static const char *array_shape(Module *module, LLVMTypeRef type) {
+  if (LLVMGetTypeKind(type) != LLVMArrayTypeKind) return "";
+  LLVMTypeRef element = LLVMGetElementType(type);
+  unsigned long long stride = LLVMABISizeOfType(module->layout, element);
+  if (!stride) return "";
+  char *shape = format_string("[%llu]%s", stride, array_shape(module, element));
+  const char *interned = intern_string(shape);
+  free(shape);
+  return interned;
+}
+
 Variable describe_variable(Module *module, LLVMValueRef value, LLVMTypeRef type) {
   Variable variable = {.alignment = 1};
   if (LLVMTypeIsSized(type)) {
@@ -18,6 +30,7 @@ Variable describe_variable(Module *module, LLVMValueRef value, LLVMTypeRef type)
     variable.element_size = array_element_size(module, type);
   }
   read_variable_origin(module, value, &variable);
+  if (!variable.shape || !*variable.shape) variable.shape = array_shape(module, type);
   return variable;
 }
 

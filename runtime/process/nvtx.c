@@ -1,5 +1,5 @@
 // The tool that NVTX loads. Pushed ranges nest in the trace; started ones, which may overlap, show
-// as a mark at each end.
+// as a mark at each end. nvtx_memory.c has the extension for pools.
 #include "runtime/process/nvtx.h"
 
 #include "interp/base/containers.h"
@@ -36,10 +36,13 @@ static char *from_wide(const wchar_t *text) {
 }
 
 // A registered string's handle is the string, and a started range's id is its name.
+static char *from_message(uint32_t type, const nvtxMessageValue_t *message) {
+  if (type == NVTX_MESSAGE_UNKNOWN) return narrow(nullptr);
+  return type == NVTX_MESSAGE_TYPE_UNICODE ? from_wide(message->unicode) : narrow(message->ascii);
+}
+
 static char *from_attributes(const nvtxEventAttributes_t *attributes) {
-  if (!attributes || attributes->messageType == NVTX_MESSAGE_UNKNOWN) return narrow(nullptr);
-  bool wide = attributes->messageType == NVTX_MESSAGE_TYPE_UNICODE;
-  return wide ? from_wide(attributes->message.unicode) : narrow(attributes->message.ascii);
+  return attributes ? from_message(attributes->messageType, &attributes->message) : narrow(nullptr);
 }
 
 static int push(char *name) {
@@ -58,6 +61,11 @@ static const char *intern(char *name) {
   const char *interned = intern_string(name);
   free(name);
   return interned;
+}
+
+const char *nvtx_name(uint32_t type, const void *message) {
+  const char *name = intern(from_message(type, message));
+  return *name ? name : nullptr;
 }
 
 static nvtxRangeId_t start(char *name) {
@@ -115,6 +123,9 @@ static void *const DOMAIN_HANDLERS[] = {
     [NVTX_CBID_CORE2_DomainRangeEnd] = domain_end,
     [NVTX_CBID_CORE2_DomainRangePushEx] = domain_push,
     [NVTX_CBID_CORE2_DomainRangePop] = domain_pop,
+};
+
+static void *const STRING_HANDLERS[] = {
     [NVTX_CBID_CORE2_DomainRegisterStringA] = register_narrow,
     [NVTX_CBID_CORE2_DomainRegisterStringW] = register_wide,
 };
@@ -131,6 +142,8 @@ static void install(const NvtxExportTableCallbacks *callbacks, NvtxCallbackModul
 [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_table) {
   const NvtxExportTableCallbacks *callbacks = get_table(NVTX_ETID_CALLBACKS);
   if (!callbacks) return false;
+  install(callbacks, NVTX_CB_MODULE_CORE2, STRING_HANDLERS, COUNT_OF(STRING_HANDLERS));
+  if (!run_options()->trace) return true;
   install(callbacks, NVTX_CB_MODULE_CORE, CORE_HANDLERS, COUNT_OF(CORE_HANDLERS));
   install(callbacks, NVTX_CB_MODULE_CORE2, DOMAIN_HANDLERS, COUNT_OF(DOMAIN_HANDLERS));
   return true;

@@ -1,0 +1,121 @@
+// Reads the frontend's notes on an access (frontend/prepare/notes.h). They become probes under
+// DECODE_MEMORY_RULES. In any mode, subscripts also leave a clue for the wording of a fault.
+#include "interp/decode/decoder.h"
+
+#include <string.h>
+
+// The operands of a note of subscripts are its pattern, and then an index and a length for each.
+static LLVMValueRef index_at(LLVMValueRef note, unsigned subscript) {
+  return LLVMGetOperand(note, 1 + 2 * subscript);
+}
+
+static uint64_t length_at(LLVMValueRef note, unsigned subscript) {
+  return LLVMConstIntGetZExtValue(LLVMGetOperand(note, 2 + 2 * subscript));
+}
+
+static LLVMValueRef unextended(LLVMValueRef index) {
+  bool extended = opcode_of(index) == LLVMSExt || opcode_of(index) == LLVMZExt;
+  return extended ? LLVMGetOperand(index, 0) : index;
+}
+
+// Takes a constant term off the index, and returns it.
+static int32_t take_addend(LLVMValueRef *index) {
+  LLVMOpcode opcode = opcode_of(*index);
+  if (opcode != LLVMAdd && opcode != LLVMSub) return 0;
+  unsigned side = opcode == LLVMAdd && LLVMIsAConstantInt(LLVMGetOperand(*index, 0)) ? 0 : 1;
+  LLVMValueRef term = LLVMGetOperand(*index, side);
+  if (!LLVMIsAConstantInt(term)) return 0;
+  *index = LLVMGetOperand(*index, !side);
+  uint64_t bits = (uint64_t)LLVMConstIntGetSExtValue(term);
+  return (int32_t)(opcode == LLVMAdd ? bits : -bits);
+}
+
+// Its kind is CLUE_NONE unless the index depends on the thread's position alone.
+static RowClue clue_from(LLVMValueRef note, unsigned subscript, bool is_column) {
+  static const char POSITION[] = "llvm.nvvm.read.ptx.sreg.tid.";
+  LLVMValueRef index = unextended(index_at(note, subscript));
+  RowClue clue = {is_column ? CLUE_COLUMN : CLUE_ROW, -1, take_addend(&index),
+                  (uint32_t)length_at(note, subscript)};
+  const char *callee = LLVMIsACallInst(index) ? value_name(LLVMGetCalledValue(index)) : "";
+  if (LLVMIsAConstantInt(index))
+    clue.addend = (int32_t)LLVMConstIntGetSExtValue(index);
+  else if (strncmp(callee, POSITION, strlen(POSITION)) == 0)
+    clue.axis = (int8_t)(callee[strlen(POSITION)] - 'x');
+  else
+    clue.kind = CLUE_NONE;
+  return clue;
+}
+
+static RowClue find_clue(LLVMValueRef note, const char *pattern, unsigned count) {
+  if (count < 2 || strpbrk(pattern, ".>")) return (RowClue){};
+  RowClue column = clue_from(note, count - 1, true), row = clue_from(note, count - 2, false);
+  if (column.kind == CLUE_COLUMN) return column;
+  if (row.kind == CLUE_ROW && row.length) return row;
+  // In tile[y + 1][x] it is most likely the row that leaves its range.
+  return (RowClue){.kind = row.addend && !column.addend ? CLUE_COLUMN_FITS : CLUE_NONE};
+}
+
+// The copies of an unrolled access share their site, and may not agree.
+static void add_clue(Site *site, RowClue clue) {
+  RowClue known = site->row_clue;
+  if (known.kind == CLUE_COLUMN_FITS)
+    site->row_clue = clue;
+  else if (known.kind != clue.kind || known.axis != clue.axis || known.addend != clue.addend)
+    site->row_clue.kind = CLUE_NONE;
+}
+
+static Value is_in_range(Draft *draft, Value index, uint64_t length) {
+  if (draft_class(draft, index) == CLASS_64)
+    return draft_pure(draft, OP_ult_64, index, draft_u64(draft, length));
+  return draft_pure(draft, OP_ult_32, index, draft_u32(draft, (uint32_t)length));
+}
+
+static void emit_probe(Decoder *decoder, LLVMValueRef note, const char *pattern, unsigned count) {
+  Draft *draft = decoder->draft;
+  Subscripts *subscripts =
+      module_allocate(decoder->module, sizeof *subscripts + count * sizeof *subscripts->each);
+  subscripts->pattern = pattern;
+  Value *inputs = allocate_zeroed(1 + count, sizeof *inputs);
+  const char *mark = pattern;
+  for (unsigned i = 0; i < count; i++) {
+    mark = strpbrk(mark + 1, "#%");
+    bool is_unsigned = opcode_of(index_at(note, i)) == LLVMZExt;
+    subscripts->each[i].length = length_at(note, i);
+    subscripts->each[i].is_unsigned = is_unsigned;
+    Number index = element_of(decoder, unextended(index_at(note, i)), 0);
+    bool is_narrow = index.width <= 32 && length_at(note, i) <= INT32_MAX;
+    inputs[1 + i] = integer_resize(draft, index, is_narrow ? 32 : 64, !is_unsigned).low;
+    if (*mark != '%') continue;
+    Value fits = is_in_range(draft, inputs[1 + i], length_at(note, i));
+    inputs[0] = inputs[0] ? draft_pure(draft, OP_and_p, inputs[0], fits) : fits;
+  }
+  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, inputs, 1 + count);
+  probe->immediate = OBSERVER_BOUNDS;
+  probe->detail = subscripts;
+  free(inputs);
+}
+
+static void decode_subscripts(Decoder *decoder, LLVMValueRef note) {
+  unsigned length, count = (unsigned)(LLVMGetNumOperands(note) - 1) / 2;
+  const char *text = LLVMGetMDString(LLVMGetOperand(note, 0), &length);
+  const char *pattern = intern_counted(text, length);
+  add_clue(decoder->draft->site, find_clue(note, pattern, count));
+  if (decoder->mode & DECODE_MEMORY_RULES) emit_probe(decoder, note, pattern, count);
+}
+
+uint32_t noted_alignment(LLVMValueRef value) {
+  if (!LLVMIsACallInst(value) || !LLVMGetNumOperandBundles(value) ||
+      strcmp(value_name(LLVMGetCalledValue(value)), "llvm.sideeffect") != 0 ||
+      LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(value, 0))) != LLVMPointerTypeKind)
+    return 0;
+  return (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1));
+}
+
+void decode_note(Decoder *decoder, LLVMValueRef note) {
+  if (LLVMIsAMDString(LLVMGetOperand(note, 0))) decode_subscripts(decoder, note);
+  if (!noted_alignment(note) || !(decoder->mode & DECODE_MEMORY_RULES)) return;
+  Value inputs[] = {generic_pointer(decoder, LLVMGetOperand(note, 0)),
+                    draft_u32(decoder->draft, noted_alignment(note))};
+  draft_emit(decoder->draft, OP_probe, nullptr, 0, inputs, COUNT_OF(inputs))->immediate =
+      OBSERVER_BOUNDS;
+}
