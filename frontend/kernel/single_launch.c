@@ -14,6 +14,7 @@ uint64_t place_module_variable(void *, const Variable *variable, uint8_t **stora
   if (!object) return 0;
   object->name = variable->name;
   object->element_size = variable->element_size;
+  object->shape = variable->shape;
   object->declared = variable->declared;
   *storage = object->storage;
   return object->address;

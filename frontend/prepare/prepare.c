@@ -105,6 +105,7 @@ static void optimize(const Unit *unit) {
   FOR_EACH_FUNCTION (function, unit->module)
     if (!LLVMIsDeclaration(function)) free_variables(unit, function);
   remove_pins(unit);
+  drop_settled_subscripts(unit);
   FOR_EACH_FUNCTION (function, unit->module) protect_accesses(unit, function);
   // bdce cuts a marker off from a value whose bits have all been written since.
   run_passes(unit, nullptr, "function(early-cse,bdce)");
@@ -128,6 +129,10 @@ static void prepare(const Unit *unit) {
   call_grid_barriers(unit);
   drop_assumptions(unit);
   FOR_EACH_FUNCTION (function, unit->module) read_positions(unit, function, false);
+  FOR_EACH_FUNCTION (function, unit->module) {
+    keep_subscripts(unit, function);
+    keep_alignments(unit, function);
+  }
   describe_variables(unit);
   expose_to_inliner(unit);
   FOR_EACH_FUNCTION (function, unit->module) {

@@ -80,6 +80,14 @@ void describe_variables(const Unit *unit);
 void drop_marker_stores(const Unit *unit, LLVMValueRef function);
 void describe_markers(const Unit *unit);
 
+// subscripts.c: the first comes before LLVM's passes. The second drops the notes that unrolling
+// has shown to be in range.
+void keep_subscripts(const Unit *unit, LLVMValueRef function);
+void drop_settled_subscripts(const Unit *unit);
+
+// casts.c: before LLVM's passes.
+void keep_alignments(const Unit *unit, LLVMValueRef function);
+
 // pins.c: keeps in memory each local variable that an access might overrun.
 void pin_variable(const Unit *unit, LLVMValueRef variable, bool starts_life); // at the builder
 void copy_struct_parameters(const Unit *unit, LLVMValueRef kernel);

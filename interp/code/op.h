@@ -6,6 +6,7 @@
 #pragma once
 
 #include "interp/code/address.h"
+#include "interp/code/subscripts.h"
 #include "interp/report/source.h"
 
 #include <stddef.h>
@@ -63,6 +64,7 @@ typedef struct Site {
   bool in_library;         // the instruction itself was written in a library header
   bool has_user_location;  // false when `location` is in a library: look at the callers
   const char *function;    // the source function that the instruction was written in
+  RowClue row_clue;
   // Under DECODE_INSTRUCTIONS:
   const char *opcode_name, *ir;
   uint32_t result_count;  // of OP_instruction's inputs, the last so many are the result

@@ -22,6 +22,10 @@ typedef enum DecodeMode : uint8_t {
 // A variable in any address space.
 typedef struct Variable {
   const char *name, *linkage_name;
+  // Its parts, in an interned string; may be null. An array is [stride] and then its element's
+  // shape. A structure is, for each member, (name offset size) with the member's shape before the
+  // closing bracket. So `struct { int n; float v[3]; } a[8]` is "[16](n 0 4)(v 4 12[4])".
+  const char *shape;
   SourceLocation declared;
   uint64_t size;
   uint32_t alignment, element_size;
@@ -30,6 +34,7 @@ typedef struct Variable {
   bool dynamic;    // extern __shared__: the launch gives the size
   uint32_t slot;   // shared and local variables: see address.h
   uint32_t offset; // shared and local variables: in packed storage
+  uint32_t gpu_offset; // a kernel's static shared variables: where ptxas would put it
 } Variable;
 
 typedef struct RegisterInfo {

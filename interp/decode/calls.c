@@ -201,6 +201,8 @@ Parts decode_call(Decoder *decoder, LLVMValueRef call) {
   else if (name_has_stem(name, "llvm.trap") || name_has_stem(name, "llvm.debugtrap") ||
            name_has_stem(name, "llvm.ubsantrap"))
     draft_emit(decoder->draft, OP_trap, nullptr, 0, nullptr, 0)->detail = "executes a trap";
+  else if (name_has_stem(name, "llvm.sideeffect") && LLVMGetNumOperandBundles(call))
+    decode_note(decoder, call);
   else if (!call_does_nothing(call))
     return decode_intrinsic(decoder, call, name + strlen("llvm."));
   return zero_parts(decoder, LLVMTypeOf(call));

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2 };
-enum { ORIGIN_NAME, ORIGIN_FILE, ORIGIN_LINE };
+enum { ORIGIN_NAME, ORIGIN_FILE, ORIGIN_LINE, ORIGIN_SHAPE };
 
 static LLVMValueRef node_operand(LLVMValueRef node, unsigned index) {
   if (!node || !LLVMIsAMDNode(node) || index >= LLVMGetMDNodeNumOperands(node)) return nullptr;
@@ -132,6 +132,7 @@ void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable
   LLVMValueRef line = node_operand(node, ORIGIN_LINE);
   if (!line || !LLVMIsAConstantInt(line)) return;
   variable->name = node_string(node, ORIGIN_NAME);
+  variable->shape = node_string(node, ORIGIN_SHAPE);
   variable->declared = (SourceLocation){.file = node_string(node, ORIGIN_FILE),
                                         .line = (uint32_t)LLVMConstIntGetZExtValue(line)};
 }

@@ -106,6 +106,10 @@ Address decode_address(Decoder *decoder, LLVMValueRef pointer);
 Value generic_pointer(Decoder *decoder, LLVMValueRef pointer);
 bool points_to_local(LLVMValueRef pointer);
 
+// notes.c
+void decode_note(Decoder *decoder, LLVMValueRef note);
+uint32_t noted_alignment(LLVMValueRef value); // 0 unless it is a note of an alignment
+
 // locals.c
 Value new_local(Decoder *decoder, Variable variable);
 void prepare_arena(Decoder *decoder, LLVMValueRef function);

@@ -88,6 +88,9 @@ uint64_t function_address(Module *module, LLVMValueRef function);
 Variable describe_variable(Module *module, LLVMValueRef value, LLVMTypeRef type);
 Placement place_variable(Module *module, LLVMValueRef global);
 
+// packing.c: sets each Variable.gpu_offset.
+void pack_as_ptxas_does(Module *module, Program *program);
+
 // debug_info.c
 const char *intern_counted(const char *text, size_t length);
 void read_library_directories(Module *module);

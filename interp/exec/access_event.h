@@ -6,6 +6,9 @@
 
 typedef enum AccessKind : uint8_t { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } AccessKind;
 
+static const char *const ACCESS_VERBS[] = {
+    [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
+
 // A texture fetch, a fill and an ordered access of 16 bytes have none of the first three.
 typedef struct AccessFlags {
   bool of_register : 1; // a load, store or atomic, whose value is one register of each thread

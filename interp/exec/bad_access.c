@@ -74,15 +74,14 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
 }
 
 void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object *object) {
-  static const char *const VERBS[] = {
-      [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
   Diagnosis diagnosis = diagnose(gang, attempt, object);
   Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
   uint64_t address = attempt->around_root ? attempt->root : attempt->address;
-  char *place = object ? object_describe_place(object, (int64_t)(address - object->address))
+  char *place = object ? object_describe_access(object, (int64_t)(address - object->address),
+                                                op->site->row_clue, finding.thread)
                        : format_string("address 0x%" PRIx64, address);
   finding.message = format_string("thread " DIM3_FORMAT " %s %s%s", DIM3_FIELDS(finding.thread),
-                                  VERBS[attempt->kind], place, diagnosis.problem);
+                                  ACCESS_VERBS[attempt->kind], place, diagnosis.problem);
   finding.advice = diagnosis.advice;
   free(place);
   free(diagnosis.problem);

@@ -92,5 +92,6 @@ static inline Object object_for_variable(ObjectKind kind, const Variable *variab
                   .devices = UINT32_MAX,
                   .name = variable->name,
                   .element_size = variable->element_size,
+                  .shape = variable->shape,
                   .declared = variable->declared};
 }

@@ -2,6 +2,7 @@
 // translating an address is also its bounds check. All functions are thread-safe.
 #pragma once
 
+#include "interp/code/subscripts.h"
 #include "interp/report/finding.h"
 
 #include <stddef.h>
@@ -39,6 +40,7 @@ typedef struct Object {
   uint32_t devices;        // a bit for each device whose kernels may use it
   const char *name;        // null for an allocation
   uint32_t element_size;   // of a declared array; 0 when unknown
+  const char *shape;       // see Variable.shape
   SourceLocation declared; // or where device code allocated it
   SourceLocation released; // where device code freed it
   HostStack allocated, freed_at;
@@ -70,6 +72,8 @@ static inline bool object_holds(const Object *object, uint64_t address, uint64_t
 
 // Such as "partial[35]", or "byte 1024 of a device allocation". The caller frees both.
 char *object_describe_place(const Object *object, int64_t offset);
+// The same for one thread's access, with the indices that its source is likely to have used.
+char *object_describe_access(const Object *object, int64_t offset, RowClue clue, Dim3 thread);
 // Such as "the 256-byte shared array partial".
 char *object_describe(const Object *object);
 

@@ -175,6 +175,7 @@ static uint64_t place_variable(void *context, const Variable *variable, uint8_t 
   object->name = variable->name;
   object->declared = variable->declared;
   object->element_size = variable->element_size;
+  object->shape = variable->shape;
   Allocation *allocation = allocation_retain(allocation_add_variable(loaded->device, object));
   if (managed)
     managed->bound = allocation;

@@ -111,7 +111,7 @@ static void end_run(int program_status, void *) {
   work_configure(&options, crash_handler_is_installed);
   crash_install_handlers();
   sudden_exit_install_handler();
-  if (options.trace) nvtx_attach();
+  if (options.trace || options.checks & CHECK_MEMORY) nvtx_attach();
   pthread_atfork(nullptr, nullptr, note_fork);
   on_exit(end_run, nullptr);
   driver_stand_in_load();
