@@ -80,6 +80,9 @@ void describe_variables(const Unit *unit);
 void drop_marker_stores(const Unit *unit, LLVMValueRef function);
 void describe_markers(const Unit *unit);
 
+// parameters.c
+void describe_parameters(const Unit *unit, LLVMValueRef kernel);
+
 // subscripts.c: the first comes before LLVM's passes. The second drops the notes that unrolling
 // has shown to be in range.
 void keep_subscripts(const Unit *unit, LLVMValueRef function);
