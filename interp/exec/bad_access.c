@@ -78,8 +78,6 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
 }
 
 void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object *object) {
-  static const char *const VERBS[] = {
-      [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
   uint64_t address = attempt->around_root ? attempt->root : attempt->address;
   int64_t offset = object ? (int64_t)(address - object->address) : 0;
   char *place =
@@ -87,10 +85,10 @@ void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object 
   Diagnosis diagnosis = diagnose(gang, attempt, object, place != nullptr);
   Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
   if (!place)
-    place = object ? object_describe_place(object, offset)
+    place = object ? object_describe_access(object, offset, op->site->row_clue, finding.thread)
                    : format_string("address 0x%" PRIx64, address);
   finding.message = format_string("thread " DIM3_FORMAT " %s %s%s", DIM3_FIELDS(finding.thread),
-                                  VERBS[attempt->kind], place, diagnosis.problem);
+                                  ACCESS_VERBS[attempt->kind], place, diagnosis.problem);
   finding.advice = diagnosis.advice;
   free(place);
   free(diagnosis.problem);
