@@ -13,7 +13,7 @@ AddressSpace take_space(Instruction *in) {
 }
 
 void ignore_cache_hints(Instruction *in, unsigned policy_operand) {
-  ignore(in, "ca cg cs lu wb wt nc L1::evict_normal L1::evict_unchanged L1::evict_first "
+  ignore(in, "ca cg cs lu wb wt L1::evict_normal L1::evict_unchanged L1::evict_first "
              "L1::evict_last L1::no_allocate L2::evict_normal L2::evict_first L2::evict_last "
              "L2::64B L2::128B L2::256B");
   if (take(in, "L2::cache_hint")) take_operand(in, policy_operand);
@@ -148,7 +148,9 @@ static MemoryAccess take_access(Instruction *in) {
   ignore_cache_hints(in, 2);
   ignore(in, "mmio");
   // .cv fetches again each time, so it serves for polling.
-  return take_order(in, take(in, "cv") ? ORDER_VOLATILE : ORDER_PLAIN, SCOPE_SYSTEM);
+  MemoryAccess access = take_order(in, take(in, "cv") ? ORDER_VOLATILE : ORDER_PLAIN, SCOPE_SYSTEM);
+  access.non_coherent = take(in, "nc");
+  return access;
 }
 
 void lower_load(Instruction *in, unsigned) {

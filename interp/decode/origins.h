@@ -1,0 +1,26 @@
+// Traces a function's pointers back to the parameters and variables that they are based on.
+#pragma once
+
+#include "interp/code/route.h"
+#include "interp/decode/decoder.h"
+
+typedef struct Origins {
+  Module *module;
+  struct {
+    LLVMValueRef key;
+    Origin *value;
+  } *known;            // stb_ds map
+  Origin *from_memory; // null if such a pointer may be based on a __restrict__ parameter
+} Origins;
+
+Origins origins_find(Module *module, LLVMValueRef function);
+// Null if it is unknown, or one of several.
+Origin *origin_of(Origins *origins, LLVMValueRef pointer);
+void origins_free(Origins *origins);
+
+static inline bool is_pointer(LLVMValueRef value) {
+  return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
+}
+
+// Inline PTX or an intrinsic, which unlike a function shows what it does with a pointer.
+bool is_instruction_call(LLVMValueRef instruction);

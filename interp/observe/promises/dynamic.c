@@ -1,0 +1,155 @@
+// All extern __shared__ arrays start at one address. A program that does not know this writes a[0],
+// writes b[0], and expects a[0] to be still there. One that does know may use the arrays at
+// different offsets or in turn, which never shows that pattern; or as views of one buffer, which
+// can:
+//
+//     vectors[t] = in[t];  halves[i] *= 2;  out[t] = vectors[t];
+//
+// So two arrays pass for views once one reads what the other has written, and has replaced nothing
+// of the reader's. So does an array of another type that is never read, or that only clears memory.
+#include "interp/observe/promises/dynamic.h"
+
+#include "interp/base/containers.h"
+
+typedef struct Writer {
+  const Site *site, *user_site;
+  const Origin *array;
+  bool writes_zeros;
+} Writer;
+
+// Indices of writers. Number 0 is for no write, and for a pointer of unknown origin.
+struct ByteHistory {
+  uint16_t latest;
+  uint16_t replaced; // the last write through another array than the latest's
+};
+
+// Arrays are stb_ds arrays. Each function has Origins of its own, so they are compared by name.
+struct DynamicArrays {
+  const Origin **uses;
+  Writer *writers;
+  Causes views; // the pairs that are
+};
+
+DynamicArrays *dynamic_arrays_create(const Program *program) {
+  const Origin **uses = nullptr;
+  bool has_two = false;
+  for (size_t i = 0; i < program->function_count; i++) {
+    const RouteSummary *routes = program->functions[i] ? program->functions[i]->routes : nullptr;
+    for (size_t k = 0; routes && k < routes->origin_count; k++) {
+      if (routes->origins[k]->kind != FROM_DYNAMIC_SHARED) continue;
+      arrput(uses, routes->origins[k]);
+      has_two |= uses[0]->name != arrlast(uses)->name;
+    }
+  }
+  if (!has_two) {
+    arrfree(uses);
+    return nullptr;
+  }
+  static const Origin NO_ARRAY = {};
+  DynamicArrays *arrays = allocate_zeroed(1, sizeof *arrays);
+  arrays->uses = uses;
+  arrput(arrays->writers, (Writer){.array = &NO_ARRAY});
+  return arrays;
+}
+
+void dynamic_arrays_free(DynamicArrays *arrays) {
+  if (!arrays) return;
+  arrfree(arrays->uses);
+  arrfree(arrays->writers);
+  arrfree(arrays->views);
+  free(arrays);
+}
+
+// Null unless the user's code names the array that it goes through.
+static const Origin *array_of(const Gang *gang, const Access *access) {
+  const Origin *origin = route_at(access->op->site, access->kind != ACCESS_READ)->origin;
+  bool is_named = origin && origin->kind == FROM_DYNAMIC_SHARED;
+  return is_named && gang_user_site(gang, access->op)->has_user_location ? origin : nullptr;
+}
+
+static uint16_t writer_number(DynamicArrays *arrays, const Gang *gang, const Access *access) {
+  const Origin *array = array_of(gang, access);
+  const Site *site = access->op->site;
+  if (!array) return 0;
+  size_t number = 1;
+  while (number < arrlenu(arrays->writers) && arrays->writers[number].site != site) number++;
+  if (number > UINT16_MAX) return 0;
+  if (number == arrlenu(arrays->writers))
+    arrput(arrays->writers, ((Writer){site, gang_user_site(gang, access->op), array,
+                                      route_at(site, true)->writes_zeros}));
+  return (uint16_t)number;
+}
+
+static void note_write(DynamicArrays *arrays, ByteHistory *histories, const Gang *gang,
+                       const Access *access) {
+  uint16_t number = writer_number(arrays, gang, access);
+  const Writer *writers = arrays->writers;
+  const char *name = writers[number].array->name;
+  FOR_EACH_LANE (lane, &access->lanes) {
+    ByteHistory *history = &histories[access_offset(access, lane)];
+    for (const ByteHistory *end = history + access->size; history < end; history++) {
+      if (writers[history->latest].array->name != name) history->replaced = history->latest;
+      history->latest = number;
+    }
+  }
+}
+
+static bool is_ever_read(const DynamicArrays *arrays, const Origin *array) {
+  for (size_t i = 0; i < arrlenu(arrays->uses); i++)
+    if (arrays->uses[i]->name == array->name && arrays->uses[i]->is_read) return true;
+  return false;
+}
+
+// As when vectors clear floats, or words clear bytes. An array of doubles that starts at zero is
+// more likely a sum.
+static bool clears_for(const Writer *writer, const Origin *other) {
+  uint32_t size = writer->array->element_size;
+  return writer->writes_zeros && size > other->element_size &&
+         (size >= 16 || other->element_size < 4);
+}
+
+static bool looks_deliberate(const DynamicArrays *arrays, const Writer *first,
+                             const Origin *other) {
+  if (first->array->element_type == other->element_type) return false;
+  return !is_ever_read(arrays, other) || clears_for(first, other);
+}
+
+// The clash reads, through `array`, a byte that another array has written.
+static void judge_read(DynamicArrays *arrays, ByteHistory history, const Origin *array, Clash clash,
+                       Causes *reported) {
+  const Writer *latest = &arrays->writers[history.latest];
+  const Writer *first = &arrays->writers[history.replaced];
+  Cause pair = {FINDING_SHARED_ALIAS, array->name, latest->array->name};
+  if (causes_have(arrays->views, pair) || causes_have(*reported, pair)) return;
+  if (first->array->name != array->name || looks_deliberate(arrays, first, latest->array)) {
+    arrput(arrays->views, pair);
+    return;
+  }
+  arrput(*reported, pair);
+  clash.write = latest->user_site;
+  warn_of_shared_alias(clash, first->user_site, array, latest->array);
+}
+
+static void check_read(DynamicArrays *arrays, const ByteHistory *histories, const Gang *gang,
+                       const Access *access, Causes *reported) {
+  const Origin *array = array_of(gang, access);
+  if (!array) return;
+  ByteHistory judged = {};
+  FOR_EACH_LANE (lane, &access->lanes) {
+    uint64_t start = access_offset(access, lane);
+    for (uint64_t offset = start; offset < start + access->size; offset++) {
+      ByteHistory history = histories[offset];
+      if (history.latest == judged.latest && history.replaced == judged.replaced) continue;
+      judged = history;
+      if (history.latest && arrays->writers[history.latest].array->name != array->name)
+        judge_read(arrays, history, array, (Clash){gang, access, lane, offset, nullptr}, reported);
+    }
+  }
+}
+
+void dynamic_arrays_check(DynamicArrays *arrays, ByteHistory **histories, const Gang *gang,
+                          const Access *access, Causes *reported) {
+  if (!*histories) *histories = allocate_zeroed(access->object->size, sizeof **histories);
+  if (access->kind != ACCESS_WRITE) check_read(arrays, *histories, gang, access, reported);
+  if (access->kind != ACCESS_READ) note_write(arrays, *histories, gang, access);
+}

@@ -1,0 +1,15 @@
+// The promises that last for a whole launch: the kernel's __restrict__ parameters, and read-only
+// loads.
+#pragma once
+
+#include "interp/observe/promises/explain.h"
+
+typedef struct LaunchWrites LaunchWrites;
+
+// Null if no such promise can be broken.
+LaunchWrites *launch_writes_create(const Block *block);
+void launch_writes_free(LaunchWrites *writes);
+
+// For global memory. Returns whether the access may belong to a cause that has been reported.
+bool launch_writes_check(LaunchWrites *writes, const Gang *gang, const Access *access,
+                         Causes *reported);
