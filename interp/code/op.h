@@ -63,6 +63,8 @@ typedef struct Site {
   bool in_library;         // the instruction itself was written in a library header
   bool has_user_location;  // false when `location` is in a library: look at the callers
   const char *function;    // the source function that the instruction was written in
+  // Of an access, under DECODE_MEMORY_RULES: see route.h.
+  const struct Routes *routes;
   // Under DECODE_INSTRUCTIONS:
   const char *opcode_name, *ir;
   uint32_t result_count;  // of OP_instruction's inputs, the last so many are the result
@@ -110,6 +112,7 @@ typedef struct MemoryAccess {
   bool is_data : 1;        // a volatile load whose result decides nothing: it is no look at a flag
   bool written_back : 1;   // and a volatile store goes to the same address
   bool global_only : 1;    // the instruction names global memory, as __ldg's does
+  bool non_coherent : 1;   // a load of PTX's ld.global.nc
   bool around_root : 1;    // of the word that holds the root's byte, which alone must be in bounds
   bool serves_local : 1;   // an atomic that works on local memory too
   int16_t bias;

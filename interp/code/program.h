@@ -57,6 +57,7 @@ typedef struct Function {
   Operand *parameters;
   Variable *locals;
   uint32_t local_bytes;
+  const struct RouteSummary *routes; // under DECODE_MEMORY_RULES
   bool is_kernel;
   // For a kernel: whether a thread can tell who else is in its block, or in its warp.
   bool needs_block, needs_warp;

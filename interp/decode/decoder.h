@@ -21,6 +21,8 @@ typedef struct PureKey {
   Value opcode, inputs[3];
 } PureKey;
 
+typedef struct Router Router;
+
 // Arrays and maps are stb_ds's.
 typedef struct Decoder {
   Module *module;
@@ -40,6 +42,7 @@ typedef struct Decoder {
     PureKey key;
     Value value;
   } *address_terms; // computed in the current basic block
+  Router *router;   // null unless the mode has DECODE_MEMORY_RULES
   PtxState *ptx;
   uint32_t local_bytes;
   Value arena, arena_top; // 0 unless the function calls alloca()
@@ -132,6 +135,12 @@ typedef struct CopyEnd {
 } CopyEnd;
 void copy_bytes(Decoder *decoder, CopyEnd to, CopyEnd from, uint64_t size);
 void decode_memory_intrinsic(Decoder *decoder, LLVMValueRef call, bool fill);
+
+// routes.c
+void begin_routes(Decoder *decoder);
+// For the instruction whose operations begin at `start`.
+void route_instruction(Decoder *decoder, LLVMValueRef instruction, size_t start);
+const struct RouteSummary *end_routes(Decoder *decoder);
 
 // calls.c
 Parts decode_call(Decoder *decoder, LLVMValueRef call);

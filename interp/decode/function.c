@@ -196,6 +196,7 @@ static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef 
     }
     Parts result = decode_instruction(decoder, i);
     hmput(decoder->parts, i, result);
+    route_instruction(decoder, i, start);
     emit_event(decoder, i, &result, start);
   }
 }
@@ -235,6 +236,7 @@ void decode_function(Module *module, Definition *definition, DecodeMode mode, Fu
   prepare_blocks(&body, definition->function, order);
   decode_parameters(&body.decoder, definition->function);
   prepare_arena(&body.decoder, definition->function);
+  begin_routes(&body.decoder);
   for (size_t k = 0; k < arrlenu(order); k++) {
     BlockLabels *labels = &hmgetp(body.labels, order[k].block)->value;
     labels->placed = true;
@@ -246,6 +248,7 @@ void decode_function(Module *module, Definition *definition, DecodeMode mode, Fu
   }
   function->signature = function_signature(module, LLVMGlobalGetValueType(definition->function));
   function->local_bytes = body.decoder.local_bytes;
+  function->routes = end_routes(&body.decoder);
   draft_finish(&draft, mode, function);
   arrfree(order);
   hmfree(body.labels);
