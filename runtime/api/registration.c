@@ -1,5 +1,6 @@
 // The calls that the compiler emits: to register device code at start-up, and for <<<...>>>.
 #include "interp/base/containers.h"
+#include "interp/memory/host_copies.h"
 #include "runtime/api/api.h"
 #include "runtime/memory/binary.h"
 
@@ -21,6 +22,7 @@ EXPORT void __cudaRegisterFatBinaryEnd(void **binary) {
 EXPORT void __cudaUnregisterFatBinary(void **binary) {
   api_lock();
   binary_retire((Binary *)binary);
+  host_copies_remove(binary);
   api_unlock();
 }
 
