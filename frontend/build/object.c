@@ -8,6 +8,8 @@
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 // These objects are clang's, and the cache has checked them.
 typedef struct Sections {
@@ -63,6 +65,40 @@ static void advance_code_pointer(Bytes object, Sections sections, size_t distanc
       ((Elf64_Rela *)(object.data + next->sh_offset))->r_addend += distance;
 }
 
+// The variables that this function refers to each get whole pages.
+static void spread_variables_of(const Elf64_Sym *function, const Elf64_Sym *symbols, Bytes object,
+                                Sections sections) {
+  for (const Elf64_Shdr *list = sections.headers; list < sections.headers + sections.count;
+       list++) {
+    if (list->sh_type != SHT_RELA || list->sh_info != function->st_shndx) continue;
+    const Elf64_Rela *uses = (Elf64_Rela *)(object.data + list->sh_offset);
+    for (size_t i = 0; i < list->sh_size / sizeof *uses; i++) {
+      size_t index = symbols[ELF64_R_SYM(uses[i].r_info)].st_shndx;
+      if (uses[i].r_offset - function->st_value >= function->st_size || index >= SHN_LORESERVE)
+        continue;
+      Elf64_Shdr *section = &sections.headers[index];
+      const char *name = sections.names + section->sh_name;
+      if (!starts_with(name, ".bss.") || starts_with(name, ".bss.__cuda_")) continue;
+      section->sh_addralign = MAX(section->sh_addralign, (size_t)getpagesize());
+      section->sh_size = roundup(section->sh_size, (size_t)getpagesize());
+    }
+  }
+}
+
+// For interp/memory/host_copies.h. clang registers the copies in one of these two functions.
+static void give_host_copies_own_pages(Bytes object, Sections sections) {
+  for (size_t i = 0; i < sections.count; i++) {
+    const Elf64_Shdr *table = &sections.headers[i];
+    if (table->sh_type != SHT_SYMTAB) continue;
+    const Elf64_Sym *symbols = (Elf64_Sym *)(object.data + table->sh_offset);
+    const char *names = object.data + sections.headers[table->sh_link].sh_offset;
+    for (size_t j = 0; j < table->sh_size / sizeof *symbols; j++)
+      if (!strcmp(names + symbols[j].st_name, "__cuda_register_globals") ||
+          !strcmp(names + symbols[j].st_name, "__cuda_module_ctor"))
+        spread_variables_of(&symbols[j], symbols, object, sections);
+  }
+}
+
 static size_t aligned(size_t size) { return (size + 15) & ~15UL; }
 
 // The placeholder has a section to itself, so that section is pointed at bytes added to the file.
@@ -78,6 +114,7 @@ bool write_object(const Compiled *compiled, const char *path) {
     if (strcmp(sections.names + section->sh_name, wanted) != 0) continue;
     Bytes code = with_header(compiled->relocatable ? MAGIC_RELOCATABLE : MAGIC_PREPARED, bitcode);
     register_first(object, sections);
+    give_host_copies_own_pages(object, sections);
     size_t gap = aligned(section->sh_size);
     advance_code_pointer(object, sections, gap);
     section->sh_offset = aligned(object.size);

@@ -57,8 +57,8 @@ static void add_cuda_flags(const Pass *pass, Words *command) {
 
   if (pass->device)
     add_device_flags(pass, command);
-  else
-    words_add(command, "--cuda-host-only");
+  else // build/object.c needs a section for each variable
+    words_add(command, "--cuda-host-only", "-fdata-sections");
 }
 
 static void add_system_directories(const Pass *pass, Words *command) {

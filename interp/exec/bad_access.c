@@ -2,6 +2,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/access.h"
+#include "interp/memory/host_copies.h"
 
 #include <inttypes.h>
 
@@ -14,6 +15,12 @@ typedef struct Diagnosis {
 
 static Diagnosis diagnose_stray(uint64_t address) {
   enum { NULL_PAGE_BYTES = 1 << 20 };
+  const char *variable = host_copy_name(address);
+  if (variable)
+    return (Diagnosis){FINDING_INVALID_ADDRESS, FAULT_ILLEGAL_ADDRESS,
+                       format_string(", which is in the host's copy of %s", variable),
+                       "get a device variable's address with cudaGetSymbolAddress, or name the "
+                       "variable in the kernel"};
   const char *problem = ", which is not device memory";
   const char *advice =
       "pass the kernel memory from cudaMalloc or cudaMallocManaged, not a host pointer";

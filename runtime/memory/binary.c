@@ -6,6 +6,7 @@
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
 #include "interp/decode/module.h"
+#include "interp/memory/host_copies.h"
 #include "interp/sched/device.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/memory/allocation.h"
@@ -225,8 +226,12 @@ static Module *binary_module(Binary *binary, const Device *device) {
 // variables those are and what they start with.
 void binary_complete(Binary *binary) {
   if (!is_bitcode(binary->data)) return;
-  for (size_t i = 0; i < arrlenu(binary->variables); i++)
-    module_variable_address(binary_module(binary, device_at(0)), binary->variables[i]->name);
+  for (size_t i = 0; i < arrlenu(binary->variables); i++) {
+    const VariableSymbol *symbol = binary->variables[i];
+    uint64_t address = module_variable_address(binary_module(binary, device_at(0)), symbol->name);
+    if (memory_is_device_address(address))
+      host_copy_add(binary, symbol->shadow, memory_find(address));
+  }
 }
 
 void binary_retire(Binary *binary) { binary->retired = true; }

@@ -5,6 +5,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/memory/host_copies.h"
 #include "interp/observe/race/host.h"
 #include "interp/run/overdue.h"
 #include "interp/run/run.h"
@@ -66,11 +67,12 @@ static void report_bad_copy(uint64_t address, const HostStack *issued_at) {
       .advice = "check the host's pointer, and the size against its buffer"});
 }
 
-// The race check closes pages to see host code touch them, and the program then goes on.
+// The checks close pages to see host code touch them, and the program then goes on.
 static bool is_guard_fault(uint64_t address) {
   int error = errno;
   Object *object = allocation_object_at(address);
   bool handled = object && !object->freed && host_guard_fault(object, address);
+  handled = handled || host_copy_fault(address);
   errno = error;
   return handled;
 }

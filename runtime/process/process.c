@@ -4,6 +4,7 @@
 #include "interp/base/files.h"
 #include "interp/base/status.h"
 #include "interp/base/text.h"
+#include "interp/memory/host_copies.h"
 #include "interp/run/overdue.h"
 #include "interp/run/run.h"
 #include "runtime/device/output.h"
@@ -110,6 +111,7 @@ static void end_run(int program_status, void *) {
   devices_create(options.devices);
   work_configure(&options, crash_handler_is_installed);
   crash_install_handlers();
+  if (options.checks & CHECK_MEMORY) host_copies_watch();
   sudden_exit_install_handler();
   if (options.trace) nvtx_attach();
   pthread_atfork(nullptr, nullptr, note_fork);
