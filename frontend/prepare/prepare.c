@@ -64,6 +64,7 @@ static void free_variables(const Unit *unit, LLVMValueRef function) {
 // LLVM neither moves, merges nor deletes a volatile access.
 static void protect_accesses(const Unit *unit, LLVMValueRef function) {
   FOR_EACH_INSTRUCTION (access, function) {
+    keep_read_only_load(access);
     if ((!LLVMIsALoadInst(access) && !LLVMIsAStoreInst(access)) || LLVMGetVolatile(access))
       continue;
     LLVMSetVolatile(access, true);

@@ -107,6 +107,18 @@ void drop_assumptions(const Unit *unit) {
   }
 }
 
+// The asm statement of __ldg for halves claims to touch no memory, so LLVM would merge two such
+// loads or move one out of a loop, past the write that makes it a bug.
+void keep_read_only_load(LLVMValueRef instruction) {
+  if (!LLVMIsACallInst(instruction) || !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction))) return;
+  static const char load[] = "ld.global.nc";
+  size_t length;
+  const char *assembly = LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
+  if (memmem(assembly, length, load, strlen(load)))
+    LLVMRemoveCallSiteEnumAttribute(instruction, LLVMAttributeFunctionIndex,
+                                    LLVMGetEnumAttributeKindForName("memory", strlen("memory")));
+}
+
 // clang folds 1 << 32 to poison, and all that is computed from it too, so nvcc's value is lost.
 // A call stands in, which the interpreter refuses if anything has kept it.
 void mark_undefined_constants(const Unit *unit, LLVMValueRef function) {

@@ -71,6 +71,7 @@ void join_renamed_statics(LLVMModuleRef module);
 void relax_atomics(const Unit *unit);
 void call_grid_barriers(const Unit *unit);
 void drop_assumptions(const Unit *unit);
+void keep_read_only_load(LLVMValueRef instruction);
 void mark_undefined_constants(const Unit *unit, LLVMValueRef function);
 void apply_annotations(const Unit *unit);
 void record_system_directories(const Unit *unit);

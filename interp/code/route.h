@@ -24,11 +24,12 @@ typedef struct Origin {
   const char *name; // null for all pointers that are read from memory
   enum : uint8_t { FROM_PARAMETER, FROM_VARIABLE, FROM_DYNAMIC_SHARED, FROM_MEMORY } kind;
   bool is_restrict;
+  bool is_read, has_read_only_load; // in this function
   uint32_t parameter; // its index
+  uint64_t address; // of a variable
   // Of an extern __shared__ array:
   uint32_t element_size;
   const void *element_type;
-  bool is_read; // by this function
 } Origin;
 
 typedef struct Route {
@@ -46,7 +47,7 @@ typedef struct Routes {
 
 // What a function's accesses have among them.
 typedef struct RouteSummary {
-  bool has_read_only_load;
+  bool has_stray_load; // a read-only load whose route has no origin
   const Origin **origins;
   size_t origin_count;
 } RouteSummary;

@@ -21,13 +21,15 @@ static Origin *new_origin(Origins *origins, Origin origin) {
 }
 
 static Origin *variable_origin(Origins *origins, LLVMValueRef global) {
-  Variable variable = place_variable(origins->module, global).variable;
+  Placement placement = place_variable(origins->module, global);
+  Variable variable = placement.variable;
   LLVMTypeRef type = LLVMGlobalGetValueType(global);
   while (LLVMGetTypeKind(type) == LLVMArrayTypeKind) type = LLVMGetElementType(type);
   return new_origin(origins,
                     (Origin){.name = variable.name,
                              .kind = variable.dynamic ? FROM_DYNAMIC_SHARED : FROM_VARIABLE,
-                             .element_size = variable.element_size,
+                             .address = placement.address,
+.element_size = variable.element_size,
                              .element_type = type});
 }
 

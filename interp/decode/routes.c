@@ -14,7 +14,7 @@ enum { SCOPE_DOMAIN = 1, SCOPE_NAME = 2 };
 
 // All that the routes of an instruction depend on.
 typedef struct RoutesKey {
-  const Site *site;
+  Site *site;
   Origin *read, *write;
   LLVMValueRef within, outside;
   uintptr_t is_read_only_load, writes_zeros;
@@ -23,7 +23,7 @@ typedef struct RoutesKey {
 // Arrays and maps are stb_ds's.
 struct Router {
   Origins origins;
-  bool has_read_only_load;
+  bool has_stray_load;
   struct {
     Origin *key;
   } *used;
@@ -143,7 +143,8 @@ static Site *site_with_routes(Decoder *decoder, RoutesKey key) {
   if (site) return site;
   Routes routes = {.read = make_route(decoder, key, key.read)};
   routes.write = key.write == key.read ? routes.read : make_route(decoder, key, key.write);
-  site = module_copy(decoder->module, key.site, sizeof *site);
+  // Traces and profiles know an instruction by its site, which is then already its own.
+  site = decoder->mode & DECODE_INSTRUCTIONS ? key.site : module_copy(decoder->module, key.site, sizeof *site);
   site->routes = module_copy(decoder->module, &routes, sizeof routes);
   hmput(decoder->router->sites, key, site);
   return site;
@@ -192,9 +193,12 @@ static void route_operation(Decoder *decoder, LLVMValueRef instruction, DraftOp 
                    .outside = metadata(decoder->module, instruction, "noalias"),
                    .is_read_only_load = is_ldg || op->access.non_coherent,
                    .writes_zeros = writes_zeros(instruction)};
-  router->has_read_only_load |= key.is_read_only_load;
-  if (key.read && op->opcode != OP_store && op->opcode != OP_fill) key.read->is_read = true;
   op->site = site_with_routes(decoder, key);
+  if (op->opcode == OP_store || op->opcode == OP_store_128 || op->opcode == OP_fill) return;
+  router->has_stray_load |= key.is_read_only_load && !op->site->routes->read.origin;
+  if (!key.read) return;
+  key.read->is_read = true;
+  key.read->has_read_only_load |= key.is_read_only_load;
 }
 
 static bool touches_memory(Opcode opcode) {
@@ -229,7 +233,7 @@ const RouteSummary *end_routes(Decoder *decoder) {
   Router *router = decoder->router;
   if (!router) return nullptr;
   size_t count = hmlenu(router->used);
-  RouteSummary summary = {router->has_read_only_load,
+  RouteSummary summary = {router->has_stray_load,
                           module_copy(decoder->module, router->used, count * sizeof(Origin *)),
                           count};
   origins_free(&router->origins);

@@ -131,6 +131,19 @@ CASE(assembly_in_a_function_or_neighbouring_bytes) {
   count_then_peek<<<1, 32>>>(zeroed<half>(96), fixed);
 }
 
+__global__ void accumulate(int *sum, const int *term, int steps) {
+  for (int step = 0; step < steps; step++) {
+    int value;
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} [read-only-load]
+    asm("ld.global.nc.s32 %0, [%1];" : "=r"(value) : "l"(term));
+    *sum += value;
+  }
+}
+CASE(assembly_in_a_loop) {
+  int *cells = zeroed(2);
+  accumulate<<<1, 1>>>(cells, cells + fixed, 2);
+}
+
 __global__ void scatter_then_load(float *cells, int place) {
   for (int i = 9; i > 0; i--) cells[i * 20000 + 3] = 1;
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} [read-only-load]

@@ -10,6 +10,7 @@
 #include "interp/observe/promises/dynamic.h"
 
 #include "interp/base/containers.h"
+#include "interp/observe/promises/span.h"
 
 typedef struct Writer {
   const Site *site, *user_site;
@@ -18,9 +19,12 @@ typedef struct Writer {
 } Writer;
 
 // Indices of writers. Number 0 is for no write, and for a pointer of unknown origin.
-struct ByteHistory {
-  uint16_t latest;
-  uint16_t replaced; // the last write through another array than the latest's
+union ByteHistory {
+  struct {
+    uint16_t latest;
+    uint16_t replaced; // the last write through another array than the latest's
+  };
+  uint32_t both;
 };
 
 // Arrays are stb_ds arrays. Each function has Origins of its own, so they are compared by name.
@@ -80,18 +84,31 @@ static uint16_t writer_number(DynamicArrays *arrays, const Gang *gang, const Acc
   return (uint16_t)number;
 }
 
+// The end of the bytes from `start` on that have one history. Mostly that is all of them, which the
+// first loop finds out with vector instructions.
+static uint64_t end_of_equals(const ByteHistory *histories, uint64_t start, uint64_t end) {
+  enum { MOST_BYTES = 128 };
+  if (end - start > MOST_BYTES) end = start + MOST_BYTES;
+  uint32_t first = histories[start].both, differences = 0;
+  for (uint64_t i = start; i < end; i++) differences |= histories[i].both ^ first;
+  if (!differences) return end;
+  while (histories[start].both == first) start++;
+  return start;
+}
+
 static void note_write(DynamicArrays *arrays, ByteHistory *histories, const Gang *gang,
                        const Access *access) {
   uint16_t number = writer_number(arrays, gang, access);
   const Writer *writers = arrays->writers;
-  const char *name = writers[number].array->name;
-  FOR_EACH_LANE (lane, &access->lanes) {
-    ByteHistory *history = &histories[access_offset(access, lane)];
-    for (const ByteHistory *end = history + access->size; history < end; history++) {
-      if (writers[history->latest].array->name != name) history->replaced = history->latest;
-      history->latest = number;
+  for (Span span = {}; access_next_span(access, &span);)
+    for (uint64_t offset = span.start; offset < span.end;) {
+      ByteHistory history = histories[offset];
+      if (writers[history.latest].array->name != writers[number].array->name)
+        history.replaced = history.latest;
+      history.latest = number;
+      for (uint64_t end = end_of_equals(histories, offset, span.end); offset < end; offset++)
+        histories[offset].both = history.both;
     }
-  }
 }
 
 static bool is_ever_read(const DynamicArrays *arrays, const Origin *array) {
@@ -134,17 +151,14 @@ static void check_read(DynamicArrays *arrays, const ByteHistory *histories, cons
                        const Access *access, Causes *reported) {
   const Origin *array = array_of(gang, access);
   if (!array) return;
-  ByteHistory judged = {};
-  FOR_EACH_LANE (lane, &access->lanes) {
-    uint64_t start = access_offset(access, lane);
-    for (uint64_t offset = start; offset < start + access->size; offset++) {
+  for (Span span = {}; access_next_span(access, &span);)
+    for (uint64_t offset = span.start; offset < span.end;
+         offset = end_of_equals(histories, offset, span.end)) {
       ByteHistory history = histories[offset];
-      if (history.latest == judged.latest && history.replaced == judged.replaced) continue;
-      judged = history;
-      if (history.latest && arrays->writers[history.latest].array->name != array->name)
-        judge_read(arrays, history, array, (Clash){gang, access, lane, offset, nullptr}, reported);
+      if (!history.latest || arrays->writers[history.latest].array->name == array->name) continue;
+      Clash clash = {gang, access, span_lane_at(access, &span, offset), offset, nullptr};
+      judge_read(arrays, history, array, clash, reported);
     }
-  }
 }
 
 void dynamic_arrays_check(DynamicArrays *arrays, ByteHistory **histories, const Gang *gang,

@@ -1,43 +1,47 @@
 // Keeps the bytes that each place in the code has written during a launch, and looks there for the
-// bytes of each access that must not follow such a write. Mostly an object is written through one
-// pointer and read through the same or not at all, and then there is nothing to look for.
+// bytes of each access that must not follow such a write. Mostly the kernel's arguments lead to
+// different objects, and then nothing is kept.
 #include "interp/observe/promises/launch.h"
 
 #include "interp/base/containers.h"
 #include "interp/observe/promises/byte_set.h"
+#include "interp/observe/promises/span.h"
+
+#include <string.h>
 
 // What one instruction has written of one object.
 typedef struct Trail {
   const Site *site, *user_site;
   const Origin *origin;
   bool is_plain;
+  bool matters; // else its bytes are left out
   ByteSet bytes;
 } Trail;
 
 struct LaunchWrites {
-  bool has_read_only_load;
+  const Origin **origins; // stb_ds array: of all the program's accesses
+  bool has_stray_load;    // a read-only load of unknown origin
   struct {
     uint64_t key; // an object's address
     Trail *value; // stb_ds array
   } *trails;      // stb_ds map
 };
 
-static bool has_restrict(const RouteSummary *kernel) {
-  for (size_t i = 0; i < kernel->origin_count; i++)
-    if (kernel->origins[i]->is_restrict) return true;
-  return false;
-}
-
-LaunchWrites *launch_writes_create(const Block *block) {
-  const Program *program = block->program;
-  bool has_read_only_load = false;
-  for (size_t i = 0; i < program->function_count; i++)
-    if (program->functions[i])
-      has_read_only_load |= program->functions[i]->routes->has_read_only_load;
-  if (!has_read_only_load && !has_restrict(program->entry->routes)) return nullptr;
+LaunchWrites *launch_writes_create(const Program *program) {
   LaunchWrites *writes = allocate_zeroed(1, sizeof *writes);
-  writes->has_read_only_load = has_read_only_load;
-  return writes;
+  bool has_promise = false;
+  for (size_t i = 0; i < program->function_count; i++) {
+    if (!program->functions[i]) continue;
+    const RouteSummary *routes = program->functions[i]->routes;
+    writes->has_stray_load |= routes->has_stray_load;
+    for (size_t k = 0; k < routes->origin_count; k++) {
+      const Origin *origin = arrput(writes->origins, routes->origins[k]);
+      has_promise |= origin->is_restrict || origin->has_read_only_load;
+    }
+  }
+  if (has_promise || writes->has_stray_load) return writes;
+  launch_writes_free(writes);
+  return nullptr;
 }
 
 void launch_writes_free(LaunchWrites *writes) {
@@ -48,61 +52,77 @@ void launch_writes_free(LaunchWrites *writes) {
     arrfree(trails);
   }
   hmfree(writes->trails);
+  arrfree(writes->origins);
   free(writes);
+}
+
+static bool may_lead_to(const Origin *origin, const Gang *gang, const Object *object) {
+  if (origin->kind == FROM_MEMORY) return true;
+  if (origin->kind != FROM_PARAMETER) return origin->address == object->address;
+  const Launch *launch = gang->block->launch;
+  uint64_t address;
+  memcpy(&address, launch->parameters + launch->kernel->parameters[origin->parameter].offset,
+         sizeof address);
+  const Object *target = gang_find_object(gang, address);
+  return target && object_holds(target, address, 1) ? target == object : address != 0;
+}
+
+static bool are_promised_apart(const Origin *one, const Origin *other) {
+  return one && other && one != other && (one->is_restrict || other->is_restrict);
+}
+
+// Whether any access of the launch could break a promise by following such a write.
+static bool write_matters(const LaunchWrites *writes, const Gang *gang, const Object *object,
+                          const Origin *written) {
+  for (size_t i = 0; i < arrlenu(writes->origins); i++) {
+    const Origin *origin = writes->origins[i];
+    if ((origin->has_read_only_load || are_promised_apart(origin, written)) &&
+        may_lead_to(origin, gang, object))
+      return true;
+  }
+  return writes->has_stray_load;
 }
 
 static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *access) {
   const Site *site = access->op->site;
-  uint64_t address = access->object->address;
-  Trail *trails = hmget(writes->trails, address);
+  const Object *object = access->object;
+  Trail *trails = hmget(writes->trails, object->address);
   for (size_t i = 0; i < arrlenu(trails); i++)
-    if (trails[i].site == site && trails[i].bytes.object_size == access->object->size)
-      return &trails[i];
-  arrput(trails,
-         ((Trail){site, gang_user_site(gang, access->op), route_at(site, true)->origin,
-                  access->order == ORDER_PLAIN, .bytes = {.object_size = access->object->size}}));
-  hmput(writes->trails, address, trails);
+    if (trails[i].site == site && trails[i].bytes.object_size == object->size) return &trails[i];
+  const Origin *origin = route_at(site, true)->origin;
+  arrput(trails, ((Trail){.site = site,
+                          .user_site = gang_user_site(gang, access->op),
+                          .origin = origin,
+                          .is_plain = access->order == ORDER_PLAIN,
+                          .matters = write_matters(writes, gang, object, origin),
+                          .bytes = {.object_size = object->size}}));
+  hmput(writes->trails, object->address, trails);
   return &arrlast(trails);
 }
 
-static void add_bytes(ByteSet *bytes, const Access *access) {
-  if (access_is_dense(access)) {
-    for (LaneRange range = {}; access_next_range(access, &range);)
-      byte_set_add(bytes, range.offset, range.offset + range_bytes(access, range));
-    return;
-  }
-  FOR_EACH_LANE (lane, &access->lanes) {
-    uint64_t offset = access_offset(access, lane);
-    byte_set_add(bytes, offset, offset + access->size);
-  }
-}
-
-static bool may_meet(const ByteSet *bytes, const Access *access) {
-  if (!access_is_dense(access)) return true;
-  for (LaneRange range = {}; access_next_range(access, &range);) {
-    uint64_t end = range.offset + range_bytes(access, range);
-    if (byte_set_find(bytes, range.offset, end) < end) return true;
-  }
-  return false;
+static void note_write(LaunchWrites *writes, const Gang *gang, const Access *access) {
+  Trail *trail = trail_of(writes, gang, access);
+  for (Span span = {}; trail->matters && access_next_span(access, &span);)
+    byte_set_add(&trail->bytes, span.start, span.end);
 }
 
 // Fills in the lane and the byte.
 static bool find_clash(const ByteSet *bytes, Clash *clash) {
   const Access *access = clash->access;
-  if (bytes->object_size != access->object->size || !may_meet(bytes, access)) return false;
-  FOR_EACH_LANE (lane, &access->lanes) {
-    uint64_t start = access_offset(access, lane), end = start + access->size;
-    clash->lane = lane;
-    clash->offset = byte_set_find(bytes, start, end);
-    if (clash->offset < end) return true;
+  // A new object may have the address of one that was freed during the launch.
+  if (bytes->object_size != access->object->size) return false;
+  for (Span span = {}; access_next_span(access, &span);) {
+    clash->offset = byte_set_find(bytes, span.start, span.end);
+    if (clash->offset == span.end) continue;
+    clash->lane = span_lane_at(access, &span, clash->offset);
+    return true;
   }
   return false;
 }
 
 // A compiler keeps atomic and volatile accesses in their order, whatever it was promised.
 static bool must_differ(const Trail *trail, const Access *access, const Origin *origin) {
-  return origin && trail->origin && origin != trail->origin &&
-         (origin->is_restrict || trail->origin->is_restrict) &&
+  return are_promised_apart(origin, trail->origin) &&
          (trail->is_plain || access->order == ORDER_PLAIN);
 }
 
@@ -135,7 +155,6 @@ bool launch_writes_check(LaunchWrites *writes, const Gang *gang, const Access *a
   const Trail *trails = hmget(writes->trails, access->object->address);
   for (size_t i = 0; i < arrlenu(trails) && !is_reported; i++)
     is_reported = check_trail(&trails[i], gang, access, route, reported);
-  if (is_write && (writes->has_read_only_load || route->origin))
-    add_bytes(&trail_of(writes, gang, access)->bytes, access);
+  if (is_write) note_write(writes, gang, access);
   return is_reported;
 }

@@ -21,7 +21,7 @@ typedef struct BlockPromises {
 static void block_begin(Observer *, Block *block) {
   if (block->launch->shadow[SHADOW_PROMISES]) return;
   LaunchPromises *launch = allocate_zeroed(1, sizeof *launch);
-  launch->writes = launch_writes_create(block);
+  launch->writes = launch_writes_create(block->program);
   launch->arrays = dynamic_arrays_create(block->program);
   block->launch->shadow[SHADOW_PROMISES] = launch;
 }
