@@ -1,0 +1,160 @@
+// Keeps the bytes that each place in the code has written during a launch, and looks there for the
+// bytes of each access that must not follow such a write. Mostly the kernel's arguments lead to
+// different objects, and then nothing is kept.
+#include "interp/observe/promises/launch.h"
+
+#include "interp/base/containers.h"
+#include "interp/observe/promises/byte_set.h"
+#include "interp/observe/promises/span.h"
+
+#include <string.h>
+
+// What one instruction has written of one object.
+typedef struct Trail {
+  const Site *site, *user_site;
+  const Origin *origin;
+  bool is_plain;
+  bool matters; // else its bytes are left out
+  ByteSet bytes;
+} Trail;
+
+struct LaunchWrites {
+  const Origin **origins; // stb_ds array: of all the program's accesses
+  bool has_stray_load;    // a read-only load of unknown origin
+  struct {
+    uint64_t key; // an object's address
+    Trail *value; // stb_ds array
+  } *trails;      // stb_ds map
+};
+
+LaunchWrites *launch_writes_create(const Program *program) {
+  LaunchWrites *writes = allocate_zeroed(1, sizeof *writes);
+  bool has_promise = false;
+  for (size_t i = 0; i < program->function_count; i++) {
+    if (!program->functions[i]) continue;
+    const RouteSummary *routes = program->functions[i]->routes;
+    writes->has_stray_load |= routes->has_stray_load;
+    for (size_t k = 0; k < routes->origin_count; k++) {
+      const Origin *origin = arrput(writes->origins, routes->origins[k]);
+      has_promise |= origin->is_restrict || origin->has_read_only_load;
+    }
+  }
+  if (has_promise || writes->has_stray_load) return writes;
+  launch_writes_free(writes);
+  return nullptr;
+}
+
+void launch_writes_free(LaunchWrites *writes) {
+  if (!writes) return;
+  for (size_t i = 0; i < hmlenu(writes->trails); i++) {
+    Trail *trails = writes->trails[i].value;
+    for (size_t k = 0; k < arrlenu(trails); k++) byte_set_free(&trails[k].bytes);
+    arrfree(trails);
+  }
+  hmfree(writes->trails);
+  arrfree(writes->origins);
+  free(writes);
+}
+
+static bool may_lead_to(const Origin *origin, const Gang *gang, const Object *object) {
+  if (origin->kind == FROM_MEMORY) return true;
+  if (origin->kind != FROM_PARAMETER) return origin->address == object->address;
+  const Launch *launch = gang->block->launch;
+  uint64_t address;
+  memcpy(&address, launch->parameters + launch->kernel->parameters[origin->parameter].offset,
+         sizeof address);
+  const Object *target = gang_find_object(gang, address);
+  return target && object_holds(target, address, 1) ? target == object : address != 0;
+}
+
+static bool are_promised_apart(const Origin *one, const Origin *other) {
+  return one && other && one != other && (one->is_restrict || other->is_restrict);
+}
+
+// Whether any access of the launch could break a promise by following such a write.
+static bool write_matters(const LaunchWrites *writes, const Gang *gang, const Object *object,
+                          const Origin *written) {
+  for (size_t i = 0; i < arrlenu(writes->origins); i++) {
+    const Origin *origin = writes->origins[i];
+    if ((origin->has_read_only_load || are_promised_apart(origin, written)) &&
+        may_lead_to(origin, gang, object))
+      return true;
+  }
+  return writes->has_stray_load;
+}
+
+static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *access) {
+  const Site *site = access->op->site;
+  const Object *object = access->object;
+  Trail *trails = hmget(writes->trails, object->address);
+  for (size_t i = 0; i < arrlenu(trails); i++)
+    if (trails[i].site == site && trails[i].bytes.object_size == object->size) return &trails[i];
+  const Origin *origin = route_at(site, true)->origin;
+  arrput(trails, ((Trail){.site = site,
+                          .user_site = gang_user_site(gang, access->op),
+                          .origin = origin,
+                          .is_plain = access->order == ORDER_PLAIN,
+                          .matters = write_matters(writes, gang, object, origin),
+                          .bytes = {.object_size = object->size}}));
+  hmput(writes->trails, object->address, trails);
+  return &arrlast(trails);
+}
+
+static void note_write(LaunchWrites *writes, const Gang *gang, const Access *access) {
+  Trail *trail = trail_of(writes, gang, access);
+  for (Span span = {}; trail->matters && access_next_span(access, &span);)
+    byte_set_add(&trail->bytes, span.start, span.end);
+}
+
+// Fills in the lane and the byte.
+static bool find_clash(const ByteSet *bytes, Clash *clash) {
+  const Access *access = clash->access;
+  // A new object may have the address of one that was freed during the launch.
+  if (bytes->object_size != access->object->size) return false;
+  for (Span span = {}; access_next_span(access, &span);) {
+    clash->offset = byte_set_find(bytes, span.start, span.end);
+    if (clash->offset == span.end) continue;
+    clash->lane = span_lane_at(access, &span, clash->offset);
+    return true;
+  }
+  return false;
+}
+
+// A compiler keeps atomic and volatile accesses in their order, whatever it was promised.
+static bool must_differ(const Trail *trail, const Access *access, const Origin *origin) {
+  return are_promised_apart(origin, trail->origin) &&
+         (trail->is_plain || access->order == ORDER_PLAIN);
+}
+
+// Returns whether the access may belong to a cause that has been reported.
+static bool check_trail(const Trail *trail, const Gang *gang, const Access *access,
+                        const Route *route, Causes *reported) {
+  bool is_cached = route->is_read_only_load;
+  const Origin *origin = route->origin;
+  if (!is_cached && !must_differ(trail, access, origin)) return false;
+  Cause cause = is_cached ? (Cause){FINDING_READ_ONLY_LOAD, access->object, nullptr}
+                          : (Cause){FINDING_RESTRICT, origin->name, trail->origin->name};
+  if (causes_have(*reported, cause)) return true;
+  Clash clash = {gang, access, .write = trail->user_site};
+  if (!gang_user_site(gang, access->op)->has_user_location || !find_clash(&trail->bytes, &clash))
+    return false;
+  arrput(*reported, cause);
+  if (is_cached)
+    warn_of_read_only_load(clash);
+  else
+    warn_of_restrict(clash,
+                     (Aliases){gang->block->launch->kernel->name, trail->origin->name, origin->name,
+                               origin->is_restrict ? origin->name : trail->origin->name});
+  return true;
+}
+
+bool launch_writes_check(LaunchWrites *writes, const Gang *gang, const Access *access,
+                         Causes *reported) {
+  bool is_write = access->kind != ACCESS_READ, is_reported = false;
+  const Route *route = route_at(access->op->site, is_write);
+  const Trail *trails = hmget(writes->trails, access->object->address);
+  for (size_t i = 0; i < arrlenu(trails) && !is_reported; i++)
+    is_reported = check_trail(&trails[i], gang, access, route, reported);
+  if (is_write) note_write(writes, gang, access);
+  return is_reported;
+}
