@@ -46,6 +46,14 @@ static inline bool register_is_fixed(const RegisterInfo *info) {
   return info->constant || info->pinned;
 }
 
+// What a function would need on a GPU. Unless ptxas has measured it, the frame's size is a lower
+// bound, and the rest is 0.
+typedef struct GpuNeeds {
+  bool measured, knows_shared;
+  uint32_t frame_bytes;
+  uint32_t registers, shared_bytes; // of a kernel
+} GpuNeeds;
+
 // All arrays are stb_ds arrays.
 typedef struct Function {
   const char *name;
@@ -57,6 +65,7 @@ typedef struct Function {
   Operand *parameters;
   Variable *locals;
   uint32_t local_bytes;
+  GpuNeeds on_gpu;
   bool is_kernel;
   // For a kernel: whether a thread can tell who else is in its block, or in its warp.
   bool needs_block, needs_warp;
@@ -83,6 +92,12 @@ typedef struct Program {
   void *spare_blocks;    // belongs to the scheduler, as does the function that frees it
   void (*free_spare_blocks)(struct Program *program);
 } Program;
+
+// The static shared memory that counts against the device's limits.
+static inline uint32_t program_shared_bytes(const Program *program) {
+  const GpuNeeds *needs = &program->entry->on_gpu;
+  return needs->knows_shared ? needs->shared_bytes : program->shared_bytes;
+}
 
 typedef struct Kernel {
   struct Module *module;

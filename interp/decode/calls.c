@@ -145,6 +145,7 @@ static Parts decode_function_call(Decoder *decoder, LLVMValueRef call) {
     op->detail = describe_external(decoder, call);
   else
     op->immediate = function_signature(decoder->module, type);
+  if (!external && call_may_become_jump(call)) op->detail = "may become a jump";
   if (number)
     arrput(decoder->definition->callees, number - 1);
   else if (!external)

@@ -69,6 +69,7 @@ struct Module {
 // module.c
 void *module_allocate(Module *module, size_t size); // zeroed, and freed with the module
 const char *readable_name(LLVMValueRef function);   // demangled and interned
+const char *string_attribute(LLVMValueRef function, const char *name); // null if it is absent
 Definition *find_definition(Module *module, const char *linkage_name); // with the lock held
 
 // It saturates, so that what is too large stays so.
@@ -76,6 +77,10 @@ static inline uint32_t align_up(uint64_t offset, uint32_t alignment) {
   uint64_t aligned = (offset + alignment - 1) / alignment * alignment;
   return aligned < UINT32_MAX ? (uint32_t)aligned : UINT32_MAX;
 }
+
+// gpu_needs.c
+GpuNeeds gpu_needs(Module *module, LLVMValueRef function);
+bool call_may_become_jump(LLVMValueRef call); // so that on a GPU it takes no frame
 
 // types.c
 const Leaf *type_leaves(Module *module, LLVMTypeRef type); // an stb_ds array that the module keeps

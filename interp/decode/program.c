@@ -21,6 +21,7 @@ static void add_function(Module *module, Program *program, uint32_t index) {
     *decoded = allocate_zeroed(1, sizeof **decoded);
     **decoded = (Function){.name = readable_name(definition->function),
                            .index = index,
+                           .on_gpu = gpu_needs(module, definition->function),
                            .is_kernel = definition->kernel != nullptr};
     decode_function(module, definition, program->mode, *decoded);
   }
@@ -61,14 +62,6 @@ const Program *kernel_program(Kernel *kernel, DecodeMode mode) {
   const Program *program = kernel->programs[mode];
   pthread_mutex_unlock(&module->lock);
   return program;
-}
-
-uint32_t kernel_shared_bytes(Kernel *kernel) {
-  return kernel_program(kernel, DECODE_PLAIN)->shared_bytes;
-}
-
-uint32_t kernel_local_bytes(Kernel *kernel) {
-  return kernel_program(kernel, DECODE_PLAIN)->entry->local_bytes;
 }
 
 void module_print_bytecode(Module *module, DecodeMode mode, FILE *out) {

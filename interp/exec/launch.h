@@ -34,6 +34,7 @@ typedef struct Launch {
   bool cooperative;
   unsigned device;
   uint64_t stack_limit, heap_limit, print_limit; // bytes; 0 for the default
+  bool warns_of_stack; // where a GPU's stack would overflow, though cusim's does not
   WorkOrder order;
   HostStack launched_at;
   // Called once, on a worker thread, with no lock of the engine's held.

@@ -96,6 +96,7 @@ typedef struct Instruction {
   bool failed;
 } Instruction;
 
+bool is_known_opcode(const char *word); // the first word of some instruction that cusim has
 bool is_known_instruction(const Instruction *in);
 // Looks the mnemonic up, and lowers the instruction under its guard. False if it is unsupported.
 bool lower_instruction(Instruction *in);
