@@ -1,7 +1,7 @@
 // The simulated GPU: a small sm_80 part whose size never depends on the host.
 #pragma once
 
-#include <stdint.h>
+#include "interp/code/program.h"
 
 enum {
   DEVICE_MULTIPROCESSORS = 8,
@@ -11,11 +11,15 @@ enum {
   MULTIPROCESSOR_SHARED_BYTES = 164 * 1024,
   BLOCK_SHARED_BYTES = 48 * 1024,
   BLOCK_SHARED_BYTES_OPT_IN = 163 * 1024,
-  THREAD_REGISTERS = 32, // what every kernel is said to use
+  THREAD_REGISTERS = 32, // what a kernel is said to use, unless ptxas has counted them
   DEVICE_CLOCK_KHZ = 1000 * 1000,
   MAX_BLOCK_DEPTH = 64,
   MAX_GRID_HEIGHT = 65535, // and depth
 };
 
+// How many of a kernel's warps a multiprocessor has registers and places for.
+unsigned device_resident_warps(const Program *program);
+
 // How many blocks fit on a multiprocessor. Occupancy queries and the cooperative limit both use it.
-unsigned device_resident_blocks(uint32_t block_threads, uint64_t block_shared_bytes);
+unsigned device_resident_blocks(const Program *program, uint32_t block_threads,
+                                uint64_t dynamic_shared_bytes);
