@@ -2,9 +2,7 @@
 // Functions that return false have printed why.
 #pragma once
 
-#include "frontend/clang/cache.h"
-#include "frontend/clang/flags.h"
-#include "frontend/clang/toolchain.h"
+#include "frontend/clang/pass.h"
 #include "frontend/prepare/prepare.h"
 
 typedef struct Build {
@@ -15,6 +13,8 @@ typedef struct Build {
   // For an edit-run loop, the headers that a source begins with are worth precompiling too.
   bool precompile_includes;
   bool show_repairs;
+  bool strict;
+  const char *real_nvcc; // found once a strict build meets a CUDA source
 } Build;
 
 // build.c
@@ -32,8 +32,13 @@ typedef struct Compiled {
 
 // source.c: the result has an element for each input, and is null after an error. An input that is
 // no source has only its name.
-Compiled *compile_inputs(const Build *build, bool device_only);
+Compiled *compile_inputs(Build *build, bool device_only);
 bool preprocess_source(const Build *build, const char *source, const char *output);
+
+// annotate.c: these may replace the device code, and return null or the lines of an error. nvcc is
+// asked even about a source that clang has refused, which has no device code.
+const char *annotate_oldest_architecture(const Build *build, CacheEntry *device);
+const char *consult_nvcc(const Build *build, Pass pass, CacheEntry *device);
 
 // object.c
 bool write_object(const Compiled *compiled, const char *path);

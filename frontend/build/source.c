@@ -8,7 +8,7 @@
 
 #include "frontend/clang/instrument.h"
 #include "frontend/clang/libraries.h"
-#include "frontend/clang/pass.h"
+#include "frontend/clang/real_nvcc.h"
 #include "frontend/clang/wheels.h"
 #include "frontend/dialect/dialect.h"
 #include "interp/base/containers.h"
@@ -307,9 +307,26 @@ static void compile_input(void *context, size_t index) {
     *errors =
         compile_with_either_cccl(batch->build, pass, batch->device_only, &batch->compiled[index]);
   while (fetch_missing_header(batch->build, errors, &tried));
+  if (pass.language != LANGUAGE_CUDA) return;
+  CacheEntry *device = &batch->compiled[index].device;
+  if (batch->build->strict) {
+    const char *refusal = consult_nvcc(batch->build, pass, device);
+    if (refusal) *errors = text("%s%s", *errors ?: "", refusal);
+  } else if (!*errors) {
+    *errors = annotate_oldest_architecture(batch->build, device);
+  }
 }
 
-Compiled *compile_inputs(const Build *build, bool device_only) {
+static bool has_cuda_source(const Flags *flags) {
+  FOR_EACH_WORD (input, flags->inputs)
+    if (flags_language_of(flags, input) == LANGUAGE_CUDA) return true;
+  return false;
+}
+
+Compiled *compile_inputs(Build *build, bool device_only) {
+  if (build->strict && has_cuda_source(&build->flags) &&
+      !(build->real_nvcc = real_nvcc_obtain(&build->toolchain, &build->cache)))
+    return nullptr;
   size_t count = build->flags.inputs.count;
   Batch batch = {build, device_only, keep(allocate_zeroed(count, sizeof(Compiled))),
                  keep(allocate_zeroed(count, sizeof(char *)))};

@@ -3,6 +3,7 @@
 
 #include "frontend/clang/instrument.h"
 #include "frontend/clang/toolkit.h"
+#include "interp/base/attributes.h"
 #include "interp/base/files.h"
 
 #include <stdlib.h>
@@ -120,15 +121,6 @@ Words clang_base_command(const Pass *pass) {
   return command;
 }
 
-// A project that names the toolkit's own folders must not make their headers its own.
-static bool is_cuda_directory(const Pass *pass, const char *directory) {
-  const char *resolved = resolved_path(directory);
-  const char *include = resolved_path(text("%s/include", pass->toolchain->cuda));
-  return resolved &&
-         (!strcmp(resolved, include) || !strcmp(resolved, text("%s/cccl", include)) ||
-          !strcmp(resolved, text("%s/include", toolkit_installed_root(pass->toolchain))));
-}
-
 void clang_add_rest(const Pass *pass, Words *command) {
   const Flags *flags = pass->flags;
   const Toolchain *toolchain = pass->toolchain;
@@ -138,9 +130,9 @@ void clang_add_rest(const Pass *pass, Words *command) {
   FOR_EACH_WORD (macro, flags->macros)
     if (!may_steer_headers(macro)) words_add(command, macro);
   FOR_EACH_WORD (directory, flags->directories)
-    if (!is_cuda_directory(pass, directory)) words_add(command, "-I", directory);
+    if (!is_cuda_directory(toolchain, directory)) words_add(command, "-I", directory);
   FOR_EACH_WORD (directory, flags->system_directories)
-    if (!is_cuda_directory(pass, directory)) words_add(command, "-isystem", directory);
+    if (!is_cuda_directory(toolchain, directory)) words_add(command, "-isystem", directory);
   words_add(command, "-isystem",
             pass->recent_cccl ? toolchain->recent_cccl
             : pass->old_cccl  ? toolchain->old_cccl
@@ -173,7 +165,10 @@ Words clang_source_command(const Pass *pass, const char *header) {
   CacheKey unit = cache_key(text("%s/%s", working_directory(), pass->source));
   cache_key_add_words(&unit, pass->flags->macros);
   words_add(&command, text("-cuid=%s", cache_key_text(&unit)));
-  if (!pass->device)
+  if (pass->device)
+    words_add(&command, "-Xclang", "-default-function-attr", "-Xclang",
+              text(ATTRIBUTE_TARGET "=%s", flags_architecture_name(pass->flags)));
+  else
     words_add(&command, "-Xclang", "-fcuda-include-gpubinary", "-Xclang",
               text("%s/cusim/precompiled.h", toolchain_headers(pass->toolchain)));
   return command;

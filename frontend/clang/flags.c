@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { SIMULATED_ARCHITECTURE = 80, OLDEST_ARCHITECTURE = 75, DEEPEST_OPTIONS_FILE = 8 };
 
@@ -24,7 +25,7 @@ typedef enum Meaning {
   LIBRARY_DIRECTORY, LIBRARY, TEMPLATE_DEPTH, ARCHITECTURE, GENERATE_CODE, RELOCATABLE, FAST_MATH,
   FUSE, FLUSH, PRECISE_SQUARE_ROOT, PRECISE_DIVISION, DEFAULT_STREAM, EXTENDED_LAMBDA,
   RELAXED_CONSTEXPR, DEVICE_DEBUG, PTX, CUBIN, FATBIN, UNSUPPORTED, FETCH_HEADERS, GPROF,
-  HOST_COMPILER, CUDA_VERSION
+  HOST_COMPILER, CUDA_VERSION, FOR_NVCC
 } Meaning;
 // clang-format on
 
@@ -53,6 +54,9 @@ static bool offer_architecture(Flags *flags, const char *name) {
     offered = strtoul(strchr(name, '_') + 1, &variant, 10);
     if (offered < 10 || offered > 999) return false;
   }
+  unsigned oldest = starts_with(name, "all") ? OLDEST_ARCHITECTURE : MAX(offered, OLDEST_ARCHITECTURE);
+  if (!flags->oldest_architecture || oldest < flags->oldest_architecture)
+    flags->oldest_architecture = oldest;
   if (!held ||
       (held > SIMULATED_ARCHITECTURE ? offered < held
                                      : offered > held && offered <= SIMULATED_ARCHITECTURE)) {
@@ -66,6 +70,11 @@ static bool offer_architecture(Flags *flags, const char *name) {
 unsigned flags_architecture(const Flags *flags) {
   if (!flags->architecture) return SIMULATED_ARCHITECTURE;
   return flags->architecture < OLDEST_ARCHITECTURE ? OLDEST_ARCHITECTURE : flags->architecture;
+}
+
+const char *flags_architecture_name(const Flags *flags) {
+  bool has_variant = flags->variant == 'a' || flags->variant == 'f';
+  return text("%u%.*s", flags_architecture(flags), has_variant, &flags->variant);
 }
 
 const char *flags_host_compiler(const Flags *flags) {
@@ -151,7 +160,8 @@ static void choose_arithmetic(Flags *flags, Meaning meaning, bool on) {
 static bool apply(Flags *flags, Meaning meaning, const char *value) {
   bool on = !strcmp(value, "true");
   switch (meaning) {
-  case NOTHING: break;
+  case NOTHING:
+  case FOR_NVCC: break;
   case COMPILE_RELOCATABLE: flags->relocatable = true; [[fallthrough]];
   case COMPILE:
     if (flags->goal == GOAL_PROGRAM) flags->goal = GOAL_OBJECT;
@@ -281,6 +291,20 @@ static const Flag *find_flag(const char *word, const char **value) {
   return find_flag(keep_bytes(word, *value - word).data, &unused);
 }
 
+// Whether it bears on what nvcc accepts or generates. real_nvcc.c gives folders and -rdc itself.
+static bool is_for_nvcc(Meaning meaning, const char *value) {
+  // clang-format off
+  static const Meaning meanings[] = {
+      FOR_NVCC, DEFINE, UNDEFINE, FORCED_INCLUDE, STANDARD, OPTIMIZATION, HOST, TEMPLATE_DEPTH,
+      GENERATE_CODE, FAST_MATH, FUSE, FLUSH, PRECISE_SQUARE_ROOT, PRECISE_DIVISION, DEFAULT_STREAM,
+      EXTENDED_LAMBDA, RELAXED_CONSTEXPR, DEVICE_DEBUG, HOST_COMPILER};
+  // clang-format on
+  for (size_t i = 0; i < COUNT_OF(meanings); i++)
+    if (meanings[i] == meaning) return true;
+  // nvcc would look for a real GPU.
+  return meaning == ARCHITECTURE && strcmp(value, "native") != 0;
+}
+
 int flags_parse_one(Flags *flags, size_t count, const char *const *words, bool forward_unknown,
                     const char **error) {
   const char *word = words[0], *value;
@@ -291,6 +315,7 @@ int flags_parse_one(Flags *flags, size_t count, const char *const *words, bool f
   const Flag *flag = find_flag(word, &value);
   if (!flag && forward_unknown) {
     add_host_flag(flags, word);
+    words_add(&flags->for_nvcc, word);
     return 1;
   }
   if (!flag) {
@@ -317,6 +342,8 @@ int flags_parse_one(Flags *flags, size_t count, const char *const *words, bool f
                    : (flag->syntax == VALUE || !strcmp(value, "true") || !strcmp(value, "false")) &&
                          apply(flags, flag->meaning, value);
   if (!valid) *error = text("'%s' is no valid value for --%s", value, flag->long_name);
+  for (int i = 0; i < taken && is_for_nvcc(flag->meaning, value); i++)
+    words_add(&flags->for_nvcc, words[i]);
   return valid ? taken : -1;
 }
 

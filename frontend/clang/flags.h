@@ -33,9 +33,11 @@ typedef struct Flags {
   Words host, linker; // for the compiler driver; `linker` follows the inputs
   Words library_directories;
   const char *host_compiler; // from -ccbin
+  Words for_nvcc; // as they were given: the options that --strict passes on
 
   unsigned architecture; // such as 80; 0 when not given
   char variant;          // what follows its number, as in sm_90a
+  unsigned oldest_architecture; // of all that were given; 0 when none was
   bool relocatable, fast_math, per_thread_stream;
   bool fuse_products, flush_denormals, precise_square_root, precise_division;
   unsigned chosen_arithmetic; // of those four, a bit for each that its own option has set
@@ -61,4 +63,5 @@ bool is_device_module(const char *path); // LLVM IR
 const char *flags_host_compiler(const Flags *flags);
 
 unsigned flags_architecture(const Flags *flags);
+const char *flags_architecture_name(const Flags *flags); // such as "90a"
 Language flags_language_of(const Flags *flags, const char *input);

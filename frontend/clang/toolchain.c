@@ -10,7 +10,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-static const char *find_on_path(const char *name) {
+const char *find_on_path(const char *name) {
   const char *path = getenv("PATH");
   Words directories = split_at(path ? path : "", ":");
   FOR_EACH_WORD (directory, directories)

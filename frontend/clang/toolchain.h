@@ -15,6 +15,7 @@ typedef struct Toolchain {
 } Toolchain;
 
 Toolchain toolchain_find(void);
+const char *find_on_path(const char *name); // with links resolved; null if it is not there
 
 // Returns false after saying what is missing and how to mend it.
 bool toolchain_is_complete(const Toolchain *toolchain);

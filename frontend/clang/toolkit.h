@@ -10,6 +10,9 @@ bool toolkit_installed_root_fits(const Toolchain *toolchain); // it has the tool
 // One that has the toolchain's headers. Returns null after printing why there is none.
 const char *toolkit_root(const Toolchain *toolchain);
 
+// Whether it is one of the toolkit's own folders, whose headers a project must not make its own.
+bool is_cuda_directory(const Toolchain *toolchain, const char *directory);
+
 // Under --exec the project's own compilers find CUDA's headers with no -I, as one is often written
 // for /usr/local/cuda. cusim's compilers have folders of their own, and take the offer back.
 void toolkit_offer_headers(const Toolchain *toolchain);

@@ -23,6 +23,8 @@ static const Wheel wheels[] = {
 #include "frontend/clang/wheels.def"
 };
 
+static const char nvcc_wheels[] = "nvidia-cuda-nvcc==13.0.88 nvidia-nvvm==13.0.88";
+
 static const char download_script[] = {
 #embed "wheels.py"
     , 0};
@@ -50,6 +52,27 @@ static const char *writable_folder(const Toolchain *toolchain) {
   return nullptr;
 }
 
+// `part` is "headers" or "programs", and spaces part the requirements.
+static Outcome download(const Cache *cache, const char *part, const char *requirements,
+                        const char *folder) {
+  Words command = {};
+  words_add(&command, "python3", "-I", "-c", download_script, part, requirements,
+            cache_scratch_path(cache, "wheel"), folder);
+  return run_captured(command);
+}
+
+// Waits until no other compiler is fetching into it. Close the result to let others in.
+static int lock_folder(const char *folder) {
+  int lock = open(folder, O_RDONLY | O_CLOEXEC);
+  flock(lock, LOCK_EX);
+  return lock;
+}
+
+static const char *no_writable_folder(const Toolchain *toolchain) {
+  return text("cannot write in %s; set CUSIM_LIBRARY_HEADERS to another folder\n",
+              join_quoted(toolchain->library_headers));
+}
+
 static const char *failure(const Wheel *wheel, const char *header, const char *cause) {
   return text("%1$s: error: %2$s is not in the toolkit, and %3$s's headers could not be fetched:\n"
               "%4$s"
@@ -62,24 +85,39 @@ static const char *failure(const Wheel *wheel, const char *header, const char *c
 const char *fetch_header(const Toolchain *toolchain, const Cache *cache, const char *header) {
   const Wheel *wheel = wheel_of(header);
   const char *folder = writable_folder(toolchain), *error = nullptr;
-  if (!folder)
-    return failure(wheel, header,
-                   text("cannot write in %s; set CUSIM_LIBRARY_HEADERS to another folder\n",
-                        join_quoted(toolchain->library_headers)));
-  int lock = open(folder, O_RDONLY | O_CLOEXEC);
-  flock(lock, LOCK_EX);
+  if (!folder) return failure(wheel, header, no_writable_folder(toolchain));
+  int lock = lock_folder(folder);
   if (!is_present(toolchain, header)) {
     fprintf(stderr, "cusim: downloading NVIDIA's %s for %s, into %s\n", wheel->requirement, header,
             folder);
-    Words command = {};
-    words_add(&command, "python3", "-I", "-c", download_script, wheel->requirement,
-              cache_scratch_path(cache, "wheel"), folder);
-    Outcome outcome = run_captured(command);
+    Outcome outcome = download(cache, "headers", wheel->requirement, folder);
     if (!is_present(toolchain, header))
       error = failure(wheel, header, outcome.status ? outcome.output : "the wheel lacks it\n");
   }
   close(lock);
   return error;
+}
+
+static const char *lack_nvcc(const char *cause) {
+  fail("--strict needs NVIDIA's nvcc, which is in no toolkit and could not be fetched:\n%s"
+       "Install CUDA 13's toolkit (no driver is needed), or set CUSIM_REAL_NVCC to its nvcc. With "
+       "no network, put the wheels %s in a folder and set PIP_FIND_LINKS to it.",
+       cause, nvcc_wheels);
+  return nullptr;
+}
+
+const char *fetch_nvcc(const Toolchain *toolchain, const Cache *cache) {
+  const char *folder = writable_folder(toolchain);
+  if (!folder) return lack_nvcc(no_writable_folder(toolchain));
+  const char *root = text("%s/" FETCHED_NVCC, folder), *nvcc = text("%s/bin/nvcc", root);
+  int lock = lock_folder(folder);
+  Outcome outcome = {};
+  if (!file_exists(nvcc)) {
+    fprintf(stderr, "cusim: downloading NVIDIA's %s for --strict, into %s\n", nvcc_wheels, root);
+    outcome = download(cache, "programs", nvcc_wheels, root);
+  }
+  close(lock);
+  return resolved_path(nvcc) ?: lack_nvcc(outcome.status ? outcome.output : "the wheels lack it\n");
 }
 
 static bool fetch_library(const Toolchain *toolchain, const Cache *cache, const char *name) {

@@ -1,5 +1,5 @@
-// The headers of NVIDIA's host libraries, where the toolkit lacks them. They come in wheels of
-// hundreds of megabytes, so each is fetched only when it is needed. Thread-safe.
+// nvcc and the headers of NVIDIA's host libraries, where no toolkit has them. They come in wheels of
+// up to hundreds of megabytes, so each is fetched only when it is needed. Thread-safe.
 #pragma once
 
 #include "frontend/clang/cache.h"
@@ -10,6 +10,10 @@ bool is_in_wheel(const char *header);
 // Says that it fetches the header's wheel, unless another compiler has done so meanwhile. Returns
 // null, or the lines of an error.
 const char *fetch_header(const Toolchain *toolchain, const Cache *cache, const char *header);
+
+// Fetches nvcc into this folder beside the headers. Returns its path, or null after printing why.
+#define FETCHED_NVCC "nvcc-13"
+const char *fetch_nvcc(const Toolchain *toolchain, const Cache *cache);
 
 // Fetches what the toolkit lacks of libraries such as "cublas". Returns false after printing why.
 bool fetch_libraries(const Toolchain *toolchain, const Cache *cache, Words names);

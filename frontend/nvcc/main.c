@@ -20,7 +20,7 @@ static const char help[] = {
 
 // What the command line asks beyond the compiler's flags.
 typedef struct OwnOptions {
-  bool wants_root, show_repairs, reads_stdin;
+  bool wants_root, show_repairs, strict, reads_stdin;
   bool as_nvcc; // given by the toolkit's bin/nvcc
 } OwnOptions;
 
@@ -30,12 +30,12 @@ static bool add_from_environment(Words *words, const char *variable) {
 }
 
 // The other options in CUSIM_OPTIONS, and any mistake in them, are the built program's concern.
-static bool environment_shows_repairs(void) {
+static OwnOptions options_from_environment(void) {
   Options options = {};
   free(options_parse_text(&options, getenv("CUSIM_OPTIONS") ?: ""));
-  bool shows = options.show_repairs;
+  OwnOptions own = {.show_repairs = options.show_repairs, .strict = options.strict};
   options_free(&options);
-  return shows;
+  return own;
 }
 
 static bool parse_command(Words given, Flags *flags, OwnOptions *own) {
@@ -49,6 +49,8 @@ static bool parse_command(Words given, Flags *flags, OwnOptions *own) {
       own->wants_root = true;
     else if (!strcmp(words.items[next], "--show-repairs"))
       own->show_repairs = true;
+    else if (!strcmp(words.items[next], "--strict"))
+      own->strict = true;
     else if (!strcmp(words.items[next], "--as-nvcc"))
       own->as_nvcc = true;
     else if (!strcmp(words.items[next], "-"))
@@ -177,7 +179,7 @@ static bool check_inputs(const Flags *flags) {
   return true;
 }
 
-static bool make_goal(const Build *build) {
+static bool make_goal(Build *build) {
   const Flags *flags = &build->flags;
   if (flags->goal == GOAL_PREPROCESSED) return preprocess(build);
   // Even for -M, since the cache keeps the work for the compilation that follows.
@@ -238,7 +240,7 @@ int main([[maybe_unused]] int count, char **words) {
   if (!add_from_environment(&given, "NVCC_APPEND_FLAGS")) return STATUS_CANNOT_RUN;
   Flags flags;
   Build build;
-  OwnOptions own = {.show_repairs = environment_shows_repairs()};
+  OwnOptions own = options_from_environment();
   if (!parse_command(given, &flags, &own)) return STATUS_CANNOT_RUN;
   if (flags.help) return printf("%s%s", help, architectures_help()) < 0;
   if (built_program(&flags)) {
@@ -247,6 +249,7 @@ int main([[maybe_unused]] int count, char **words) {
   }
   if (!build_open(&build, &flags)) return STATUS_CANNOT_RUN;
   build.show_repairs = own.show_repairs;
+  build.strict = own.strict;
   bool succeeded = serve(&build, &own);
   build_close(&build);
   if (succeeded && (!flags.run || flags.dry_run || flags.goal != GOAL_PROGRAM)) return 0;

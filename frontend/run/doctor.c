@@ -1,6 +1,7 @@
 // cusim-run --doctor: shows the toolchain, says how to mend what is missing, and tries it out.
 #include "frontend/run/run.h"
 
+#include "frontend/clang/real_nvcc.h"
 #include "interp/base/command.h"
 #include "interp/base/files.h"
 #include "interp/base/status.h"
@@ -68,5 +69,7 @@ int diagnose_installation(void) {
   show("recent CCCL", toolchain.recent_cccl,
        "only <cuda/launch> and its kin need it; set CUSIM_CCCL_ROOT to the include folder of "
        "CCCL 3.3 or later");
+  show("nvcc", real_nvcc_find(&toolchain),
+       "only --strict needs it, and has pip fetch it; or set CUSIM_REAL_NVCC to a toolkit's");
   return healthy && try_program() ? 0 : STATUS_CANNOT_RUN;
 }

@@ -158,6 +158,7 @@ static int serve(const Invocation *request) {
     return STATUS_CANNOT_RUN;
   build.precompile_includes = true;
   build.show_repairs = request->options.show_repairs;
+  build.strict = request->options.strict;
   int status = compile_and_run(&build, request);
   build_close(&build);
   return status;

@@ -1,0 +1,12 @@
+// The attributes by which the frontend tells the decoder how a function would be compiled for a
+// GPU. Any of them may be absent.
+#pragma once
+
+// The architecture that it was compiled for, such as "80" or "90a".
+#define ATTRIBUTE_TARGET "cusim.target"
+
+// An older one that was named too, and for which the user's source is the same.
+#define ATTRIBUTE_OLDEST_TARGET "cusim.oldest-target"
+
+// Under --strict: "FRAME REGISTERS SHARED", as far as ptxas has told them.
+#define ATTRIBUTE_PTXAS "cusim.ptxas"
