@@ -90,7 +90,8 @@ static char *run_kernel(Engine *engine, Kernel *kernel, const KernelOptions *opt
                    .grid = size_or_one(options->grid),
                    .block = size_or_one(options->block),
                    .dynamic_shared_bytes = options->shared_bytes,
-                   .cooperative = options->cooperative};
+                   .cooperative = options->cooperative,
+                   .warns_of_stack = run_options()->checks};
   Argument *arguments = allocate_zeroed(arrlenu(kernel->parameters), sizeof *arguments);
   Output *outputs = nullptr;
   char *error = read_arguments(kernel, options->arguments, arguments);
@@ -114,6 +115,7 @@ int kernel_mode_run(const Options *options, const KernelOptions *kernel_options,
   Module *loaded =
       engine ? module_load(module, module_size, name, place_module_variable, nullptr, &error)
              : nullptr;
+  if (loaded) module_review(loaded, options);
   Kernel *kernel = loaded ? choose_kernel(loaded, kernel_options->kernel, name) : nullptr;
   Fault fault = FAULT_NONE;
   if (kernel) error = run_kernel(engine, kernel, kernel_options, &fault);

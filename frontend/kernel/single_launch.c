@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/sched/device.h"
+#include "interp/sched/launch_limits.h"
 
 #include <inttypes.h>
 #include <semaphore.h>
@@ -23,7 +24,8 @@ char *single_launch_check(const Launch *launch) {
   Dim3 grid = launch->grid, block = launch->block;
   Kernel *kernel = launch->kernel;
   uint64_t threads = dim3_volume(block);
-  uint64_t shared = (uint64_t)kernel_shared_bytes(kernel) + launch->dynamic_shared_bytes;
+  const Program *program = kernel_program(kernel, DECODE_PLAIN);
+  uint64_t shared = (uint64_t)program_shared_bytes(program) + launch->dynamic_shared_bytes;
   if (block.x > MAX_BLOCK_THREADS || block.y > MAX_BLOCK_THREADS || block.z > MAX_BLOCK_DEPTH ||
       threads > MAX_BLOCK_THREADS)
     return format_string("--block: a block has at most %d threads, and at most %d along z",
@@ -31,13 +33,17 @@ char *single_launch_check(const Launch *launch) {
   if (kernel->max_threads && threads > kernel->max_threads)
     return format_string("--block: the __launch_bounds__ of %s allow at most %u threads",
                          kernel->name, kernel->max_threads);
+  if (threads > most_block_threads(kernel, program))
+    return format_string("--block: the %u registers of each thread of %s allow at most %u threads",
+                         program->entry->on_gpu.registers, kernel->name,
+                         most_block_threads(kernel, program));
   if (grid.x > INT32_MAX || grid.y > MAX_GRID_HEIGHT || grid.z > MAX_GRID_HEIGHT)
     return format_string("--grid: a grid has at most %d blocks along x, and %d along y and z",
                          INT32_MAX, MAX_GRID_HEIGHT);
   if (shared > BLOCK_SHARED_BYTES_OPT_IN)
     return format_string("--shared: a block has at most %d bytes of shared memory, not %" PRIu64,
                          BLOCK_SHARED_BYTES_OPT_IN, shared);
-  unsigned resident = DEVICE_MULTIPROCESSORS * device_resident_blocks((uint32_t)threads, shared);
+  unsigned resident = DEVICE_MULTIPROCESSORS * device_resident_blocks(program, (uint32_t)threads, launch->dynamic_shared_bytes);
   if (launch->cooperative && dim3_volume(grid) > resident)
     return format_string("--cooperative: only %u such blocks fit on the device at once", resident);
   return nullptr;

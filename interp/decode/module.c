@@ -6,7 +6,7 @@
 #include <llvm-c/IRReader.h>
 #include <string.h>
 
-static const char *string_attribute(LLVMValueRef function, const char *name) {
+const char *string_attribute(LLVMValueRef function, const char *name) {
   LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
       function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name, (unsigned)strlen(name));
   unsigned length;

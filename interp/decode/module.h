@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/code/program.h"
+#include "interp/report/options.h"
 
 #include <stdio.h>
 
@@ -14,6 +15,10 @@ typedef uint64_t PlaceVariable(void *context, const Variable *variable, uint8_t 
 // (the caller frees it) for bad input. Each device needs its own module.
 Module *module_load(const void *bytes, size_t size, const char *name, PlaceVariable *place,
                     void *context, char **error);
+
+// Under --check, warns of what nvcc would refuse. Under --strict, notes that nvcc has not seen it.
+// Call it before any kernel of the module runs.
+void module_review(Module *module, const Options *options);
 
 // Frees the IR and the bytecode, but not the variables' memory. Source locations stay valid.
 void module_free(Module *module);
@@ -34,9 +39,5 @@ uint64_t module_variable_address(Module *module, const char *linkage_name);
 // Decodes the kernel and all that it can call, once for each mode. Thread-safe. What cusim lacks
 // becomes an instruction that reports it, so only a thread that gets there fails.
 const Program *kernel_program(Kernel *kernel, DecodeMode mode);
-
-// The bytes of static shared memory, and of local memory in each thread, that it declares.
-uint32_t kernel_shared_bytes(Kernel *kernel);
-uint32_t kernel_local_bytes(Kernel *kernel);
 
 void module_print_bytecode(Module *module, DecodeMode mode, FILE *out);

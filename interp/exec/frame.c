@@ -62,6 +62,8 @@ Frame *frame_enter(Gang *gang, const Function *function, Frame *caller, const Op
     frame->depth = caller->depth + 1;
     frame->first_slot = caller->first_slot + arrlenu(caller->function->locals);
     frame->stack_bytes = caller->stack_bytes + function->local_bytes + LINKAGE_BYTES;
+    frame->gpu_stack_bytes = caller->gpu_stack_bytes + call_gpu_bytes(call, function);
+    frame->has_overflowed = caller->has_overflowed;
   }
   for (size_t i = 0; i < arrlenu(function->locals); i++) {
     Object *local = &frame->locals[i];

@@ -11,11 +11,18 @@ struct Frame {
   LaneMask lanes;      // that are still inside
   uint64_t first_slot; // of its local variables; the callers' come before
   uint64_t stack_bytes;
+  uint64_t gpu_stack_bytes; // of its calls so far, by their GpuNeeds
+  bool has_overflowed;      // a GPU's stack, which has been reported
   Object *locals;
   Frame *next_spare;
   void *storage;
   alignas(64) Register registers[];
 };
+
+// A call has a detail if nvcc may turn it into a jump.
+static inline uint32_t call_gpu_bytes(const Op *call, const Function *callee) {
+  return call->detail ? 0 : callee->on_gpu.frame_bytes;
+}
 
 // Frames are kept for reuse, so that a call costs little.
 Frame *frame_enter(Gang *gang, const Function *function, Frame *caller, const Op *call,

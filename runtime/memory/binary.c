@@ -6,6 +6,8 @@
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
 #include "interp/decode/module.h"
+#include "interp/report/notice.h"
+#include "interp/run/run.h"
 #include "interp/sched/device.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/memory/allocation.h"
@@ -218,13 +220,26 @@ static Module *binary_module(Binary *binary, const Device *device) {
   if (!loaded->module)
     end_as_unsupported(format_string("this device code: %s", error),
                        "rebuild the program with this version of cusim-nvcc");
+  module_review(loaded->module, run_options());
   return loaded->module;
+}
+
+// Loading a module reviews it. All of a small program's are loaded for that, and a large one's
+// others wait until they are used.
+static void review_early(Binary *binary) {
+  static size_t bytes_left = 1 << 20;
+  size_t size;
+  find_code(binary->data, &size);
+  if (!run_options()->checks || size > bytes_left) return;
+  bytes_left -= size;
+  binary_module(binary, device_at(0));
 }
 
 // The host may read a managed variable before its first API call, and only the module knows which
 // variables those are and what they start with.
 void binary_complete(Binary *binary) {
   if (!is_bitcode(binary->data)) return;
+  review_early(binary);
   for (size_t i = 0; i < arrlenu(binary->variables); i++)
     module_variable_address(binary_module(binary, device_at(0)), binary->variables[i]->name);
 }
@@ -277,10 +292,14 @@ const Object *binary_variable(Binary *binary, const char *name) {
 KernelSymbol *kernel_symbol_find(const void *function) { return hmget(kernels, function); }
 
 KernelInstance kernel_instance_of(Kernel *kernel, int shared_bytes_limit) {
-  uint32_t shared = kernel_shared_bytes(kernel);
+  const Program *program = kernel_program(kernel, DECODE_PLAIN);
+  if (program->entry->on_gpu.measured && !program->entry->on_gpu.registers)
+    notice_once("ptxas names no kernel like %s, so its registers and stack are not a GPU's",
+                kernel->name);
+  uint32_t shared = program_shared_bytes(program);
   int dynamic = shared < (uint32_t)shared_bytes_limit ? shared_bytes_limit - (int)shared : 0;
   return (KernelInstance){.kernel = kernel,
-                          .static_shared_bytes = shared,
+                          .program = program,
                           .max_dynamic_shared_bytes = dynamic,
                           .shared_carveout = cudaSharedmemCarveoutDefault};
 }

@@ -13,8 +13,8 @@ void device_code_release(DeviceCode *code);
 // What one device knows of a kernel.
 typedef struct KernelInstance {
   Kernel *kernel;
+  const Program *program; // the plain one
   DeviceCode *code;
-  uint32_t static_shared_bytes;
   int max_dynamic_shared_bytes, shared_carveout;
   unsigned set_as_function; // a bit for each attribute that cudaFuncSetAttribute has set
   uint64_t launched_in;     // the id of the context that last did so, or 0

@@ -7,7 +7,6 @@
 #include "interp/run/run.h"
 #include "interp/sched/device.h"
 #include "runtime/device/output.h"
-#include "runtime/device/properties.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/queue/drain.h"
 #include "runtime/stream/device_runtime.h"
@@ -20,53 +19,45 @@ cudaError_t launch_find_kernel(const void *function, KernelInstance **instance) 
   return *instance ? cudaSuccess : cudaErrorInvalidDeviceFunction;
 }
 
-uint32_t launch_max_threads(const Kernel *kernel) {
-  bool bounded = kernel->max_threads && kernel->max_threads < MAX_BLOCK_THREADS;
-  return bounded ? kernel->max_threads : MAX_BLOCK_THREADS;
-}
-
 unsigned launch_resident_blocks(const KernelInstance *instance, uint64_t threads,
                                 uint64_t dynamic_shared_bytes) {
-  if (threads > launch_max_threads(instance->kernel) ||
+  if (threads > most_block_threads(instance->kernel, instance->program) ||
       dynamic_shared_bytes > (uint64_t)instance->max_dynamic_shared_bytes)
     return 0;
-  return device_resident_blocks((uint32_t)threads,
-                                instance->static_shared_bytes + dynamic_shared_bytes);
+  return device_resident_blocks(instance->program, (uint32_t)threads, dynamic_shared_bytes);
 }
 
 struct cudaFuncAttributes launch_kernel_attributes(const KernelInstance *instance) {
   int architecture = (int)module_architecture(instance->kernel->module);
+  const Function *entry = instance->program->entry;
   return (struct cudaFuncAttributes){
-      .sharedSizeBytes = instance->static_shared_bytes,
-      .localSizeBytes = kernel_local_bytes(instance->kernel),
-      .maxThreadsPerBlock = (int)launch_max_threads(instance->kernel),
-      .numRegs = THREAD_REGISTERS,
+      .sharedSizeBytes = program_shared_bytes(instance->program),
+      .localSizeBytes = entry->on_gpu.registers ? entry->on_gpu.frame_bytes : entry->local_bytes,
+      .maxThreadsPerBlock = (int)most_block_threads(instance->kernel, instance->program),
+      .numRegs = (int)entry->on_gpu.registers ?: THREAD_REGISTERS,
       .ptxVersion = architecture,
       .binaryVersion = architecture,
       .maxDynamicSharedSizeBytes = instance->max_dynamic_shared_bytes,
       .preferredShmemCarveout = instance->shared_carveout};
 }
 
-static bool is_within(Dim3 size, const int limits[3]) {
-  return size.x - 1 < (uint32_t)limits[0] && size.y - 1 < (uint32_t)limits[1] &&
-         size.z - 1 < (uint32_t)limits[2];
+BrokenLimit launch_broken_limit(const KernelInstance *instance, const KernelCall *call,
+                                uint64_t shared_bytes) {
+  return find_broken_limit(&(LaunchRequest){instance->kernel, instance->program, call->grid,
+                                            call->block, shared_bytes,
+                                            instance->max_dynamic_shared_bytes, call->cooperative});
 }
 
 cudaError_t launch_check(const KernelInstance *instance, const KernelCall *call,
                          uint64_t shared_bytes) {
-  uint64_t threads = dim3_volume(call->block);
-  if (!is_within(call->grid, COMMON_PROPERTIES.maxGridSize) ||
-      !is_within(call->block, COMMON_PROPERTIES.maxThreadsDim) || threads > MAX_BLOCK_THREADS)
-    return cudaErrorInvalidConfiguration;
-  if (threads > launch_max_threads(instance->kernel) ||
-      shared_bytes > (uint64_t)instance->max_dynamic_shared_bytes)
-    return cudaErrorInvalidValue;
-  if (instance->static_shared_bytes > BLOCK_SHARED_BYTES) return cudaErrorLaunchOutOfResources;
-  if (call->cooperative &&
-      dim3_volume(call->grid) > (uint64_t)launch_resident_blocks(instance, threads, shared_bytes) *
-                                    DEVICE_MULTIPROCESSORS)
-    return cudaErrorCooperativeLaunchTooLarge;
-  return cudaSuccess;
+  static const cudaError_t ERRORS[] = {[LIMIT_NONE] = cudaSuccess,
+                                       [LIMIT_OF_SHAPE] = cudaErrorInvalidConfiguration,
+                                       [LIMIT_OF_KERNEL] = cudaErrorInvalidValue,
+                                       [LIMIT_OF_RESOURCES] = cudaErrorLaunchOutOfResources,
+                                       [LIMIT_OF_RESIDENCE] = cudaErrorCooperativeLaunchTooLarge};
+  BrokenLimit broken = launch_broken_limit(instance, call, shared_bytes);
+  free(broken.reason);
+  return ERRORS[broken.kind];
 }
 
 static bool pack_extra(const Kernel *kernel, void **extra, uint8_t *parameters) {
@@ -192,6 +183,7 @@ static void run_kernel(Task *task) {
                           .stack_limit = context->limits[cudaLimitStackSize],
                           .heap_limit = context->limits[cudaLimitMallocHeapSize],
                           .print_limit = context->limits[cudaLimitPrintfFifoSize],
+                          .warns_of_stack = run_options()->checks,
                           .order = task->work.order,
                           .launched_at = task->operation.issued_at,
                           .finished = launch_finished,

@@ -1,6 +1,7 @@
 // Kernel launches: what makes one valid, and handing it to the engine.
 #pragma once
 
+#include "interp/sched/launch_limits.h"
 #include "runtime/memory/binary.h"
 #include "runtime/stream/operation.h"
 
@@ -10,7 +11,6 @@ static inline dim3 to_dim3(Dim3 size) { return (dim3){size.x, size.y, size.z}; }
 // The kernel on the current device. The caller holds the API lock.
 cudaError_t launch_find_kernel(const void *function, KernelInstance **instance);
 
-uint32_t launch_max_threads(const Kernel *kernel);
 // For each multiprocessor; 0 if such a block cannot be launched.
 unsigned launch_resident_blocks(const KernelInstance *instance, uint64_t threads,
                                 uint64_t dynamic_shared_bytes);
@@ -19,6 +19,9 @@ struct cudaFuncAttributes launch_kernel_attributes(const KernelInstance *instanc
 // Checks the shape, and the shared memory, which must not yet be narrowed into the call.
 cudaError_t launch_check(const KernelInstance *instance, const KernelCall *call,
                          uint64_t shared_bytes);
+// The same in words.
+BrokenLimit launch_broken_limit(const KernelInstance *instance, const KernelCall *call,
+                                uint64_t shared_bytes);
 
 // Checks a launch from the host and makes it an operation. `extra` is the driver's way to pass
 // packed parameters, in place of `arguments`. The caller holds the API lock.

@@ -1,5 +1,6 @@
 // Finds an instruction's row in instructions.def, and runs its lowering under the guard predicate.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "interp/decode/ptx/lowerings.h"
 
 #include <string.h>
@@ -46,6 +47,13 @@ static const InstructionRow *find_row(const Instruction *in) {
     if (match_mnemonic(in, row->mnemonic) && (!(row->flags & ON_FLOATS) || has_float_type(in)))
       return row;
   return nullptr;
+}
+
+bool is_known_opcode(const char *word) {
+  for (const InstructionRow *row = ROWS; row < ROWS + COUNT_OF(ROWS); row++)
+    if (strcspn(row->mnemonic, ".") == strlen(word) && starts_with(row->mnemonic, word))
+      return true;
+  return false;
 }
 
 bool is_known_instruction(const Instruction *in) { return find_row(in); }

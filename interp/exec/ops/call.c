@@ -7,8 +7,8 @@
 
 #include <inttypes.h>
 
-// cusim cannot know the size of a real frame, so it allows far more than a GPU's default kilobyte.
-enum { LEAST_RECURSION_BYTES = 64 * 1024 };
+// Without ptxas, cusim cannot know the size of a real frame, so it allows far more than a GPU does.
+enum { DEFAULT_STACK_BYTES = 1024, LEAST_RECURSION_BYTES = 64 * 1024 };
 
 // Every function that the module only declares has the same address.
 static const Op *fail_declared_call(Gang *gang, const Op *op) {
@@ -35,25 +35,67 @@ static const Op *fail_call(Gang *gang, const Op *op, uint64_t address, const Fun
   return gang_fail(gang, op, &finding, FAULT_ILLEGAL_ADDRESS);
 }
 
+static bool is_running(const Frame *frame, const Function *function) {
+  for (; frame; frame = frame->caller)
+    if (frame->function == function) return true;
+  return false;
+}
+
+static uint64_t stack_limit(const Gang *gang) {
+  return gang->block->launch->stack_limit ?: DEFAULT_STACK_BYTES;
+}
+
+// The driver makes room for calls that do not recurse.
 static bool overflows_stack(const Gang *gang, const Function *callee) {
   uint64_t needed = gang->frame->stack_bytes + callee->local_bytes;
   if (needed <= LEAST_RECURSION_BYTES) return false;
   if (needed > MAX_LOCAL_BYTES) return true;
-  if (needed <= gang->block->launch->stack_limit) return false;
-  // The driver makes room for calls that do not recurse.
-  for (const Frame *frame = gang->frame; frame; frame = frame->caller)
-    if (frame->function == callee) return true;
-  return false;
+  return !callee->on_gpu.measured && needed > stack_limit(gang) && is_running(gang->frame, callee);
+}
+
+static uint64_t gpu_stack_bytes(const Gang *gang, const Op *op, const Function *callee) {
+  return gang->frame->gpu_stack_bytes + call_gpu_bytes(op, callee);
+}
+
+static bool overflows_gpu_stack(const Gang *gang, const Op *op, const Function *callee) {
+  const Frame *frame = gang->frame;
+  return gpu_stack_bytes(gang, op, callee) > stack_limit(gang) && !op->detail &&
+         (callee->on_gpu.measured || gang->block->launch->warns_of_stack) &&
+         !frame->has_overflowed && is_running(frame, callee);
+}
+
+static Finding stack_finding(const Gang *gang, const Op *op) {
+  Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_STACK_OVERFLOW);
+  finding.advice =
+      "turn the recursion into a loop, or raise cudaLimitStackSize (to at most 512 KiB)";
+  return finding;
 }
 
 static const Op *fail_stack(Gang *gang, const Op *op, const Function *callee) {
-  Finding finding = gang_finding(gang, op, mask_next(&gang->active, 0), FINDING_STACK_OVERFLOW);
+  Finding finding = stack_finding(gang, op);
   finding.message =
       format_string("thread " DIM3_FORMAT " runs out of stack calling %s, %u calls deep",
                     DIM3_FIELDS(finding.thread), callee->name, gang->frame->depth + 1);
-  finding.advice =
-      "turn the recursion into a loop, or raise cudaLimitStackSize (to at most 512 KiB)";
   return gang_fail(gang, op, &finding, FAULT_STACK);
+}
+
+// With ptxas's frames the launch ends, as on a GPU. A lower bound gives a warning.
+static bool survives_gpu_overflow(Gang *gang, const Op *op, const Function *callee) {
+  Finding finding = stack_finding(gang, op);
+  bool is_sure = callee->on_gpu.measured;
+  finding.warning = !is_sure;
+  if (finding.warning && finding_repeats(&finding)) return true;
+  finding.message = format_string(
+      "thread " DIM3_FORMAT " %s out of stack calling %s, %u calls deep: the frames take %s%" PRIu64
+      " bytes, and cudaLimitStackSize is %" PRIu64,
+      DIM3_FIELDS(finding.thread), is_sure ? "runs" : "would on a GPU run", callee->name,
+      gang->frame->depth + 1, is_sure ? "" : "at least ", gpu_stack_bytes(gang, op, callee),
+      stack_limit(gang));
+  if (is_sure)
+    gang_fail(gang, op, &finding, FAULT_STACK);
+  else
+    finding_report(&finding);
+  return !is_sure;
 }
 
 // Lanes that call another function wait here for their turn.
@@ -76,7 +118,10 @@ const Op *execute_call(Gang *gang, const Op *op) {
   if (callee == program->entry) callee = nullptr;
   if (!callee || callee->signature != op->immediate) return fail_call(gang, op, address, callee);
   if (overflows_stack(gang, callee)) return fail_stack(gang, op, callee);
+  bool overflows = overflows_gpu_stack(gang, op, callee);
+  if (overflows && !survives_gpu_overflow(gang, op, callee)) return nullptr;
   Frame *caller = gang->frame, *frame = frame_enter(gang, callee, caller, op, gang->active);
+  frame->has_overflowed |= overflows;
   gang->frame = frame;
   gang->registers = (char *)frame->registers;
   gang->guarded = gang->always_guarded;
