@@ -1,6 +1,7 @@
 // Finds NVIDIA's nvcc, and runs it with the user's own options.
 #include "frontend/clang/real_nvcc.h"
 
+#include "frontend/clang/ptx_lines.h"
 #include "frontend/clang/toolkit.h"
 #include "frontend/clang/wheels.h"
 #include "interp/base/files.h"
@@ -112,11 +113,20 @@ static bool is_statistic(const char *line) {
   return starts_with(line, "ptxas info") || strstr(line, " bytes stack frame, ");
 }
 
-static const char *refusal(const Pass *pass, const char *printed) {
-  Words lines = split_at(printed, "\n");
+// Only a second run, which keeps its PTX, can tell the source lines of ptxas's errors.
+static const char *print_with_lines(const Pass *pass, Words command, const char *printed) {
+  const char *folder = cache_scratch_path(pass->cache, "kept");
+  if (!names_ptx_line(printed) || !make_directories(folder)) return printed;
+  words_add(&command, "-lineinfo", "--keep", "--keep-dir", folder);
+  const char *again = run_captured(command).output;
+  return names_ptx_line(again) ? again : printed;
+}
+
+static const char *refusal(const Pass *pass, Words command, const char *printed) {
+  Words lines = split_at(print_with_lines(pass, command, printed), "\n");
   const char *messages = "";
   FOR_EACH_WORD (line, lines)
-    if (!is_statistic(line)) messages = text("%s%s\n", messages, line);
+    if (!is_statistic(line)) messages = text("%s%s\n", messages, with_source_line(line, pass->system_directories));
   return text("%s%s: error: NVIDIA's nvcc refuses %s, with the messages above (--strict)\n",
               messages, program_invocation_short_name, pass->source);
 }
@@ -146,7 +156,7 @@ const char *real_nvcc_compile(const char *nvcc, const Pass *pass, CacheEntry *re
   words_add(&command, "-MD", "-MF", list, "-o", object, pass->source);
   Outcome outcome = run_captured(command);
   unlink(object);
-  if (outcome.status) return refusal(pass, outcome.output);
+  if (outcome.status) return refusal(pass, command, outcome.output);
 
   const char *path = cache_scratch_path(pass->cache, "ptxas.txt");
   if (!write_text_file(path, outcome.output)) return "";

@@ -107,6 +107,8 @@ static bool has_work_from(Tail tail, LLVMValueRef next) {
 
 bool call_may_become_jump(LLVMValueRef call) {
   Tail tail = {.result = call, .budget = &(int){FARTHEST_LOOK}};
-  return LLVMIsAFunction(LLVMGetCalledValue(call)) &&
+  LLVMValueRef caller = LLVMGetBasicBlockParent(LLVMGetInstructionParent(call));
+  return LLVMGetFunctionCallConv(caller) != LLVMPTXKernelCallConv &&
+         LLVMIsAFunction(LLVMGetCalledValue(call)) &&
          !has_work_from(tail, LLVMGetNextInstruction(call));
 }
