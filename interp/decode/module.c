@@ -13,7 +13,7 @@ static const char *string_attribute_at(LLVMValueRef function, unsigned index, co
   return attribute ? LLVMGetStringAttributeValue(attribute, &length) : nullptr;
 }
 
-static const char *string_attribute(LLVMValueRef function, const char *name) {
+const char *string_attribute(LLVMValueRef function, const char *name) {
   return string_attribute_at(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name);
 }
 
