@@ -66,6 +66,8 @@ struct Observer {
   // The active lanes end the launch at `op`.
   void (*fault)(Observer *self, Gang *gang, const Op *op);
 
+  // A copy or a fill is about to use this object.
+  void (*routine_object_use)(Observer *self, Object *object);
   void (*routine)(Observer *self, const RoutineEvent *event);
   // A named range of the host's begins, or ends when the name is null.
   void (*range)(Observer *self, const char *name, bool instant);

@@ -100,6 +100,9 @@ void engine_allocation_begin(Engine *engine, Object *object) {
 void engine_object_end(Engine *engine, Object *object) {
   NOTIFY_IN_TURN(engine, object_end, object)
 }
+void engine_routine_object_use(Engine *engine, Object *object) {
+  NOTIFY_IN_TURN(engine, routine_object_use, object)
+}
 void engine_routine(Engine *engine, const RoutineEvent *event) {
   NOTIFY_IN_TURN(engine, routine, event)
 }

@@ -64,6 +64,7 @@ bool engine_progress(Engine *engine, Progress *progress);
 // Events from outside kernels, passed on to the observers in turn with the kernels' own.
 void engine_allocation_begin(Engine *engine, Object *object);
 void engine_object_end(Engine *engine, Object *object);
+void engine_routine_object_use(Engine *engine, Object *object);
 void engine_routine(Engine *engine, const RoutineEvent *event);
 void engine_range(Engine *engine, const char *name, bool instant);
 // False if an observer could not write its output.

@@ -48,10 +48,12 @@ Object *host_memory_allocate(ObjectKind kind, uint64_t size) {
                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (host == MAP_FAILED) return nullptr;
   Object *object = memory_adopt(kind, host, size);
-  if (object)
-    host_guard_add(object);
-  else
+  if (!object) {
     munmap(host, host_memory_extent(size));
+    return nullptr;
+  }
+  object->has_fresh_pages = true;
+  host_guard_add(object);
   return object;
 }
 

@@ -80,6 +80,7 @@ cudaError_t routine_run(Routine *routine, const Device *device, const WorkOrder 
     Region *region = &routine->regions[i];
     if (!refresh(region, routine->name, issued_at)) return cudaErrorIllegalAddress;
     if (region->object) host_guard_lend(region->object);
+    if (region->object) engine_routine_object_use(run_engine(), region->object);
   }
   routine_call(routine, issued_at);
   engine_routine(run_engine(), &(RoutineEvent){routine->name, routine->effect, routine->regions,
