@@ -6,7 +6,10 @@
 enum : u32 {
   SHADOW_BYTES = 0xff,     // a bit for each undefined byte
   SHADOW_COMPUTED = 0x100, // it was worked out from undefined data, not merely copied
-  SHADOW_ORIGIN_SHIFT = 9, // the rest numbers the place that the data came from
+  SHADOW_MASKED = 0x200, // and all that was done to it was to set or clear some bits
+  SHADOW_BITS = 0x400, // some bits of those bytes are defined, and the origin says which
+  SHADOW_ORIGIN_SHIFT = 11, // the rest numbers the place that the data came from
+  SHADOW_DETAILS = SHADOW_MASKED | SHADOW_BITS, // what only bitwise operations keep track of
 };
 
 static inline u32 shadow_with_bytes(u32 shadow, u32 bytes) {
@@ -14,18 +17,24 @@ static inline u32 shadow_with_bytes(u32 shadow, u32 bytes) {
 }
 
 static inline u32 shadow_computed(u32 shadow) {
-  return shadow ? shadow | SHADOW_BYTES | SHADOW_COMPUTED : 0;
+  return shadow ? (shadow & ~SHADOW_DETAILS) | SHADOW_BYTES | SHADOW_COMPUTED : 0;
 }
 
 static inline u32 shadow_union(u32 a, u32 b) {
-  return a ? a | (b & (SHADOW_BYTES | SHADOW_COMPUTED)) : b;
+  return a && b ? (a & ~SHADOW_DETAILS) | (b & (SHADOW_BYTES | SHADOW_COMPUTED)) : a | b;
+}
+
+// Keeps some bytes, and moves them up by `places` - 8.
+static inline u32 shadow_moved(u32 shadow, u32 kept, u32 places) {
+  u32 bytes = (shadow & kept & SHADOW_BYTES) << places % 16 >> 8 & SHADOW_BYTES;
+  return shadow_with_bytes(places == 8 ? shadow : shadow & ~SHADOW_DETAILS, bytes);
 }
 
 // The shadow of what permute_bytes picks from two values.
 static inline u32 shadow_permuted(u32 low, u32 high, u32 selectors) {
   u32 result = 0;
   for (unsigned i = 0; i < 4; i++, selectors >>= 4) {
-    u32 source = selectors & 4 ? high : low;
+    u32 source = (selectors & 4 ? high : low) & ~SHADOW_DETAILS;
     result = shadow_union(result, shadow_with_bytes(source, (source >> (selectors & 3) & 1) << i));
   }
   return result;
@@ -36,11 +45,4 @@ static inline u32 nonzero_bytes(u64 value) {
   const u64 low_bits = 0x7f7f7f7f7f7f7f7f;
   u64 top_bits = (((value & low_bits) + low_bits) | value) & ~low_bits;
   return (u32)((top_bits >> 7) * 0x0102040810204080 >> 56);
-}
-
-// What is left of a shadow when its value is and-ed with `mask`. A defined zero byte clears it, and
-// a byte of ones only copies it.
-static inline u32 shadow_masked(u32 shadow, u64 mask, u32 mask_shadow) {
-  u32 bytes = shadow & (nonzero_bytes(mask) | mask_shadow) & SHADOW_BYTES;
-  return shadow_with_bytes(bytes & nonzero_bytes(~mask) ? shadow | SHADOW_COMPUTED : shadow, bytes);
 }

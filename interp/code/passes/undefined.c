@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/code/arithmetic.h"
 #include "interp/code/matrix.h"
+#include "interp/code/passes/choices.h"
 #include "interp/code/passes/flow.h"
 
 typedef struct Tracker {
@@ -12,6 +13,9 @@ typedef struct Tracker {
   Value *shadows; // by Value, of the original ones; 0 for one that is always defined
   bool *inserted; // by Value: it is or-ed with another or stored, as in writing a bit-field
   Value defined;  // the constant 0
+  Choices choices; // those whose condition may be undefined
+  Value taint; // inside a choice, what its condition leaves in the results; elsewhere it holds 0
+  size_t index; // of `op`, among the original ones
   DraftOp op;     // the one being rewritten, with copies of its operands
   Value *outputs, *inputs;
 } Tracker;
@@ -35,7 +39,9 @@ static void find_doubtful_values(Tracker *tracker) {
     changed = false;
     for (size_t i = 0; i < arrlenu(draft->ops); i++) {
       const DraftOp *op = &draft->ops[i];
-      bool doubtful = brings_undefined(op->opcode);
+      if (op->opcode == OP_branch && tracker->shadows[draft_inputs(draft, op)[0]])
+        choices_consider(&tracker->choices, draft, i);
+      bool doubtful = brings_undefined(op->opcode) || tracker->choices.roles[i].gives_result;
       bool inserts = op->opcode == OP_or_32 || op->opcode == OP_or_64 || op->opcode == OP_store;
       for (unsigned k = 0; k < op->input_count; k++) {
         Value input = draft_inputs(draft, op)[k];
@@ -87,18 +93,13 @@ static Value shadow_of_all_inputs(Tracker *tracker) {
   return shadow;
 }
 
-// A shift by whole bytes copies them. Any other is taken to move each byte as a whole, so that one
-// bit-field can be read while its neighbours are undefined.
-static Value shadow_of_shift(Tracker *tracker, bool left) {
-  Draft *draft = tracker->draft;
-  RegisterInfo amount = draft->values[tracker->inputs[1]];
-  if (!amount.constant || amount.value >= 64) return shadow_of_all_inputs(tracker);
-  int places = (int)amount.value / 8;
-  uint32_t bytes = all_bytes(tracker, tracker->inputs[0]);
-  Value moved = moved_shadow(tracker, 0, left ? bytes >> places : bytes, left ? places : -places);
-  if (amount.value % 8 == 0) return moved;
-  Value marked = draft_pure(draft, OP_or_32, moved, draft_u32(draft, SHADOW_COMPUTED));
-  return draft_pure(draft, OP_shadow_move, marked, draft_u32(draft, 0xff), draft_u32(draft, 8));
+static Value shadow_of_bitwise(Tracker *tracker) {
+  Value inputs[] = {input_shadow(tracker, 0), input_shadow(tracker, 1), tracker->inputs[0],
+                    tracker->inputs[1]};
+  Value shadow = draft_register(tracker->draft, CLASS_32);
+  draft_emit(tracker->draft, OP_shadow_bitwise, &shadow, 1, inputs, COUNT_OF(inputs))->immediate =
+      tracker->op.opcode;
+  return shadow;
 }
 
 static Value shadow_of_logic(Tracker *tracker, Opcode rule) {
@@ -114,11 +115,11 @@ static Value shadow_of_logic(Tracker *tracker, Opcode rule) {
 }
 
 // Writing a bit-field first clears it. Its bytes then count as defined, neighbours and all.
-static Value shadow_of_and(Tracker *tracker, Opcode rule) {
+static Value shadow_of_and(Tracker *tracker) {
   RegisterInfo mask = tracker->draft->values[tracker->inputs[1]];
   bool keeps_only_low_bits = !(mask.value & (mask.value + 1)) && mask.value < 0x0f;
   if (!mask.constant || !tracker->inserted[tracker->outputs[0]] || keeps_only_low_bits)
-    return shadow_of_logic(tracker, rule);
+    return shadow_of_bitwise(tracker);
   return moved_shadow(tracker, 0, ~nonzero_bytes(~mask.value), 0);
 }
 
@@ -149,7 +150,9 @@ static Value shadow_of_difference(Tracker *tracker) {
 
 static Value shadow_of_result(Tracker *tracker) {
   switch (tracker->op.opcode) {
-  case OP_move: return input_shadow(tracker, 0);
+  case OP_move:
+    return union_shadow(tracker, tracker->choices.roles[tracker->index].gives_result ? tracker->taint : tracker->defined,
+                        input_shadow(tracker, 0));
   case OP_zext:
   case OP_sext:
   case OP_trunc: return moved_shadow(tracker, 0, 0x0f, 0);
@@ -158,16 +161,16 @@ static Value shadow_of_result(Tracker *tracker) {
     return union_shadow(tracker, moved_shadow(tracker, 0, 0x0f, 0),
                         moved_shadow(tracker, 1, 0x0f, 4));
   case OP_shl_32:
-  case OP_shl_64: return shadow_of_shift(tracker, true);
+  case OP_shl_64:
   case OP_lshr_32:
   case OP_lshr_64:
   case OP_ashr_32:
-  case OP_ashr_64: return shadow_of_shift(tracker, false);
-  case OP_and_32: return shadow_of_and(tracker, OP_shadow_and_32);
-  case OP_and_64: return shadow_of_and(tracker, OP_shadow_and_64);
+  case OP_ashr_64:
+  case OP_or_32:
+  case OP_or_64: return shadow_of_bitwise(tracker);
+  case OP_and_32:
+  case OP_and_64: return shadow_of_and(tracker);
   case OP_and_p: return shadow_of_logic(tracker, OP_shadow_and_p);
-  case OP_or_32: return shadow_of_logic(tracker, OP_shadow_or_32);
-  case OP_or_64: return shadow_of_logic(tracker, OP_shadow_or_64);
   case OP_or_p: return shadow_of_logic(tracker, OP_shadow_or_p);
   case OP_permute_bytes: return shadow_of_permutation(tracker);
   case OP_sub_32:
@@ -237,9 +240,13 @@ static void track_access(Tracker *tracker) {
   if (opcode != OP_load) arrput(tracker->inputs, written);
   emit_original(tracker);
   if (opcode == OP_store) return;
-  // An atomic's result must not take the register of the shadow before observers have read that.
+  // An atomic's result must not take the register of its operand, or of the shadow, before
+  // observers have read those.
   Value loaded = draft_register(tracker->draft, CLASS_32);
-  draft_emit(tracker->draft, OP_shadow_loaded, &loaded, 1, &written, opcode == OP_atomic);
+  if (opcode == OP_atomic)
+    draft_emit(tracker->draft, OP_shadow_loaded, &loaded, 1, (Value[]){written, tracker->inputs[3]}, 2);
+  else
+    draft_emit(tracker->draft, OP_shadow_loaded, &loaded, 1, nullptr, 0);
   set_output_shadows(tracker, loaded, 0);
 }
 
@@ -283,10 +290,22 @@ static void append_shadows(const Tracker *tracker, Value **values, size_t first)
   }
 }
 
+// The branch of a choice is no use of its condition, until one of the results is used.
+static void track_branch(Tracker *tracker) {
+  Draft *draft = tracker->draft;
+  if (!tracker->choices.roles[tracker->index].chooses) {
+    check_inputs(tracker, 0, 1, USE_BRANCH);
+    return;
+  }
+  Value condition = input_shadow(tracker, 0), left = draft_register(draft, CLASS_32);
+  draft_emit(draft, OP_shadow_choice, &left, 1, &condition, 1);
+  draft_move(draft, tracker->taint, union_shadow(tracker, tracker->taint, left));
+}
+
 static void check_operands(Tracker *tracker) {
   unsigned count = tracker->op.input_count;
   switch (tracker->op.opcode) {
-  case OP_branch: check_inputs(tracker, 0, 1, USE_BRANCH); break;
+  case OP_branch: track_branch(tracker); break;
   case OP_copy:
   case OP_fill:
     check_inputs(tracker, 0, tracker->op.opcode == OP_copy ? 2 : 1, USE_ADDRESS);
@@ -335,24 +354,38 @@ static void copy_values(Value **to, const Value *from, size_t count) {
   for (size_t i = 0; i < count; i++) arrput(*to, from[i]);
 }
 
+static size_t prologue_length(const Draft *draft) {
+  const DraftOp *op = draft->ops;
+  while (op->output_count && draft->values[draft_outputs(draft, op)[0]].pinned) op++;
+  return (size_t)(op - draft->ops);
+}
+
 void draft_track_undefined(Draft *draft) {
   Tracker tracker = {.draft = draft, .defined = draft_u32(draft, 0)};
   tracker.shadows = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.shadows);
   tracker.inserted = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.inserted);
+  tracker.choices = choices_begin(draft);
+  tracker.taint = draft_register(draft, CLASS_32);
   find_doubtful_values(&tracker);
   append_shadows(&tracker, &draft->parameters, 0);
+  size_t after_prologue = prologue_length(draft);
   DraftOp *ops = draft->ops;
   draft->ops = nullptr;
   for (size_t i = 0; i < arrlenu(ops); i++) {
     tracker.op = ops[i];
+    tracker.index = i;
     draft->site = ops[i].site;
     copy_values(&tracker.outputs, draft_outputs(draft, &ops[i]), ops[i].output_count);
     copy_values(&tracker.inputs, draft_inputs(draft, &ops[i]), ops[i].input_count);
+    ChoiceRole role = tracker.choices.roles[i];
+    if (i == after_prologue) draft_move(draft, tracker.taint, tracker.defined);
     track_operation(&tracker);
+    if (role.joins && !role.is_inside) draft_move(draft, tracker.taint, tracker.defined);
   }
   arrfree(ops);
   arrfree(tracker.outputs);
   arrfree(tracker.inputs);
   free(tracker.shadows);
   free(tracker.inserted);
+  choices_free(&tracker.choices);
 }

@@ -12,7 +12,8 @@ typedef enum Use {
   USE_ARGUMENT,   // of a function that the module only declares
   USE_PRINT,
   USE_STORE, // to global memory, after computing with it
-  USE_UPDATE
+  USE_UPDATE,
+  USE_COPY_FOR_HOST // to managed or pinned memory, without computing
 } Use;
 
 // A store, an atomic and a shuffle each get one more input, their last. For the first two it is the

@@ -8,6 +8,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/observe/init/contents.h"
+#include "interp/observe/init/uses.h"
 
 typedef struct IndexRange {
   uint64_t first, end;
@@ -29,12 +30,13 @@ static uint64_t length_of(const Region *region, int dimension) {
                       region->depth}[dimension];
 }
 
-// An earlier call's origin is kept, since that is where the mistake is.
+// An earlier call's origin is kept, since that is where the mistake is. So is one that calls for
+// only a warning.
 static uint32_t origin_of_input(Origins *origins, const RoutineEvent *call, const Region *region,
                                 const Contents *contents, uint64_t place) {
   uint32_t earlier =
       contents_state(contents, place) == BYTE_UNWRITTEN ? 0 : contents_origin(contents, place);
-  if (earlier && origin_is_argument(origins, earlier)) return earlier;
+  if (earlier && (origin_source(origins, earlier)->argument || origin_is_host_memory(origins, earlier))) return earlier;
   return origin_of_argument(origins, call, region, place);
 }
 

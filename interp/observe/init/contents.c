@@ -12,7 +12,7 @@ static bool starts_undefined(const Object *object) {
   if (object->kind == OBJECT_SHARED)
     return object->address != shared_slot_address(SHARED_SLOT_RESERVED);
   return object->kind == OBJECT_DEVICE || object->kind == OBJECT_HEAP ||
-         object->kind == OBJECT_LOCAL;
+         object->kind == OBJECT_LOCAL || object->has_fresh_pages;
 }
 
 Contents *contents_of(Object *object) {
@@ -27,6 +27,7 @@ Contents *contents_of(Object *object) {
 static void free_page(Page *page) {
   free(page->states);
   free(page->origins);
+  free(page->defined_bits);
 }
 
 void contents_free(Object *object) {
@@ -43,11 +44,15 @@ uint64_t contents_find(const Contents *contents, uint64_t place, uint64_t end, b
   return place < end ? place : end;
 }
 
+static unsigned bytes_in_page(const Contents *contents, uint64_t index) {
+  uint64_t rest = contents->size - index * PAGE_BYTES;
+  return rest < PAGE_BYTES ? (unsigned)rest : PAGE_BYTES;
+}
+
 static void set_in_page(Contents *contents, uint64_t index, unsigned start, unsigned size,
                         ByteState state, uint32_t origin) {
   Page *page = &contents->pages[index];
-  uint64_t rest = contents->size - index * PAGE_BYTES;
-  unsigned bytes = rest < PAGE_BYTES ? (unsigned)rest : PAGE_BYTES;
+  unsigned bytes = bytes_in_page(contents, index);
   bool defined = state == BYTE_DEFINED;
   if (defined && page->defined) return;
   if (!defined || size < bytes) {
@@ -61,13 +66,16 @@ static void set_in_page(Contents *contents, uint64_t index, unsigned start, unsi
     unsigned were_defined = 0;
     for (unsigned i = start; i < start + size; i++) were_defined += page->states[i] == BYTE_DEFINED;
     memset(page->states + start, state, size);
+    if (page->defined_bits) memset(page->defined_bits + start, 0, size);
     page->defined_bytes += (defined ? size : 0) - were_defined;
+    contents->defined_bytes += (uint64_t)(defined ? size : 0) - were_defined;
     if (state >= BYTE_COPIED) {
       if (!page->origins) page->origins = allocate_zeroed((bytes + 3) / 4, sizeof(uint32_t));
       for (unsigned word = start / 4; word * 4 < start + size; word++) page->origins[word] = origin;
     }
     if (page->defined_bytes < bytes) return;
   }
+  contents->defined_bytes += bytes - page->defined_bytes;
   free_page(page);
   *page = (Page){.defined = true};
   contents->doubtful_pages--;
@@ -82,4 +90,16 @@ void contents_set(Contents *contents, uint64_t place, uint64_t size, ByteState s
     place += part;
     size -= part;
   }
+}
+
+void contents_define_bits(Contents *contents, uint64_t place, uint8_t bits) {
+  if (!bits) return;
+  Page *page = &contents->pages[place / PAGE_BYTES];
+  if (!page->defined_bits)
+    page->defined_bits = allocate_zeroed(bytes_in_page(contents, place / PAGE_BYTES), 1);
+  page->defined_bits[place % PAGE_BYTES] = bits;
+}
+
+void contents_define_all(Contents *contents) {
+  if (contents->doubtful_pages) contents_set(contents, 0, contents->size, BYTE_DEFINED, 0);
 }

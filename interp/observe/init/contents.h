@@ -19,13 +19,18 @@ enum { PAGE_BYTES = 4096 };
 typedef struct Page {
   ByteState *states;
   uint32_t *origins; // for each word, of its copied or computed bytes; or null
+  uint8_t *defined_bits; // for each copied or computed byte, those of its bits that are; or null
   uint16_t defined_bytes;
   bool defined;
 } Page;
 
 typedef struct Contents {
-  uint64_t size;
+  uint64_t size, defined_bytes;
   uint64_t doubtful_pages; // those that are not wholly defined
+  uint64_t last_look; // see host_pages.h
+  unsigned looks;
+  uint8_t vector_bytes; // the largest alignment that a load from it has declared
+  bool has_row_gaps; // a copy or a fill has written it in rows that are narrower than their pitch
   Page pages[];
 } Contents;
 
@@ -35,6 +40,10 @@ void contents_free(Object *object);
 
 static inline bool host_reads_unseen(const Object *object) {
   return object->kind == OBJECT_MANAGED || object->kind == OBJECT_PINNED;
+}
+
+static inline bool object_is_private(const Object *object) {
+  return object->kind == OBJECT_SHARED || object->kind == OBJECT_LOCAL;
 }
 
 static inline uint64_t contents_place(const Object *object, unsigned lane, uint64_t offset) {
@@ -50,6 +59,12 @@ static inline ByteState contents_state(const Contents *contents, uint64_t place)
 // Of a copied or computed byte.
 static inline uint32_t contents_origin(const Contents *contents, uint64_t place) {
   return contents->pages[place / PAGE_BYTES].origins[place % PAGE_BYTES / 4];
+}
+
+// Of a byte that is not defined as a whole.
+static inline uint8_t contents_defined_bits(const Contents *contents, uint64_t place) {
+  const uint8_t *bits = contents->pages[place / PAGE_BYTES].defined_bits;
+  return bits ? bits[place % PAGE_BYTES] : 0;
 }
 
 // The first place in [place, end) that is defined, or that is not; `end` if there is none.
@@ -69,3 +84,6 @@ static inline bool contents_are_defined(const Contents *contents, uint64_t place
 
 void contents_set(Contents *contents, uint64_t place, uint64_t size, ByteState state,
                   uint32_t origin);
+// For a byte that has just been set as copied or computed.
+void contents_define_bits(Contents *contents, uint64_t place, uint8_t bits);
+void contents_define_all(Contents *contents);

@@ -3,21 +3,12 @@
 
 #include "interp/base/containers.h"
 #include "interp/code/arithmetic.h"
+#include "interp/exec/access.h"
+#include "interp/observe/init/bits.h"
+#include "interp/observe/init/checker.h"
 #include "interp/observe/init/computed.h"
-#include "interp/observe/init/contents.h"
-#include "interp/observe/init/origin.h"
-
-// Where a copy reads.
-typedef struct CopySource {
-  Object *object;
-  uint64_t offset;
-  unsigned lane;
-} CopySource;
-
-typedef struct Checker {
-  Observer observer;
-  Origins origins;
-} Checker;
+#include "interp/observe/init/host_pages.h"
+#include "interp/observe/init/uses.h"
 
 // The shadows of what a block's threads last read, until OP_shadow_loaded takes them. Other threads
 // may run in between. It is made when the block first reads undefined data.
@@ -25,17 +16,6 @@ typedef struct Loaded {
   uint32_t pending[MAX_BLOCK_WARPS];
   uint32_t shadows[MAX_BLOCK_THREADS];
 } Loaded;
-
-static uint32_t origin_in(uint32_t shadow) { return shadow >> SHADOW_ORIGIN_SHIFT; }
-
-static bool is_private(const Object *object) {
-  return object->kind == OBJECT_SHARED || object->kind == OBJECT_LOCAL;
-}
-
-// Whether reading unwritten bytes gives a defined value.
-static bool is_forgiven(const Object *object, const Access *access) {
-  return access->op->site->in_library && !access->flags.atomic && is_private(object);
-}
 
 static uint64_t place_of_lane(const Access *access, unsigned lane) {
   return contents_place(access->object, lane, access_offset(access, lane));
@@ -51,18 +31,21 @@ static uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *ac
   uint64_t place = place_of_lane(access, lane);
   uint32_t shadow = 0;
   uint32_t origin = 0;
+  uint64_t bits = 0;
   for (uint64_t i = 0; i < access->size; i++) {
     ByteState state = contents_state(contents, place + i);
     if (state == BYTE_DEFINED || (state == BYTE_UNWRITTEN && is_forgiven(access->object, access)))
       continue;
-    shadow |= 1U << i % 8 | (state == BYTE_COMPUTED ? SHADOW_COMPUTED : 0);
+    bits |= (uint64_t)(uint8_t)~contents_defined_bits(contents, place + i) << i % 8 * 8;
+    if (state == BYTE_COMPUTED) shadow = SHADOW_COMPUTED;
     if (origin) continue;
     origin = state != BYTE_UNWRITTEN
                  ? contents_origin(contents, place + i)
                  : origin_of_memory(&checker->origins, gang_user_location(gang, access->op),
-                                    access->object, access_offset(access, lane) + i);
+                                    access->object, access_offset(access, lane) + i,
+                                    looks_like_padding(access->object, contents, place + i));
   }
-  return shadow | origin << SHADOW_ORIGIN_SHIFT;
+  return shadow_with_bits(&checker->origins, shadow | origin << SHADOW_ORIGIN_SHIFT, bits);
 }
 
 static void hand_to_thread(Gang *gang, unsigned lane, uint32_t shadow) {
@@ -80,8 +63,9 @@ static bool spans_are_defined(const Access *access, const Contents *contents) {
   return true;
 }
 
-static void load(Checker *checker, Gang *gang, const Access *access, const Contents *contents) {
+static void load(Checker *checker, Gang *gang, const Access *access, Contents *contents) {
   if (!access->flags.of_register && !access->flags.prints) return;
+  if (access->alignment > contents->vector_bytes) contents->vector_bytes = access->alignment;
   if (covers_spans(access) && spans_are_defined(access, contents)) return;
   const Access copy = *access; // which can stay in registers
   uint64_t lane_step = contents_place(access->object, 1, 0);
@@ -123,28 +107,39 @@ static void define(const Access *access, Contents *contents) {
   contents_set(contents, start, end - start, BYTE_DEFINED, 0);
 }
 
+// As in `words[i] |= bit`, which only defines more of what is there.
+static bool is_masked_in_place(const Checker *checker, const Object *object, uint32_t shadow) {
+  if (!(shadow & SHADOW_MASKED)) return false;
+  const UndefinedSource *source = origin_source(&checker->origins, origin_in(shadow));
+  return source->kind == FROM_MEMORY && (source->is_merged || source->object.address == object->address);
+}
+
 static void write_shadow(Checker *checker, Gang *gang, const Access *access, unsigned lane,
                          uint32_t shadow) {
   Object *object = access->object;
   uint32_t all = (1U << access->size) - 1;
-  uint32_t bytes = shadow & all;
-  if (bytes && shadow & SHADOW_COMPUTED && !is_private(object)) {
-    report_use(&checker->origins, origin_in(shadow), gang, access->op, lane, USE_STORE, 1);
-    bytes = 0; // one finding for each mistake
+  uint32_t bytes = shadow & all, origin = origin_in(shadow);
+  bool is_result = shadow & SHADOW_COMPUTED && !is_masked_in_place(checker, object, shadow);
+  if (bytes && is_result && !object_is_private(object)) {
+    origin = judge_stored_result(checker, gang, access, lane, origin);
+    if (!origin) bytes = 0;
   }
   if (bytes == all && access->size >= 4 && host_reads_unseen(object) &&
       !access->op->site->in_library && !access->flags.continues)
-    warn_of_store_for_host(&checker->origins, origin_in(shadow), gang, access->op, lane);
+    warn_of_store_for_host(&checker->origins, origin, gang, access->op, lane);
   Contents *contents = contents_of(object);
   if (!contents) return;
   uint64_t place = place_of_lane(access, lane);
-  ByteState state = shadow & SHADOW_COMPUTED ? BYTE_COMPUTED : BYTE_COPIED;
-  if (bytes == 0 || bytes == all) {
-    contents_set(contents, place, access->size, bytes ? state : BYTE_DEFINED, origin_in(shadow));
+  ByteState state = is_result ? BYTE_COMPUTED : BYTE_COPIED;
+  if (bytes == 0 || (bytes == all && !(shadow & SHADOW_BITS))) {
+    contents_set(contents, place, access->size, bytes ? state : BYTE_DEFINED, origin);
     return;
   }
-  for (unsigned i = 0; i < access->size; i++)
-    contents_set(contents, place + i, 1, bytes >> i & 1 ? state : BYTE_DEFINED, origin_in(shadow));
+  uint64_t defined_bits = ~undefined_bits(&checker->origins, shadow);
+  for (unsigned i = 0; i < access->size; i++) {
+    contents_set(contents, place + i, 1, bytes >> i & 1 ? state : BYTE_DEFINED, origin);
+    if (bytes >> i & 1) contents_define_bits(contents, place + i, (uint8_t)(defined_bits >> 8 * i));
+  }
 }
 
 static bool all_defined(const Register *shadows, const LaneMask *lanes) {
@@ -160,9 +155,18 @@ static void update(Checker *checker, Gang *gang, const Access *access, unsigned 
                    uint32_t operand) {
   const Contents *contents = contents_of(access->object);
   uint32_t old = contents ? read_shadow(checker, gang, access, contents, lane) : 0;
+  AtomicKind kind = access->op->access.atomic;
+  if (old && !operand && (kind == ATOMIC_and || kind == ATOMIC_or)) {
+    ShadowedValue mask = {.value = gang_input(gang, access->op, ACCESS_VALUE, lane)};
+    hand_to_thread(gang, lane, old);
+    write_shadow(checker, gang, access, lane,
+                 shadow_of_bitwise(&checker->origins, kind == ATOMIC_and ? OP_and_64 : OP_or_64,
+                                   (ShadowedValue){.shadow = old}, mask));
+    return;
+  }
   // A narrow atomic is a loop of compare-and-swaps on the word around it.
   if (access->flags.compares && (old & SHADOW_BYTES) != (1U << access->size) - 1) old = operand = 0;
-  if (old && !access->flags.exchanges && !is_private(access->object)) {
+  if (old && !access->flags.exchanges && !object_is_private(access->object)) {
     report_use(&checker->origins, origin_in(old), gang, access->op, lane, USE_UPDATE, 1);
     old = 0;
   }
@@ -171,88 +175,7 @@ static void update(Checker *checker, Gang *gang, const Access *access, unsigned 
                access->flags.exchanges ? operand : shadow_computed(old ? old : operand));
 }
 
-typedef struct Piece {
-  uint64_t start, size;
-  ByteState state;
-  uint32_t origin;
-} Piece;
-
-// The undefined parts of a span, as an stb_ds array. Unwritten ones have no origin yet.
-static Piece *undefined_pieces(CopySource from, uint64_t size) {
-  const Contents *contents = from.object ? contents_of(from.object) : nullptr;
-  if (!contents || !contents->doubtful_pages) return nullptr;
-  Piece *pieces = nullptr;
-  uint64_t first = contents_place(from.object, from.lane, from.offset);
-  uint64_t end = first + size;
-  for (uint64_t place = first; (place = contents_find(contents, place, end, false)) < end;) {
-    ByteState state = contents_state(contents, place);
-    uint32_t origin = state == BYTE_UNWRITTEN ? 0 : contents_origin(contents, place);
-    uint64_t next =
-        contents->pages[place / PAGE_BYTES].states ? place + 1 : (place | (PAGE_BYTES - 1)) + 1;
-    if (next > end) next = end;
-    Piece *last = pieces ? &arrlast(pieces) : nullptr;
-    if (last && last->start + last->size == place - first && last->state == state &&
-        last->origin == origin)
-      last->size += next - place;
-    else
-      arrput(pieces, ((Piece){place - first, next - place, state, origin}));
-    place = next;
-  }
-  return pieces;
-}
-
-// The location is that of the copy, or null if unwritten bytes are to count as defined.
-static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64_t size,
-                        const Piece *pieces, const SourceLocation *location) {
-  Contents *contents = contents_of(to.object);
-  if (!contents) return;
-  uint64_t place = contents_place(to.object, to.lane, to.offset);
-  contents_set(contents, place, size, BYTE_DEFINED, 0);
-  for (size_t i = 0; i < arrlenu(pieces); i++) {
-    Piece piece = pieces[i];
-    if (piece.state == BYTE_UNWRITTEN && !location) continue;
-    if (piece.state == BYTE_UNWRITTEN) {
-      piece.state = BYTE_COPIED;
-      piece.origin =
-          origin_of_memory(&checker->origins, *location, from.object, from.offset + piece.start);
-    }
-    contents_set(contents, place + piece.start, piece.size, piece.state, piece.origin);
-  }
-}
-
-// A worker's state is the source of each lane's copy, kept from its read until its write.
-static void *worker_begin(Observer *) { return allocate_zeroed(GANG_LANES, sizeof(CopySource)); }
-static void worker_end(Observer *, void *state) { free(state); }
-
-static void copy(Checker *checker, Gang *gang, const Access *access) {
-  CopySource *sources = worker_state(&checker->observer, gang->block);
-  FOR_EACH_LANE (lane, &access->lanes) {
-    CopySource span = {access->object, access_offset(access, lane), lane};
-    CopySource *from = &sources[lane];
-    if (access->kind == ACCESS_READ) {
-      *from = span;
-      continue;
-    }
-    Piece *pieces = undefined_pieces(*from, access->size);
-    for (size_t i = 0; !is_private(span.object) && i < arrlenu(pieces); i++) {
-      if (pieces[i].state != BYTE_COMPUTED) continue;
-      report_use(&checker->origins, pieces[i].origin, gang, access->op, lane, USE_STORE, 1);
-      arrfree(pieces);
-    }
-    bool forgiven = !pieces || is_forgiven(from->object, access);
-    SourceLocation location = forgiven ? (SourceLocation){} : gang_user_location(gang, access->op);
-    copy_pieces(checker, span, *from, access->size, pieces, forgiven ? nullptr : &location);
-    arrfree(pieces);
-    from->object = nullptr;
-  }
-}
-
-static void access(Observer *self, Gang *gang, const Access *access) {
-  Checker *checker = (Checker *)self;
-  if (access->flags.of_copy) {
-    copy(checker, gang, access);
-    return;
-  }
+static void follow_access(Checker *checker, Gang *gang, const Access *access) {
   Contents *contents = contents_of(access->object);
   bool doubtful = contents && contents->doubtful_pages;
   if (access->kind == ACCESS_READ && !access->flags.atomic) {
@@ -276,6 +199,25 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   }
 }
 
+// Whether the thread may learn by it that the host has written something.
+static bool may_read_flag(const Access *access) {
+  return access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE && !access->flags.discards &&
+         !object_is_private(access->object);
+}
+
+static void access(Observer *self, Gang *gang, const Access *access) {
+  Checker *checker = (Checker *)self;
+  // The flag itself may have been written just now. An atomic needs its first value beforehand.
+  if (may_read_flag(access) && !access->flags.atomic) checker->period++;
+  if (access->object->has_fresh_pages) host_pages_look(access->object, checker->period);
+  if (access->kind != ACCESS_WRITE) note_results_are_read(checker, access->object);
+  if (access->flags.of_copy)
+    follow_device_copy(checker, gang, access);
+  else
+    follow_access(checker, gang, access);
+  if (may_read_flag(access)) checker->period++;
+}
+
 static void take_loaded(Gang *gang, const Op *op) {
   Loaded *loaded = gang->block->shadow[SHADOW_INIT];
   LaneMask undefined = {};
@@ -293,7 +235,7 @@ static void take_loaded(Gang *gang, const Op *op) {
   gang_output(gang, op, 0, shadows);
 }
 
-static void check_use(const Checker *checker, const Gang *gang, const Op *op) {
+static void check_use(Checker *checker, const Gang *gang, const Op *op) {
   const Register *shadows = gang_register(gang, op->in[0]);
   if (all_defined(shadows, &gang->active)) return;
   LaneMask undefined = {};
@@ -305,12 +247,41 @@ static void check_use(const Checker *checker, const Gang *gang, const Op *op) {
              (Use)op->immediate, mask_count(&undefined));
 }
 
+static uint32_t bitwise_in_lane(Origins *origins, const Gang *gang, const Op *op, unsigned lane) {
+  ShadowedValue a = {gang_input(gang, op, 2, lane), (uint32_t)gang_input(gang, op, 0, lane)};
+  ShadowedValue b = {gang_input(gang, op, 3, lane), (uint32_t)gang_input(gang, op, 1, lane)};
+  return a.shadow || b.shadow ? shadow_of_bitwise(origins, (Opcode)op->immediate, a, b) : 0;
+}
+
+static uint32_t choice_in_lane(Origins *origins, const Gang *gang, const Op *op, unsigned lane) {
+  uint32_t origin = origin_in((uint32_t)gang_input(gang, op, 0, lane));
+  if (!origin || use_is_excused(origins, origin, op, USE_BRANCH)) return 0;
+  origin = origin_after_use(origins, origin, gang, op, lane, USE_BRANCH);
+  return shadow_computed(origin << SHADOW_ORIGIN_SHIFT);
+}
+
+// For OP_shadow_bitwise and OP_shadow_choice.
+static void derive_shadows(Origins *origins, Gang *gang, const Op *op) {
+  bool is_bitwise = op->opcode == OP_shadow_bitwise;
+  if (all_defined(gang_register(gang, op->in[0]), &gang->active) &&
+      (!is_bitwise || all_defined(gang_register(gang, op->in[1]), &gang->active))) {
+    gang_output_uniform(gang, op, 0, 0);
+    return;
+  }
+  uint64_t shadows[GANG_LANES] = {};
+  FOR_EACH_LANE (lane, &gang->active)
+    shadows[lane] = (is_bitwise ? bitwise_in_lane : choice_in_lane)(origins, gang, op, lane);
+  gang_output(gang, op, 0, shadows);
+}
+
 static void shadow(Observer *self, Gang *gang, const Op *op) {
   Checker *checker = (Checker *)self;
   if (op->opcode == OP_shadow_loaded) {
     take_loaded(gang, op);
   } else if (op->opcode == OP_shadow_check) {
     check_use(checker, gang, op);
+  } else if (op->opcode != OP_shadow_new) {
+    derive_shadows(&checker->origins, gang, op);
   } else {
     uint32_t origin = op->detail
                           ? origin_of_variable(&checker->origins, op->detail)
@@ -319,88 +290,75 @@ static void shadow(Observer *self, Gang *gang, const Op *op) {
   }
 }
 
-// A structure's padding leaves short gaps, again and again, which are no mistake.
-static void check_copy_to_host(const Checker *checker, CopySource from, uint64_t size,
-                               const Piece *pieces, const HostStack *issued_at) {
-  enum { LONGEST_PADDING = 15, LARGEST_LONE_STRUCTURE = 64 };
-  uint64_t bytes = 0;
-  uint64_t gap = 0;
-  uint64_t longest = 0;
-  unsigned gaps = 0;
-  bool copied_whole = false;
-  for (size_t i = 0; i < arrlenu(pieces); i++) {
-    if (pieces[i].origin && origin_is_argument(&checker->origins, pieces[i].origin)) {
-      report_undefined_result(&checker->origins, pieces[i].origin, "a copy", issued_at);
-      return;
-    }
-    bool continues = i && pieces[i - 1].start + pieces[i - 1].size == pieces[i].start;
-    gap = (continues ? gap : 0) + pieces[i].size;
-    gaps += !continues;
-    if (gap > longest) longest = gap;
-    bytes += pieces[i].size;
-    copied_whole |= pieces[i].size >= 4 && pieces[i].origin &&
-                    origin_is_variable(&checker->origins, pieces[i].origin);
-  }
-  if (longest > LONGEST_PADDING || bytes == size || copied_whole ||
-      (gaps <= 2 && longest >= 4 && size > LARGEST_LONE_STRUCTURE))
-    warn_of_copy_to_host(
-        &checker->origins, pieces[0].origin,
-        &(UndefinedCopy){from.object, from.offset + pieces[0].start, bytes, size, issued_at});
-}
-
-// Of one row. A source with no object is defined, and a target with none is the host's.
-static void copy_row(Checker *checker, CopySource to, CopySource from, uint64_t size,
-                     const HostStack *issued_at) {
-  Piece *pieces = undefined_pieces(from, size);
-  if (to.object && !host_reads_unseen(to.object)) {
-    SourceLocation location = pieces ? host_stack_locate(issued_at) : (SourceLocation){};
-    copy_pieces(checker, to, from, size, pieces, &location);
-  } else if (pieces) {
-    check_copy_to_host(checker, from, size, pieces, issued_at);
-  }
-  arrfree(pieces);
-}
-
-static CopySource row_of(const Region *region, uint64_t row) {
-  return (CopySource){region->object, region_row_offset(region, row), 0};
-}
-
 static void routine(Observer *self, const RoutineEvent *event) {
-  if (event->effect == ROUTINE_COMPUTES) {
-    follow_computation(&((Checker *)self)->origins, event);
-    return;
+  Checker *checker = (Checker *)self;
+  // A computation names its regions only as it runs, so the check could not look before.
+  if (event->effect == ROUTINE_COMPUTES) checker->period++;
+  for (size_t i = 0; i < event->region_count; i++) {
+    const Region *region = &event->regions[i];
+    if (!region->object) continue;
+    host_pages_look(region->object, checker->period);
+    if (region->is_read) note_results_are_read(checker, region->object);
   }
-  const Region *to = event->regions;
-  for (uint64_t row = 0; row < region_row_count(to); row++)
-    copy_row((Checker *)self, row_of(to, row),
-             event->effect == ROUTINE_COPIES ? row_of(to + 1, row) : (CopySource){}, to->width,
-             event->issued_at);
+  if (event->effect == ROUTINE_COMPUTES)
+    follow_computation(&checker->origins, event);
+  else
+    follow_copy_or_fill(checker, event);
+  checker->period++;
 }
+
+static void launch_begin(Observer *self, Launch *) { ((Checker *)self)->period++; }
+
+static void host_object_use(Observer *self, const Block *, Object *object) {
+  host_pages_look(object, ((Checker *)self)->period);
+}
+
+static void routine_object_use(Observer *self, Object *object) {
+  Checker *checker = (Checker *)self;
+  host_pages_look(object, ++checker->period);
+}
+
+static void worker_end(Observer *, void *state) { free(state); }
 
 static void block_end(Observer *, Block *block) {
   free(block->shadow[SHADOW_INIT]);
   block->shadow[SHADOW_INIT] = nullptr;
 }
 
-static void object_end(Observer *, Object *object) { contents_free(object); }
+static void object_end(Observer *self, Object *object) {
+  report_unread_result((Checker *)self, object);
+  contents_free(object);
+}
 
-static void object_lent(Observer *, Object *object) {
+static void object_lent(Observer *self, Object *object) {
   Contents *contents = contents_of(object);
-  if (contents && contents->doubtful_pages)
-    contents_set(contents, 0, contents->size, BYTE_DEFINED, 0);
+  if (contents) contents_define_all(contents);
+  // The library may follow pointers to other objects.
+  ((Checker *)self)->period++;
+}
+
+static bool finish(Observer *self) {
+  Checker *checker = (Checker *)self;
+  while (hmlen(checker->unread_results)) report_unread_result(checker, checker->unread_results->key);
+  return true;
 }
 
 Observer *init_observer_create(void) {
   Checker *checker = allocate_zeroed(1, sizeof *checker);
   checker->observer = (Observer){.kind = OBSERVER_INIT,
                                  .needs = DECODE_ACCESSES | DECODE_UNDEFINED,
-                                 .worker_begin = worker_begin,
+                                 .worker_begin = create_copy_sources,
                                  .worker_end = worker_end,
-                                 .block_end = block_end,
+                                 .launch_begin = launch_begin,
+.block_end = block_end,
+.host_object_use = host_object_use,
                                  .object_end = object_end,
                                  .object_lent = object_lent,
                                  .access = access,
                                  .shadow = shadow,
-                                 .routine = routine};
+                                 .routine_object_use = routine_object_use,
+.routine = routine,
+.finish = finish};
+checker->period = 1;
   return &checker->observer;
 }

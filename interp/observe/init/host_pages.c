@@ -1,0 +1,39 @@
+// Reads which pages have been touched from /proc/self/pagemap.
+#include "interp/observe/init/host_pages.h"
+
+#include "interp/observe/init/contents.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+// A look takes time for each page. After so many, the object counts as written.
+enum { MOST_LOOKS = 64, PAGES_AT_ONCE = 512 };
+
+// mincore would take a page that is swapped out for one that was never there.
+static const uint64_t PRESENT_OR_SWAPPED = 3ULL << 62;
+
+static bool define_touched_pages(int map, const Object *object, Contents *contents) {
+  uint64_t page_bytes = (uint64_t)getpagesize(), entries[PAGES_AT_ONCE];
+  for (uint64_t place = 0; place < object->size;) {
+    size_t count = MIN(howmany(object->size - place, page_bytes), PAGES_AT_ONCE);
+    off_t position = (off_t)((object->address + place) / page_bytes * sizeof *entries);
+    if (pread(map, entries, count * sizeof *entries, position) != (ssize_t)(count * sizeof *entries))
+      return false;
+    for (size_t i = 0; i < count; i++, place += page_bytes)
+      if (entries[i] & PRESENT_OR_SWAPPED)
+        contents_set(contents, place, MIN(page_bytes, object->size - place), BYTE_DEFINED, 0);
+  }
+  return true;
+}
+
+void host_pages_look(Object *object, uint64_t period) {
+  if (!object->has_fresh_pages) return;
+  Contents *contents = contents_of(object);
+  if (!contents->doubtful_pages || contents->last_look == period) return;
+  contents->last_look = period;
+  // It is not kept open, since the program may close any descriptor, or fork.
+  int map = contents->looks++ < MOST_LOOKS ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC) : -1;
+  if (map < 0 || !define_touched_pages(map, object, contents)) contents_define_all(contents);
+  if (map >= 0) close(map);
+}
