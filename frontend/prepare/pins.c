@@ -1,6 +1,7 @@
 // Keeps a local variable in memory until every access to it is known to lie inside it. LLVM's SROA
 // would delete an access that does not, and with it the bug. A pin is a call that takes the
-// variable's address, which SROA cannot see past.
+// variable's address, which SROA cannot see past. It also stays while an access may come after the
+// end of the variable's life.
 #include "frontend/prepare/steps.h"
 
 #include "interp/base/containers.h"
@@ -14,6 +15,7 @@ static const char pin_name[] = "cusim.pin";
 typedef struct ObjectExtent {
   LLVMTargetDataRef layout;
   uint64_t size;
+  LLVMValueRef **accesses; // an stb_ds array to append them to, or null
 } ObjectExtent;
 
 static bool fits(const ObjectExtent *extent, uint64_t offset, uint64_t size) {
@@ -27,7 +29,9 @@ static bool access_is_safe(const ObjectExtent *extent, LLVMValueRef user, LLVMVa
   if (LLVMIsAGetElementPtrInst(user))
     return add_constant_offset(extent->layout, user, &offset) &&
            accesses_are_safe(extent, user, offset);
-  if (LLVMIsALoadInst(user) || LLVMIsAStoreInst(user)) {
+  bool is_plain = LLVMIsALoadInst(user) || LLVMIsAStoreInst(user);
+  if (extent->accesses && (is_plain || LLVMIsAMemIntrinsic(user))) arrput(*extent->accesses, user);
+  if (is_plain) {
     LLVMValueRef value = LLVMIsALoadInst(user) ? user : LLVMGetOperand(user, 0);
     return value != address && offset % LLVMGetAlignment(user) == 0 &&
            fits(extent, offset, LLVMStoreSizeOfType(extent->layout, LLVMTypeOf(value)));
@@ -52,30 +56,43 @@ static bool accesses_are_safe(const ObjectExtent *extent, LLVMValueRef address, 
   return true;
 }
 
-static bool is_safe(const Unit *unit, LLVMValueRef object, LLVMTypeRef type) {
+static bool is_safe(const Unit *unit, LLVMValueRef object, LLVMTypeRef type,
+                    LLVMValueRef **accesses) {
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(unit->module);
-  return accesses_are_safe(&(ObjectExtent){layout, LLVMABISizeOfType(layout, type)}, object, 0);
+  return accesses_are_safe(&(ObjectExtent){layout, LLVMABISizeOfType(layout, type), accesses},
+                           object, 0);
 }
 
-void pin_variable(const Unit *unit, LLVMValueRef variable, bool starts_life) {
-  if (is_safe(unit, variable, LLVMGetAllocatedType(variable))) return;
+void pin_variable(const Unit *unit, LLVMValueRef variable, bool is_fresh) {
+  if (is_safe(unit, variable, LLVMGetAllocatedType(variable), nullptr)) return;
   // clang's own lifetime markers are off, since they turn each break and return into a switch.
-  if (starts_life) build_intrinsic(unit, "llvm.lifetime.start", LLVMTypeOf(variable), &variable, 1);
+  if (is_fresh) build_intrinsic(unit, "llvm.lifetime.start", LLVMTypeOf(variable), &variable, 1);
   LLVMTypeRef parameter = LLVMTypeOf(variable);
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(unit->context), &parameter, 1, false);
   build_call(unit, declare(unit, pin_name, type), &variable, 1);
 }
 
+static bool can_release(const Unit *unit, LLVMValueRef variable, InstructionOrder **order) {
+  LLVMValueRef *accesses = nullptr;
+  bool can = is_safe(unit, variable, LLVMGetAllocatedType(variable), &accesses) &&
+             !may_be_dead_at(order, variable, accesses, false);
+  arrfree(accesses);
+  return can;
+}
+
 bool release_safe_variables(const Unit *unit, LLVMValueRef function) {
+  drop_needless_stale_calls(function);
+  InstructionOrder *order = nullptr;
   bool released = false;
   FOR_EACH_INSTRUCTION (instruction, function) {
     if (strcmp(callee_name(instruction), pin_name) != 0) continue;
     LLVMValueRef variable = LLVMGetOperand(instruction, 0);
-    if (LLVMIsAAllocaInst(variable) && is_safe(unit, variable, LLVMGetAllocatedType(variable))) {
+    if (LLVMIsAAllocaInst(variable) && can_release(unit, variable, &order)) {
       LLVMInstructionEraseFromParent(instruction);
       released = true;
     }
   }
+  hmfree(order);
   return released;
 }
 
@@ -94,7 +111,7 @@ void copy_struct_parameters(const Unit *unit, LLVMValueRef kernel) {
     if (!attribute) continue;
     LLVMValueRef parameter = LLVMGetParam(kernel, i);
     LLVMTypeRef type = LLVMGetTypeAttributeValue(attribute);
-    if (!is_safe(unit, parameter, type)) continue;
+    if (!is_safe(unit, parameter, type, nullptr)) continue;
     build_at_entry(unit, kernel);
     LLVMValueRef copy = LLVMBuildAlloca(unit->builder, type, name_of(parameter));
     LLVMReplaceAllUsesWith(parameter, copy);

@@ -32,7 +32,7 @@ typedef struct Promotion {
   size_t site_count;
 } Promotion;
 
-static bool is_only_loaded_and_stored(LLVMValueRef variable) {
+bool is_only_loaded_and_stored(LLVMValueRef variable) {
   LLVMTypeRef type = LLVMGetAllocatedType(variable);
   if (LLVMGetTypeKind(type) == LLVMStructTypeKind || LLVMGetTypeKind(type) == LLVMArrayTypeKind)
     return false;

@@ -1,4 +1,5 @@
-// Local variables, and the arena that alloca() draws from.
+// Local variables, their lives, and the arena that alloca() draws from.
+#include "interp/code/life.h"
 #include "interp/decode/decoder.h"
 
 // Four times a GPU thread's default stack. Overflows are caught at its end only.
@@ -85,4 +86,22 @@ Parts decode_stack_mark(Decoder *decoder, LLVMValueRef call, bool restore) {
   else
     parts.values[0] = read_arena_top(decoder);
   return parts;
+}
+
+void decode_life_marker(Decoder *decoder, LLVMValueRef call, const char *name) {
+  if (!(decoder->mode & DECODE_MEMORY_RULES)) return;
+  Draft *draft = decoder->draft;
+  LifeEvent event = name_has_stem(name, "cusim.stale")         ? LIFE_STALE_ACCESS
+                    : name_has_stem(name, "llvm.lifetime.end") ? LIFE_ENDS
+                                                               : LIFE_STARTS;
+  LLVMValueRef variable = LLVMGetOperand(call, event == LIFE_STALE_ACCESS);
+  // The user can do nothing about a library's own variables.
+  if (!LLVMIsAAllocaInst(variable) || is_dynamic(variable) ||
+      (event == LIFE_ENDS && site_of(decoder->module, call)->in_library))
+    return;
+  Value inputs[] = {[LIFE_EVENT] = draft_u32(draft, event),
+                    [LIFE_VARIABLE] = register_of(decoder, variable),
+                    [LIFE_IS_STALE] = register_of(decoder, LLVMGetOperand(call, 0))};
+  draft_emit(draft, OP_probe, nullptr, 0, inputs, event == LIFE_STALE_ACCESS ? 3 : 2)->immediate =
+      OBSERVER_SCOPE;
 }

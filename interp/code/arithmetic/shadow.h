@@ -4,10 +4,10 @@
 #include "interp/code/arithmetic/core.h"
 
 enum : u32 {
-  SHADOW_BYTES = 0xff,     // a bit for each undefined byte
-  SHADOW_COMPUTED = 0x100, // it was worked out from undefined data, not merely copied
-  SHADOW_MASKED = 0x200, // and all that was done to it was to set or clear some bits
-  SHADOW_BITS = 0x400, // some bits of those bytes are defined, and the origin says which
+  SHADOW_BYTES = 0xff,      // a bit for each undefined byte
+  SHADOW_COMPUTED = 0x100,  // it was worked out from undefined data, not merely copied
+  SHADOW_MASKED = 0x200,    // and all that was done to it was to set or clear some bits
+  SHADOW_BITS = 0x400,      // some bits of those bytes are defined, and the origin says which
   SHADOW_ORIGIN_SHIFT = 11, // the rest numbers the place that the data came from
   SHADOW_DETAILS = SHADOW_MASKED | SHADOW_BITS, // what only bitwise operations keep track of
 };

@@ -10,13 +10,13 @@
 
 typedef struct Tracker {
   Draft *draft;
-  Value *shadows; // by Value, of the original ones; 0 for one that is always defined
-  bool *inserted; // by Value: it is or-ed with another or stored, as in writing a bit-field
-  Value defined;  // the constant 0
+  Value *shadows;  // by Value, of the original ones; 0 for one that is always defined
+  bool *inserted;  // by Value: it is or-ed with another or stored, as in writing a bit-field
+  Value defined;   // the constant 0
   Choices choices; // those whose condition may be undefined
-  Value taint; // inside a choice, what its condition leaves in the results; elsewhere it holds 0
+  Value taint;  // inside a choice, what its condition leaves in the results; elsewhere it holds 0
   size_t index; // of `op`, among the original ones
-  DraftOp op;     // the one being rewritten, with copies of its operands
+  DraftOp op;   // the one being rewritten, with copies of its operands
   Value *outputs, *inputs;
 } Tracker;
 
@@ -151,7 +151,9 @@ static Value shadow_of_difference(Tracker *tracker) {
 static Value shadow_of_result(Tracker *tracker) {
   switch (tracker->op.opcode) {
   case OP_move:
-    return union_shadow(tracker, tracker->choices.roles[tracker->index].gives_result ? tracker->taint : tracker->defined,
+    return union_shadow(tracker,
+                        tracker->choices.roles[tracker->index].gives_result ? tracker->taint
+                                                                            : tracker->defined,
                         input_shadow(tracker, 0));
   case OP_zext:
   case OP_sext:
@@ -244,7 +246,8 @@ static void track_access(Tracker *tracker) {
   // observers have read those.
   Value loaded = draft_register(tracker->draft, CLASS_32);
   if (opcode == OP_atomic)
-    draft_emit(tracker->draft, OP_shadow_loaded, &loaded, 1, (Value[]){written, tracker->inputs[3]}, 2);
+    draft_emit(tracker->draft, OP_shadow_loaded, &loaded, 1, (Value[]){written, tracker->inputs[3]},
+               2);
   else
     draft_emit(tracker->draft, OP_shadow_loaded, &loaded, 1, nullptr, 0);
   set_output_shadows(tracker, loaded, 0);

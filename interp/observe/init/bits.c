@@ -51,14 +51,15 @@ static uint32_t shadow_of_shift(Origins *origins, Opcode opcode, uint32_t shadow
                                 ShadowedValue amount) {
   if (amount.shadow) return shadow_computed(shadow ?: amount.shadow);
   uint64_t bits = EVALUATORS[opcode](undefined_bits(origins, shadow), amount.value, 0);
-  return shadow_with_bits(origins, (shadow & ~SHADOW_MASKED) | (amount.value % 8 ? SHADOW_COMPUTED : 0),
-                          bits);
+  return shadow_with_bits(
+      origins, (shadow & ~SHADOW_MASKED) | (amount.value % 8 ? SHADOW_COMPUTED : 0), bits);
 }
 
 uint32_t shadow_of_bitwise(Origins *origins, Opcode opcode, ShadowedValue a, ShadowedValue b) {
   uint64_t width = OPCODE_INFO[opcode].output == CLASS_64 ? UINT64_MAX : UINT32_MAX;
   if (opcode == OP_and_32 || opcode == OP_and_64) return shadow_of_and(origins, a, b, width);
-  if (opcode != OP_or_32 && opcode != OP_or_64) return shadow_of_shift(origins, opcode, a.shadow, b);
+  if (opcode != OP_or_32 && opcode != OP_or_64)
+    return shadow_of_shift(origins, opcode, a.shadow, b);
   // a | b is ~(~a & ~b).
   a.value = ~a.value;
   b.value = ~b.value;

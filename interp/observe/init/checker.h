@@ -26,8 +26,8 @@ static inline bool is_forgiven(const Object *object, const Access *access) {
 bool looks_like_padding(const Object *object, const Contents *contents, uint64_t place);
 // A lane writes a result of undefined data to global memory. Returns the origin that the bytes now
 // have; or 0 once it is reported, after which they count as defined.
-uint32_t judge_stored_result(Checker *checker, const Gang *gang, const Access *access, unsigned lane,
-                             uint32_t origin);
+uint32_t judge_stored_result(Checker *checker, const Gang *gang, const Access *access,
+                             unsigned lane, uint32_t origin);
 void note_results_are_read(Checker *checker, Object *object);
 void report_unread_result(Checker *checker, Object *object);
 

@@ -36,7 +36,9 @@ static uint32_t origin_of_input(Origins *origins, const RoutineEvent *call, cons
                                 const Contents *contents, uint64_t place) {
   uint32_t earlier =
       contents_state(contents, place) == BYTE_UNWRITTEN ? 0 : contents_origin(contents, place);
-  if (earlier && (origin_source(origins, earlier)->argument || origin_is_host_memory(origins, earlier))) return earlier;
+  if (earlier &&
+      (origin_source(origins, earlier)->argument || origin_is_host_memory(origins, earlier)))
+    return earlier;
   return origin_of_argument(origins, call, region, place);
 }
 

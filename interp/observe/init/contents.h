@@ -18,7 +18,7 @@ enum { PAGE_BYTES = 4096 };
 // With no states, its bytes are all defined or all unwritten.
 typedef struct Page {
   ByteState *states;
-  uint32_t *origins; // for each word, of its copied or computed bytes; or null
+  uint32_t *origins;     // for each word, of its copied or computed bytes; or null
   uint8_t *defined_bits; // for each copied or computed byte, those of its bits that are; or null
   uint16_t defined_bytes;
   bool defined;
@@ -27,7 +27,7 @@ typedef struct Page {
 typedef struct Contents {
   uint64_t size, defined_bytes;
   uint64_t doubtful_pages; // those that are not wholly defined
-  uint64_t last_look; // see host_pages.h
+  uint64_t last_look;      // see host_pages.h
   unsigned looks;
   uint8_t vector_bytes; // the largest alignment that a load from it has declared
   bool has_row_gaps; // a copy or a fill has written it in rows that are narrower than their pitch

@@ -18,7 +18,8 @@ static bool define_touched_pages(int map, const Object *object, Contents *conten
   for (uint64_t place = 0; place < object->size;) {
     size_t count = MIN(howmany(object->size - place, page_bytes), PAGES_AT_ONCE);
     off_t position = (off_t)((object->address + place) / page_bytes * sizeof *entries);
-    if (pread(map, entries, count * sizeof *entries, position) != (ssize_t)(count * sizeof *entries))
+    if (pread(map, entries, count * sizeof *entries, position) !=
+        (ssize_t)(count * sizeof *entries))
       return false;
     for (size_t i = 0; i < count; i++, place += page_bytes)
       if (entries[i] & PRESENT_OR_SWAPPED)

@@ -111,7 +111,8 @@ static void define(const Access *access, Contents *contents) {
 static bool is_masked_in_place(const Checker *checker, const Object *object, uint32_t shadow) {
   if (!(shadow & SHADOW_MASKED)) return false;
   const UndefinedSource *source = origin_source(&checker->origins, origin_in(shadow));
-  return source->kind == FROM_MEMORY && (source->is_merged || source->object.address == object->address);
+  return source->kind == FROM_MEMORY &&
+         (source->is_merged || source->object.address == object->address);
 }
 
 static void write_shadow(Checker *checker, Gang *gang, const Access *access, unsigned lane,
@@ -339,7 +340,8 @@ static void object_lent(Observer *self, Object *object) {
 
 static bool finish(Observer *self) {
   Checker *checker = (Checker *)self;
-  while (hmlen(checker->unread_results)) report_unread_result(checker, checker->unread_results->key);
+  while (hmlen(checker->unread_results))
+    report_unread_result(checker, checker->unread_results->key);
   return true;
 }
 
@@ -350,15 +352,15 @@ Observer *init_observer_create(void) {
                                  .worker_begin = create_copy_sources,
                                  .worker_end = worker_end,
                                  .launch_begin = launch_begin,
-.block_end = block_end,
-.host_object_use = host_object_use,
+                                 .block_end = block_end,
+                                 .host_object_use = host_object_use,
                                  .object_end = object_end,
                                  .object_lent = object_lent,
                                  .access = access,
                                  .shadow = shadow,
                                  .routine_object_use = routine_object_use,
-.routine = routine,
-.finish = finish};
-checker->period = 1;
+                                 .routine = routine,
+                                 .finish = finish};
+  checker->period = 1;
   return &checker->observer;
 }

@@ -106,7 +106,8 @@ uint32_t origin_after_use(Origins *origins, uint32_t origin, const Gang *gang, c
     key.thread = gang_thread(gang, lane);
   }
   if (hmgeti(origins->deferred, key) < 0) {
-    DeferredUse deferred = {use, gang_finding(gang, op, lane, FINDING_UNINITIALIZED)};
+    DeferredUse deferred = {use, gang_finding(gang, op, lane, FINDING_UNINITIALIZED),
+                            gang->block->launch->launched_at};
     deferred.finding.kernel = intern_string(deferred.finding.kernel);
     hmput(origins->deferred, key, deferred);
   }

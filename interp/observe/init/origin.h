@@ -24,7 +24,8 @@ typedef struct UndefinedSource {
 // A use that is harmless if its result is dropped. It is reported once that result is used.
 typedef struct DeferredUse {
   Use use;
-  Finding finding; // where, and by which thread
+  Finding finding;       // where, and by which thread
+  HostStack launched_at; // for the finding, which outlives the launch
 } DeferredUse;
 
 // It is a key of a map, so it has no padding.

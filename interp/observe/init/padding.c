@@ -9,14 +9,15 @@
 // A cudaMemset that is given a count of elements for bytes writes at most half of an allocation.
 bool looks_like_padding(const Object *object, const Contents *contents, uint64_t place) {
   if (object->kind != OBJECT_DEVICE && object->kind != OBJECT_SHARED) return false;
-  bool ends_vector = contents->vector_bytes &&
-                     contents_state(contents, place - place % contents->vector_bytes) == BYTE_DEFINED;
+  bool ends_vector =
+      contents->vector_bytes &&
+      contents_state(contents, place - place % contents->vector_bytes) == BYTE_DEFINED;
   return ends_vector || contents->has_row_gaps ||
          (object->kind == OBJECT_DEVICE && contents->defined_bytes > contents->size / 2);
 }
 
-uint32_t judge_stored_result(Checker *checker, const Gang *gang, const Access *access, unsigned lane,
-                             uint32_t origin) {
+uint32_t judge_stored_result(Checker *checker, const Gang *gang, const Access *access,
+                             unsigned lane, uint32_t origin) {
   Origins *origins = &checker->origins;
   if (!origin_details(origins, origin)->is_padding || access->object->kind != OBJECT_DEVICE ||
       access->flags.atomic) {

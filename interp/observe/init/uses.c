@@ -101,7 +101,7 @@ static void note_lost_detail(const Origins *origins, uint32_t origin) {
                 "later ones, name only the object");
 }
 
-// The first note, if its text is not null, says where the result of a deferred use went.
+// The note may be null. It says where the result of a deferred use went.
 static void report_in_words(Origins *origins, uint32_t origin, Finding finding, Use use,
                             SourceLocation later, const char *note) {
   static const char *const WORDS[][2] = {
@@ -131,11 +131,18 @@ bool use_is_excused(const Origins *origins, uint32_t origin, const Op *op, Use u
   return use == USE_BRANCH && op->site->in_library && !is_global(origin_source(origins, origin));
 }
 
+static Finding finding_of(const DeferredUse *deferred) {
+  Finding finding = deferred->finding;
+  finding.launched_at = &deferred->launched_at;
+  return finding;
+}
+
 void report_use(Origins *origins, uint32_t origin, const Gang *gang, const Op *op, unsigned lane,
                 Use use, unsigned count) {
   if (use_is_excused(origins, origin, op, use)) return;
   const DeferredUse *deferred = origin_deferred_use(origins, origin);
-  Finding finding = deferred ? deferred->finding : gang_finding(gang, op, lane, FINDING_UNINITIALIZED);
+  Finding finding =
+      deferred ? finding_of(deferred) : gang_finding(gang, op, lane, FINDING_UNINITIALIZED);
   finding.count = count;
   if (deferred)
     report_in_words(origins, origin, finding, deferred->use, gang_user_location(gang, op),
@@ -146,7 +153,7 @@ void report_use(Origins *origins, uint32_t origin, const Gang *gang, const Op *o
 
 void report_deferred_use(Origins *origins, uint32_t origin, const HostStack *copied_at) {
   const DeferredUse *deferred = origin_deferred_use(origins, origin);
-  report_in_words(origins, origin, deferred->finding, deferred->use,
+  report_in_words(origins, origin, finding_of(deferred), deferred->use,
                   copied_at ? host_stack_locate(copied_at) : (SourceLocation){},
                   copied_at ? "the result is copied to the host here" : nullptr);
 }
