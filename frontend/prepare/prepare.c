@@ -128,7 +128,9 @@ static void prepare(const Unit *unit) {
   call_grid_barriers(unit);
   drop_assumptions(unit);
   FOR_EACH_FUNCTION (function, unit->module) read_positions(unit, function, false);
+  FOR_EACH_FUNCTION (function, unit->module) pin_temporaries(unit, function);
   describe_variables(unit);
+  FOR_EACH_FUNCTION (function, unit->module) mark_ends_of_lives(unit, function);
   FOR_EACH_FUNCTION (function, unit->module)
     if (is_kernel(function)) describe_parameters(unit, function);
   expose_to_inliner(unit);

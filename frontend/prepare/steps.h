@@ -84,12 +84,30 @@ void describe_markers(const Unit *unit);
 void describe_parameters(const Unit *unit, LLVMValueRef kernel);
 
 // pins.c: keeps in memory each local variable that an access might overrun.
-void pin_variable(const Unit *unit, LLVMValueRef variable, bool starts_life); // at the builder
+void pin_variable(const Unit *unit, LLVMValueRef variable, bool is_fresh); // at the builder
 void copy_struct_parameters(const Unit *unit, LLVMValueRef kernel);
 bool release_safe_variables(const Unit *unit, LLVMValueRef function); // true if there were any
 void remove_pins(const Unit *unit);
 
+// scopes.c, temporaries.c and stale_pointers.c: the evidence for the check of dead locals.
+void pin_temporaries(const Unit *unit, LLVMValueRef function);
+void mark_ends_of_lives(const Unit *unit, LLVMValueRef function);
+bool starts_life(LLVMValueRef instruction);
+bool ends_life(LLVMValueRef instruction);
+void build_end_of_life(const Unit *unit, LLVMValueRef variable);
+// Whether control may come from an end of the variable's life to one of these, an stb_ds array. The
+// order is made when first needed. `in_doubt` is the answer if no marker is found within reach.
+bool may_be_dead_at(InstructionOrder **order, LLVMValueRef variable, const LLVMValueRef *places,
+                    bool in_doubt);
+// Whether it is known to lie outside the block of the source in which this life starts.
+bool lies_outside(const Unit *unit, LLVMValueRef instruction, LLVMValueRef start);
+// By the letter in its mangled name: 'C' for a constructor and 'D' for a destructor.
+bool calls_special_member(LLVMValueRef instruction, char letter);
+void watch_outer_pointers(const Unit *unit, LLVMValueRef start);
+void drop_needless_stale_calls(LLVMValueRef function);
+
 // promote.c and long_blocks.c: these spare LLVM what it does slowly in a very long function.
+bool is_only_loaded_and_stored(LLVMValueRef variable);
 void promote_in_long_function(const Unit *unit, LLVMValueRef function);
 void cut_long_blocks(const Unit *unit, LLVMValueRef function);
 

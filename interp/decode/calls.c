@@ -18,7 +18,7 @@ static bool call_does_nothing(LLVMValueRef call) {
   static const char *const STEMS[] = {
       "llvm.lifetime",  "llvm.assume",     "llvm.experimental.noalias", "llvm.invariant",
       "llvm.donothing", "llvm.sideeffect", "llvm.var.annotation",       "llvm.prefetch",
-      "llvm.dbg",       "llvm.fake.use",   "llvm.is.constant"};
+      "llvm.dbg",       "llvm.fake.use",   "llvm.is.constant",          "cusim.stale"};
   for (size_t i = 0; i < COUNT_OF(STEMS); i++)
     if (name_has_stem(callee_name(call), STEMS[i])) return true;
   return false;
@@ -190,7 +190,9 @@ Parts decode_call(Decoder *decoder, LLVMValueRef call) {
   if (name_has_stem(name, "llvm.stacksave")) return decode_stack_mark(decoder, call, false);
   if (name_has_stem(name, "llvm.stackrestore")) return decode_stack_mark(decoder, call, true);
   if (name_has_stem(name, "llvm.objectsize")) return decode_object_size(decoder, call);
-  if (name_has_stem(name, "cusim.grid"))
+  if (name_has_stem(name, "llvm.lifetime") || name_has_stem(name, "cusim.stale"))
+    decode_life_marker(decoder, call, name);
+  else if (name_has_stem(name, "cusim.grid"))
     decode_grid_barrier(decoder->draft, name);
   else if (!name_has_stem(name, "llvm"))
     return decode_function_call(decoder, call);

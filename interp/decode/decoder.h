@@ -111,6 +111,8 @@ Value new_local(Decoder *decoder, Variable variable);
 void prepare_arena(Decoder *decoder, LLVMValueRef function);
 Parts decode_alloca(Decoder *decoder, LLVMValueRef alloca);
 Parts decode_stack_mark(Decoder *decoder, LLVMValueRef call, bool restore);
+// A call of llvm.lifetime or of cusim.stale.
+void decode_life_marker(Decoder *decoder, LLVMValueRef call, const char *name);
 
 // access.c
 Parts decode_access(Decoder *decoder, LLVMValueRef instruction, LLVMOpcode opcode);
