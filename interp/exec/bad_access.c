@@ -13,8 +13,9 @@ typedef struct Diagnosis {
   const char *advice;
 } Diagnosis;
 
-static Diagnosis diagnose_stray(uint64_t address) {
+static Diagnosis diagnose_stray(const Gang *gang, uint64_t address) {
   enum { NULL_PAGE_BYTES = 1 << 20 };
+  FindingKind kind = FINDING_INVALID_ADDRESS;
   const char *problem = ", which is not device memory";
   const char *advice =
       "pass the kernel memory from cudaMalloc or cudaMallocManaged, not a host pointer";
@@ -22,19 +23,19 @@ static Diagnosis diagnose_stray(uint64_t address) {
     problem = ", through a null pointer";
     advice = "check that the pointer was set, and that its allocation succeeded";
   } else if (address_window(address) == LOCAL_WINDOW) {
+    if (gang->block->program->mode & DECODE_MEMORY_RULES) kind = FINDING_USE_AFTER_SCOPE;
     problem = ", which is in no live local variable";
     advice = "a local variable ends with its function, and only its own thread can use it";
   } else if (address_window(address) || memory_is_device_address(address)) {
     problem = ", which is in no object";
     advice = "check how the pointer and its index were computed";
   }
-  return (Diagnosis){FINDING_INVALID_ADDRESS, FAULT_ILLEGAL_ADDRESS, format_string("%s", problem),
-                     advice};
+  return (Diagnosis){kind, FAULT_ILLEGAL_ADDRESS, format_string("%s", problem), advice};
 }
 
 static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object *object,
                           bool by_parameter) {
-  if (!object) return diagnose_stray(attempt->address);
+  if (!object) return diagnose_stray(gang, attempt->address);
   if (object->freed)
     return (Diagnosis){
         FINDING_USE_AFTER_FREE, FAULT_ILLEGAL_ADDRESS,
