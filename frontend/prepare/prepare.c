@@ -134,7 +134,9 @@ static void prepare(const Unit *unit) {
     keep_subscripts(unit, function);
     keep_alignments(unit, function);
   }
+  FOR_EACH_FUNCTION (function, unit->module) pin_temporaries(unit, function);
   describe_variables(unit);
+  FOR_EACH_FUNCTION (function, unit->module) mark_ends_of_lives(unit, function);
   FOR_EACH_FUNCTION (function, unit->module)
     if (is_kernel(function)) describe_parameters(unit, function);
   expose_to_inliner(unit);
