@@ -1,6 +1,7 @@
 // What every API call does on its way in and out.
 #include "runtime/api/api.h"
 
+#include "runtime/memory/loan.h"
 #include "runtime/process/process.h"
 #include "runtime/queue/wait.h"
 
@@ -12,6 +13,11 @@ void api_initialize(void) {
 
 bool api_is_initialized(void) { return initialized; }
 
+cudaError_t api_refuse_in_callback(void) {
+  return call_fails(cudaErrorNotPermitted, "have the callback tell another thread to make the call",
+                    "a callback may not call CUDA");
+}
+
 cudaError_t api_enter(const char *name, unsigned traits) {
   HostThread *thread = host_thread();
   thread->call = thread->in_driver ?: name;
@@ -19,8 +25,9 @@ cudaError_t api_enter(const char *name, unsigned traits) {
   api_lock();
   if (!process_note_use()) return cudaErrorInitializationError;
   api_initialize();
+  loans_check_stack();
   if (!(traits & CALL_NEEDS_DEVICE)) return cudaSuccess;
-  if (work_in_callback()) return cudaErrorNotPermitted;
+  if (work_in_callback()) return api_refuse_in_callback();
   // Many of the driver's calls need no current context, and the others have checked for one.
   if (thread->in_driver) return thread->context ? device_current()->sticky_error : cudaSuccess;
   return context_use() ?: device_current()->sticky_error;
@@ -33,9 +40,13 @@ cudaError_t api_note_error(cudaError_t error) {
 }
 
 cudaError_t api_leave(cudaError_t error) {
-  host_thread()->in_chevrons = false;
+  HostThread *thread = host_thread();
   api_unlock();
   // A forked child has none of the threads that would do the work.
-  if (error != cudaErrorInitializationError) work_advance();
+  if (error != cudaErrorInitializationError) {
+    if (!thread->in_driver) call_returns(error, error ? cudaGetErrorName(error) : nullptr);
+    work_advance();
+  }
+  thread->in_chevrons = false;
   return api_note_error(error);
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "runtime/device/context.h"
+#include "runtime/device/failed_call.h"
 
 #define EXPORT [[gnu::visibility("default")]]
 
@@ -20,6 +21,7 @@ cudaError_t api_enter(const char *name, unsigned traits);
 // Returns its argument.
 cudaError_t api_leave(cudaError_t error);
 cudaError_t api_note_error(cudaError_t error);
+cudaError_t api_refuse_in_callback(void);
 
 // The driver API needs cuInit first, which any call of the runtime's makes for the program.
 void api_initialize(void);
@@ -27,7 +29,8 @@ bool api_is_initialized(void);
 
 // Stores a result through a pointer that the program gave.
 #define API_RESULT(pointer, value)                                                                 \
-  ((pointer) ? (*(pointer) = (value), cudaSuccess) : cudaErrorInvalidValue)
+  ((pointer) ? (*(pointer) = (value), cudaSuccess)                                                 \
+             : call_is_given_null(cudaErrorInvalidValue, "result pointer"))
 
 #define API_DECLARE(type, name) [[maybe_unused]] typeof(type) name
 #define API_PASS(type, name) name

@@ -7,6 +7,7 @@
 #include "runtime/graph/capture.h"
 #include "runtime/graph/issue.h"
 #include "runtime/memory/array.h"
+#include "runtime/stream/stream_order.h"
 
 typedef struct cudaPitchedPtr Pitched;
 
@@ -24,11 +25,23 @@ static bool host_can_see(const Object *object) {
   return object_is_on_host(object) || object->kind == OBJECT_MANAGED;
 }
 
+static bool synchronizes_copies(const Stream *stream) {
+  return stream->context->flags & cudaDeviceSyncMemops;
+}
+
 static cudaError_t enqueue(Stream *stream, Operation *operation, Issue issue, bool wait) {
   if (stream->capture && !issue.asynchronous) return capture_invalidate(stream->capture);
-  wait |= !issue.asynchronous && (stream->context->flags & cudaDeviceSyncMemops);
+  wait |= !issue.asynchronous && synchronizes_copies(stream);
   cudaError_t error = stream_enqueue(stream, operation);
   return error || !wait || stream->capture ? error : device_wait(stream->device, stream->last);
+}
+
+// The manual lets any synchronous copy from pageable memory return before its bytes reach the
+// device. But programs count on a small one, which goes out with its command.
+static bool lands_late(const Copy *copy) {
+  enum { LARGEST_PROMPT_COPY = 64 << 10 };
+  return !copy->from.object && !host_can_see(copy->to.object) &&
+         copy_bytes(copy) > LARGEST_PROMPT_COPY;
 }
 
 // As the manual says: a copy within the device never waits; an asynchronous one waits if it writes
@@ -44,7 +57,11 @@ static cudaError_t copy(const CopyParameters *parameters, Issue issue) {
                                  : host_can_see(to) || host_can_see(from);
   if (!wait && !from && !stream->capture)
     wait = issue.reads_in_turn || !copy_stage(copy, &operation.issued_at);
-  return enqueue(stream, &operation, issue, wait);
+  if (stream->capture && issue.asynchronous) copy_borrow_for_graph(copy, &operation.issued_at);
+  bool is_late = !issue.asynchronous && lands_late(copy) && !synchronizes_copies(stream);
+  error = enqueue(stream, &operation, issue, wait);
+  if (!error && is_late) stream_order_landing(stream, &copy->to);
+  return error;
 }
 
 static cudaError_t copy_1d(void *to, const void *from, size_t size, CopyKind kind, Issue issue) {
@@ -81,14 +98,22 @@ API_PTSZ(cudaMemcpyBatchAsync, (void *const *, to), (const void *const *, from),
     waits |= order == cudaMemcpySrcAccessOrderDuringApiCall && allocation_at(from[i]);
     error = copy_1d(to[i], from[i], sizes[i], cudaMemcpyDefault, issue);
   }
-  if (error || !waits) return error;
   Stream *stream;
-  return stream_use(handle, &stream) ?: stream_synchronize(stream, true);
+  error = error ?: stream_use(handle, &stream) ?: waits ? stream_synchronize(stream, true) : cudaSuccess;
+  for (size_t i = 0, group = 0; i < count && !error && !stream->capture; i++) {
+    group = batch_group(first_indices, attribute_count, group, i);
+    if (attributes[group].srcAccessOrder != cudaMemcpySrcAccessOrderDuringApiCall)
+      stream_order_loan(stream, from[i], sizes[i], false);
+    stream_order_loan(stream, to[i], sizes[i], true);
+  }
+  return error;
 }
 
 static cudaError_t copy_2d(void *to, size_t to_pitch, const void *from, size_t from_pitch,
                            size_t width, size_t height, CopyKind kind, Issue issue) {
-  if (height && (width > to_pitch || width > from_pitch)) return cudaErrorInvalidPitchValue;
+  if (height && (copy_check_pitch(0, width, to_pitch, "destination") ||
+                 copy_check_pitch(0, width, from_pitch, "source")))
+    return cudaErrorInvalidPitchValue;
   CopyParameters parameters = copy_rows(to, to_pitch, from, from_pitch, width, height, kind);
   return copy(&parameters, issue);
 }
@@ -226,7 +251,8 @@ static cudaError_t copy_rectangle(ArraySide to, ArraySide from, size_t width, si
   if (error) return error;
   size_t texel = (to.array ?: from.array)->texel_bytes;
   if (width % texel || to.x % texel || from.x % texel) return cudaErrorInvalidValue;
-  if (height && ((to.pointer && width > to.pitch) || (from.pointer && width > from.pitch)))
+  if (height && ((to.pointer && copy_check_pitch(0, width, to.pitch, "destination")) ||
+                 (from.pointer && copy_check_pitch(0, width, from.pitch, "source"))))
     return cudaErrorInvalidPitchValue;
   return copy(&(CopyParameters){.dstArray = (Array *)to.array,
                                 .dstPos = {to.x / texel, to.y, 0},

@@ -131,7 +131,15 @@ API_ALWAYS(cudaDeviceReset) {
 }
 
 API(cudaDeviceSetLimit, (enum cudaLimit, limit), (size_t, value)) {
-  return limits_set(limit, value);
+  cudaError_t error = limits_set(limit, value);
+  bool is_fixed_by_use = limit == cudaLimitMallocHeapSize || limit == cudaLimitPrintfFifoSize;
+  if (error == cudaErrorInvalidValue && is_fixed_by_use)
+    return call_fails(error, "set the limit before the first launch",
+                      "a kernel that uses %s has already been launched",
+                      limit == cudaLimitMallocHeapSize ? "the heap" : "printf");
+  if (error && error != cudaErrorUnsupportedLimit)
+    return call_fails(error, "ask for less", "the limit cannot be as high as %zu", value);
+  return error;
 }
 
 API(cudaDeviceGetLimit, (size_t *, value), (enum cudaLimit, limit)) {
@@ -186,7 +194,9 @@ API_ALWAYS(cudaDeviceGetP2PAttribute, (int *, value), (enum cudaDeviceP2PAttr, a
 }
 
 static cudaError_t set_peer_access(Device *peer, bool enabled) {
-  if (!peer || peer == device_current()) return cudaErrorInvalidDevice;
+  if (!peer) return cudaErrorInvalidDevice;
+  // Loops over all pairs of devices often leave this one in.
+  if (peer == device_current()) return call_fails_quietly(cudaErrorInvalidDevice);
   uint32_t bit = device_bit(device_current());
   if ((bool)(peer->accessible_from & bit) == enabled)
     return enabled ? cudaErrorPeerAccessAlreadyEnabled : cudaErrorPeerAccessNotEnabled;

@@ -26,6 +26,7 @@ EXPORT const char *cudaGetErrorString(cudaError_t error) {
 EXPORT cudaError_t cudaPeekAtLastError(void) {
   api_initialize();
   refused_launch_forgive();
+  failed_calls_forgive();
   return host_thread()->last_error ?: device_current()->sticky_error;
 }
 

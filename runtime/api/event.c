@@ -76,8 +76,13 @@ API(cudaEventSynchronize, (cudaEvent_t, event)) {
 static cudaError_t check_timed(const Event *event) {
   cudaError_t error = check_event(event) ?: capture_check_event(event);
   if (error) return error;
-  bool timed = event->recorded && !(event->flags & cudaEventDisableTiming);
-  return timed ? cudaSuccess : cudaErrorInvalidResourceHandle;
+  if (event->flags & cudaEventDisableTiming)
+    return call_fails(cudaErrorInvalidResourceHandle, "create it without that flag",
+                      "an event was created with cudaEventDisableTiming");
+  if (event->recorded) return cudaSuccess;
+  return call_may_fail_in_turn(call_fails(cudaErrorInvalidResourceHandle,
+                                          "call cudaEventRecord for both events first",
+                                          "an event has never been recorded"));
 }
 
 API(cudaEventElapsedTime, (float *, milliseconds), (cudaEvent_t, start), (cudaEvent_t, end)) {

@@ -3,6 +3,7 @@
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
+#include "runtime/graph/escape.h"
 #include "runtime/graph/graph_exec.h"
 #include "runtime/graph/issue.h"
 #include "runtime/stream/condition.h"
@@ -250,7 +251,10 @@ API_PTSZ(cudaGraphLaunch, (cudaGraphExec_t, exec), (cudaStream_t, handle)) {
   Stream *stream;
   cudaError_t error = is_graph_exec(exec) ? stream_use(handle, &stream) : cudaErrorInvalidValue;
   if (error) return error;
-  if (!stream->capture) return graph_exec_launch(exec, stream);
+  if (!stream->capture) {
+    escape_check_graph_launch(stream);
+    return graph_exec_launch(exec, stream);
+  }
   if (graph_contains(exec->graph, UNCLONABLE_NODE_TYPES))
     return capture_invalidate(stream->capture);
   Operation operation = operation_begin(&GRAPH_OPERATION);

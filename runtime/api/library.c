@@ -28,7 +28,9 @@ API(cudaLibraryLoadData, (cudaLibrary_t *, library), (const void *, image), LOAD
 API(cudaLibraryLoadFromFile, (cudaLibrary_t *, library), (const char *, path), LOAD_OPTIONS) {
   if (!library || !path) return cudaErrorInvalidValue;
   FILE *file = fopen(path, "re");
-  if (!file) return cudaErrorFileNotFound;
+  if (!file)
+    return call_fails(cudaErrorFileNotFound, "check the path, and the working directory",
+                      "it cannot open %s", path);
   struct stat status;
   size_t size = fstat(fileno(file), &status) ? 0 : (size_t)status.st_size;
   char *image = allocate_zeroed(size + 1, 1);
@@ -36,6 +38,11 @@ API(cudaLibraryLoadFromFile, (cudaLibrary_t *, library), (const char *, path), L
   free(image);
   fclose(file);
   return error;
+}
+
+static cudaError_t refuse_name(const char *name) {
+  return call_fails(cudaErrorSymbolNotFound, "declare it extern \"C\", or give its mangled name",
+                    "the module has nothing of that kind called %s", name);
 }
 
 static cudaError_t check_library(const Binary *library) {
@@ -74,7 +81,7 @@ API(cudaLibraryGetKernel, (cudaKernel_t *, kernel), (cudaLibrary_t, library),
   KernelSymbol *const *all = binary_kernels(library);
   for (size_t i = 0; i < arrlenu(all); i++)
     if (strcmp(all[i]->name, name) == 0) return API_RESULT(kernel, all[i]);
-  return cudaErrorSymbolNotFound;
+  return refuse_name(name);
 }
 
 API(cudaLibraryGetKernelCount, (unsigned *, count), (cudaLibrary_t, library)) {
@@ -94,8 +101,7 @@ static cudaError_t get_variable(void **pointer, size_t *size, Binary *library, c
   cudaError_t error = name && (pointer || size) ? check_library(library) : cudaErrorInvalidValue;
   if (error) return error;
   const Object *object = binary_variable(library, name);
-  if (!object || (must_be_managed && object->kind != OBJECT_MANAGED))
-    return cudaErrorSymbolNotFound;
+  if (!object || (must_be_managed && object->kind != OBJECT_MANAGED)) return refuse_name(name);
   if (pointer) *pointer = (void *)object->address;
   if (size) *size = object->size;
   return cudaSuccess;

@@ -7,9 +7,15 @@
 
 static cudaError_t find_advice(const void *pointer, size_t size, Advice **advice) {
   Allocation *allocation = allocation_at(pointer);
-  if (!allocation || !size || allocation->object->kind != OBJECT_MANAGED ||
-      !object_holds(allocation->object, (uint64_t)pointer, size))
-    return cudaErrorInvalidValue;
+  if (!pointer) return call_is_given_null(cudaErrorInvalidValue, "pointer");
+  if (!allocation || allocation->object->kind != OBJECT_MANAGED)
+    return call_fails(cudaErrorInvalidValue, "allocate it with cudaMallocManaged, or drop the call",
+                      "the pointer is not to managed memory");
+  const Object *object = allocation->object;
+  if (!size || !object_holds(object, (uint64_t)pointer, size))
+    return call_fails(cudaErrorInvalidValue, "check the size, which is in bytes",
+                      "it is given %zu bytes at offset %lu of %lu", size,
+                      (uint64_t)pointer - object->address, object->size);
   *advice = &allocation->advice;
   return cudaSuccess;
 }

@@ -2,7 +2,8 @@
 #include "interp/run/run.h"
 #include "runtime/api/api.h"
 #include "runtime/graph/capture.h"
-#include "runtime/memory/binary.h"
+#include "runtime/memory/symbol.h"
+#include "runtime/stream/stream_order.h"
 
 #include <stdckdint.h>
 
@@ -59,8 +60,10 @@ static cudaError_t free_when_idle(const void *pointer, unsigned kinds) {
   if (!pointer) return cudaSuccess;
   const Allocation *early = allocation_or_reservation_at(pointer);
   bool waits = early && !(early->pool && run_options()->seeded);
-  cudaError_t error =
-      capture_check_unsafe_call() ?: streams_synchronize_users(waits ? early->object->devices : 0);
+  cudaError_t error = capture_check_unsafe_call();
+  if (error) return error;
+  if (early && early->pool && !early->free_is_queued) stream_order_note_host_free(early->object);
+  error = streams_synchronize_users(waits ? early->object->devices : 0);
   if (error) return error;
   Allocation *allocation = allocation_to_free(pointer, kinds);
   if (!allocation) return cudaErrorInvalidValue;
@@ -101,8 +104,10 @@ API(cudaHostUnregister, (void *, pointer)) {
 }
 
 API(cudaHostGetDevicePointer, (void **, on_device), (void *, on_host), (unsigned, flags)) {
-  if (flags || !allocation_at(on_host) || address_is_on_device((uint64_t)on_host))
-    return cudaErrorInvalidValue;
+  if (flags) return cudaErrorInvalidValue;
+  if (!allocation_at(on_host) || address_is_on_device((uint64_t)on_host))
+    return call_fails(cudaErrorInvalidValue, "use cudaHostAlloc, or call cudaHostRegister first",
+                      "the pointer is not to pinned memory");
   return API_RESULT(on_device, on_host);
 }
 
@@ -113,8 +118,7 @@ API(cudaHostGetFlags, (unsigned *, flags), (void *, pointer)) {
 }
 
 API(cudaMemGetInfo, (size_t *, available), (size_t *, total)) {
-  uint64_t used = device_current()->memory.current;
-  if (available) *available = used < DEVICE_MEMORY_BYTES ? DEVICE_MEMORY_BYTES - used : 0;
+  if (available) *available = device_available_bytes(device_current());
   if (total) *total = DEVICE_MEMORY_BYTES;
   return cudaSuccess;
 }
@@ -122,13 +126,13 @@ API(cudaMemGetInfo, (size_t *, available), (size_t *, total)) {
 API(cudaGetSymbolAddress, (void **, pointer), (const void *, symbol)) {
   char *address;
   size_t size;
-  return variable_find(symbol, device_current(), &address, &size) ?: API_RESULT(pointer, address);
+  return symbol_find(symbol, &address, &size) ?: API_RESULT(pointer, address);
 }
 
 API(cudaGetSymbolSize, (size_t *, result), (const void *, symbol)) {
   char *address;
   size_t size;
-  return variable_find(symbol, device_current(), &address, &size) ?: API_RESULT(result, size);
+  return symbol_find(symbol, &address, &size) ?: API_RESULT(result, size);
 }
 
 API(cudaPointerGetAttributes, (struct cudaPointerAttributes *, attributes),

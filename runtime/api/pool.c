@@ -4,6 +4,7 @@
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
 #include "runtime/graph/issue.h"
+#include "runtime/stream/stream_order.h"
 
 typedef enum cudaMemAllocationType AllocationType;
 
@@ -58,7 +59,7 @@ static Pool *default_pool(Location location, AllocationType type) {
 
 static Pool *current_pool(Location location, AllocationType type) {
   Pool *pool = *pool_slot(location, type, true);
-  return handle_is(pool, HANDLE_POOL) ? pool : default_pool(location, type);
+  return pool && handle_is(pool, HANDLE_POOL) ? pool : default_pool(location, type);
 }
 
 static cudaError_t check_pool(const Pool *pool) {
@@ -203,7 +204,9 @@ static cudaError_t allocate(void **pointer, size_t size, Pool *pool, Stream *str
     return stream_enqueue(stream, &operation);
   }
   if (pool->max_size && (size > pool->max_size || pool->used.current + size > pool->max_size))
-    return cudaErrorMemoryAllocation;
+    return call_fails(cudaErrorMemoryAllocation, "raise the pool's maxSize, or free some memory",
+                      "it asks for %zu bytes, and the pool has %lu of its %lu in use", size,
+                      (uint64_t)pool->used.current, pool->max_size);
   AllocationKind kind = pool->managed ? ALLOCATION_MANAGED : ALLOCATION_PINNED;
   if (is_on_device(pool)) kind = ALLOCATION_DEVICE;
   Allocation *allocation = allocation_create(kind, device, size, pool);
@@ -214,6 +217,7 @@ static cudaError_t allocate(void **pointer, size_t size, Pool *pool, Stream *str
   uint64_t used = pool->used.current, reserved = pool->reserved.current;
   if (used > reserved) usage_add(&pool->reserved, used - reserved);
   *pointer = allocation_pointer(allocation);
+  stream_order_allocation(stream, allocation->object);
   return cudaSuccess;
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/device/context.h"
 
 #include "interp/base/containers.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/handle.h"
 
 Context *context_create(Device *device) {
@@ -52,6 +53,11 @@ void context_hold_for_runtime(Context *primary) {
   primary->held_by_runtime = true;
 }
 
+static cudaError_t refuse_context(cudaError_t error, const char *reason) {
+  const char *advice = "make one current in this thread, with cuCtxCreate or cuCtxSetCurrent";
+  return call_may_fail_in_turn(call_fails(error, advice, "%s", reason));
+}
+
 cudaError_t context_use(void) {
   HostThread *thread = host_thread();
   if (!thread->in_driver) {
@@ -59,8 +65,10 @@ cudaError_t context_use(void) {
     if (context_is_primary(thread->context)) context_hold_for_runtime(thread->context);
   }
   // This is the driver's CUDA_ERROR_INVALID_CONTEXT.
-  if (!thread->context) return cudaErrorDeviceUninitialized;
-  return thread->context->is_active ? cudaSuccess : cudaErrorContextIsDestroyed;
+  if (!thread->context)
+    return refuse_context(cudaErrorDeviceUninitialized, "the thread has no current context");
+  if (thread->context->is_active) return cudaSuccess;
+  return refuse_context(cudaErrorContextIsDestroyed, "the current context has been destroyed");
 }
 
 Context *context_on(const Device *device) {

@@ -3,6 +3,7 @@
 
 #include "interp/run/run.h"
 #include "runtime/device/context.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/output.h"
 #include "runtime/queue/drain.h"
 #include "runtime/queue/wait.h"
@@ -40,7 +41,13 @@ void devices_create(unsigned wanted) {
 }
 
 int device_count(void) { return count; }
-Device *device_at(int index) { return index >= 0 && index < count ? &devices[index] : nullptr; }
+
+Device *device_at(int index) {
+  if (index >= 0 && index < count) return &devices[index];
+  call_fails(cudaErrorInvalidDevice, "ask cudaGetDeviceCount; --devices gives cusim more",
+             "there is no device %d: the last is device %d", index, count - 1);
+  return nullptr;
+}
 
 Device *device_current(void) {
   const HostThread *thread = host_thread();

@@ -49,13 +49,18 @@ void api_lock_reset(void);
 
 void devices_create(unsigned wanted);
 int device_count(void);
-// Null if there is no such device.
+// Null if there is no such device, and that is the reason why the call in progress fails.
 Device *device_at(int index);
 // That of the thread's current context, or else its default.
 Device *device_current(void);
 void device_restore_defaults(Device *device);
 
 static inline uint32_t device_bit(const Device *device) { return 1U << device->index; }
+
+static inline uint64_t device_available_bytes(const Device *device) {
+  uint64_t used = device->memory.current;
+  return used < DEVICE_MEMORY_BYTES ? DEVICE_MEMORY_BYTES - used : 0;
+}
 
 // Stops the device's work. The first error stays until its last context ends.
 void device_fail(Device *device, cudaError_t error);

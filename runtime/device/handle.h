@@ -27,6 +27,8 @@ enum { HANDLE_NO_DEVICE = -1 };
 
 void handle_add(const void *handle, HandleKind kind, int device);
 void handle_remove(const void *handle);
+bool handle_exists(const void *handle);
+// If not, that is the reason why the call in progress fails.
 bool handle_is(const void *handle, HandleKind kind);
 // Null if it belongs to no context, or is no handle.
 Context *handle_owner(const void *handle);

@@ -8,9 +8,11 @@ cudaError_t driver_enter(const char *name, DriverNeeds needs, bool per_thread_de
   host_thread()->in_driver = name;
   host_thread()->per_thread_default = per_thread_default;
   if (needs == NEEDS_NOTHING) return cudaSuccess;
-  if (!api_is_initialized()) return cudaErrorInitializationError;
+  if (!api_is_initialized())
+    return call_may_fail_in_turn(call_fails(cudaErrorInitializationError, "call cuInit(0) first",
+                                            "the driver has not been initialised"));
   if (needs == NEEDS_INIT) return cudaSuccess;
-  return work_in_callback() ? cudaErrorNotPermitted : context_use();
+  return work_in_callback() ? api_refuse_in_callback() : context_use();
 }
 
 static cudaError_t check_active(const Context *context) {

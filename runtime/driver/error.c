@@ -10,11 +10,19 @@ static const char *result_name(CUresult code) {
   }
 }
 
-CUresult driver_leave(cudaError_t error) {
-  host_thread()->in_driver = nullptr;
+static CUresult result_of(cudaError_t error) {
   if (error == cudaErrorInvalidDeviceFunction) return CUDA_ERROR_INVALID_HANDLE;
   // The codes that only the runtime has all tell bad arguments apart.
   return result_name((CUresult)error) ? (CUresult)error : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult driver_leave(cudaError_t error) {
+  CUresult result = result_of(error);
+  // A forked child may lack the thread that holds a lock.
+  if (error != cudaErrorInitializationError || !api_is_initialized())
+    call_returns(error, error ? result_name(result) : nullptr);
+  host_thread()->in_driver = nullptr;
+  return result;
 }
 
 DRIVER_BEFORE_INIT(cuGetErrorName, (CUresult, code), (const char **, name)) {

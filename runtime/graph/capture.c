@@ -2,10 +2,62 @@
 #include "runtime/graph/capture.h"
 
 #include "interp/base/containers.h"
+#include "runtime/device/failed_call.h"
+#include "runtime/graph/escape.h"
 
 static Capture **captures;
 
 static void remove_stream(Stream *stream);
+
+typedef struct Refusal {
+  cudaError_t error;
+  const char *reason, *advice;
+} Refusal;
+
+static const Refusal REFUSALS[] = {
+    {cudaErrorStreamCaptureUnsupported,
+     "it is not allowed while a stream is being captured, and spoils the capture",
+     "make the call before the capture or after it; within it, use stream-ordered calls such as "
+     "cudaMallocAsync and cudaMemcpyAsync, and do not wait"},
+    {cudaErrorStreamCaptureImplicit,
+     "it uses the default stream, which would have to wait for a stream that is being captured, "
+     "and spoils the capture",
+     "use the call's Async form in the capturing stream, or make the call outside the capture"},
+    {cudaErrorStreamCaptureIsolation,
+     "a capturing stream cannot wait for an event that was recorded outside its capture",
+     "make the other stream join first, by waiting for an event recorded in the capture"},
+    {cudaErrorStreamCaptureMerge, "it would join two separate captures",
+     "begin the capture in one stream only: the others join it by waiting for its events"},
+    {cudaErrorStreamCaptureUnmatched, "the capture was begun in another stream",
+     "end it in the stream that began it"},
+    {cudaErrorStreamCaptureWrongThread, "the capture was begun by another thread",
+     "end it in that thread, or begin it with cudaStreamCaptureModeRelaxed"},
+    {cudaErrorStreamCaptureUnjoined, "a stream that joined the capture has not joined back",
+     "record an event after its last work, and make the first stream wait for that"},
+    {cudaErrorCapturedEvent, "the event was last recorded in a capture, so it stands for no work",
+     "record it outside the capture, around cudaGraphLaunch"},
+    {cudaErrorInvalidValue, "the event was last recorded in a capture that has ended",
+     "record it again first"},
+};
+
+// Invalidates the capture, which may be null, and says why the call fails.
+static cudaError_t fail(Capture *capture, cudaError_t error) {
+  for (const Refusal *each = REFUSALS; each < REFUSALS + COUNT_OF(REFUSALS); each++)
+    if (each->error == error) call_fails(error, each->advice, "%s", each->reason);
+  if (!capture) return error;
+  call_failure_add_note(&capture->begun_at, "the capture begins here");
+  if (!capture->invalidated) host_stack_capture(&capture->invalidated_at);
+  capture->invalidated = true;
+  return error;
+}
+
+static cudaError_t refuse_invalidated(const Capture *capture) {
+  cudaError_t error =
+      call_fails(cudaErrorStreamCaptureInvalidated, "take that call out of the capture",
+                 "an earlier call has spoilt the capture");
+  call_failure_add_note(&capture->invalidated_at, "that call is here");
+  return call_may_fail_in_turn(error);
+}
 
 static void join(Capture *capture, Stream *stream) {
   stream->capture = capture;
@@ -23,8 +75,12 @@ cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph
                           Node *const *dependencies, size_t count) {
   static uint64_t last_id;
   if ((unsigned)mode > cudaStreamCaptureModeRelaxed) return cudaErrorInvalidValue;
-  if (!stream->id) return cudaErrorStreamCaptureUnsupported;
-  if (stream->capture) return cudaErrorIllegalState;
+  if (!stream->id)
+    return call_fails(cudaErrorStreamCaptureUnsupported, "capture a stream from cudaStreamCreate",
+                      "the default stream cannot be captured");
+  if (stream->capture)
+    return call_fails(cudaErrorIllegalState, "call cudaStreamEndCapture first",
+                      "the stream is already being captured");
   Capture *capture = allocate_zeroed(1, sizeof *capture);
   *capture = (Capture){.id = ++last_id,
                        .graph = graph ?: graph_publish(graph_create()),
@@ -32,6 +88,7 @@ cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph
                        .mode = mode,
                        .thread = host_thread(),
                        .first_new_node = graph ? arrlenu(graph->nodes) : 0};
+  host_stack_capture(&capture->begun_at);
   arrput(captures, capture);
   join(capture, stream);
   capture_extend_frontier(stream, dependencies, count);
@@ -63,6 +120,7 @@ static bool is_joined(const Capture *capture) {
 }
 
 static void close_capture(Capture *capture, bool keep_graph) {
+  escape_end_capture(capture, keep_graph);
   for (size_t i = 0; i < arrlenu(capture->streams); i++) leave(capture->streams[i]);
   if (!keep_graph && capture->owns_graph) graph_destroy(capture->graph);
   size_t index = 0;
@@ -76,18 +134,18 @@ static void close_capture(Capture *capture, bool keep_graph) {
 cudaError_t capture_end(Stream *stream, Graph **graph) {
   Capture *capture = stream->capture;
   if (graph) *graph = nullptr;
-  if (!capture) return cudaErrorIllegalState;
-  if (capture->streams[0] != stream) {
-    capture->invalidated = true;
-    return cudaErrorStreamCaptureUnmatched;
-  }
+  if (!capture)
+    return call_may_fail_in_turn(call_fails(cudaErrorIllegalState,
+                                            "call cudaStreamBeginCapture first",
+                                            "the stream is not being captured"));
+  if (capture->streams[0] != stream) return fail(capture, cudaErrorStreamCaptureUnmatched);
   cudaError_t error = cudaSuccess;
   if (capture->mode != cudaStreamCaptureModeRelaxed && capture->thread != host_thread())
-    error = cudaErrorStreamCaptureWrongThread;
+    error = fail(capture, cudaErrorStreamCaptureWrongThread);
   else if (capture->invalidated)
-    error = cudaErrorStreamCaptureInvalidated;
+    error = refuse_invalidated(capture);
   else if (!is_joined(capture))
-    error = cudaErrorStreamCaptureUnjoined;
+    error = fail(capture, cudaErrorStreamCaptureUnjoined);
   if (graph && !error) *graph = capture->graph;
   close_capture(capture, !error);
   return error;
@@ -109,6 +167,13 @@ bool capture_uses_graph(const Graph *graph) {
   for (size_t i = 0; i < arrlenu(captures); i++)
     if (captures[i]->graph == graph) return true;
   return false;
+}
+
+Capture *capture_of_thread(const Context *context) {
+  for (size_t i = arrlenu(captures); i--;)
+    if (captures[i]->thread == host_thread() && captures[i]->streams[0]->context == context)
+      return captures[i];
+  return nullptr;
 }
 
 void capture_add(Stream *stream, const Operation *operation) {
@@ -141,11 +206,6 @@ static Capture *capture_of_event(const Event *event) {
   for (size_t i = 0; i < arrlenu(captures); i++)
     if (captures[i]->id == event->capture_id) return captures[i];
   return nullptr;
-}
-
-static cudaError_t fail(Capture *capture, cudaError_t error) {
-  if (capture) capture->invalidated = true;
-  return error;
 }
 
 cudaError_t capture_wait_event(Stream *stream, const Event *event) {
@@ -189,7 +249,7 @@ cudaError_t capture_check_stream(const Stream *stream) {
   if (capture_blocks_legacy(stream))
     return fail(capture_in_context(stream->context, true), cudaErrorStreamCaptureImplicit);
   bool invalidated = stream->capture && stream->capture->invalidated;
-  return invalidated ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
+  return invalidated ? refuse_invalidated(stream->capture) : cudaSuccess;
 }
 
 cudaError_t capture_check_unsafe_call(void) {

@@ -4,6 +4,8 @@
 
 #include "runtime/graph/graph.h"
 
+typedef struct SideWork SideWork;
+
 struct Capture {
   uint64_t id;
   Graph *graph;
@@ -13,6 +15,8 @@ struct Capture {
   Stream **streams;      // stb_ds array; the first began it
   size_t first_new_node; // those before it were in the graph already
   Node **dropped; // stb_ds array: what the program took out of a frontier, which needs no join
+  HostStack begun_at, invalidated_at;
+  SideWork *side_work; // belongs to escape.c
 };
 
 // Into a new graph when `graph` is null.
@@ -20,6 +24,8 @@ cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph
                           Node *const *dependencies, size_t count);
 cudaError_t capture_end(Stream *stream, Graph **graph);
 bool capture_uses_graph(const Graph *graph);
+// The latest that the calling thread has begun in this context, or null.
+Capture *capture_of_thread(const Context *context);
 
 // Takes over the operation.
 void capture_add(Stream *stream, const Operation *operation);

@@ -19,13 +19,15 @@ static cudaError_t prepare_kernel(Operation *operation,
   return launch_prepare(operation, call, given->sharedMemBytes, given->kernelParams, given->extra);
 }
 
-static cudaError_t prepare_copy(Copy *copy, const struct cudaMemcpyNodeParams *given) {
+static cudaError_t prepare_copy(Operation *operation, const struct cudaMemcpyNodeParams *given) {
   const CopyParameters *box = &given->copyParams;
   size_t most = COMMON_PROPERTIES.memPitch;
   bool has_rows = box->extent.height > 1 || box->extent.depth > 1;
   if (given->flags || (has_rows && (box->srcPtr.pitch > most || box->dstPtr.pitch > most)))
     return cudaErrorInvalidValue;
-  return copy_prepare(copy, box);
+  cudaError_t error = copy_prepare(&operation->copy, box);
+  if (!error) copy_borrow_for_graph(&operation->copy, &operation->issued_at);
+  return error;
 }
 
 static cudaError_t prepare_fill(Fill *fill, const struct cudaMemsetParamsV2 *given) {
@@ -120,7 +122,7 @@ cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *par
   switch (parameters->type) {
   case cudaGraphNodeTypeEmpty: return cudaSuccess;
   case cudaGraphNodeTypeKernel: return prepare_kernel(operation, &parameters->kernel);
-  case cudaGraphNodeTypeMemcpy: return prepare_copy(&operation->copy, &parameters->memcpy);
+  case cudaGraphNodeTypeMemcpy: return prepare_copy(operation, &parameters->memcpy);
   case cudaGraphNodeTypeMemset: return prepare_fill(&operation->fill, &parameters->memset);
   case cudaGraphNodeTypeHost:
     operation->host =

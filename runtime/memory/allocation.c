@@ -1,10 +1,11 @@
-// Allocates and frees device, managed and pinned memory, and reports bad frees and leaks.
+// Allocates and frees device, managed and pinned memory, and reports bad frees.
 #include "runtime/memory/allocation.h"
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/library/heap.h"
 #include "interp/run/run.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/memory/host_memory.h"
 
 #include <pthread.h>
@@ -63,17 +64,31 @@ static void begin_life(Allocation *allocation) {
   if (!allocation->object->name) engine_allocation_begin(run_engine(), allocation->object);
 }
 
+static Allocation *refuse_size(AllocationKind kind, const Device *device, uint64_t size) {
+  cudaError_t error = cudaErrorMemoryAllocation;
+  uint64_t available = device_available_bytes(device);
+  if ((int64_t)size < 0)
+    call_fails(error, "compute the size in size_t, since a product of ints may overflow",
+               "it asks for %lu bytes, which is %ld taken as unsigned", size, (int64_t)size);
+  else if (uses_device_memory(kind) && size > available)
+    call_fails(error, "check the size, and free what is no longer needed",
+               "it asks for %lu bytes, and device %d has %lu free", size, device->index, available);
+  else
+    call_fails(error, "check the size", "the host has no room for %lu bytes", size);
+  return nullptr;
+}
+
 Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size, Pool *pool) {
   if (!host_has_room(size) ||
       (uses_device_memory(kind) && device->memory.current + size > DEVICE_MEMORY_BYTES))
-    return nullptr;
+    return refuse_size(kind, device, size);
   Object *object;
   if (is_mapped(kind))
     object =
         host_memory_allocate(kind == ALLOCATION_MANAGED ? OBJECT_MANAGED : OBJECT_PINNED, size);
   else
     object = memory_allocate(kind == ALLOCATION_DESCRIPTOR ? OBJECT_CONSTANT : OBJECT_DEVICE, size);
-  if (!object) return nullptr;
+  if (!object) return refuse_size(kind, device, size);
   Allocation *allocation = add_record(kind, device, object, pool);
   if (kind == ALLOCATION_GRAPH)
     object->freed = allocation->free_is_queued = true;
@@ -192,7 +207,7 @@ Allocation *allocation_at(const void *pointer) {
   return allocation && !allocation->object->freed ? allocation : nullptr;
 }
 
-static const char *how_to_free(const Object *object, const Allocation *allocation) {
+const char *allocation_how_to_free(const Object *object, const Allocation *allocation) {
   if (object->kind == OBJECT_HEAP) return "call free in device code";
   if (!allocation) return nullptr;
   switch (allocation->kind) {
@@ -229,7 +244,7 @@ static void report_bad_free(uint64_t address, const Object *object) {
                           ? format_string("%s cannot free %s", call, description)
                           : format_string("%s is given a pointer %ld bytes from the start of %s",
                                           call, (int64_t)(address - object->address), description);
-    finding.advice = how_to_free(object, allocation);
+    finding.advice = allocation_how_to_free(object, allocation);
   }
   free(description);
   object_add_notes(object, &finding);
@@ -243,6 +258,7 @@ Allocation *allocation_to_free(const void *pointer, unsigned kinds) {
     return allocation;
   Object *object = allocation_object_at((uint64_t)pointer);
   if (!object || object->owner != &freed_by_reset) report_bad_free((uint64_t)pointer, object);
+  call_fails_quietly(cudaErrorInvalidValue);
   return nullptr;
 }
 
@@ -253,8 +269,7 @@ void allocations_update_access(Device *device) {
   pthread_mutex_unlock(&lock);
 }
 
-// An stb_ds array of those of one device, or of all. Each has been retained.
-static Allocation **live_allocations(const Device *device) {
+Allocation **allocations_live(const Device *device) {
   Allocation **found = nullptr;
   pthread_mutex_lock(&lock);
   for (Allocation *each = all.next; each != &all; each = each->next)
@@ -266,7 +281,7 @@ static Allocation **live_allocations(const Device *device) {
 
 // Frees what one context holds on the device, or with no context the device's variables.
 static void free_for_reset(const Device *device, const Context *context, const HostStack *stack) {
-  Allocation **live = live_allocations(device);
+  Allocation **live = allocations_live(device);
   for (size_t i = 0; i < arrlenu(live); i++) {
     const Context *owner = live[i]->kind == ALLOCATION_VARIABLE ? nullptr : live[i]->context;
     if (live[i]->context && owner == context) {
@@ -304,30 +319,7 @@ void allocations_excuse_leaks(const Context *context) {
   pthread_mutex_unlock(&lock);
 }
 
-static void report_leak(const Object *object, const Allocation *allocation) {
-  char *description = object_describe(object);
-  finding_report(
-      &(Finding){.kind = FINDING_LEAK,
-                 .location = allocation ? host_stack_locate(&object->allocated) : object->declared,
-                 .message = format_string("%s is never freed", description),
-                 .advice = how_to_free(object, allocation)});
-  free(description);
-}
-
-void allocations_report_leaks(void) {
-  // After a fault every cudaFree fails, through no fault of its caller.
-  if (devices_have_failed()) return;
-  Allocation **live = live_allocations(nullptr);
-  for (size_t i = 0; i < arrlenu(live); i++) {
-    if ((uses_device_memory(live[i]->kind) || is_mapped(live[i]->kind)) &&
-        !live[i]->free_is_queued && !live[i]->may_leak)
-      report_leak(live[i]->object, live[i]);
-    allocation_release(live[i]);
-  }
-  arrfree(live);
-  for (int device = 0; device < device_count(); device++) {
-    Object **heap = heap_take_all((unsigned)device);
-    for (size_t i = 0; i < arrlenu(heap); i++) report_leak(heap[i], nullptr);
-    arrfree(heap);
-  }
+bool allocation_needs_free(const Allocation *allocation) {
+  return (uses_device_memory(allocation->kind) || is_mapped(allocation->kind)) &&
+         !allocation->free_is_queued && !allocation->may_leak;
 }

@@ -42,7 +42,7 @@ struct Allocation {
   unsigned flags;
   // In the order of the host's calls; so also of graph memory that is not yet allocated.
   bool free_is_queued;
-  bool may_leak;
+  bool may_leak, was_held_at_exit;
   bool freed_by_own_graph, freed_by_other_graph; // graph memory: where it has free nodes
   Advice advice;
   void *details; // freed with it
@@ -90,7 +90,13 @@ void allocations_free_context(const Context *context);
 void allocations_free_device(const Device *device);
 // What the context holds now will not be reported.
 void allocations_excuse_leaks(const Context *context);
-void allocations_report_leaks(void);
+
+// An stb_ds array of those of one device, or of all. Each has been retained.
+Allocation **allocations_live(const Device *device);
+// Whether it is a leak if the program ends now.
+bool allocation_needs_free(const Allocation *allocation);
+// Advice, or null. The allocation is null if the object has none.
+const char *allocation_how_to_free(const Object *object, const Allocation *allocation);
 
 static inline void *allocation_pointer(const Allocation *allocation) {
   return (void *)allocation->object->address;

@@ -4,9 +4,10 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/run/run.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/handle.h"
 #include "runtime/memory/array.h"
-#include "runtime/memory/binary.h"
+#include "runtime/memory/symbol.h"
 
 #include <stdckdint.h>
 
@@ -38,17 +39,24 @@ CopyParameters copy_linear(void *to, const void *from, size_t size, CopyKind kin
 // An offset past the end is left for copy_prepare to report, while it stays near the variable.
 static cudaError_t symbol_address(const void *symbol, size_t offset, char **address) {
   size_t size;
-  cudaError_t error = variable_find(symbol, device_current(), address, &size);
+  cudaError_t error = symbol_find(symbol, address, &size);
   if (error) return error;
-  if (offset > size) return cudaErrorInvalidValue;
+  if (offset > size)
+    return call_fails(cudaErrorInvalidValue, "check the offset, which is in bytes",
+                      "offset %zu lies past the end of the %zu-byte variable", offset, size);
   *address += offset;
   return cudaSuccess;
+}
+
+static cudaError_t refuse_direction(const char *side) {
+  return call_fails(cudaErrorInvalidMemcpyDirection, "correct it, or use cudaMemcpyDefault",
+                    "its direction puts the %s on the host, but a symbol is on the device", side);
 }
 
 cudaError_t copy_to_symbol(CopyParameters *parameters, const void *symbol, const void *from,
                            size_t size, size_t offset, CopyKind kind) {
   if (kind == cudaMemcpyHostToHost || kind == cudaMemcpyDeviceToHost)
-    return cudaErrorInvalidMemcpyDirection;
+    return refuse_direction("destination");
   char *to = nullptr;
   cudaError_t error = symbol_address(symbol, offset, &to);
   *parameters = copy_linear(to, from, size, kind);
@@ -58,7 +66,7 @@ cudaError_t copy_to_symbol(CopyParameters *parameters, const void *symbol, const
 cudaError_t copy_from_symbol(CopyParameters *parameters, void *to, const void *symbol, size_t size,
                              size_t offset, CopyKind kind) {
   if (kind == cudaMemcpyHostToHost || kind == cudaMemcpyHostToDevice)
-    return cudaErrorInvalidMemcpyDirection;
+    return refuse_direction("source");
   char *from = nullptr;
   cudaError_t error = symbol_address(symbol, offset, &from);
   *parameters = copy_linear(to, from, size, kind);
@@ -96,6 +104,17 @@ static bool range_fits(size_t start, size_t length, size_t limit) {
   return start <= limit && length <= limit - start;
 }
 
+static const char *side_name(const Side *side) {
+  return side->is_written ? "destination" : "source";
+}
+
+cudaError_t copy_check_pitch(size_t start, size_t width, size_t pitch, const char *side) {
+  if (range_fits(start, width, pitch)) return cudaSuccess;
+  return call_fails(cudaErrorInvalidPitchValue, "give both the width and the pitch in bytes",
+                    "its rows reach %zu bytes, but the %s's pitch is only %zu", start + width, side,
+                    pitch);
+}
+
 static cudaError_t check_region(const Region *region, const Side *side) {
   Object *object = region->object;
   uint64_t span = region_span(region);
@@ -106,7 +125,9 @@ static cudaError_t check_region(const Region *region, const Side *side) {
       return cudaSuccess;
   } else if (!side->must_be_on_device) {
     bool valid = span != UINT64_MAX && !memory_is_device_address(region->address);
-    return valid ? cudaSuccess : cudaErrorInvalidValue;
+    return valid ? cudaSuccess
+                 : call_fails(cudaErrorInvalidValue, "check the pointer and the size",
+                              "its %s is in no allocation", side_name(side));
   }
   HostStack stack;
   host_stack_capture(&stack);
@@ -114,7 +135,7 @@ static cudaError_t check_region(const Region *region, const Side *side) {
     region_report(region, host_thread()->call, &stack);
   else
     warn_of_host_pointer(side->is_written ? "writes" : "reads", &stack);
-  return cudaErrorInvalidValue;
+  return call_fails_quietly(cudaErrorInvalidValue);
 }
 
 static cudaError_t resolve_array(Region *region, const Side *side, Extent size) {
@@ -123,7 +144,12 @@ static cudaError_t resolve_array(Region *region, const Side *side, Extent size) 
   struct cudaPos at = side->position;
   if (!range_fits(at.x, size.width / array->texel_bytes, whole.width) ||
       !range_fits(at.y, size.height, whole.height) || !range_fits(at.z, size.depth, whole.depth))
-    return cudaErrorInvalidValue;
+    return call_fails(
+        cudaErrorInvalidValue,
+        "cudaMemcpy3D counts an array's width in elements, and the others in bytes",
+        "%zu x %zu x %zu elements at (%zu, %zu, %zu) do not fit the %s array of %zu x %zu x %zu",
+        size.width / array->texel_bytes, size.height, size.depth, at.x, at.y, at.z, side_name(side),
+        whole.width, whole.height, whole.depth);
   region->object = array->allocation->object;
   region->row_pitch = whole.width * array->texel_bytes;
   region->slice_pitch = region->row_pitch * whole.height;
@@ -141,10 +167,15 @@ static cudaError_t resolve(Region *region, const Side *side, Extent size) {
   if (side->array) return resolve_array(region, side, size);
   struct cudaPitchedPtr pointer = side->pointer;
   struct cudaPos at = side->position;
-  if (!pointer.ptr) return cudaErrorInvalidValue;
-  if ((size.height > 1 || size.depth > 1) && !range_fits(at.x, size.width, pointer.pitch))
+  if (!pointer.ptr) return call_is_given_null(cudaErrorInvalidValue, side_name(side));
+  if ((size.height > 1 || size.depth > 1) &&
+      copy_check_pitch(at.x, size.width, pointer.pitch, side_name(side)))
     return cudaErrorInvalidPitchValue;
-  if (size.depth > 1 && !range_fits(at.y, size.height, pointer.ysize)) return cudaErrorInvalidValue;
+  if (size.depth > 1 && !range_fits(at.y, size.height, pointer.ysize))
+    return call_fails(cudaErrorInvalidValue,
+                      "set the pitched pointer's ysize to the rows in a slice",
+                      "it reaches %zu rows, but a slice of the %s has only %zu", at.y + size.height,
+                      side_name(side), pointer.ysize);
   region->object = allocation_object_at((uint64_t)pointer.ptr);
   region->row_pitch = pointer.pitch;
   region->slice_pitch = pointer.pitch * pointer.ysize;
@@ -156,7 +187,9 @@ static cudaError_t resolve(Region *region, const Side *side, Extent size) {
 cudaError_t copy_prepare(Copy *copy, const CopyParameters *parameters) {
   if (!parameters) return cudaErrorInvalidValue;
   CopyKind kind = parameters->kind;
-  if ((unsigned)kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
+  if ((unsigned)kind > cudaMemcpyDefault)
+    return call_fails(cudaErrorInvalidMemcpyDirection, "check the order of the arguments",
+                      "%d is no direction", kind);
   bool within_device = kind == cudaMemcpyDeviceToDevice;
   Side sides[] = {{parameters->dstArray, parameters->dstPtr, parameters->dstPos,
                    within_device || kind == cudaMemcpyHostToDevice, true},
@@ -203,10 +236,6 @@ Routine copy_as_routine(Copy *copy) {
                    2,        copy_regions,   .arguments = copy->staged};
 }
 
-static size_t copy_bytes(const Copy *copy) {
-  return copy->size.width * copy->size.height * copy->size.depth;
-}
-
 bool copy_stage(Copy *copy, const HostStack *issued_at) {
   uint8_t *staged =
       staged_bytes + copy_bytes(copy) <= MOST_STAGED_BYTES ? malloc(copy_bytes(copy)) : nullptr;
@@ -223,7 +252,13 @@ bool copy_stage(Copy *copy, const HostStack *issued_at) {
   return true;
 }
 
+void copy_borrow_for_graph(Copy *copy, const HostStack *issued_at) {
+  for (size_t i = 0; i < COUNT_OF(copy->loans); i++)
+    copy->loans[i] = loan_create(&copy->sides[i], true, issued_at);
+}
+
 void copy_clear(Copy *copy) {
+  for (size_t i = 0; i < COUNT_OF(copy->loans); i++) loan_release(copy->loans[i]);
   if (copy->staged) staged_bytes -= copy_bytes(copy);
   free(copy->staged);
 }

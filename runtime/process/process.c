@@ -6,8 +6,11 @@
 #include "interp/base/text.h"
 #include "interp/run/overdue.h"
 #include "interp/run/run.h"
+#include "runtime/device/device.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/output.h"
-#include "runtime/memory/allocation.h"
+#include "runtime/memory/host_heap.h"
+#include "runtime/memory/leaks.h"
 #include "runtime/process/crash.h"
 #include "runtime/process/nvidia_libraries.h"
 #include "runtime/process/nvtx.h"
@@ -32,6 +35,7 @@ static bool owns_run(void) { return getpid() == owner; }
 
 static void report_what_is_held(void) {
   output_flush();
+  failed_calls_report();
   refused_launches_report();
 }
 
@@ -86,9 +90,17 @@ static bool was_started_by_itself(void) {
 static void end_run(int program_status, void *) {
   if (!owns_run()) return;
   work_drain(DRAIN_AT_LENGTH);
-  if (options.checks & CHECK_LEAK) allocations_report_leaks();
+  if (options.checks & CHECK_LEAK) leaks_report();
   int status = run_conclude(program_status);
   if (status != program_status) run_exit(status);
+}
+
+// exit runs the destructors of its thread's thread-local objects before those of any global.
+int at_thread_exit(void (*function)(void *), void *argument,
+                   void *module) __asm__("__cxa_thread_atexit_impl");
+
+static void begin_exit(void *) {
+  if (in_use && owns_run()) leaks_note_what_is_held();
 }
 
 // Exit handlers run in reverse order, so the one registered here follows all of the program's.
@@ -114,6 +126,9 @@ static void end_run(int program_status, void *) {
   if (options.trace) nvtx_attach();
   pthread_atfork(nullptr, nullptr, note_fork);
   on_exit(end_run, nullptr);
+  if (options.checks) host_heap_start();
+  if (options.checks & CHECK_LEAK && gettid() == getpid())
+    at_thread_exit(begin_exit, nullptr, &options);
   driver_stand_in_load();
   nvidia_libraries_refuse();
 }

@@ -9,7 +9,7 @@ void work_configure(const Options *options, bool (*sees_host_faults)(void)) {
   queue.seeded = queue.defers = options->seeded;
   queue.seed = options->seed;
   queue.repeatable = options->seeded || options->checks || options->trace || options->profile;
-  queue.keeps_clocks = options->checks & CHECK_RACE;
+  queue.keeps_clocks = options->checks & (CHECK_RACE | CHECK_MEMORY);
   queue.sees_host_faults = sees_host_faults;
 }
 
@@ -68,6 +68,14 @@ void work_note_shared_memory(void) {
   queue_lock();
   queue.shares_memory = queue.needs_advance = true;
   queue_unlock();
+}
+
+VectorClock *work_host_clock(void) {
+  VectorClock *clock = nullptr;
+  queue_lock();
+  vector_clock_join(&clock, queue.host_clock);
+  queue_unlock();
+  return clock;
 }
 
 static void add_dependency(Work *work, Work *earlier) {

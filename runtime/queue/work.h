@@ -57,6 +57,9 @@ void work_finish(Work *work);
 
 bool work_in_callback(void);
 
+// What the host has waited for, which only the checks keep track of. The caller clears it.
+VectorClock *work_host_clock(void);
+
 // Calls `release` once all that is running now, but the caller's own work, has ended.
 void work_when_unused(void (*release)(void *), void *argument);
 

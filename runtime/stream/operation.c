@@ -1,9 +1,11 @@
 // Copies operations and runs each as a task, and defines the simple kinds.
 #include "runtime/stream/operation.h"
 
+#include "interp/base/containers.h"
 #include "interp/run/run.h"
 #include "runtime/device/output.h"
 #include "runtime/queue/drain.h"
+#include "runtime/stream/stream_order.h"
 
 Operation operation_begin(const OperationKind *kind) {
   Operation operation = {.kind = kind, .device = device_current(), .context = context_current()};
@@ -74,8 +76,14 @@ const OperationKind CALLBACK_OPERATION = {"host call", cudaGraphNodeTypeHost, WO
 
 static void own_allocation(Operation *copy) { allocation_retain(copy->allocation); }
 static void clear_allocation(Operation *operation) { allocation_release(operation->allocation); }
-static void run_allocation(Task *task) { allocation_revive(task->operation.allocation); }
+
+static void run_allocation(Task *task) {
+  allocation_revive(task->operation.allocation);
+  stream_order_note_allocation(task);
+}
+
 static void run_free(Task *task) {
+  stream_order_note_free(task);
   allocation_free(task->operation.allocation, &task->operation.issued_at);
 }
 
@@ -98,7 +106,10 @@ static void run_routine(const Task *task, Routine *routine) {
 }
 
 static void run_copy(Task *task) {
-  Routine routine = copy_as_routine(&task->operation.copy);
+  Copy *copy = &task->operation.copy;
+  for (size_t i = 0; i < COUNT_OF(copy->loans) && task_is_live(task); i++)
+    loan_use(copy->loans[i], &task->work.order);
+  Routine routine = copy_as_routine(copy);
   run_routine(task, &routine);
 }
 
@@ -107,13 +118,18 @@ static void run_fill(Task *task) {
   run_routine(task, &routine);
 }
 
+static void own_copy(Operation *clone) {
+  for (size_t i = 0; i < COUNT_OF(clone->copy.loans); i++) loan_retain(clone->copy.loans[i]);
+}
+
 static void run_own_routine(Task *task) { run_routine(task, &task->operation.routine); }
 static void clear_copy(Operation *operation) { copy_clear(&operation->copy); }
 static void own_routine(Operation *copy) { copy->routine = routine_clone(&copy->routine); }
 static void clear_routine(Operation *operation) { routine_clear(&operation->routine); }
 
-const OperationKind COPY_OPERATION = {"copy", cudaGraphNodeTypeMemcpy, WORK_INLINE, .run = run_copy,
-                                      .clear = clear_copy};
+const OperationKind COPY_OPERATION = {"copy",          cudaGraphNodeTypeMemcpy,
+                                      WORK_INLINE,     .run = run_copy,
+                                      .own = own_copy, .clear = clear_copy};
 const OperationKind FILL_OPERATION = {"fill", cudaGraphNodeTypeMemset, WORK_INLINE,
                                       .run = run_fill};
 const OperationKind ROUTINE_OPERATION = {"library call",     ROUTINE_NODE_TYPE,

@@ -1,6 +1,7 @@
 // An operation is one thing that a stream or a graph node can do. A task is work that does one.
 #pragma once
 
+#include "interp/exec/lifetime_event.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/binary.h"
 #include "runtime/memory/copy.h"
@@ -66,6 +67,8 @@ struct Operation {
     Event *event;
     Allocation *allocation;
     Conditional conditional;
+    Arrival arrival;
+    Loan *loan;
   };
 };
 

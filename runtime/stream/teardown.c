@@ -2,6 +2,7 @@
 #include "runtime/stream/teardown.h"
 
 #include "interp/base/containers.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/handle.h"
 #include "runtime/memory/array.h"
 #include "runtime/stream/stream.h"
@@ -45,6 +46,7 @@ void context_end(Context *context) {
   streams_synchronize(context);
   // Another thread may have destroyed it during the wait.
   if (!context->is_active && !context_is_primary(context)) return;
+  failed_calls_note_context_end();
   destroy_handles(context);
   allocations_free_context(context);
   if (!context_is_primary(context)) streams_release(context);

@@ -4,21 +4,7 @@
 // RUN: %conform %s -- fixed
 // RUN: for seed in 1 2 3; do %cusim-run --check --seed $seed %s -- fixed 2>&1 | count 0 || exit; done
 #include "Inputs/cases.cuh"
-
-struct Stream {
-  cudaStream_t handle;
-  explicit Stream(unsigned flags = cudaStreamDefault) { cudaStreamCreateWithFlags(&handle, flags); }
-  ~Stream() { cudaStreamDestroy(handle); }
-  operator cudaStream_t() const { return handle; }
-};
-
-static void follow(cudaStream_t later, cudaStream_t earlier) {
-  cudaEvent_t event;
-  cudaEventCreate(&event);
-  cudaEventRecord(event, earlier);
-  cudaStreamWaitEvent(later, event);
-  cudaEventDestroy(event);
-}
+#include "Inputs/streams.cuh"
 
 __global__ void fill(int *cells) { cells[threadIdx.x] = threadIdx.x + 1; }
 

@@ -1,0 +1,113 @@
+// Reads just enough C++ around a call to tell `cudaFree(p);` from every use of its result.
+#include "runtime/device/call_statement.h"
+
+#include "interp/base/files.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_in_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
+
+// How far a literal or a line goes: to the first `last` or line end with no backslash before it.
+static size_t length_until(const char *text, char last) {
+  size_t length = 1;
+  while (text[length] && text[length] != last && text[length] != '\n')
+    length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+  return length + (text[length] != 0);
+}
+
+// Of the comment, literal or directive that starts here; else 0.
+static size_t length_of_prose(const char *text, const char *at) {
+  if (*at == '#' || starts_with(at, "//")) return length_until(at, '\n');
+  if (starts_with(at, "/*")) {
+    const char *end = strstr(at + 2, "*/");
+    return end ? (size_t)(end + 2 - at) : strlen(at);
+  }
+  bool is_in_number = at > text && is_in_word(at[-1]); // as in 1'000
+  return *at == '"' || (*at == '\'' && !is_in_number) ? length_until(at, *at) : 0;
+}
+
+static void blank_prose(char *text) {
+  for (char *at = text; *at;) {
+    size_t length = length_of_prose(text, at);
+    memset(at, ' ', length);
+    at += length ?: 1;
+  }
+}
+
+// Null if the text has no such place.
+static char *find_place(char *text, SourceLocation location) {
+  for (uint32_t line = 1; line < location.line; line++) {
+    text = strchr(text, '\n');
+    if (!text++) return nullptr;
+  }
+  return location.column && location.column <= strcspn(text, "\n") ? text + location.column - 1
+                                                                   : nullptr;
+}
+
+// The last character of the token before this place, or the start of the text.
+static const char *previous_token(const char *text, const char *at) {
+  while (at > text && isspace((unsigned char)*--at)) {
+  }
+  return at;
+}
+
+static const char *start_of_word(const char *text, const char *end) {
+  while (end > text && is_in_word(end[-1])) end--;
+  return end;
+}
+
+static bool follows_word(const char *text, const char *at, const char *word) {
+  const char *end = previous_token(text, at) + 1, *start = start_of_word(text, end);
+  return (size_t)(end - start) == strlen(word) && starts_with(start, word);
+}
+
+// The innermost bracket that is open at this place, or the start of the text.
+static const char *enclosing_bracket(const char *text, const char *at) {
+  for (int depth = 0; at > text && depth >= 0;) {
+    at--;
+    depth += (*at == ')' || *at == '}') - (*at == '(' || *at == '{');
+  }
+  return at;
+}
+
+static bool begins_statement(const char *text, const char *at) {
+  // The head of a for loop has semicolons too, and ({ ... }) has a value.
+  const char *block = enclosing_bracket(text, at);
+  if (*block != '{' || *previous_token(text, block) == '(') return false;
+  const char *before = previous_token(text, at);
+  if (*before != ')') return strchr(";{}", *before) || follows_word(text, at, "else");
+  const char *head = enclosing_bracket(text, before);
+  return follows_word(text, head, "if") || follows_word(text, head, "for") ||
+         follows_word(text, head, "while");
+}
+
+static bool ends_statement(const char *name) {
+  const char *at = name + strcspn(name, "(");
+  for (int depth = 0; *at && (depth += (*at == '(') - (*at == ')'));) at++;
+  return *at && at[1 + strspn(at + 1, " \t\r\n")] == ';';
+}
+
+// clang's column is where the call starts, and gcc's is at its parenthesis or just before.
+static bool is_whole_statement(const char *text, const char *place, const char *function) {
+  const char *name = starts_with(place, "::") ? place + 2 : start_of_word(text, place);
+  if (!starts_with(name, function) || is_in_word(name[strlen(function)])) return false;
+  bool is_qualified = name - text >= 2 && starts_with(name - 2, "::");
+  return begins_statement(text, is_qualified ? name - 2 : name) && ends_statement(name);
+}
+
+bool call_is_whole_statement(SourceLocation location, const char *function) {
+  // This also passes over a source that is a pipe, and cannot be read again.
+  char *line = source_line_text(location);
+  bool names_function = line && strstr(line, function);
+  free(line);
+  if (!names_function) return false;
+  char *path = source_path(location);
+  char *text = read_file(path).data;
+  free(path);
+  const char *place = text ? find_place(text, location) : nullptr;
+  if (!place) return false;
+  blank_prose(text);
+  return is_whole_statement(text, place, function);
+}

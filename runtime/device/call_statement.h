@@ -1,0 +1,8 @@
+// Whether a program discards what a call returns, as its source text shows.
+#pragma once
+
+#include "interp/report/source.h"
+
+// True if a statement at this place is a call of the function and nothing else. So it is false if
+// the result is cast to void, if a macro makes the call, and if the source cannot be read. Slow.
+bool call_is_whole_statement(SourceLocation location, const char *function);
