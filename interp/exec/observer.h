@@ -3,6 +3,7 @@
 #pragma once
 
 #include "interp/exec/access_event.h"
+#include "interp/exec/lifetime_event.h"
 #include "interp/exec/routine_event.h"
 
 // What the observers keep for one worker. The worker owns it, zeroed at first, and it must last
@@ -67,6 +68,7 @@ struct Observer {
   void (*fault)(Observer *self, Gang *gang, const Op *op);
 
   void (*routine)(Observer *self, const RoutineEvent *event);
+  void (*lifetime)(Observer *self, const LifetimeEvent *event);
   // A named range of the host's begins, or ends when the name is null.
   void (*range)(Observer *self, const char *name, bool instant);
   // The run ends: write everything out. Returns false if that failed.

@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/observe/init/init.h"
+#include "interp/observe/lifetime/lifetime.h"
 #include "interp/observe/profile/profile.h"
 #include "interp/observe/race/race.h"
 #include "interp/observe/trace/trace.h"
@@ -28,6 +29,7 @@ static struct {
 static char *create_observers(const Options *options) {
   if (options->checks & CHECK_RACE) arrput(run.observers, race_observer_create());
   if (options->checks & CHECK_INIT) arrput(run.observers, init_observer_create());
+  if (options->checks & CHECK_MEMORY) arrput(run.observers, lifetime_observer_create());
   char *error = nullptr;
   run.trace_index = arrlenu(run.observers);
   if (options->trace) arrput(run.observers, trace_create(options, &error));

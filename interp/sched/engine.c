@@ -103,6 +103,9 @@ void engine_object_end(Engine *engine, Object *object) {
 void engine_routine(Engine *engine, const RoutineEvent *event) {
   NOTIFY_IN_TURN(engine, routine, event)
 }
+void engine_lifetime(Engine *engine, const LifetimeEvent *event) {
+  NOTIFY_IN_TURN(engine, lifetime, event)
+}
 void engine_range(Engine *engine, const char *name, bool instant) {
   NOTIFY_IN_TURN(engine, range, name, instant)
 }

@@ -65,6 +65,7 @@ bool engine_progress(Engine *engine, Progress *progress);
 void engine_allocation_begin(Engine *engine, Object *object);
 void engine_object_end(Engine *engine, Object *object);
 void engine_routine(Engine *engine, const RoutineEvent *event);
+void engine_lifetime(Engine *engine, const LifetimeEvent *event);
 void engine_range(Engine *engine, const char *name, bool instant);
 // False if an observer could not write its output.
 bool engine_finish_observers(Engine *engine);
