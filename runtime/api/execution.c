@@ -28,7 +28,7 @@ static cudaError_t launch(const void *function, const cudaLaunchConfig_t *config
       stream_use(configuration->stream, &stream)
           ?: launch_prepare(&operation, call, configuration->dynamicSmemBytes, arguments, extra)
           ?: stream_enqueue(stream, &operation);
-  if (error && host_thread()->in_chevrons)
+  if (error && host_thread()->in_chevrons && !call_fails_in_turn(error))
     refused_launch_note(&call, configuration->dynamicSmemBytes, error);
   if (error) return error;
   // A captured launch's node keeps those of its attributes that are hints.
@@ -150,7 +150,11 @@ static cudaError_t set_attribute(const void *function, const Device *device, boo
   switch (attribute) {
   case cudaFuncAttributeMaxDynamicSharedMemorySize:
     if (value < 0 || (uint64_t)value + instance->static_shared_bytes > BLOCK_SHARED_BYTES_OPT_IN)
-      return cudaErrorInvalidValue;
+      return call_fails(
+          cudaErrorInvalidValue,
+          "ask for no more than cudaDevAttrMaxSharedMemoryPerBlockOptin allows",
+          "it asks for %d bytes beside the kernel's %u static ones, and a block has at most %d",
+          value, instance->static_shared_bytes, BLOCK_SHARED_BYTES_OPT_IN);
     field = &instance->max_dynamic_shared_bytes;
     break;
   case cudaFuncAttributePreferredSharedMemoryCarveout:

@@ -122,6 +122,12 @@ Binary *binary_register(const void *wrapper) {
   return add_binary(data);
 }
 
+bool binary_exists(const void *pointer) {
+  for (size_t i = 0; i < arrlenu(binaries); i++)
+    if (binaries[i] == pointer) return true;
+  return false;
+}
+
 void binary_add_kernel(Binary *binary, const void *stub, const char *name) {
   KernelSymbol *symbol =
       allocate_zeroed(1, sizeof *symbol + device_count() * sizeof(KernelInstance));

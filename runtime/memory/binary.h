@@ -51,6 +51,8 @@ KernelSymbol *const *binary_kernels(const Binary *binary);
 // On the current device; null if there is none of that name.
 const Object *binary_variable(Binary *binary, const char *name);
 
+bool binary_exists(const void *pointer);
+
 // By its host stub, or its cudaKernel_t or cudaFunction_t. Null if it is unknown.
 KernelSymbol *kernel_symbol_find(const void *function);
 // Loads its module on first use. Null if the module lacks it.
