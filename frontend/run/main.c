@@ -55,7 +55,6 @@ static int parse_word(Invocation *request, int count, char **words, const char *
 
 static bool parse_request(Invocation *request, int count, char **words) {
   *request = (Invocation){.options = options_default(), .flags = flags_default()};
-  request->flags.optimization = "2";
   words_add_list(&request->command_line, (const char *const *)words);
   const char *inherited = getenv("CUSIM_OPTIONS"), *error;
   if (inherited && (error = keep(options_parse_text(&request->options, inherited))))
@@ -77,6 +76,11 @@ static bool parse_request(Invocation *request, int count, char **words) {
   }
   if (request->flags.goal != GOAL_PROGRAM || request->flags.output || request->flags.shared)
     return fail("cusim-run leaves no files behind; use cusim-nvcc to build");
+  if (!request->flags.optimization) {
+    request->flags.optimization = "2";
+    // A CUDA call that ends a function would become a jump, and findings would lose its line.
+    words_add(&request->flags.host, "-fno-optimize-sibling-calls");
+  }
   return true;
 }
 
