@@ -43,9 +43,10 @@ static cudaError_t add_array(Texture *texture, const Array *array) {
 
 static cudaError_t add_memory(Texture *texture, void *pointer, size_t width, size_t height,
                               size_t pitch) {
-  if (!allocation_or_reservation_at(pointer) || !width || !height ||
-      (uint64_t)pointer % COMMON_PROPERTIES.textureAlignment)
-    return cudaErrorInvalidValue;
+  if (!allocation_or_reservation_at(pointer) || !width || !height) return cudaErrorInvalidValue;
+  if ((uint64_t)pointer % COMMON_PROPERTIES.textureAlignment)
+    return call_fails(cudaErrorInvalidValue, "start the texture where an allocation starts",
+                      "its memory is not aligned to %zu bytes", COMMON_PROPERTIES.textureAlignment);
   texture->levels[texture->level_count++] =
       (TextureLevel){(uint64_t)pointer, (uint32_t)width, (uint32_t)height, 1, pitch};
   return cudaSuccess;
@@ -74,9 +75,12 @@ static cudaError_t set_resource(Texture *texture, const Resource *resource) {
     auto pitched = resource->res.pitch2D;
     if ((error = set_format(texture, &pitched.desc))) return error;
     const int *limits = COMMON_PROPERTIES.maxTexture2DLinear;
+    if (pitched.pitchInBytes % COMMON_PROPERTIES.texturePitchAlignment)
+      return call_fails(cudaErrorInvalidValue, "allocate the rows with cudaMallocPitch",
+                        "its pitch of %zu bytes is no multiple of %zu", pitched.pitchInBytes,
+                        COMMON_PROPERTIES.texturePitchAlignment);
     if (pitched.width > (size_t)limits[0] || pitched.height > (size_t)limits[1] ||
         pitched.pitchInBytes > (size_t)limits[2] ||
-        pitched.pitchInBytes % COMMON_PROPERTIES.texturePitchAlignment ||
         pitched.pitchInBytes < pitched.width * channel_format_bytes(&pitched.desc))
       return cudaErrorInvalidValue;
     return add_memory(texture, pitched.devPtr, pitched.width, pitched.height, pitched.pitchInBytes);

@@ -9,6 +9,16 @@
 
 static bool is_in_word(char c) { return isalnum((unsigned char)c) || c == '_'; }
 
+static size_t word_length(const char *at) {
+  size_t length = 0;
+  while (is_in_word(at[length])) length++;
+  return length;
+}
+
+static bool is_word(const char *at, const char *word) {
+  return word_length(at) == strlen(word) && starts_with(at, word);
+}
+
 // How far a literal or a line goes: to the first `last` or line end with no backslash before it.
 static size_t length_until(const char *text, char last) {
   size_t length = 1;
@@ -59,8 +69,7 @@ static const char *start_of_word(const char *text, const char *end) {
 }
 
 static bool follows_word(const char *text, const char *at, const char *word) {
-  const char *end = previous_token(text, at) + 1, *start = start_of_word(text, end);
-  return (size_t)(end - start) == strlen(word) && starts_with(start, word);
+  return is_word(start_of_word(text, previous_token(text, at) + 1), word);
 }
 
 // The innermost bracket that is open at this place, or the start of the text.
@@ -83,21 +92,46 @@ static bool begins_statement(const char *text, const char *at) {
          follows_word(text, head, "while");
 }
 
-static bool ends_statement(const char *name) {
-  const char *at = name + strcspn(name, "(");
+static const char *next_token(const char *at) { return at + strspn(at, " \t\r\n"); }
+
+// What follows the first parenthesis from here, and its partner; or the end of the text.
+static const char *after_parentheses(const char *at) {
+  at += strcspn(at, "(");
   for (int depth = 0; *at && (depth += (*at == '(') - (*at == ')'));) at++;
-  return *at && at[1 + strspn(at + 1, " \t\r\n")] == ';';
+  return *at ? next_token(at + 1) : at;
+}
+
+// Whether the text up to `end` uses the variable that is named at `name` itself, and not a part.
+static bool mentions(const char *at, const char *end, const char *name) {
+  size_t length = word_length(name);
+  for (; length && at < end; at += word_length(at) ?: 1)
+    if (word_length(at) == length && !strncmp(at, name, length) && !strchr(".[-", at[length]))
+      return true;
+  return false;
+}
+
+// Some programs tell a failure by what the call leaves: `cudaMalloc(&p, n); if (!p) ...`.
+static bool tests_an_output(const char *call, const char *semicolon) {
+  const char *test = next_token(semicolon + 1);
+  if (*test == '}') test = next_token(test + 1);
+  if (!is_word(test, "if") && !is_word(test, "while") && !is_word(test, "assert")) return false;
+  for (const char *at = call; at < semicolon; at++)
+    if (*at == '&' && mentions(test, after_parentheses(test), at + 1)) return true;
+  return false;
 }
 
 // clang's column is where the call starts, and gcc's is at its parenthesis or just before.
-static bool is_whole_statement(const char *text, const char *place, const char *function) {
+static bool is_discarded(const char *text, const char *place, const char *function) {
   const char *name = starts_with(place, "::") ? place + 2 : start_of_word(text, place);
-  if (!starts_with(name, function) || is_in_word(name[strlen(function)])) return false;
+  if (!is_word(name, function)) return false;
   bool is_qualified = name - text >= 2 && starts_with(name - 2, "::");
-  return begins_statement(text, is_qualified ? name - 2 : name) && ends_statement(name);
+  const char *end = after_parentheses(name);
+  if (*end != ';' || !begins_statement(text, is_qualified ? name - 2 : name)) return false;
+  // A test of what was copied is about the data.
+  return strstr(function, "Memcpy") || !tests_an_output(name, end);
 }
 
-bool call_is_whole_statement(SourceLocation location, const char *function) {
+bool call_result_is_discarded(SourceLocation location, const char *function) {
   // This also passes over a source that is a pipe, and cannot be read again.
   char *line = source_line_text(location);
   bool names_function = line && strstr(line, function);
@@ -109,5 +143,5 @@ bool call_is_whole_statement(SourceLocation location, const char *function) {
   const char *place = text ? find_place(text, location) : nullptr;
   if (!place) return false;
   blank_prose(text);
-  return is_whole_statement(text, place, function);
+  return is_discarded(text, place, function);
 }

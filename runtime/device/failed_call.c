@@ -96,6 +96,7 @@ static bool is_part_of_teardown(const char *call) {
 static bool is_harmless(cudaError_t error, const char *call) {
   switch (error) {
   case cudaErrorNotReady:
+  case cudaErrorGraphExecUpdateFailure:
   case cudaErrorPeerAccessAlreadyEnabled:
   case cudaErrorPeerAccessNotEnabled:
   case cudaErrorHostMemoryAlreadyRegistered:
@@ -120,9 +121,9 @@ static const char *find_discarding_name(SourceLocation location, const char *fun
       {"cudaLaunchKernelEx", "cudaLaunchKernelExC"},
       {"cudaOccupancyMaxActiveBlocksPerMultiprocessor",
        "cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags"}};
-  if (call_is_whole_statement(location, function)) return function;
+  if (call_result_is_discarded(location, function)) return function;
   for (size_t i = 0; i < COUNT_OF(OVERLOADS); i++)
-    if (!strcmp(OVERLOADS[i][1], function) && call_is_whole_statement(location, OVERLOADS[i][0]))
+    if (!strcmp(OVERLOADS[i][1], function) && call_result_is_discarded(location, OVERLOADS[i][0]))
       return OVERLOADS[i][0];
   return nullptr;
 }
@@ -146,14 +147,18 @@ static void discard(Finding *finding) {
   arrfree(finding->notes);
 }
 
+static bool is_repeat(const Failure *known, const Failure *failure) {
+  SourceLocation a = known->finding.location, b = failure->finding.location;
+  return known->thread == failure->thread && a.file == b.file && a.line == b.line &&
+         a.column == b.column && !known->finding.message == !failure->finding.message;
+}
+
 static void remember(Finding finding) {
   Failure failure = {gettid(), !host_thread()->in_driver, finding};
   pthread_mutex_lock(&lock);
   Failure *same = nullptr;
   for (Failure *each = unnoticed; each && each < unnoticed + arrlen(unnoticed); each++)
-    if (each->thread == failure.thread &&
-        !memcmp(&each->finding.location, &finding.location, sizeof finding.location))
-      same = each;
+    if (is_repeat(each, &failure)) same = each;
   if (same) {
     same->finding.count++;
     discard(&finding);

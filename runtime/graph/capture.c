@@ -46,17 +46,24 @@ static cudaError_t fail(Capture *capture, cudaError_t error) {
     if (each->error == error) call_fails(error, each->advice, "%s", each->reason);
   if (!capture) return error;
   call_failure_add_note(&capture->begun_at, "the capture begins here");
-  if (!capture->invalidated) host_stack_capture(&capture->invalidated_at);
+  if (capture->invalidated) return error;
   capture->invalidated = true;
+  capture->invalidated_by_library =
+      !host_thread()->in_driver && !strstr(host_thread()->call, "cuda");
+  host_stack_capture(&capture->invalidated_at);
   return error;
 }
 
+// The program has seen the error of the call that did it, or is warned of that one. Only a host
+// library's status is not followed.
 static cudaError_t refuse_invalidated(const Capture *capture) {
   cudaError_t error =
-      call_fails(cudaErrorStreamCaptureInvalidated, "take that call out of the capture",
-                 "an earlier call has spoilt the capture");
+      call_fails(cudaErrorStreamCaptureInvalidated,
+                 "a call that allocates, or returns a result to the host, cannot be captured",
+                 "a library's call has spoilt the capture");
   call_failure_add_note(&capture->invalidated_at, "that call is here");
-  return call_may_fail_in_turn(error);
+  call_may_fail_in_turn(error);
+  return capture->invalidated_by_library ? error : call_fails_quietly(error);
 }
 
 static void join(Capture *capture, Stream *stream) {

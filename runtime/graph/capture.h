@@ -9,7 +9,7 @@ typedef struct SideWork SideWork;
 struct Capture {
   uint64_t id;
   Graph *graph;
-  bool owns_graph, invalidated;
+  bool owns_graph, invalidated, invalidated_by_library;
   enum cudaStreamCaptureMode mode;
   const HostThread *thread;
   Stream **streams;      // stb_ds array; the first began it

@@ -2,6 +2,7 @@
 #include "runtime/graph/graph.h"
 
 #include "interp/base/containers.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/handle.h"
 
 Graph *const *operation_graphs(const Operation *operation, size_t *count) {
@@ -261,9 +262,10 @@ static bool has_memory_node(const Graph *graph, enum cudaGraphNodeType type,
 // Memory is freed once in the graph that allocates it, or else once in each of some others.
 cudaError_t graph_prepare_free(Operation *operation, const Graph *graph, const void *pointer) {
   Allocation *allocation = allocation_or_reservation_at(pointer);
-  if (!allocation || allocation->kind != ALLOCATION_GRAPH ||
-      allocation_pointer(allocation) != pointer)
-    return cudaErrorInvalidValue;
+  if (!allocation || allocation_pointer(allocation) != pointer) return cudaErrorInvalidValue;
+  if (allocation->kind != ALLOCATION_GRAPH)
+    return call_fails(cudaErrorInvalidValue, "free it outside the graph, or allocate it within",
+                      "a graph can free only what a graph has allocated");
   bool own = has_memory_node(graph, cudaGraphNodeTypeMemAlloc, allocation);
   if (allocation->freed_by_own_graph ||
       (allocation->freed_by_other_graph &&

@@ -3,6 +3,7 @@
 #include "runtime/graph/graph_exec.h"
 
 #include "interp/base/containers.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/handle.h"
 #include "runtime/stream/condition.h"
 #include "runtime/stream/limits.h"
@@ -220,7 +221,11 @@ cudaError_t graph_exec_launch(GraphExec *exec, Stream *stream) {
   const Graph *graph = exec->graph;
   if (graph_contains(graph, MEMORY_NODE_TYPES) &&
       !track_memory(graph, exec->flags & cudaGraphInstantiateFlagAutoFreeOnLaunch))
-    return cudaErrorInvalidValue;
+    return call_fails(
+        cudaErrorInvalidValue,
+        "free the graph's memory once for each launch that allocates it, or instantiate with "
+        "cudaGraphInstantiateFlagAutoFreeOnLaunch",
+        "the graph allocates memory that is still allocated, or frees some that is not");
   note_issue(graph);
   Unfolding unfolding = {.stream = stream->id};
   Work *end = unfold(graph, stream_mark(stream, exec->last_launch), &unfolding);

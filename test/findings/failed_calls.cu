@@ -90,8 +90,22 @@ static void probes() {
   error = ({ cudaSetDevice(9); });
   [] { return cudaSetDevice(9); }();
   (void)cudaSetDevice(9);
+  size_t size = 1ULL << 40;
+  do {
+    size /= 1024;
+    cudaMalloc(&memory, size * 1024);
+  } while (!memory);
+  cudaFree(memory);
   for (int i = 0; i < 4; i++) cudaDeviceEnablePeerAccess(i % 2, 0);
   cudaStreamDestroy(nullptr);
+}
+
+// The program sees why its capture is spoilt, and ends it to recover.
+static void abandon_capture() {
+  Stream stream;
+  Captured graph(stream, [&] {
+    if (cudaStreamQuery(stream) == cudaSuccess) abort();
+  });
 }
 
 static void driver_calls(bool noticed) {
@@ -113,7 +127,7 @@ int main(int argc, char **) {
       run();
       if (noticed && cudaPeekAtLastError() == cudaSuccess) abort();
     }).join();
-  std::thread(probes).join();
+  for (auto run : {probes, abandon_capture}) std::thread(run).join();
   driver_calls(noticed);
   cudaDeviceReset();
   cudaFree(cells);

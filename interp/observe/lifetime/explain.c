@@ -45,7 +45,8 @@ void report_early_use(const Object *object, const Awaited *awaited, const Use *u
   Finding finding = {.kind = is_copy ? FINDING_DATA_RACE : FINDING_USE_BEFORE_ALLOCATION,
                      .warning = true,
                      .location = locate_use(use),
-                     .kernel = use->is_kernel ? use->name : nullptr};
+                     .kernel = use->is_kernel ? use->name : nullptr,
+                     .launched_at = use->is_kernel ? &use->point.issued_at : nullptr};
   if (finding_repeats(&finding)) return;
   char *user = describe_use(use), *memory = object_describe(object);
   StreamName stream = name_stream(awaited->point.stream);
