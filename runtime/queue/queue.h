@@ -51,6 +51,7 @@ typedef struct WorkQueue {
   uint64_t starts;
 
   // The host.
+  Work *brief;             // see work_note_brief
   VectorClock *host_clock; // one for all its threads, whose own synchronisation cusim cannot see
   bool shares_memory;
   bool is_issuing;   // a thread is in a call that has submitted work, and may submit more

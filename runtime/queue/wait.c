@@ -100,6 +100,13 @@ static void linger(const Work *work) {
   queue_lock();
 }
 
+static void note_awaited(const Work *work) {
+  vector_clock_join(&queue.host_clock, work->clock);
+  const Work *brief = queue.brief;
+  if (brief && brief->done && brief->submitted < work->submitted)
+    vector_clock_join(&queue.host_clock, brief->clock);
+}
+
 void work_wait(Work *work) {
   queue_lock();
   if (!work->rank) settle_before_choosing();
@@ -112,7 +119,7 @@ void work_wait(Work *work) {
     queue.blocked++;
   }
   while (!work->done) queue_await_change();
-  vector_clock_join(&queue.host_clock, work->clock);
+  note_awaited(work);
   queue_unlock();
 }
 
@@ -127,7 +134,7 @@ bool work_query(Work *work) {
     run_ready();
   }
   bool done = work->done;
-  if (done) vector_clock_join(&queue.host_clock, work->clock);
+  if (done) note_awaited(work);
   queue_unlock();
   if (!done) sched_yield();
   return done;

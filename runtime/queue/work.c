@@ -70,6 +70,12 @@ void work_note_shared_memory(void) {
   queue_unlock();
 }
 
+void work_note_brief(Work *work) {
+  queue_lock();
+  work_assign(&queue.brief, work);
+  queue_unlock();
+}
+
 VectorClock *work_host_clock(void) {
   VectorClock *clock = nullptr;
   queue_lock();
@@ -96,7 +102,7 @@ void work_submit(Work *work, Work *const *earlier, size_t count, Work *parent) {
   queue_lock();
   for (size_t i = 0; i < count; i++)
     if (earlier[i]) add_dependency(work, earlier[i]);
-  queue.changes++;
+  work->submitted = ++queue.changes;
   queue.unfinished++;
   if (work->kind == WORK_CALLBACK) {
     queue.shares_memory = true;

@@ -27,9 +27,10 @@ struct Work {
   bool is_set_aside;
   unsigned waiters; // host threads
   unsigned unfinished_earlier, unranked_earlier;
-  unsigned open;    // its own run and its children
-  uint64_t offered; // counts the work that became ready before it
-  uint64_t started; // and that started before it
+  unsigned open;      // its own run and its children
+  uint64_t submitted; // grows with each submission
+  uint64_t offered;   // counts the work that became ready before it
+  uint64_t started;   // and that started before it
   Work *parent, *first_dependent, **more_dependents;
   Work *older, *newer; // among the running
   Work *next_callback;
@@ -56,6 +57,10 @@ Work *work_join(Work *const *earlier, size_t count, Work *parent);
 void work_finish(Work *work);
 
 bool work_in_callback(void);
+
+// A GPU would be done with this work almost at once. So the host counts as having waited for it
+// once it has waited for any that was submitted later. That holds until the next such work.
+void work_note_brief(Work *work);
 
 // What the host has waited for, which only the checks keep track of. The caller clears it.
 VectorClock *work_host_clock(void);

@@ -46,8 +46,9 @@ void stream_order_allocation(Stream *stream, Object *object) {
 }
 
 void stream_order_landing(Stream *stream, const Region *region) {
-  if (is_checked() && !region->object->freed)
-    submit_arrival(stream, new_arrival(ARRIVAL_OF_COPY, *region));
+  if (!is_checked() || region->object->freed) return;
+  submit_arrival(stream, new_arrival(ARRIVAL_OF_COPY, *region));
+  work_note_brief(stream->last);
 }
 
 static void run_loan(Task *task) { loan_use(task->operation.loan, &task->work.order); }

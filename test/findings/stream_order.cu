@@ -121,7 +121,7 @@ CASE(large_pageable_copy) {
   int *cells = zeroed(LARGE), *out = zeroed();
   // CHECK: :[[@LINE+1]]:{{.*}} note: the copy is here
   cudaMemcpy(cells, values.data(), LARGE * sizeof(int), cudaMemcpyHostToDevice);
-  if (fixed) cudaStreamSynchronize(0);
+  cudaStreamSynchronize(fixed ? 0 : stream.handle);
   peek<<<1, 1, 0, stream>>>(cells + LARGE - 1, out);
 }
 
@@ -151,6 +151,17 @@ CASE(copies_that_need_no_wait) {
   cudaMemcpy2D(cells, 1024, values.data(), 512, 512, 256, cudaMemcpyHostToDevice);
   move<<<1, 1, 0, stream>>>(cells + 256 + 128, out);
   cudaFreeHost(pinned);
+}
+
+// Nothing promises it, but the bytes are long there. A seed may yet put them off.
+CASE(host_has_since_waited_for_other_work) {
+  Stream stream(cudaStreamNonBlocking);
+  std::vector<int> values(LARGE, 7);
+  int *cells = zeroed(LARGE), *out = zeroed(32);
+  cudaMemcpy(cells, values.data(), LARGE * sizeof(int), cudaMemcpyHostToDevice);
+  fill<<<1, 32, 0, stream>>>(out);
+  cudaStreamSynchronize(fixed ? 0 : stream.handle);
+  move<<<1, 1, 0, stream>>>(cells, out);
 }
 
 CASE(callback_tells_the_host) {
