@@ -6,6 +6,7 @@
 #include "interp/observe/bounds/bounds.h"
 #include "interp/observe/init/init.h"
 #include "interp/observe/meeting/meeting.h"
+#include "interp/observe/lifetime/lifetime.h"
 #include "interp/observe/profile/profile.h"
 #include "interp/observe/promises/promises.h"
 #include "interp/observe/race/race.h"
@@ -36,6 +37,7 @@ static char *create_observers(const Options *options) {
   if (options->checks & CHECK_MEMORY) arrput(run.observers, bounds_observer_create());
   if (options->checks & CHECK_MEMORY) arrput(run.observers, promises_observer_create());
   if (options->checks & CHECK_MEMORY) arrput(run.observers, scope_observer_create());
+  if (options->checks & CHECK_MEMORY) arrput(run.observers, lifetime_observer_create());
   char *error = nullptr;
   run.trace_index = arrlenu(run.observers);
   if (options->trace) arrput(run.observers, trace_create(options, &error));

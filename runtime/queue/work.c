@@ -9,7 +9,7 @@ void work_configure(const Options *options, bool (*sees_host_faults)(void)) {
   queue.seeded = queue.defers = options->seeded;
   queue.seed = options->seed;
   queue.repeatable = options->seeded || options->checks || options->trace || options->profile;
-  queue.keeps_clocks = options->checks & CHECK_RACE;
+  queue.keeps_clocks = options->checks & (CHECK_RACE | CHECK_MEMORY);
   queue.sees_host_faults = sees_host_faults;
 }
 
@@ -70,6 +70,20 @@ void work_note_shared_memory(void) {
   queue_unlock();
 }
 
+void work_note_brief(Work *work) {
+  queue_lock();
+  work_assign(&queue.brief, work);
+  queue_unlock();
+}
+
+VectorClock *work_host_clock(void) {
+  VectorClock *clock = nullptr;
+  queue_lock();
+  vector_clock_join(&clock, queue.host_clock);
+  queue_unlock();
+  return clock;
+}
+
 static void add_dependency(Work *work, Work *earlier) {
   if (earlier->done) {
     vector_clock_join(&work->clock, earlier->clock);
@@ -88,7 +102,7 @@ void work_submit(Work *work, Work *const *earlier, size_t count, Work *parent) {
   queue_lock();
   for (size_t i = 0; i < count; i++)
     if (earlier[i]) add_dependency(work, earlier[i]);
-  queue.changes++;
+  work->submitted = ++queue.changes;
   queue.unfinished++;
   if (work->kind == WORK_CALLBACK) {
     queue.shares_memory = true;
