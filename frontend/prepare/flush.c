@@ -1,6 +1,6 @@
 // Under --ftz=true, gives single-precision arithmetic the form that flushes denormals to zero. The
 // math library has chosen its own already.
-#include "frontend/prepare/steps.h"
+#include "frontend/prepare/checked.h"
 #include "interp/base/text.h"
 
 #include <string.h>
@@ -37,8 +37,8 @@ void flush_denormals(const Unit *unit, LLVMValueRef function) {
     if (LLVMIsAFPTruncInst(instruction) && LLVMTypeOf(instruction) == single) {
       LLVMValueRef wide = LLVMGetOperand(instruction, 0);
       build_before(unit, instruction);
-      replace_instruction(instruction,
-                          build_intrinsic(unit, "llvm.nvvm.d2f.rn.ftz", nullptr, &wide, 1));
+      replace_operation(unit, instruction,
+                        build_intrinsic(unit, "llvm.nvvm.d2f.rn.ftz", nullptr, &wide, 1));
       continue;
     }
     if (!LLVMGetNumOperands(instruction) || LLVMTypeOf(LLVMGetOperand(instruction, 0)) != single)
@@ -57,6 +57,6 @@ void flush_denormals(const Unit *unit, LLVMValueRef function) {
     unsigned count = fused ? 3 : 2;
     for (unsigned i = 0; i < count; i++) operands[i] = LLVMGetOperand(instruction, i);
     if (opcode == LLVMFSub) operands[1] = LLVMBuildFNeg(unit->builder, operands[1], "");
-    replace_instruction(instruction, build_flushing(unit, operation, operands, count));
+    replace_operation(unit, instruction, build_flushing(unit, operation, operands, count));
   }
 }

@@ -4,11 +4,20 @@
 // The compiler takes a product that is only ever added. Between two, it takes the one whose factors
 // are ready first. The assembler then takes any product that is only added or subtracted, halves
 // included. Between two, it takes one that has a single user, and else the left.
-#include "frontend/prepare/steps.h"
+#include "frontend/prepare/checked.h"
 
 #include "interp/base/containers.h"
 
 typedef enum Stage { COMPILER, ASSEMBLER } Stage;
+
+// A witness is no part of the program, and must not sway the choice.
+static LLVMUseRef real_use(LLVMUseRef use) {
+  while (use && is_witness(LLVMGetUser(use))) use = LLVMGetNextUse(use);
+  return use;
+}
+
+#define FOR_EACH_REAL_USE(use, value)                                                              \
+  for (LLVMUseRef use = real_use(LLVMGetFirstUse(value)); use; use = real_use(LLVMGetNextUse(use)))
 
 static bool has_opcode(LLVMValueRef value, LLVMOpcode opcode) {
   return LLVMGetInstructionOpcode(value) == opcode || half_operation(value).opcode == opcode;
@@ -20,7 +29,7 @@ static bool is_sum(LLVMValueRef value, Stage stage) {
 }
 
 static bool is_only_summed(LLVMValueRef value, Stage stage) {
-  FOR_EACH_USE (use, value) {
+  FOR_EACH_REAL_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
     if (half_operation(user).type != half_operation(value).type) return false;
     bool negates = stage == ASSEMBLER && has_opcode(user, LLVMFNeg);
@@ -75,7 +84,9 @@ static Fusion fusion_at(LLVMValueRef sum, int side, Stage stage) {
   return fusion;
 }
 
-static bool has_one_use(LLVMValueRef value) { return !LLVMGetNextUse(LLVMGetFirstUse(value)); }
+static bool has_one_use(LLVMValueRef value) {
+  return !real_use(LLVMGetNextUse(real_use(LLVMGetFirstUse(value))));
+}
 
 static Fusion choose_fusion(LLVMValueRef sum, Stage stage, Rank **ranks) {
   Fusion left = fusion_at(sum, 0, stage), right = fusion_at(sum, 1, stage);
@@ -88,7 +99,7 @@ static Fusion choose_fusion(LLVMValueRef sum, Stage stage, Rank **ranks) {
 
 // The assembler fuses a product only where that makes it vanish.
 static bool all_users_choose(LLVMValueRef value, LLVMValueRef product) {
-  FOR_EACH_USE (use, value) {
+  FOR_EACH_REAL_USE (use, value) {
     LLVMValueRef user = LLVMGetUser(use);
     if (has_opcode(user, LLVMFNeg) ? !all_users_choose(user, product)
                                    : choose_fusion(user, ASSEMBLER, nullptr).product != product)
@@ -102,6 +113,27 @@ static LLVMValueRef build_negation(const Unit *unit, Fusion fusion, LLVMValueRef
                                            : LLVMBuildFNeg(unit->builder, value, "");
 }
 
+static bool is_witnessed(LLVMValueRef value) {
+  FOR_EACH_USE (use, value)
+    if (is_witness(LLVMGetUser(use))) return true;
+  return false;
+}
+
+// Prepares the marks of checked.h that the fused operation is about to take over from the sum.
+static void prepare_marks(const Unit *unit, Fusion fusion, LLVMValueRef fused) {
+  unsigned checked = metadata_kind(unit, CHECKED_TAG);
+  if (!LLVMGetMetadata(fusion.sum, checked)) return;
+  LLVMValueRef product_place = LLVMGetMetadata(fusion.product, checked);
+  LLVMSetMetadata(fusion.sum, metadata_kind(unit, PRODUCT_TAG), product_place);
+  // expf ends in a product, whose factors mean nothing to the user. So `sum + expf(x)` is checked
+  // as the sum that the source has.
+  if (product_place || !is_witnessed(fusion.product) || half_operation(fusion.sum).opcode) return;
+  LLVMSetMetadata(fusion.sum, checked, nullptr);
+  if (has_tag(unit, fusion.sum, SPECULATED_TAG)) return;
+  LLVMValueRef values[] = {fused, LLVMGetOperand(fusion.sum, 0), LLVMGetOperand(fusion.sum, 1)};
+  build_witness(unit, has_opcode(fusion.sum, LLVMFSub) ? "-" : "+", values, COUNT_OF(values));
+}
+
 static void fuse(const Unit *unit, Fusion fusion) {
   bool subtracts = has_opcode(fusion.sum, LLVMFSub);
   LLVMValueRef operands[] = {LLVMGetOperand(fusion.product, 0), LLVMGetOperand(fusion.product, 1),
@@ -113,10 +145,11 @@ static void fuse(const Unit *unit, Fusion fusion) {
   }
   if (subtracts && fusion.side == 0) operands[2] = build_negation(unit, fusion, operands[2]);
   HalfOperation half = half_operation(fusion.sum);
-  replace_instruction(fusion.sum,
-                      half.opcode
-                          ? build_half_fma(unit, half, operands)
-                          : build_intrinsic(unit, "llvm.fma", LLVMTypeOf(fusion.sum), operands, 3));
+  LLVMValueRef fused = half.opcode
+                           ? build_half_fma(unit, half, operands)
+                           : build_intrinsic(unit, "llvm.fma", LLVMTypeOf(fusion.sum), operands, 3);
+  prepare_marks(unit, fusion, fused);
+  replace_operation(unit, fusion.sum, fused);
 }
 
 // All are chosen before any is made, since a fused sum no longer looks like one.
@@ -130,6 +163,10 @@ static void run_stage(const Unit *unit, LLVMValueRef function, Stage stage) {
       arrput(fusions, fusion);
   }
   for (ptrdiff_t i = 0; i < arrlen(fusions); i++) fuse(unit, fusions[i]);
+  // LLVM will not delete the asm statement of a product of halves, though it is now of no use.
+  for (ptrdiff_t i = 0; i < arrlen(fusions); i++)
+    if (half_operation(fusions[i].product).opcode)
+      LLVMSetMetadata(fusions[i].product, metadata_kind(unit, CHECKED_TAG), nullptr);
   arrfree(fusions);
   hmfree(ranks);
 }

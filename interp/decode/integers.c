@@ -158,3 +158,37 @@ Value integer_compare(Draft *draft, LLVMIntPredicate predicate, Number a, Number
   Value by_high = draft_pure(draft, operation, a.high, b.high);
   return draft_select(draft, draft_pure(draft, OP_eq_64, a.high, b.high), by_low, by_high);
 }
+
+Value integer_is_negative(Draft *draft, Number x) {
+  return integer_compare(draft, LLVMIntSLT, x, integer_constant(draft, x.width, 0));
+}
+
+static Value product_overflows(Draft *draft, Number a, Number b, Number product, bool is_signed) {
+  if (a.width <= 64) {
+    unsigned twice = container_width(2 * a.width);
+    Number exact = integer_binary(draft, LLVMMul, integer_resize(draft, a, twice, is_signed),
+                                  integer_resize(draft, b, twice, is_signed));
+    return integer_compare(draft, LLVMIntNE, exact,
+                           integer_resize(draft, product, twice, is_signed));
+  }
+  Value differs = integer_compare(
+      draft, LLVMIntNE, integer_binary(draft, is_signed ? LLVMSDiv : LLVMUDiv, product, a), b);
+  if (is_signed) {
+    Number all_negative = bitwise(draft, LLVMAnd, bitwise(draft, LLVMAnd, a, b), product);
+    differs = draft_pure(draft, OP_or_p, differs, integer_is_negative(draft, all_negative));
+  }
+  return draft_pure(draft, OP_and_p, differs,
+                    integer_compare(draft, LLVMIntNE, a, integer_constant(draft, a.width, 0)));
+}
+
+Value integer_overflows(Draft *draft, LLVMOpcode opcode, Number a, Number b, Number result,
+                        bool is_signed) {
+  if (opcode == LLVMMul) return product_overflows(draft, a, b, result, is_signed);
+  if (!is_signed)
+    return opcode == LLVMAdd ? integer_compare(draft, LLVMIntULT, result, a)
+                             : integer_compare(draft, LLVMIntULT, a, b);
+  Number other =
+      opcode == LLVMAdd ? bitwise(draft, LLVMXor, b, result) : bitwise(draft, LLVMXor, a, b);
+  return integer_is_negative(draft,
+                             bitwise(draft, LLVMAnd, bitwise(draft, LLVMXor, a, result), other));
+}

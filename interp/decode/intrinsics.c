@@ -34,11 +34,6 @@ static Number sign_bit(const CallElement *element) {
   return constant_like(element, (u128)1 << (element->a.width - 1));
 }
 
-static Value is_negative(const CallElement *element, Number x) {
-  return integer_compare(element->draft, LLVMIntSLT, x,
-                         integer_constant(element->draft, x.width, 0));
-}
-
 // The row's 32- or 64-bit operation, on operands of exactly that width.
 static Number native(CallElement *element, const Intrinsic *row) {
   Opcode opcode = (Opcode)(element->a.width == 32 ? row->first : row->second);
@@ -62,7 +57,7 @@ static Number extreme(CallElement *element, const Intrinsic *row) {
 
 static Number absolute(CallElement *element, const Intrinsic *row) {
   if (is_native(element)) return native(element, row);
-  return number_select(element->draft, is_negative(element, element->a),
+  return number_select(element->draft, integer_is_negative(element->draft, element->a),
                        binary(element, LLVMSub, constant_like(element, 0), element->a), element->a);
 }
 
@@ -122,40 +117,10 @@ static Number funnel_shift(CallElement *element, const Intrinsic *row) {
                 binary(element, LLVMLShr, element->b, left ? rest : amount));
 }
 
-static Value product_overflows(const CallElement *element, Number product, bool is_signed) {
-  Draft *draft = element->draft;
-  Number a = element->a, b = element->b, zero = constant_like(element, 0);
-  if (a.width <= 64) {
-    unsigned twice = container_width(2 * a.width);
-    Number exact = binary(element, LLVMMul, integer_resize(draft, a, twice, is_signed),
-                          integer_resize(draft, b, twice, is_signed));
-    return integer_compare(draft, LLVMIntNE, exact,
-                           integer_resize(draft, product, twice, is_signed));
-  }
-  Value differs = integer_compare(draft, LLVMIntNE,
-                                  binary(element, is_signed ? LLVMSDiv : LLVMUDiv, product, a), b);
-  if (is_signed) {
-    Number all_negative = binary(element, LLVMAnd, binary(element, LLVMAnd, a, b), product);
-    differs = draft_pure(draft, OP_or_p, differs, is_negative(element, all_negative));
-  }
-  return draft_pure(draft, OP_and_p, differs, integer_compare(draft, LLVMIntNE, a, zero));
-}
-
 static Number with_overflow(CallElement *element, const Intrinsic *row) {
-  LLVMOpcode opcode = row->first;
-  bool is_signed = row->name[0] == 's';
-  Number a = element->a, b = element->b, result = binary(element, opcode, a, b);
-  if (opcode == LLVMMul) {
-    element->overflow = product_overflows(element, result, is_signed);
-  } else if (is_signed) {
-    Number other =
-        opcode == LLVMAdd ? binary(element, LLVMXor, b, result) : binary(element, LLVMXor, a, b);
-    element->overflow =
-        is_negative(element, binary(element, LLVMAnd, binary(element, LLVMXor, a, result), other));
-  } else {
-    element->overflow = opcode == LLVMAdd ? integer_compare(element->draft, LLVMIntULT, result, a)
-                                          : integer_compare(element->draft, LLVMIntULT, a, b);
-  }
+  Number result = binary(element, row->first, element->a, element->b);
+  element->overflow = integer_overflows(element->draft, row->first, element->a, element->b, result,
+                                        row->name[0] == 's');
   return result;
 }
 
@@ -163,7 +128,8 @@ static Number saturating(CallElement *element, const Intrinsic *row) {
   Number result = with_overflow(element, row);
   Number limit = constant_like(element, row->first == LLVMAdd ? ~(u128)0 : 0);
   if (row->name[0] == 's')
-    limit = number_select(element->draft, is_negative(element, element->a), sign_bit(element),
+    limit = number_select(element->draft, integer_is_negative(element->draft, element->a),
+                          sign_bit(element),
                           binary(element, LLVMSub, sign_bit(element), constant_like(element, 1)));
   Value overflow = element->overflow;
   element->overflow = 0;

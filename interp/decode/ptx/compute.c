@@ -1,6 +1,8 @@
 // Small pieces of arithmetic that the lowerings of many PTX instructions are built from.
 #include "interp/decode/ptx/compute.h"
 
+#include "interp/code/hazard.h"
+
 static const Opcode WIDE_FORM[OPCODE_COUNT] = {
     [OP_add_32] = OP_add_64,
     [OP_sub_32] = OP_sub_64,
@@ -205,6 +207,20 @@ Value float_source(Instruction *in, unsigned index, PtxType type, unsigned eleme
   if (type.pair)
     bits = extract_field(in->draft, bits, element * type.bits / 2, type.bits / 2, false);
   return widen_float(in, flushed ? flush_float(in, bits, type.format) : bits, type.format);
+}
+
+void check_float(Instruction *in, const char *pattern, Value bits, FloatFormat format,
+                 const Value operands[3]) {
+  // Under a guard every thread computes it, though only some keep it.
+  if (!in->draft->probes_floats || in->failed || in->guard.kind != TERM_SINK) return;
+  ValueType type = format == FORMAT_F16    ? VALUE_HALF
+                   : format == FORMAT_BF16 ? VALUE_BFLOAT
+                   : format == FORMAT_F64  ? VALUE_DOUBLE
+                                           : VALUE_FLOAT;
+  Value values[4] = {widen_float(in, bits, format)};
+  size_t count = 1;
+  for (; count < 4 && operands[count - 1]; count++) values[count] = operands[count - 1];
+  draft_probe_float(in->draft, type, pattern, values, count);
 }
 
 Value saturate_float(Instruction *in, Value value) {

@@ -34,6 +34,10 @@ Value narrow_float(Instruction *in, Value single, FloatFormat format);
 Value flush_float(Instruction *in, Value bits, FloatFormat format);
 // One element of a float operand, flushed if asked and widened.
 Value float_source(Instruction *in, unsigned index, PtxType type, unsigned element, bool flushed);
+// Under --check=float, probes one element of a result. The operands are floats or doubles, and
+// those that the pattern (code/hazard.h) has no use for are 0.
+void check_float(Instruction *in, const char *pattern, Value bits, FloatFormat format,
+                 const Value operands[3]);
 Value saturate_float(Instruction *in, Value value);
 Value rectify_float(Instruction *in, Value single);
 

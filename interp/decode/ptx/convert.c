@@ -70,6 +70,16 @@ static Value round_to_format(Instruction *in, const Conversion *conversion, Valu
   return conversion->flushed && format == FORMAT_F32 ? flush_float(in, value, format) : value;
 }
 
+static Value round_and_check(Instruction *in, const Conversion *conversion, Value value) {
+  PtxType to = element_type(conversion->to), from = element_type(conversion->from);
+  Value rounded = round_to_format(in, conversion, value);
+  // A half is narrower than even a 16-bit unsigned integer.
+  if (to.bits >= 16 &&
+      (to.format == FORMAT_F16 || (from.kind == KIND_FLOAT && to.bits < from.bits)))
+    check_float(in, "#", rounded, to.format, (Value[3]){value});
+  return rounded;
+}
+
 static Value float_from_integer(Instruction *in, const Conversion *conversion) {
   bool is_signed = conversion->from.kind == KIND_SIGNED;
   FloatFormat format = conversion->to.format;
@@ -85,7 +95,7 @@ static Value float_from_integer(Instruction *in, const Conversion *conversion) {
     value = compute(in, is_signed ? OP_f64_from_i64_rounded : OP_f64_from_u64_rounded, value,
                     constant_32(in, format == FORMAT_F64 ? rounding : ROUND_TO_ODD));
   }
-  return round_to_format(in, conversion, value);
+  return round_and_check(in, conversion, value);
 }
 
 // A pair comes from a pair, or from two operands of which the first is the upper.
@@ -95,7 +105,7 @@ static Value float_from_float(Instruction *in, const Conversion *conversion) {
   Value packed = 0;
   for (unsigned i = 0; i <= to.pair; i++) {
     Value value = float_element(in, conversion, to.pair && !from.pair ? 2 - i : 1, i);
-    value = round_to_format(in, conversion, round_to_integer(in, conversion, value));
+    value = round_and_check(in, conversion, round_to_integer(in, conversion, value));
     packed = append_field(in->draft, packed, value, i * to.bits / 2);
   }
   return packed;

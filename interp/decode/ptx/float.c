@@ -10,6 +10,9 @@ typedef struct FloatForm {
   PtxType type;
   bool flushed, saturated, rectified;
   Value packed;
+  // For --check=float, of an operation that can make a NaN or an infinity: see check_float.
+  const char *pattern;
+  Value operands[3];
 } FloatForm;
 
 static FloatForm take_form(Instruction *in) {
@@ -23,8 +26,8 @@ static FloatForm take_form(Instruction *in) {
 static bool is_half(const FloatForm *form) { return element_type(form->type).bits == 16; }
 static bool is_double(const FloatForm *form) { return form->type.format == FORMAT_F64; }
 
-static Value element(Instruction *in, const FloatForm *form, unsigned operand, unsigned index) {
-  return float_source(in, operand, form->type, index, form->flushed);
+static Value element(Instruction *in, FloatForm *form, unsigned operand, unsigned index) {
+  return form->operands[operand - 1] = float_source(in, operand, form->type, index, form->flushed);
 }
 
 // Rounds one element of the result. The last one completes the instruction.
@@ -33,6 +36,7 @@ static void finish_element(Instruction *in, FloatForm *form, unsigned index, Val
   if (form->rectified) value = rectify_float(in, value);
   value = narrow_float(in, value, form->type.format);
   if (form->flushed) value = flush_float(in, value, form->type.format);
+  if (form->pattern) check_float(in, form->pattern, value, form->type.format, form->operands);
   form->packed = append_field(in->draft, form->packed, value, 16 * index);
   if (index == form->type.pair) result(in, form->type, form->packed);
 }
@@ -49,6 +53,22 @@ static Value compute_directed(Instruction *in, Opcode opcode, Rounding rounding,
   return compute(in, fma, b, float_like(in, a, opcode == OP_sub_f32 ? -1 : 1), a);
 }
 
+// Before sm_90, the headers add bfloats as a * 1 + b and multiply them as a * b - 0.
+static void describe_arithmetic(Instruction *in, FloatForm *form, Opcode opcode) {
+  Value *operands = form->operands;
+  if (opcode == OP_fma_f32 && operands[1] == float_like(in, operands[1], 1)) {
+    opcode = OP_add_f32;
+    operands[1] = operands[2];
+  } else if (opcode == OP_fma_f32 && operands[2] == float_like(in, operands[2], -0.0)) {
+    opcode = OP_mul_f32;
+  }
+  if (opcode != OP_fma_f32) operands[2] = 0;
+  form->pattern = opcode == OP_add_f32   ? "# + #"
+                  : opcode == OP_sub_f32 ? "# - #"
+                  : opcode == OP_mul_f32 ? "# * #"
+                                         : "# * # + #";
+}
+
 void lower_float_arithmetic(Instruction *in, unsigned opcode) {
   FloatForm form = take_form(in);
   Rounding rounding = take_rounding(in);
@@ -56,6 +76,7 @@ void lower_float_arithmetic(Instruction *in, unsigned opcode) {
   for (unsigned i = 0; i <= form.type.pair; i++) {
     Value a = element(in, &form, 1, i), b = element(in, &form, 2, i);
     Value c = opcode == OP_fma_f32 ? element(in, &form, 3, i) : 0;
+    if (in->draft->probes_floats) describe_arithmetic(in, &form, opcode);
     finish_element(in, &form, i,
                    rounding == ROUND_NEAREST
                        ? compute(in, c && is_half(&form) ? OP_fma_odd_f32 : opcode, a, b, c)
@@ -86,9 +107,12 @@ void lower_float_divide(Instruction *in, unsigned reciprocal) {
   if (reciprocal && approximate && form.flushed) {
     Opcode opcode = is_double(&form) ? OP_rcp_approx_f64 : OP_rcp_approx_flushed;
     require(in, !is_half(&form));
-    result(in, form.type, compute(in, opcode, source(in, 1, form.type)));
+    Value divisor = source(in, 1, form.type), quotient = compute(in, opcode, divisor);
+    check_float(in, "1 / #", quotient, form.type.format, (Value[3]){divisor});
+    result(in, form.type, quotient);
     return;
   }
+  form.pattern = reciprocal ? "1 / #" : "# / #";
   Value b = element(in, &form, reciprocal ? 1 : 2, 0);
   Value a = reciprocal ? float_like(in, b, 1) : element(in, &form, 1, 0);
   finish_element(in, &form, 0,
@@ -99,6 +123,7 @@ void lower_float_divide(Instruction *in, unsigned reciprocal) {
 void lower_square_root(Instruction *in, unsigned) {
   FloatForm form = take_form(in);
   ignore(in, "approx");
+  form.pattern = "sqrt(#)";
   finish_element(in, &form, 0, compute_rounded(in, &form, element(in, &form, 1, 0), 0));
 }
 
@@ -110,12 +135,18 @@ void lower_reciprocal_root(Instruction *in, unsigned) {
     a = compute(in, OP_div_f32, float_like(in, a, 1), compute(in, OP_sqrt_f32, a));
   else
     a = compute(in, is_double(&form) ? OP_rsqrt_approx_f64 : OP_rsqrt_approx, a);
+  check_float(in, "rsqrt(#)", a, form.type.format, form.operands);
   result(in, form.type, a);
 }
 
 void lower_approximation(Instruction *in, unsigned opcode) {
   FloatForm form = take_form(in);
   require(in, take(in, "approx"));
+  form.pattern = opcode == OP_exp2_approx   ? "exp2(#)"
+                 : opcode == OP_log2_approx ? "log2(#)"
+                 : opcode == OP_sin_approx  ? "sin(#)"
+                 : opcode == OP_cos_approx  ? "cos(#)"
+                                            : nullptr;
   if (opcode == OP_exp2_approx && form.flushed && !is_half(&form)) {
     opcode = OP_exp2_approx_flushed;
     form.flushed = false;
