@@ -31,6 +31,31 @@ static Diagnosis diagnose_stray(uint64_t address) {
                      advice};
 }
 
+// An index that has wrapped around 32 bits lands very far from its array, but within 32 bits of it.
+static void suspect_wrapped_index(const Op *op, const Attempt *attempt, const Object *object,
+                                  Diagnosis *diagnosis) {
+  enum { FAR_ELEMENTS = 1 << 24 };
+  bool is_indexed = op->opcode == OP_load || op->opcode == OP_store || op->opcode == OP_atomic;
+  int64_t element = is_indexed && op->access.scale > 0 ? op->access.scale : (int64_t)attempt->size;
+  if (diagnosis->kind != FINDING_OUT_OF_BOUNDS || element <= 0) return;
+  int64_t index = (int64_t)(attempt->address - object->address) / element;
+  bool is_negative = index >= INT32_MIN && index < -FAR_ELEMENTS;
+  bool is_huge = index > INT32_MAX && index <= (int64_t)UINT32_MAX + FAR_ELEMENTS &&
+                 index - (int64_t)object->size / element > FAR_ELEMENTS;
+  if (!is_negative && !is_huge) return;
+  bool is_below_zero = index > UINT32_MAX - FAR_ELEMENTS;
+  char *problem = format_string("%s, as if %s", diagnosis->problem,
+                                is_below_zero ? "an unsigned index had gone below zero"
+                                              : "its index had overflowed 32 bits");
+  free(diagnosis->problem);
+  diagnosis->problem = problem;
+  diagnosis->advice =
+      is_below_zero
+          ? "test the index before subtracting from it; threadIdx.x and its kin are unsigned"
+          : "compute the index in size_t or long long; --check=arithmetic shows where an int "
+            "overflows";
+}
+
 static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object *object) {
   if (!object) return diagnose_stray(attempt->address);
   if (object->freed)
@@ -77,6 +102,7 @@ void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object 
   static const char *const VERBS[] = {
       [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
   Diagnosis diagnosis = diagnose(gang, attempt, object);
+  if (object) suspect_wrapped_index(op, attempt, object, &diagnosis);
   Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
   uint64_t address = attempt->around_root ? attempt->root : attempt->address;
   char *place = object ? object_describe_place(object, (int64_t)(address - object->address))
