@@ -30,6 +30,8 @@ static void add_device_flags(const Pass *pass, Words *command) {
             "-Xclang", "-disable-lifetime-markers", "-fno-strict-float-cast-overflow",
             "-ffp-contract=off", "-g", "-fno-standalone-debug", "--cuda-noopt-device-debug",
             "-fno-discard-value-names", "-Xclang", "-no-emit-llvm-uselists");
+  // Only so does clang tell signed arithmetic from unsigned. The preparation makes both wrap.
+  words_add(command, "-fno-wrapv");
   // Without these, a kernel that is written for one chip may compile to nothing.
   const Flags *flags = pass->flags;
   if (flags->variant == 'a')

@@ -4,6 +4,7 @@
 // which.
 #include "frontend/prepare/steps.h"
 
+#include "frontend/prepare/checked.h"
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
@@ -64,6 +65,7 @@ static void hoist(const Unit *unit, LLVMBasicBlockRef block, LLVMValueRef before
     const char *name = text("%s", name_of(next));
     LLVMInstructionRemoveFromParent(next);
     LLVMInsertIntoBuilderWithName(unit->builder, next, name);
+    tag_instruction(unit, next, SPECULATED_TAG);
   }
 }
 

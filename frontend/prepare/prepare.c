@@ -4,6 +4,7 @@
 // each access to memory and the branch of each statement where the source has it.
 #include "frontend/prepare/steps.h"
 
+#include "frontend/prepare/checked.h"
 #include "interp/base/containers.h"
 
 #include <llvm-c/Analysis.h>
@@ -15,7 +16,6 @@
 #include <pthread.h>
 #include <string.h>
 
-#define TIDY_BRANCHES "simplifycfg<no-speculate-blocks;no-simplify-cond-branch>"
 #define TO_REGISTERS "sroa<preserve-cfg>,instsimplify," TIDY_BRANCHES
 #define SIMPLIFY                                                                                   \
   TO_REGISTERS ",loop(loop-rotate,loop-instsimplify,loop-unroll-full),instsimplify," TO_REGISTERS
@@ -95,6 +95,7 @@ static bool has_code_from_two_files(const Unit *unit) {
 static void optimize(const Unit *unit) {
   run_passes(unit, nullptr, "globaldce");
   if (!has_code_from_two_files(unit)) run_passes(unit, nullptr, "strip-nonlinetable-debuginfo");
+  FunctionRole *roles = mark_checked_operations(unit);
   flatten_library_branches(unit);
   FOR_EACH_FUNCTION (function, unit->module) {
     promote_in_long_function(unit, function);
@@ -105,13 +106,16 @@ static void optimize(const Unit *unit) {
   FOR_EACH_FUNCTION (function, unit->module)
     if (!LLVMIsDeclaration(function)) free_variables(unit, function);
   remove_pins(unit);
+  settle_checked_operations(unit, roles);
   FOR_EACH_FUNCTION (function, unit->module) protect_accesses(unit, function);
   // bdce cuts a marker off from a value whose bits have all been written since.
   run_passes(unit, nullptr, "function(early-cse,bdce)");
   FOR_EACH_FUNCTION (function, unit->module)
     while (flatten_expressions(unit, function))
       run_passes(unit, function, "instsimplify," TIDY_BRANCHES);
-  run_passes(unit, nullptr, "function(loop-mssa(licm<no-allowspeculation>),early-cse)");
+  FOR_EACH_FUNCTION (function, unit->module)
+    if (!LLVMIsDeclaration(function)) hoist_loop_invariants(unit, function);
+  run_passes(unit, nullptr, "function(early-cse)");
   if (unit->preparation->fuse_products)
     FOR_EACH_FUNCTION (function, unit->module) fuse_products(unit, function);
   run_passes(unit, nullptr, "function(instsimplify,adce," TIDY_BRANCHES "),globaldce");

@@ -14,6 +14,8 @@ typedef struct Unit {
   LLVMBuilderRef builder;
 } Unit;
 
+#define TIDY_BRANCHES "simplifycfg<no-speculate-blocks;no-simplify-cond-branch>"
+
 #define FOR_EACH_FUNCTION(function, module)                                                        \
   for (LLVMValueRef function = LLVMGetFirstFunction(module); function;                             \
        function = LLVMGetNextFunction(function))

@@ -127,6 +127,13 @@ bool has_metadata(Module *module, LLVMValueRef value, const char *kind) {
   return attached_node(module, value, kind) != nullptr;
 }
 
+Site *site_in_metadata(Module *module, LLVMValueRef instruction, const char *kind) {
+  LLVMValueRef node = attached_node(module, instruction, kind);
+  LLVMMetadataRef place = node ? LLVMValueAsMetadata(node) : nullptr;
+  if (!place || LLVMGetMetadataKind(place) != LLVMDILocationMetadataKind) return nullptr;
+  return site_at(module, place);
+}
+
 void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable) {
   LLVMValueRef node = attached_node(module, value, "cusim.variable");
   LLVMValueRef line = node_operand(node, ORIGIN_LINE);

@@ -40,6 +40,10 @@ typedef struct Decoder {
     PureKey key;
     Value value;
   } *address_terms; // computed in the current basic block
+  struct {
+    LLVMValueRef key;
+    DraftOp value;
+  } *held_probes; // see hazards.c
   PtxState *ptx;
   uint32_t local_bytes;
   Value arena, arena_top; // 0 unless the function calls alloca()
@@ -78,6 +82,10 @@ Number integer_constant(Draft *draft, unsigned width, u128 value);
 Number integer_resize(Draft *draft, Number x, unsigned width, bool is_signed);
 Number integer_binary(Draft *draft, LLVMOpcode opcode, Number a, Number b);
 Value integer_compare(Draft *draft, LLVMIntPredicate predicate, Number a, Number b);
+Value integer_is_negative(Draft *draft, Number x);
+// Of an LLVMAdd, LLVMSub or LLVMMul that gave this result.
+Value integer_overflows(Draft *draft, LLVMOpcode opcode, Number a, Number b, Number result,
+                        bool is_signed);
 Number number_select(Draft *draft, Value predicate, Number a, Number b);
 Number wide_operation(Draft *draft, WideOperation operation, Number a, Number b);
 
@@ -146,6 +154,10 @@ bool name_has_stem(const char *name, const char *stem); // followed by a dot or 
 void describe_instruction(Decoder *decoder, const char *text);
 // For the instruction whose operations begin at `start`. The result may be null.
 void emit_event(Decoder *decoder, LLVMValueRef instruction, const Parts *result, size_t start);
+
+// hazards.c: before and after each instruction, whose operations begin at `start`
+void begin_hazards(Decoder *decoder, LLVMValueRef instruction);
+void probe_hazards(Decoder *decoder, LLVMValueRef instruction, size_t start);
 
 // layout.c
 typedef struct LaidBlock {

@@ -194,8 +194,10 @@ static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef 
       decode_terminator(body, i, next);
       return;
     }
+    begin_hazards(decoder, i);
     Parts result = decode_instruction(decoder, i);
     hmput(decoder->parts, i, result);
+    probe_hazards(decoder, i, start);
     emit_event(decoder, i, &result, start);
   }
 }

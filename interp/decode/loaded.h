@@ -92,6 +92,8 @@ Placement place_variable(Module *module, LLVMValueRef global);
 const char *intern_counted(const char *text, size_t length);
 void read_library_directories(Module *module);
 Site *site_of(Module *module, LLVMValueRef instruction); // shared by all at the same place
+// The place that the frontend has attached under this name, or null.
+Site *site_in_metadata(Module *module, LLVMValueRef instruction, const char *kind);
 SourceLocation function_location(LLVMValueRef function);
 // Sets the name and place of a variable, if the frontend recorded them.
 void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable);

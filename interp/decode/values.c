@@ -156,5 +156,6 @@ void decoder_free(Decoder *decoder) {
   ptx_state_free(decoder->ptx);
   hmfree(decoder->parts);
   hmfree(decoder->varying);
+  hmfree(decoder->held_probes);
   hmfree(decoder->address_terms);
 }

@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/exec/library/host_call.h"
+#include "interp/observe/arithmetic/arithmetic.h"
 #include "interp/observe/init/init.h"
 #include "interp/observe/profile/profile.h"
 #include "interp/observe/race/race.h"
@@ -28,6 +29,8 @@ static struct {
 static char *create_observers(const Options *options) {
   if (options->checks & CHECK_RACE) arrput(run.observers, race_observer_create());
   if (options->checks & CHECK_INIT) arrput(run.observers, init_observer_create());
+  if (options->checks & (CHECK_ARITHMETIC | CHECK_FLOAT))
+    arrput(run.observers, arithmetic_observer_create(options->checks));
   char *error = nullptr;
   run.trace_index = arrlenu(run.observers);
   if (options->trace) arrput(run.observers, trace_create(options, &error));

@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/code/arithmetic.h"
+#include "interp/code/hazard.h"
 #include "interp/code/matrix.h"
 #include "interp/code/passes/flow.h"
 
@@ -321,6 +322,8 @@ static void track_operation(Tracker *tracker) {
     return;
   default: break;
   }
+  if (is_hazard_probe(&tracker->op))
+    tracker->inputs[PROBE_UNDEFINED] = shadow_of_all_inputs(tracker);
   check_operands(tracker);
   bool carries = draft_op_flags(&tracker->op) & IS_REMOVABLE && tracker->op.output_count &&
                  tracker->shadows[tracker->outputs[0]];
