@@ -143,15 +143,19 @@ static Role role_at(const Unit *unit, FunctionRole *roles, LLVMMetadataRef place
   return hmget(roles, scope);
 }
 
-// Whether only wrappers lie between the function that it was written in and the user's code.
-static bool is_done_for_user(const Unit *unit, FunctionRole *roles, LLVMMetadataRef place) {
-  if (!place) return false;
-  Role role = role_at(unit, roles, place);
-  while (role != ROLE_USER && (place = LLVMDILocationGetInlinedAt(place))) {
-    role = role_at(unit, roles, place);
-    if (role == ROLE_LIBRARY || role == ROLE_WHOLE) return false;
+// The user's line, if only wrappers lie between it and this place; else null. It is cut off from the
+// calls that led to it, since LLVM allows a chain of places only in its own kinds of metadata.
+static LLVMValueRef place_for_user(const Unit *unit, FunctionRole *roles, LLVMMetadataRef place) {
+  for (bool is_first = true; place; place = LLVMDILocationGetInlinedAt(place), is_first = false) {
+    Role role = role_at(unit, roles, place);
+    if (role == ROLE_LIBRARY || (role == ROLE_WHOLE && !is_first)) break;
+    if (role != ROLE_USER) continue;
+    place = LLVMDIBuilderCreateDebugLocation(unit->context, LLVMDILocationGetLine(place),
+                                             LLVMDILocationGetColumn(place),
+                                             LLVMDILocationGetScope(place), nullptr);
+    return LLVMMetadataAsValue(unit->context, place);
   }
-  return role == ROLE_USER;
+  return nullptr;
 }
 
 static void settle_function(const Unit *unit, LLVMValueRef function, FunctionRole *roles) {
@@ -160,12 +164,10 @@ static void settle_function(const Unit *unit, LLVMValueRef function, FunctionRol
   FOR_EACH_INSTRUCTION (instruction, function) {
     bool tagged = LLVMGetMetadata(instruction, kind);
     if (!tagged && !is_witness(instruction)) continue;
-    LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
-    bool stays = is_done_for_user(unit, roles, place);
+    LLVMValueRef place = place_for_user(unit, roles, LLVMInstructionGetDebugLoc(instruction));
     if (tagged) {
-      LLVMSetMetadata(instruction, kind,
-                      stays ? LLVMMetadataAsValue(unit->context, place) : nullptr);
-    } else if (!stays) {
+      LLVMSetMetadata(instruction, kind, place);
+    } else if (!place) {
       LLVMInstructionEraseFromParent(instruction);
       erased = true;
     }

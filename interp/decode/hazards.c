@@ -237,7 +237,11 @@ static void release_operands(Decoder *decoder, LLVMValueRef user, Value takers, 
 }
 
 static void set_place(Decoder *decoder, LLVMValueRef instruction, DraftOp *probe, Site *site) {
-  probe->site = site;
+  // Where the instruction has kept its own place, that one knows more.
+  SourceLocation own = probe->site->location;
+  if (own.file != site->location.file || own.line != site->location.line ||
+      own.column != site->location.column)
+    probe->site = site;
   const Site *product = site_in_metadata(decoder->module, instruction, "cusim.product");
   if (!product || product->location.file != site->location.file ||
       product->location.line == site->location.line)

@@ -81,10 +81,11 @@ __global__ void in_a_choice(int *out, int limit) {
 }
 CASE(guard_off_by_one) { in_a_choice<<<1, 64>>>(zeroed(64), fixed ? 31 : 32); }
 
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} 50000 * 50000, {{.*}} [integer-overflow]
+__device__ int square(int width) { return width * width; }
 __global__ void in_a_loop(int *out, int trips, int width, int channels) {
   for (int row = 0; row < trips; row++) {
-    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} 50000 * 50000, {{.*}} [integer-overflow]
-    out[0] ^= width * width;
+    out[0] ^= square(width);
     // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} [integer-overflow]
     out[1] = row * width * channels;
   }
