@@ -195,10 +195,12 @@ static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef 
       decode_terminator(body, i, next);
       return;
     }
+    begin_hazards(decoder, i);
     Parts result = decode_instruction(decoder, i);
     hmput(decoder->parts, i, result);
     probe_meetings(decoder, i, start);
     route_instruction(decoder, i, start);
+    probe_hazards(decoder, i, start);
     emit_event(decoder, i, &result, start);
   }
 }

@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/observe/bounds/bounds.h"
+#include "interp/observe/arithmetic/arithmetic.h"
 #include "interp/observe/init/init.h"
 #include "interp/observe/meeting/meeting.h"
 #include "interp/observe/lifetime/lifetime.h"
@@ -31,13 +32,19 @@ static struct {
 } run = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static char *create_observers(const Options *options) {
-  if (options->checks & CHECK_RACE) arrput(run.observers, meeting_observer_create());
-  if (options->checks & CHECK_RACE) arrput(run.observers, race_observer_create());
+  if (options->checks & CHECK_RACE) {
+    arrput(run.observers, meeting_observer_create());
+    arrput(run.observers, race_observer_create());
+  }
   if (options->checks & CHECK_INIT) arrput(run.observers, init_observer_create());
-  if (options->checks & CHECK_MEMORY) arrput(run.observers, bounds_observer_create());
-  if (options->checks & CHECK_MEMORY) arrput(run.observers, promises_observer_create());
-  if (options->checks & CHECK_MEMORY) arrput(run.observers, scope_observer_create());
-  if (options->checks & CHECK_MEMORY) arrput(run.observers, lifetime_observer_create());
+  if (options->checks & CHECK_MEMORY) {
+    arrput(run.observers, bounds_observer_create());
+    arrput(run.observers, promises_observer_create());
+    arrput(run.observers, scope_observer_create());
+    arrput(run.observers, lifetime_observer_create());
+  }
+  if (options->checks & (CHECK_ARITHMETIC | CHECK_FLOAT))
+    arrput(run.observers, arithmetic_observer_create(options->checks));
   char *error = nullptr;
   run.trace_index = arrlenu(run.observers);
   if (options->trace) arrput(run.observers, trace_create(options, &error));
