@@ -34,8 +34,8 @@ static bool report_split_warp(const Gang *gang, const Op *op) {
     unsigned split = gang->active_warps & ~mask_warps_equal_to(group->lanes, 0);
     if (!split) continue;
     unsigned start = (unsigned)__builtin_ctz(split) * WARP_SIZE;
-    Arrival one = arrival_in_frame(gang, gang->frame, op, mask_next(&gang->active, start));
-    Arrival other =
+    BarrierArrival one = arrival_in_frame(gang, gang->frame, op, mask_next(&gang->active, start));
+    BarrierArrival other =
         arrival_in_frame(gang, group->frame, group->op, mask_next(&group->lanes, start));
     report_different_barriers(gang->block, one, other, false);
     return true;
@@ -61,14 +61,14 @@ void judge_mixed_arrival(Resident *resident, const Barrier *barrier, Gang *gang,
   if (divergence->is_split || divergence->skipped[0].op) gang->is_whole_block = false;
 }
 
-static bool warp_has_arrived(const Barrier *barrier, Arrival arrival) {
+static bool warp_has_arrived(const Barrier *barrier, BarrierArrival arrival) {
   return barrier->arrived[arrival.thread / WARP_SIZE];
 }
 
 // A skip is a fault once the warp that skipped has ended, while the other has a barrier left.
 void judge_complete_barrier(Resident *resident, const Barrier *barrier) {
   resident->divergence.is_split &= barrier->is_mixed;
-  Arrival *pair = resident->divergence.skipped;
+  BarrierArrival *pair = resident->divergence.skipped;
   if (!pair[0].op) return;
   size_t skipper = pair[1].op > pair[0].op;
   if (!(barrier->first.op->immediate & BARRIER_SAME_PLACE) ||

@@ -3,7 +3,7 @@
 
 #include "interp/base/text.h"
 
-Finding arrival_finding(const Block *block, Arrival arrival) {
+Finding arrival_finding(const Block *block, BarrierArrival arrival) {
   SourceLocation launched = arrival.site->has_user_location
                                 ? (SourceLocation){}
                                 : host_stack_locate(&block->launch->launched_at);
@@ -56,7 +56,7 @@ void explain_two_trips(Finding *finding, Dim3 other) {
 
 // One barrier in the source may be several in the code. Unrolling a loop makes copies that share
 // their site, and inlining a function makes copies that share only their location.
-void report_different_barriers(const Block *block, Arrival one, Arrival other, bool warning) {
+void report_different_barriers(const Block *block, BarrierArrival one, BarrierArrival other, bool warning) {
   Finding finding = arrival_finding(block, one);
   finding.warning = warning;
   finding.partner = other.site->location;

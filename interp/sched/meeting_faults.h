@@ -6,29 +6,29 @@
 #include "interp/exec/frame.h"
 
 // A thread at a barrier.
-typedef struct Arrival {
+typedef struct BarrierArrival {
   const Op *op;
   const Site *site;
   unsigned thread;  // in its block
   const Site *call; // where its callers part from another thread's, if both are at one operation
-} Arrival;
+} BarrierArrival;
 
-static inline Arrival arrival_in_frame(const Gang *gang, const Frame *frame, const Op *op,
+static inline BarrierArrival arrival_in_frame(const Gang *gang, const Frame *frame, const Op *op,
                                        unsigned lane) {
-  return (Arrival){
+  return (BarrierArrival){
       .op = op, .site = frame_user_site(frame, op), .thread = gang->first_thread + lane};
 }
 
 // Of the first active lane.
-static inline Arrival arrival_of(const Gang *gang, const Op *op) {
+static inline BarrierArrival arrival_of(const Gang *gang, const Op *op) {
   return arrival_in_frame(gang, gang->frame, op, mask_next(&gang->active, 0));
 }
 
 // A barrier-divergence finding at an arrival, still without its words.
-Finding arrival_finding(const Block *block, Arrival arrival);
+Finding arrival_finding(const Block *block, BarrierArrival arrival);
 
 // Two threads complete one barrier from different operations or calls.
-void report_different_barriers(const Block *block, Arrival one, Arrival other, bool warning);
+void report_different_barriers(const Block *block, BarrierArrival one, BarrierArrival other, bool warning);
 
 // Words a finding whose thread meets the other at one barrier, in different trips of a loop.
 void explain_two_trips(Finding *finding, Dim3 other);

@@ -11,14 +11,14 @@
 typedef struct Barrier {
   uint32_t arrived[MAX_BLOCK_WARPS], waiting[MAX_BLOCK_WARPS], true_lanes[MAX_BLOCK_WARPS];
   uint32_t expected; // threads; 0 for all
-  Arrival first;
+  BarrierArrival first;
   bool is_mixed; // others have come through another operation
 } Barrier;
 
 // How a block's threads have fallen out of step at its barriers.
 typedef struct Divergence {
   bool is_split;      // a warp was, and all have not met at one place since
-  Arrival skipped[2]; // two warps, of which one has skipped the other's barrier; else no operations
+  BarrierArrival skipped[2]; // two warps, of which one has skipped the other's barrier; else no operations
 } Divergence;
 
 // The arrivals of all blocks at all grid barriers so far.

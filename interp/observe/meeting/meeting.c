@@ -24,17 +24,17 @@ typedef struct Step {
 typedef struct Suspects {
   const CountedLoop *loop; // null if there are none
   unsigned depth;
-  Arrival arrivals[2];
+  BarrierArrival arrivals[2];
   uint32_t met_in[2];
   uint32_t trip_counts[2]; // 0 until the thread has left
 } Suspects;
 
 typedef struct BlockMeetings {
   Step *first_path, *path; // stb_ds arrays; the former is empty between barriers
-  Arrival first;
+  BarrierArrival first;
   bool differs;     // at this barrier
   bool out_of_step; // at the one before
-  Arrival apart[2]; // at different barriers; not yet reported, since an error may yet outweigh it
+  BarrierArrival apart[2]; // at different barriers; not yet reported, since an error may yet outweigh it
   Suspects suspects;
   bool had_partial_warp;
 } BlockMeetings;
@@ -80,8 +80,8 @@ static bool begins_difference(BlockMeetings *meetings) {
 }
 
 // A cooperative group may meet from different places, so there only an unrolled loop counts.
-static void note_different_places(BlockMeetings *meetings, Arrival arrival, size_t parting) {
-  Arrival first = meetings->first;
+static void note_different_places(BlockMeetings *meetings, BarrierArrival arrival, size_t parting) {
+  BarrierArrival first = meetings->first;
   const Site *site = meetings->path[parting].op->site;
   const Site *first_site = meetings->first_path[parting].op->site;
   if (parting) {
@@ -105,7 +105,7 @@ static unsigned lane_in_other_trip(const Gang *gang, const Register *trips, uint
 }
 
 // The outermost loop in which they differ is the one that counts.
-static void compare_trips(BlockMeetings *meetings, const Gang *gang, Arrival arrival) {
+static void compare_trips(BlockMeetings *meetings, const Gang *gang, BarrierArrival arrival) {
   for (size_t i = arrlenu(meetings->path); i-- > 0;) {
     Step step = meetings->path[i];
     uint32_t first_trip = meetings->first_path[i].trip;
@@ -126,7 +126,7 @@ static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned number
   report_bad_barrier(gang, op, false);
   if (number || !trips_probe(op)) return;
   BlockMeetings *meetings = meetings_of(gang->block);
-  Arrival arrival = arrival_of(gang, op);
+  BarrierArrival arrival = arrival_of(gang, op);
   unsigned lane = arrival.thread - gang->first_thread;
   if (!arrlen(meetings->first_path)) {
     meetings->first = arrival;
@@ -141,7 +141,7 @@ static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned number
 }
 
 static void warn_of_different_places(const Block *block) {
-  Arrival *apart = meetings_of(block)->apart;
+  BarrierArrival *apart = meetings_of(block)->apart;
   if (apart[0].op) report_different_barriers(block, apart[0], apart[1], true);
   apart[0].op = nullptr;
 }
