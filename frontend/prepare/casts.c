@@ -35,7 +35,7 @@ static void note_alignment(const Unit *unit, LLVMValueRef access, LLVMValueRef a
   if (needed <= stated || !is_in_array_of_numbers(unit, address)) return;
   LLVMValueRef operands[] = {address,
                              LLVMConstInt(LLVMInt32TypeInContext(unit->context), needed, false)};
-  build_note_after(unit, access, "cusim.alignment", operands, COUNT_OF(operands));
+  build_note_after(unit, access, NOTE_ALIGNMENT, operands, COUNT_OF(operands));
 }
 
 // Whether it is an element of an array of float4, int2 or the like, which are aligned to their size.

@@ -126,10 +126,10 @@ static void mark_function(const Unit *unit, LLVMValueRef function, Role role) {
 FunctionRole *mark_checked_operations(const Unit *unit) {
   FunctionRole *roles = nullptr;
   FOR_EACH_FUNCTION (function, unit->module) {
-    // libdevice has none.
-    if (LLVMIsDeclaration(function) || !LLVMGetSubprogram(function)) continue;
-    Role role = role_of(unit, function);
-    hmput(roles, LLVMGetSubprogram(function), role);
+    if (LLVMIsDeclaration(function) || starts_with(name_of(function), "__nv_")) continue;
+    LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+    Role role = subprogram ? role_of(unit, function) : ROLE_LIBRARY;
+    if (subprogram) hmput(roles, subprogram, role);
     mark_function(unit, function, role);
   }
   return roles;

@@ -5,13 +5,9 @@
 //                       one that is moved out of a loop loses its own.
 //   !cusim.product      on a fused multiply-add: the place of its product.
 //   !cusim.speculated   on an instruction that flatten.c has taken out of its branch. It counts
-//   only
-//                       for threads that go on to select its result.
-//   a witness           a call that does nothing but name values at one point of the program:
-//
-//       call void @llvm.sideeffect() [ "expf"(float %result, float %x) ]
-//
-//                       It stands for an operation that is no longer one instruction: a maths
+//                       only for threads that go on to select its result.
+//   a witness           a note (notes.h) such as "cusim.witness.expf"(float %result, float %x). It
+//                       stands for an operation that is no longer one instruction: a maths
 //                       function that has been inlined, or arithmetic that has been folded away.
 #pragma once
 

@@ -3,15 +3,30 @@
 
 #include <string.h>
 
-void build_note_after(const Unit *unit, LLVMValueRef access, const char *tag,
-                      LLVMValueRef *operands, unsigned count) {
+bool is_note(LLVMValueRef value, const char *start_of_tag) {
+  if (strcmp(callee_name(value), NOTE_FUNCTION) != 0 || !LLVMGetNumOperandBundles(value))
+    return false;
+  LLVMOperandBundleRef bundle = LLVMGetOperandBundleAtIndex(value, 0);
+  size_t length, wanted = strlen(start_of_tag);
+  const char *tag = LLVMGetOperandBundleTag(bundle, &length);
+  bool matches = length >= wanted && !memcmp(tag, start_of_tag, wanted);
+  LLVMDisposeOperandBundle(bundle);
+  return matches;
+}
+
+void build_note(const Unit *unit, const char *tag, LLVMValueRef *operands, unsigned count) {
   LLVMOperandBundleRef bundle = LLVMCreateOperandBundle(tag, strlen(tag), operands, count);
   LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(unit->context), nullptr, 0, false);
+  LLVMBuildCallWithOperandBundles(unit->builder, type, declare(unit, NOTE_FUNCTION, type), nullptr,
+                                  0, &bundle, 1, "");
+  LLVMDisposeOperandBundle(bundle);
+}
+
+void build_note_after(const Unit *unit, LLVMValueRef access, const char *tag,
+                      LLVMValueRef *operands, unsigned count) {
   LLVMPositionBuilderBefore(unit->builder, LLVMGetNextInstruction(access));
   LLVMSetCurrentDebugLocation2(unit->builder, LLVMInstructionGetDebugLoc(access));
-  LLVMBuildCallWithOperandBundles(unit->builder, type, declare(unit, "llvm.sideeffect", type),
-                                  nullptr, 0, &bundle, 1, "");
-  LLVMDisposeOperandBundle(bundle);
+  build_note(unit, tag, operands, count);
 }
 
 LLVMOpcode operation_of(LLVMValueRef value) {

@@ -1,10 +1,13 @@
-// A note tells the checks what the source said of an access, where LLVM's passes would lose that.
-// It is a call of llvm.sideeffect with an operand bundle: the passes keep it and its operands, and
-// count it as free when they inline and unroll. A plain run's bytecode has nothing of it.
+// Makes and recognises the notes that interp/base/notes.h describes.
 #pragma once
 
 #include "frontend/prepare/steps.h"
+#include "interp/base/notes.h"
 
+bool is_note(LLVMValueRef value, const char *start_of_tag);
+
+// At the builder.
+void build_note(const Unit *unit, const char *tag, LLVMValueRef *operands, unsigned count);
 // The note follows the access, so that one that is a fault in any run is reported as that alone.
 void build_note_after(const Unit *unit, LLVMValueRef access, const char *tag,
                       LLVMValueRef *operands, unsigned count);

@@ -20,14 +20,14 @@
 enum { MOST_SUBSCRIPTS = 8, MOST_STEPS = 32 };
 
 // An stb_ds map from a variable's address to its node in the debug information.
-typedef struct Declaration {
+typedef struct LocalNode {
   LLVMValueRef key, value;
-} Declaration;
+} LocalNode;
 
 typedef struct Reader {
   const Unit *unit;
   LLVMTargetDataRef layout;
-  Declaration *locals;
+  LocalNode *locals;
 } Reader;
 
 // What an address stands for in the source.
@@ -216,7 +216,7 @@ static void note_subscripts(Reader *reader, LLVMValueRef access, LLVMValueRef ad
       LLVMMetadataAsValue(unit->context, metadata_text(unit, pattern))};
   free(pattern);
   memcpy(operands + 1, path.operands, sizeof path.operands);
-  build_note_after(unit, access, "cusim.subscripts", operands, 1 + (2 * path.count));
+  build_note_after(unit, access, NOTE_SUBSCRIPTS, operands, 1 + (2 * path.count));
 }
 
 static bool is_reference(LLVMValueRef call, unsigned argument) {
@@ -299,7 +299,6 @@ void keep_subscripts(const Unit *unit, LLVMValueRef function) {
 static bool is_settled(LLVMValueRef note) {
   unsigned length, operand = 1;
   const char *pattern = LLVMGetMDString(LLVMGetOperand(note, 0), &length);
-  if (!pattern) return false;
   for (unsigned i = 0; i < length; i++) {
     if (pattern[i] != '#' && pattern[i] != '%') continue;
     LLVMValueRef index = LLVMGetOperand(note, operand++), bound = LLVMGetOperand(note, operand++);
@@ -311,9 +310,9 @@ static bool is_settled(LLVMValueRef note) {
 }
 
 void drop_settled_subscripts(const Unit *unit) {
-  LLVMValueRef *notes = calls_of(LLVMGetNamedFunction(unit->module, "llvm.sideeffect"));
+  LLVMValueRef *notes = calls_of(LLVMGetNamedFunction(unit->module, NOTE_FUNCTION));
   for (size_t i = 0; i < arrlenu(notes); i++)
-    if (LLVMGetNumOperandBundles(notes[i]) && is_settled(notes[i]))
+    if (is_note(notes[i], NOTE_SUBSCRIPTS) && is_settled(notes[i]))
       LLVMInstructionEraseFromParent(notes[i]);
   arrfree(notes);
 }

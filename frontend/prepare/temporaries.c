@@ -88,12 +88,12 @@ static LLVMValueRef after_declaration(LLVMValueRef position, LLVMValueRef variab
   return LLVMIsABranchInst(at) && LLVMIsConditional(at) ? nullptr : at;
 }
 
-typedef struct Declaration {
+typedef struct Initialisation {
   LLVMValueRef first, after;
   LLVMMetadataRef location;
-} Declaration;
+} Initialisation;
 
-static void note_declaration(LLVMDbgRecordRef record, LLVMValueRef position, Declaration **all) {
+static void note_declaration(LLVMDbgRecordRef record, LLVMValueRef position, Initialisation **all) {
   if (LLVMDbgRecordGetKind(record) != LLVMDbgRecordDeclare) return;
   LLVMValueRef variable = LLVMDbgVariableRecordGetValue(record, 0);
   if (!variable || !LLVMIsAAllocaInst(variable)) return;
@@ -101,18 +101,18 @@ static void note_declaration(LLVMDbgRecordRef record, LLVMValueRef position, Dec
   if (LLVMGetTypeKind(type) == LLVMArrayTypeKind || !holds_pointer(type)) return;
   LLVMMetadataRef location = LLVMDbgRecordGetDebugLoc(record);
   LLVMValueRef after = after_declaration(position, variable, location);
-  if (after) arrput(*all, ((Declaration){position, after, location}));
+  if (after) arrput(*all, ((Initialisation){position, after, location}));
 }
 
 void pin_temporaries(const Unit *unit, LLVMValueRef function) {
   if (is_library_function(unit, function)) return;
-  Declaration *all = nullptr;
+  Initialisation *all = nullptr;
   FOR_EACH_INSTRUCTION (position, function)
     for (LLVMDbgRecordRef record = LLVMGetFirstDbgRecord(position); record;
          record = LLVMGetNextDbgRecord(record))
       note_declaration(record, position, &all);
   LLVMValueRef *pinned = nullptr;
-  for (const Declaration *each = all; each < all + arrlen(all); each++) {
+  for (const Initialisation *each = all; each < all + arrlen(all); each++) {
     for (LLVMValueRef at = each->first; at != each->after; at = next_instruction(at))
       pin_operands(unit, at, &pinned);
     LLVMPositionBuilderBefore(unit->builder, each->after);

@@ -1,6 +1,6 @@
-// Makes the witnesses that checked.h describes, and drops those that have nothing to tell. LLVM
-// counts them as free, so they sway neither inlining nor unrolling.
+// Makes the witnesses that checked.h describes, and drops those that have nothing to tell.
 #include "frontend/prepare/checked.h"
+#include "frontend/prepare/notes.h"
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
@@ -9,22 +9,12 @@
 
 enum { MOST_ARGUMENTS = 3 };
 
-// The values of such a witness are the LLVMOpcode and the two operands. The others have the result,
-// and then the arguments.
-static const char INTEGERS[] = "integers";
-
-bool is_witness(LLVMValueRef value) {
-  return !strcmp(callee_name(value), "llvm.sideeffect") && LLVMGetNumOperandBundles(value);
-}
+// The values of a NOTE_INTEGERS are the LLVMOpcode and the two operands. The other witnesses have
+// the result, and then the arguments.
+bool is_witness(LLVMValueRef value) { return is_note(value, NOTE_WITNESS); }
 
 void build_witness(const Unit *unit, const char *name, LLVMValueRef *values, unsigned count) {
-  LLVMValueRef callee =
-      declare(unit, "llvm.sideeffect",
-              LLVMFunctionType(LLVMVoidTypeInContext(unit->context), nullptr, 0, false));
-  LLVMOperandBundleRef bundle = LLVMCreateOperandBundle(name, strlen(name), values, count);
-  LLVMBuildCallWithOperandBundles(unit->builder, LLVMGlobalGetValueType(callee), callee, nullptr, 0,
-                                  &bundle, 1, "");
-  LLVMDisposeOperandBundle(bundle);
+  build_note(unit, text(NOTE_WITNESS "%s", name), values, count);
 }
 
 // It also keeps LLVM from moving a loop's `i += step` ahead of the `break` that guards it.
@@ -33,7 +23,7 @@ void witness_integers(const Unit *unit, LLVMValueRef operation) {
                                         LLVMGetInstructionOpcode(operation), false),
                            LLVMGetOperand(operation, 0), LLVMGetOperand(operation, 1)};
   build_before(unit, operation);
-  build_witness(unit, INTEGERS, values, COUNT_OF(values));
+  build_note(unit, NOTE_INTEGERS, values, COUNT_OF(values));
 }
 
 static bool is_float(LLVMValueRef value) {
@@ -101,18 +91,9 @@ static bool is_folded_fault(LLVMOpcode opcode, LLVMValueRef left, LLVMValueRef r
   return exact < -limit || exact >= limit;
 }
 
-static bool is_of_integers(LLVMValueRef witness) {
-  LLVMOperandBundleRef bundle = LLVMGetOperandBundleAtIndex(witness, 0);
-  size_t length;
-  const char *name = LLVMGetOperandBundleTag(bundle, &length);
-  bool matches = length == strlen(INTEGERS) && !memcmp(name, INTEGERS, length);
-  LLVMDisposeOperandBundle(bundle);
-  return matches;
-}
-
 static bool is_idle(LLVMValueRef witness) {
   LLVMValueRef first = LLVMGetOperand(witness, 0);
-  if (is_of_integers(witness))
+  if (is_note(witness, NOTE_INTEGERS))
     return !is_folded_fault((LLVMOpcode)LLVMConstIntGetZExtValue(first), LLVMGetOperand(witness, 1),
                             LLVMGetOperand(witness, 2));
   // A result that is a constant is a deliberate one, and one that nothing uses does no harm.

@@ -16,7 +16,6 @@ typedef enum DecodeMode : uint8_t {
   DECODE_MEMORY_RULES = 16, // probes for --check=memory
   DECODE_INTEGERS = 32,     // probes for --check=arithmetic
   DECODE_FLOATS = 64,       // probes for --check=float
-  DECODE_MODE_COUNT = 128
 } DecodeMode;
 
 // A variable in any address space.
@@ -72,6 +71,7 @@ typedef struct Function {
   uint32_t local_bytes;
   const struct RouteSummary *routes; // under DECODE_MEMORY_RULES
   GpuNeeds on_gpu;
+  DecodeMode mode;
   bool is_kernel;
   // For a kernel: whether a thread can tell who else is in its block, or in its warp.
   bool needs_block, needs_warp;
@@ -114,6 +114,6 @@ typedef struct Kernel {
   Parameter *parameters; // stb_ds array
   uint32_t parameter_bytes;
   uint32_t max_threads; // from __launch_bounds__; 0 when it has none
-  Program *programs[DECODE_MODE_COUNT];
+  Program **programs; // stb_ds array: one for each mode that has been asked for
   _Atomic bool occupancy_was_asked; // so the program may size its grid to fill the device
 } Kernel;

@@ -20,7 +20,7 @@ typedef struct CallRoute {
 } CallRoute;
 
 // Where a pointer comes from. Pointers of two different origins are not based on each other.
-typedef struct Origin {
+typedef struct PointerOrigin {
   const char *name; // null for all pointers that are read from memory
   enum : uint8_t { FROM_PARAMETER, FROM_VARIABLE, FROM_DYNAMIC_SHARED, FROM_MEMORY } kind;
   bool is_restrict;
@@ -30,10 +30,10 @@ typedef struct Origin {
   // Of an extern __shared__ array:
   uint32_t element_size;
   const void *element_type;
-} Origin;
+} PointerOrigin;
 
 typedef struct Route {
-  const Origin *origin; // null if it is unknown, or one of several, or means nothing to the kernel
+  const PointerOrigin *origin; // null if it is unknown, or one of several, or means nothing to the kernel
   const CallRoute *calls;
   size_t call_count;
   bool is_read_only_load; // __ldg or ld.global.nc
@@ -48,7 +48,7 @@ typedef struct Routes {
 // What a function's accesses have among them.
 typedef struct RouteSummary {
   bool has_stray_load; // a read-only load whose route has no origin
-  const Origin **origins;
+  const PointerOrigin **origins;
   size_t origin_count;
 } RouteSummary;
 

@@ -18,7 +18,7 @@ static bool call_does_nothing(LLVMValueRef call) {
   static const char *const STEMS[] = {
       "llvm.lifetime",  "llvm.assume",     "llvm.experimental.noalias", "llvm.invariant",
       "llvm.donothing", "llvm.sideeffect", "llvm.var.annotation",       "llvm.prefetch",
-      "llvm.dbg",       "llvm.fake.use",   "llvm.is.constant",          "cusim.stale"};
+      "llvm.dbg",       "llvm.fake.use",   "llvm.is.constant"};
   for (size_t i = 0; i < COUNT_OF(STEMS); i++)
     if (name_has_stem(callee_name(call), STEMS[i])) return true;
   return false;
@@ -204,7 +204,7 @@ Parts decode_call(Decoder *decoder, LLVMValueRef call) {
   else if (name_has_stem(name, "llvm.trap") || name_has_stem(name, "llvm.debugtrap") ||
            name_has_stem(name, "llvm.ubsantrap"))
     draft_emit(decoder->draft, OP_trap, nullptr, 0, nullptr, 0)->detail = "executes a trap";
-  else if (name_has_stem(name, "llvm.sideeffect") && LLVMGetNumOperandBundles(call))
+  else if (*note_tag(call))
     decode_note(decoder, call);
   else if (!call_does_nothing(call))
     return decode_intrinsic(decoder, call, name + strlen("llvm."));

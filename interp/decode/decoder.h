@@ -1,6 +1,7 @@
 // The state of decoding one function, and how the files of the decoder call each other.
 #pragma once
 
+#include "interp/base/notes.h"
 #include "interp/code/arithmetic/core.h"
 #include "interp/decode/loaded.h"
 #include "interp/decode/ptx.h"
@@ -119,6 +120,7 @@ Value generic_pointer(Decoder *decoder, LLVMValueRef pointer);
 bool points_to_local(LLVMValueRef pointer);
 
 // notes.c
+const char *note_tag(LLVMValueRef value); // "" unless it is a note
 void decode_note(Decoder *decoder, LLVMValueRef note);
 uint32_t noted_alignment(LLVMValueRef value); // 0 unless it is a note of an alignment
 

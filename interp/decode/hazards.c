@@ -100,15 +100,11 @@ static char *pattern_for(const char *name, unsigned operands) {
 }
 
 static void check_witness(Decoder *decoder, LLVMValueRef witness) {
-  LLVMOperandBundleRef bundle = LLVMGetOperandBundleAtIndex(witness, 0);
-  size_t length;
-  const char *name = LLVMGetOperandBundleTag(bundle, &length);
-  name = intern_counted(name, length);
-  unsigned count = LLVMGetNumOperandBundleArgs(bundle);
-  LLVMDisposeOperandBundle(bundle);
+  const char *tag = note_tag(witness), *name = tag + strlen(NOTE_WITNESS);
+  unsigned count = (unsigned)LLVMGetNumOperands(witness) - 1; // the last is the function
   if (count < 2 || count > MOST_FLOAT_VALUES) return;
   LLVMValueRef first = LLVMGetOperand(witness, 0);
-  if (!strcmp(name, "integers")) {
+  if (!strcmp(tag, NOTE_INTEGERS)) {
     if (decoder->mode & DECODE_INTEGERS)
       check_integers(decoder->draft, (LLVMOpcode)LLVMConstIntGetZExtValue(first),
                      operand_element(decoder, witness, 1, 0),
@@ -268,7 +264,7 @@ void probe_hazards(Decoder *decoder, LLVMValueRef instruction, size_t start) {
   bool speculated = is_speculated(decoder, instruction);
   if (LLVMIsASelectInst(instruction) && !speculated)
     release_operands(decoder, instruction, everyone(draft), MOST_SPECULATED_LEVELS);
-  if (!strcmp(name_called(instruction), "llvm.sideeffect") && LLVMGetNumOperandBundles(instruction))
+  if (starts_with(note_tag(instruction), NOTE_WITNESS))
     check_witness(decoder, instruction);
   Site *site = site_in_metadata(decoder->module, instruction, CHECKED);
   if (!site) return;

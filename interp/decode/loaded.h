@@ -22,7 +22,7 @@ typedef struct Definition {
   LLVMValueRef function;
   Kernel *kernel; // null for a device function
   bool address_taken;
-  Function *decoded[DECODE_MODE_COUNT];
+  Function **decoded; // one for each mode that has been asked for
   // Known once it has been decoded:
   uint32_t *callees;
   bool calls_indirectly;

@@ -134,20 +134,26 @@ void *module_allocate(Module *module, size_t size) {
   return arrput(module->allocations, allocate_zeroed(1, size));
 }
 
-static void free_definition(Definition *definition) {
-  for (int mode = 0; mode < DECODE_MODE_COUNT; mode++) {
-    Program *program = definition->kernel ? definition->kernel->programs[mode] : nullptr;
-    if (program) {
-      if (program->free_spare_blocks) program->free_spare_blocks(program);
-      free(program->functions);
-      arrfree(program->shared);
-      free(program);
-    }
-    if (definition->decoded[mode]) function_free(definition->decoded[mode]);
-    free(definition->decoded[mode]);
+static void free_kernel(Kernel *kernel) {
+  for (size_t i = 0; i < arrlenu(kernel->programs); i++) {
+    Program *program = kernel->programs[i];
+    if (program->free_spare_blocks) program->free_spare_blocks(program);
+    free(program->functions);
+    arrfree(program->shared);
+    free(program);
   }
-  if (definition->kernel) arrfree(definition->kernel->parameters);
-  free(definition->kernel);
+  arrfree(kernel->programs);
+  arrfree(kernel->parameters);
+  free(kernel);
+}
+
+static void free_definition(Definition *definition) {
+  if (definition->kernel) free_kernel(definition->kernel);
+  for (size_t i = 0; i < arrlenu(definition->decoded); i++) {
+    function_free(definition->decoded[i]);
+    free(definition->decoded[i]);
+  }
+  arrfree(definition->decoded);
   arrfree(definition->callees);
   arrfree(definition->shared);
 }

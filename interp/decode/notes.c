@@ -1,4 +1,4 @@
-// Reads the frontend's notes on an access (frontend/prepare/notes.h). They become probes under
+// Reads the frontend's notes on an access (base/notes.h). They become probes under
 // DECODE_MEMORY_RULES. In any mode, subscripts also leave a clue for the wording of a fault.
 #include "interp/decode/decoder.h"
 
@@ -103,16 +103,25 @@ static void decode_subscripts(Decoder *decoder, LLVMValueRef note) {
   if (decoder->mode & DECODE_MEMORY_RULES) emit_probe(decoder, note, pattern, count);
 }
 
-uint32_t noted_alignment(LLVMValueRef value) {
+const char *note_tag(LLVMValueRef value) {
   if (!LLVMIsACallInst(value) || !LLVMGetNumOperandBundles(value) ||
-      strcmp(value_name(LLVMGetCalledValue(value)), "llvm.sideeffect") != 0 ||
-      LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(value, 0))) != LLVMPointerTypeKind)
-    return 0;
+      strcmp(value_name(LLVMGetCalledValue(value)), NOTE_FUNCTION) != 0)
+    return "";
+  LLVMOperandBundleRef bundle = LLVMGetOperandBundleAtIndex(value, 0);
+  size_t length;
+  const char *tag = LLVMGetOperandBundleTag(bundle, &length);
+  tag = intern_counted(tag, length);
+  LLVMDisposeOperandBundle(bundle);
+  return tag;
+}
+
+uint32_t noted_alignment(LLVMValueRef value) {
+  if (strcmp(note_tag(value), NOTE_ALIGNMENT) != 0) return 0;
   return (uint32_t)LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1));
 }
 
 void decode_note(Decoder *decoder, LLVMValueRef note) {
-  if (LLVMIsAMDString(LLVMGetOperand(note, 0))) decode_subscripts(decoder, note);
+  if (!strcmp(note_tag(note), NOTE_SUBSCRIPTS)) decode_subscripts(decoder, note);
   if (!noted_alignment(note) || !(decoder->mode & DECODE_MEMORY_RULES)) return;
   Value inputs[] = {generic_pointer(decoder, LLVMGetOperand(note, 0)),
                     draft_u32(decoder->draft, noted_alignment(note))};

@@ -16,39 +16,39 @@ static bool derives_pointer(LLVMValueRef value) {
                                opcode == LLVMPHI || opcode == LLVMSelect || opcode == LLVMFreeze);
 }
 
-static Origin *new_origin(Origins *origins, Origin origin) {
+static PointerOrigin *new_origin(PointerOrigins *origins, PointerOrigin origin) {
   return memcpy(module_allocate(origins->module, sizeof origin), &origin, sizeof origin);
 }
 
-static Origin *variable_origin(Origins *origins, LLVMValueRef global) {
+static PointerOrigin *variable_origin(PointerOrigins *origins, LLVMValueRef global) {
   Placement placement = place_variable(origins->module, global);
   Variable variable = placement.variable;
   LLVMTypeRef type = LLVMGlobalGetValueType(global);
   while (LLVMGetTypeKind(type) == LLVMArrayTypeKind) type = LLVMGetElementType(type);
   return new_origin(origins,
-                    (Origin){.name = variable.name,
+                    (PointerOrigin){.name = variable.name,
                              .kind = variable.dynamic ? FROM_DYNAMIC_SHARED : FROM_VARIABLE,
                              .address = placement.address,
 .element_size = variable.element_size,
                              .element_type = type});
 }
 
-static Origin *parameter_origin(Origins *origins, LLVMValueRef function, unsigned index) {
+static PointerOrigin *parameter_origin(PointerOrigins *origins, LLVMValueRef function, unsigned index) {
   const char *name = parameter_name(function, index);
   // The place for a returned structure is noalias too, which is no promise of the user's.
   if (!name || find_attribute(function, index + 1, "sret")) return nullptr;
-  return new_origin(origins, (Origin){.name = name,
+  return new_origin(origins, (PointerOrigin){.name = name,
                                       .kind = FROM_PARAMETER,
                                       .is_restrict = find_attribute(function, index + 1, "noalias"),
                                       .parameter = index});
 }
 
 // Returns false if the origin has yet to spread this far.
-static bool look_up(Origins *origins, LLVMValueRef pointer, Origin **origin) {
+static bool look_up(PointerOrigins *origins, LLVMValueRef pointer, PointerOrigin **origin) {
   while (LLVMIsAConstantExpr(pointer) && derives_pointer(pointer))
     pointer = LLVMGetOperand(pointer, 0);
   if (LLVMIsAGlobalVariable(pointer) && hmgeti(origins->known, pointer) < 0) {
-    Origin *found = variable_origin(origins, pointer);
+    PointerOrigin *found = variable_origin(origins, pointer);
     hmput(origins->known, pointer, found);
   }
   ptrdiff_t index = hmgeti(origins->known, pointer);
@@ -59,8 +59,8 @@ static bool look_up(Origins *origins, LLVMValueRef pointer, Origin **origin) {
 }
 
 // Returns whether the instruction's origin has changed.
-static bool inherit(Origins *origins, LLVMValueRef instruction) {
-  Origin *before, *now = nullptr, *next;
+static bool inherit(PointerOrigins *origins, LLVMValueRef instruction) {
+  PointerOrigin *before, *now = nullptr, *next;
   bool had_one = look_up(origins, instruction, &before), has_one = false;
   for (int k = 0; k < LLVMGetNumOperands(instruction); k++) {
     LLVMValueRef operand = LLVMGetOperand(instruction, (unsigned)k);
@@ -73,7 +73,7 @@ static bool inherit(Origins *origins, LLVMValueRef instruction) {
   return true;
 }
 
-static void spread(Origins *origins, LLVMValueRef function) {
+static void spread(PointerOrigins *origins, LLVMValueRef function) {
   LLVMValueRef *pending = nullptr;
   for (LLVMBasicBlockRef b = LLVMGetLastBasicBlock(function); b; b = LLVMGetPreviousBasicBlock(b))
     for (LLVMValueRef i = LLVMGetLastInstruction(b); i; i = LLVMGetPreviousInstruction(i))
@@ -121,24 +121,24 @@ static bool restrict_escapes(LLVMValueRef function) {
   return escapes;
 }
 
-Origins origins_find(Module *module, LLVMValueRef function) {
-  Origins origins = {.module = module};
+PointerOrigins origins_find(Module *module, LLVMValueRef function) {
+  PointerOrigins origins = {.module = module};
   if (!restrict_escapes(function))
-    origins.from_memory = new_origin(&origins, (Origin){.kind = FROM_MEMORY});
+    origins.from_memory = new_origin(&origins, (PointerOrigin){.kind = FROM_MEMORY});
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     LLVMValueRef parameter = LLVMGetParam(function, i);
     if (!is_pointer(parameter) || byval_type(function, i)) continue;
-    Origin *origin = parameter_origin(&origins, function, i);
+    PointerOrigin *origin = parameter_origin(&origins, function, i);
     hmput(origins.known, parameter, origin);
   }
   spread(&origins, function);
   return origins;
 }
 
-Origin *origin_of(Origins *origins, LLVMValueRef pointer) {
-  Origin *origin;
+PointerOrigin *origin_of(PointerOrigins *origins, LLVMValueRef pointer) {
+  PointerOrigin *origin;
   look_up(origins, pointer, &origin);
   return origin;
 }
 
-void origins_free(Origins *origins) { hmfree(origins->known); }
+void origins_free(PointerOrigins *origins) { hmfree(origins->known); }

@@ -4,19 +4,19 @@
 #include "interp/code/route.h"
 #include "interp/decode/decoder.h"
 
-typedef struct Origins {
+typedef struct PointerOrigins {
   Module *module;
   struct {
     LLVMValueRef key;
-    Origin *value;
+    PointerOrigin *value;
   } *known;            // stb_ds map
-  Origin *from_memory; // null if such a pointer may be based on a __restrict__ parameter
-} Origins;
+  PointerOrigin *from_memory; // null if such a pointer may be based on a __restrict__ parameter
+} PointerOrigins;
 
-Origins origins_find(Module *module, LLVMValueRef function);
+PointerOrigins origins_find(Module *module, LLVMValueRef function);
 // Null if it is unknown, or one of several.
-Origin *origin_of(Origins *origins, LLVMValueRef pointer);
-void origins_free(Origins *origins);
+PointerOrigin *origin_of(PointerOrigins *origins, LLVMValueRef pointer);
+void origins_free(PointerOrigins *origins);
 
 static inline bool is_pointer(LLVMValueRef value) {
   return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;

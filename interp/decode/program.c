@@ -13,19 +13,26 @@ static void add_shared(Program *program, Variable variable) {
   arrput(program->shared, variable);
 }
 
+static Function *find_decoded(const Definition *definition, DecodeMode mode) {
+  for (size_t i = 0; i < arrlenu(definition->decoded); i++)
+    if (definition->decoded[i]->mode == mode) return definition->decoded[i];
+  return nullptr;
+}
+
 static void add_function(Module *module, Program *program, uint32_t index) {
   if (program->functions[index]) return;
   Definition *definition = &module->definitions[index];
-  Function **decoded = &definition->decoded[program->mode];
-  if (!*decoded) {
-    *decoded = allocate_zeroed(1, sizeof **decoded);
-    **decoded = (Function){.name = readable_name(definition->function),
+  Function *decoded = find_decoded(definition, program->mode);
+  if (!decoded) {
+    decoded = arrput(definition->decoded, allocate_zeroed(1, sizeof *decoded));
+    *decoded = (Function){.name = readable_name(definition->function),
+                           .mode = program->mode,
                            .index = index,
                            .on_gpu = gpu_needs(module, definition->function),
                            .is_kernel = definition->kernel != nullptr};
-    decode_function(module, definition, program->mode, *decoded);
+    decode_function(module, definition, program->mode, decoded);
   }
-  program->functions[index] = *decoded;
+  program->functions[index] = decoded;
   for (size_t i = 0; i < arrlenu(definition->shared); i++)
     add_shared(program, place_variable(module, definition->shared[i]).variable);
   for (size_t i = 0; i < arrlenu(definition->callees); i++)
@@ -44,7 +51,7 @@ static Program *decode_program(Module *module, const Definition *definition, Dec
   program->function_count = (uint32_t)arrlen(module->definitions);
   program->functions = allocate_zeroed(program->function_count, sizeof *program->functions);
   add_function(module, program, (uint32_t)(definition - module->definitions));
-  program->entry = definition->decoded[mode];
+  program->entry = find_decoded(definition, mode);
   add_shared(program, (Variable){.name = "(reserved)",
                                  .size = RESERVED_SHARED_BYTES,
                                  .space = SPACE_SHARED,
@@ -57,17 +64,21 @@ static Program *decode_program(Module *module, const Definition *definition, Dec
 const Program *kernel_program(Kernel *kernel, DecodeMode mode) {
   Module *module = kernel->module;
   pthread_mutex_lock(&module->lock);
-  if (!kernel->programs[mode])
-    kernel->programs[mode] =
-        decode_program(module, find_definition(module, kernel->linkage_name), mode);
-  const Program *program = kernel->programs[mode];
+  Program *program = nullptr;
+  for (size_t i = 0; i < arrlenu(kernel->programs); i++)
+    if (kernel->programs[i]->mode == mode) program = kernel->programs[i];
+  if (!program) {
+    program = decode_program(module, find_definition(module, kernel->linkage_name), mode);
+    arrput(kernel->programs, program);
+  }
   pthread_mutex_unlock(&module->lock);
   return program;
 }
 
 void module_print_bytecode(Module *module, DecodeMode mode, FILE *out) {
   for (size_t i = 0; i < arrlenu(module->kernels); i++) kernel_program(module->kernels[i], mode);
-  for (size_t i = 0; i < arrlenu(module->definitions); i++)
-    if (module->definitions[i].decoded[mode])
-      function_print(module->definitions[i].decoded[mode], out);
+  for (size_t i = 0; i < arrlenu(module->definitions); i++) {
+    const Function *decoded = find_decoded(&module->definitions[i], mode);
+    if (decoded) function_print(decoded, out);
+  }
 }

@@ -15,17 +15,17 @@ enum { SCOPE_DOMAIN = 1, SCOPE_NAME = 2 };
 // All that the routes of an instruction depend on.
 typedef struct RoutesKey {
   Site *site;
-  Origin *read, *write;
+  PointerOrigin *read, *write;
   LLVMValueRef within, outside;
   uintptr_t is_read_only_load, writes_zeros;
 } RoutesKey;
 
 // Arrays and maps are stb_ds's.
 struct Router {
-  Origins origins;
+  PointerOrigins origins;
   bool has_stray_load;
   struct {
-    Origin *key;
+    PointerOrigin *key;
   } *used;
   struct {
     LLVMValueRef key; // a scope, or one of the function's own parameters
@@ -108,7 +108,7 @@ static void add_inlined_calls(Decoder *decoder, RoutesKey key, LLVMValueRef list
   }
 }
 
-static void add_own_call(Decoder *decoder, const Origin *origin, CallRoute **calls) {
+static void add_own_call(Decoder *decoder, const PointerOrigin *origin, CallRoute **calls) {
   LLVMValueRef function = decoder->definition->function;
   const Promise *through = nullptr, **beside = nullptr;
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
@@ -122,7 +122,7 @@ static void add_own_call(Decoder *decoder, const Origin *origin, CallRoute **cal
   if (through || beside) arrput(*calls, call_route(decoder->module, function, through, beside));
 }
 
-static Route make_route(Decoder *decoder, RoutesKey key, Origin *origin) {
+static Route make_route(Decoder *decoder, RoutesKey key, PointerOrigin *origin) {
   CallRoute *calls = nullptr;
   add_inlined_calls(decoder, key, key.within, &calls);
   add_inlined_calls(decoder, key, key.outside, &calls);
@@ -161,7 +161,7 @@ static LLVMValueRef pointer_argument(LLVMValueRef call) {
   return found;
 }
 
-static Origin *origin_of_access(Router *router, LLVMValueRef instruction, bool writes) {
+static PointerOrigin *origin_of_access(Router *router, LLVMValueRef instruction, bool writes) {
   LLVMValueRef pointer;
   if (LLVMIsAMemIntrinsic(instruction))
     pointer = LLVMGetOperand(instruction, !writes && !LLVMIsAMemSetInst(instruction));
@@ -222,7 +222,7 @@ void begin_routes(Decoder *decoder) {
   Router *router = decoder->router = allocate_zeroed(1, sizeof *router);
   router->origins = origins_find(decoder->module, function);
   for (unsigned i = 0; !decoder->definition->kernel && i < LLVMCountParams(function); i++) {
-    const Origin *origin = origin_of(&router->origins, LLVMGetParam(function, i));
+    const PointerOrigin *origin = origin_of(&router->origins, LLVMGetParam(function, i));
     if (origin && origin->is_restrict)
       add_promise(decoder, LLVMGetParam(function, i),
                   (Promise){origin->name, readable_name(function)}, function);
@@ -234,7 +234,7 @@ const RouteSummary *end_routes(Decoder *decoder) {
   if (!router) return nullptr;
   size_t count = hmlenu(router->used);
   RouteSummary summary = {router->has_stray_load,
-                          module_copy(decoder->module, router->used, count * sizeof(Origin *)),
+                          module_copy(decoder->module, router->used, count * sizeof(PointerOrigin *)),
                           count};
   origins_free(&router->origins);
   hmfree(router->used);

@@ -113,14 +113,14 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
 void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object *object) {
   uint64_t address = attempt->around_root ? attempt->root : attempt->address;
   int64_t offset = object ? (int64_t)(address - object->address) : 0;
-  char *place =
-      object ? place_by_parameter(gang->block->launch, object, offset, attempt->root) : nullptr;
-  Diagnosis diagnosis = diagnose(gang, attempt, object, place != nullptr);
+  NamedPointer pointer = {};
+  if (object) pointer = parameter_pointer(gang->block->launch, object, offset, attempt->root);
+  Diagnosis diagnosis = diagnose(gang, attempt, object, pointer.name);
   if (object) suspect_wrapped_index(op, attempt, object, &diagnosis);
   Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
-  if (!place)
-    place = object ? object_describe_access(object, offset, op->site->row_clue, finding.thread)
-                   : format_string("address 0x%" PRIx64, address);
+  char *place = !object        ? format_string("address 0x%" PRIx64, address)
+                : pointer.name ? pointer_describe_place(pointer, object, offset)
+                               : object_describe_access(object, offset, op->site->row_clue, finding.thread);
   finding.message = format_string("thread " DIM3_FORMAT " %s %s%s", DIM3_FIELDS(finding.thread),
                                   ACCESS_VERBS[attempt->kind], place, diagnosis.problem);
   finding.advice = diagnosis.advice;

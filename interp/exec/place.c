@@ -29,20 +29,25 @@ static const Parameter *choose_parameter(const Launch *launch, const Object *obj
   return nearest;
 }
 
-char *place_by_parameter(const Launch *launch, const Object *object, int64_t offset,
-                         uint64_t root) {
+NamedPointer parameter_pointer(const Launch *launch, const Object *object, int64_t offset,
+                               uint64_t root) {
   uint64_t address = object->address + (uint64_t)offset;
   const Parameter *parameter =
       launch && !object->name ? choose_parameter(launch, object, address, root) : nullptr;
-  if (!parameter) return nullptr;
-  int64_t distance = (int64_t)(address - pointer_in(launch, parameter));
-  int64_t size = (int64_t)parameter->element_size;
-  if (!size) return format_string("byte %" PRId64 " of %s", distance, parameter->name);
+  if (!parameter) return (NamedPointer){};
+  return (NamedPointer){parameter->name, parameter->element_size,
+                        (int64_t)(pointer_in(launch, parameter) - object->address)};
+}
+
+char *pointer_describe_place(NamedPointer pointer, const Object *object, int64_t offset) {
+  if (!pointer.name) return object_describe_place(object, offset);
+  int64_t distance = offset - pointer.offset, size = (int64_t)pointer.element_size;
+  if (!size) return format_string("byte %" PRId64 " of %s", distance, pointer.name);
   int64_t index = distance / size - (distance % size < 0), within = distance - index * size;
-  if (!within) return format_string("%s[%" PRId64 "]", parameter->name, index);
-  return format_string("byte %" PRId64 " of %s[%" PRId64 "]", within, parameter->name, index);
+  if (!within) return format_string("%s[%" PRId64 "]", pointer.name, index);
+  return format_string("byte %" PRId64 " of %s[%" PRId64 "]", within, pointer.name, index);
 }
 
 char *launch_describe_place(const Launch *launch, const Object *object, int64_t offset) {
-  return place_by_parameter(launch, object, offset, 0) ?: object_describe_place(object, offset);
+  return pointer_describe_place(parameter_pointer(launch, object, offset, 0), object, offset);
 }

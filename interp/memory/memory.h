@@ -36,8 +36,7 @@ typedef struct Object {
   uint8_t *storage; // null once freed
   ObjectKind kind;
   bool freed;
-  bool
-      has_fresh_pages; // managed or pinned memory that was mapped for it, so nothing had written it
+  bool has_fresh_pages; // managed or pinned memory that was mapped for it, and so is unwritten
   // Local objects interleave the threads' copies by words: byte b of lane l is at
   // (b / 4 * lanes + l) * 4 + b % 4. 0 for other kinds.
   uint16_t lanes;

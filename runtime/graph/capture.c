@@ -9,12 +9,12 @@ static Capture **captures;
 
 static void remove_stream(Stream *stream);
 
-typedef struct Refusal {
+typedef struct CaptureRefusal {
   cudaError_t error;
   const char *reason, *advice;
-} Refusal;
+} CaptureRefusal;
 
-static const Refusal REFUSALS[] = {
+static const CaptureRefusal REFUSALS[] = {
     {cudaErrorStreamCaptureUnsupported,
      "it is not allowed while a stream is being captured, and spoils the capture",
      "make the call before the capture or after it; within it, use stream-ordered calls such as "
@@ -42,7 +42,7 @@ static const Refusal REFUSALS[] = {
 
 // Invalidates the capture, which may be null, and says why the call fails.
 static cudaError_t fail(Capture *capture, cudaError_t error) {
-  for (const Refusal *each = REFUSALS; each < REFUSALS + COUNT_OF(REFUSALS); each++)
+  for (const CaptureRefusal *each = REFUSALS; each < REFUSALS + COUNT_OF(REFUSALS); each++)
     if (each->error == error) call_fails(error, each->advice, "%s", each->reason);
   if (!capture) return error;
   call_failure_add_note(&capture->begun_at, "the capture begins here");

@@ -6,23 +6,23 @@
 #include "interp/run/run.h"
 
 // A pointer that an operation is given.
-typedef struct Argument {
+typedef struct GivenPointer {
   uint64_t key;
   bool may_write;
-} Argument;
+} GivenPointer;
 
 struct SideWork {
-  Argument *captured; // stb_ds map, of the graph's first `nodes_seen` nodes
+  GivenPointer *captured; // stb_ds map, of the graph's first `nodes_seen` nodes
   size_t nodes_seen;
   char *first; // describes the first piece that ran at once
   HostStack first_issued_at;
 };
 
-static void add_argument(Argument **arguments, uint64_t address, bool may_write) {
-  if (allocation_object_at(address)) arrput(*arguments, ((Argument){address, may_write}));
+static void add_argument(GivenPointer **arguments, uint64_t address, bool may_write) {
+  if (allocation_object_at(address)) arrput(*arguments, ((GivenPointer){address, may_write}));
 }
 
-static void add_pointers_among(Argument **arguments, const uint8_t *bytes, size_t size,
+static void add_pointers_among(GivenPointer **arguments, const uint8_t *bytes, size_t size,
                                bool may_write) {
   for (uint64_t word; size >= sizeof word; bytes += sizeof word, size -= sizeof word) {
     memcpy(&word, bytes, sizeof word);
@@ -44,7 +44,7 @@ static bool points_to_constants(const char *signature, size_t later) {
          starts_with(end - strlen(ENDING), ENDING);
 }
 
-static void add_kernel_arguments(Argument **arguments, const KernelCall *call) {
+static void add_kernel_arguments(GivenPointer **arguments, const KernelCall *call) {
   const Parameter *parameters = call->kernel->parameters;
   char *signature = demangle_name(call->kernel->linkage_name, true);
   for (size_t i = 0; i < arrlenu(parameters); i++)
@@ -54,8 +54,8 @@ static void add_kernel_arguments(Argument **arguments, const KernelCall *call) {
 }
 
 // An stb_ds array, for the caller to free. What a library's call does with each is not known.
-static Argument *arguments_of(const Operation *operation) {
-  Argument *arguments = nullptr;
+static GivenPointer *arguments_of(const Operation *operation) {
+  GivenPointer *arguments = nullptr;
   if (operation_type(operation) == cudaGraphNodeTypeKernel) {
     add_kernel_arguments(&arguments, &operation->kernel);
   } else if (operation->kind == &COPY_OPERATION) {
@@ -72,7 +72,7 @@ static Argument *arguments_of(const Operation *operation) {
 
 static void catch_up(SideWork *side, const Graph *graph) {
   for (; side->nodes_seen < arrlenu(graph->nodes); side->nodes_seen++) {
-    Argument *arguments = arguments_of(&graph->nodes[side->nodes_seen]->operation);
+    GivenPointer *arguments = arguments_of(&graph->nodes[side->nodes_seen]->operation);
     for (size_t i = 0; i < arrlenu(arguments); i++)
       if (arguments[i].may_write || hmgeti(side->captured, arguments[i].key) < 0)
         hmputs(side->captured, arguments[i]);
@@ -82,10 +82,10 @@ static void catch_up(SideWork *side, const Graph *graph) {
 
 static bool depends_on_captured_work(Capture *capture, const Operation *operation) {
   catch_up(capture->side_work, capture->graph);
-  Argument *arguments = arguments_of(operation);
+  GivenPointer *arguments = arguments_of(operation);
   bool depends = false;
   for (size_t i = 0; i < arrlenu(arguments); i++) {
-    const Argument *captured = hmgetp_null(capture->side_work->captured, arguments[i].key);
+    const GivenPointer *captured = hmgetp_null(capture->side_work->captured, arguments[i].key);
     // Side work that fills what captured work only reads may be preparing the graph's input.
     depends |= captured && captured->may_write;
   }

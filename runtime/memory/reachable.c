@@ -21,10 +21,10 @@ typedef struct Range {
   size_t index; // of an object, among the caller's
 } Range;
 
-typedef struct Page {
+typedef struct CachedPage {
   uint64_t address;
   uint64_t words[PAGE_WORDS];
-} Page;
+} CachedPage;
 
 // Arrays are stb_ds arrays.
 typedef struct Search {
@@ -40,11 +40,11 @@ typedef struct Search {
 
 static struct {
   int file;
-  Page *pages;
+  CachedPage *pages;
 } memory;
 
 static uint64_t read_word(uint64_t address) {
-  Page *page = &memory.pages[address / PAGE_BYTES % CACHED_PAGES];
+  CachedPage *page = &memory.pages[address / PAGE_BYTES % CACHED_PAGES];
   uint64_t start = address / PAGE_BYTES * PAGE_BYTES;
   if (page->address != start &&
       pread(memory.file, page->words, PAGE_BYTES, (off_t)start) != PAGE_BYTES)
@@ -148,7 +148,7 @@ void reachable_find(Object *const *objects, Object *const *device_variables, boo
   }
   memory.file = search.missing ? open("/proc/self/mem", O_RDONLY | O_CLOEXEC) : -1;
   if (memory.file >= 0) {
-    memory.pages = allocate_zeroed(CACHED_PAGES, sizeof(Page));
+    memory.pages = allocate_zeroed(CACHED_PAGES, sizeof(CachedPage));
     qsort(search.targets, arrlenu(search.targets), sizeof(Range), compare_ranges);
     search.heaps = find_heaps();
     dl_iterate_phdr(add_roots, &search);

@@ -56,7 +56,7 @@ static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64
       piece.state = BYTE_COPIED;
       uint64_t offset = from.offset + piece.start;
       piece.origin =
-          origin_of_memory(&checker->origins, *location, from.object, offset,
+          origin_of_memory(&checker->origins, nullptr, *location, from.object, offset,
                            looks_like_padding(from.object, contents_of(from.object), offset));
     }
     contents_set(contents, place + piece.start, piece.size, piece.state, piece.origin);

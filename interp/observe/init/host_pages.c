@@ -2,6 +2,7 @@
 #include "interp/observe/init/host_pages.h"
 
 #include "interp/observe/init/contents.h"
+#include "interp/report/notice.h"
 
 #include <fcntl.h>
 #include <sys/param.h>
@@ -33,8 +34,15 @@ void host_pages_look(Object *object, uint64_t period) {
   Contents *contents = contents_of(object);
   if (!contents->doubtful_pages || contents->last_look == period) return;
   contents->last_look = period;
+  if (contents->looks++ >= MOST_LOOKS) {
+    contents_define_all(contents);
+    return;
+  }
   // It is not kept open, since the program may close any descriptor, or fork.
-  int map = contents->looks++ < MOST_LOOKS ? open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC) : -1;
-  if (map < 0 || !define_touched_pages(map, object, contents)) contents_define_all(contents);
+  int map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+  if (map < 0 || !define_touched_pages(map, object, contents)) {
+    notice_once("/proc/self/pagemap cannot be read, so managed and pinned memory counts as written");
+    contents_define_all(contents);
+  }
   if (map >= 0) close(map);
 }

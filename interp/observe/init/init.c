@@ -41,7 +41,7 @@ static uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *ac
     if (origin) continue;
     origin = state != BYTE_UNWRITTEN
                  ? contents_origin(contents, place + i)
-                 : origin_of_memory(&checker->origins, gang_user_location(gang, access->op),
+                 : origin_of_memory(&checker->origins, gang->block->launch, gang_user_location(gang, access->op),
                                     access->object, access_offset(access, lane) + i,
                                     looks_like_padding(access->object, contents, place + i));
   }

@@ -73,9 +73,12 @@ uint32_t origin_of_absent_lane(Origins *origins, SourceLocation shuffle) {
   return number_of(origins, (Origin){.offset = -1, .source = source});
 }
 
-uint32_t origin_of_memory(Origins *origins, SourceLocation read, const Object *object,
+uint32_t origin_of_memory(Origins *origins, const Launch *launch, SourceLocation read, const Object *object,
                           uint64_t offset, bool is_padding) {
+  size_t known = arrlenu(origins->sources);
   uint32_t source = find_source(origins, FROM_MEMORY, read, object, nullptr);
+  if (source == known)
+    origins->sources[source].pointer = parameter_pointer(launch, object, (int64_t)offset, 0);
   return number_of(origins, (Origin){(int64_t)offset, .source = source, .is_padding = is_padding});
 }
 

@@ -5,6 +5,7 @@
 #include "interp/code/arithmetic/shadow.h"
 #include "interp/code/passes/undefined.h"
 #include "interp/exec/observer.h"
+#include "interp/exec/place.h"
 
 // Correct programs can read any amount of undefined data and drop it. Past these numbers, origins
 // no longer say which offset, and then which object, was read. Only a finding that has lost by it
@@ -17,6 +18,7 @@ typedef struct UndefinedSource {
   SourceKind kind;
   SourceLocation location;
   Object object;  // a copy, since the data may outlive it; of a variable, only the name
+  NamedPointer pointer; // the parameter that a kernel read it through
   bool is_merged; // it also stands for other objects of this kind
   const char *call, *argument; // if a library read the memory
 } UndefinedSource;
@@ -50,7 +52,8 @@ typedef struct Origins {
 
 uint32_t origin_of_variable(Origins *origins, const Variable *variable);
 uint32_t origin_of_absent_lane(Origins *origins, SourceLocation shuffle);
-uint32_t origin_of_memory(Origins *origins, SourceLocation read, const Object *object,
+// The launch is null if a copy has read it.
+uint32_t origin_of_memory(Origins *origins, const Launch *launch, SourceLocation read, const Object *object,
                           uint64_t offset, bool is_padding);
 // A library's call has read this byte of one of its arguments.
 uint32_t origin_of_argument(Origins *origins, const RoutineEvent *call, const Region *region,

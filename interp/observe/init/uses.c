@@ -80,7 +80,7 @@ static char *explain_origin(const Origins *origins, uint32_t origin, Finding *fi
   else
     finding->advice = "write each element before it is read";
   int64_t offset = origin_details(origins, origin)->offset;
-  char *place = offset < 0 ? object_describe(object) : object_describe_place(object, offset);
+  char *place = offset < 0 ? object_describe(object) : pointer_describe_place(source->pointer, object, offset);
   char *phrase = source->argument
                      ? format_string("an uninitialised value from argument %s of %s (%s)",
                                      source->argument, source->call, place)

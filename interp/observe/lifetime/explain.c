@@ -18,16 +18,16 @@ static StreamName name_stream(uint64_t stream) {
 }
 
 // Such as "kernel total in stream 2 reads".
-static char *describe_use(const Use *use) {
+static char *describe_use(const ObjectUse *use) {
   return format_string("%s%s in %s %s", use->is_kernel ? "kernel " : "", use->name,
                        name_stream(use->point.stream).text, use->writes ? "writes" : "reads");
 }
 
-static SourceLocation locate_use(const Use *use) {
+static SourceLocation locate_use(const ObjectUse *use) {
   return use->location.file ? use->location : host_stack_locate(&use->point.issued_at);
 }
 
-static void note_launch(Finding *finding, const Use *use) {
+static void note_launch(Finding *finding, const ObjectUse *use) {
   SourceLocation launch = host_stack_locate(&use->point.issued_at);
   if (use->location.file && launch.file)
     finding_add_note(finding, launch, "kernel %s is launched here", use->name);
@@ -40,7 +40,7 @@ static const char *advise_on_allocation(const Awaited *awaited) {
          "order the two with cudaEventRecord and cudaStreamWaitEvent";
 }
 
-void report_early_use(const Object *object, const Awaited *awaited, const Use *use) {
+void report_early_use(const Object *object, const Awaited *awaited, const ObjectUse *use) {
   bool is_copy = awaited->arrival.kind == ARRIVAL_OF_COPY;
   Finding finding = {.kind = is_copy ? FINDING_DATA_RACE : FINDING_USE_BEFORE_ALLOCATION,
                      .warning = true,
@@ -80,7 +80,7 @@ static const char *advise_on_free(const LifetimeEvent *event) {
          "cudaEventRecord and cudaStreamWaitEvent";
 }
 
-void report_early_free(const LifetimeEvent *event, const Use *use, bool may_be_signalled) {
+void report_early_free(const LifetimeEvent *event, const ObjectUse *use, bool may_be_signalled) {
   bool by_host = event->step == LIFETIME_FREED_BY_HOST;
   Finding finding = {.kind = FINDING_USE_AFTER_FREE,
                      .warning = by_host || may_be_signalled,

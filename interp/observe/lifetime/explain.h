@@ -19,14 +19,14 @@ typedef struct Awaited {
 } Awaited;
 
 // The first access that a piece of work makes to an object.
-typedef struct Use {
+typedef struct ObjectUse {
   Point point;
   const char *name; // of the kernel or routine
   bool is_kernel, writes;
   SourceLocation location; // unknown unless it is in a kernel of the user's
-} Use;
+} ObjectUse;
 
-void report_early_use(const Object *object, const Awaited *awaited, const Use *use);
+void report_early_use(const Object *object, const Awaited *awaited, const ObjectUse *use);
 // With `may_be_signalled`, a flag in memory may have given the order that streams do not.
-void report_early_free(const LifetimeEvent *event, const Use *use, bool may_be_signalled);
+void report_early_free(const LifetimeEvent *event, const ObjectUse *use, bool may_be_signalled);
 void report_free_before_allocation(const LifetimeEvent *event, const Awaited *awaited);

@@ -11,17 +11,17 @@ enum { MOST_USES = 16 };
 // Arrays are stb_ds arrays.
 typedef struct Lifetime {
   Awaited *awaited; // at most one of each kind
-  Use *uses;        // the latest is last
+  ObjectUse *uses;        // the latest is last
 } Lifetime;
 
 // A kernel may give order by other means than streams: it sets a flag, for which the host or
 // another kernel waits. So uses and arrivals are numbered, and these say which came before one.
-typedef struct Checker {
+typedef struct LifetimeChecker {
   Observer observer;
   uint64_t latest_number, before_host_signal, before_release;
-} Checker;
+} LifetimeChecker;
 
-static Checker *checker_of(Observer *self) { return (Checker *)self; }
+static LifetimeChecker *checker_of(Observer *self) { return (LifetimeChecker *)self; }
 
 static Lifetime *lifetime_of(Object *object) {
   void **shadow = &object->shadow[SHADOW_LIFETIME];
@@ -37,12 +37,12 @@ static void object_end(Observer *, Object *object) {
   object->shadow[SHADOW_LIFETIME] = nullptr;
 }
 
-static bool follows(const Checker *checker, const WorkOrder *order, const Point *point) {
+static bool follows(const LifetimeChecker *checker, const WorkOrder *order, const Point *point) {
   return point->number && (point->number <= checker->before_host_signal ||
                            work_order_follows(order, point->timeline, point->tick));
 }
 
-static Point point_at(Checker *checker, const WorkOrder *order, const HostStack *issued_at) {
+static Point point_at(LifetimeChecker *checker, const WorkOrder *order, const HostStack *issued_at) {
   return (Point){++checker->latest_number, order->tick, order->timeline, order->stream, *issued_at};
 }
 
@@ -53,7 +53,7 @@ static bool is_latest_user(const Lifetime *lifetime, const WorkOrder *order) {
 }
 
 // A free that follows this use follows all that this one does, so those need not be kept.
-static void add_use(Lifetime *lifetime, const WorkOrder *order, const Use *use) {
+static void add_use(Lifetime *lifetime, const WorkOrder *order, const ObjectUse *use) {
   for (size_t i = arrlenu(lifetime->uses); i--;) {
     const Point *earlier = &lifetime->uses[i].point;
     if (work_order_follows(order, earlier->timeline, earlier->tick)) arrdel(lifetime->uses, i);
@@ -74,10 +74,10 @@ static bool region_meets(const Region *region, uint64_t address, uint64_t size) 
   return offset / region->row_pitch < region->height && offset % region->row_pitch < region->width;
 }
 
-static Use use_by_kernel(Checker *checker, const Gang *gang, const Access *access) {
+static ObjectUse use_by_kernel(LifetimeChecker *checker, const Gang *gang, const Access *access) {
   const Launch *launch = gang->block->launch;
   const Site *site = gang_user_site(gang, access->op);
-  return (Use){.point = point_at(checker, &launch->order, &launch->launched_at),
+  return (ObjectUse){.point = point_at(checker, &launch->order, &launch->launched_at),
                .name = intern_string(launch->kernel->name), // which may outlive its module
                .is_kernel = true,
                .writes = access->kind != ACCESS_READ,
@@ -92,7 +92,7 @@ static bool access_meets(const Access *access, const Region *region) {
   return false;
 }
 
-static void note_signal(Checker *checker, bool reaches_host, bool releases) {
+static void note_signal(LifetimeChecker *checker, bool reaches_host, bool releases) {
   if (reaches_host) checker->before_host_signal = checker->latest_number;
   if (releases) checker->before_release = checker->latest_number;
 }
@@ -100,18 +100,18 @@ static void note_signal(Checker *checker, bool reaches_host, bool releases) {
 static void access(Observer *self, Gang *gang, const Access *access) {
   Object *object = access->object;
   if (object->kind >= OBJECT_SHARED) return;
-  Checker *checker = checker_of(self);
+  LifetimeChecker *checker = checker_of(self);
   Lifetime *lifetime = lifetime_of(object);
   const WorkOrder *order = &gang->block->launch->order;
   if (!is_latest_user(lifetime, order)) {
-    Use use = use_by_kernel(checker, gang, access);
+    ObjectUse use = use_by_kernel(checker, gang, access);
     add_use(lifetime, order, &use);
   }
   for (size_t i = arrlenu(lifetime->awaited); i--;) {
     const Awaited *awaited = &lifetime->awaited[i];
     if (follows(checker, order, &awaited->point) || !access_meets(access, &awaited->arrival.region))
       continue;
-    Use use = use_by_kernel(checker, gang, access);
+    ObjectUse use = use_by_kernel(checker, gang, access);
     report_early_use(object, awaited, &use);
     arrdel(lifetime->awaited, i);
   }
@@ -136,12 +136,12 @@ static bool regions_meet(const Region *used, const Region *region) {
 }
 
 static void routine(Observer *self, const RoutineEvent *event) {
-  Checker *checker = checker_of(self);
+  LifetimeChecker *checker = checker_of(self);
   const Region *end = event->regions + event->region_count;
   for (const Region *region = event->regions; region < end; region++) {
     if (!region->object || !region_row_count(region)) continue;
     Lifetime *lifetime = lifetime_of(region->object);
-    Use use = {.point = point_at(checker, &event->order, event->issued_at),
+    ObjectUse use = {.point = point_at(checker, &event->order, event->issued_at),
                .name = event->name,
                .writes = region->is_written};
     add_use(lifetime, &event->order, &use);
@@ -163,16 +163,16 @@ static void promise(Lifetime *lifetime, const LifetimeEvent *event) {
   arrput(lifetime->awaited, ((Awaited){*event->arrival, point, event->is_graph_memory}));
 }
 
-static void arrive(Checker *checker, Lifetime *lifetime, const LifetimeEvent *event) {
+static void arrive(LifetimeChecker *checker, Lifetime *lifetime, const LifetimeEvent *event) {
   for (size_t i = 0; i < arrlenu(lifetime->awaited); i++)
     if (lifetime->awaited[i].arrival.serial == event->arrival->serial)
       lifetime->awaited[i].point = point_at(checker, &event->order, event->issued_at);
 }
 
-static void check_free(const Checker *checker, const Lifetime *lifetime,
+static void check_free(const LifetimeChecker *checker, const Lifetime *lifetime,
                        const LifetimeEvent *event) {
   for (size_t i = arrlenu(lifetime->uses); i--;) {
-    const Use *use = &lifetime->uses[i];
+    const ObjectUse *use = &lifetime->uses[i];
     if (follows(checker, &event->order, &use->point)) continue;
     report_early_free(event, use, use->point.number <= checker->before_release);
     return;
@@ -194,7 +194,7 @@ static void lifetime_step(Observer *self, const LifetimeEvent *event) {
 }
 
 Observer *lifetime_observer_create(void) {
-  Checker *checker = allocate_zeroed(1, sizeof *checker);
+  LifetimeChecker *checker = allocate_zeroed(1, sizeof *checker);
   checker->observer = (Observer){.kind = OBSERVER_LIFETIME,
                                  .needs = DECODE_ACCESSES,
                                  .object_end = object_end,

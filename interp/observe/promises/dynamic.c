@@ -10,11 +10,11 @@
 #include "interp/observe/promises/dynamic.h"
 
 #include "interp/base/containers.h"
-#include "interp/observe/promises/span.h"
+#include "interp/observe/promises/byte_run.h"
 
 typedef struct Writer {
   const Site *site, *user_site;
-  const Origin *array;
+  const PointerOrigin *array;
   bool writes_zeros;
 } Writer;
 
@@ -27,15 +27,15 @@ union ByteHistory {
   uint32_t both;
 };
 
-// Arrays are stb_ds arrays. Each function has Origins of its own, so they are compared by name.
+// Arrays are stb_ds arrays. Each function has PointerOrigins of its own, so they are compared by name.
 struct DynamicArrays {
-  const Origin **uses;
+  const PointerOrigin **uses;
   Writer *writers;
   Causes views; // the pairs that are
 };
 
 DynamicArrays *dynamic_arrays_create(const Program *program) {
-  const Origin **uses = nullptr;
+  const PointerOrigin **uses = nullptr;
   bool has_two = false;
   for (size_t i = 0; i < program->function_count; i++) {
     const RouteSummary *routes = program->functions[i] ? program->functions[i]->routes : nullptr;
@@ -49,7 +49,7 @@ DynamicArrays *dynamic_arrays_create(const Program *program) {
     arrfree(uses);
     return nullptr;
   }
-  static const Origin NO_ARRAY = {};
+  static const PointerOrigin NO_ARRAY = {};
   DynamicArrays *arrays = allocate_zeroed(1, sizeof *arrays);
   arrays->uses = uses;
   arrput(arrays->writers, (Writer){.array = &NO_ARRAY});
@@ -65,14 +65,14 @@ void dynamic_arrays_free(DynamicArrays *arrays) {
 }
 
 // Null unless the user's code names the array that it goes through.
-static const Origin *array_of(const Gang *gang, const Access *access) {
-  const Origin *origin = route_at(access->op->site, access->kind != ACCESS_READ)->origin;
+static const PointerOrigin *array_of(const Gang *gang, const Access *access) {
+  const PointerOrigin *origin = route_at(access->op->site, access->kind != ACCESS_READ)->origin;
   bool is_named = origin && origin->kind == FROM_DYNAMIC_SHARED;
   return is_named && gang_user_site(gang, access->op)->has_user_location ? origin : nullptr;
 }
 
 static uint16_t writer_number(DynamicArrays *arrays, const Gang *gang, const Access *access) {
-  const Origin *array = array_of(gang, access);
+  const PointerOrigin *array = array_of(gang, access);
   const Site *site = access->op->site;
   if (!array) return 0;
   size_t number = 1;
@@ -100,18 +100,18 @@ static void note_write(DynamicArrays *arrays, ByteHistory *histories, const Gang
                        const Access *access) {
   uint16_t number = writer_number(arrays, gang, access);
   const Writer *writers = arrays->writers;
-  for (Span span = {}; access_next_span(access, &span);)
-    for (uint64_t offset = span.start; offset < span.end;) {
+  for (ByteRun run = {}; access_next_run(access, &run);)
+    for (uint64_t offset = run.start; offset < run.end;) {
       ByteHistory history = histories[offset];
       if (writers[history.latest].array->name != writers[number].array->name)
         history.replaced = history.latest;
       history.latest = number;
-      for (uint64_t end = end_of_equals(histories, offset, span.end); offset < end; offset++)
+      for (uint64_t end = end_of_equals(histories, offset, run.end); offset < end; offset++)
         histories[offset].both = history.both;
     }
 }
 
-static bool is_ever_read(const DynamicArrays *arrays, const Origin *array) {
+static bool is_ever_read(const DynamicArrays *arrays, const PointerOrigin *array) {
   for (size_t i = 0; i < arrlenu(arrays->uses); i++)
     if (arrays->uses[i]->name == array->name && arrays->uses[i]->is_read) return true;
   return false;
@@ -119,20 +119,20 @@ static bool is_ever_read(const DynamicArrays *arrays, const Origin *array) {
 
 // As when vectors clear floats, or words clear bytes. An array of doubles that starts at zero is
 // more likely a sum.
-static bool clears_for(const Writer *writer, const Origin *other) {
+static bool clears_for(const Writer *writer, const PointerOrigin *other) {
   uint32_t size = writer->array->element_size;
   return writer->writes_zeros && size > other->element_size &&
          (size >= 16 || other->element_size < 4);
 }
 
 static bool looks_deliberate(const DynamicArrays *arrays, const Writer *first,
-                             const Origin *other) {
+                             const PointerOrigin *other) {
   if (first->array->element_type == other->element_type) return false;
   return !is_ever_read(arrays, other) || clears_for(first, other);
 }
 
 // The clash reads, through `array`, a byte that another array has written.
-static void judge_read(DynamicArrays *arrays, ByteHistory history, const Origin *array, Clash clash,
+static void judge_read(DynamicArrays *arrays, ByteHistory history, const PointerOrigin *array, Clash clash,
                        Causes *reported) {
   const Writer *latest = &arrays->writers[history.latest];
   const Writer *first = &arrays->writers[history.replaced];
@@ -149,14 +149,14 @@ static void judge_read(DynamicArrays *arrays, ByteHistory history, const Origin 
 
 static void check_read(DynamicArrays *arrays, const ByteHistory *histories, const Gang *gang,
                        const Access *access, Causes *reported) {
-  const Origin *array = array_of(gang, access);
+  const PointerOrigin *array = array_of(gang, access);
   if (!array) return;
-  for (Span span = {}; access_next_span(access, &span);)
-    for (uint64_t offset = span.start; offset < span.end;
-         offset = end_of_equals(histories, offset, span.end)) {
+  for (ByteRun run = {}; access_next_run(access, &run);)
+    for (uint64_t offset = run.start; offset < run.end;
+         offset = end_of_equals(histories, offset, run.end)) {
       ByteHistory history = histories[offset];
       if (!history.latest || arrays->writers[history.latest].array->name == array->name) continue;
-      Clash clash = {gang, access, span_lane_at(access, &span, offset), offset, nullptr};
+      Clash clash = {gang, access, run_lane_at(access, &run, offset), offset, nullptr};
       judge_read(arrays, history, array, clash, reported);
     }
 }

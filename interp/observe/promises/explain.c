@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/exec/place.h"
 
 #include <inttypes.h>
 
@@ -22,7 +23,11 @@ static Finding warning_for(Clash clash, FindingKind kind) {
   return finding;
 }
 
-// The caller frees it.
+// The caller frees these.
+static char *describe_place(Clash clash) {
+  return launch_describe_place(clash.gang->block->launch, clash.access->object, (int64_t)clash.offset);
+}
+
 static char *describe_pointer(const char *name) {
   return name ? format_string("the pointer %s", name) : format_string("another pointer");
 }
@@ -30,7 +35,7 @@ static char *describe_pointer(const char *name) {
 void warn_of_restrict(Clash clash, Aliases aliases) {
   Finding finding = warning_for(clash, FINDING_RESTRICT);
   char *written = describe_pointer(aliases.written), *accessed = describe_pointer(aliases.accessed);
-  char *place = object_describe_place(clash.access->object, (int64_t)clash.offset);
+  char *place = describe_place(clash);
   finding.message = format_string(
       "thread " DIM3_FORMAT " %s %s through %s after it was written through %s, but %s is "
       "__restrict__ in %s",
@@ -48,7 +53,7 @@ void warn_of_restrict(Clash clash, Aliases aliases) {
 
 void warn_of_read_only_load(Clash clash) {
   Finding finding = warning_for(clash, FINDING_READ_ONLY_LOAD);
-  char *place = object_describe_place(clash.access->object, (int64_t)clash.offset);
+  char *place = describe_place(clash);
   finding.message = format_string("thread " DIM3_FORMAT " reads %s through the read-only cache "
                                   "after the same launch has written it",
                                   DIM3_FIELDS(finding.thread), place);
@@ -59,8 +64,8 @@ void warn_of_read_only_load(Clash clash) {
   finding_report(&finding);
 }
 
-void warn_of_shared_alias(Clash clash, const Site *first, const Origin *array,
-                          const Origin *other) {
+void warn_of_shared_alias(Clash clash, const Site *first, const PointerOrigin *array,
+                          const PointerOrigin *other) {
   Finding finding = warning_for(clash, FINDING_SHARED_ALIAS);
   SourceLocation read = finding.location;
   finding.location = clash.write->location;

@@ -5,21 +5,21 @@
 
 #include "interp/base/containers.h"
 #include "interp/observe/promises/byte_set.h"
-#include "interp/observe/promises/span.h"
+#include "interp/observe/promises/byte_run.h"
 
 #include <string.h>
 
 // What one instruction has written of one object.
 typedef struct Trail {
   const Site *site, *user_site;
-  const Origin *origin;
+  const PointerOrigin *origin;
   bool is_plain;
   bool matters; // else its bytes are left out
   ByteSet bytes;
 } Trail;
 
 struct LaunchWrites {
-  const Origin **origins; // stb_ds array: of all the program's accesses
+  const PointerOrigin **origins; // stb_ds array: of all the program's accesses
   bool has_stray_load;    // a read-only load of unknown origin
   struct {
     uint64_t key; // an object's address
@@ -35,7 +35,7 @@ LaunchWrites *launch_writes_create(const Program *program) {
     const RouteSummary *routes = program->functions[i]->routes;
     writes->has_stray_load |= routes->has_stray_load;
     for (size_t k = 0; k < routes->origin_count; k++) {
-      const Origin *origin = arrput(writes->origins, routes->origins[k]);
+      const PointerOrigin *origin = arrput(writes->origins, routes->origins[k]);
       has_promise |= origin->is_restrict || origin->has_read_only_load;
     }
   }
@@ -56,7 +56,7 @@ void launch_writes_free(LaunchWrites *writes) {
   free(writes);
 }
 
-static bool may_lead_to(const Origin *origin, const Gang *gang, const Object *object) {
+static bool may_lead_to(const PointerOrigin *origin, const Gang *gang, const Object *object) {
   if (origin->kind == FROM_MEMORY) return true;
   if (origin->kind != FROM_PARAMETER) return origin->address == object->address;
   const Launch *launch = gang->block->launch;
@@ -67,15 +67,15 @@ static bool may_lead_to(const Origin *origin, const Gang *gang, const Object *ob
   return target && object_holds(target, address, 1) ? target == object : address != 0;
 }
 
-static bool are_promised_apart(const Origin *one, const Origin *other) {
+static bool are_promised_apart(const PointerOrigin *one, const PointerOrigin *other) {
   return one && other && one != other && (one->is_restrict || other->is_restrict);
 }
 
 // Whether any access of the launch could break a promise by following such a write.
 static bool write_matters(const LaunchWrites *writes, const Gang *gang, const Object *object,
-                          const Origin *written) {
+                          const PointerOrigin *written) {
   for (size_t i = 0; i < arrlenu(writes->origins); i++) {
-    const Origin *origin = writes->origins[i];
+    const PointerOrigin *origin = writes->origins[i];
     if ((origin->has_read_only_load || are_promised_apart(origin, written)) &&
         may_lead_to(origin, gang, object))
       return true;
@@ -89,7 +89,7 @@ static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *acc
   Trail *trails = hmget(writes->trails, object->address);
   for (size_t i = 0; i < arrlenu(trails); i++)
     if (trails[i].site == site && trails[i].bytes.object_size == object->size) return &trails[i];
-  const Origin *origin = route_at(site, true)->origin;
+  const PointerOrigin *origin = route_at(site, true)->origin;
   arrput(trails, ((Trail){.site = site,
                           .user_site = gang_user_site(gang, access->op),
                           .origin = origin,
@@ -102,8 +102,8 @@ static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *acc
 
 static void note_write(LaunchWrites *writes, const Gang *gang, const Access *access) {
   Trail *trail = trail_of(writes, gang, access);
-  for (Span span = {}; trail->matters && access_next_span(access, &span);)
-    byte_set_add(&trail->bytes, span.start, span.end);
+  for (ByteRun run = {}; trail->matters && access_next_run(access, &run);)
+    byte_set_add(&trail->bytes, run.start, run.end);
 }
 
 // Fills in the lane and the byte.
@@ -111,17 +111,17 @@ static bool find_clash(const ByteSet *bytes, Clash *clash) {
   const Access *access = clash->access;
   // A new object may have the address of one that was freed during the launch.
   if (bytes->object_size != access->object->size) return false;
-  for (Span span = {}; access_next_span(access, &span);) {
-    clash->offset = byte_set_find(bytes, span.start, span.end);
-    if (clash->offset == span.end) continue;
-    clash->lane = span_lane_at(access, &span, clash->offset);
+  for (ByteRun run = {}; access_next_run(access, &run);) {
+    clash->offset = byte_set_find(bytes, run.start, run.end);
+    if (clash->offset == run.end) continue;
+    clash->lane = run_lane_at(access, &run, clash->offset);
     return true;
   }
   return false;
 }
 
 // A compiler keeps atomic and volatile accesses in their order, whatever it was promised.
-static bool must_differ(const Trail *trail, const Access *access, const Origin *origin) {
+static bool must_differ(const Trail *trail, const Access *access, const PointerOrigin *origin) {
   return are_promised_apart(origin, trail->origin) &&
          (trail->is_plain || access->order == ORDER_PLAIN);
 }
@@ -130,7 +130,7 @@ static bool must_differ(const Trail *trail, const Access *access, const Origin *
 static bool check_trail(const Trail *trail, const Gang *gang, const Access *access,
                         const Route *route, Causes *reported) {
   bool is_cached = route->is_read_only_load;
-  const Origin *origin = route->origin;
+  const PointerOrigin *origin = route->origin;
   if (!is_cached && !must_differ(trail, access, origin)) return false;
   Cause cause = is_cached ? (Cause){FINDING_READ_ONLY_LOAD, access->object, nullptr}
                           : (Cause){FINDING_RESTRICT, origin->name, trail->origin->name};

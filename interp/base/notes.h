@@ -1,0 +1,16 @@
+// A note tells the checks what the source said, where LLVM's passes would lose that. It is a call
+// that does nothing but name some values at one point of the program, under a tag:
+//
+//     call void @llvm.sideeffect() ["cusim.alignment"(ptr %address, i32 16)]
+//
+// The passes keep it and its operands, and count it as free when they inline and unroll. A plain
+// run's bytecode has nothing of it. The frontend writes notes, and the decoder reads them.
+#pragma once
+
+#define NOTE_FUNCTION "llvm.sideeffect"
+
+// Each of these files of frontend/prepare/ gives the operands of its own.
+#define NOTE_SUBSCRIPTS "cusim.subscripts" // subscripts.c
+#define NOTE_ALIGNMENT "cusim.alignment"   // casts.c
+#define NOTE_WITNESS "cusim.witness."      // witnesses.c; the name of an operation follows
+#define NOTE_INTEGERS NOTE_WITNESS "integers"
