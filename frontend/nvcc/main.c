@@ -214,6 +214,7 @@ static bool serve(Build *build, const OwnOptions *own) {
   if (answer_probe(build, own->as_nvcc)) return true;
   if (flags->fetched_libraries.count && !flags->inputs.count) return true; // build_open has fetched
   if (flags->verbose && !print_nvcc_settings(build)) return false;
+  if (words_contain(flags->host, "-v")) print_host_settings(build);
   if (own->reads_stdin && !add_stdin(build)) return false;
   return check_inputs(flags) && (flags->dry_run || make_goal(build));
 }

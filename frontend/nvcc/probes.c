@@ -67,6 +67,14 @@ bool answer_probe(const Build *build, bool as_nvcc) {
   return true;
 }
 
+// A build that the cache serves runs no compiler, so an empty library stands in for it.
+void print_host_settings(const Build *build) {
+  Words command = {};
+  words_add(&command, build->toolchain.clang, "--driver-mode=g++", "-v", "-shared", "-x", "c++",
+            "/dev/null", "-o", cache_scratch_path(&build->cache, "empty.so"));
+  fputs(run_captured(command).output, stderr);
+}
+
 // CMake links CUDA targets with this. As under nvcc it is GCC's driver where there is one, which
 // has the runtime libraries that sanitizers and coverage need.
 static const char *host_linker(const Flags *flags) {

@@ -12,3 +12,7 @@ const char *architectures_help(void);
 
 // What nvcc -v prints of its folders and its link command. Returns false after printing why not.
 bool print_nvcc_settings(const Build *build);
+
+// For -Xcompiler -v: the host compiler's search list and link line. CMake reads those where a
+// wrapper of nvcc, such as Kokkos's, is its C++ compiler.
+void print_host_settings(const Build *build);

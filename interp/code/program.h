@@ -33,7 +33,7 @@ typedef struct Variable {
   bool dynamic;    // extern __shared__: the launch gives the size
   uint32_t slot;   // shared and local variables: see address.h
   uint32_t offset; // shared and local variables: in packed storage
-  uint32_t gpu_offset; // a kernel's static shared variables: where ptxas would put it
+  uint32_t gpu_offset; // a kernel's static shared variables: where ptxas would put it, if that matters
 } Variable;
 
 typedef struct RegisterInfo {

@@ -27,6 +27,28 @@ static uint32_t alignment_at(LLVMValueRef address) {
   return widest;
 }
 
+// As in `if ((size_t)p % 16 == 0)`, or an atomic on a byte that finds the word around it. Such code
+// suits itself to wherever the variable is.
+static bool looks_at_low_bits(LLVMValueRef address) {
+  for (LLVMUseRef use = LLVMGetFirstUse(address); use; use = LLVMGetNextUse(use)) {
+    LLVMValueRef user = LLVMGetUser(use);
+    switch (opcode_of(user)) {
+    case LLVMAnd:
+    case LLVMURem:
+    case LLVMSRem: return true;
+    case LLVMAddrSpaceCast:
+    case LLVMGetElementPtr:
+    case LLVMPtrToInt:
+    case LLVMTrunc:
+    case LLVMOr:
+      if (looks_at_low_bits(user)) return true;
+      break;
+    default: break;
+    }
+  }
+  return false;
+}
+
 typedef struct Declared {
   Variable *variable;
   LLVMValueRef global;
@@ -67,6 +89,7 @@ void pack_as_ptxas_does(Module *module, Program *program) {
     Variable *variable = all[i].variable;
     variable->gpu_offset = align_up(end, MAX(variable->alignment, alignment_at(all[i].global)));
     end = variable->gpu_offset + variable->size;
+    if (looks_at_low_bits(all[i].global)) variable->gpu_offset = 0;
   }
   arrfree(all);
 }

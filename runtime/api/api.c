@@ -25,7 +25,7 @@ cudaError_t api_enter(const char *name, unsigned traits) {
   api_lock();
   if (!process_note_use()) return cudaErrorInitializationError;
   api_initialize();
-  loans_check_stack();
+  loans_check();
   if (!(traits & CALL_NEEDS_DEVICE)) return cudaSuccess;
   if (work_in_callback()) return api_refuse_in_callback();
   // Many of the driver's calls need no current context, and the others have checked for one.

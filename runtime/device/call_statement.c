@@ -120,13 +120,49 @@ static bool tests_an_output(const char *call, const char *semicolon) {
   return false;
 }
 
+// Whether it may lead elsewhere, or is a macro that may read any variable.
+static bool hides_a_use(const char *word) {
+  return is_word(word, "break") || is_word(word, "continue") || is_word(word, "goto") ||
+         (word_length(word) > 1 && !isdigit((unsigned char)*word) &&
+          strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789") == word_length(word));
+}
+
+// Whether a local variable's value is lost, from this place on: the rest of its block assigns it
+// before any other mention. If the block has declared it, no mention at all will do too.
+static bool is_never_read(const char *text, const char *at, const char *name, bool is_declared) {
+  size_t length = word_length(name);
+  for (int depth = 0; *at; at += word_length(at) ?: 1) {
+    depth += (*at == '{') - (*at == '}');
+    if (depth < 0) return is_declared;
+    if (hides_a_use(at) || (!is_declared && is_word(at, "return"))) return false;
+    if (word_length(at) != length || strncmp(at, name, length) != 0) continue;
+    const char *next = next_token(at + length);
+    return !depth && strchr(";{}", *previous_token(text, at)) && next[0] == '=' && next[1] != '=' &&
+           !mentions(next, next + strcspn(next, ";"), name);
+  }
+  return false;
+}
+
+// As in `status = cudaMalloc(...); status = cudaMemcpy(...);`.
+static bool is_assigned_in_vain(const char *text, const char *call, const char *semicolon) {
+  const char *sign = previous_token(text, call);
+  if (*sign != '=') return false;
+  const char *name = start_of_word(text, previous_token(text, sign) + 1);
+  const char *type = start_of_word(text, previous_token(text, name) + 1);
+  bool is_declared = is_word(type, "cudaError_t") || is_word(type, "CUresult") || is_word(type, "auto");
+  return word_length(name) && begins_statement(text, is_declared ? type : name) &&
+         is_never_read(text, semicolon, name, is_declared);
+}
+
 // clang's column is where the call starts, and gcc's is at its parenthesis or just before.
 static bool is_discarded(const char *text, const char *place, const char *function) {
   const char *name = starts_with(place, "::") ? place + 2 : start_of_word(text, place);
   if (!is_word(name, function)) return false;
   bool is_qualified = name - text >= 2 && starts_with(name - 2, "::");
   const char *end = after_parentheses(name);
-  if (*end != ';' || !begins_statement(text, is_qualified ? name - 2 : name)) return false;
+  const char *call = is_qualified ? name - 2 : name;
+  if (*end != ';' || (!begins_statement(text, call) && !is_assigned_in_vain(text, call, end)))
+    return false;
   // A test of what was copied is about the data.
   return strstr(function, "Memcpy") || !tests_an_output(name, end);
 }

@@ -1,4 +1,4 @@
-// Watches the heap and the stack for the end of memory that is on loan.
+// Watches the heap and the stack for the end of memory that is on loan, and sources for changes.
 #include "runtime/memory/loan.h"
 
 #include "interp/base/containers.h"
@@ -10,13 +10,15 @@
 #include "runtime/queue/work.h"
 
 #include <pthread.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-// Each of a thread's calls looks at those on the stack, so only the latest are watched.
-enum { MOST_ON_STACK = 64 };
+// Each of a thread's calls looks at those on the stack, and at the first bytes of each source that
+// a copy may still be reading. So only the latest are watched.
+enum { MOST_ON_STACK = 64, MOST_IN_USE = 16, SAMPLE_BYTES = 1024 };
 
 struct Loan {
-  uint64_t address;
+  uint64_t address, size; // of its first row
   bool is_written, is_for_graph;
   HostStack issued_at;
   pid_t thread; // whose stack it is on; else 0
@@ -26,6 +28,7 @@ struct Loan {
   // The lock guards these until it has ended.
   uint32_t timeline; // of the copy's latest run,
   uint64_t tick;     // or 0
+  size_t sample; // a hash of a source's first bytes at that run
   bool has_ended;
   HostStack freed_at;
 };
@@ -35,6 +38,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static thread_local bool holds_lock;
 // stb_ds arrays of those that have not ended, each with a reference: by address, and by age.
 static Loan **on_heap, **on_stack;
+static Loan **in_use; // likewise, the sources whose copies have run lately
+static _Atomic bool has_any_in_use;
 static thread_local bool has_stack_loans;
 static bool is_forked_child;
 
@@ -169,16 +174,21 @@ static void add_to_heap(Loan *loan) {
   if (is_due) drop_finished(&on_heap);
 }
 
+// Takes over a reference. The caller holds the lock.
+static void add_as_latest(Loan ***loans, Loan *loan, size_t most) {
+  if (arrlenu(*loans) == most) {
+    loan_release((*loans)[0]);
+    arrdel(*loans, 0);
+  }
+  arrput(*loans, loan);
+}
+
 static void add_to_stack(Loan *loan, HostFrame frame) {
   loan->thread = gettid();
   loan->frame = frame;
   has_stack_loans = true;
   lock_loans();
-  if (arrlen(on_stack) == MOST_ON_STACK) {
-    loan_release(on_stack[0]);
-    arrdel(on_stack, 0);
-  }
-  arrput(on_stack, loan);
+  add_as_latest(&on_stack, loan, MOST_ON_STACK);
   unlock_loans();
 }
 
@@ -186,7 +196,7 @@ Loan *loan_create(const Region *region, bool is_for_graph, const HostStack *issu
   if (!(run_options()->checks & CHECK_MEMORY) || region->object || !region_row_count(region))
     return nullptr;
   Loan *loan = allocate_zeroed(1, sizeof *loan);
-  *loan = (Loan){region->address, region->is_written, is_for_graph, *issued_at, .references = 2};
+  *loan = (Loan){region->address, region->width, region->is_written, is_for_graph, *issued_at, .references = 2};
   HostFrames frames = {};
   if (thread_stack_holds(loan->address)) host_frames_capture(&frames);
   const HostFrame *frame = host_frame_holding(&frames, loan->address);
@@ -197,6 +207,15 @@ Loan *loan_create(const Region *region, bool is_for_graph, const HostStack *issu
   return loan;
 }
 
+// The program may have unmapped the memory, so the kernel reads it.
+static size_t take_sample(const Loan *loan) {
+  uint8_t bytes[SAMPLE_BYTES] = {};
+  size_t size = loan->size < sizeof bytes ? loan->size : sizeof bytes;
+  process_vm_readv(getpid(), &(struct iovec){bytes, size}, 1,
+                   &(struct iovec){(void *)loan->address, size}, 1, 0);
+  return stbds_hash_bytes(bytes, size, 0);
+}
+
 void loan_use(Loan *loan, const WorkOrder *order) {
   if (!loan) return;
   lock_loans();
@@ -205,12 +224,17 @@ void loan_use(Loan *loan, const WorkOrder *order) {
     loan->timeline = order->timeline;
     loan->tick = order->tick;
   }
+  if (!has_ended && !loan->is_written) {
+    loan->sample = take_sample(loan);
+    loan_retain(loan);
+    add_as_latest(&in_use, loan, MOST_IN_USE);
+    has_any_in_use = true;
+  }
   unlock_loans();
   if (has_ended) report(loan, false);
 }
 
-void loans_check_stack(void) {
-  if (!has_stack_loans || is_forked_child) return;
+static void check_stack(void) {
   drop_finished(&on_stack);
   HostFrames frames;
   host_frames_capture(&frames);
@@ -229,4 +253,53 @@ void loans_check_stack(void) {
   }
   unlock_loans();
   conclude(ended);
+}
+
+static void warn_of_change(const Loan *loan) {
+  finding_report(&(Finding){
+      .kind = FINDING_DATA_RACE,
+      .warning = true,
+      .location = host_stack_locate(&loan->issued_at),
+      .message = format_string("a copy in a %s reads host memory that changes before the host has "
+                               "waited for the copy",
+                               loan->is_for_graph ? "graph" : "batch"),
+      .advice = "unlike cudaMemcpyAsync, such a copy may read its source after the call has "
+                "returned: synchronise the stream before you reuse the memory"});
+}
+
+static void check_sources(void) {
+  VectorClock *awaited = work_host_clock();
+  Loan **changed = nullptr;
+  lock_loans();
+  for (size_t i = arrlenu(in_use); i--;) {
+    Loan *loan = in_use[i];
+    if (loan->has_ended || !is_running(loan, awaited))
+      loan_release(loan);
+    else if (take_sample(loan) != loan->sample)
+      arrput(changed, loan);
+    else
+      continue;
+    arrdel(in_use, i);
+  }
+  has_any_in_use = arrlen(in_use);
+  unlock_loans();
+  vector_clock_clear(&awaited);
+  for (size_t i = 0; i < arrlenu(changed); i++) {
+    warn_of_change(changed[i]);
+    loan_release(changed[i]);
+  }
+  arrfree(changed);
+}
+
+void loans_note_copy_to_host(void) {
+  if (!has_any_in_use) return;
+  lock_loans();
+  while (arrlen(in_use)) loan_release(arrpop(in_use));
+  unlock_loans();
+}
+
+void loans_check(void) {
+  if (is_forked_child) return;
+  if (has_stack_loans) check_stack();
+  if (has_any_in_use) check_sources();
 }

@@ -1,6 +1,6 @@
 // A loan is ordinary host memory that a copy will use after its call has returned: a copy in a
-// graph, or in a batch. Under --check it is a finding if the memory is freed, or its function
-// returns, before the host has waited for each run of the copy.
+// graph, or in a batch. Under --check it is a finding if the memory is freed, its function
+// returns or a source changes, before the host has waited for each run of the copy.
 //
 // All functions are thread-safe, and take null for a loan.
 #pragma once
@@ -17,5 +17,9 @@ void loan_release(Loan *loan);
 // The copy's turn has come.
 void loan_use(Loan *loan, const WorkOrder *order);
 
-// Looks for loans whose function has returned. The host calls it as each API call begins.
-void loans_check_stack(void);
+// A copy is about to write ordinary memory, which may rightly be an earlier one's source.
+void loans_note_copy_to_host(void);
+
+// Looks for loans whose function has returned, and for sources that have changed. The host calls it
+// as each API call begins.
+void loans_check(void);

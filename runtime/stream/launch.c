@@ -6,6 +6,7 @@
 #include "interp/decode/module.h"
 #include "interp/run/run.h"
 #include "interp/sched/device.h"
+#include "runtime/device/failed_call.h"
 #include "runtime/device/output.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/queue/drain.h"
@@ -56,6 +57,7 @@ cudaError_t launch_check(const KernelInstance *instance, const KernelCall *call,
                                        [LIMIT_OF_RESOURCES] = cudaErrorLaunchOutOfResources,
                                        [LIMIT_OF_RESIDENCE] = cudaErrorCooperativeLaunchTooLarge};
   BrokenLimit broken = launch_broken_limit(instance, call, shared_bytes);
+  if (broken.kind) call_fails(ERRORS[broken.kind], broken.advice, "%s", broken.reason);
   free(broken.reason);
   return ERRORS[broken.kind];
 }

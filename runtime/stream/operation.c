@@ -109,6 +109,7 @@ static void run_copy(Task *task) {
   Copy *copy = &task->operation.copy;
   for (size_t i = 0; i < COUNT_OF(copy->loans) && task_is_live(task); i++)
     loan_use(copy->loans[i], &task->work.order);
+  if (!copy->to.object) loans_note_copy_to_host();
   Routine routine = copy_as_routine(copy);
   run_routine(task, &routine);
 }

@@ -52,6 +52,17 @@ static void bad_arguments() {
   cudaMemPrefetchAsync(cells, 4, cudaMemLocation{cudaMemLocationTypeDevice, 0}, 0);
 }
 
+static void status_is_never_read() {
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}: there is no device 3
+  cudaError_t status = cudaSetDevice(3);
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}: there is no device 4
+  status = cudaSetDevice(4);
+  status = cudaSetDevice(0);
+  if (status != cudaSuccess) abort();
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: cudaLaunchKernel fails {{.*}}: blockDim.x is 2048, over the limit of 1024
+  auto launched = cudaLaunchKernel(nothing, 1, 2048, nullptr);
+}
+
 static void destroyed_stream() {
   cudaStream_t stream = Stream();
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}}: its stream has been destroyed
@@ -90,6 +101,17 @@ static void probes() {
   error = ({ cudaSetDevice(9); });
   [] { return cudaSetDevice(9); }();
   (void)cudaSetDevice(9);
+  for (int i = 0; error != cudaSuccess; i++) {
+    error = cudaSetDevice(2 - 2 * i);
+    if (i == 0) continue;
+    error = cudaSuccess;
+  }
+  error = cudaSetDevice(9);
+  if (!cells) error = cudaSuccess;
+  error = cudaSetDevice(error ? 9 : 0);
+#define STOP_IF_FINE() error || (abort(), 0)
+  STOP_IF_FINE();
+  error = cudaSuccess;
   size_t size = 1ULL << 40;
   do {
     size /= 1024;
@@ -121,8 +143,8 @@ int main(int argc, char **) {
   Stream outlives_the_reset;
   cudaMalloc(&cells, sizeof host);
   // Each thread has a last error of its own.
-  for (auto run : {bad_symbols, out_of_memory, bad_arguments, destroyed_stream,
-                   event_of_another_device, wait_in_capture})
+  for (auto run : {bad_symbols, out_of_memory, bad_arguments, status_is_never_read,
+                   destroyed_stream, event_of_another_device, wait_in_capture})
     std::thread([=] {
       run();
       if (noticed && cudaPeekAtLastError() == cudaSuccess) abort();

@@ -26,7 +26,8 @@ CASE(volatile_array) {
 __device__ void keep_indexed(int *out, int n) {
   int kept[100];
   for (int i = 0; i < 100; i++) kept[i] = out[i];
-  // CHECK: :[[@LINE+1]]:{{.*}} {{warning|error}}: {{.*}}keep_indexed, 3 calls deep
+  // Three arrays alone exceed the limit. With the registers that ptxas saves, two frames do.
+  // CHECK: :[[@LINE+1]]:{{.*}} {{warning|error}}: {{.*}}keep_indexed, {{[23]}} calls deep
   if (n) keep_indexed(out, n - 1);
   out[n] = kept[n + 1];
 }

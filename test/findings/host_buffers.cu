@@ -96,6 +96,45 @@ CASE(batch_source_is_local) {
                stream);
 }
 
+CASE(batch_source_is_reused) {
+  Stream stream;
+  std::vector<int> values(8);
+  for (int round = 0; round < 2; round++) {
+    values[7] = round;
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: a copy in a batch reads host memory that changes before {{.*}} [data-race]
+    UPLOAD(zeroed(8), values.data(), cudaMemcpySrcAccessOrderStream, stream);
+    if (fixed) cudaStreamSynchronize(stream);
+  }
+  cudaStreamSynchronize(stream);
+}
+
+CASE(graph_source_is_reused) {
+  Stream stream;
+  int *cells = zeroed(), step = 0;
+  Captured graph(stream, [&] {
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: a copy in a graph reads host memory that changes
+    cudaMemcpyAsync(cells, &step, sizeof step, cudaMemcpyHostToDevice, stream);
+  });
+  for (step = 1; step < 3; step++) {
+    cudaGraphLaunch(graph.exec, stream);
+    if (fixed) cudaStreamSynchronize(stream);
+  }
+  cudaStreamSynchronize(stream);
+}
+
+// The graph itself fills the buffer, and then reads it, each time.
+CASE(graph_writes_its_own_source) {
+  Stream stream;
+  int *cells = zeroed(2), relay = 0;
+  Captured graph(stream, [&] {
+    cudaMemcpyAsync(cells, &relay, sizeof relay, cudaMemcpyHostToDevice, stream);
+    cudaMemsetAsync(cells + 1, 1, sizeof relay, stream);
+    cudaMemcpyAsync(&relay, cells + 1, sizeof relay, cudaMemcpyDeviceToHost, stream);
+  });
+  for (int i = 0; i < 3; i++) cudaGraphLaunch(graph.exec, stream);
+  cudaStreamSynchronize(stream);
+}
+
 CASE(callback_frees_the_source) {
   Stream stream;
   void *values = calloc(1, 32);

@@ -108,7 +108,7 @@ CASE(atomic_byte_in_the_last_word) { add_to_byte<<<1, fixed ? 5 : 6>>>(zeroed<ch
 __global__ void load_byte(char *bytes, int *out) { *out = AtomicByte(*bytes).load(); }
 CASE(atomic_load_in_the_last_word) { load_byte<<<1, 1>>>(zeroed<char>(5) + 5 - fixed, zeroed()); }
 
-// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} byte 4 {{.*}} [out-of-bounds]
+// CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} words[1], past the end of its 5-byte allocation [out-of-bounds]
 __global__ void swap_word(int *words) { atomicCAS(words + 1, 0, 1); }
 CASE(atomic_word_over_the_end) { swap_word<<<1, 1>>>((int *)zeroed<char>(fixed ? 8 : 5)); }
 

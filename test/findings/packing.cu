@@ -62,6 +62,14 @@ __global__ void raised(float4 *out, int i) {
 }
 CASE(aligned_by_the_compiler) { raised<<<1, 1>>>(zeroed<float4>(), 1); }
 
+__global__ void adapts(float4 *out, int i) {
+  __shared__ float odd[5], tile[8];
+  odd[i] = i;
+  float *start = tile + 4 * i;
+  if ((size_t)start % 16 == 0) *(float4 *)start = *out;
+}
+CASE(code_that_tests_the_alignment) { adapts<<<1, 1>>>(zeroed<float4>(), 1); }
+
 struct Pair {
   float first, second;
 };

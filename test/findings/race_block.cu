@@ -139,7 +139,7 @@ __global__ void produce(int *out, bool fixed) {
   } else if (threadIdx.x < 64) {
     asm volatile("bar.sync 1, 64;" ::: "memory");
     out[lane] = items[0][lane];
-    // CHECK: :[[@LINE+1]]:{{.*}} error: thread (32,0,0) reads items[32]
+    // CHECK: :[[@LINE+1]]:{{.*}} error: thread (32,0,0) reads items[1][0]
     out[lane] += items[1][lane];
   }
 }

@@ -215,10 +215,10 @@ __global__ void two_stages(const int *in, int *out, bool fixed) {
   out[t] = stages[0][t];
   pipeline.consumer_release();
   if (fixed) __syncthreads();
-  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads stages[63], which thread (63,0,0) asynchronously writes with no barrier after the wait for it
+  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads stages[0][63], which thread (63,0,0) asynchronously writes with no barrier after the wait for it
   out[t] += stages[0][63 - t];
   if (fixed) pipeline.consumer_wait();
-  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (0,0,0) reads stages[64], which thread (0,0,0) asynchronously writes with no wait for the copy between
+  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (0,0,0) reads stages[1][0], which thread (0,0,0) asynchronously writes with no wait for the copy between
   // CHECK: :[[@LINE-12]]:{{.*}} note: the asynchronous copy is here
   out[t] += stages[1][t];
 }

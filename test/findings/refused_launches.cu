@@ -54,14 +54,16 @@ CASE(streams) {
   cudaStream_t stream;
   cudaGraph_t graph = nullptr;
   CUDA_OK(cudaStreamCreate(&stream));
+  CUDA_OK(cudaStreamDestroy(stream));
+  // CHECK: :[[@LINE+1]]:{{.*}} never runs: its stream is destroyed
+  idle<<<1, 1, 0, fixed ? nullptr : stream>>>();
+  CUDA_OK(cudaStreamCreate(&stream));
   CUDA_OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   // CHECK: :[[@LINE+1]]:{{.*}} never runs: the default stream would wait for a stream that is being
   idle<<<1, 1, 0, fixed ? stream : nullptr>>>();
   idle<<<1, 1, 0, stream>>>(); // fails too, for the same cause
   if (cudaStreamEndCapture(stream, &graph) == cudaSuccess) CUDA_OK(cudaGraphDestroy(graph));
   CUDA_OK(cudaStreamDestroy(stream));
-  // CHECK: :[[@LINE+1]]:{{.*}} never runs: its stream is destroyed
-  idle<<<1, 1, 0, fixed ? nullptr : stream>>>();
 }
 // CHECK: occurred 3 times
 

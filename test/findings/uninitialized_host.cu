@@ -20,8 +20,7 @@ static int *fresh_managed(size_t count) {
 }
 
 __global__ void histogram(int *bins) {
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: thread (0,0,0) stores a result computed with an
-  // uninitialised value from {{.*}} [uninitialized]
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: thread (0,0,0) stores a result computed with an uninitialised value from bins[0] [uninitialized]
   bins[threadIdx.x] += 1;
 }
 CASE(accumulator) {
@@ -44,8 +43,7 @@ CASE(pinned_counter) {
 }
 
 __global__ void count_zeros(const int *items, int *count) {
-  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} branches on an uninitialised value from byte 65536
-  // of a managed
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} branches on an uninitialised value from items[16384]
   if (!items[blockIdx.x * blockDim.x + threadIdx.x]) atomicAdd(count, 1);
 }
 CASE(short_memset) {

@@ -1,8 +1,9 @@
-// Correct programs handle unwritten data in these ways. Each is reported only if the result is
-// used. RUN: %status 66 %cusim-run --check %s 2>%t RUN: FileCheck %s --implicit-check-not=error:
-// --implicit-check-not=warning: <%t RUN: %conform %s -- fixed RUN: %status 66 %cusim-run
-// --check=init --reference %s 2>%t.reference RUN: FileCheck %s --implicit-check-not=error:
-// --implicit-check-not=warning: <%t.reference
+// Correct programs handle unwritten data in these ways. Each is reported only if the result is used.
+// RUN: %status 66 %cusim-run --check %s 2>%t
+// RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
+// RUN: %conform %s -- fixed
+// RUN: %status 66 %cusim-run --check=init --reference %s 2>%t.reference
+// RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t.reference
 #include "Inputs/cases.cuh"
 
 template <typename T> static void copy_back(const T *from, size_t count) {
@@ -60,8 +61,7 @@ __global__ void gather_flags(unsigned *out, bool fixed) {
   unsigned flags;
   if (fixed) flags = 0;
   flags |= 1u << threadIdx.x;
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} stores a result computed with an uninitialised value
-  // from flags
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} stores a result computed with an uninitialised value from flags
   *out = flags;
 }
 CASE(mask_stored_elsewhere) { gather_flags<<<1, 1>>>(unwritten<unsigned>(1), fixed); }
@@ -71,8 +71,8 @@ __global__ void scale_rows(float *out, int rows, int stored) {
   int t = threadIdx.x;
   if (t < rows) tile[t] = t;
   __syncthreads();
-  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (20,0,0) branches on an uninitialised value from
-  // tile[20] CHECK: :[[@LINE+2]]:{{.*}} note: the result is used here
+  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (20,0,0) branches on an uninitialised value from tile[20]
+  // CHECK: :[[@LINE+2]]:{{.*}} note: the result is used here
   float scaled = tile[t] == -INFINITY ? 0.f : expf(tile[t]);
   if (t < stored) out[t] = scaled;
 }
@@ -103,8 +103,8 @@ CASE(short_if) {
 __global__ void twice(const char *in, char *out, size_t pitch) {
   float4 v = ((const float4 *)(in + blockIdx.x * pitch))[threadIdx.x];
   v = make_float4(2 * v.x, 2 * v.y, 2 * v.z, 2 * v.w);
-  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (2,0,0) stores a result computed with an uninitialised
-  // value CHECK: :[[@LINE+10]]:{{.*}} note: the result is copied to the host here
+  // CHECK: :[[@LINE+2]]:{{.*}} error: thread (2,0,0) stores a result computed with an uninitialised value
+  // CHECK: :[[@LINE+10]]:{{.*}} note: the result is copied to the host here
   ((float4 *)(out + blockIdx.x * pitch))[threadIdx.x] = v;
 }
 CASE(padded_rows) {

@@ -25,9 +25,9 @@ struct Backwards {
 };
 __global__ void last(bool fixed) {
   Backwards it{{(int)threadIdx.x + 10}};
-  // CHECK: :[[@LINE+3]]:{{.*}} warning: thread (0,0,0) reads before after its life has ended
-  // [use-after-scope] CHECK: :[[@LINE-7]]: note: before is declared here CHECK: :[[@LINE-7]]:{{.*}}
-  // note: its life ends after this
+  // CHECK: :[[@LINE+3]]:{{.*}} warning: thread (0,0,0) reads before after its life has ended [use-after-scope]
+  // CHECK: :[[@LINE-7]]: note: before is declared here
+  // CHECK: :[[@LINE-7]]:{{.*}} note: its life ends after this
   int value = fixed ? it.base.at - 1 : *it;
   EXPECT_EQ(value, threadIdx.x + 9);
 }
@@ -100,8 +100,7 @@ template <int trips> __global__ void differences(int *out, bool fixed) {
   int kept = 0, *previous = &kept;
   for (int i = 0; i < (trips ? trips : out[0] + 3); i++) {
     int value = i * i;
-    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} uses a pointer to value from an earlier trip of
-    // the loop
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} uses a pointer to value from an earlier trip of the loop
     out[1] += value - *previous;
     kept = value;
     if (!fixed) previous = &value;

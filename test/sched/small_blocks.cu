@@ -14,7 +14,7 @@ __global__ void count_lanes(int *out) {
 }
 
 __global__ void overrun(int *out) {
-  // CHECK: small_blocks.cu:[[@LINE+2]]:{{[0-9]+}}: error: thread (2,0,0) writes byte 200
+  // CHECK: small_blocks.cu:[[@LINE+2]]:{{[0-9]+}}: error: thread (2,0,0) writes out[50]
   // CHECK: block (6,0,0)
   out[blockIdx.x * blockDim.x + threadIdx.x] = 1;
 }

@@ -41,7 +41,7 @@ static void report(const Gang *gang, const Op *op, unsigned lane, const Object *
 void check_packing(const Gang *gang, const Access *access) {
   uint64_t alignment = access->flags.atomic ? access->size : access->alignment;
   if (!alignment || !(gpu_offset(gang, access->object) & (alignment - 1)) ||
-      access->flags.continues)
+      access->flags.continues || access->op->access.around_root)
     return;
   unsigned lane = mask_next(&access->lanes, 0);
   report(gang, access->op, lane, access->object, access_offset(access, lane), alignment);

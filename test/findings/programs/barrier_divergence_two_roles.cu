@@ -34,10 +34,8 @@ __global__ void stage_and_scale_together(const int *in, int *out, int *loaded, i
   int t = threadIdx.x;
   if (t < loaders) stage[t] = in[t];
   __syncthreads();
-  if (t < loaders)
-    atomicAdd(loaded, 1);
-  else
-    out[t - loaders] *= stage[HALF - 1 - (t - loaders)];
+  if (t < loaders) atomicAdd(loaded, 1);
+  else out[t - loaders] *= stage[HALF - 1 - (t - loaders)];
 }
 
 int main(int argc, char **) {
@@ -51,10 +49,8 @@ int main(int argc, char **) {
   cudaMemcpy(in, host, sizeof host, cudaMemcpyHostToDevice);
   cudaMemcpy(out, host, sizeof host, cudaMemcpyHostToDevice);
   cudaMemset(loaded, 0, sizeof(int));
-  if (fixed)
-    stage_and_scale_together<<<1, 2 * HALF>>>(in, out, loaded, HALF);
-  else
-    stage_and_scale<<<1, 2 * HALF>>>(in, out, loaded, HALF);
+  if (fixed) stage_and_scale_together<<<1, 2 * HALF>>>(in, out, loaded, HALF);
+  else stage_and_scale<<<1, 2 * HALF>>>(in, out, loaded, HALF);
   cudaMemcpy(host, out, sizeof host, cudaMemcpyDeviceToHost);
   printf("%d %d\n", host[0], host[HALF - 1]);
   cudaFree(in);
