@@ -111,6 +111,7 @@ void draft_finish(Draft *draft, DecodeMode mode, Function *function) {
   remove_dead_code(draft);
   mark_rounded_addresses(draft);
   describe_atomic_uses(draft);
+  if (mode & DECODE_ACCESSES) describe_idioms(draft);
   if (function->is_kernel && !(mode & (DECODE_REFERENCE | DECODE_INSTRUCTIONS))) {
     split_global_indices(draft);
     hoist_launch_invariants(draft);

@@ -113,6 +113,7 @@ typedef struct MemoryAccess {
   bool around_root : 1;    // of the word that holds the root's byte, which alone must be in bounds
   bool serves_local : 1;   // an atomic that works on local memory too
   int16_t bias;
+  uint8_t idioms; // a sum of Idiom, for the race check
   int32_t scale;
 } MemoryAccess;
 

@@ -2,6 +2,7 @@
 #include "interp/exec/access_event.h"
 
 #include "interp/code/draft.h"
+#include "interp/exec/access.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@ static void add_stated(Access *access, MemoryAccess stated) {
   access->flags.is_data = stated.is_data;
   access->flags.written_back = stated.written_back;
   access->flags.continues = stated.continues;
+  access->idioms = stated.idioms;
 }
 
 static void add_register_access(Access *access, const Gang *gang, const Op *op) {
@@ -44,6 +46,7 @@ Access access_by(const Gang *gang, const Op *op, AccessKind kind) {
   case OP_fill:
     access.flags.of_copy = op->opcode == OP_copy;
     access.flags.asynchronous = op->access.asynchronous;
+    if (access.flags.of_copy && !access.flags.asynchronous) access.idioms = IDIOM_COPIES;
     break;
   case OP_external:
     access.flags.of_function = true;
@@ -52,4 +55,12 @@ Access access_by(const Gang *gang, const Op *op, AccessKind kind) {
   default: break;
   }
   return access;
+}
+
+uint64_t access_bits(const Access *access, unsigned lane) {
+  return load_bits(access->object->storage + access_offset(access, lane), (unsigned)access->size);
+}
+
+uint64_t access_expected(const Gang *gang, const Access *access, unsigned lane) {
+  return access->flags.compares ? gang_input(gang, access->op, ACCESS_VALUE, lane) : 0;
 }

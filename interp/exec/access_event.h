@@ -2,6 +2,7 @@
 // operation, so a new kind of access is described here and nowhere else.
 #pragma once
 
+#include "interp/code/idiom.h"
 #include "interp/exec/gang.h"
 
 typedef enum AccessKind : uint8_t { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } AccessKind;
@@ -52,6 +53,7 @@ typedef struct Access {
   MemoryOrder order;
   MemoryScope scope;
   AccessFlags flags;
+  uint8_t idioms;            // a sum of Idiom
   uint8_t alignment;         // that a load or a store of a register declares; else 0
   const LaneMask *unchanged; // of a store or atomic: the lanes that wrote what was there; or null
   const Register *shadows;   // under DECODE_UNDEFINED, of what a store or atomic writes; or null
@@ -59,6 +61,12 @@ typedef struct Access {
 
 // All that the operation says of its access. The caller adds the object and where the lanes go.
 Access access_by(const Gang *gang, const Op *op, AccessKind kind);
+
+// What a lane's bytes hold now. They are at most 8, and not in local memory.
+uint64_t access_bits(const Access *access, unsigned lane);
+
+// What a lane's compare-and-swap expected to find; 0 for any other access.
+uint64_t access_expected(const Gang *gang, const Access *access, unsigned lane);
 
 // From the start of the object.
 static inline uint64_t access_offset(const Access *access, unsigned lane) {

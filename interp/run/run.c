@@ -26,7 +26,7 @@ static struct {
 } run = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static char *create_observers(const Options *options) {
-  if (options->checks & CHECK_RACE) arrput(run.observers, race_observer_create());
+  if (options->checks & CHECK_RACE) arrput(run.observers, race_observer_create(options));
   if (options->checks & CHECK_INIT) arrput(run.observers, init_observer_create());
   char *error = nullptr;
   run.trace_index = arrlenu(run.observers);

@@ -13,6 +13,9 @@ void mark_rounded_addresses(Draft *draft);
 // compare-and-swap loop atomic.
 void describe_atomic_uses(Draft *draft);
 
+// For the race check. Sets MemoryAccess.idioms, makes a hash table's probe atomic, and adds probes.
+void describe_idioms(Draft *draft);
+
 // For kernels. The first rewrites a thread's index in the grid so that it stays affine where blocks
 // are joined. The second puts pinned values' operations first.
 void split_global_indices(Draft *draft);

@@ -1,9 +1,11 @@
 // Says what kind of access an event or a routine is, and cuts it into batches.
 #include "interp/observe/race/access.h"
 
+#include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/judge.h"
+#include "interp/observe/race/volatile.h"
 
 #include <stdlib.h>
 
@@ -20,8 +22,9 @@ static LaneBatch *start_batch(RaceScratch *scratch, BlockState *block, Object *o
     batch->access_class = site->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
   else
     batch->access_class = site->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
-  batch->stamp = block->now << STAMP_TIME_SHIFT |
-                 history_site_number(&block->work->world->history, &scratch->sites, site);
+  uint16_t number = history_site_number(&block->work->world->history, &scratch->sites, site);
+  if (site->order != ORDER_PLAIN) volatile_note_site(block, site, number);
+  batch->stamp = block->now << STAMP_TIME_SHIFT | number;
   batch->observes = false;
   batch->unchanged = nullptr;
   batch->first_thread = 0;
@@ -154,7 +157,14 @@ static AccessPattern pattern_of(const Access *access) {
   // In global memory, a read that decides no branch may still be of a flag, which one thread
   // fetches for its block. There it counts as data only if it is also written back.
   bool is_data = access->object->kind == OBJECT_SHARED ? flags.is_data : flags.written_back;
+  if (access->idioms & (IDIOM_POLLS | IDIOM_RETRIES)) is_data = flags.written_back;
   return is_data ? VOLATILE_DATA : ORDINARY;
+}
+
+static bool synchronises(const Access *access) {
+  if (access->order == ORDER_PLAIN) return false;
+  return access->idioms & IDIOM_POLLS || access->flags.compares || access->flags.exchanges ||
+         (access->order >= ORDER_RELAXED && access->kind == ACCESS_READ);
 }
 
 static AccessSite site_of(const Gang *gang, const Access *access) {
@@ -164,13 +174,19 @@ static AccessSite site_of(const Gang *gang, const Access *access) {
                      .kind = access->kind,
                      .order = access->order,
                      .scope = access->order <= ORDER_VOLATILE ? SCOPE_SYSTEM : access->scope,
-                     .in_library = access->op->site->in_library};
+                     .in_library = access->op->site->in_library,
+                     .idioms = access->idioms,
+                     .is_data = access->flags.is_data,
+                     .swaps = access->flags.compares};
   site.pattern = pattern_of(access);
+  site.synchronises = synchronises(access);
   return site;
 }
 
 void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access) {
   AccessSite site = site_of(gang, access);
+  if (site.order != ORDER_PLAIN) site.is_claimed = volatile_follow_access(block, gang, access);
+  if (site.idioms & IDIOM_EXCHANGES) exchange_note_loads(block, gang, &access->lanes);
   LaneBatch *batch = start_batch(scratch, block, access->object, &site);
   batch->observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
                     (!access->flags.discards || access->order >= ORDER_ACQUIRE);

@@ -5,20 +5,8 @@
 #include "interp/base/containers.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/judge.h"
-
-#define FOR_EACH_RANGE(range, batch)                                                               \
-  for (const ThreadRange *range = (batch)->ranges, *range##_end = range + (batch)->range_count;    \
-       range < range##_end; range++)
-
-#define FOR_EACH_THREAD(thread, place, range, batch)                                               \
-  for (unsigned thread = (range)->first, place = (range)->offset; thread < (range)->end;           \
-       thread++, place += (unsigned)(batch)->stride)
-
-// Visits the cells that these bytes cover.
-#define FOR_EACH_CELL(cell, offset, size, shift)                                                   \
-  for (unsigned cell = (unsigned)(offset) >> (shift),                                              \
-                cell##_last = ((offset) + (size) - 1U) >> (shift);                                 \
-       cell <= cell##_last; cell++)
+#include "interp/observe/race/unused.h"
+#include "interp/observe/race/volatile.h"
 
 // Whether each range is one thread within one cell, so that a single loop will do.
 static bool is_cell_by_cell(const LaneBatch *batch, unsigned shift) {
@@ -194,19 +182,6 @@ static void record_shared_access(LaneBatch *batch) {
   }
 }
 
-// An atomic whose result is used has seen the strong writes before it. Whatever follows it follows
-// them too, so no second stamp is kept.
-static void record_observing_update(LaneBatch *batch) {
-  Stamp *cells = prepare_cells(batch);
-  Stamp *concurrent = batch->chunk->cells[STRONG_WRITE].concurrent;
-  FOR_EACH_RANGE (range, batch)
-    FOR_EACH_THREAD (thread, offset, range, batch)
-      FOR_EACH_CELL (cell, offset, batch->size, batch->chunk->shifts[STRONG_WRITE]) {
-        cells[cell] = batch_stamp(batch, thread);
-        if (concurrent) concurrent[cell] = 0;
-      }
-}
-
 // Marks the strong reads of the bytes that are written: they did not see this write.
 static void outdate_reads(const LaneBatch *batch, Stamp *cells) {
   if (!cells) return;
@@ -231,7 +206,9 @@ static Signal signal_of(const LaneBatch *batch, unsigned offset) {
 static void note_flag(const LaneBatch *batch, unsigned thread, unsigned offset, Stamp flag) {
   BlockState *block = batch->block;
   if (!block->flags) block->flags = allocate_zeroed(block->warp_count * WARP_SIZE, sizeof(Stamp));
-  block->flags[thread] = flag;
+  if (!batch->site.is_data || !block->flags[thread]) block->flags[thread] = flag;
+  if (batch->site.idioms & IDIOM_STEERS)
+    volatile_note_signal(block, batch_stamp(batch, thread), flag);
   if (stamp_epoch(block->history, flag)->work != block->epoch.work &&
       stamp_ordering(block, thread, flag) != ORDERED) {
     Signal signal = signal_of(batch, offset);
@@ -253,6 +230,43 @@ static void note_flags(const LaneBatch *batch) {
     }
 }
 
+// Whether some thread left the stamp by the batch's instruction, at its time.
+static bool is_of_batch(const LaneBatch *batch, Stamp stamp) {
+  return stamp == batch_stamp(batch, stamp_thread(stamp));
+}
+
+// An atomic whose result is used has seen the strong writes before it. Whatever follows it follows
+// them too, so no second stamp is kept.
+static void record_observing_update(LaneBatch *batch) {
+  Stamp *cells = prepare_cells(batch);
+  Stamp *concurrent = batch->chunk->cells[STRONG_WRITE].concurrent;
+  bool steers = batch->site.idioms & IDIOM_STEERS;
+  FOR_EACH_RANGE (range, batch)
+    FOR_EACH_THREAD (thread, offset, range, batch)
+      FOR_EACH_CELL (cell, offset, batch->size, batch->chunk->shifts[STRONG_WRITE]) {
+        Stamp stamp = batch_stamp(batch, thread), seen = cells[cell];
+        // The lanes of one instruction take turns, so one may signal the next.
+        if (steers && seen != stamp && is_of_batch(batch, seen))
+          note_flag(batch, thread, offset, seen);
+        cells[cell] = stamp;
+        if (concurrent) concurrent[cell] = 0;
+      }
+}
+
+// Checks and records in one pass, since lanes of one store can race with each other.
+static void write_volatile_data(LaneBatch *batch) {
+  prepare_cells(batch);
+  ShadowCells *shadow = &batch->chunk->cells[STRONG_WRITE];
+  Shortcut shortcut = block_shortcut(batch->block);
+  FOR_EACH_RANGE (range, batch)
+    FOR_EACH_THREAD (thread, offset, range, batch)
+      FOR_EACH_CELL (cell, offset, batch->size, batch->chunk->shifts[STRONG_WRITE]) {
+        Stamp earlier = shadow->newest[cell];
+        if (is_of_batch(batch, earlier)) examine(batch, thread, offset, STRONG_WRITE, cell, earlier);
+        record_in_cell(batch, shortcut, shadow, cell, thread);
+      }
+}
+
 static void send_signals(const LaneBatch *batch) {
   Signal signal = signal_of(batch, 0);
   if (!order_may_signal(batch->block, &signal)) return;
@@ -271,6 +285,11 @@ static bool may_race_with_strong(const LaneBatch *batch) {
   return batch->site.scope < (batch->object->kind == OBJECT_SHARED ? SCOPE_BLOCK : needed);
 }
 
+static bool is_judged_as_data(const LaneBatch *batch) {
+  return batch->site.order == ORDER_VOLATILE &&
+         (batch->site.is_claimed || batch->block->work->world->is_strict);
+}
+
 static void access_strongly(LaneBatch *batch) {
   bool writes = batch->access_class == STRONG_WRITE;
   if (batch->observes) note_flags(batch);
@@ -285,6 +304,8 @@ static void access_strongly(LaneBatch *batch) {
   }
   if (writes && batch->observes)
     record_observing_update(batch);
+  else if (writes && is_judged_as_data(batch))
+    write_volatile_data(batch);
   else
     record_shared_access(batch);
   if (!writes) return;
@@ -293,6 +314,7 @@ static void access_strongly(LaneBatch *batch) {
 }
 
 void batch_check(LaneBatch *batch) {
+  if (batch->block->held) unused_note_reads(batch);
   if (batch->access_class == PLAIN_WRITE) {
     write_plainly(batch);
     for (AccessClass access_class = PLAIN_READ; access_class < ACCESS_CLASS_COUNT; access_class++)

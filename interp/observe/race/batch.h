@@ -40,6 +40,25 @@ typedef struct LaneBatch {
   ThreadRange ranges[GANG_LANES];
 } LaneBatch;
 
+#define FOR_EACH_RANGE(range, batch)                                                               \
+  for (const ThreadRange *range = (batch)->ranges, *range##_end = range + (batch)->range_count;    \
+       range < range##_end; range++)
+
+#define FOR_EACH_THREAD(thread, place, range, batch)                                               \
+  for (unsigned thread = (range)->first, place = (range)->offset; thread < (range)->end;           \
+       thread++, place += (unsigned)(batch)->stride)
+
+// Visits the cells that these bytes cover.
+#define FOR_EACH_CELL(cell, offset, size, shift)                                                   \
+  for (unsigned cell = (unsigned)(offset) >> (shift),                                              \
+                cell##_last = ((offset) + (size) - 1U) >> (shift);                                 \
+       cell <= cell##_last; cell++)
+
+// Whether the thread wrote what was there.
+static inline bool batch_left_unchanged(const LaneBatch *batch, unsigned thread) {
+  return batch->unchanged && mask_has(batch->unchanged, thread - batch->first_thread);
+}
+
 static inline Stamp batch_stamp(const LaneBatch *batch, unsigned thread) {
   return batch->stamp | (Stamp)thread << STAMP_THREAD_SHIFT;
 }

@@ -11,6 +11,11 @@ typedef struct Explanation {
   const char *advice;
 } Explanation;
 
+static const Explanation IN_STEP_EXPLANATION = {
+    "through volatile, with no __syncwarp() between",
+    "since Volta the lanes of a warp need not run in step: put __syncwarp() between the two, or use "
+    "__shfl_down_sync"};
+
 static SourceLocation locate(const History *history, Stamp stamp) {
   const AccessSite *site = stamp_site(history, stamp);
   if (site->has_user_location) return site->location;
@@ -94,6 +99,48 @@ static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, 
                        "must first wait at __syncthreads()"};
 }
 
+static Stamp with_thread(Stamp stamp, unsigned thread) {
+  return stamp ^ (Stamp)(stamp_thread(stamp) ^ thread) << STAMP_THREAD_SHIFT;
+}
+
+// Whether the same access by another lane of the earlier thread's warp would have been ordered.
+static bool neighbour_signalled(const Race *race) {
+  unsigned first = stamp_thread(race->earlier) & -(unsigned)WARP_SIZE;
+  for (unsigned thread = first; thread < first + WARP_SIZE; thread++)
+    if (stamp_ordering(race->block, stamp_thread(race->current),
+                       with_thread(race->earlier, thread)) != UNORDERED)
+      return true;
+  return false;
+}
+
+// Whether another lane of the current thread's warp could have made the access.
+static bool neighbour_waited(const Race *race) {
+  unsigned first = stamp_thread(race->current) & -(unsigned)WARP_SIZE;
+  for (unsigned thread = first; thread < first + WARP_SIZE; thread++)
+    if (stamp_ordering(race->block, thread, race->earlier) != UNORDERED) return true;
+  return false;
+}
+
+// For two warps that do synchronise, but through only some of their lanes. Else it has no advice.
+static Explanation explain_neighbours(const Race *race, Distance distance) {
+  bool is_near = distance == SAME_BLOCK;
+  if (neighbour_signalled(race))
+    return (Explanation){
+        "with no barrier before the signal",
+        is_near ? "a lane's arrival or release covers only its own accesses: put __syncwarp() "
+                  "before one lane signals for its warp, or let every lane arrive"
+                : "a thread's release covers only its own accesses: put __syncthreads() before one "
+                  "thread signals for its block, or __syncwarp() if it signals for its warp"};
+  if (neighbour_waited(race))
+    return (Explanation){
+        "with no barrier after the wait",
+        is_near ? "only the lane that waits is ordered: put __syncwarp() after its wait, or let "
+                  "every lane wait"
+                : "only the thread that waits is ordered: put __syncthreads() after its wait and "
+                  "fence, or __syncwarp() if it waits for its warp"};
+  return (Explanation){};
+}
+
 static bool is_library_call(const History *history, Stamp stamp) {
   return !stamp_work(history, stamp)->kernel && stamp_site(history, stamp)->argument;
 }
@@ -112,6 +159,8 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
   Stamp flag = find_flag(race, distance);
   bool atomic = is_atomic(stamp_site(history, race->earlier)) ||
                 is_atomic(stamp_site(history, race->current));
+  Explanation neighbours = distance == SAME_WARP ? (Explanation){} : explain_neighbours(race, distance);
+  if (neighbours.advice) return neighbours;
   if (flag && !atomic) return explain_flag(race, finding, flag, distance);
   if (distance == SAME_WORK && atomic)
     return (Explanation){"with nothing to order the two blocks",
@@ -147,6 +196,29 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
   return (Explanation){"with no barrier between", "put __syncthreads() between the two"};
 }
 
+static Explanation explain_volatile_data(const Race *race, Finding *finding, Distance distance) {
+  Stamp flag = find_flag(race, distance);
+  if (flag && distance != OTHER_WORK) return explain_flag(race, finding, flag, distance);
+  if (distance == SAME_WARP) return IN_STEP_EXPLANATION;
+  return (Explanation){distance == SAME_BLOCK ? "through volatile, with no barrier between"
+                                              : "through volatile, with nothing to order the two",
+                       "volatile neither orders threads nor makes an update atomic: put "
+                       "__syncthreads() between warps, and use atomicAdd and its kin for a value "
+                       "that several threads update"};
+}
+
+static Explanation explain_lock(const Race *race) {
+  const History *history = race->block->history;
+  bool is_first_locked = stamp_site(history, race->earlier)->is_claimed;
+  if (is_first_locked == stamp_site(history, race->current)->is_claimed)
+    return (Explanation){"through volatile, with no fenced lock that both hold",
+                         "take the same lock on both sides, with __threadfence() after taking it "
+                         "and before giving it back"};
+  return (Explanation){is_first_locked ? "under a lock that this access does not take"
+                                       : "without the lock that this access holds",
+                       "a lock guards data only if every access takes it, volatile or not"};
+}
+
 static Explanation explain(const Race *race, Finding *finding, Distance distance) {
   switch (race->verdict) {
   case RACE_OF_NARROW_ATOMICS:
@@ -157,12 +229,17 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
     return (Explanation){"with no wait for the copy between",
                          "commit the copy and wait for its group, pipeline stage or barrier first; "
                          "__syncthreads() does not wait for it"};
-  case RACE_OF_VOLATILE_DATA:
-    return (Explanation){distance == SAME_BLOCK ? "through volatile, with no barrier between"
-                                                : "through volatile, with nothing to order the two",
-                         "volatile neither orders threads nor makes an update atomic: put "
-                         "__syncthreads() between warps, and use atomicAdd and its kin for a value "
-                         "that several threads update"};
+  case RACE_OF_VOLATILE_DATA: return explain_volatile_data(race, finding, distance);
+  case NO_RELEASE: return explain_flag(race, finding, race->flag, distance);
+  case UNLOCKED: return explain_lock(race);
+  case ONLY_EXCHANGE_BETWEEN:
+    return (Explanation){"with only a shuffle or a vote between",
+                         "this works because that waits for the value that was read, but it orders "
+                         "no memory: put __syncwarp() before the write"};
+  case VALUE_UNUSED:
+    return (Explanation){"with no barrier between, but the value is never used",
+                         "this is harmless while nothing reads the copy: leave out the threads "
+                         "that do not need it, or put a barrier before the read"};
   case UNFENCED_VOLATILE_DATA:
     return (Explanation){
         "through volatile, with no barrier or fences between",
@@ -172,11 +249,12 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
     return (Explanation){"with the same value and nothing to order the two",
                          "this is harmless while the values agree; let one thread write, or use "
                          "atomicExch"};
-  case WARP_SYNCHRONOUS:
-    return (Explanation){"through volatile, with no __syncwarp() between",
-                         "since Volta the lanes of a warp need not run in step: put __syncwarp() "
-                         "between the two, or use __shfl_down_sync"};
+  case WARP_SYNCHRONOUS: return IN_STEP_EXPLANATION;
   case NO_ACQUIRE:
+    if (order_was_relayed(race->block, stamp_thread(race->current), race->earlier))
+      return (Explanation){"and releases to a third thread, which passes it on with no acquire",
+                           "the thread in between must read its flag with "
+                           "cuda::memory_order_acquire, or call __threadfence() after it"};
     return (Explanation){"and releases, with no acquire fence after the wait",
                          "put __threadfence() after reading the flag, or read it with "
                          "cuda::memory_order_acquire"};
@@ -201,15 +279,19 @@ static Finding finding_in_block(const BlockState *block, FindingKind kind, unsig
                    .thread = dim3_position(work->block, thread)};
 }
 
-void race_report(const Race *race, uint64_t count) {
+Finding race_locate(const Race *race) {
   const History *history = race->block->history;
   Finding finding = finding_in_block(race->block, FINDING_DATA_RACE, stamp_thread(race->current));
   finding.warning = race->verdict >= SAME_VALUE;
   finding.location = locate(history, race->current);
   finding.partner = locate(history, race->earlier);
-  finding.count = count;
-  if (finding_repeats(&finding)) return;
+  finding.count = 1;
+  return finding;
+}
 
+Finding race_describe(const Race *race) {
+  const History *history = race->block->history;
+  Finding finding = race_locate(race);
   const AccessSite *earlier = stamp_site(history, race->earlier);
   const AccessSite *current = stamp_site(history, race->current);
   Distance distance = stamp_distance(history, race->earlier, race->current);
@@ -231,7 +313,13 @@ void race_report(const Race *race, uint64_t count) {
     note_launch(history, &finding, race->current);
   }
   object_add_notes(race->object, &finding);
-  finding_report(&finding);
+  return finding;
+}
+
+void race_discard(Finding *finding) {
+  free(finding->message);
+  for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
+  arrfree(finding->notes);
 }
 
 void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,

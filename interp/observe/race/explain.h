@@ -13,7 +13,11 @@ typedef enum Verdict {
   SAME_VALUE,
   WARP_SYNCHRONOUS,
   NO_ACQUIRE,
+  NO_RELEASE,
   UNFENCED_VOLATILE_DATA,
+  UNLOCKED,
+  ONLY_EXCHANGE_BETWEEN,
+  VALUE_UNUSED,
 } Verdict;
 
 typedef struct Race {
@@ -22,10 +26,14 @@ typedef struct Race {
   const Object *object;
   uint64_t offset;
   Stamp earlier, current;
+  Stamp flag; // of NO_RELEASE: the signal that lacks it
 } Race;
 
-// Reports the race, as `count` occurrences.
-void race_report(const Race *race, uint64_t count);
+// The race's finding with no words yet: enough to tell whether it is a repeat.
+Finding race_locate(const Race *race);
+// The whole finding, to report or to discard.
+Finding race_describe(const Race *race);
+void race_discard(Finding *finding);
 
 // For a signal handler: the host code that it interrupted has touched what `earlier` did.
 void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,

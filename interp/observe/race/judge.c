@@ -1,7 +1,11 @@
 // The verdict on two accesses, and the gathering of lanes that race alike.
 #include "interp/observe/race/judge.h"
 
+#include "interp/observe/race/cause.h"
+#include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
+#include "interp/observe/race/unused.h"
+#include "interp/observe/race/volatile.h"
 
 static void flush_race(PendingRace *pending) {
   if (pending->race.verdict != HARMLESS) race_report(&pending->race, mask_count(&pending->lanes));
@@ -53,32 +57,87 @@ static bool either_is(const AccessSite *first, const AccessSite *second, AccessP
   return first->pattern == pattern || second->pattern == pattern;
 }
 
-static Verdict judge_strong_pair(const LaneBatch *batch, unsigned offset, Stamp earlier,
-                                 Stamp current) {
+static bool guesses_for_swap(const AccessSite *first, const AccessSite *second) {
+  return (first->idioms & IDIOM_GUESSES && second->swaps) ||
+         (second->idioms & IDIOM_GUESSES && first->swaps);
+}
+
+// Whether the word has been read in the way that flags and locks are.
+static bool is_flag_word(const LaneBatch *batch, unsigned offset) {
+  const ShadowCells *reads = &batch->chunk->cells[STRONG_READ];
+  if (!reads->newest) return false;
+  unsigned cell = offset >> batch->chunk->shifts[STRONG_READ];
+  const History *history = batch->block->history;
+  return stamp_site(history, reads->newest[cell])->synchronises ||
+         (reads->concurrent && stamp_site(history, reads->concurrent[cell])->synchronises);
+}
+
+static bool is_users_volatile(const AccessSite *site) {
+  return site->order == ORDER_VOLATILE && !site->in_library;
+}
+
+// Under --check=volatile, only flags and locks may be volatile and unordered.
+static Verdict judge_strictly(const LaneBatch *batch, unsigned offset, Ordering ordering,
+                              const AccessSite *first, unsigned thread) {
+  const AccessSite *second = &batch->site;
+  const AccessSite *read = first->kind == ACCESS_READ    ? first
+                           : second->kind == ACCESS_READ ? second
+                                                         : nullptr;
+  if (read ? read->synchronises
+           : first->synchronises || second->synchronises || is_flag_word(batch, offset))
+    return HARMLESS;
+  if (guesses_for_swap(first, second)) return HARMLESS;
+  if (!read && first->order == second->order && batch_left_unchanged(batch, thread))
+    return SAME_VALUE;
+  return ordering == UNACQUIRED ? NO_ACQUIRE : RACE_OF_VOLATILE_DATA;
+}
+
+// Within a warp, a volatile write by one lane is taken for a flag. One by several lanes at once is
+// taken for data, as in an old reduction that trusts the lanes to run in step. Lock-free code also
+// writes so, but it retries; or it works in global memory, and tests what it reads.
+static bool trusts_lanes_in_step(const LaneBatch *batch, const AccessSite *first, unsigned thread) {
+  const AccessSite *second = &batch->site;
+  if (!either_is(first, second, IN_STEP) ||
+      (first->idioms | second->idioms) & (IDIOM_POLLS | IDIOM_RETRIES))
+    return false;
+  if (batch->object->kind != OBJECT_SHARED) return first->is_data || second->is_data;
+  return first->kind == ACCESS_READ || !batch_left_unchanged(batch, thread);
+}
+
+static Verdict judge_volatile_data(const LaneBatch *batch, unsigned offset, const AccessSite *first,
+                                   unsigned thread) {
+  bool in_library = first->in_library && batch->site.in_library;
+  if (!batch->block->has_polled && !in_library) return RACE_OF_VOLATILE_DATA;
+  // The block may have waited for a flag, and only lack the fences.
+  bool reads_again = batch->access_class == STRONG_READ && has_observed(batch, thread, offset);
+  return reads_again ? HARMLESS : UNFENCED_VOLATILE_DATA;
+}
+
+static Verdict judge_strong_pair(const LaneBatch *batch, unsigned offset, Ordering ordering,
+                                 Stamp earlier, Stamp current) {
   const History *history = batch->block->history;
   if (!scope_includes(history, earlier, current) || !scope_includes(history, current, earlier))
     return RACE_OF_NARROW_ATOMICS;
   const AccessSite *first = stamp_site(history, earlier);
   const AccessSite *second = &batch->site;
+  unsigned thread = stamp_thread(current);
+  if (batch->block->work->world->is_strict &&
+      (is_users_volatile(first) || is_users_volatile(second)))
+    return judge_strictly(batch, offset, ordering, first, thread);
   if (first->order != ORDER_VOLATILE || second->order != ORDER_VOLATILE) return HARMLESS;
-  // Within a warp, a volatile write by one lane is taken for a flag. One by several lanes at once
-  // is taken for data, as in an old reduction that trusts the lanes to run in step.
-  if (stamp_distance(history, earlier, current) == SAME_WARP)
-    return either_is(first, second, IN_STEP) ? WARP_SYNCHRONOUS : HARMLESS;
-  if (!either_is(first, second, VOLATILE_DATA)) return HARMLESS;
-  bool in_library = first->in_library && second->in_library;
-  if (!batch->block->has_polled && !in_library) return RACE_OF_VOLATILE_DATA;
-  // The block may have waited for a flag, and only lack the fences.
-  bool reads_again =
-      batch->access_class == STRONG_READ && has_observed(batch, stamp_thread(current), offset);
-  return reads_again ? HARMLESS : UNFENCED_VOLATILE_DATA;
+  if (stamp_distance(history, earlier, current) == SAME_WARP) {
+    if (trusts_lanes_in_step(batch, first, thread)) return WARP_SYNCHRONOUS;
+  } else if (either_is(first, second, VOLATILE_DATA)) {
+    return judge_volatile_data(batch, offset, first, thread);
+  }
+  volatile_suspect(batch, offset, ordering, earlier, current);
+  return HARMLESS;
 }
 
 static Verdict judge_copy_in_flight(const LaneBatch *batch, unsigned thread, Stamp earlier) {
   if (stamp_thread(earlier) == thread) {
     if (batch->site.pattern == ASYNCHRONOUS) return HARMLESS;
-  } else if (batch->access_class == PLAIN_WRITE && batch->unchanged &&
-             mask_has(batch->unchanged, thread - batch->first_thread)) {
+  } else if (batch->access_class == PLAIN_WRITE && batch_left_unchanged(batch, thread)) {
     return SAME_VALUE;
   }
   return RACE_WITH_COPY_IN_FLIGHT;
@@ -104,11 +163,12 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
   if (ordering == ORDERED) return HARMLESS;
   Stamp current = batch_stamp(batch, thread);
   if (earlier_class >= STRONG_WRITE && batch->access_class >= STRONG_WRITE)
-    return judge_strong_pair(batch, offset, earlier, current);
+    return judge_strong_pair(batch, offset, ordering, earlier, current);
   // A 16-bit atomic swaps the whole word, so it only seems to conflict with the other half's user.
   const AccessSite *first = stamp_site(history, earlier);
   if (either_is(first, &batch->site, AROUND_PART) && either_is(first, &batch->site, PART_OF_WORD))
     return HARMLESS;
+  if (guesses_for_swap(first, &batch->site)) return HARMLESS;
   // A copy is the host's way to set a flag that a kernel polls.
   if ((earlier_class == STRONG_READ && !stamp_work(history, current)->kernel) ||
       (batch->access_class == STRONG_READ && !stamp_work(history, earlier)->kernel))
@@ -116,12 +176,13 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
   if (earlier_class == PLAIN_READ && compacts_in_library(batch, earlier, current)) return HARMLESS;
   if (earlier_class == STRONG_WRITE && has_observed(batch, thread, offset)) return HARMLESS;
   if (earlier_class == PLAIN_WRITE && batch->access_class == PLAIN_WRITE) {
-    if (batch->unchanged && mask_has(batch->unchanged, lane)) return SAME_VALUE;
+    if (batch_left_unchanged(batch, thread)) return SAME_VALUE;
   } else if (earlier_class == PLAIN_WRITE && batch->site.kind == ACCESS_READ) {
     if (earlier & STAMP_MARK && follows_same_value(batch, thread, offset)) return HARMLESS;
   } else if (earlier_class != STRONG_WRITE && mask_has(&batch->rewriting, lane)) {
     return HARMLESS;
   }
+  if (exchange_came_between(batch->block, earlier, current)) return ONLY_EXCHANGE_BETWEEN;
   return ordering == UNACQUIRED ? NO_ACQUIRE : RACE;
 }
 
@@ -133,12 +194,13 @@ Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
   if (verdict >= SAME_VALUE && batch->site.in_library &&
       (verdict == NO_ACQUIRE || stamp_site(batch->block->history, earlier)->in_library))
     return verdict;
+  Race race = {verdict, batch->block, batch->object, batch->chunk_start + offset,
+               earlier, batch_stamp(batch, thread), .flag = 0};
+  if (unused_hold(batch, &race)) return verdict;
   PendingRace *pending = verdict >= SAME_VALUE ? &batch->warning : &batch->error;
   if (verdict != pending->race.verdict || (uint16_t)earlier != (uint16_t)pending->race.earlier) {
     flush_race(pending);
-    *pending =
-        (PendingRace){.race = {verdict, batch->block, batch->object, batch->chunk_start + offset,
-                               earlier, batch_stamp(batch, thread)}};
+    *pending = (PendingRace){.race = race};
   }
   mask_add(&pending->lanes, thread - batch->first_thread);
   return verdict;

@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-struct Publication {
+struct BlockPublication {
   uint64_t key;
-  SparseClock *value;
+  Publication value;
 };
 
 // A vector clock has an entry for each lane of a warp, and also entries that cover many threads at
@@ -27,6 +27,7 @@ static FenceScope fence_scope_of(MemoryScope scope) {
 
 static void clocks_join(ThreadClocks *into, const ThreadClocks *other) {
   sparse_clock_join(&into->known, other->known);
+  sparse_clock_join(&into->relayed, other->relayed);
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
     sparse_clock_join(&into->seen[scope], other->seen[scope]);
     sparse_clock_join(&into->fenced[scope], other->fenced[scope]);
@@ -36,6 +37,7 @@ static void clocks_join(ThreadClocks *into, const ThreadClocks *other) {
 
 static void clocks_clear(ThreadClocks *clocks) {
   sparse_clock_clear(&clocks->known);
+  sparse_clock_clear(&clocks->relayed);
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
     sparse_clock_clear(&clocks->seen[scope]);
     sparse_clock_clear(&clocks->fenced[scope]);
@@ -43,8 +45,8 @@ static void clocks_clear(ThreadClocks *clocks) {
   clocks->rewrote = false;
 }
 
-static void add_clocks(SparseClock **into, const ThreadClocks *clocks) {
-  sparse_clock_join(into, clocks->known);
+static void add_unacquired(SparseClock **into, const ThreadClocks *clocks) {
+  sparse_clock_join(into, clocks->relayed);
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
     sparse_clock_join(into, clocks->seen[scope]);
 }
@@ -72,9 +74,7 @@ static void begin_epoch(BlockState *block) {
   block->now = block->epoch_start = history_add_epoch(&block->work->world->history, block->epoch);
 }
 
-// Advances the clock. All the block's accesses so far are before the time returned; none to come
-// is.
-static uint64_t tick(BlockState *block) {
+uint64_t order_tick(BlockState *block) {
   if (++block->now % EPOCH_TICKS == 0) begin_epoch(block);
   return block->now;
 }
@@ -109,9 +109,10 @@ void block_state_end(BlockState *block) {
   for (unsigned barrier = 0; barrier < BARRIER_NUMBERS; barrier++)
     clocks_clear(&block->arrivals[barrier]);
   for (size_t i = 0; i < hmlenu(block->published); i++)
-    sparse_clock_clear(&block->published[i].value);
+    publication_clear(&block->published[i].value);
   hmfree(block->published);
   free(block->flags);
+  free(block->exchanges);
   clocks_clear(&block->clocks);
   sparse_clock_clear(&block->summary);
 }
@@ -144,6 +145,20 @@ static bool covers(const SparseClock *clock, const History *history, Stamp stamp
          work->tick < sparse_clock_time(clock, timeline_key(work->timeline), 0);
 }
 
+static bool has_seen(const BlockState *block, unsigned thread, Stamp stamp) {
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
+    if (covers(own_clocks(block, thread)->seen[scope], block->history, stamp) ||
+        covers(block->clocks.seen[scope], block->history, stamp))
+      return true;
+  return false;
+}
+
+bool order_was_relayed(const BlockState *block, unsigned thread, Stamp stamp) {
+  return (covers(own_clocks(block, thread)->relayed, block->history, stamp) ||
+          covers(block->clocks.relayed, block->history, stamp)) &&
+         !has_seen(block, thread, stamp);
+}
+
 Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
   const History *history = block->history;
   const Epoch *epoch = stamp_epoch(history, stamp);
@@ -163,11 +178,8 @@ Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
   const ThreadClocks *own = own_clocks(block, thread);
   if (covers(own->known, history, stamp) || covers(block->clocks.known, history, stamp))
     return ORDERED;
-  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
-    if (covers(own->seen[scope], history, stamp) ||
-        covers(block->clocks.seen[scope], history, stamp))
-      return UNACQUIRED;
-  return UNORDERED;
+  return has_seen(block, thread, stamp) || order_was_relayed(block, thread, stamp) ? UNACQUIRED
+                                                                                   : UNORDERED;
 }
 
 struct ConvertedClock {
@@ -214,7 +226,7 @@ static SparseClock *summary(BlockState *block) {
   sparse_clock_join(&block->summary, work->inherited);
   sparse_clock_add(&block->summary, grid_key(work->number), 1, block->phases_passed);
   sparse_clock_add(&block->summary, block_key(block->epoch.block), 1, block->synced);
-  add_clocks(&block->summary, &block->clocks);
+  sparse_clock_join(&block->summary, block->clocks.known);
   return block->summary;
 }
 
@@ -272,24 +284,24 @@ void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes) {
   ThreadClocks met = {};
   lanes &= state->lanes;
   if (lanes == state->lanes) {
-    state->synced = tick(block);
+    state->synced = order_tick(block);
     if (!state->threads) return;
     gather_clocks(block, &met, warp, lanes);
   } else {
-    gather_arrivals(block, &met, warp, lanes, tick(block));
+    gather_arrivals(block, &met, warp, lanes, order_tick(block));
   }
   scatter_clocks(block, &met, warp, lanes);
   clocks_clear(&met);
 }
 
 void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t lanes) {
-  gather_arrivals(block, &block->arrivals[barrier % BARRIER_NUMBERS], warp, lanes, tick(block));
+  gather_arrivals(block, &block->arrivals[barrier % BARRIER_NUMBERS], warp, lanes, order_tick(block));
 }
 
 void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,
                            const uint32_t *waited) {
   ThreadClocks *met = &block->arrivals[barrier % BARRIER_NUMBERS];
-  uint64_t time = tick(block);
+  uint64_t time = order_tick(block);
   // A thread that has exited counts as having waited, unless it arrived and went on before it did.
   bool whole = true;
   for (unsigned warp = 0; warp < block->warp_count; warp++)
@@ -325,7 +337,7 @@ void order_pass_grid(BlockState *block) {
 static void add_context(BlockState *block, SparseClock **into, unsigned thread) {
   unsigned warp = thread / WARP_SIZE;
   sparse_clock_join(into, summary(block));
-  add_clocks(into, own_clocks(block, thread));
+  sparse_clock_join(into, own_clocks(block, thread)->known);
   if (block->warps[warp].synced > block->synced)
     sparse_clock_add(into, warp_key(block->epoch.block, warp), ~0U, block->warps[warp].synced);
 }
@@ -342,7 +354,7 @@ void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder o
                  MemoryScope scope) {
   if (scope == SCOPE_THREAD) return;
   FenceScope fence_scope = fence_scope_of(scope);
-  uint64_t time = tick(block);
+  uint64_t time = order_tick(block);
   block->has_fenced |= releases(order);
   FOR_EACH_BIT (lane, lanes) {
     unsigned index = warp * WARP_SIZE + lane;
@@ -350,6 +362,9 @@ void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder o
     if (acquires(order)) acquire_seen(block, &thread->clocks, fence_scope);
     if (!releases(order)) continue;
     add_context(block, &thread->clocks.fenced[fence_scope], index);
+    // One that is too narrow to acquire these is given the benefit of the doubt.
+    add_unacquired(&thread->clocks.fenced[fence_scope], &thread->clocks);
+    add_unacquired(&thread->clocks.fenced[fence_scope], &block->clocks);
     thread->fence_times[fence_scope] = time;
   }
 }
@@ -366,60 +381,72 @@ static uint64_t word_address(const Signal *signal) {
 }
 
 static void subscribe(BlockState *block, unsigned thread, const Signal *signal) {
-  SparseClock *found[FENCE_SCOPE_COUNT] = {};
+  Publication found[FENCE_SCOPE_COUNT] = {};
   if (block->published) found[FENCE_BLOCK] = hmget(block->published, word_address(signal));
   if (signal->chunk->published && signal->scope > SCOPE_BLOCK)
     found[FENCE_DEVICE] = signal->chunk->published[word_in_chunk(signal)];
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
-    if (!found[scope]) continue;
+    if (!found[scope].released) continue;
     ThreadClocks *clocks = &thread_state(block, thread)->clocks;
     sparse_clock_join(acquires(signal->order) ? &clocks->known : &clocks->seen[scope],
-                      found[scope]);
+                      found[scope].released);
+    sparse_clock_join(&clocks->relayed, found[scope].relayed);
   }
+}
+
+static void publication_join(Publication *into, const Publication *other) {
+  sparse_clock_join(&into->released, other->released);
+  sparse_clock_join(&into->relayed, other->relayed);
 }
 
 // What a strong write by the thread publishes, for its own block and for the others.
 static void collect_released(BlockState *block, unsigned thread, MemoryOrder order,
-                             SparseClock *released[FENCE_SCOPE_COUNT]) {
+                             Publication offers[FENCE_SCOPE_COUNT]) {
   unsigned warp = thread / WARP_SIZE;
   uint32_t lane = 1U << thread % WARP_SIZE;
+  Publication *wide = &offers[FENCE_DEVICE];
   if (releases(order)) {
-    add_context(block, &released[FENCE_DEVICE], thread);
-    sparse_clock_add(&released[FENCE_DEVICE], warp_key(block->epoch.block, warp), lane,
-                     tick(block));
+    add_context(block, &wide->released, thread);
+    sparse_clock_add(&wide->released, warp_key(block->epoch.block, warp), lane, order_tick(block));
+    add_unacquired(&wide->relayed, own_clocks(block, thread));
+    add_unacquired(&wide->relayed, &block->clocks);
   } else if (block->has_fenced) {
     ThreadState *state = thread_state(block, thread);
     add_fences(block, &state->clocks, warp, lane);
     for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
       state->fence_times[scope] = 0;
       sparse_clock_join(&state->clocks.fenced[scope], block->clocks.fenced[scope]);
-      sparse_clock_join(&released[scope], state->clocks.fenced[scope]);
+      sparse_clock_join(&offers[scope].released, state->clocks.fenced[scope]);
     }
   }
-  sparse_clock_join(&released[FENCE_BLOCK], released[FENCE_DEVICE]);
+  publication_join(&offers[FENCE_BLOCK], wide);
+}
+
+static void escape(World *world, const Publication *publication) {
+  sparse_clock_join(&world->escaped, publication->released);
+  sparse_clock_join(&world->escaped, publication->relayed);
 }
 
 static void publish(BlockState *block, unsigned thread, const Signal *signal) {
-  SparseClock *released[FENCE_SCOPE_COUNT] = {};
-  collect_released(block, thread, signal->order, released);
+  Publication offers[FENCE_SCOPE_COUNT] = {};
+  collect_released(block, thread, signal->order, offers);
   ObjectKind kind = signal->object->kind;
 
-  SparseClock *near = block->published ? hmget(block->published, word_address(signal)) : nullptr;
-  if (near || released[FENCE_BLOCK]) {
-    if (signal->replaces) sparse_clock_clear(&near);
-    sparse_clock_join(&near, released[FENCE_BLOCK]);
+  Publication near =
+      block->published ? hmget(block->published, word_address(signal)) : (Publication){};
+  if (near.released || offers[FENCE_BLOCK].released) {
+    if (signal->replaces) publication_clear(&near);
+    publication_join(&near, &offers[FENCE_BLOCK]);
     hmput(block->published, word_address(signal), near);
   }
   if (signal->replaces && signal->chunk->published)
-    sparse_clock_clear(&signal->chunk->published[word_in_chunk(signal)]);
-  if (released[FENCE_DEVICE] && signal->scope > SCOPE_BLOCK && kind != OBJECT_SHARED) {
-    sparse_clock_join(&chunk_published(signal->chunk)[word_in_chunk(signal)],
-                      released[FENCE_DEVICE]);
+    publication_clear(&signal->chunk->published[word_in_chunk(signal)]);
+  if (offers[FENCE_DEVICE].released && signal->scope > SCOPE_BLOCK && kind != OBJECT_SHARED) {
+    publication_join(&chunk_published(signal->chunk)[word_in_chunk(signal)], &offers[FENCE_DEVICE]);
     if (signal->scope == SCOPE_SYSTEM && (kind == OBJECT_PINNED || kind == OBJECT_MANAGED))
-      sparse_clock_join(&block->work->world->escaped, released[FENCE_DEVICE]);
+      escape(block->work->world, &offers[FENCE_DEVICE]);
   }
-  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
-    sparse_clock_clear(&released[scope]);
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) publication_clear(&offers[scope]);
 }
 
 void order_signal(BlockState *block, unsigned thread, const Signal *signal) {
@@ -429,6 +456,5 @@ void order_signal(BlockState *block, unsigned thread, const Signal *signal) {
 
 void order_note_foreign_flag(BlockState *block, const Signal *signal) {
   if (signal->chunk->published)
-    sparse_clock_join(&block->work->world->escaped,
-                      signal->chunk->published[word_in_chunk(signal)]);
+    escape(block->work->world, &signal->chunk->published[word_in_chunk(signal)]);
 }

@@ -27,6 +27,9 @@ typedef struct World {
   // host may act on such a flag unseen, so all work that begins later is taken to come after this.
   SparseClock *escaped;
   uint32_t devices; // a bit for each that has run a kernel
+  bool is_strict;   // volatile data is judged like plain data
+  bool has_volatile_accesses;
+  struct Cause *causes; // see cause.c
 } World;
 
 // A launch or routine in flight.
@@ -42,6 +45,8 @@ typedef struct WorkState {
   // For advice: the last fence of block scope, unless its block has since run a wider one.
   const Site *narrow_fence;
   uint32_t narrow_fence_block;
+  struct SiteFacts *facts; // these two are volatile.c's
+  struct Suspicion *suspicions;
 } WorkState;
 
 // How far a fence or a release orders memory. System scope counts as device scope.
@@ -52,6 +57,8 @@ typedef struct ThreadClocks {
   SparseClock *known; // what happens before its next access
   // What it has read from flags without acquiring it. A fence of that scope makes it known.
   SparseClock *seen[FENCE_SCOPE_COUNT];
+  // What reached it through a thread that did not acquire it. No fence of its own can mend that.
+  SparseClock *relayed;
   // What its last fence of that scope covered, which its next strong write will publish.
   SparseClock *fenced[FENCE_SCOPE_COUNT];
   // Whether it raced with another thread to store one value. It is a whole word so that the
@@ -70,6 +77,7 @@ typedef struct WarpState {
   uint64_t synced;      // the time of the last __syncwarp of all its lanes
   ThreadState *threads; // null while all their clocks are empty
   uint32_t lanes, exited;
+  uint32_t loaded; // the lanes that have loaded a value for a shuffle or a vote still to come
 } WarpState;
 
 enum { BARRIER_NUMBERS = 16 };
@@ -88,9 +96,17 @@ typedef struct BlockState {
   ThreadClocks clocks; // common to all its threads
   SparseClock *summary; // caches all that happens before every one of them; or null
   ThreadClocks arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
-  struct Publication *published;          // by word: what was released there, for this block alone
+  struct BlockPublication *published;        // by word: what was released there, for this block alone
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
   struct Flights *flights; // null until its first asynchronous copy
+  struct Exchange *exchanges; // for each thread; or null: see exchange.c
+  struct HeldRace *held;      // see unused.c
+  // These are volatile.c's.
+  struct Heard *heard;
+  struct Claims *claims;
+  uint16_t *claimed_sites; // stb_ds array: of the volatile accesses made under those claims
+  uint16_t volatile_write; // the site of its last strong write, if that was volatile
+  bool has_waited;         // it has polled a flag, and seen another thread's write
   WarpState warps[MAX_BLOCK_WARPS];
 } BlockState;
 
@@ -99,6 +115,10 @@ void work_state_end(WorkState *work);
 
 void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsigned thread_count);
 void block_state_end(BlockState *block);
+
+// Advances the clock. All the block's accesses so far are before the time returned; none to come
+// is.
+uint64_t order_tick(BlockState *block);
 
 // A time for stamps that must not pass as ordered, even for their own thread: those of asynchronous
 // copies in flight. It is the start of an epoch of this block's that no other access will use.
@@ -112,6 +132,9 @@ typedef enum Ordering {
 
 // Whether the access that left the stamp happens before this thread's next one.
 Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp);
+
+// Whether the access is UNACQUIRED only through the fault of a thread in between.
+bool order_was_relayed(const BlockState *block, unsigned thread, Stamp stamp);
 
 // Three comparisons that show most stamps to be ORDERED with no look at the history. The stamp is
 // from earlier work; or it is from the block's present epoch, and either older than its last

@@ -3,9 +3,12 @@
 
 #include "interp/base/containers.h"
 #include "interp/observe/race/access.h"
+#include "interp/observe/race/exchange.h"
 #include "interp/observe/race/explain.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
+#include "interp/observe/race/unused.h"
+#include "interp/observe/race/volatile.h"
 
 typedef struct Detector {
   Observer observer;
@@ -35,6 +38,7 @@ static void launch_end(Observer *, Launch *launch) {
   WorkState *work = launch->shadow[SHADOW_RACE];
   // After a fault, synchronising calls return at once, so the host cannot be blamed for going on.
   if (launch->fault) host_guard_assume_awaited();
+  volatile_work_end(work);
   work_state_end(work);
   free(work);
   launch->shadow[SHADOW_RACE] = nullptr;
@@ -47,6 +51,8 @@ static void block_begin(Observer *, Block *block) {
 }
 
 static void block_end(Observer *, Block *block) {
+  unused_block_end(state_of(block), block->launch->fault);
+  volatile_block_end(state_of(block));
   flights_free(state_of(block));
   block_state_end(state_of(block));
   free(state_of(block));
@@ -94,6 +100,7 @@ static void host_object_use(Observer *, const Block *block, Object *object) {
 
 static void access(Observer *self, Gang *gang, const Access *access) {
   ObjectKind kind = access->object->kind;
+  if (state_of(gang->block)->held) unused_note_escape(state_of(gang->block), gang, access);
   if (kind == OBJECT_LOCAL || kind == OBJECT_PARAMETER || !access->size) return;
   // Cooperative groups keeps scratch words in the reserved shared area, and orders them with votes,
   // which order no memory. No user could mend that.
@@ -134,6 +141,11 @@ static void threads_exit(Observer *, Gang *gang, const Op *) {
 static void warp_sync(Observer *, Gang *gang, const Op *op, unsigned warp, uint32_t lanes) {
   if (op->opcode != OP_warp_sync || op->immediate == 1) return;
   order_sync_warp(state_of(gang->block), first_warp(gang) + warp, lanes);
+}
+
+// See IDIOM_EXCHANGES.
+static void probe(Observer *, Gang *gang, const Op *op) {
+  exchange_note(state_of(gang->block), gang, gang_register(gang, op->in[0]));
 }
 
 static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned barrier) {
@@ -178,8 +190,9 @@ static void routine(Observer *self, const RoutineEvent *event) {
   work_state_end(&work);
 }
 
-Observer *race_observer_create(void) {
+Observer *race_observer_create(const Options *options) {
   Detector *detector = allocate_zeroed(1, sizeof *detector);
+  detector->world.is_strict = options->checks & CHECK_VOLATILE;
   history_start(&detector->world.history);
   host_guard_start(&detector->world.history);
   detector->observer = (Observer){.kind = OBSERVER_RACE,
@@ -197,6 +210,7 @@ Observer *race_observer_create(void) {
                                   .copy_group = copy_group,
                                   .threads_exit = threads_exit,
                                   .warp_sync = warp_sync,
+                                  .probe = probe,
                                   .barrier_arrive = barrier_arrive,
                                   .barrier_release = barrier_release,
                                   .grid_arrive = grid_arrive,

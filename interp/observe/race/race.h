@@ -57,6 +57,10 @@
 //     batch.c         finds the stamps that a batch conflicts with, and leaves its own
 //     order.c         whether a stamp happens before a thread's next access
 //     judge.c         whether a conflict that nothing orders is an error, a warning or harmless
+//     volatile.c      volatile data that a flag or a lock fails to guard
+//     exchange.c      reads that a shuffle or a vote has waited for
+//     unused.c        races whose value is never used
+//     cause.c         which races are one finding
 //     explain.c       the words of the finding
 //     flight.c        asynchronous copies
 //     host.c          host code, in managed and pinned memory
@@ -65,4 +69,4 @@
 
 #include "interp/exec/observer.h"
 
-Observer *race_observer_create(void);
+Observer *race_observer_create(const Options *options);

@@ -141,9 +141,9 @@ Stamp *chunk_concurrent(Chunk *chunk, AccessClass access_class) {
   return shadow->concurrent;
 }
 
-SparseClock **chunk_published(Chunk *chunk) {
+Publication *chunk_published(Chunk *chunk) {
   if (!chunk->published)
-    chunk->published = (SparseClock **)allocate_zeroed(cell_count(chunk, 2), sizeof(SparseClock *));
+    chunk->published = allocate_zeroed(cell_count(chunk, 2), sizeof(Publication));
   return chunk->published;
 }
 
@@ -155,7 +155,7 @@ void chunk_forget(Chunk *chunk) {
     free(chunk->cells[access_class].concurrent);
   }
   for (size_t i = 0; chunk->published && i < cell_count(chunk, 2); i++)
-    sparse_clock_clear(&chunk->published[i]);
-  free((void *)chunk->published);
+    publication_clear(&chunk->published[i]);
+  free(chunk->published);
   *chunk = (Chunk){.bytes = chunk->bytes};
 }

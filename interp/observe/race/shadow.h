@@ -33,6 +33,17 @@ typedef struct ShadowCells {
   Stamp *concurrent;
 } ShadowCells;
 
+// What the strong writes to a word offer to those that read it.
+typedef struct Publication {
+  SparseClock *released;
+  SparseClock *relayed; // what their threads had seen but not acquired, and so could not release
+} Publication;
+
+static inline void publication_clear(Publication *publication) {
+  sparse_clock_clear(&publication->released);
+  sparse_clock_clear(&publication->relayed);
+}
+
 typedef struct Chunk {
   ShadowCells cells[ACCESS_CLASS_COUNT];
   uint8_t shifts[ACCESS_CLASS_COUNT]; // a cell covers 1 << shift bytes
@@ -42,7 +53,7 @@ typedef struct Chunk {
   uint32_t packed_in;          // the launch during which it was packed
   struct Packed **packed;      // null unless it is packed: two arrays of stamps for each class
   struct Chunk *older, *newer; // in that queue
-  SparseClock **published;     // by word: what was released there, for any block; or null
+  Publication *published;      // by word: what was released there, for any block; or null
 } Chunk;
 
 // The chunk is unpacked, and stays so until the next call, which may pack it to make room.
@@ -53,5 +64,5 @@ void shadow_note_launch(void);
 // Makes the cells of a class, or splits them, so that none is wider than 1 << shift.
 void chunk_refine(Chunk *chunk, AccessClass access_class, unsigned shift);
 Stamp *chunk_concurrent(Chunk *chunk, AccessClass access_class);
-SparseClock **chunk_published(Chunk *chunk);
+Publication *chunk_published(Chunk *chunk);
 void chunk_forget(Chunk *chunk);

@@ -64,7 +64,12 @@ typedef struct AccessSite {
   MemoryScope scope;
   bool in_library, has_user_location;
   AccessPattern pattern;
-  uint8_t padding[2]; // zeroed, since sites are hashed and compared as bytes
+  uint8_t idioms;        // a sum of Idiom
+  bool is_data : 1;      // a volatile read that decides nothing
+  bool swaps : 1;        // a compare-and-swap
+  bool synchronises : 1; // it polls, or is an atomic load, swap or exchange: as flags and locks are
+  bool is_claimed : 1;   // a volatile access by a thread that may hold a lock
+  uint8_t padding : 4;   // zeroed, since sites are hashed and compared as bytes
 } AccessSite;
 
 // What is remembered of a launch or a routine, to the end of the run.
