@@ -70,6 +70,7 @@ typedef struct Parameter {
   uint32_t offset, size; // in the launch's parameter buffer
   ValueType type;        // VALUE_BYTES for a structure
   const char *name;      // as in the source; null if the IR does not say
+  uint64_t element_size; // of what a pointer points to; 0 if the IR does not say
 } Parameter;
 
 // A kernel with all that it can call, in one mode.
@@ -93,4 +94,5 @@ typedef struct Kernel {
   uint32_t parameter_bytes;
   uint32_t max_threads; // from __launch_bounds__; 0 when it has none
   Program *programs[DECODE_MODE_COUNT];
+  _Atomic bool occupancy_was_asked; // so the program may size its grid to fill the device
 } Kernel;
