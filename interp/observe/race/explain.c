@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/exec/place.h"
 
 #include <inttypes.h>
 
@@ -302,7 +303,7 @@ Finding race_describe(const Race *race) {
   Explanation explanation = explain(race, &finding, distance);
   char *first = describe_author(history, race->earlier, distance);
   char *second = describe_author(history, race->current, distance);
-  char *place = object_describe_place(race->object, (int64_t)race->offset);
+  char *place = launch_describe_place(race->block->work->launch, race->object, (int64_t)race->offset);
   finding.message = format_string("%s %s %s, which %s %s%s %s", second, verb(current), place, first,
                                   alike ? "also " : "", verb(earlier), explanation.lack);
   finding.advice = explanation.advice;

@@ -35,6 +35,7 @@ typedef struct World {
 // A launch or routine in flight.
 typedef struct WorkState {
   World *world;
+  const Launch *launch; // null for a routine
   uint32_t number; // in History.works
   WorkOrder order;
   // Every stamp below it happens before the work. With one stream, that is all earlier work's.

@@ -30,8 +30,9 @@ static void launch_begin(Observer *self, Launch *launch) {
                        .block = launch->block,
                        .device = (uint8_t)launch->device};
   shadow_note_launch();
-  launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof(WorkState));
-  work_state_begin(launch->shadow[SHADOW_RACE], world_of(self), record, launch->order);
+  WorkState *work = launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof *work);
+  work_state_begin(work, world_of(self), record, launch->order);
+  work->launch = launch;
 }
 
 static void launch_end(Observer *, Launch *launch) {
