@@ -3,7 +3,7 @@
 #pragma once
 
 typedef enum Idiom {
-  // A strong read whose value may decide a branch.
+  // A strong read whose value may decide a branch, unless it draws a ticket: work[atomicAdd(n, 1)].
   IDIOM_STEERS = 1,
   // A read of a word that a loop reads again and again, until it changes: while (!*flag).
   IDIOM_POLLS = 2,
@@ -16,4 +16,7 @@ typedef enum Idiom {
   IDIOM_EXCHANGES = 16,
   // A plain load whose value is only stored, at once and perhaps after arithmetic; or that store.
   IDIOM_COPIES = 32,
+  // A plain load whose value is used only beyond a branch or a barrier, and so perhaps by only some
+  // threads. An OP_probe with no inputs, and with the load's site, comes before each use.
+  IDIOM_USED_LATER = 64,
 } Idiom;

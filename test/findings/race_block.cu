@@ -112,7 +112,7 @@ CASE(many_readers) { read_then_reset<<<1, 96>>>(zeroed(), zeroed(96), fixed); }
 __global__ void pack(unsigned char *bytes, int *out, bool fixed) {
   bytes[threadIdx.x] = threadIdx.x + 1;
   if (fixed) __syncthreads();
-  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads byte 1 of {{.*}} thread (1,0,0) writes
+  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads bytes[1], which thread (1,0,0) writes
   if (threadIdx.x % 4 == 0) out[threadIdx.x] = ((int *)bytes)[threadIdx.x / 4];
 }
 CASE(mixed_sizes) { pack<<<1, 32>>>(zeroed<unsigned char>(32), zeroed(32), fixed); }
@@ -123,7 +123,7 @@ struct Row {
 __global__ void copy_row(Row *rows, bool fixed) {
   if (threadIdx.x == 1) rows[0].cells[1400] = 1;
   if (fixed) __syncthreads();
-  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads byte 5600 of
+  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads byte 5600 of rows[0]
   if (threadIdx.x == 0) rows[1] = rows[0];
 }
 CASE(structure_copy) { copy_row<<<1, 2>>>(zeroed<Row>(2), fixed); }
@@ -155,6 +155,63 @@ __global__ void volatile_sum(int *out, bool fixed) {
   if (threadIdx.x < 32) out[threadIdx.x] = cells[threadIdx.x] + cells[threadIdx.x + 32];
 }
 CASE(volatile_is_no_barrier) { volatile_sum<<<1, 128>>>(zeroed(32), fixed); }
+
+// Every line races with every other, for one reason.
+__global__ void unrolled_sum(int *out, bool fixed) {
+  __shared__ int cells[16];
+  unsigned t = threadIdx.x;
+  cells[t] = t + 1;
+  __syncwarp(0xffff);
+  if (t < 8) cells[t] += cells[t + 8];
+  if (fixed) __syncwarp(0xffff);
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} cells[
+  if (t < 4) cells[t] += cells[t + 4];
+  if (fixed) __syncwarp(0xffff);
+  if (t < 2) cells[t] += cells[t + 2];
+  if (fixed) __syncwarp(0xffff);
+  if (t == 0) *out = cells[0] + cells[1];
+}
+CASE(one_cause) { unrolled_sum<<<1, 16>>>(zeroed(), fixed); }
+
+// The relatives of the races in warnings.cu, in which the race can change the result.
+__global__ void shuffle_of_another_value(int *cells, bool fixed) {
+  int value = cells[threadIdx.x ^ 1], other = __shfl_xor_sync(~0u, threadIdx.x, 1);
+  if (fixed) __syncwarp();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} writes cells[
+  cells[threadIdx.x] = value + other + 1;
+}
+CASE(shuffle_does_not_wait) { shuffle_of_another_value<<<1, 32>>>(zeroed(32), fixed); }
+
+__global__ void shuffle_in_another_warp(int *cells, bool fixed) {
+  int value = __shfl_xor_sync(~0u, cells[threadIdx.x ^ 32], 1);
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} writes cells[
+  cells[threadIdx.x] = value + 1;
+}
+CASE(shuffle_is_too_narrow) { shuffle_in_another_warp<<<1, 64>>>(zeroed(64), fixed); }
+
+__global__ void copy_and_use(int *out, bool fixed) {
+  __shared__ int cells[64], copies[64];
+  cells[threadIdx.x] = threadIdx.x;
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads cells[63], {{.*}} with no barrier between [
+  // CHECK: help: put __syncthreads() between the two
+  copies[threadIdx.x] = cells[63 - threadIdx.x];
+  __syncthreads();
+  if (threadIdx.x == 9) *out = copies[40];
+}
+CASE(copy_is_read_later) { copy_and_use<<<1, 64>>>(zeroed(), fixed); }
+
+__global__ void keep_and_use(int *out, bool fixed) {
+  __shared__ int total;
+  if (threadIdx.x == 0) total = 5;
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads total
+  int half = total / 2;
+  __syncthreads();
+  if (threadIdx.x == 40) *out = half;
+}
+CASE(register_is_used_later) { keep_and_use<<<1, 64>>>(zeroed(), fixed); }
 
 // A block's clock outruns its first epoch.
 __global__ void long_run(int *out, bool fixed) {

@@ -45,7 +45,7 @@ CASE(narrow_atomic) { count_blocks<<<2, 32>>>(zeroed(), fixed); }
 __global__ void invert(unsigned char *bytes, int *out, bool fixed) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   bytes[i] = ~bytes[i];
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads byte 5000 of {{.*}}, which thread (136,0,0) of block (19,0,0) writes
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads bytes[5000], which thread (136,0,0) of block (19,0,0) writes
   if (i == gridDim.x * blockDim.x - 1) *out = bytes[fixed ? i : 5000];
 }
 CASE(far_back_in_bytes) { invert<<<1200, 256>>>(zeroed<unsigned char>(1200 * 256), zeroed(), fixed); }
@@ -157,14 +157,48 @@ CASE(signal_for_the_block) {
 __global__ void locked(int *lock, int *count, bool fixed) {
   while (atomicCAS(lock, 0, 1)) continue;
   __threadfence();
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} with no release fence between
+  // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} with no release fence between
+  // CHECK: :[[@LINE+3]]:{{.*}} note: the write is here
   int seen = *count;
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} also writes
+  // This races too, but the same fence mends it.
   *count = seen + 1;
   if (fixed) __threadfence();
   atomicExch(lock, 0);
 }
 CASE(lock) { locked<<<6, 40>>>(zeroed(), zeroed(), fixed); }
+
+// The second of two threads to reach a node of a tree adds up its children.
+__global__ void refit(int *size, int *visits, bool fixed) {
+  int node = 64 + blockIdx.x * blockDim.x + threadIdx.x;
+  size[node] = 1;
+  while (node /= 2) {
+    if (fixed) __threadfence();
+    if (atomicAdd(&visits[node], 1) == 0) return;
+    if (fixed) __threadfence();
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads size[64], {{.*}} with no release fence between
+    // CHECK: help: put __threadfence() before the signal
+    size[node] = size[2 * node] + size[2 * node + 1];
+  }
+}
+CASE(tree_refit) { refit<<<2, 32>>>(zeroed(128), zeroed(64), fixed); }
+
+// A look at a slot before its swap is no race (race_idioms.cu), but the slot's value is not ordered.
+__global__ void insert_and_find(int *key, int *value, int *out, bool fixed) {
+  int seen = *key;
+  if (seen == 0) seen = atomicCAS(key, 0, 7);
+  if (seen == 0) *value = 5;
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads value[0]
+  else if (!fixed) *out = *value;
+}
+CASE(value_of_a_slot) { insert_and_find<<<2, 1>>>(zeroed(), zeroed(), zeroed(), fixed); }
+
+__global__ void claim_slot(int *key, bool fixed) {
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads key[0], {{.*}} writes
+  if (*key != 0) return;
+  if (fixed || blockIdx.x == 1) atomicCAS(key, 0, 7);
+  else *key = 8;
+}
+CASE(slot_claimed_by_a_store) { claim_slot<<<2, 1>>>(zeroed(), fixed); }
 
 __global__ void phases(int *cells, int *out, bool fixed) {
   cg::grid_group grid = cg::this_grid();
@@ -199,6 +233,25 @@ __global__ void split_barrier(int *out, bool fixed) {
   out[threadIdx.x] = cells[63 - threadIdx.x];
 }
 CASE(mbarrier) { split_barrier<<<1, 64>>>(zeroed(64), fixed); }
+
+__global__ void one_lane_arrives(int *out, bool fixed) {
+  __shared__ cuda::barrier<cuda::thread_scope_block> ready;
+  __shared__ int cells[32];
+  unsigned t = threadIdx.x;
+  if (t == 0) init(&ready, 33);
+  __syncthreads();
+  if (t < 32) {
+    cells[t] = t;
+    if (fixed) __syncwarp();
+    if (t == 0) (void)ready.arrive();
+  } else {
+    ready.arrive_and_wait();
+    // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads cells[1], {{.*}} with no barrier before the signal
+    // CHECK: help: {{.*}} put __syncwarp() before one lane signals for its warp
+    out[t - 32] = cells[t - 32];
+  }
+}
+CASE(arrival_for_a_warp) { one_lane_arrives<<<1, 64>>>(zeroed(32), fixed); }
 
 // Of two groups of copies, the older has been waited for; and each thread waits only for its own.
 __global__ void two_stages(const int *in, int *out, bool fixed) {

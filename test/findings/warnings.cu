@@ -5,6 +5,8 @@
 // RUN: %cusim-run %s 2>&1 >/dev/null | count 0
 #include "Inputs/cases.cuh"
 
+#include <cuda/atomic>
+
 __global__ void announce(int *found, int *out, bool fixed) {
   __shared__ int size;
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} with the same value {{.*}} [data-race]
@@ -25,6 +27,54 @@ __global__ void in_step(int *out, bool fixed) {
 }
 CASE(warp_synchronous) { in_step<<<1, 32>>>(zeroed(32), fixed); }
 
+// Each line races with each, for one reason.
+__global__ void largest_in_step(int *out, bool fixed) {
+  __shared__ volatile int v[16];
+  int t = threadIdx.x;
+  v[t] = t * 5 % 16;
+  __syncthreads();
+  if (t < 8) v[t] = v[t] > v[t + 8] ? v[t] : v[t + 8];
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} through volatile, with no __syncwarp() between
+  if (t < 4) v[t] = v[t] > v[t + 4] ? v[t] : v[t + 4];
+  if (fixed) __syncthreads();
+  if (t < 2) v[t] = v[t] > v[t + 2] ? v[t] : v[t + 2];
+  if (fixed) __syncthreads();
+  if (t < 1) *out = v[0] > v[1] ? v[0] : v[1];
+}
+CASE(one_cause) { largest_in_step<<<1, 16>>>(zeroed(), fixed); }
+
+// race_block.cu has relatives of the next three that are errors.
+__global__ void shuffle_in_place(int *cells, bool fixed) {
+  int value = cells[threadIdx.x ^ 1];
+  value += __shfl_xor_sync(~0u, value, 2);
+  if (fixed) __syncwarp();
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} with only a shuffle or a vote between
+  cells[threadIdx.x] = value + 1;
+}
+CASE(shuffle_waits_for_the_read) { shuffle_in_place<<<1, 32>>>(zeroed(32), fixed); }
+
+__global__ void spread_total(int *out, bool fixed) {
+  __shared__ int slot[32];
+  if (threadIdx.x == 0) slot[0] = 8;
+  __syncwarp(fixed ? ~0u : 0xffu << (threadIdx.x & 24));
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: thread (8,0,0) reads slot[0], {{.*}} but the value is never used
+  if (threadIdx.x > 0) slot[threadIdx.x] = slot[0];
+  __syncwarp();
+  if (threadIdx.x < 8) out[threadIdx.x] = slot[threadIdx.x];
+}
+CASE(copy_is_never_read) { spread_total<<<1, 32>>>(zeroed(8), fixed); }
+
+__global__ void all_fetch_total(int *out, bool fixed) {
+  __shared__ int total;
+  if (threadIdx.x == 0) total = 5;
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} reads total, {{.*}} but the value is never used
+  int half = total / 2;
+  if (threadIdx.x == 0) *out = half;
+}
+CASE(register_is_never_used) { all_fetch_total<<<1, 64>>>(zeroed(), fixed); }
+
 __global__ void unacquired(int *data, volatile int *flag, bool fixed) {
   if (blockIdx.x == 0 && threadIdx.x == 0) {
     data[0] = 42;
@@ -39,6 +89,22 @@ __global__ void unacquired(int *data, volatile int *flag, bool fixed) {
   }
 }
 CASE(no_acquire_fence) { unacquired<<<2, 64>>>(zeroed(), zeroed(), fixed); }
+
+__global__ void relay(int *data, int *flags, bool fixed) {
+  cuda::atomic_ref<int, cuda::thread_scope_device> first(flags[0]), second(flags[1]);
+  if (blockIdx.x == 0) {
+    data[0] = 42;
+    first.store(1, cuda::memory_order_release);
+  } else if (blockIdx.x == 1) {
+    while (!first.load(fixed ? cuda::memory_order_acquire : cuda::memory_order_relaxed)) continue;
+    second.store(1, cuda::memory_order_release);
+  } else {
+    while (!second.load(cuda::memory_order_acquire)) continue;
+    // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} a third thread, which passes it on with no acquire
+    data[1] = data[0];
+  }
+}
+CASE(relayed_with_no_acquire) { relay<<<3, 1>>>(zeroed(2), zeroed(2), fixed); }
 
 __global__ void all_volatile(int *out, bool fixed) {
   __shared__ volatile int data, flag;
@@ -108,4 +174,4 @@ __global__ void show_size(size_t size, bool fixed) {
   printf(fixed ? "%d\n" : "%f\n", 1);
 }
 CASE(printf_formats) { show_size<<<1, 1>>>(1, fixed); }
-// CHECK: cusim: 11 warnings
+// CHECK: cusim: 16 warnings

@@ -32,20 +32,31 @@ static bool has_any_input(const Sources *sources, const DraftOp *op) {
 // What another function does with a value is unknown, so that may steer too.
 static void mark_steering(Draft *draft) {
   Sources steering = sources_create(draft, THROUGH_MEMORY);
+  Sources addresses = sources_create(draft, THROUGH_MEMORY);
   const DraftOp *end = draft->ops + arrlen(draft->ops);
-  for (const DraftOp *op = draft->ops; op < end; op++)
+  for (const DraftOp *op = draft->ops; op < end; op++) {
     if (op->opcode == OP_branch || op->opcode == OP_call || op->opcode == OP_return)
       add_inputs(&steering, op);
+    if (!reads(op) && op->opcode != OP_store) continue;
+    sources_add(&addresses, draft_inputs(draft, op)[BASE_INPUT]);
+    sources_add(&addresses, draft_inputs(draft, op)[INDEX_INPUT]);
+  }
   sources_close(&steering, 0, arrlenu(draft->ops));
-  for (DraftOp *op = draft->ops; op < end; op++)
-    if (reads(op) && op->access.order != ORDER_PLAIN && sources_have_result(&steering, op))
-      op->access.idioms |= IDIOM_STEERS;
+  sources_close(&addresses, 0, arrlenu(draft->ops));
+  for (DraftOp *op = draft->ops; op < end; op++) {
+    if (!reads(op) || op->access.order == ORDER_PLAIN || !sources_have_result(&steering, op))
+      continue;
+    bool draws_ticket = op->opcode == OP_atomic && !(op->access.idioms & IDIOM_POLLS) &&
+                        sources_have_result(&addresses, op);
+    if (!draws_ticket) op->access.idioms |= IDIOM_STEERS;
+  }
   sources_free(&steering);
+  sources_free(&addresses);
 }
 
 typedef struct Loop {
   Draft *draft;
-  uint32_t *places;   // by Label: where it is in Draft.ops
+  uint32_t *places;
   size_t first, last; // the last goes back
   Sources exits;      // what decides when it ends
   Sources varying;    // what may differ from trip to trip; it is never closed
@@ -93,12 +104,22 @@ static bool only_looks(const Draft *draft, const DraftOp *op) {
          !operand->value;
 }
 
+// A sequence lock's reader looks at a counter before and after its data, and retries if they differ.
+static void mark_validated_reads(DraftOp *before, const DraftOp *after) {
+  for (DraftOp *op = before; op < after; op++) {
+    if (op->opcode != OP_load || op->access.order != ORDER_VOLATILE) continue;
+    op->access.idioms |= IDIOM_RETRIES;
+    op->access.written_back = false;
+  }
+}
+
 static void mark_loop(Loop *loop) {
   Draft *draft = loop->draft;
   DraftOp *first = &draft->ops[loop->first], *last = &draft->ops[loop->last];
   find_exits(loop);
   find_varying(loop);
   sources_clear(&loop->roots);
+  DraftOp *first_poll = nullptr;
   bool swaps = false;
   for (const DraftOp *op = first; op < last; op++) swaps |= op->opcode == OP_atomic;
   for (DraftOp *op = first; op < last; op++) {
@@ -110,6 +131,8 @@ static void mark_loop(Loop *loop) {
         (swaps && is_plain(op, OP_load)))
       continue;
     op->access.idioms |= IDIOM_POLLS;
+    if (!first_poll) first_poll = op;
+    if (lies_within(draft, op, first_poll)) mark_validated_reads(first_poll, op);
     if (is_volatile && arrlen(loop->polls) < MOST_POLLS) arrput(loop->polls, op);
   }
   for (DraftOp *op = first; op < last; op++)
@@ -127,14 +150,20 @@ static void mark_other_looks(Draft *draft, const DraftOp **polls) {
   }
 }
 
+// By Label: where it is in Draft.ops. The caller frees it.
+static uint32_t *find_places(const Draft *draft) {
+  uint32_t *places = allocate_zeroed(draft->label_count + 1, sizeof *places);
+  for (uint32_t i = 0; i < arrlenu(draft->ops); i++)
+    if (draft->ops[i].opcode == OP_label) places[draft->ops[i].label] = i;
+  return places;
+}
+
 static void mark_loops(Draft *draft) {
   Loop loop = {.draft = draft,
-               .places = allocate_zeroed(draft->label_count + 1, sizeof(uint32_t)),
+               .places = find_places(draft),
                .exits = sources_create(draft, THROUGH_MEMORY),
                .varying = sources_create(draft, THROUGH_REGISTERS),
                .roots = sources_create(draft, THROUGH_REGISTERS)};
-  for (uint32_t i = 0; i < arrlenu(draft->ops); i++)
-    if (draft->ops[i].opcode == OP_label) loop.places[draft->ops[i].label] = i;
   for (; loop.last < arrlenu(draft->ops); loop.last++) {
     const DraftOp *op = &draft->ops[loop.last];
     if (!draft_op_branches(op) || loop.places[op->label] > loop.last) continue;
@@ -153,24 +182,39 @@ static bool tests_equality(Opcode opcode) {
   return opcode == OP_eq_32 || opcode == OP_ne_32 || opcode == OP_eq_64 || opcode == OP_ne_64;
 }
 
+// The last operation that can run before this one: the end of its outermost loop, or else itself.
+static const DraftOp *last_before(const Draft *draft, const uint32_t *places, const DraftOp *op) {
+  const DraftOp *last = &arrlast(draft->ops);
+  while (last > op && !(draft_op_branches(last) && draft->ops + places[last->label] < op)) last--;
+  return last;
+}
+
 // A hash table looks at a slot before it claims it:
 //
 //     if (keys[slot] == EMPTY) atomicCAS(&keys[slot], EMPTY, key);
 //
 // A stale EMPTY only makes the swap fail, and a key never changes. So the load counts as atomic.
+// If it is only known to be of the same array, it is excused against compare-and-swaps alone.
 static void relax_probes(Draft *draft) {
   const DraftOp **swaps = find_swaps(draft), *end = draft->ops + arrlen(draft->ops);
   if (!swaps) return;
   Sources tested = sources_create(draft, THROUGH_REGISTERS);
   for (const DraftOp *op = draft->ops; op < end; op++)
     if (tests_equality(op->opcode) || op->opcode == OP_move) add_inputs(&tested, op);
-  for (DraftOp *load = draft->ops; load < end; load++) {
-    if (load->opcode != OP_load || load->access.idioms & IDIOM_POLLS ||
-        !sources_have_result(&tested, load))
-      continue;
-    for (size_t k = 0; k < arrlenu(swaps); k++)
-      if (load < swaps[k] && lies_within(draft, load, swaps[k])) relax_for_swap(load, swaps[k]);
+  uint32_t *places = find_places(draft);
+  for (size_t k = 0; k < arrlenu(swaps); k++) {
+    const DraftOp *last = last_before(draft, places, swaps[k]);
+    for (DraftOp *load = draft->ops; load < last; load++) {
+      if (load->opcode != OP_load || load->access.idioms & IDIOM_POLLS ||
+          !sources_have_result(&tested, load))
+        continue;
+      if (lies_within(draft, load, swaps[k]))
+        relax_for_swap(load, swaps[k]);
+      else if (draft_inputs(draft, load)[ROOT_INPUT] == draft_inputs(draft, swaps[k])[ROOT_INPUT])
+        load->access.idioms |= IDIOM_GUESSES;
+    }
   }
+  free(places);
   sources_free(&tested);
   arrfree(swaps);
 }
@@ -228,6 +272,55 @@ static void mark_copies(Draft *draft) {
   sources_free(&copied);
 }
 
+static void add_probe(Draft *draft, Site *site, const Value *inputs, unsigned input_count) {
+  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, inputs, input_count);
+  probe->immediate = OBSERVER_RACE;
+  probe->site = site;
+}
+
+// By Value: the plain load that it is computed from, or the first of several; or null.
+static DraftOp **find_origins(const Draft *draft) {
+  DraftOp **origins = allocate_zeroed(arrlenu(draft->values), sizeof *origins);
+  for (DraftOp *op = draft->ops; op < draft->ops + arrlen(draft->ops); op++) {
+    DraftOp *origin = is_plain(op, OP_load) ? op : nullptr;
+    bool computes = draft_op_flags(op) & IS_PURE && op->opcode != OP_move;
+    for (unsigned k = 0; computes && !origin && k < op->input_count; k++)
+      origin = origins[draft_inputs(draft, op)[k]];
+    if (origin) origins[draft_outputs(draft, op)[0]] = origin;
+  }
+  return origins;
+}
+
+// The load whose value this input uses up, rather than passes on; or null.
+static DraftOp *load_used(const Draft *draft, DraftOp **origins, const DraftOp *op, unsigned input) {
+  DraftOp *load = origins[draft_inputs(draft, op)[input]];
+  bool passes_on = op->output_count == 1 && origins[draft_outputs(draft, op)[0]] == load;
+  return passes_on || opcode_only_informs(op->opcode) ? nullptr : load;
+}
+
+static void mark_later_uses(Draft *draft) {
+  DraftOp **origins = find_origins(draft), *ops = draft->ops;
+  const DraftOp *run = ops, *end = ops + arrlen(ops);
+  for (DraftOp *op = ops; op < end; op++) {
+    if (is_plain(op, OP_load)) op->access.idioms |= IDIOM_USED_LATER;
+    for (unsigned k = 0; k < op->input_count; k++) {
+      DraftOp *load = load_used(draft, origins, op, k);
+      if (load && load >= run) load->access.idioms &= (uint8_t)~IDIOM_USED_LATER;
+    }
+    if (!goes_straight_on(op)) run = op;
+  }
+  draft->ops = nullptr;
+  for (const DraftOp *op = ops; op < end; op++) {
+    for (unsigned k = 0; k < op->input_count; k++) {
+      const DraftOp *load = load_used(draft, origins, op, k);
+      if (load && load->access.idioms & IDIOM_USED_LATER) add_probe(draft, load->site, nullptr, 0);
+    }
+    arrput(draft->ops, *op);
+  }
+  arrfree(ops);
+  free(origins);
+}
+
 // Each of these has its mask as its first input.
 static bool exchanges(const DraftOp *op) {
   return op->opcode == OP_shuffle || op->opcode == OP_vote || op->opcode == OP_match_any ||
@@ -247,9 +340,7 @@ static void add_exchange_probes(Draft *draft) {
       add_outputs(&loaded, op);
     if (!takes_loaded || !exchanges(op)) continue;
     Value mask = draft_inputs(draft, op)[0];
-    DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, &mask, 1);
-    probe->immediate = OBSERVER_RACE;
-    probe->site = op->site;
+    add_probe(draft, op->site, &mask, 1);
   }
   arrfree(ops);
   sources_free(&loaded);
@@ -274,5 +365,6 @@ void describe_idioms(Draft *draft) {
   mark_steering(draft);
   mark_guesses(draft);
   mark_copies(draft);
+  mark_later_uses(draft);
   mark_exchanges(draft);
 }

@@ -314,7 +314,7 @@ static void access_strongly(LaneBatch *batch) {
 }
 
 void batch_check(LaneBatch *batch) {
-  if (batch->block->held) unused_note_reads(batch);
+  if (batch->block->held_copies) unused_note_reads(batch);
   if (batch->access_class == PLAIN_WRITE) {
     write_plainly(batch);
     for (AccessClass access_class = PLAIN_READ; access_class < ACCESS_CLASS_COUNT; access_class++)

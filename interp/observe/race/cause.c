@@ -8,35 +8,40 @@ typedef enum Role {
   WRITE_AFTER_READS,  // one just before it would order those further up
   STEP,               // it races with itself, as v[t] += v[t + 16] does
   MENTIONED,          // any line of the race
+  SIGNAL,             // a flag or lock whose fence would order all the data that it guards
+  LOCK,               // no line: some of the kernel's accesses go without the lock
 } Role;
-
-// It is hashed as bytes, and has no padding.
-typedef struct Part {
-  const char *kernel, *file;
-  uint32_t line;
-  uint16_t verdict, role;
-} Part;
 
 struct Cause {
   Part key;
   SourceLocation location, partner; // of the finding
 };
 
-enum { MOST_PARTS = 4 };
-
-// A race belongs to the first finding that has one of the parts that it `seeks`.
-typedef struct Parts {
-  Part seeks[MOST_PARTS], plays[MOST_PARTS];
-} Parts;
-
 static Part part_of(const Race *race, const AccessSite *site, Role role) {
   return (Part){stamp_work(race->block->history, race->current)->kernel, site->location.file,
                 site->location.line, (uint16_t)race->verdict, (uint16_t)role};
 }
 
-// All zero for a race that stands alone.
-static Parts find_parts(const Race *race) {
+static Parts only_part(Part part) { return (Parts){{part}, {part}}; }
+
+static Parts signal_parts(const Race *race) {
+  Verdict verdict = race->verdict;
+  bool wants_fence = verdict == RACE || verdict == RACE_OF_VOLATILE_DATA || verdict == NO_ACQUIRE ||
+                     verdict == NO_RELEASE || verdict == UNFENCED_VOLATILE_DATA;
+  Stamp flag = wants_fence ? race_signal(race) : 0;
+  const AccessSite *site = stamp_site(race->block->history, flag);
+  if (!site->has_user_location) return (Parts){};
+  Part part = part_of(race, site, SIGNAL);
+  if (verdict == UNFENCED_VOLATILE_DATA) part.verdict = NO_RELEASE;
+  return only_part(part);
+}
+
+Parts race_parts(const Race *race) {
   const History *history = race->block->history;
+  if (race->verdict == UNLOCKED)
+    return only_part((Part){stamp_work(history, race->current)->kernel, "", 0, UNLOCKED, LOCK});
+  Parts signal = signal_parts(race);
+  if (signal.seeks[0].file) return signal;
   const AccessSite *write = stamp_site(history, race->earlier);
   const AccessSite *other = stamp_site(history, race->current);
   if (write->kind == ACCESS_READ) {
@@ -57,27 +62,37 @@ static Parts find_parts(const Race *race) {
                  {side, lines[0], lines[1]}};
 }
 
-void race_report(const Race *race, uint64_t count) {
-  World *world = race->block->work->world;
-  Parts parts = find_parts(race);
-  Finding finding = race_locate(race);
-  finding.count = count;
+// Counts the finding with its cause's, or with its own earlier one. False if it is to be reported.
+static bool has_been_reported(World *world, const Parts *parts, Finding finding) {
   const struct Cause *cause = nullptr;
-  for (unsigned i = 0; !cause && parts.seeks[i].file; i++)
-    cause = hmgetp_null(world->causes, parts.seeks[i]);
+  for (unsigned i = 0; !cause && parts->seeks[i].file; i++)
+    cause = hmgetp_null(world->causes, parts->seeks[i]);
   if (cause) {
     finding.location = cause->location;
     finding.partner = cause->partner;
   }
+  bool repeats = finding_repeats(&finding);
   // A finding that is suppressed becomes no cause, so that it hides no other.
-  if (!finding_repeats(&finding)) {
-    finding = race_describe(race);
-    finding.count = count;
-    finding_report(&finding);
-  } else if (!cause) {
-    return;
-  }
-  for (unsigned i = 0; parts.plays[i].file; i++)
-    if (hmgeti(world->causes, parts.plays[i]) < 0)
-      hmputs(world->causes, ((struct Cause){parts.plays[i], finding.location, finding.partner}));
+  if (repeats && !cause) return true;
+  for (unsigned i = 0; parts->plays[i].file; i++)
+    if (hmgeti(world->causes, parts->plays[i]) < 0)
+      hmputs(world->causes, ((struct Cause){parts->plays[i], finding.location, finding.partner}));
+  return repeats;
+}
+
+void race_report(const Race *race, uint64_t count) {
+  Parts parts = race_parts(race);
+  Finding finding = race_locate(race);
+  finding.count = count;
+  if (has_been_reported(race->block->work->world, &parts, finding)) return;
+  finding = race_describe(race);
+  finding.count = count;
+  finding_report(&finding);
+}
+
+void race_report_described(World *world, const Parts *parts, Finding *finding) {
+  if (has_been_reported(world, parts, *finding))
+    race_discard(finding);
+  else
+    finding_report(finding);
 }

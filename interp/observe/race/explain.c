@@ -78,6 +78,15 @@ static Stamp find_flag(const Race *race, Distance distance) {
   return 0;
 }
 
+Stamp race_signal(const Race *race) {
+  const History *history = race->block->history;
+  Distance distance = stamp_distance(history, race->earlier, race->current);
+  if (race->flag || distance == OTHER_WORK || is_atomic(stamp_site(history, race->earlier)) ||
+      is_atomic(stamp_site(history, race->current)))
+    return race->flag;
+  return find_flag(race, distance);
+}
+
 static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, Distance distance) {
   const History *history = race->block->history;
   const AccessSite *site = stamp_site(history, flag);
@@ -124,6 +133,10 @@ static bool neighbour_waited(const Race *race) {
 
 // For two warps that do synchronise, but through only some of their lanes. Else it has no advice.
 static Explanation explain_neighbours(const Race *race, Distance distance) {
+  // A race that was held back may be reported after a barrier, which orders every lane.
+  if (distance == SAME_WARP ||
+      stamp_ordering(race->block, stamp_thread(race->current), race->earlier) != UNORDERED)
+    return (Explanation){};
   bool is_near = distance == SAME_BLOCK;
   if (neighbour_signalled(race))
     return (Explanation){
@@ -157,12 +170,12 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
     return (Explanation){"with nothing to order the two streams",
                          "put both in one stream, or order them with cudaEventRecord and "
                          "cudaStreamWaitEvent, or synchronise the first before issuing the second"};
-  Stamp flag = find_flag(race, distance);
+  Stamp flag = race_signal(race);
   bool atomic = is_atomic(stamp_site(history, race->earlier)) ||
                 is_atomic(stamp_site(history, race->current));
-  Explanation neighbours = distance == SAME_WARP ? (Explanation){} : explain_neighbours(race, distance);
+  Explanation neighbours = explain_neighbours(race, distance);
   if (neighbours.advice) return neighbours;
-  if (flag && !atomic) return explain_flag(race, finding, flag, distance);
+  if (flag) return explain_flag(race, finding, flag, distance);
   if (distance == SAME_WORK && atomic)
     return (Explanation){"with nothing to order the two blocks",
                          "an atomic operation is safe only against other atomic ones: make both "
@@ -197,17 +210,6 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
   return (Explanation){"with no barrier between", "put __syncthreads() between the two"};
 }
 
-static Explanation explain_volatile_data(const Race *race, Finding *finding, Distance distance) {
-  Stamp flag = find_flag(race, distance);
-  if (flag && distance != OTHER_WORK) return explain_flag(race, finding, flag, distance);
-  if (distance == SAME_WARP) return IN_STEP_EXPLANATION;
-  return (Explanation){distance == SAME_BLOCK ? "through volatile, with no barrier between"
-                                              : "through volatile, with nothing to order the two",
-                       "volatile neither orders threads nor makes an update atomic: put "
-                       "__syncthreads() between warps, and use atomicAdd and its kin for a value "
-                       "that several threads update"};
-}
-
 static Explanation explain_lock(const Race *race) {
   const History *history = race->block->history;
   bool is_first_locked = stamp_site(history, race->earlier)->is_claimed;
@@ -218,6 +220,24 @@ static Explanation explain_lock(const Race *race) {
   return (Explanation){is_first_locked ? "under a lock that this access does not take"
                                        : "without the lock that this access holds",
                        "a lock guards data only if every access takes it, volatile or not"};
+}
+
+static Explanation explain_volatile_data(const Race *race, Finding *finding, Distance distance) {
+  const AccessSite *first = stamp_site(race->block->history, race->earlier);
+  const AccessSite *second = stamp_site(race->block->history, race->current);
+  if (is_atomic(first) || is_atomic(second) || (first->idioms | second->idioms) & IDIOM_RETRIES)
+    return (Explanation){"through volatile, with nothing to order the two",
+                         "if this is lock-free on purpose, say so with cuda::atomic_ref and "
+                         "cuda::memory_order_relaxed; else put a barrier between the two"};
+  Stamp flag = race_signal(race);
+  if (flag) return explain_flag(race, finding, flag, distance);
+  if (first->is_claimed != second->is_claimed) return explain_lock(race);
+  if (distance == SAME_WARP) return IN_STEP_EXPLANATION;
+  return (Explanation){distance == SAME_BLOCK ? "through volatile, with no barrier between"
+                                              : "through volatile, with nothing to order the two",
+                       "volatile neither orders threads nor makes an update atomic: put "
+                       "__syncthreads() between warps, and use atomicAdd and its kin for a value "
+                       "that several threads update"};
 }
 
 static Explanation explain(const Race *race, Finding *finding, Distance distance) {
@@ -239,7 +259,7 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
                          "no memory: put __syncwarp() before the write"};
   case VALUE_UNUSED:
     return (Explanation){"with no barrier between, but the value is never used",
-                         "this is harmless while nothing reads the copy: leave out the threads "
+                         "this is harmless while nothing uses the value: leave out the threads "
                          "that do not need it, or put a barrier before the read"};
   case UNFENCED_VOLATILE_DATA:
     return (Explanation){

@@ -26,8 +26,11 @@ typedef struct Race {
   const Object *object;
   uint64_t offset;
   Stamp earlier, current;
-  Stamp flag; // of NO_RELEASE: the signal that lacks it
+  Stamp flag; // what race_signal gives, where that is already known; else 0
 } Race;
+
+// The flag by which the earlier thread went on to signal the current one; or 0.
+Stamp race_signal(const Race *race);
 
 // The race's finding with no words yet: enough to tell whether it is a repeat.
 Finding race_locate(const Race *race);

@@ -126,7 +126,9 @@ static Verdict judge_strong_pair(const LaneBatch *batch, unsigned offset, Orderi
     return judge_strictly(batch, offset, ordering, first, thread);
   if (first->order != ORDER_VOLATILE || second->order != ORDER_VOLATILE) return HARMLESS;
   if (stamp_distance(history, earlier, current) == SAME_WARP) {
-    if (trusts_lanes_in_step(batch, first, thread)) return WARP_SYNCHRONOUS;
+    if (trusts_lanes_in_step(batch, first, thread) &&
+        !volatile_follows_atomic(batch->block, earlier, current))
+      return WARP_SYNCHRONOUS;
   } else if (either_is(first, second, VOLATILE_DATA)) {
     return judge_volatile_data(batch, offset, first, thread);
   }

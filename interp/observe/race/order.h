@@ -101,7 +101,7 @@ typedef struct BlockState {
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
   struct Flights *flights; // null until its first asynchronous copy
   struct Exchange *exchanges; // for each thread; or null: see exchange.c
-  struct HeldRace *held;      // see unused.c
+  struct HeldRace *held_copies, *held_values; // stb_ds arrays: see unused.h
   // These are volatile.c's.
   struct Heard *heard;
   struct Claims *claims;

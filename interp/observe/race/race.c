@@ -101,7 +101,7 @@ static void host_object_use(Observer *, const Block *block, Object *object) {
 
 static void access(Observer *self, Gang *gang, const Access *access) {
   ObjectKind kind = access->object->kind;
-  if (state_of(gang->block)->held) unused_note_escape(state_of(gang->block), gang, access);
+  if (state_of(gang->block)->held_copies) unused_note_escape(state_of(gang->block), gang, access);
   if (kind == OBJECT_LOCAL || kind == OBJECT_PARAMETER || !access->size) return;
   // Cooperative groups keeps scratch words in the reserved shared area, and orders them with votes,
   // which order no memory. No user could mend that.
@@ -144,9 +144,12 @@ static void warp_sync(Observer *, Gang *gang, const Op *op, unsigned warp, uint3
   order_sync_warp(state_of(gang->block), first_warp(gang) + warp, lanes);
 }
 
-// See IDIOM_EXCHANGES.
+// See IDIOM_EXCHANGES and IDIOM_USED_LATER.
 static void probe(Observer *, Gang *gang, const Op *op) {
-  exchange_note(state_of(gang->block), gang, gang_register(gang, op->in[0]));
+  if (op->input_count)
+    exchange_note(state_of(gang->block), gang, gang_register(gang, op->in[0]));
+  else
+    unused_note_use(state_of(gang->block), gang, op);
 }
 
 static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned barrier) {

@@ -4,23 +4,22 @@
 #include "interp/base/containers.h"
 #include "interp/observe/race/cause.h"
 
-// The threads that raced alike at one time. A block's are in the order of their times.
+// The threads that raced alike; of copies, at one time. Copies are held in the order of their times.
 typedef struct HeldRace {
   Race race; // HARMLESS once it is reported
   uint32_t threads[MAX_BLOCK_WARPS];
 } HeldRace;
 
-// The first that is not before this time.
-static HeldRace *find_held(const BlockState *block, uint64_t time) {
-  size_t low = 0, high = arrlenu(block->held);
+static size_t first_copy_since(const BlockState *block, uint64_t time) {
+  size_t low = 0, high = arrlenu(block->held_copies);
   while (low < high) {
     size_t middle = (low + high) / 2;
-    if (stamp_time(block->held[middle].race.current) < time)
+    if (stamp_time(block->held_copies[middle].race.current) < time)
       low = middle + 1;
     else
       high = middle;
   }
-  return block->held + low;
+  return low;
 }
 
 static bool are_alike(const Race *a, const Race *b) {
@@ -28,18 +27,25 @@ static bool are_alike(const Race *a, const Race *b) {
          (uint16_t)a->current == (uint16_t)b->current;
 }
 
+// Adds the race's thread to one that is alike, from `first` on.
+static void hold(HeldRace **list, size_t first, const Race *race) {
+  size_t i = first;
+  while (i < arrlenu(*list) && !are_alike(&(*list)[i].race, race)) i++;
+  if (i == arrlenu(*list)) arrput(*list, (HeldRace){.race = *race});
+  unsigned thread = stamp_thread(race->current);
+  (*list)[i].threads[thread / WARP_SIZE] |= 1U << thread % WARP_SIZE;
+}
+
 bool unused_hold(const LaneBatch *batch, const Race *race) {
   BlockState *block = batch->block;
   if (race->verdict != RACE || batch->access_class != PLAIN_READ ||
-      !(batch->site.idioms & IDIOM_COPIES) ||
-      stamp_distance(block->history, race->earlier, race->current) > SAME_BLOCK)
+      batch->object->kind != OBJECT_SHARED)
     return false;
-  size_t i = block->held ? (size_t)(find_held(block, block->now) - block->held) : 0;
-  while (i < arrlenu(block->held) && !are_alike(&block->held[i].race, race)) i++;
-  if (i == arrlenu(block->held)) arrput(block->held, (HeldRace){.race = *race});
-  unsigned thread = stamp_thread(race->current);
-  block->held[i].threads[thread / WARP_SIZE] |= 1U << thread % WARP_SIZE;
-  return true;
+  if (batch->site.idioms & IDIOM_COPIES)
+    hold(&block->held_copies, first_copy_since(block, block->now), race);
+  else if (batch->site.idioms & IDIOM_USED_LATER)
+    hold(&block->held_values, 0, race);
+  return batch->site.idioms & (IDIOM_COPIES | IDIOM_USED_LATER);
 }
 
 static void report_held(HeldRace *held, Verdict verdict) {
@@ -54,8 +60,8 @@ static void report_held(HeldRace *held, Verdict verdict) {
 
 // What the thread copied at that time is used.
 static void report_used(const BlockState *block, uint64_t time, unsigned thread) {
-  const HeldRace *end = block->held + arrlen(block->held);
-  for (HeldRace *held = find_held(block, time);
+  const HeldRace *end = block->held_copies + arrlen(block->held_copies);
+  for (HeldRace *held = block->held_copies + first_copy_since(block, time);
        held < end && stamp_time(held->race.current) == time; held++)
     if (held->threads[thread / WARP_SIZE] >> thread % WARP_SIZE & 1) report_held(held, RACE);
 }
@@ -77,8 +83,27 @@ void unused_note_escape(const BlockState *block, const Gang *gang, const Access 
   FOR_EACH_LANE (lane, &access->lanes) report_used(block, block->now, gang->first_thread + lane);
 }
 
+void unused_note_use(BlockState *block, const Gang *gang, const Op *probe) {
+  for (size_t i = arrlenu(block->held_values); i--;) {
+    HeldRace *held = &block->held_values[i];
+    SourceLocation read = stamp_site(block->history, held->race.current)->location;
+    SourceLocation used = gang_user_site(gang, probe)->location;
+    uint32_t users = 0;
+    FOR_EACH_BIT (warp, gang->active_warps)
+      users |= gang->active.warp[warp] & held->threads[gang->first_thread / WARP_SIZE + warp];
+    // A site loses its location when there are too many.
+    if (!users || (read.file && (read.line != used.line || read.column != used.column))) continue;
+    report_held(held, RACE);
+    arrdel(block->held_values, i);
+  }
+}
+
+static void report_all(HeldRace *list, Verdict verdict) {
+  for (size_t i = 0; i < arrlenu(list); i++) report_held(&list[i], verdict);
+  arrfree(list);
+}
+
 void unused_block_end(BlockState *block, bool was_cut_short) {
-  for (size_t i = 0; i < arrlenu(block->held); i++)
-    report_held(&block->held[i], was_cut_short ? RACE : VALUE_UNUSED);
-  arrfree(block->held);
+  report_all(block->held_copies, was_cut_short ? RACE : VALUE_UNUSED);
+  report_all(block->held_values, was_cut_short ? RACE : VALUE_UNUSED);
 }

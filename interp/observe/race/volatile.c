@@ -2,6 +2,7 @@
 #include "interp/observe/race/volatile.h"
 
 #include "interp/base/containers.h"
+#include "interp/observe/race/cause.h"
 
 // The latest flag that a block has seen from another block, or one of its warps from a warp.
 struct Heard {
@@ -30,6 +31,7 @@ struct Suspicion {
   uint32_t key; // the two sites
   uint16_t site;
   Verdict verdict;
+  Parts parts;
   Finding finding;
 };
 
@@ -130,6 +132,11 @@ static const struct Heard *find_signal(BlockState *block, Stamp earlier, Stamp c
   return has_reached ? heard : nullptr;
 }
 
+bool volatile_follows_atomic(BlockState *block, Stamp earlier, Stamp current) {
+  const struct Heard *heard = find_signal(block, earlier, current, stamp_time(earlier) + 1);
+  return heard && stamp_site(block->history, heard->flag)->order > ORDER_VOLATILE;
+}
+
 // The programming guide's reduction has each block fence and then count itself, and the last one
 // read the volatile results with no fence of its own.
 static bool is_last_block_of_guide(const BlockState *block, const struct Heard *heard) {
@@ -144,7 +151,7 @@ static void hold(const Race *race, uint16_t site) {
   if (known)
     known->finding.count++;
   else
-    hmputs(work->suspicions, ((struct Suspicion){key, site, race->verdict, race_describe(race)}));
+    hmputs(work->suspicions, ((struct Suspicion){key, site, race->verdict, race_parts(race), race_describe(race)}));
 }
 
 static bool suspect_signal(BlockState *block, Race race, Ordering ordering) {
@@ -171,7 +178,9 @@ void volatile_suspect(const LaneBatch *batch, unsigned offset, Ordering ordering
       stamp_distance(block->history, earlier, current) == OTHER_WORK)
     return;
   Race race = {UNLOCKED, block, batch->object, batch->chunk_start + offset, earlier, current, .flag = 0};
-  if (second->kind == ACCESS_READ && suspect_signal(block, race, ordering)) return;
+  bool are_both_claimed = first->is_claimed && second->is_claimed;
+  if ((second->kind == ACCESS_READ || are_both_claimed) && suspect_signal(block, race, ordering))
+    return;
   if (first->kind == ACCESS_READ && !block->has_waited &&
       !find_signal(block, earlier, current, stamp_time(earlier)))
     facts_of(block->work, (uint16_t)earlier)->is_lock_free = true;
@@ -193,7 +202,7 @@ void volatile_work_end(WorkState *work) {
     struct Suspicion *suspicion = &work->suspicions[i];
     const struct SiteFacts *facts = facts_of(work, suspicion->site);
     if (suspicion->verdict == UNLOCKED ? facts->is_locked : !facts->is_lock_free)
-      finding_report(&suspicion->finding);
+      race_report_described(work->world, &suspicion->parts, &suspicion->finding);
     else
       race_discard(&suspicion->finding);
   }

@@ -22,6 +22,9 @@ void volatile_note_site(BlockState *block, const AccessSite *site, uint16_t numb
 // The read that leaves the stamp `read` steers its thread, and sees the strong write `flag`.
 void volatile_note_signal(BlockState *block, Stamp read, Stamp flag);
 
+// Whether an atomic operation has signalled from the one access to the other.
+bool volatile_follows_atomic(BlockState *block, Stamp earlier, Stamp current);
+
 // For two volatile accesses that nothing orders, and that would pass as lock-free code.
 void volatile_suspect(const LaneBatch *batch, unsigned offset, Ordering ordering, Stamp earlier,
                       Stamp current);
