@@ -156,22 +156,18 @@ __global__ void volatile_sum(int *out, bool fixed) {
 }
 CASE(volatile_is_no_barrier) { volatile_sum<<<1, 128>>>(zeroed(32), fixed); }
 
-// Every line races with every other, for one reason.
-__global__ void unrolled_sum(int *out, bool fixed) {
-  __shared__ int cells[16];
+// One missing barrier is one finding, however many reads follow it.
+__global__ void smooth(int *out, bool fixed) {
+  __shared__ int cells[64];
   unsigned t = threadIdx.x;
-  cells[t] = t + 1;
-  __syncwarp(0xffff);
-  if (t < 8) cells[t] += cells[t + 8];
-  if (fixed) __syncwarp(0xffff);
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} cells[
-  if (t < 4) cells[t] += cells[t + 4];
-  if (fixed) __syncwarp(0xffff);
-  if (t < 2) cells[t] += cells[t + 2];
-  if (fixed) __syncwarp(0xffff);
-  if (t == 0) *out = cells[0] + cells[1];
+  cells[t] = t;
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads cells[
+  int sum = cells[(t + 63) % 64];
+  sum += cells[(t + 1) % 64];
+  out[t] = sum + cells[(t + 2) % 64];
 }
-CASE(one_cause) { unrolled_sum<<<1, 16>>>(zeroed(), fixed); }
+CASE(one_cause) { smooth<<<1, 64>>>(zeroed(64), fixed); }
 
 // The relatives of the races in warnings.cu, in which the race can change the result.
 __global__ void shuffle_of_another_value(int *cells, bool fixed) {

@@ -41,10 +41,8 @@ __global__ void insert(int *keys, int *counts) {
 __global__ void insert_looking_twice(unsigned long long *keys, int *counts) {
   unsigned long long key = rank() % 40 + 1;
   for (int slot = key * 7 % 16;; slot = (slot + 1) % 64) {
+    if (keys[slot] == 0) atomicCAS(&keys[slot], 0, key);
     if (keys[slot] == key) return (void)atomicAdd(&counts[slot], 1);
-    if (keys[slot] != 0) continue;
-    unsigned long long seen = atomicCAS(&keys[slot], 0, key);
-    if (seen == 0 || seen == key) return (void)atomicAdd(&counts[slot], 1);
   }
 }
 
