@@ -57,10 +57,10 @@ static void mark_steering(Draft *draft) {
 typedef struct Loop {
   Draft *draft;
   uint32_t *places;
-  size_t first, last; // the last goes back
-  Sources exits;      // what decides when it ends
-  Sources varying;    // what may differ from trip to trip; it is never closed
-  Sources roots;      // of the volatile loads among `exits`; likewise
+  size_t first, last;    // the last goes back
+  Sources exits;         // what decides when it ends
+  Sources varying;       // what may differ from trip to trip; it is never closed
+  Sources roots;         // of the volatile loads among `exits`; likewise
   const DraftOp **polls; // stb_ds array: the volatile loads that poll, in all loops so far
 } Loop;
 
@@ -104,7 +104,8 @@ static bool only_looks(const Draft *draft, const DraftOp *op) {
          !operand->value;
 }
 
-// A sequence lock's reader looks at a counter before and after its data, and retries if they differ.
+// A sequence lock's reader looks at a counter before and after its data, and retries if they
+// differ.
 static void mark_validated_reads(DraftOp *before, const DraftOp *after) {
   for (DraftOp *op = before; op < after; op++) {
     if (op->opcode != OP_load || op->access.order != ORDER_VOLATILE) continue;
@@ -250,7 +251,8 @@ static Sources find_kept_values(const Draft *draft) {
     if (!goes_straight_on(op)) sources_clear(&made_in_run);
     for (unsigned k = 0; k < op->input_count; k++) {
       Value input = draft_inputs(draft, op)[k];
-      bool passes_on = draft_op_flags(op) & IS_PURE || (op->opcode == OP_store && k == OPERAND_INPUT);
+      bool passes_on =
+          draft_op_flags(op) & IS_PURE || (op->opcode == OP_store && k == OPERAND_INPUT);
       if (!passes_on || !sources_have(&made_in_run, input)) sources_add(&kept, input);
     }
     add_outputs(&made_in_run, op);
@@ -292,7 +294,8 @@ static DraftOp **find_origins(const Draft *draft) {
 }
 
 // The load whose value this input uses up, rather than passes on; or null.
-static DraftOp *load_used(const Draft *draft, DraftOp **origins, const DraftOp *op, unsigned input) {
+static DraftOp *load_used(const Draft *draft, DraftOp **origins, const DraftOp *op,
+                          unsigned input) {
   DraftOp *load = origins[draft_inputs(draft, op)[input]];
   bool passes_on = op->output_count == 1 && origins[draft_outputs(draft, op)[0]] == load;
   return passes_on || opcode_only_informs(op->opcode) ? nullptr : load;

@@ -262,7 +262,8 @@ static void write_volatile_data(LaneBatch *batch) {
     FOR_EACH_THREAD (thread, offset, range, batch)
       FOR_EACH_CELL (cell, offset, batch->size, batch->chunk->shifts[STRONG_WRITE]) {
         Stamp earlier = shadow->newest[cell];
-        if (is_of_batch(batch, earlier)) examine(batch, thread, offset, STRONG_WRITE, cell, earlier);
+        if (is_of_batch(batch, earlier))
+          examine(batch, thread, offset, STRONG_WRITE, cell, earlier);
         record_in_cell(batch, shortcut, shadow, cell, thread);
       }
 }

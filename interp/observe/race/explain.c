@@ -12,10 +12,10 @@ typedef struct Explanation {
   const char *advice;
 } Explanation;
 
-static const Explanation IN_STEP_EXPLANATION = {
-    "through volatile, with no __syncwarp() between",
-    "since Volta the lanes of a warp need not run in step: put __syncwarp() between the two, or use "
-    "__shfl_down_sync"};
+static const Explanation IN_STEP_EXPLANATION = {"through volatile, with no __syncwarp() between",
+                                                "since Volta the lanes of a warp need not run in "
+                                                "step: put __syncwarp() between the two, or use "
+                                                "__shfl_down_sync"};
 
 static SourceLocation locate(const History *history, Stamp stamp) {
   const AccessSite *site = stamp_site(history, stamp);
@@ -323,7 +323,8 @@ Finding race_describe(const Race *race) {
   Explanation explanation = explain(race, &finding, distance);
   char *first = describe_author(history, race->earlier, distance);
   char *second = describe_author(history, race->current, distance);
-  char *place = launch_describe_place(race->block->work->launch, race->object, (int64_t)race->offset);
+  char *place =
+      launch_describe_place(race->block->work->launch, race->object, (int64_t)race->offset);
   finding.message = format_string("%s %s %s, which %s %s%s %s", second, verb(current), place, first,
                                   alike ? "also " : "", verb(earlier), explanation.lack);
   finding.advice = explanation.advice;

@@ -196,8 +196,10 @@ Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
   if (verdict >= SAME_VALUE && batch->site.in_library &&
       (verdict == NO_ACQUIRE || stamp_site(batch->block->history, earlier)->in_library))
     return verdict;
-  Race race = {verdict, batch->block, batch->object, batch->chunk_start + offset,
-               earlier, batch_stamp(batch, thread), .flag = 0};
+  Race race = {verdict,       batch->block,
+               batch->object, batch->chunk_start + offset,
+               earlier,       batch_stamp(batch, thread),
+               .flag = 0};
   if (unused_hold(batch, &race)) return verdict;
   PendingRace *pending = verdict >= SAME_VALUE ? &batch->warning : &batch->error;
   if (verdict != pending->race.verdict || (uint16_t)earlier != (uint16_t)pending->race.earlier) {

@@ -295,7 +295,8 @@ void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes) {
 }
 
 void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t lanes) {
-  gather_arrivals(block, &block->arrivals[barrier % BARRIER_NUMBERS], warp, lanes, order_tick(block));
+  gather_arrivals(block, &block->arrivals[barrier % BARRIER_NUMBERS], warp, lanes,
+                  order_tick(block));
 }
 
 void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,

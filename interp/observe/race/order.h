@@ -36,7 +36,7 @@ typedef struct World {
 typedef struct WorkState {
   World *world;
   const Launch *launch; // null for a routine
-  uint32_t number; // in History.works
+  uint32_t number;      // in History.works
   WorkOrder order;
   // Every stamp below it happens before the work. With one stream, that is all earlier work's.
   Stamp horizon;
@@ -97,10 +97,10 @@ typedef struct BlockState {
   ThreadClocks clocks; // common to all its threads
   SparseClock *summary; // caches all that happens before every one of them; or null
   ThreadClocks arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
-  struct BlockPublication *published;        // by word: what was released there, for this block alone
+  struct BlockPublication *published;     // by word: what was released there, for this block alone
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
-  struct Flights *flights; // null until its first asynchronous copy
-  struct Exchange *exchanges; // for each thread; or null: see exchange.c
+  struct Flights *flights;                    // null until its first asynchronous copy
+  struct Exchange *exchanges;                 // for each thread; or null: see exchange.c
   struct HeldRace *held_copies, *held_values; // stb_ds arrays: see unused.h
   // These are volatile.c's.
   struct Heard *heard;

@@ -4,7 +4,8 @@
 #include "interp/base/containers.h"
 #include "interp/observe/race/cause.h"
 
-// The threads that raced alike; of copies, at one time. Copies are held in the order of their times.
+// The threads that raced alike; of copies, at one time. Copies are held in the order of their
+// times.
 typedef struct HeldRace {
   Race race; // HARMLESS once it is reported
   uint32_t threads[MAX_BLOCK_WARPS];
@@ -29,11 +30,15 @@ static bool are_alike(const Race *a, const Race *b) {
 
 // Adds the race's thread to one that is alike, from `first` on.
 static void hold(HeldRace **list, size_t first, const Race *race) {
-  size_t i = first;
-  while (i < arrlenu(*list) && !are_alike(&(*list)[i].race, race)) i++;
-  if (i == arrlenu(*list)) arrput(*list, (HeldRace){.race = *race});
+  HeldRace *held = nullptr;
+  for (size_t i = first; !held && i < arrlenu(*list); i++)
+    if (are_alike(&(*list)[i].race, race)) held = &(*list)[i];
+  if (!held) {
+    arrput(*list, (HeldRace){.race = *race});
+    held = &arrlast(*list);
+  }
   unsigned thread = stamp_thread(race->current);
-  (*list)[i].threads[thread / WARP_SIZE] |= 1U << thread % WARP_SIZE;
+  held->threads[thread / WARP_SIZE] |= 1U << thread % WARP_SIZE;
 }
 
 bool unused_hold(const LaneBatch *batch, const Race *race) {

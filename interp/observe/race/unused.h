@@ -8,7 +8,8 @@
 // So a racing read of shared memory is held back in two cases. It becomes an error as soon as its
 // value is used, and otherwise a warning when the block ends.
 //
-// - The value is only stored (IDIOM_COPIES). It is used if the copy goes anywhere but shared memory,
+// - The value is only stored (IDIOM_COPIES). It is used if the copy goes anywhere but shared
+// memory,
 //   or is read there. The copies are known by their stamps, which have the read's thread and time.
 // - The value waits in a register (IDIOM_USED_LATER), as in `sum = slot[0]; if (!lane) *out = sum`.
 //   A probe tells of each use.

@@ -151,7 +151,8 @@ static void hold(const Race *race, uint16_t site) {
   if (known)
     known->finding.count++;
   else
-    hmputs(work->suspicions, ((struct Suspicion){key, site, race->verdict, race_parts(race), race_describe(race)}));
+    hmputs(work->suspicions,
+           ((struct Suspicion){key, site, race->verdict, race_parts(race), race_describe(race)}));
 }
 
 static bool suspect_signal(BlockState *block, Race race, Ordering ordering) {
@@ -177,7 +178,8 @@ void volatile_suspect(const LaneBatch *batch, unsigned offset, Ordering ordering
       (first->idioms | second->idioms) & (IDIOM_POLLS | IDIOM_RETRIES) ||
       stamp_distance(block->history, earlier, current) == OTHER_WORK)
     return;
-  Race race = {UNLOCKED, block, batch->object, batch->chunk_start + offset, earlier, current, .flag = 0};
+  Race race = {UNLOCKED, block,   batch->object, batch->chunk_start + offset,
+               earlier,  current, .flag = 0};
   bool are_both_claimed = first->is_claimed && second->is_claimed;
   if ((second->kind == ACCESS_READ || are_both_claimed) && suspect_signal(block, race, ordering))
     return;
