@@ -167,6 +167,25 @@ __global__ void locked(int *lock, int *count, bool fixed) {
 }
 CASE(lock) { locked<<<6, 40>>>(zeroed(), zeroed(), fixed); }
 
+// The lanes share a ticket, but not the wait that follows it.
+__global__ void one_lane_waits(int *data, int *tickets, int *flag, bool fixed) {
+  int lane = threadIdx.x, ticket = 0;
+  if (lane == 0) ticket = atomicAdd(tickets, 1);
+  if (__shfl_sync(~0u, ticket, 0) == 0) {
+    if (lane > 0) return;
+    data[0] = 42;
+    __threadfence();
+    atomicExch(flag, 1);
+  } else {
+    while (lane == 0 && !atomicAdd(flag, 0)) continue;
+    __threadfence();
+    if (fixed) __syncwarp();
+    // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads data[0], {{.*}} with no barrier after the wait
+    data[1 + lane] = data[0];
+  }
+}
+CASE(wait_for_a_warp) { one_lane_waits<<<2, 32>>>(zeroed(33), zeroed(), zeroed(), fixed); }
+
 // The second of two threads to reach a node of a tree adds up its children.
 __global__ void refit(int *size, int *visits, bool fixed) {
   int node = 64 + blockIdx.x * blockDim.x + threadIdx.x;

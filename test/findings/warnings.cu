@@ -90,6 +90,21 @@ __global__ void unacquired(int *data, volatile int *flag, bool fixed) {
 }
 CASE(no_acquire_fence) { unacquired<<<2, 64>>>(zeroed(), zeroed(), fixed); }
 
+__global__ void last_warp(int *parts, unsigned *done, bool fixed) {
+  unsigned lane = threadIdx.x, count = 0;
+  if (lane == 0) {
+    parts[blockIdx.x] = 1;
+    __threadfence();
+    count = atomicAdd(done, 1);
+    __threadfence();
+  }
+  if (__shfl_sync(~0u, count, 0) != gridDim.x - 1) return;
+  if (fixed) __syncwarp();
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} releases to another lane, with only a shuffle or a vote after that
+  if (lane < gridDim.x - 1) parts[8 + lane] = parts[lane];
+}
+CASE(flag_passed_by_shuffle) { last_warp<<<4, 32>>>(zeroed(16), zeroed<unsigned>(), fixed); }
+
 __global__ void relay(int *data, int *flags, bool fixed) {
   cuda::atomic_ref<int, cuda::thread_scope_device> first(flags[0]), second(flags[1]);
   if (blockIdx.x == 0) {
@@ -174,4 +189,4 @@ __global__ void show_size(size_t size, bool fixed) {
   printf(fixed ? "%d\n" : "%f\n", 1);
 }
 CASE(printf_formats) { show_size<<<1, 1>>>(1, fixed); }
-// CHECK: cusim: 16 warnings
+// CHECK: cusim: 17 warnings

@@ -186,10 +186,10 @@ static AccessSite site_of(const Gang *gang, const Access *access) {
 void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access) {
   AccessSite site = site_of(gang, access);
   if (site.order != ORDER_PLAIN) site.is_claimed = volatile_follow_access(block, gang, access);
-  if (site.idioms & IDIOM_EXCHANGES) exchange_note_loads(block, gang, &access->lanes);
   LaneBatch *batch = start_batch(scratch, block, access->object, &site);
   batch->observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
                     (!access->flags.discards || access->order >= ORDER_ACQUIRE);
+  if (batch->observes || site.idioms & IDIOM_EXCHANGES) exchange_note_read(block, gang, access);
   batch->unchanged = access->unchanged;
   batch->first_thread = gang->first_thread;
   if (site.pattern == ASYNCHRONOUS) {

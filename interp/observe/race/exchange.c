@@ -8,9 +8,14 @@ typedef struct Exchange {
   uint32_t lanes;
 } Exchange;
 
-void exchange_note_loads(BlockState *block, const Gang *gang, const LaneMask *lanes) {
-  FOR_EACH_BIT (warp, gang->active_warps)
-    block->warps[gang->first_thread / WARP_SIZE + warp].loaded |= lanes->warp[warp];
+void exchange_note_read(BlockState *block, const Gang *gang, const Access *access) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    WarpState *state = &block->warps[gang->first_thread / WARP_SIZE + warp];
+    uint32_t lanes = access->lanes.warp[warp];
+    uint32_t exchanged = access->idioms & IDIOM_EXCHANGES ? lanes : 0;
+    state->loaded |= exchanged;
+    if (access->order != ORDER_PLAIN) state->informants = (state->informants & ~lanes) | exchanged;
+  }
 }
 
 void exchange_note(BlockState *block, const Gang *gang, const Register *masks) {
@@ -36,4 +41,17 @@ bool exchange_came_between(const BlockState *block, Stamp earlier, Stamp current
     return false;
   const Exchange *last = &block->exchanges[stamp_thread(current)];
   return stamp_time(earlier) < last->time && last->lanes >> stamp_thread(earlier) % WARP_SIZE & 1;
+}
+
+bool exchange_passed_signal(const BlockState *block, Stamp earlier, unsigned thread) {
+  if (!block->exchanges) return false;
+  const WarpState *warp = &block->warps[thread / WARP_SIZE];
+  unsigned first = thread - thread % WARP_SIZE;
+  // The earlier access's own thread follows it without any signal.
+  if (stamp_epoch(block->history, earlier)->block == block->epoch.block &&
+      stamp_thread(earlier) - first < WARP_SIZE)
+    return false;
+  FOR_EACH_BIT (lane, warp->informants & ~warp->loaded & block->exchanges[thread].lanes)
+    if (stamp_ordering(block, first + lane, earlier) != UNORDERED) return true;
+  return false;
 }

@@ -257,6 +257,10 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
     return (Explanation){"with only a shuffle or a vote between",
                          "this works because that waits for the value that was read, but it orders "
                          "no memory: put __syncwarp() before the write"};
+  case SIGNAL_BY_EXCHANGE:
+    return (Explanation){"and releases to another lane, with only a shuffle or a vote after that",
+                         "those order no memory: let the lane that reads the flag call "
+                         "__threadfence(), and then put __syncwarp()"};
   case VALUE_UNUSED:
     return (Explanation){"with no barrier between, but the value is never used",
                          "this is harmless while nothing uses the value: leave out the threads "

@@ -185,7 +185,8 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
     return HARMLESS;
   }
   if (exchange_came_between(batch->block, earlier, current)) return ONLY_EXCHANGE_BETWEEN;
-  return ordering == UNACQUIRED ? NO_ACQUIRE : RACE;
+  if (ordering == UNACQUIRED) return NO_ACQUIRE;
+  return exchange_passed_signal(batch->block, earlier, thread) ? SIGNAL_BY_EXCHANGE : RACE;
 }
 
 Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
@@ -194,7 +195,7 @@ Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
   if (verdict == HARMLESS) return verdict;
   // The user cannot act on doubts about a library's own code.
   if (verdict >= SAME_VALUE && batch->site.in_library &&
-      (verdict == NO_ACQUIRE || stamp_site(batch->block->history, earlier)->in_library))
+      (verdict == NO_ACQUIRE || verdict == SIGNAL_BY_EXCHANGE || stamp_site(batch->block->history, earlier)->in_library))
     return verdict;
   Race race = {verdict,       batch->block,
                batch->object, batch->chunk_start + offset,

@@ -79,6 +79,7 @@ typedef struct WarpState {
   ThreadState *threads; // null while all their clocks are empty
   uint32_t lanes, exited;
   uint32_t loaded; // the lanes that have loaded a value for a shuffle or a vote still to come
+  uint32_t informants; // those whose last strong read went to one
 } WarpState;
 
 enum { BARRIER_NUMBERS = 16 };

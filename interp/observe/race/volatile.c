@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/observe/race/cause.h"
+#include "interp/observe/race/exchange.h"
 
 // The latest flag that a block has seen from another block, or one of its warps from a warp.
 struct Heard {
@@ -158,7 +159,10 @@ static void hold(const Race *race, uint16_t site) {
 static bool suspect_signal(BlockState *block, Race race, Ordering ordering) {
   const struct Heard *heard =
       find_signal(block, race.earlier, race.current, stamp_time(race.earlier) + 1);
-  if (!heard || (ordering == UNACQUIRED && is_last_block_of_guide(block, heard))) return false;
+  if (!heard) return false;
+  if (exchange_passed_signal(block, race.earlier, stamp_thread(race.current)))
+    ordering = UNACQUIRED;
+  if (ordering == UNACQUIRED && is_last_block_of_guide(block, heard)) return false;
   race.verdict = ordering == UNACQUIRED ? NO_ACQUIRE : NO_RELEASE;
   race.flag = heard->flag;
   hold(&race, (uint16_t)race.current);
