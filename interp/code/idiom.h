@@ -12,7 +12,8 @@ typedef enum Idiom {
   IDIOM_RETRIES = 4,
   // A load that only prepares a compare-and-swap; or whose value and address go to a call that may.
   IDIOM_GUESSES = 8,
-  // A load or atomic whose value goes to a shuffle or a vote. An OP_probe with the mask follows that.
+  // A load or atomic whose value goes to a shuffle or a vote. An OP_probe with the mask follows
+  // that.
   IDIOM_EXCHANGES = 16,
   // A plain load whose value is only stored, at once and perhaps after arithmetic; or that store.
   IDIOM_COPIES = 32,

@@ -101,9 +101,10 @@ __global__ void last_warp(int *parts, unsigned *done, bool fixed) {
   if (__shfl_sync(~0u, count, 0) != gridDim.x - 1) return;
   if (fixed) __syncwarp();
   // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} releases to another lane, with only a shuffle or a vote after that
-  if (lane < gridDim.x - 1) parts[8 + lane] = parts[lane];
+  int part = lane < gridDim.x - 1 ? parts[lane] : 0;
+  parts[8 + lane] = part + __shfl_down_sync(~0u, part, 1);
 }
-CASE(flag_passed_by_shuffle) { last_warp<<<4, 32>>>(zeroed(16), zeroed<unsigned>(), fixed); }
+CASE(flag_passed_by_shuffle) { last_warp<<<4, 32>>>(zeroed(40), zeroed<unsigned>(), fixed); }
 
 __global__ void relay(int *data, int *flags, bool fixed) {
   cuda::atomic_ref<int, cuda::thread_scope_device> first(flags[0]), second(flags[1]);

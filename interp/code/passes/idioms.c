@@ -339,7 +339,7 @@ static void add_exchange_probes(Draft *draft) {
     arrput(draft->ops, *op);
     bool takes_loaded = has_any_input(&loaded, op);
     if (reads(op) ? op->access.idioms & IDIOM_EXCHANGES
-                              : takes_loaded && draft_op_flags(op) & IS_REMOVABLE)
+                  : takes_loaded && draft_op_flags(op) & IS_REMOVABLE)
       add_outputs(&loaded, op);
     if (!takes_loaded || !exchanges(op)) continue;
     Value mask = draft_inputs(draft, op)[0];
@@ -356,8 +356,7 @@ static void mark_exchanges(Draft *draft) {
     if (exchanges(op)) add_inputs(&exchanged, op);
   sources_close(&exchanged, 0, arrlenu(draft->ops));
   for (DraftOp *op = draft->ops; op < end; op++)
-    if (reads(op) && sources_have_result(&exchanged, op))
-      op->access.idioms |= IDIOM_EXCHANGES;
+    if (reads(op) && sources_have_result(&exchanged, op)) op->access.idioms |= IDIOM_EXCHANGES;
   sources_free(&exchanged);
   add_exchange_probes(draft);
 }

@@ -14,7 +14,9 @@ void exchange_note_read(BlockState *block, const Gang *gang, const Access *acces
     uint32_t lanes = access->lanes.warp[warp];
     uint32_t exchanged = access->idioms & IDIOM_EXCHANGES ? lanes : 0;
     state->loaded |= exchanged;
-    if (access->order != ORDER_PLAIN) state->informants = (state->informants & ~lanes) | exchanged;
+    if (access->order == ORDER_PLAIN) continue;
+    state->informants = (state->informants & ~lanes) | exchanged;
+    state->have_informed &= ~lanes;
   }
 }
 
@@ -24,6 +26,7 @@ void exchange_note(BlockState *block, const Gang *gang, const Register *masks) {
     WarpState *state = &block->warps[gang->first_thread / WARP_SIZE + warp];
     if (!state->loaded) continue;
     state->loaded &= ~gang->active.warp[warp];
+    state->have_informed |= state->informants & gang->active.warp[warp];
     if (!time) time = order_tick(block);
     if (!block->exchanges)
       block->exchanges = allocate_zeroed(block->warp_count * WARP_SIZE, sizeof(Exchange));
@@ -51,7 +54,7 @@ bool exchange_passed_signal(const BlockState *block, Stamp earlier, unsigned thr
   if (stamp_epoch(block->history, earlier)->block == block->epoch.block &&
       stamp_thread(earlier) - first < WARP_SIZE)
     return false;
-  FOR_EACH_BIT (lane, warp->informants & ~warp->loaded & block->exchanges[thread].lanes)
+  FOR_EACH_BIT (lane, warp->have_informed & block->exchanges[thread].lanes)
     if (stamp_ordering(block, first + lane, earlier) != UNORDERED) return true;
   return false;
 }

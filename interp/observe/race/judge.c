@@ -195,7 +195,8 @@ Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
   if (verdict == HARMLESS) return verdict;
   // The user cannot act on doubts about a library's own code.
   if (verdict >= SAME_VALUE && batch->site.in_library &&
-      (verdict == NO_ACQUIRE || verdict == SIGNAL_BY_EXCHANGE || stamp_site(batch->block->history, earlier)->in_library))
+      (verdict == NO_ACQUIRE || verdict == SIGNAL_BY_EXCHANGE ||
+       stamp_site(batch->block->history, earlier)->in_library))
     return verdict;
   Race race = {verdict,       batch->block,
                batch->object, batch->chunk_start + offset,

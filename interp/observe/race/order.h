@@ -79,7 +79,8 @@ typedef struct WarpState {
   ThreadState *threads; // null while all their clocks are empty
   uint32_t lanes, exited;
   uint32_t loaded; // the lanes that have loaded a value for a shuffle or a vote still to come
-  uint32_t informants; // those whose last strong read went to one
+  // The lanes whose last strong read goes to one, and those of them that have passed it on.
+  uint32_t informants, have_informed;
 } WarpState;
 
 enum { BARRIER_NUMBERS = 16 };
