@@ -34,7 +34,7 @@ static struct {
 static char *create_observers(const Options *options) {
   if (options->checks & CHECK_RACE) {
     arrput(run.observers, meeting_observer_create());
-    arrput(run.observers, race_observer_create());
+    arrput(run.observers, race_observer_create(options));
   }
   if (options->checks & CHECK_INIT) arrput(run.observers, init_observer_create());
   if (options->checks & CHECK_MEMORY) {
