@@ -126,6 +126,12 @@ static void write_suppression(const Finding *finding) {
   if (!new_suppressions_add(finding)) record.cannot_run = true;
 }
 
+static Finding *find_same(const Finding *finding) {
+  for (size_t i = 0; i < arrlenu(record.report.findings); i++)
+    if (same_finding(&record.report.findings[i], finding)) return &record.report.findings[i];
+  return nullptr;
+}
+
 // Counts a finding that is not to be printed.
 static bool absorb(const Finding *finding) {
   uint64_t count = finding->count ? finding->count : 1;
@@ -151,6 +157,23 @@ static bool absorb(const Finding *finding) {
 bool finding_repeats(const Finding *finding) {
   pthread_mutex_lock(&record.lock);
   bool absorbed = absorb(finding);
+  pthread_mutex_unlock(&record.lock);
+  return absorbed;
+}
+
+bool finding_repeats_cause(const Finding *finding, SourceLocation location,
+                           SourceLocation partner) {
+  Finding first = *finding;
+  first.location = location;
+  first.partner = partner;
+  pthread_mutex_lock(&record.lock);
+  Finding *known = suppressions_match(record.suppressions, finding) ? nullptr : find_same(&first);
+  if (known) {
+    known->count += finding->count ?: 1;
+    // Once the first is suppressed, this one would take its place.
+    write_suppression(finding);
+  }
+  bool absorbed = known || absorb(finding);
   pthread_mutex_unlock(&record.lock);
   return absorbed;
 }
@@ -187,15 +210,18 @@ static void remember(Finding finding) {
   if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
 }
 
+void finding_discard(Finding *finding) {
+  free(finding->message);
+  for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
+  arrfree(finding->notes);
+}
+
 void finding_report(Finding *finding) {
   pthread_mutex_lock(&record.lock);
-  if (absorb(finding)) {
-    free(finding->message);
-    for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
-    arrfree(finding->notes);
-  } else {
+  if (absorb(finding))
+    finding_discard(finding);
+  else
     remember(*finding);
-  }
   finding->message = nullptr;
   finding->notes = nullptr;
   pthread_mutex_unlock(&record.lock);

@@ -56,12 +56,17 @@ bool findings_keep_going(void);
 
 // True, after counting it, when this finding was reported before: its text need not be built.
 bool finding_repeats(const Finding *finding);
+// The same for a finding that has one cause with an earlier one at these places, and so counts for
+// that. A suppressed finding stands for no other.
+bool finding_repeats_cause(const Finding *finding, SourceLocation location, SourceLocation partner);
 
 [[gnu::format(printf, 3, 4)]] void finding_add_note(Finding *finding, SourceLocation location,
                                                     const char *format, ...);
 
 // Prints it, unless it is suppressed or a repeat. Takes over the message and the notes.
 void finding_report(Finding *finding);
+// Frees the message and the notes of one that is not to be reported after all.
+void finding_discard(Finding *finding);
 
 // For `cusim-run --exec`, once its command has ended: takes the findings of the processes under it
 // for this one's. See gathering.h.

@@ -141,12 +141,6 @@ static const char *discarding_name(SourceLocation location, const char *function
   return name;
 }
 
-static void discard(Finding *finding) {
-  free(finding->message);
-  for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
-  arrfree(finding->notes);
-}
-
 static bool is_repeat(const Failure *known, const Failure *failure) {
   SourceLocation a = known->finding.location, b = failure->finding.location;
   return known->thread == failure->thread && a.file == b.file && a.line == b.line &&
@@ -161,7 +155,7 @@ static void remember(Finding finding) {
     if (is_repeat(each, &failure)) same = each;
   if (same) {
     same->finding.count++;
-    discard(&finding);
+    finding_discard(&finding);
   } else {
     arrput(unnoticed, failure);
     own_unnoticed++;
@@ -209,7 +203,7 @@ void failed_calls_forgive(void) {
   pthread_mutex_lock(&lock);
   for (size_t i = arrlenu(unnoticed); i--;) {
     if (unnoticed[i].thread != thread || !unnoticed[i].sets_last_error) continue;
-    discard(&unnoticed[i].finding);
+    finding_discard(&unnoticed[i].finding);
     arrdel(unnoticed, i);
     own_unnoticed--;
   }

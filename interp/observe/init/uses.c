@@ -9,14 +9,14 @@
 #include <inttypes.h>
 
 // What one correction mends: a variable, an allocation or a shuffle.
-typedef struct Cause {
+typedef struct UndefinedCause {
   SourceLocation location;
   uint64_t identity;
   uint64_t is_warning;
-} Cause;
+} UndefinedCause;
 
 struct KnownCause {
-  Cause key;
+  UndefinedCause key;
   SourceLocation value; // of its finding
 };
 
@@ -24,25 +24,25 @@ static bool is_global(const UndefinedSource *source) {
   return source->kind == FROM_MEMORY && !object_is_private(&source->object);
 }
 
-static Cause cause_of(const UndefinedSource *source, bool is_warning) {
+static UndefinedCause cause_of(const UndefinedSource *source, bool is_warning) {
   const Object *object = &source->object;
-  if (is_global(source)) return (Cause){.identity = object->address, .is_warning = is_warning};
-  return (Cause){object->declared.file ? object->declared : source->location,
+  if (is_global(source)) return (UndefinedCause){.identity = object->address, .is_warning = is_warning};
+  return (UndefinedCause){object->declared.file ? object->declared : source->location,
                  (uintptr_t)object->name, is_warning};
 }
 
 static bool has_error(Origins *origins, uint32_t origin) {
-  Cause cause = cause_of(origin_source(origins, origin), false);
+  UndefinedCause cause = cause_of(origin_source(origins, origin), false);
   return hmgeti(origins->causes, cause) >= 0;
 }
 
 // Like finding_repeats, but a later use of the same cause also counts for the first.
 static bool cause_repeats(Origins *origins, uint32_t origin, const Finding *finding) {
-  Cause cause = cause_of(origin_source(origins, origin), finding->warning);
+  UndefinedCause cause = cause_of(origin_source(origins, origin), finding->warning);
   if (hmgeti(origins->causes, cause) < 0) hmput(origins->causes, cause, finding->location);
-  Finding first = *finding;
-  first.location = hmget(origins->causes, cause);
-  return finding_repeats(&first) || finding_repeats(finding);
+  if (finding_repeats_cause(finding, hmget(origins->causes, cause), finding->partner)) return true;
+  hmput(origins->causes, cause, finding->location);
+  return false;
 }
 
 // Adds the notes and the advice, and returns a phrase for the caller to free.

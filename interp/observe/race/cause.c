@@ -12,7 +12,7 @@ typedef enum Role {
   LOCK,               // no line: some of the kernel's accesses go without the lock
 } Role;
 
-struct Cause {
+struct RaceCause {
   Part key;
   SourceLocation location, partner; // of the finding
 };
@@ -64,19 +64,20 @@ Parts race_parts(const Race *race) {
 
 // Counts the finding with its cause's, or with its own earlier one. False if it is to be reported.
 static bool has_been_reported(World *world, const Parts *parts, Finding finding) {
-  const struct Cause *cause = nullptr;
+  const struct RaceCause *cause = nullptr;
   for (unsigned i = 0; !cause && parts->seeks[i].file; i++)
     cause = hmgetp_null(world->causes, parts->seeks[i]);
-  if (cause) {
+  bool repeats = cause ? finding_repeats_cause(&finding, cause->location, cause->partner)
+                       : finding_repeats(&finding);
+  if (repeats && cause) {
     finding.location = cause->location;
     finding.partner = cause->partner;
   }
-  bool repeats = finding_repeats(&finding);
   // A finding that is suppressed becomes no cause, so that it hides no other.
   if (repeats && !cause) return true;
   for (unsigned i = 0; parts->plays[i].file; i++)
     if (hmgeti(world->causes, parts->plays[i]) < 0)
-      hmputs(world->causes, ((struct Cause){parts->plays[i], finding.location, finding.partner}));
+      hmputs(world->causes, ((struct RaceCause){parts->plays[i], finding.location, finding.partner}));
   return repeats;
 }
 
@@ -92,7 +93,7 @@ void race_report(const Race *race, uint64_t count) {
 
 void race_report_described(World *world, const Parts *parts, Finding *finding) {
   if (has_been_reported(world, parts, *finding))
-    race_discard(finding);
+    finding_discard(finding);
   else
     finding_report(finding);
 }

@@ -343,12 +343,6 @@ Finding race_describe(const Race *race) {
   return finding;
 }
 
-void race_discard(Finding *finding) {
-  free(finding->message);
-  for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
-  arrfree(finding->notes);
-}
-
 void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,
                       bool is_write) {
   HostStack stack;

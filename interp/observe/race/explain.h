@@ -37,7 +37,6 @@ Stamp race_signal(const Race *race);
 Finding race_locate(const Race *race);
 // The whole finding, to report or to discard.
 Finding race_describe(const Race *race);
-void race_discard(Finding *finding);
 
 // For a signal handler: the host code that it interrupted has touched what `earlier` did.
 void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,

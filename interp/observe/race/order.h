@@ -29,7 +29,7 @@ typedef struct World {
   uint32_t devices; // a bit for each that has run a kernel
   bool is_strict;   // volatile data is judged like plain data
   bool has_volatile_accesses;
-  struct Cause *causes; // see cause.c
+  struct RaceCause *causes; // see cause.c
 } World;
 
 // A launch or routine in flight.

@@ -9,8 +9,8 @@
 // value is used, and otherwise a warning when the block ends.
 //
 // - The value is only stored (IDIOM_COPIES). It is used if the copy goes anywhere but shared
-// memory,
-//   or is read there. The copies are known by their stamps, which have the read's thread and time.
+//   memory, or is read there. The copies are known by their stamps, which have the read's thread
+//   and time.
 // - The value waits in a register (IDIOM_USED_LATER), as in `sum = slot[0]; if (!lane) *out = sum`.
 //   A probe tells of each use.
 #pragma once

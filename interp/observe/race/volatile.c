@@ -210,7 +210,7 @@ void volatile_work_end(WorkState *work) {
     if (suspicion->verdict == UNLOCKED ? facts->is_locked : !facts->is_lock_free)
       race_report_described(work->world, &suspicion->parts, &suspicion->finding);
     else
-      race_discard(&suspicion->finding);
+      finding_discard(&suspicion->finding);
   }
   hmfree(work->suspicions);
   hmfree(work->facts);

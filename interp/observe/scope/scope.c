@@ -22,9 +22,9 @@ typedef struct ScopeChecker {
 
 static bool end_repeats(ScopeChecker *checker, const Site *end, const Finding *finding) {
   if (hmgeti(checker->first_uses, end) < 0) hmput(checker->first_uses, end, finding->location);
-  Finding first = *finding;
-  first.location = hmget(checker->first_uses, end);
-  return finding_repeats(&first) || finding_repeats(finding);
+  if (finding_repeats_cause(finding, hmget(checker->first_uses, end), finding->partner)) return true;
+  hmput(checker->first_uses, end, finding->location);
+  return false;
 }
 
 // Only a temporary has no name.
