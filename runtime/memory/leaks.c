@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/library/heap.h"
+#include "interp/report/notice.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/reachable.h"
 
@@ -56,10 +57,13 @@ void leaks_note_what_is_held(void) {
 
 static void report_leak(const Object *object, const Allocation *allocation, bool is_held) {
   char *description = object_describe(object);
+  SourceLocation location = allocation ? host_stack_locate(&object->allocated) : object->declared;
+  if (allocation && !location.file)
+    notice_once("to see where a leak was allocated, compile the host code with -g");
   finding_report(&(Finding){
       .kind = FINDING_LEAK,
       .warning = is_held,
-      .location = allocation ? host_stack_locate(&object->allocated) : object->declared,
+      .location = location,
       .message = format_string("%s is never freed%s", description,
                                is_held ? ", though a global variable holds it to the end" : ""),
       .advice = allocation_how_to_free(object, allocation)});

@@ -58,6 +58,11 @@ static Refusal describe(const KernelInstance *instance, const KernelCall *call, 
     free(broken.reason);
     broken = explain_error(error);
   }
+  if (!memcmp(&call->grid, &(Dim3){}, sizeof(Dim3)) && !memcmp(&call->block, &(Dim3){}, sizeof(Dim3))) {
+    free(broken.reason);
+    broken = (BrokenLimit){.reason = format_string("it has neither a grid nor a block"),
+                           .advice = "a kernel that is called through a pointer needs <<<grid, block>>> too"};
+  }
   Refusal refusal = {.advice = broken.advice, .count = 1};
   refusal.message = format_string(
       "%s<<<" DIM3_FORMAT ", " DIM3_FORMAT ", %zu>>> never runs: %s, and the program does not "

@@ -28,6 +28,15 @@ __global__ void add_to_pair(Pair *cell) {
   } while (seen.re != was.re || seen.im != was.im);
 }
 
+// The guess comes through inline PTX, which is given a finished address.
+__global__ void add_to_each(float *cells) {
+  for (int i = threadIdx.x; i < 4; i += blockDim.x) {
+    int seen = __float_as_int(__ldcg(&cells[i])), was;
+    do seen = atomicCAS((int *)&cells[i], was = seen, __float_as_int(__int_as_float(seen) + 1));
+    while (seen != was);
+  }
+}
+
 // Hash tables look at a slot before they claim it. A key is never 0.
 __global__ void insert(int *keys, int *counts) {
   int key = rank() % 40 + 1;
@@ -113,12 +122,13 @@ static int *ascending(int count) {
 }
 
 int main() {
-  float *pair = managed<float>(2);
+  float *pair = managed<float>(2), *sums = managed<float>(4);
   int *keys = managed<int>(64), *counts = managed<int>(128), *cells = managed<int>(16);
   auto *wide_keys = managed<unsigned long long>(64);
   int *labels = ascending(8), *parents = managed<int>(128), *distances = ascending(128);
   int *parts = managed<int>(8);
   add_to_pair<<<4, 8>>>((Pair *)pair);
+  add_to_each<<<3, 2>>>(sums);
   insert<<<5, 64>>>(keys, counts);
   insert_looking_twice<<<5, 64>>>(wide_keys, counts + 64);
   settle<<<1, 8>>>(labels);
@@ -131,6 +141,7 @@ int main() {
 
   EXPECT_EQ(pair[0], 32);
   EXPECT_EQ(pair[1], 64);
+  EXPECT_EQ(sums[3], 3);
   int full_slots = 0;
   for (int slot = 0; slot < 128; slot++) full_slots += counts[slot] == 8;
   EXPECT_EQ(full_slots, 2 * 40);

@@ -34,6 +34,8 @@ CASE(shapes) {
   // CHECK: :[[@LINE+2]]:{{.*}} never runs: a block has 257 threads, {{.*}}__launch_bounds__ of 256,
   // CHECK: help: {{.*}}__launch_bounds__
   bounded<<<1, fixed ? 256 : 257>>>();
+  // CHECK: :[[@LINE+1]]:{{.*}} never runs: it has neither a grid nor a block
+  if (void (*volatile kernel)() = idle; !fixed) kernel();
 }
 
 CASE(shared_memory) {

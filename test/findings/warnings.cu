@@ -158,6 +158,7 @@ __global__ void leave_early(int *out, bool fixed) {
   // CHECK: :[[@LINE+1]]:{{.*}} warning: 24 threads of the block exit without reaching this __syncthreads() [barrier-divergence]
   __syncthreads();
   if (threadIdx.x < 40) out[threadIdx.x] = 1;
+  __syncthreads(); // the same threads miss this one
 }
 CASE(skipped_barrier) { leave_early<<<1, 64>>>(zeroed(40), fixed); }
 

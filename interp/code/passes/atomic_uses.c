@@ -1,5 +1,6 @@
 // Tells the race check how a function uses its strong accesses, where that changes what they order.
 #include "interp/base/containers.h"
+#include "interp/code/idiom.h"
 #include "interp/code/passes/passes.h"
 #include "interp/code/passes/sources.h"
 
@@ -19,7 +20,7 @@ static void mark_discarded_atomics(Draft *draft) {
 
 // A compare-and-swap loop may start from a plain load, as the programming guide's does: the swap
 // fails if that guess is stale. Such a load counts as atomic, also if it reads only a member of
-// what is swapped.
+// what is swapped. One whose address is spelled in another way is excused against swaps alone.
 static void relax_first_guesses(Draft *draft) {
   const DraftOp **swaps = find_swaps(draft);
   if (!swaps) return;
@@ -30,6 +31,7 @@ static void relax_first_guesses(Draft *draft) {
   for (size_t i = 0; i < arrlenu(draft->ops); i++) {
     DraftOp *load = &draft->ops[i];
     if (load->opcode != OP_load || !sources_have_result(&compared, load)) continue;
+    load->access.idioms |= IDIOM_GUESSES;
     for (size_t k = 0; k < arrlenu(swaps); k++)
       if (lies_within(draft, load, swaps[k])) relax_for_swap(load, swaps[k]);
   }

@@ -30,12 +30,15 @@ static char *describe_work(const WorkRecord *work, const AccessSite *site) {
   return format_string("%s", work->routine);
 }
 
-static char *describe_author(const History *history, Stamp stamp, Distance distance) {
-  const WorkRecord *work = stamp_work(history, stamp);
+// The default streams of two devices would read alike.
+static char *describe_author(const History *history, Stamp stamp, Stamp other, Distance distance) {
+  const WorkRecord *work = stamp_work(history, stamp), *others = stamp_work(history, other);
   if (distance == OTHER_WORK) {
     char *name = describe_work(work, stamp_site(history, stamp));
     char *author = work->stream ? format_string("%s in stream %" PRIu64, name, work->stream)
-                                : format_string("%s in the default stream", name);
+                   : !others->stream && work->device != others->device
+                       ? format_string("%s in the default stream of device %u", name, work->device)
+                       : format_string("%s in the default stream", name);
     free(name);
     return author;
   }
@@ -325,8 +328,8 @@ Finding race_describe(const Race *race) {
   finding_add_note(&finding, finding.partner, "the %s%s is here", alike ? "other " : "",
                    noun(earlier));
   Explanation explanation = explain(race, &finding, distance);
-  char *first = describe_author(history, race->earlier, distance);
-  char *second = describe_author(history, race->current, distance);
+  char *first = describe_author(history, race->earlier, race->current, distance);
+  char *second = describe_author(history, race->current, race->earlier, distance);
   char *place =
       launch_describe_place(race->block->work->launch, race->object, (int64_t)race->offset);
   finding.message = format_string("%s %s %s, which %s %s%s %s", second, verb(current), place, first,
@@ -354,7 +357,7 @@ void host_race_report(const History *history, const Object *object, uint64_t off
                      .advice = "launches and asynchronous copies return before they are done: call "
                                "cudaDeviceSynchronize(), or wait for the stream, first"};
   const AccessSite *site = stamp_site(history, earlier);
-  char *author = describe_author(history, earlier, OTHER_WORK);
+  char *author = describe_author(history, earlier, earlier, OTHER_WORK);
   char *place = object_describe_place(object, (int64_t)offset);
   finding.message =
       format_string("host code %s %s, which %s %s, with no synchronising call between",
@@ -367,7 +370,7 @@ void host_race_report(const History *history, const Object *object, uint64_t off
   finding_report(&finding);
 }
 
-void warn_of_skipped_barrier(const BlockState *block, const Op *op) {
+void warn_of_skipped_barrier(BlockState *block, const Op *op) {
   unsigned first = 0;
   unsigned count = 0;
   for (unsigned warp = block->warp_count; warp--;) {
@@ -375,7 +378,9 @@ void warn_of_skipped_barrier(const BlockState *block, const Op *op) {
     if (exited) first = warp * WARP_SIZE + (unsigned)__builtin_ctz(exited);
     count += (unsigned)__builtin_popcount(exited);
   }
-  if (!count) return;
+  // The same threads go on to miss every later barrier.
+  if (count == block->absentees) return;
+  block->absentees = count;
   Finding finding = finding_in_block(block, FINDING_BARRIER_DIVERGENCE, first);
   finding.warning = true;
   finding.location = op->site->location;

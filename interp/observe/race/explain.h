@@ -43,4 +43,4 @@ void host_race_report(const History *history, const Object *object, uint64_t off
                       bool is_write);
 
 // Warns if threads of the block have exited where the others waited for them at `op`.
-void warn_of_skipped_barrier(const BlockState *block, const Op *op);
+void warn_of_skipped_barrier(BlockState *block, const Op *op);

@@ -68,7 +68,11 @@ void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrde
   if (record.kernel) world->devices |= 1U << record.device % 32;
 }
 
-void work_state_end(WorkState *work) { sparse_clock_clear(&work->inherited); }
+void work_state_end(WorkState *work) {
+  sparse_clock_clear(&work->inherited);
+  for (size_t i = 0; i < COUNT_OF(work->at_grid_barrier); i++)
+    sparse_clock_clear(&work->at_grid_barrier[i]);
+}
 
 static void begin_epoch(BlockState *block) {
   block->now = block->epoch_start = history_add_epoch(&block->work->world->history, block->epoch);
@@ -324,13 +328,20 @@ void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *
   clocks_clear(met);
 }
 
+// The barrier includes a fence, which acquires what the block has seen.
 void order_arrive_at_grid(BlockState *block) {
-  block->epoch.phase++;
+  SparseClock **common = &block->work->at_grid_barrier[++block->epoch.phase % 2];
+  for (unsigned warp = 0; warp < block->warp_count; warp++)
+    gather_clocks(block, &block->clocks, warp, block->warps[warp].lanes);
+  sparse_clock_clear(&block->summary);
+  sparse_clock_join(common, block->clocks.known);
+  sparse_clock_join(common, block->clocks.seen[FENCE_DEVICE]);
   begin_epoch(block);
 }
 
 void order_pass_grid(BlockState *block) {
   block->phases_passed = block->epoch.phase;
+  sparse_clock_join(&block->clocks.known, block->work->at_grid_barrier[block->epoch.phase % 2]);
   sparse_clock_clear(&block->summary);
 }
 

@@ -43,6 +43,9 @@ typedef struct WorkState {
   SparseClock *inherited;         // what happens before all of its threads
   bool lists_streams;             // whether `order` has been added to `inherited`
   bool has_looked_for_signals[2]; // on using managed, and pinned, memory: see race.c
+  // What its blocks had learned from other work when they came to the grid's barrier. One block may
+  // be at the next barrier before another has left this, so even and odd phases have one each.
+  SparseClock *at_grid_barrier[2];
   // For advice: the last fence of block scope, unless its block has since run a wider one.
   const Site *narrow_fence;
   uint32_t narrow_fence_block;
@@ -93,6 +96,7 @@ typedef struct BlockState {
   uint64_t now, epoch_start; // its clock, and the first time of the epoch that it is in
   uint64_t synced;           // the time of the last barrier of all its threads
   uint32_t phases_passed;    // grid barriers
+  unsigned absentees;        // the threads that had exited by its last __syncthreads()
   unsigned warp_count;
   bool has_fenced;
   bool has_polled;     // it has used the result of a strong read, and so may have waited for a flag
