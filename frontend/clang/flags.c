@@ -54,7 +54,8 @@ static bool offer_architecture(Flags *flags, const char *name) {
     offered = strtoul(strchr(name, '_') + 1, &variant, 10);
     if (offered < 10 || offered > 999) return false;
   }
-  unsigned oldest = starts_with(name, "all") ? OLDEST_ARCHITECTURE : MAX(offered, OLDEST_ARCHITECTURE);
+  unsigned oldest =
+      starts_with(name, "all") ? OLDEST_ARCHITECTURE : MAX(offered, OLDEST_ARCHITECTURE);
   if (!flags->oldest_architecture || oldest < flags->oldest_architecture)
     flags->oldest_architecture = oldest;
   if (!held ||

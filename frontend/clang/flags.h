@@ -33,10 +33,10 @@ typedef struct Flags {
   Words host, linker; // for the compiler driver; `linker` follows the inputs
   Words library_directories;
   const char *host_compiler; // from -ccbin
-  Words for_nvcc; // as they were given: the options that --strict passes on
+  Words for_nvcc;            // as they were given: the options that --strict passes on
 
-  unsigned architecture; // such as 80; 0 when not given
-  char variant;          // what follows its number, as in sm_90a
+  unsigned architecture;        // such as 80; 0 when not given
+  char variant;                 // what follows its number, as in sm_90a
   unsigned oldest_architecture; // of all that were given; 0 when none was
   bool relocatable, fast_math, per_thread_stream;
   bool fuse_products, flush_denormals, precise_square_root, precise_division;

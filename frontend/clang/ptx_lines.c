@@ -9,9 +9,7 @@
 
 static const char before_path[] = "ptxas ", before_line[] = ", line ";
 
-bool names_ptx_line(const char *message) {
-  return strstr(message, text(".ptx%s", before_line));
-}
+bool names_ptx_line(const char *message) { return strstr(message, text(".ptx%s", before_line)); }
 
 // Null unless it is one of the user's.
 static const char *file_numbered(const char *ptx, unsigned long number, Words libraries) {

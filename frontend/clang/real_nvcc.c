@@ -126,7 +126,8 @@ static const char *refusal(const Pass *pass, Words command, const char *printed)
   Words lines = split_at(print_with_lines(pass, command, printed), "\n");
   const char *messages = "";
   FOR_EACH_WORD (line, lines)
-    if (!is_statistic(line)) messages = text("%s%s\n", messages, with_source_line(line, pass->system_directories));
+    if (!is_statistic(line))
+      messages = text("%s%s\n", messages, with_source_line(line, pass->system_directories));
   return text("%s%s: error: NVIDIA's nvcc refuses %s, with the messages above (--strict)\n",
               messages, program_invocation_short_name, pass->source);
 }

@@ -20,9 +20,8 @@ const char *toolkit_installed_root(const Toolchain *toolchain) {
 bool is_cuda_directory(const Toolchain *toolchain, const char *directory) {
   const char *resolved = resolved_path(directory);
   const char *include = resolved_path(text("%s/include", toolchain->cuda));
-  return resolved &&
-         (!strcmp(resolved, include) || !strcmp(resolved, text("%s/cccl", include)) ||
-          !strcmp(resolved, text("%s/include", toolkit_installed_root(toolchain))));
+  return resolved && (!strcmp(resolved, include) || !strcmp(resolved, text("%s/cccl", include)) ||
+                      !strcmp(resolved, text("%s/include", toolkit_installed_root(toolchain))));
 }
 
 static const char *headers_of(const char *root) {

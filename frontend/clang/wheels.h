@@ -1,5 +1,5 @@
-// nvcc and the headers of NVIDIA's host libraries, where no toolkit has them. They come in wheels of
-// up to hundreds of megabytes, so each is fetched only when it is needed. Thread-safe.
+// nvcc and the headers of NVIDIA's host libraries, where no toolkit has them. They come in wheels
+// of up to hundreds of megabytes, so each is fetched only when it is needed. Thread-safe.
 #pragma once
 
 #include "frontend/clang/cache.h"

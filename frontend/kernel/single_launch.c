@@ -44,7 +44,8 @@ char *single_launch_check(const Launch *launch) {
   if (shared > BLOCK_SHARED_BYTES_OPT_IN)
     return format_string("--shared: a block has at most %d bytes of shared memory, not %" PRIu64,
                          BLOCK_SHARED_BYTES_OPT_IN, shared);
-  unsigned resident = DEVICE_MULTIPROCESSORS * device_resident_blocks(program, (uint32_t)threads, launch->dynamic_shared_bytes);
+  unsigned resident = DEVICE_MULTIPROCESSORS * device_resident_blocks(program, (uint32_t)threads,
+                                                                      launch->dynamic_shared_bytes);
   if (launch->cooperative && dim3_volume(grid) > resident)
     return format_string("--cooperative: only %u such blocks fit on the device at once", resident);
   return nullptr;

@@ -38,7 +38,8 @@ static void note_alignment(const Unit *unit, LLVMValueRef access, LLVMValueRef a
   build_note_after(unit, access, NOTE_ALIGNMENT, operands, COUNT_OF(operands));
 }
 
-// Whether it is an element of an array of float4, int2 or the like, which are aligned to their size.
+// Whether it is an element of an array of float4, int2 or the like, which are aligned to their
+// size.
 static bool is_vector_element(LLVMValueRef address) {
   static const char *const stems[] = {"char", "uchar", "short",    "ushort",    "int",   "uint",
                                       "long", "ulong", "longlong", "ulonglong", "float", "double"};
@@ -68,7 +69,8 @@ static void note_assignment(const Unit *unit, LLVMValueRef copy) {
   if (size > WIDEST_ACCESS || size & (size - 1)) return;
   bool is_aligned = false;
   for (unsigned end = 0; end < 2; end++)
-    is_aligned |= stated_alignment(copy, end) >= size || is_vector_element(LLVMGetOperand(copy, end));
+    is_aligned |=
+        stated_alignment(copy, end) >= size || is_vector_element(LLVMGetOperand(copy, end));
   for (unsigned end = 0; is_aligned && end < 2; end++)
     note_alignment(unit, copy, LLVMGetOperand(copy, end), stated_alignment(copy, end), size);
 }

@@ -143,8 +143,8 @@ static Role role_at(const Unit *unit, FunctionRole *roles, LLVMMetadataRef place
   return hmget(roles, scope);
 }
 
-// The user's line, if only wrappers lie between it and this place; else null. It is cut off from the
-// calls that led to it, since LLVM allows a chain of places only in its own kinds of metadata.
+// The user's line, if only wrappers lie between it and this place; else null. It is cut off from
+// the calls that led to it, since LLVM allows a chain of places only in its own kinds of metadata.
 static LLVMValueRef place_for_user(const Unit *unit, FunctionRole *roles, LLVMMetadataRef place) {
   for (bool is_first = true; place; place = LLVMDILocationGetInlinedAt(place), is_first = false) {
     Role role = role_at(unit, roles, place);

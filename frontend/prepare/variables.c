@@ -1,5 +1,5 @@
-// Copies each variable's name, place and shape out of the debug information, and starts each of the user's
-// local variables with a marker: a value that LLVM cannot see through, and that the check of
+// Copies each variable's name, place and shape out of the debug information, and starts each of the
+// user's local variables with a marker: a value that LLVM cannot see through, and that the check of
 // uninitialised values knows. Without it, a variable kept in a register would begin as `undef`,
 // which LLVM replaces with whatever suits it.
 #include "frontend/prepare/source_types.h"

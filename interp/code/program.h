@@ -33,7 +33,8 @@ typedef struct Variable {
   bool dynamic;    // extern __shared__: the launch gives the size
   uint32_t slot;   // shared and local variables: see address.h
   uint32_t offset; // shared and local variables: in packed storage
-  uint32_t gpu_offset; // a kernel's static shared variables: where ptxas would put it, if that matters
+  uint32_t
+      gpu_offset; // a kernel's static shared variables: where ptxas would put it, if that matters
 } Variable;
 
 typedef struct RegisterInfo {
@@ -113,7 +114,7 @@ typedef struct Kernel {
   SourceLocation declared;
   Parameter *parameters; // stb_ds array
   uint32_t parameter_bytes;
-  uint32_t max_threads; // from __launch_bounds__; 0 when it has none
-  Program **programs; // stb_ds array: one for each mode that has been asked for
+  uint32_t max_threads;             // from __launch_bounds__; 0 when it has none
+  Program **programs;               // stb_ds array: one for each mode that has been asked for
   _Atomic bool occupancy_was_asked; // so the program may size its grid to fill the device
 } Kernel;

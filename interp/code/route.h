@@ -25,15 +25,16 @@ typedef struct PointerOrigin {
   enum : uint8_t { FROM_PARAMETER, FROM_VARIABLE, FROM_DYNAMIC_SHARED, FROM_MEMORY } kind;
   bool is_restrict;
   bool is_read, has_read_only_load; // in this function
-  uint32_t parameter; // its index
-  uint64_t address; // of a variable
+  uint32_t parameter;               // its index
+  uint64_t address;                 // of a variable
   // Of an extern __shared__ array:
   uint32_t element_size;
   const void *element_type;
 } PointerOrigin;
 
 typedef struct Route {
-  const PointerOrigin *origin; // null if it is unknown, or one of several, or means nothing to the kernel
+  const PointerOrigin
+      *origin; // null if it is unknown, or one of several, or means nothing to the kernel
   const CallRoute *calls;
   size_t call_count;
   bool is_read_only_load; // __ldg or ld.global.nc

@@ -264,8 +264,7 @@ void probe_hazards(Decoder *decoder, LLVMValueRef instruction, size_t start) {
   bool speculated = is_speculated(decoder, instruction);
   if (LLVMIsASelectInst(instruction) && !speculated)
     release_operands(decoder, instruction, everyone(draft), MOST_SPECULATED_LEVELS);
-  if (starts_with(note_tag(instruction), NOTE_WITNESS))
-    check_witness(decoder, instruction);
+  if (starts_with(note_tag(instruction), NOTE_WITNESS)) check_witness(decoder, instruction);
   Site *site = site_in_metadata(decoder->module, instruction, CHECKED);
   if (!site) return;
   check_operation(decoder, instruction, start);

@@ -27,20 +27,22 @@ static PointerOrigin *variable_origin(PointerOrigins *origins, LLVMValueRef glob
   while (LLVMGetTypeKind(type) == LLVMArrayTypeKind) type = LLVMGetElementType(type);
   return new_origin(origins,
                     (PointerOrigin){.name = variable.name,
-                             .kind = variable.dynamic ? FROM_DYNAMIC_SHARED : FROM_VARIABLE,
-                             .address = placement.address,
-.element_size = variable.element_size,
-                             .element_type = type});
+                                    .kind = variable.dynamic ? FROM_DYNAMIC_SHARED : FROM_VARIABLE,
+                                    .address = placement.address,
+                                    .element_size = variable.element_size,
+                                    .element_type = type});
 }
 
-static PointerOrigin *parameter_origin(PointerOrigins *origins, LLVMValueRef function, unsigned index) {
+static PointerOrigin *parameter_origin(PointerOrigins *origins, LLVMValueRef function,
+                                       unsigned index) {
   const char *name = parameter_name(function, index);
   // The place for a returned structure is noalias too, which is no promise of the user's.
   if (!name || find_attribute(function, index + 1, "sret")) return nullptr;
-  return new_origin(origins, (PointerOrigin){.name = name,
-                                      .kind = FROM_PARAMETER,
-                                      .is_restrict = find_attribute(function, index + 1, "noalias"),
-                                      .parameter = index});
+  return new_origin(origins,
+                    (PointerOrigin){.name = name,
+                                    .kind = FROM_PARAMETER,
+                                    .is_restrict = find_attribute(function, index + 1, "noalias"),
+                                    .parameter = index});
 }
 
 // Returns false if the origin has yet to spread this far.

@@ -9,7 +9,7 @@ typedef struct PointerOrigins {
   struct {
     LLVMValueRef key;
     PointerOrigin *value;
-  } *known;            // stb_ds map
+  } *known;                   // stb_ds map
   PointerOrigin *from_memory; // null if such a pointer may be based on a __restrict__ parameter
 } PointerOrigins;
 

@@ -26,10 +26,10 @@ static void add_function(Module *module, Program *program, uint32_t index) {
   if (!decoded) {
     decoded = arrput(definition->decoded, allocate_zeroed(1, sizeof *decoded));
     *decoded = (Function){.name = readable_name(definition->function),
-                           .mode = program->mode,
-                           .index = index,
-                           .on_gpu = gpu_needs(module, definition->function),
-                           .is_kernel = definition->kernel != nullptr};
+                          .mode = program->mode,
+                          .index = index,
+                          .on_gpu = gpu_needs(module, definition->function),
+                          .is_kernel = definition->kernel != nullptr};
     decode_function(module, definition, program->mode, decoded);
   }
   program->functions[index] = decoded;

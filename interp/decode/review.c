@@ -48,7 +48,8 @@ static void review_constants(Module *module) {
   }
   if (total <= MAX_CONSTANT_BYTES) return;
   warn(largest.declared,
-       format_string("the __constant__ variables take %" PRIu64 " bytes together, and the limit is %d",
+       format_string("the __constant__ variables take %" PRIu64
+                     " bytes together, and the limit is %d",
                      total, MAX_CONSTANT_BYTES),
        "make the largest a __device__ variable");
 }

@@ -144,7 +144,8 @@ static Site *site_with_routes(Decoder *decoder, RoutesKey key) {
   Routes routes = {.read = make_route(decoder, key, key.read)};
   routes.write = key.write == key.read ? routes.read : make_route(decoder, key, key.write);
   // Traces and profiles know an instruction by its site, which is then already its own.
-  site = decoder->mode & DECODE_INSTRUCTIONS ? key.site : module_copy(decoder->module, key.site, sizeof *site);
+  site = decoder->mode & DECODE_INSTRUCTIONS ? key.site
+                                             : module_copy(decoder->module, key.site, sizeof *site);
   site->routes = module_copy(decoder->module, &routes, sizeof routes);
   hmput(decoder->router->sites, key, site);
   return site;
@@ -233,9 +234,9 @@ const RouteSummary *end_routes(Decoder *decoder) {
   Router *router = decoder->router;
   if (!router) return nullptr;
   size_t count = hmlenu(router->used);
-  RouteSummary summary = {router->has_stray_load,
-                          module_copy(decoder->module, router->used, count * sizeof(PointerOrigin *)),
-                          count};
+  RouteSummary summary = {
+      router->has_stray_load,
+      module_copy(decoder->module, router->used, count * sizeof(PointerOrigin *)), count};
   origins_free(&router->origins);
   hmfree(router->used);
   hmfree(router->promises);

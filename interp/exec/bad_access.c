@@ -118,9 +118,10 @@ void fail_access(Gang *gang, const Op *op, const Attempt *attempt, const Object 
   Diagnosis diagnosis = diagnose(gang, attempt, object, pointer.name);
   if (object) suspect_wrapped_index(op, attempt, object, &diagnosis);
   Finding finding = gang_finding(gang, op, attempt->lane, diagnosis.kind);
-  char *place = !object        ? format_string("address 0x%" PRIx64, address)
-                : pointer.name ? pointer_describe_place(pointer, object, offset)
-                               : object_describe_access(object, offset, op->site->row_clue, finding.thread);
+  char *place = !object ? format_string("address 0x%" PRIx64, address)
+                : pointer.name
+                    ? pointer_describe_place(pointer, object, offset)
+                    : object_describe_access(object, offset, op->site->row_clue, finding.thread);
   finding.message = format_string("thread " DIM3_FORMAT " %s %s%s", DIM3_FIELDS(finding.thread),
                                   ACCESS_VERBS[attempt->kind], place, diagnosis.problem);
   finding.advice = diagnosis.advice;

@@ -3,11 +3,11 @@
 
 #include "interp/base/containers.h"
 #include "interp/exec/library/host_call.h"
-#include "interp/observe/bounds/bounds.h"
 #include "interp/observe/arithmetic/arithmetic.h"
+#include "interp/observe/bounds/bounds.h"
 #include "interp/observe/init/init.h"
-#include "interp/observe/meeting/meeting.h"
 #include "interp/observe/lifetime/lifetime.h"
+#include "interp/observe/meeting/meeting.h"
 #include "interp/observe/profile/profile.h"
 #include "interp/observe/promises/promises.h"
 #include "interp/observe/race/race.h"

@@ -19,7 +19,8 @@ unsigned device_resident_blocks(const Program *program, uint32_t block_threads,
   if (!block_threads || block_threads > MAX_BLOCK_THREADS ||
       block_shared_bytes > BLOCK_SHARED_BYTES_OPT_IN)
     return 0;
-  unsigned blocks = device_resident_warps(program) * WARP_SIZE / __builtin_align_up(block_threads, WARP_SIZE);
+  unsigned blocks =
+      device_resident_warps(program) * WARP_SIZE / __builtin_align_up(block_threads, WARP_SIZE);
   uint64_t by_shared =
       MULTIPROCESSOR_SHARED_BYTES /
       __builtin_align_up(block_shared_bytes + RESERVED_SHARED_BYTES, SHARED_GRANULE);

@@ -52,8 +52,8 @@ void judge_mixed_arrival(Resident *resident, const Barrier *barrier, Gang *gang,
   Divergence *divergence = &resident->divergence;
   divergence->is_split = divergence->is_split || report_split_warp(gang, op);
   bool is_checked = gang->block->shadow[SHADOW_MEETINGS];
-  if (is_checked && !divergence->is_split && !divergence->skipped[0].op && both_need_one_place(op, first) &&
-      one_skips(gang->frame->function, op, first)) {
+  if (is_checked && !divergence->is_split && !divergence->skipped[0].op &&
+      both_need_one_place(op, first) && one_skips(gang->frame->function, op, first)) {
     divergence->skipped[0] = arrival_of(gang, op);
     divergence->skipped[1] = barrier->first;
   }

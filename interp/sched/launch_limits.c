@@ -42,11 +42,10 @@ static BrokenLimit check_grid(const LaunchRequest *request) {
 }
 
 static BrokenLimit check_block(const LaunchRequest *request) {
-  return check_sizes("blockDim", request->block,
-                     (Dim3){MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, MAX_BLOCK_DEPTH},
-                     dim3_volume(request->block) > MAX_BLOCK_THREADS
-                         ? FEWER_THREADS
-                         : "put the long dimension along x or y");
+  return check_sizes(
+      "blockDim", request->block, (Dim3){MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, MAX_BLOCK_DEPTH},
+      dim3_volume(request->block) > MAX_BLOCK_THREADS ? FEWER_THREADS
+                                                      : "put the long dimension along x or y");
 }
 
 static BrokenLimit check_threads(const LaunchRequest *request) {
@@ -66,7 +65,8 @@ static BrokenLimit check_threads(const LaunchRequest *request) {
 static BrokenLimit check_shared(const LaunchRequest *request) {
   uint32_t fixed = program_shared_bytes(request->program), allowed = request->allowed_dynamic_bytes;
   uint64_t dynamic = request->dynamic_shared_bytes;
-  if (dynamic > allowed && dynamic > BLOCK_SHARED_BYTES_OPT_IN - MIN(fixed, BLOCK_SHARED_BYTES_OPT_IN))
+  if (dynamic > allowed &&
+      dynamic > BLOCK_SHARED_BYTES_OPT_IN - MIN(fixed, BLOCK_SHARED_BYTES_OPT_IN))
     return BROKEN(LIMIT_OF_KERNEL, "use smaller tiles, or keep a part of the data in global memory",
                   "a block has %" PRIu64 " bytes of dynamic shared memory and %u of static, over "
                   "the device's limit of %d in all",
@@ -95,10 +95,11 @@ static BrokenLimit check_thread_needs(const LaunchRequest *request) {
   GpuNeeds needs = request->program->entry->on_gpu;
   uint32_t most = most_block_threads(request->kernel, request->program);
   if (dim3_volume(request->block) > most)
-    return BROKEN(LIMIT_OF_RESOURCES,
-                  "use smaller blocks, or give the kernel __launch_bounds__ with this block's size",
-                  "each thread needs %u registers, so a block's %d registers hold at most %u threads",
-                  needs.registers, MULTIPROCESSOR_REGISTERS, most);
+    return BROKEN(
+        LIMIT_OF_RESOURCES,
+        "use smaller blocks, or give the kernel __launch_bounds__ with this block's size",
+        "each thread needs %u registers, so a block's %d registers hold at most %u threads",
+        needs.registers, MULTIPROCESSOR_REGISTERS, most);
   if (needs.measured && needs.frame_bytes > MAX_LOCAL_BYTES)
     return BROKEN(LIMIT_OF_KERNEL, "move the large local arrays to global memory",
                   "each thread needs %u bytes of local memory, over the limit of %u",
@@ -111,10 +112,11 @@ static BrokenLimit check_residence(const LaunchRequest *request) {
   unsigned each = device_resident_blocks(request->program, (uint32_t)dim3_volume(request->block),
                                          request->dynamic_shared_bytes);
   if (dim3_volume(request->grid) <= (uint64_t)each * DEVICE_MULTIPROCESSORS) return (BrokenLimit){};
-  return BROKEN(LIMIT_OF_RESIDENCE,
-                "size the grid by cudaOccupancyMaxActiveBlocksPerMultiprocessor, and loop over the work",
-                "the grid has %" PRIu64 " blocks, and only %u such blocks fit on the device at once",
-                dim3_volume(request->grid), each * DEVICE_MULTIPROCESSORS);
+  return BROKEN(
+      LIMIT_OF_RESIDENCE,
+      "size the grid by cudaOccupancyMaxActiveBlocksPerMultiprocessor, and loop over the work",
+      "the grid has %" PRIu64 " blocks, and only %u such blocks fit on the device at once",
+      dim3_volume(request->grid), each * DEVICE_MULTIPROCESSORS);
 }
 
 BrokenLimit find_broken_limit(const LaunchRequest *request) {

@@ -56,7 +56,8 @@ void explain_two_trips(Finding *finding, Dim3 other) {
 
 // One barrier in the source may be several in the code. Unrolling a loop makes copies that share
 // their site, and inlining a function makes copies that share only their location.
-void report_different_barriers(const Block *block, BarrierArrival one, BarrierArrival other, bool warning) {
+void report_different_barriers(const Block *block, BarrierArrival one, BarrierArrival other,
+                               bool warning) {
   Finding finding = arrival_finding(block, one);
   finding.warning = warning;
   finding.partner = other.site->location;

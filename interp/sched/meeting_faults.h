@@ -14,7 +14,7 @@ typedef struct BarrierArrival {
 } BarrierArrival;
 
 static inline BarrierArrival arrival_in_frame(const Gang *gang, const Frame *frame, const Op *op,
-                                       unsigned lane) {
+                                              unsigned lane) {
   return (BarrierArrival){
       .op = op, .site = frame_user_site(frame, op), .thread = gang->first_thread + lane};
 }
@@ -28,7 +28,8 @@ static inline BarrierArrival arrival_of(const Gang *gang, const Op *op) {
 Finding arrival_finding(const Block *block, BarrierArrival arrival);
 
 // Two threads complete one barrier from different operations or calls.
-void report_different_barriers(const Block *block, BarrierArrival one, BarrierArrival other, bool warning);
+void report_different_barriers(const Block *block, BarrierArrival one, BarrierArrival other,
+                               bool warning);
 
 // Words a finding whose thread meets the other at one barrier, in different trips of a loop.
 void explain_two_trips(Finding *finding, Dim3 other);

@@ -17,8 +17,9 @@ typedef struct Barrier {
 
 // How a block's threads have fallen out of step at its barriers.
 typedef struct Divergence {
-  bool is_split;      // a warp was, and all have not met at one place since
-  BarrierArrival skipped[2]; // two warps, of which one has skipped the other's barrier; else no operations
+  bool is_split; // a warp was, and all have not met at one place since
+  BarrierArrival
+      skipped[2]; // two warps, of which one has skipped the other's barrier; else no operations
 } Divergence;
 
 // The arrivals of all blocks at all grid barriers so far.

@@ -52,9 +52,8 @@ static const Program *program_for(Engine *engine, Grid *grid, bool watched) {
   const Program *decoded = kernel_program(launch->kernel, mode);
   pthread_mutex_lock(&engine->lock);
   bind_program(decoded);
-  unsigned resident =
-      device_resident_blocks(decoded, (uint32_t)dim3_volume(launch->block),
-                             launch->dynamic_shared_bytes);
+  unsigned resident = device_resident_blocks(decoded, (uint32_t)dim3_volume(launch->block),
+                                             launch->dynamic_shared_bytes);
   grid->device_blocks = DEVICE_MULTIPROCESSORS * (resident ? resident : 1);
   return *program = decoded;
 }

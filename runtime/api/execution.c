@@ -149,7 +149,8 @@ static cudaError_t set_attribute(const void *function, const Device *device, boo
   int *field;
   switch (attribute) {
   case cudaFuncAttributeMaxDynamicSharedMemorySize:
-    if (value < 0 || (uint64_t)value + program_shared_bytes(instance->program) > BLOCK_SHARED_BYTES_OPT_IN)
+    if (value < 0 ||
+        (uint64_t)value + program_shared_bytes(instance->program) > BLOCK_SHARED_BYTES_OPT_IN)
       return call_fails(
           cudaErrorInvalidValue,
           "ask for no more than cudaDevAttrMaxSharedMemoryPerBlockOptin allows",

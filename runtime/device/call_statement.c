@@ -149,7 +149,8 @@ static bool is_assigned_in_vain(const char *text, const char *call, const char *
   if (*sign != '=') return false;
   const char *name = start_of_word(text, previous_token(text, sign) + 1);
   const char *type = start_of_word(text, previous_token(text, name) + 1);
-  bool is_declared = is_word(type, "cudaError_t") || is_word(type, "CUresult") || is_word(type, "auto");
+  bool is_declared =
+      is_word(type, "cudaError_t") || is_word(type, "CUresult") || is_word(type, "auto");
   return word_length(name) && begins_statement(text, is_declared ? type : name) &&
          is_never_read(text, semicolon, name, is_declared);
 }

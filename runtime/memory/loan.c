@@ -28,7 +28,7 @@ struct Loan {
   // The lock guards these until it has ended.
   uint32_t timeline; // of the copy's latest run,
   uint64_t tick;     // or 0
-  size_t sample; // a hash of a source's first bytes at that run
+  size_t sample;     // a hash of a source's first bytes at that run
   bool has_ended;
   HostStack freed_at;
 };
@@ -196,7 +196,8 @@ Loan *loan_create(const Region *region, bool is_for_graph, const HostStack *issu
   if (!(run_options()->checks & CHECK_MEMORY) || region->object || !region_row_count(region))
     return nullptr;
   Loan *loan = allocate_zeroed(1, sizeof *loan);
-  *loan = (Loan){region->address, region->width, region->is_written, is_for_graph, *issued_at, .references = 2};
+  *loan = (Loan){region->address, region->width, region->is_written,
+                 is_for_graph,    *issued_at,    .references = 2};
   HostFrames frames = {};
   if (thread_stack_holds(loan->address)) host_frames_capture(&frames);
   const HostFrame *frame = host_frame_holding(&frames, loan->address);

@@ -30,7 +30,8 @@ static BrokenLimit explain_error(cudaError_t error) {
   switch (error) {
   case cudaErrorInvalidResourceHandle:
     return (BrokenLimit){
-        .reason = format_string("its stream is destroyed, was never created, or is another device's"),
+        .reason =
+            format_string("its stream is destroyed, was never created, or is another device's"),
         .advice = "launch in a live stream, after cudaSetDevice to the device that created it"};
   case cudaErrorStreamCaptureInvalidated:
     return (BrokenLimit){
@@ -39,7 +40,8 @@ static BrokenLimit explain_error(cudaError_t error) {
                   "of the capture"};
   case cudaErrorStreamCaptureImplicit:
     return (BrokenLimit){
-        .reason = format_string("the default stream would wait for a stream that is being captured"),
+        .reason =
+            format_string("the default stream would wait for a stream that is being captured"),
         .advice = "launch in the captured stream, as in <<<grid, block, 0, stream>>>"};
   default:
     return (BrokenLimit){.reason = format_string("%s", cudaGetErrorString(error)),
@@ -58,10 +60,12 @@ static Refusal describe(const KernelInstance *instance, const KernelCall *call, 
     free(broken.reason);
     broken = explain_error(error);
   }
-  if (!memcmp(&call->grid, &(Dim3){}, sizeof(Dim3)) && !memcmp(&call->block, &(Dim3){}, sizeof(Dim3))) {
+  if (!memcmp(&call->grid, &(Dim3){}, sizeof(Dim3)) &&
+      !memcmp(&call->block, &(Dim3){}, sizeof(Dim3))) {
     free(broken.reason);
-    broken = (BrokenLimit){.reason = format_string("it has neither a grid nor a block"),
-                           .advice = "a kernel that is called through a pointer needs <<<grid, block>>> too"};
+    broken = (BrokenLimit){
+        .reason = format_string("it has neither a grid nor a block"),
+        .advice = "a kernel that is called through a pointer needs <<<grid, block>>> too"};
   }
   Refusal refusal = {.advice = broken.advice, .count = 1};
   refusal.message = format_string(
@@ -93,7 +97,8 @@ static void keep_refusal(const KernelInstance *instance, const KernelCall *call,
 void refused_launch_note(const KernelCall *call, size_t shared_bytes, cudaError_t error) {
   KernelInstance *instance;
   if (launch_find_kernel(call->function, &instance)) return;
-  if (!run_options()->checks && !run_options()->strict && !instance->program->entry->on_gpu.measured)
+  if (!run_options()->checks && !run_options()->strict &&
+      !instance->program->entry->on_gpu.measured)
     return;
   pthread_mutex_lock(&lock);
   if (!own) arrput(all, own = allocate_zeroed(1, sizeof *own));

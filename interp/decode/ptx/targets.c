@@ -18,8 +18,9 @@ static const struct {
 
 // The rest of PTX, beside instructions.def.
 static const char *const OTHER_OPCODES[] = {
-    "alloca",   "brx", "call",         "clusterlaunchcontrol", "getctarank", "istypep",   "mapa",
-    "multimem", "ret", "stackrestore", "stacksave",            "tcgen05",    "tensormap", "wgmma"};
+    "alloca",    "brx",      "call", "clusterlaunchcontrol", "getctarank", "istypep",
+    "mapa",      "multimem", "ret",  "stackrestore",         "stacksave",  "tcgen05",
+    "tensormap", "wgmma"};
 
 static bool is_opcode(const char *word) {
   for (size_t i = 0; i < COUNT_OF(OTHER_OPCODES); i++)
@@ -77,9 +78,12 @@ static char *judge_instruction(const Token *first, const char *target) {
 // Steps over braces, labels and a guard.
 static const Token *start_of_instruction(const Token *token) {
   for (;;) {
-    if (token->kind == TOKEN_WORD && token_is(token + 1, ":")) token++;
-    else if (token_is(token, "@") && token[1].kind != TOKEN_END) token += 1 + (token_is(token + 1, "!") && token[2].kind != TOKEN_END);
-    else if (!token_is(token, "{") && !token_is(token, "}")) return token;
+    if (token->kind == TOKEN_WORD && token_is(token + 1, ":"))
+      token++;
+    else if (token_is(token, "@") && token[1].kind != TOKEN_END)
+      token += 1 + (token_is(token + 1, "!") && token[2].kind != TOKEN_END);
+    else if (!token_is(token, "{") && !token_is(token, "}"))
+      return token;
     token++;
   }
 }

@@ -162,7 +162,8 @@ static void report(const Probe *probe, const LaneMask *lanes, FindingKind kind) 
   finding.advice =
       kind == FINDING_NAN ? advice_on_nan(computation) : advice_on_overflow(probe, computation);
   free(expression);
-  SourceLocation product = {.file = finding.location.file, .directory = finding.location.directory,
+  SourceLocation product = {.file = finding.location.file,
+                            .directory = finding.location.directory,
                             .line = probe->operation.product_line};
   if (product.line)
     finding_add_note(&finding, product, "the product is here, and is fused with the sum");

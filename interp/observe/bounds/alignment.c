@@ -23,10 +23,9 @@ static void report(const Gang *gang, const Op *op, unsigned lane, const Object *
                                                "%" PRIu32 " of shared memory",
                                                object->name, gpu_offset(gang, object))
                                : format_string("that is byte %" PRIu64 " of the array", offset);
-  finding.message =
-      format_string("thread " DIM3_FORMAT " accesses %s as a type that needs %" PRIu64
-                    "-byte alignment, but %s",
-                    DIM3_FIELDS(finding.thread), place, alignment, reason);
+  finding.message = format_string("thread " DIM3_FORMAT " accesses %s as a type that needs %" PRIu64
+                                  "-byte alignment, but %s",
+                                  DIM3_FIELDS(finding.thread), place, alignment, reason);
   free(place);
   free(reason);
   finding.advice = is_pushed_off ? "declare the array with the alignment that its accesses need, "

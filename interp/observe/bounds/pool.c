@@ -89,8 +89,8 @@ static Span *span_at(uint64_t address, SpanKind kind) {
 // Adds a part in the place of any freed regions. False if something live is in its way.
 static bool insert(Span *parent, Span *part) {
   part->parent = parent;
-  for (Span *other; (other = *(Span **)require_memory(
-                         tsearch(part, &parent->parts, compare_spans))) != part;) {
+  for (Span *other;
+       (other = *(Span **)require_memory(tsearch(part, &parent->parts, compare_spans))) != part;) {
     if (span_is_live(other)) return false;
     remove_span(other);
   }

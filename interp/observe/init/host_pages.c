@@ -41,7 +41,8 @@ void host_pages_look(Object *object, uint64_t period) {
   // It is not kept open, since the program may close any descriptor, or fork.
   int map = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
   if (map < 0 || !define_touched_pages(map, object, contents)) {
-    notice_once("/proc/self/pagemap cannot be read, so managed and pinned memory counts as written");
+    notice_once(
+        "/proc/self/pagemap cannot be read, so managed and pinned memory counts as written");
     contents_define_all(contents);
   }
   if (map >= 0) close(map);

@@ -41,8 +41,9 @@ static uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *ac
     if (origin) continue;
     origin = state != BYTE_UNWRITTEN
                  ? contents_origin(contents, place + i)
-                 : origin_of_memory(&checker->origins, gang->block->launch, gang_user_location(gang, access->op),
-                                    access->object, access_offset(access, lane) + i,
+                 : origin_of_memory(&checker->origins, gang->block->launch,
+                                    gang_user_location(gang, access->op), access->object,
+                                    access_offset(access, lane) + i,
                                     looks_like_padding(access->object, contents, place + i));
   }
   return shadow_with_bits(&checker->origins, shadow | origin << SHADOW_ORIGIN_SHIFT, bits);

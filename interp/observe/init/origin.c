@@ -73,8 +73,8 @@ uint32_t origin_of_absent_lane(Origins *origins, SourceLocation shuffle) {
   return number_of(origins, (Origin){.offset = -1, .source = source});
 }
 
-uint32_t origin_of_memory(Origins *origins, const Launch *launch, SourceLocation read, const Object *object,
-                          uint64_t offset, bool is_padding) {
+uint32_t origin_of_memory(Origins *origins, const Launch *launch, SourceLocation read,
+                          const Object *object, uint64_t offset, bool is_padding) {
   size_t known = arrlenu(origins->sources);
   uint32_t source = find_source(origins, FROM_MEMORY, read, object, nullptr);
   if (source == known)

@@ -17,9 +17,9 @@ typedef enum SourceKind { FROM_VARIABLE, FROM_ABSENT_LANE, FROM_MEMORY } SourceK
 typedef struct UndefinedSource {
   SourceKind kind;
   SourceLocation location;
-  Object object;  // a copy, since the data may outlive it; of a variable, only the name
+  Object object;        // a copy, since the data may outlive it; of a variable, only the name
   NamedPointer pointer; // the parameter that a kernel read it through
-  bool is_merged; // it also stands for other objects of this kind
+  bool is_merged;       // it also stands for other objects of this kind
   const char *call, *argument; // if a library read the memory
 } UndefinedSource;
 
@@ -53,8 +53,8 @@ typedef struct Origins {
 uint32_t origin_of_variable(Origins *origins, const Variable *variable);
 uint32_t origin_of_absent_lane(Origins *origins, SourceLocation shuffle);
 // The launch is null if a copy has read it.
-uint32_t origin_of_memory(Origins *origins, const Launch *launch, SourceLocation read, const Object *object,
-                          uint64_t offset, bool is_padding);
+uint32_t origin_of_memory(Origins *origins, const Launch *launch, SourceLocation read,
+                          const Object *object, uint64_t offset, bool is_padding);
 // A library's call has read this byte of one of its arguments.
 uint32_t origin_of_argument(Origins *origins, const RoutineEvent *call, const Region *region,
                             uint64_t offset);

@@ -26,9 +26,10 @@ static bool is_global(const UndefinedSource *source) {
 
 static UndefinedCause cause_of(const UndefinedSource *source, bool is_warning) {
   const Object *object = &source->object;
-  if (is_global(source)) return (UndefinedCause){.identity = object->address, .is_warning = is_warning};
+  if (is_global(source))
+    return (UndefinedCause){.identity = object->address, .is_warning = is_warning};
   return (UndefinedCause){object->declared.file ? object->declared : source->location,
-                 (uintptr_t)object->name, is_warning};
+                          (uintptr_t)object->name, is_warning};
 }
 
 static bool has_error(Origins *origins, uint32_t origin) {
@@ -80,7 +81,8 @@ static char *explain_origin(const Origins *origins, uint32_t origin, Finding *fi
   else
     finding->advice = "write each element before it is read";
   int64_t offset = origin_details(origins, origin)->offset;
-  char *place = offset < 0 ? object_describe(object) : pointer_describe_place(source->pointer, object, offset);
+  char *place = offset < 0 ? object_describe(object)
+                           : pointer_describe_place(source->pointer, object, offset);
   char *phrase = source->argument
                      ? format_string("an uninitialised value from argument %s of %s (%s)",
                                      source->argument, source->call, place)

@@ -11,7 +11,7 @@ enum { MOST_USES = 16 };
 // Arrays are stb_ds arrays.
 typedef struct Lifetime {
   Awaited *awaited; // at most one of each kind
-  ObjectUse *uses;        // the latest is last
+  ObjectUse *uses;  // the latest is last
 } Lifetime;
 
 // A kernel may give order by other means than streams: it sets a flag, for which the host or
@@ -42,7 +42,8 @@ static bool follows(const LifetimeChecker *checker, const WorkOrder *order, cons
                            work_order_follows(order, point->timeline, point->tick));
 }
 
-static Point point_at(LifetimeChecker *checker, const WorkOrder *order, const HostStack *issued_at) {
+static Point point_at(LifetimeChecker *checker, const WorkOrder *order,
+                      const HostStack *issued_at) {
   return (Point){++checker->latest_number, order->tick, order->timeline, order->stream, *issued_at};
 }
 
@@ -78,10 +79,11 @@ static ObjectUse use_by_kernel(LifetimeChecker *checker, const Gang *gang, const
   const Launch *launch = gang->block->launch;
   const Site *site = gang_user_site(gang, access->op);
   return (ObjectUse){.point = point_at(checker, &launch->order, &launch->launched_at),
-               .name = intern_string(launch->kernel->name), // which may outlive its module
-               .is_kernel = true,
-               .writes = access->kind != ACCESS_READ,
-               .location = site && site->has_user_location ? site->location : (SourceLocation){}};
+                     .name = intern_string(launch->kernel->name), // which may outlive its module
+                     .is_kernel = true,
+                     .writes = access->kind != ACCESS_READ,
+                     .location =
+                         site && site->has_user_location ? site->location : (SourceLocation){}};
 }
 
 static bool access_meets(const Access *access, const Region *region) {
@@ -142,8 +144,8 @@ static void routine(Observer *self, const RoutineEvent *event) {
     if (!region->object || !region_row_count(region)) continue;
     Lifetime *lifetime = lifetime_of(region->object);
     ObjectUse use = {.point = point_at(checker, &event->order, event->issued_at),
-               .name = event->name,
-               .writes = region->is_written};
+                     .name = event->name,
+                     .writes = region->is_written};
     add_use(lifetime, &event->order, &use);
     for (size_t i = arrlenu(lifetime->awaited); i--;) {
       const Awaited *awaited = &lifetime->awaited[i];

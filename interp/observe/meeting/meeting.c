@@ -34,7 +34,8 @@ typedef struct BlockMeetings {
   BarrierArrival first;
   bool differs;     // at this barrier
   bool out_of_step; // at the one before
-  BarrierArrival apart[2]; // at different barriers; not yet reported, since an error may yet outweigh it
+  BarrierArrival
+      apart[2]; // at different barriers; not yet reported, since an error may yet outweigh it
   Suspects suspects;
   bool had_partial_warp;
 } BlockMeetings;

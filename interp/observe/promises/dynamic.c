@@ -27,7 +27,8 @@ union ByteHistory {
   uint32_t both;
 };
 
-// Arrays are stb_ds arrays. Each function has PointerOrigins of its own, so they are compared by name.
+// Arrays are stb_ds arrays. Each function has PointerOrigins of its own, so they are compared by
+// name.
 struct DynamicArrays {
   const PointerOrigin **uses;
   Writer *writers;
@@ -132,8 +133,8 @@ static bool looks_deliberate(const DynamicArrays *arrays, const Writer *first,
 }
 
 // The clash reads, through `array`, a byte that another array has written.
-static void judge_read(DynamicArrays *arrays, ByteHistory history, const PointerOrigin *array, Clash clash,
-                       Causes *reported) {
+static void judge_read(DynamicArrays *arrays, ByteHistory history, const PointerOrigin *array,
+                       Clash clash, Causes *reported) {
   const Writer *latest = &arrays->writers[history.latest];
   const Writer *first = &arrays->writers[history.replaced];
   Cause pair = {FINDING_SHARED_ALIAS, array->name, latest->array->name};

@@ -4,7 +4,7 @@
 #include "interp/observe/promises/explain.h"
 
 typedef struct DynamicArrays DynamicArrays; // one for each launch
-typedef union ByteHistory ByteHistory;     // one for each byte of a block's dynamic shared memory
+typedef union ByteHistory ByteHistory;      // one for each byte of a block's dynamic shared memory
 
 // Null unless the program has two or more.
 DynamicArrays *dynamic_arrays_create(const Program *program);

@@ -25,7 +25,8 @@ static Finding warning_for(Clash clash, FindingKind kind) {
 
 // The caller frees these.
 static char *describe_place(Clash clash) {
-  return launch_describe_place(clash.gang->block->launch, clash.access->object, (int64_t)clash.offset);
+  return launch_describe_place(clash.gang->block->launch, clash.access->object,
+                               (int64_t)clash.offset);
 }
 
 static char *describe_pointer(const char *name) {

@@ -32,4 +32,5 @@ typedef struct Aliases {
 void warn_of_restrict(Clash clash, Aliases aliases);
 void warn_of_read_only_load(Clash clash);
 // `first` is the write through `array`, which the clash's write through `other` has replaced.
-void warn_of_shared_alias(Clash clash, const Site *first, const PointerOrigin *array, const PointerOrigin *other);
+void warn_of_shared_alias(Clash clash, const Site *first, const PointerOrigin *array,
+                          const PointerOrigin *other);

@@ -4,8 +4,8 @@
 #include "interp/observe/promises/launch.h"
 
 #include "interp/base/containers.h"
-#include "interp/observe/promises/byte_set.h"
 #include "interp/observe/promises/byte_run.h"
+#include "interp/observe/promises/byte_set.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ typedef struct Trail {
 
 struct LaunchWrites {
   const PointerOrigin **origins; // stb_ds array: of all the program's accesses
-  bool has_stray_load;    // a read-only load of unknown origin
+  bool has_stray_load;           // a read-only load of unknown origin
   struct {
     uint64_t key; // an object's address
     Trail *value; // stb_ds array

@@ -77,7 +77,8 @@ static bool has_been_reported(World *world, const Parts *parts, Finding finding)
   if (repeats && !cause) return true;
   for (unsigned i = 0; parts->plays[i].file; i++)
     if (hmgeti(world->causes, parts->plays[i]) < 0)
-      hmputs(world->causes, ((struct RaceCause){parts->plays[i], finding.location, finding.partner}));
+      hmputs(world->causes,
+             ((struct RaceCause){parts->plays[i], finding.location, finding.partner}));
   return repeats;
 }
 

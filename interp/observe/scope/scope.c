@@ -22,7 +22,8 @@ typedef struct ScopeChecker {
 
 static bool end_repeats(ScopeChecker *checker, const Site *end, const Finding *finding) {
   if (hmgeti(checker->first_uses, end) < 0) hmput(checker->first_uses, end, finding->location);
-  if (finding_repeats_cause(finding, hmget(checker->first_uses, end), finding->partner)) return true;
+  if (finding_repeats_cause(finding, hmget(checker->first_uses, end), finding->partner))
+    return true;
   hmput(checker->first_uses, end, finding->location);
   return false;
 }
