@@ -59,8 +59,8 @@ GpuNeeds gpu_needs(Module *module, LLVMValueRef function) {
 
 // What follows a call, as far as it has been seen.
 typedef struct Tail {
-  LLVMValueRef result;     // the call's, or what has been made of it
-  LLVMOpcode accumulation; // the operation that did so
+  LLVMValueRef result;   // the call's, or what has been made of it
+  unsigned accumulation; // the LLVMOpcode that did so, or 0
   int *budget;
 } Tail;
 

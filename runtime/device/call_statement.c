@@ -58,9 +58,8 @@ static char *find_place(char *text, SourceLocation location) {
 
 // The last character of the token before this place, or the start of the text.
 static const char *previous_token(const char *text, const char *at) {
-  while (at > text && isspace((unsigned char)*--at)) {
-  }
-  return at;
+  while (at > text && isspace((unsigned char)at[-1])) at--;
+  return at > text ? at - 1 : text;
 }
 
 static const char *start_of_word(const char *text, const char *end) {

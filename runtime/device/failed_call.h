@@ -14,7 +14,7 @@
 // These are about the call that the thread is in, and return their first argument.
 
 [[gnu::format(printf, 3, 4)]] cudaError_t call_fails(cudaError_t error, const char *advice,
-                                                     const char *reason, ...);
+                                                     const char *format, ...);
 // The reason just given, such as a null pointer, may be the doing of an earlier failure. If one has
 // gone unnoticed, only that one is reported.
 cudaError_t call_may_fail_in_turn(cudaError_t error);

@@ -176,7 +176,7 @@ static void add_to_heap(Loan *loan) {
 
 // Takes over a reference. The caller holds the lock.
 static void add_as_latest(Loan ***loans, Loan *loan, size_t most) {
-  if (arrlenu(*loans) == most) {
+  if (*loans && arrlenu(*loans) == most) {
     loan_release((*loans)[0]);
     arrdel(*loans, 0);
   }

@@ -56,7 +56,7 @@ char *ptx_judge_intrinsic(const char *name, const char *target) {
 // Spaces may stand between the modifiers. The caller frees it.
 static char *spell_mnemonic(const Token *token) {
   char *mnemonic = copy_string(token->text, token->length);
-  while ((++token)->kind == TOKEN_WORD && *token->text == '.') {
+  for (token++; token->kind == TOKEN_WORD && *token->text == '.'; token++) {
     char *longer = format_string("%s%.*s", mnemonic, (int)token->length, token->text);
     free(mnemonic);
     mnemonic = longer;
