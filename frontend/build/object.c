@@ -85,17 +85,26 @@ static void spread_variables_of(const Elf64_Sym *function, const Elf64_Sym *symb
   }
 }
 
-// For interp/memory/host_copies.h. clang registers the copies in one of these two functions.
-static void give_host_copies_own_pages(Bytes object, Sections sections) {
+// Null if the object does not define it. *symbols is the table that it is in.
+static const Elf64_Sym *find_definition(Bytes object, Sections sections, const char *name,
+                                        const Elf64_Sym **symbols) {
   for (size_t i = 0; i < sections.count; i++) {
     const Elf64_Shdr *table = &sections.headers[i];
     if (table->sh_type != SHT_SYMTAB) continue;
-    const Elf64_Sym *symbols = (Elf64_Sym *)(object.data + table->sh_offset);
+    *symbols = (Elf64_Sym *)(object.data + table->sh_offset);
     const char *names = object.data + sections.headers[table->sh_link].sh_offset;
-    for (size_t j = 0; j < table->sh_size / sizeof *symbols; j++)
-      if (!strcmp(names + symbols[j].st_name, "__cuda_register_globals") ||
-          !strcmp(names + symbols[j].st_name, "__cuda_module_ctor"))
-        spread_variables_of(&symbols[j], symbols, object, sections);
+    for (const Elf64_Sym *each = *symbols; each < *symbols + table->sh_size / sizeof *each; each++)
+      if (each->st_shndx != SHN_UNDEF && !strcmp(names + each->st_name, name)) return each;
+  }
+  return nullptr;
+}
+
+// For interp/memory/host_copies.h. clang registers the copies in one of these two functions.
+static void give_host_copies_own_pages(Bytes object, Sections sections) {
+  static const char *const NAMES[] = {"__cuda_register_globals", "__cuda_module_ctor"};
+  for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+    const Elf64_Sym *symbols, *function = find_definition(object, sections, NAMES[i], &symbols);
+    if (function) spread_variables_of(function, symbols, object, sections);
   }
 }
 
@@ -126,15 +135,6 @@ bool write_object(const Compiled *compiled, const char *path) {
 
 bool object_defines(const char *path, const char *symbol) {
   Bytes object = read_file(path);
-  Sections sections = object.data ? sections_of(object) : (Sections){};
-  for (size_t i = 0; i < sections.count; i++) {
-    const Elf64_Shdr *table = &sections.headers[i];
-    if (table->sh_type != SHT_SYMTAB) continue;
-    const Elf64_Sym *symbols = (Elf64_Sym *)(object.data + table->sh_offset);
-    const char *names = object.data + sections.headers[table->sh_link].sh_offset;
-    for (size_t j = 0; j < table->sh_size / sizeof *symbols; j++)
-      if (symbols[j].st_shndx != SHN_UNDEF && !strcmp(names + symbols[j].st_name, symbol))
-        return true;
-  }
-  return false;
+  const Elf64_Sym *symbols;
+  return object.data && find_definition(object, sections_of(object), symbol, &symbols);
 }

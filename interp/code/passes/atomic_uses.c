@@ -28,12 +28,13 @@ static void relax_first_guesses(Draft *draft) {
   for (size_t k = 0; k < arrlenu(swaps); k++)
     sources_add(&compared, draft_inputs(draft, swaps[k])[OPERAND_INPUT]);
   sources_close(&compared, 0, arrlenu(draft->ops));
-  for (size_t i = 0; i < arrlenu(draft->ops); i++) {
-    DraftOp *load = &draft->ops[i];
-    if (load->opcode != OP_load || !sources_have_result(&compared, load)) continue;
-    load->access.idioms |= IDIOM_GUESSES;
-    for (size_t k = 0; k < arrlenu(swaps); k++)
+  for (size_t k = 0; k < arrlenu(swaps); k++) {
+    OpRange near = operations_near(draft, swaps[k]);
+    for (DraftOp *load = near.first; load < near.end; load++) {
+      if (load->opcode != OP_load || !sources_have_result(&compared, load)) continue;
+      load->access.idioms |= IDIOM_GUESSES;
       if (lies_within(draft, load, swaps[k])) relax_for_swap(load, swaps[k]);
+    }
   }
   sources_free(&compared);
   arrfree(swaps);

@@ -185,7 +185,7 @@ static bool tests_equality(Opcode opcode) {
 
 // The last operation that can run before this one: the end of its outermost loop, or else itself.
 static const DraftOp *last_before(const Draft *draft, const uint32_t *places, const DraftOp *op) {
-  const DraftOp *last = &arrlast(draft->ops);
+  const DraftOp *last = operations_near(draft, op).end - 1;
   while (last > op && !(draft_op_branches(last) && draft->ops + places[last->label] < op)) last--;
   return last;
 }
@@ -205,7 +205,7 @@ static void relax_probes(Draft *draft) {
   uint32_t *places = find_places(draft);
   for (size_t k = 0; k < arrlenu(swaps); k++) {
     const DraftOp *last = last_before(draft, places, swaps[k]);
-    for (DraftOp *load = draft->ops; load < last; load++) {
+    for (DraftOp *load = operations_near(draft, swaps[k]).first; load < last; load++) {
       if (load->opcode != OP_load || load->access.idioms & IDIOM_POLLS ||
           !sources_have_result(&tested, load))
         continue;

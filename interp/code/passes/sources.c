@@ -69,6 +69,13 @@ const DraftOp **find_swaps(const Draft *draft) {
   return swaps;
 }
 
+OpRange operations_near(const Draft *draft, const DraftOp *swap) {
+  enum { FARTHEST = 1024 };
+  size_t place = (size_t)(swap - draft->ops), count = arrlenu(draft->ops);
+  return (OpRange){draft->ops + (place > FARTHEST ? place - FARTHEST : 0),
+                   draft->ops + (count - place > FARTHEST ? place + FARTHEST : count)};
+}
+
 void relax_for_swap(DraftOp *load, const DraftOp *swap) {
   load->access.idioms |= IDIOM_GUESSES;
   if (load->access.order != ORDER_PLAIN) return;

@@ -50,5 +50,12 @@ bool lies_within(const Draft *draft, const DraftOp *part, const DraftOp *whole);
 // The compare-and-swaps, as an stb_ds array.
 const DraftOp **find_swaps(const Draft *draft);
 
+typedef struct OpRange {
+  DraftOp *first, *end;
+} OpRange;
+
+// Where to look for a swap's loads. The limit keeps the time linear in a function with many swaps.
+OpRange operations_near(const Draft *draft, const DraftOp *swap);
+
 // Marks the load as a guess, and if it is plain, makes it atomic with the swap's scope.
 void relax_for_swap(DraftOp *load, const DraftOp *swap);
