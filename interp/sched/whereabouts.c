@@ -38,6 +38,7 @@ static Doing kind_of_spinning(const Op *polling) {
 static void add_group(Standpoint **places, const Resident *resident, const Gang *gang,
                       Group group) {
   const Op *op = group.op;
+  while (op->opcode == OP_probe) op++; // it may have the place of what it is about
   Doing doing = RUNNING;
   if (group.state == GROUP_AT_WARP_OPERATION) {
     doing = AT_WARP_OPERATION;

@@ -280,11 +280,18 @@ static void add_probe(Draft *draft, Site *site, const Value *inputs, unsigned in
   probe->site = site;
 }
 
+// Only a read of shared memory is held back. A variable or a parameter has a constant for its root.
+static bool may_load_shared(const Draft *draft, const DraftOp *op) {
+  if (!is_plain(op, OP_load)) return false;
+  const RegisterInfo *root = &draft->values[draft_inputs(draft, op)[ROOT_INPUT]];
+  return !root->constant || !root->value || address_window(root->value) == SHARED_WINDOW;
+}
+
 // By Value: the plain load that it is computed from, or the first of several; or null.
 static DraftOp **find_origins(const Draft *draft) {
   DraftOp **origins = allocate_zeroed(arrlenu(draft->values), sizeof *origins);
   for (DraftOp *op = draft->ops; op < draft->ops + arrlen(draft->ops); op++) {
-    DraftOp *origin = is_plain(op, OP_load) ? op : nullptr;
+    DraftOp *origin = may_load_shared(draft, op) ? op : nullptr;
     bool computes = draft_op_flags(op) & IS_PURE && op->opcode != OP_move;
     for (unsigned k = 0; computes && !origin && k < op->input_count; k++)
       origin = origins[draft_inputs(draft, op)[k]];
@@ -305,7 +312,7 @@ static void mark_later_uses(Draft *draft) {
   DraftOp **origins = find_origins(draft), *ops = draft->ops;
   const DraftOp *run = ops, *end = ops + arrlen(ops);
   for (DraftOp *op = ops; op < end; op++) {
-    if (is_plain(op, OP_load)) op->access.idioms |= IDIOM_USED_LATER;
+    if (may_load_shared(draft, op)) op->access.idioms |= IDIOM_USED_LATER;
     for (unsigned k = 0; k < op->input_count; k++) {
       DraftOp *load = load_used(draft, origins, op, k);
       if (load && load >= run) load->access.idioms &= (uint8_t)~IDIOM_USED_LATER;
