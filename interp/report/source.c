@@ -33,6 +33,15 @@ char *source_shown_path(SourceLocation location) {
   return path;
 }
 
+// As for the compiler, a lone carriage return ends a line too. False at the end of the file.
+static bool skip_line(FILE *file) {
+  int next;
+  do next = getc_unlocked(file);
+  while (next != EOF && next != '\n' && next != '\r');
+  if (next == '\r' && (next = getc_unlocked(file)) != '\n') ungetc(next, file);
+  return next != EOF;
+}
+
 char *source_line_text(SourceLocation location) {
   if (!location.file || !location.line) return nullptr;
   char *path = source_path(location);
@@ -43,10 +52,10 @@ char *source_line_text(SourceLocation location) {
   if (!file) return nullptr;
   char *text = nullptr;
   size_t capacity = 0;
-  uint32_t line = 0;
-  while (line < location.line && getline(&text, &capacity, file) >= 0) line++;
+  for (uint32_t line = 1; line < location.line && skip_line(file);) line++;
+  bool exists = getline(&text, &capacity, file) >= 0;
   fclose(file);
-  if (line < location.line) {
+  if (!exists) {
     free(text);
     return nullptr;
   }

@@ -46,6 +46,15 @@ static void blank_prose(char *text) {
   }
 }
 
+// The compiler also ends a line at a lone carriage return, and passes over a NUL.
+static char *with_plain_lines(Bytes file) {
+  for (size_t i = 0; file.data && i < file.size; i++) {
+    if (!file.data[i]) file.data[i] = ' ';
+    if (file.data[i] == '\r' && file.data[i + 1] != '\n') file.data[i] = '\n';
+  }
+  return file.data;
+}
+
 // Null if the text has no such place.
 static char *find_place(char *text, SourceLocation location) {
   for (uint32_t line = 1; line < location.line; line++) {
@@ -174,7 +183,7 @@ bool call_result_is_discarded(SourceLocation location, const char *function) {
   free(line);
   if (!names_function) return false;
   char *path = source_path(location);
-  char *text = read_file(path).data;
+  char *text = with_plain_lines(read_file(path));
   free(path);
   const char *place = text ? find_place(text, location) : nullptr;
   if (!place) return false;

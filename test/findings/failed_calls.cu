@@ -4,6 +4,8 @@
 // RUN: %cusim-run --check --devices 2 -O0 %s -lcuda 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
 // RUN: %cusim-run --check --devices 2 %s -lcuda -- noticed 2>&1 | count 0
+// RUN: tr '\n' '\r' <%s >%t.cu && %cusim-run --check --devices 2 -I%S %t.cu -lcuda 2>%t
+// RUN: FileCheck %s --implicit-check-not=error: <%t
 // RUN: %cusim-run --devices 2 %s -lcuda 2>&1 | count 0
 #include "Inputs/streams.cuh"
 
