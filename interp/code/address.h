@@ -60,6 +60,10 @@ enum : uint64_t {
   SHARED_SLOT_DYNAMIC = 2,        // every extern __shared__ array
   SHARED_SLOT_FIRST_STATIC = 3,
   RESERVED_SHARED_BYTES = 1024,
+  SHARED_OFFSET_BITS = (1ULL << SHARED_SLOT_SHIFT) - 1,
+  SHARED_RANK_SHIFT = 24,
+  MAX_CLUSTER_BLOCKS = 16,
+  SHARED_RANK_BITS = (MAX_CLUSTER_BLOCKS - 1) << SHARED_RANK_SHIFT,
 
   LOCAL_SLOT_SHIFT = 24,
   LOCAL_SLOT_START = 1ULL << 23,
@@ -73,6 +77,11 @@ static inline uint64_t address_window(uint64_t address) {
 
 static inline uint64_t shared_slot_address(uint64_t slot) {
   return SHARED_WINDOW + (slot << SHARED_SLOT_SHIFT) + SHARED_SLOT_START;
+}
+
+// The same place in the shared memory of the block that has this rank in the cluster.
+static inline uint64_t shared_address_in_rank(uint64_t address, uint64_t rank) {
+  return (address & ~SHARED_RANK_BITS) | rank << SHARED_RANK_SHIFT;
 }
 
 static inline uint64_t local_slot_address(uint64_t slot) {

@@ -186,6 +186,8 @@ enum {
   BARRIER_OR = 16,
   BARRIER_GRID_ARRIVE = 32, // once the block has met, it arrives at the grid barrier
   BARRIER_GRID_WAIT = 64,   // and is released only when every block has arrived
+  // These use no numbered barrier.
+  BARRIER_WARPGROUP = 128, // the four warps of a wgmma meet just after it, which orders no memory
 };
 
 // The immediate of OP_probe.

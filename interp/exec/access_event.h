@@ -3,7 +3,7 @@
 #pragma once
 
 #include "interp/code/idiom.h"
-#include "interp/exec/gang.h"
+#include "interp/exec/async_event.h"
 
 typedef enum AccessKind : uint8_t { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } AccessKind;
 
@@ -60,6 +60,7 @@ typedef struct Access {
   uint8_t alignment;         // that a load or a store of a register declares; else 0
   const LaneMask *unchanged; // of a store or atomic: the lanes that wrote what was there; or null
   const Register *shadows;   // under DECODE_UNDEFINED, of what a store or atomic writes; or null
+  const AsyncWork *work;     // the asynchronous work that makes it, in place of the lanes; or null
 } Access;
 
 // All that the operation says of its access. The caller adds the object and where the lanes go.

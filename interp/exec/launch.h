@@ -29,6 +29,7 @@ struct LaneCall;
 typedef struct Launch {
   Kernel *kernel;
   Dim3 grid, block;
+  Dim3 cluster; // in blocks; all 0 unless the kernel or the launch asks for clusters
   uint32_t dynamic_shared_bytes;
   uint8_t *parameters; // kernel->parameter_bytes of them
   bool cooperative;
@@ -76,6 +77,10 @@ typedef struct Block {
   Object *shared;  // stb_ds array, in the order of program->shared
   Object **shared_by_slot;
   uint32_t shared_slot_count;
+  uint32_t rank;   // within its cluster
+  uint32_t cluster_size;
+  struct Block **cluster; // its cluster's blocks, by rank; without clusters, itself alone
+  uint64_t *random;       // null unless the schedule is seeded
   Object parameters;
   Object *host_objects[RECENT_HOST_OBJECTS]; // the adopted objects that it used last
   char *output;                              // stb_ds array: what its threads printed
@@ -85,6 +90,10 @@ typedef struct Block {
   uint64_t *clock;                         // null to use the real time
   void *shadow[SHADOW_COUNT];              // each belongs to its observer
 } Block;
+
+// The shared variable that begins at or last before this offset in the block's shared memory, which
+// is all that a matrix descriptor keeps of an address. Null if there is none.
+Object *block_shared_at(const Block *block, uint32_t offset);
 
 // The object for a shared or local variable, still without an address or storage.
 static inline Object object_for_variable(ObjectKind kind, const Variable *variable) {

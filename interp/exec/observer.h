@@ -43,8 +43,10 @@ struct Observer {
   // These concern the gang's active lanes, unless they name others.
   void (*access)(Observer *self, Gang *gang, const Access *access);
   void (*fence)(Observer *self, Gang *gang, const Op *op);
-  // OP_commit_copies or OP_await_copies.
-  void (*copy_group)(Observer *self, Gang *gang, const Op *op);
+  // Sent before the accesses of the work.
+  void (*async_begin)(Observer *self, Gang *gang, AsyncWork *work);
+  // OP_commit_group or OP_await_groups.
+  void (*async_group)(Observer *self, Gang *gang, const Op *op);
   // Does the work of an EFFECT of ops/undefined.def.
   void (*shadow)(Observer *self, Gang *gang, const Op *op);
   // An OP_probe that the decoder emitted for this observer.

@@ -294,7 +294,7 @@ __global__ void two_stages(const int *in, int *out, bool fixed) {
   // CHECK: :[[@LINE-12]]:{{.*}} note: the asynchronous copy is here
   out[t] += stages[1][t];
 }
-CASE(copy_groups) { two_stages<<<1, 64>>>(zeroed(64), zeroed(64), fixed); }
+CASE(async_groups) { two_stages<<<1, 64>>>(zeroed(64), zeroed(64), fixed); }
 
 __global__ void copy_at_barrier(const int *in, int *out, bool fixed) {
   __shared__ cuda::barrier<cuda::thread_scope_block> barrier;

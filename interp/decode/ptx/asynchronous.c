@@ -2,6 +2,7 @@
 // An mbarrier is an ordinary word that atomics update, which is how that check sees its ordering.
 #include "interp/base/containers.h"
 #include "interp/code/arithmetic/mbarrier.h"
+#include "interp/code/asynchronous.h"
 #include "interp/decode/ptx/access.h"
 
 static void copy_whole(Instruction *in, Address to, Address from, unsigned size) {
@@ -55,14 +56,26 @@ void lower_copy(Instruction *in, unsigned) {
   draft_place(in->draft, done);
 }
 
-void lower_copy_commit(Instruction *in, unsigned) {
-  draft_emit(in->draft, OP_commit_copies, nullptr, 0, nullptr, 0);
+static void emit_groups(Instruction *in, Opcode opcode, AsyncGroups groups) {
+  draft_emit(in->draft, opcode, nullptr, 0, nullptr, 0)->immediate = groups_immediate(groups);
 }
 
-void lower_copy_wait(Instruction *in, unsigned all) {
-  if (all) lower_copy_commit(in, 0);
-  uint64_t pending = all ? 0 : source_constant(in, 0);
-  draft_emit(in->draft, OP_await_copies, nullptr, 0, nullptr, 0)->immediate = pending;
+void lower_commit_group(Instruction *in, unsigned kind) {
+  if (kind == ASYNC_PRODUCT) require(in, take(in, "sync") && take(in, "aligned"));
+  emit_groups(in, OP_commit_group, (AsyncGroups){.kind = kind});
+}
+
+void lower_wait_group(Instruction *in, unsigned kind) {
+  if (kind == ASYNC_PRODUCT) require(in, take(in, "sync") && take(in, "aligned"));
+  emit_groups(in, OP_await_groups,
+              (AsyncGroups){.kind = kind,
+                            .only_reads = kind == ASYNC_BULK && take(in, "read"),
+                            .pending = (uint32_t)source_constant(in, 0)});
+}
+
+void lower_wait_all(Instruction *in, unsigned) {
+  lower_commit_group(in, ASYNC_COPY);
+  emit_groups(in, OP_await_groups, (AsyncGroups){.kind = ASYNC_COPY});
 }
 
 static Address mbarrier_address(Instruction *in, unsigned index) {

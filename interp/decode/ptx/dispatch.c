@@ -1,6 +1,7 @@
 // Finds an instruction's row in instructions.def, and runs its lowering under the guard predicate.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/code/asynchronous.h"
 #include "interp/decode/ptx/lowerings.h"
 
 #include <string.h>

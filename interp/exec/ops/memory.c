@@ -117,12 +117,12 @@ const Op *execute_fence(Gang *gang, const Op *op) {
 }
 
 // An asynchronous copy is made at once, so only observers care when it is awaited.
-const Op *execute_commit_copies(Gang *gang, const Op *op) {
-  NOTIFY(gang->block->observers, copy_group, gang, op);
+const Op *execute_commit_group(Gang *gang, const Op *op) {
+  NOTIFY(gang->block->observers, async_group, gang, op);
   return op + 1;
 }
 
-const Op *execute_await_copies(Gang *gang, const Op *op) { return execute_commit_copies(gang, op); }
+const Op *execute_await_groups(Gang *gang, const Op *op) { return execute_commit_group(gang, op); }
 
 // An operation that states an alignment has it in op->access; the others keep a detail
 // there.

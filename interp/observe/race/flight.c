@@ -67,17 +67,18 @@ static void land_oldest(const BlockState *block, unsigned thread, size_t count) 
 }
 
 void flights_follow_groups(BlockState *block, const Gang *gang, const Op *op) {
-  if (!block->flights) return;
+  AsyncGroups awaited = groups_named_by(op->immediate);
+  if (!block->flights || awaited.kind != ASYNC_COPY) return;
   FOR_EACH_LANE (lane, &gang->active) {
     unsigned thread = gang->first_thread + lane;
     Copier *copier = &block->flights->threads[thread];
-    if (op->opcode == OP_commit_copies) {
+    if (op->opcode == OP_commit_group) {
       copier->groups++;
       continue;
     }
     size_t count = 0;
     while (count < arrlenu(copier->flights) &&
-           copier->groups - copier->flights[count].group > op->immediate)
+           copier->groups - copier->flights[count].group > awaited.pending)
       count++;
     land_oldest(block, thread, count);
   }

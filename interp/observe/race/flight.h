@@ -12,7 +12,7 @@
 uint64_t flights_start(BlockState *block, const Gang *gang, const Access *access, uint16_t site);
 bool is_in_flight(const BlockState *block, Stamp stamp);
 
-// OP_commit_copies or OP_await_copies.
+// OP_commit_group or OP_await_groups.
 void flights_follow_groups(BlockState *block, const Gang *gang, const Op *op);
 // Any strong access, before it is checked: it may tie copies to an mbarrier, or wait at one.
 void flights_follow_barriers(BlockState *block, const Gang *gang, const Access *access);

@@ -129,7 +129,7 @@ static void fence(Observer *, Gang *gang, const Op *op) {
   }
 }
 
-static void copy_group(Observer *, Gang *gang, const Op *op) {
+static void async_group(Observer *, Gang *gang, const Op *op) {
   flights_follow_groups(state_of(gang->block), gang, op);
 }
 
@@ -211,7 +211,7 @@ Observer *race_observer_create(const Options *options) {
                                   .host_object_use = host_object_use,
                                   .access = access,
                                   .fence = fence,
-                                  .copy_group = copy_group,
+                                  .async_group = async_group,
                                   .threads_exit = threads_exit,
                                   .warp_sync = warp_sync,
                                   .probe = probe,
