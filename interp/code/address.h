@@ -30,6 +30,17 @@
 // it. So an index that is too high or too low stays in the slot, and is blamed on the right
 // variable. If `__shared__ float tile[64]` has slot 3, tile[2] is at 0x0051'0000'000d'0008 in every
 // block. A local variable likewise has one address for all threads.
+//
+// Code for sm_90 needs more of a shared address. A matrix descriptor keeps only its low 18 bits, so
+// those must be the variable's true place in the block's shared memory. And it names a block of the
+// cluster. The slot makes room for both, and still catches an overrun into the next variable:
+//
+//                 63    48 47    32 31  28 27  24 23  18 17                0
+//                +--------+--------+------+------+------+-------------------+
+//     shared     | 0x0051 |   0    | slot | rank | slot |    true offset    |
+//                +--------+--------+------+------+------+-------------------+
+//
+// True offsets differ from kernel to kernel, so there OP_shared_address looks an address up.
 #pragma once
 
 #include <stdint.h>
@@ -41,8 +52,13 @@ typedef enum AddressSpace : uint8_t {
   SPACE_SHARED = 3,
   SPACE_CONSTANT = 4,
   SPACE_LOCAL = 5,
+  SPACE_SHARED_CLUSTER = 7,
   SPACE_PARAMETER = 101
 } AddressSpace;
+
+static inline bool space_is_shared(AddressSpace space) {
+  return space == SPACE_SHARED || space == SPACE_SHARED_CLUSTER;
+}
 
 enum : uint64_t {
   WINDOW_SHIFT = 48,
@@ -63,6 +79,7 @@ enum : uint64_t {
   SHARED_OFFSET_BITS = (1ULL << SHARED_SLOT_SHIFT) - 1,
   SHARED_RANK_SHIFT = 24,
   MAX_CLUSTER_BLOCKS = 16,
+  MAX_CLUSTER_VARIABLES = SHARED_SLOT_COUNT / MAX_CLUSTER_BLOCKS,
   SHARED_RANK_BITS = (MAX_CLUSTER_BLOCKS - 1) << SHARED_RANK_SHIFT,
 
   LOCAL_SLOT_SHIFT = 24,
@@ -76,7 +93,18 @@ static inline uint64_t address_window(uint64_t address) {
 }
 
 static inline uint64_t shared_slot_address(uint64_t slot) {
-  return SHARED_WINDOW + (slot << SHARED_SLOT_SHIFT) + SHARED_SLOT_START;
+  // The dynamic array may need nearly all of its slot.
+  uint64_t start = slot == SHARED_SLOT_DYNAMIC ? SHARED_SLOT_START / 4 : SHARED_SLOT_START;
+  return SHARED_WINDOW + (slot << SHARED_SLOT_SHIFT) + start;
+}
+
+// With the rank, where there is one. Huge for an address outside the shared window.
+static inline uint64_t shared_slot_at(uint64_t address) {
+  return (address - SHARED_WINDOW) >> SHARED_SLOT_SHIFT;
+}
+
+static inline unsigned shared_rank_at(uint64_t address) {
+  return (address & SHARED_RANK_BITS) >> SHARED_RANK_SHIFT;
 }
 
 // The same place in the shared memory of the block that has this rank in the cluster.

@@ -3,7 +3,6 @@
 
 #include "interp/code/arithmetic/approximate.h"
 #include "interp/code/arithmetic/core.h"
-#include "interp/code/arithmetic/mbarrier.h"
 #include "interp/code/arithmetic/packed.h"
 #include "interp/code/arithmetic/rounding.h"
 #include "interp/code/arithmetic/shadow.h"

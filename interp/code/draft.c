@@ -109,14 +109,20 @@ void draft_branch(Draft *draft, Value predicate, bool when, Label target) {
   op->immediate = when;
 }
 
+Value draft_shared_address(Draft *draft, uint32_t slot) {
+  Value address = draft_register(draft, CLASS_64);
+  draft_emit(draft, OP_shared_address, &address, 1, nullptr, 0)->immediate = slot;
+  return address;
+}
+
 Value draft_to_generic(Draft *draft, Value address, AddressSpace from) {
-  if (from != SPACE_SHARED) return address;
+  if (!space_is_shared(from)) return address;
   return draft_pure(draft, OP_index_unsigned, draft_u64(draft, SHARED_WINDOW),
                     draft_pure(draft, OP_trunc, address), draft_u64(draft, 1));
 }
 
 Value draft_from_generic(Draft *draft, Value address, AddressSpace to) {
-  if (to != SPACE_SHARED) return address;
+  if (!space_is_shared(to)) return address;
   return draft_pure(draft, OP_zext, draft_pure(draft, OP_trunc, address));
 }
 

@@ -68,6 +68,7 @@ Value draft_pure_of(Draft *draft, Opcode opcode, const Value inputs[3]);
 void draft_move(Draft *draft, Value to, Value from);
 Value draft_select(Draft *draft, Value predicate, Value if_true, Value if_false); // of any class
 Value draft_special(Draft *draft, SpecialRegister which);
+Value draft_shared_address(Draft *draft, uint32_t slot);
 
 Label draft_label(Draft *draft);
 void draft_place(Draft *draft, Label label);

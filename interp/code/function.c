@@ -78,7 +78,8 @@ static bool is_pinned(const Function *function, const Op *op) {
 
 static bool needs_block(const Op *op) {
   if (op->opcode == OP_special)
-    return op->immediate == SPECIAL_WARP || op->immediate == SPECIAL_MULTIPROCESSOR;
+    return op->immediate == SPECIAL_WARP || op->immediate == SPECIAL_MULTIPROCESSOR ||
+           op->immediate >= SPECIAL_RANK;
   if (op->opcode == OP_loop)
     return op->immediate & (LOOP_POLLS | LOOP_READS_TIME | LOOP_UNKNOWN_STATE);
   return op->opcode == OP_barrier || op->opcode == OP_call || op->opcode == OP_external;

@@ -89,6 +89,7 @@ typedef enum MemoryOrder : uint8_t {
 typedef enum MemoryScope : uint8_t {
   SCOPE_THREAD,
   SCOPE_BLOCK,
+  SCOPE_CLUSTER,
   SCOPE_DEVICE,
   SCOPE_SYSTEM
 } MemoryScope;
@@ -112,7 +113,7 @@ typedef struct MemoryAccess {
   bool may_borrow : 1;     // a load whose result is dead before memory can change
   bool continues : 1;      // a later part of the same source-level access as the last operation
   bool discards : 1;       // an atomic whose result nothing uses
-  bool asynchronous : 1;   // a write of cp.async's, or the mbarrier arrival that follows those
+  bool asynchronous : 1;   // a write of cp.async's
   bool is_data : 1;        // a volatile load whose result decides nothing: it is no look at a flag
   bool written_back : 1;   // and a volatile store goes to the same address
   bool global_only : 1;    // the instruction names global memory, as __ldg's does
@@ -144,16 +145,35 @@ typedef enum SpecialRegister : uint8_t {
   SPECIAL_GRID_ID,
   SPECIAL_DYNAMIC_SHARED_BYTES,
   SPECIAL_TOTAL_SHARED_BYTES,
-  SPECIAL_GRID_WORKSPACE, // 0 unless the launch is cooperative
+  SPECIAL_ALL_SHARED_BYTES, // with the reserved area
+  SPECIAL_GRID_WORKSPACE,   // 0 unless the launch is cooperative
   // blockIdx.x * blockDim.x + threadIdx.x is the sum of these, also where blocks are joined.
   SPECIAL_JOINED_START_X,
   SPECIAL_JOINED_THREAD_X,
+  // Without clusters, each block is a cluster of one.
+  SPECIAL_CLUSTER_SIZE_X,
+  SPECIAL_CLUSTER_SIZE_Y,
+  SPECIAL_CLUSTER_SIZE_Z,
+  SPECIAL_CLUSTER_COUNT_X,
+  SPECIAL_CLUSTER_COUNT_Y,
+  SPECIAL_CLUSTER_COUNT_Z,
+  SPECIAL_HAS_CLUSTERS,
+  SPECIAL_RANK_COUNT,
+  SPECIAL_RANK_BITS, // SHARED_RANK_BITS if shared addresses hold a rank; else 0
+  SPECIAL_RANK,
+  SPECIAL_BLOCK_IN_CLUSTER_X,
+  SPECIAL_BLOCK_IN_CLUSTER_Y,
+  SPECIAL_BLOCK_IN_CLUSTER_Z,
+  SPECIAL_CLUSTER_X,
+  SPECIAL_CLUSTER_Y,
+  SPECIAL_CLUSTER_Z,
   SPECIAL_COUNT
 } SpecialRegister;
 
 static inline bool special_depends_on_block(SpecialRegister which) {
   return (which >= SPECIAL_BLOCK_X && which <= SPECIAL_BLOCK_Z) ||
-         which == SPECIAL_MULTIPROCESSOR || which == SPECIAL_JOINED_START_X;
+         which == SPECIAL_MULTIPROCESSOR || which == SPECIAL_JOINED_START_X ||
+         which >= SPECIAL_RANK;
 }
 
 typedef enum ShuffleMode { SHUFFLE_INDEX, SHUFFLE_UP, SHUFFLE_DOWN, SHUFFLE_BUTTERFLY } ShuffleMode;
@@ -188,12 +208,15 @@ enum {
   BARRIER_GRID_WAIT = 64,   // and is released only when every block has arrived
   // These use no numbered barrier.
   BARRIER_WARPGROUP = 128, // the four warps of a wgmma meet just after it, which orders no memory
+  BARRIER_CLUSTER_ARRIVE = 256, // these two have an order in `access`
+  BARRIER_CLUSTER_WAIT = 512,
 };
 
 // The immediate of OP_probe.
 typedef enum ObserverKind {
   OBSERVER_RACE,
   OBSERVER_MEETINGS,
+  OBSERVER_MBARRIERS,
   OBSERVER_INIT,
   OBSERVER_BOUNDS,
   OBSERVER_PROMISES,

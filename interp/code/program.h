@@ -34,7 +34,8 @@ typedef struct Variable {
   uint32_t slot;   // shared and local variables: see address.h
   uint32_t offset; // shared and local variables: in packed storage
   uint32_t
-      gpu_offset; // a kernel's static shared variables: where ptxas would put it, if that matters
+      gpu_offset;   // a kernel's static shared variables: where ptxas would put it, if that matters
+  uint64_t address; // a kernel's shared variables: in a block of rank 0
 } Variable;
 
 typedef struct RegisterInfo {
@@ -97,6 +98,7 @@ typedef struct Program {
   uint32_t function_count;
   Variable *shared;      // stb_ds array; it includes the reserved area
   uint32_t shared_bytes; // of the static variables in packed storage
+  bool has_true_offsets; // its shared addresses are laid out for sm_90: see address.h
   void *spare_blocks;    // belongs to the scheduler, as does the function that frees it
   void (*free_spare_blocks)(struct Program *program);
 } Program;

@@ -20,7 +20,7 @@ static MemoryScope scope_of(const Decoder *decoder, LLVMValueRef instruction) {
     MemoryScope scope;
   } SCOPES[] = {{"singlethread", SCOPE_THREAD},
                 {"block", SCOPE_BLOCK},
-                {"cluster", SCOPE_DEVICE},
+                {"cluster", SCOPE_CLUSTER},
                 {"device", SCOPE_DEVICE}};
   for (size_t i = 0; LLVMIsAtomic(instruction) && i < COUNT_OF(SCOPES); i++)
     if (LLVMGetAtomicSyncScopeID(instruction) ==

@@ -45,6 +45,14 @@ bool points_to_local(LLVMValueRef pointer) {
   return LLVMIsAAllocaInst(root_of(pointer)) != nullptr;
 }
 
+static bool points_to_shared_variable(LLVMValueRef pointer) {
+  LLVMValueRef root = root_of(pointer);
+  if (opcode_of(root) == LLVMAddrSpaceCast)
+    return points_to_shared_variable(LLVMGetOperand(root, 0));
+  return LLVMIsAGlobalVariable(root) &&
+         LLVMGetPointerAddressSpace(LLVMTypeOf(root)) == SPACE_SHARED;
+}
+
 typedef struct IndexTerm {
   Value index; // of 32 or 64 bits
   bool is_unsigned, varies;
@@ -193,11 +201,9 @@ Address decode_address(Decoder *decoder, LLVMValueRef pointer) {
     address.base = generic_pointer(decoder, pointer);
     return address;
   }
-  RegisterInfo root = decoder->draft->values[address.root];
-  bool small =
-      points_to_local(pointer) || (root.constant && address_window(root.value) == SHARED_WINDOW);
+  bool small = points_to_local(pointer) || points_to_shared_variable(pointer);
   // A shared-space pointer wraps at 32 bits, which only its own arithmetic gets right.
-  bool flatten = small || LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)) != SPACE_SHARED;
+  bool flatten = small || !space_is_shared(LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)));
   Sum sum = {};
   for (; flatten && opcode_of(pointer) == LLVMGetElementPtr; pointer = LLVMGetOperand(pointer, 0)) {
     // A second term that varies is cheaper where it already is: in a pointer computed once.

@@ -53,6 +53,7 @@ struct Module {
     Placement value;
   } *placements;
   uint32_t shared_slots_used;
+  bool has_true_offsets; // see Program
   struct {
     LLVMTypeRef key;
     Leaf *value;
@@ -93,8 +94,8 @@ uint64_t function_address(Module *module, LLVMValueRef function);
 Variable describe_variable(Module *module, LLVMValueRef value, LLVMTypeRef type);
 Placement place_variable(Module *module, LLVMValueRef global);
 
-// packing.c: sets each Variable.gpu_offset.
-void pack_as_ptxas_does(Module *module, Program *program);
+// packing.c: sets the address of each shared variable, and its gpu_offset if that is needed.
+void place_shared_variables(Module *module, Program *program);
 
 // debug_info.c
 const char *intern_counted(const char *text, size_t length);

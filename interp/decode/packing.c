@@ -1,5 +1,6 @@
-// Works out where a GPU has each shared variable of a kernel. cusim aligns them all generously, so
-// only this shows a vector access that the sizes of the other variables push off its alignment.
+// Works out where a GPU has each shared variable of a kernel. Code for sm_90 gets addresses with
+// those offsets. And since cusim aligns every variable well, only they show a vector access that
+// the sizes of the other variables push off its alignment.
 //
 // The rules are those of nvcc 13.0 without -G, as its PTX and `-Xptxas -v` show them.
 #include "interp/decode/decoder.h"
@@ -74,8 +75,16 @@ static int compare_declarations(const void *left, const void *right) {
   return a->position < b->position ? -1 : a->position > b->position;
 }
 
-// ptxas packs a kernel's shared variables in the order of their declarations.
-void pack_as_ptxas_does(Module *module, Program *program) {
+// A variable that a GPU has at an odd place is moved up a little, so that a wrong guess here faults
+// no access. Its slot keeps it apart from the next.
+enum { LEAST_ALIGNMENT = 16 };
+
+static uint64_t true_address(uint64_t offset) {
+  return SHARED_WINDOW + align_up(RESERVED_SHARED_BYTES + offset, LEAST_ALIGNMENT);
+}
+
+// ptxas packs a kernel's shared variables in the order of their declarations. Returns their end.
+static uint64_t pack_as_ptxas_does(Module *module, Program *program) {
   Declared *all = nullptr;
   for (size_t i = 0; i < arrlenu(program->shared); i++) {
     Variable *variable = &program->shared[i];
@@ -89,7 +98,51 @@ void pack_as_ptxas_does(Module *module, Program *program) {
     Variable *variable = all[i].variable;
     variable->gpu_offset = align_up(end, MAX(variable->alignment, alignment_at(all[i].global)));
     end = variable->gpu_offset + variable->size;
+    variable->address = true_address(variable->gpu_offset);
     if (looks_at_low_bits(all[i].global)) variable->gpu_offset = 0;
   }
   arrfree(all);
+  return end;
+}
+
+static uint64_t bulk_of(const Variable *variable) {
+  return variable->dynamic                        ? UINT64_MAX
+         : variable->slot == SHARED_SLOT_RESERVED ? 0
+                                                  : variable->size;
+}
+
+static int largest_first(const void *left, const void *right) {
+  const Variable *a = *(Variable *const *)left, *b = *(Variable *const *)right;
+  if (bulk_of(a) != bulk_of(b)) return bulk_of(a) > bulk_of(b) ? -1 : 1;
+  return a < b ? -1 : 1;
+}
+
+// Outside a cluster a GPU's shared address has nothing above its offset, and some programs put it
+// in a descriptor unmasked. So the variables that are likeliest to be operands get the lowest
+// slots. The rank's bits are used last, by a kernel with over a thousand variables.
+static void add_slots(Program *program) {
+  enum { LOW_SLOTS = 1 << (SHARED_RANK_SHIFT - SHARED_SLOT_SHIFT), HIGH_SHIFT = 28 };
+  Variable **order = nullptr;
+  for (size_t i = 0; i < arrlenu(program->shared); i++) arrput(order, &program->shared[i]);
+  if (order) qsort((void *)order, arrlenu(order), sizeof *order, largest_first);
+  for (uint64_t i = 0; i < arrlenu(order); i++)
+    order[i]->address |= i % LOW_SLOTS << SHARED_SLOT_SHIFT |
+                         i % MAX_CLUSTER_VARIABLES / LOW_SLOTS << HIGH_SHIFT |
+                         i / MAX_CLUSTER_VARIABLES << SHARED_RANK_SHIFT;
+  arrfree(order);
+}
+
+void place_shared_variables(Module *module, Program *program) {
+  bool needs_offsets = program->has_true_offsets || program->mode & DECODE_MEMORY_RULES;
+  uint64_t end = needs_offsets ? pack_as_ptxas_does(module, program) : 0;
+  for (size_t i = 0; i < arrlenu(program->shared); i++) {
+    Variable *variable = &program->shared[i];
+    if (!program->has_true_offsets)
+      variable->address = shared_slot_address(variable->slot);
+    else if (variable->dynamic)
+      variable->address = true_address(align_up(end, variable->alignment));
+    else if (variable->slot == SHARED_SLOT_RESERVED)
+      variable->address = SHARED_WINDOW;
+  }
+  if (program->has_true_offsets) add_slots(program);
 }

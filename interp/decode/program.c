@@ -4,8 +4,12 @@
 #include <fenv.h>
 
 static void add_shared(Program *program, Variable variable) {
-  for (size_t i = 0; i < arrlenu(program->shared); i++)
-    if (program->shared[i].slot == variable.slot) return;
+  for (Variable *known = program->shared; known < program->shared + arrlen(program->shared);
+       known++) {
+    if (known->slot != variable.slot) continue;
+    if (variable.alignment > known->alignment) known->alignment = variable.alignment;
+    return;
+  }
   if (variable.slot >= SHARED_SLOT_FIRST_STATIC) {
     variable.offset = align_up(program->shared_bytes, variable.alignment);
     program->shared_bytes = align_up(variable.offset + variable.size, 1);
@@ -48,6 +52,7 @@ static Program *decode_program(Module *module, const Definition *definition, Dec
   fesetenv(FE_DFL_ENV);
   Program *program = allocate_zeroed(1, sizeof *program);
   program->mode = mode;
+  program->has_true_offsets = module->has_true_offsets = module_architecture(module) >= 90;
   program->function_count = (uint32_t)arrlen(module->definitions);
   program->functions = allocate_zeroed(program->function_count, sizeof *program->functions);
   add_function(module, program, (uint32_t)(definition - module->definitions));
@@ -56,7 +61,7 @@ static Program *decode_program(Module *module, const Definition *definition, Dec
                                  .size = RESERVED_SHARED_BYTES,
                                  .space = SPACE_SHARED,
                                  .slot = SHARED_SLOT_RESERVED});
-  if (mode & DECODE_MEMORY_RULES) pack_as_ptxas_does(module, program);
+  place_shared_variables(module, program);
   fesetenv(&environment);
   return program;
 }

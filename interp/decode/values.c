@@ -63,9 +63,11 @@ static Parts decode_variable(Decoder *decoder, LLVMValueRef global) {
   else if (placement.variable.space == SPACE_SHARED && decoder->definition)
     arrput(decoder->definition->shared, global);
   Parts parts = new_parts(decoder, 1);
-  Number address = {.low = draft_from_generic(decoder->draft,
-                                              draft_u64(decoder->draft, placement.address),
-                                              placement.variable.space),
+  bool is_looked_up = placement.variable.space == SPACE_SHARED && placement.address &&
+                      decoder->definition && decoder->module->has_true_offsets;
+  Value generic = is_looked_up ? draft_shared_address(decoder->draft, placement.variable.slot)
+                               : draft_u64(decoder->draft, placement.address);
+  Number address = {.low = draft_from_generic(decoder->draft, generic, placement.variable.space),
                     .width = 64};
   unsigned width = element_width(decoder, LLVMTypeOf(global));
   parts.values[0] = integer_resize(decoder->draft, address, width, false).low;
@@ -115,7 +117,7 @@ Parts parts_of(Decoder *decoder, LLVMValueRef value) {
   if (parts.values) return parts;
   size_t ops_before = arrlenu(decoder->draft->ops);
   parts = decode_constant(decoder, value);
-  // One that cusim lacks is reported at each use.
+  // One that takes operations, or that cusim lacks, is decoded at each use.
   if (arrlenu(decoder->draft->ops) == ops_before) hmput(decoder->parts, value, parts);
   return parts;
 }

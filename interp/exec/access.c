@@ -24,12 +24,30 @@ static Object *find_host_object(const Gang *gang, uint64_t address) {
   return recent[0] = object;
 }
 
+static Object *find_shared(const Block *block, uint64_t address) {
+  if (block_has_ranks(block) && shared_rank_at(address) < block->cluster_size)
+    block = block->cluster[shared_rank_at(address)];
+  uint64_t slot = shared_slot_at(address);
+  return slot < block->shared_slot_count ? block->shared_by_slot[slot] : nullptr;
+}
+
+Object *block_shared_at(const Block *block, uint32_t offset) {
+  Object *found = nullptr;
+  uint64_t found_start = 0;
+  for (Object *object = block->shared; object < block->shared + arrlen(block->shared); object++) {
+    uint64_t start = object->address & SHARED_OFFSET_BITS;
+    if (start > offset || start < found_start) continue;
+    if (found && start == found_start && object->size < found->size) continue;
+    found = object;
+    found_start = start;
+  }
+  return found;
+}
+
 Object *gang_find_object(const Gang *gang, uint64_t address) {
   Block *block = gang->block;
-  uint64_t slot = (address - SHARED_WINDOW) >> SHARED_SLOT_SHIFT;
   switch (address_window(address)) {
-  case SHARED_WINDOW:
-    return slot < block->shared_slot_count ? block->shared_by_slot[slot] : nullptr;
+  case SHARED_WINDOW: return find_shared(block, address);
   case LOCAL_WINDOW: return find_local(gang, address);
   case PARAMETER_WINDOW: return &block->parameters;
   default:

@@ -12,7 +12,7 @@ enum { ACCESS_BASE, ACCESS_INDEX, ACCESS_ROOT, ACCESS_VALUE, ACCESS_SECOND_VALUE
 
 // Like gang_find_object, but it knows only shared and device memory, where kernels mostly go.
 static inline Object *find_object_quickly(const Gang *gang, uint64_t address) {
-  uint64_t slot = (address - SHARED_WINDOW) >> SHARED_SLOT_SHIFT;
+  uint64_t slot = shared_slot_at(address);
   if (slot < gang->block->shared_slot_count) return gang->block->shared_by_slot[slot];
   return device_slot_object(address);
 }

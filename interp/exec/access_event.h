@@ -10,18 +10,19 @@ typedef enum AccessKind : uint8_t { ACCESS_READ, ACCESS_WRITE, ACCESS_UPDATE } A
 static const char *const ACCESS_VERBS[] = {
     [ACCESS_READ] = "reads", [ACCESS_WRITE] = "writes", [ACCESS_UPDATE] = "updates"};
 
-// A texture fetch, a fill and an ordered access of 16 bytes have none of the first three.
+// A texture fetch, a fill and an ordered access of 16 bytes have none of the first four.
 typedef struct AccessFlags {
   bool of_register : 1; // a load, store or atomic, whose value is one register of each thread
   bool of_copy : 1;     // the read or the write of a copy; a thread's write follows its read
   bool of_function : 1; // made by a function that the module only declares, such as printf
+  bool of_mbarrier : 1; // to its word; the MbarrierEvent that follows says what is ordered
 
   bool prints : 1;       // that function is printf
   bool atomic : 1;       // a read-modify-write, even if it failed its comparison and only read
   bool compares : 1;     // that is a compare-and-swap
   bool exchanges : 1;    // or an exchange
   bool discards : 1;     // and nothing uses what it read
-  bool asynchronous : 1; // of a cp.async, or of the mbarrier arrival that follows those
+  bool asynchronous : 1; // of a cp.async
   bool is_data : 1;      // a volatile load whose result decides no branch, so it polls no flag
   bool written_back : 1; // and a volatile store goes to the same address
   bool continues : 1;    // a later part of a wide access, such as the y of a float4

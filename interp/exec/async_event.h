@@ -5,6 +5,7 @@
 #pragma once
 
 #include "interp/code/asynchronous.h"
+#include "interp/code/mbarrier.h"
 #include "interp/exec/gang.h"
 
 // Where something lies. The object is null if there is no such thing.
@@ -28,11 +29,19 @@ typedef struct AsyncWork {
   uint64_t ticket;      // belongs to the race check
 } AsyncWork;
 
-typedef enum MbarrierAction : uint8_t {
-  MBARRIER_INITIALIZE,
-  MBARRIER_INVALIDATE,
-  MBARRIER_ARRIVE,
-  MBARRIER_COUNT_BYTES,  // expect_tx or complete_tx, with no arrival
-  MBARRIER_AWAIT_COPIES, // cp.async.mbarrier.arrive
-  MBARRIER_PASS          // a wait that succeeds; one that fails has no event
-} MbarrierAction;
+// One thread changes an mbarrier, or some threads pass it together. A wait that fails has no event.
+// It follows the access to the mbarrier's word, unless `work` makes it or the block has ended.
+typedef struct MbarrierEvent {
+  const Op *op;
+  MbarrierAction action;
+  LaneMask lanes;
+  ObjectPlace place;
+  Mbarrier before, after;
+  uint32_t count; // of arrivals; or of those that each phase is to expect
+  int32_t bytes;  // to expect; below zero, those that have been written
+  MemoryOrder order;
+  MemoryScope scope;
+  const AsyncWork *work; // that has written the bytes; or null
+} MbarrierEvent;
+
+typedef enum ClusterStep { CLUSTER_ARRIVE, CLUSTER_PASS } ClusterStep;

@@ -33,6 +33,10 @@ static Diagnosis diagnose_stray(const Gang *gang, uint64_t address) {
     if (gang->block->program->mode & DECODE_MEMORY_RULES) kind = FINDING_USE_AFTER_SCOPE;
     problem = ", which is in no live local variable";
     advice = "a local variable ends with its function, and only its own thread can use it";
+  } else if (address_window(address) == SHARED_WINDOW && gang->block->program->has_true_offsets &&
+             shared_rank_at(address) >= gang->block->cluster_size) {
+    problem = ", which is in no block of its cluster";
+    advice = "check the rank against the size of the cluster that the launch asks for";
   } else if (address_window(address) || memory_is_device_address(address)) {
     problem = ", which is in no object";
     advice = "check how the pointer and its index were computed";
@@ -68,6 +72,12 @@ static void suspect_wrapped_index(const Op *op, const Attempt *attempt, const Ob
 static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object *object,
                           bool by_parameter) {
   if (!object) return diagnose_stray(gang, attempt->address);
+  if (object->freed && object->kind == OBJECT_SHARED)
+    return (Diagnosis){
+        FINDING_USE_AFTER_FREE, FAULT_ILLEGAL_ADDRESS,
+        format_string(" in the block of rank %u, which has ended", shared_rank_at(object->address)),
+        "end the kernel with cluster.sync(), so that no block leaves while another "
+        "may use its shared memory"};
   if (object->freed)
     return (Diagnosis){
         FINDING_USE_AFTER_FREE, FAULT_ILLEGAL_ADDRESS,
@@ -83,7 +93,7 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
         ", %s of %s", attempt->address < object->address ? "before the start" : "past the end",
         whole);
     free(whole);
-    bool dynamic = object->address == shared_slot_address(SHARED_SLOT_DYNAMIC);
+    bool dynamic = is_shared_in_slot(object, SHARED_SLOT_DYNAMIC);
     return (Diagnosis){
         FINDING_OUT_OF_BOUNDS, FAULT_ILLEGAL_ADDRESS, problem,
         dynamic ? "check the index, and the bytes of shared memory that the launch asks for"

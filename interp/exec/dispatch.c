@@ -36,6 +36,7 @@ void gang_start(Gang *gang) {
   const Function *entry = block->program->entry;
   const Op *start = entry->ops + entry->prologue_length;
   gang->alive = gang->threads;
+  gang->cluster_arrived = gang->cluster_may_pass = (LaneMask){};
   if (block->joined * block->thread_count < gang->width)
     gang->alive = mask_below(block->joined * block->thread_count);
   groups_enter_frame(gang, frame_enter(gang, entry, nullptr, nullptr, gang->alive), start);
@@ -73,6 +74,7 @@ GangStop gang_run(Gang *gang, unsigned quantum) {
   gang->next = nullptr;
   gang->stop = GANG_RUNNING;
   gang->progress |= !gang->probing;
+  gang->spin->failed_lanes = (LaneMask){};
   while (!gang->stop) {
     if (!op) op = groups_resume(gang);
     if (!op) return groups_recall(gang) ? GANG_SPINNING : GANG_IDLE;

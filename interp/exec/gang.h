@@ -73,6 +73,9 @@ typedef struct Gang {
   GangStop stop;
   const Op *next;          // where the running lanes go on; null when none are running
   LaneMask threads, alive; // the lanes that have a thread, and those whose thread has not ended
+  // The lanes that have arrived at the cluster's barrier in its present phase; and those that did
+  // in the last, and have not waited since.
+  LaneMask cluster_arrived, cluster_may_pass;
   uint64_t always_guarded; // all ones under --reference
   struct Group *groups;    // the lanes that are not running: see groups.h
   unsigned group_count;

@@ -62,6 +62,10 @@ static inline void launch_fail(Launch *launch, Fault fault) {
   atomic_compare_exchange_strong(&launch->fault, &none, fault);
 }
 
+static inline Dim3 launch_cluster_shape(const Launch *launch) {
+  return launch->cluster.x ? launch->cluster : (Dim3){1, 1, 1};
+}
+
 enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024, MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_SIZE };
 
 enum { RECENT_HOST_OBJECTS = 8 };
@@ -73,11 +77,11 @@ typedef struct Block {
   Dim3 position;
   uint64_t index; // linear
   uint32_t thread_count, multiprocessors;
-  uint32_t joined; // how many blocks this stands for, from `position` on
-  Object *shared;  // stb_ds array, in the order of program->shared
-  Object **shared_by_slot;
+  uint32_t joined;         // how many blocks this stands for, from `position` on
+  Object *shared;          // stb_ds array, in the order of program->shared
+  Object **shared_by_slot; // by the slot in their addresses
   uint32_t shared_slot_count;
-  uint32_t rank;   // within its cluster
+  uint32_t rank; // within its cluster
   uint32_t cluster_size;
   struct Block **cluster; // its cluster's blocks, by rank; without clusters, itself alone
   uint64_t *random;       // null unless the schedule is seeded
@@ -90,6 +94,21 @@ typedef struct Block {
   uint64_t *clock;                         // null to use the real time
   void *shadow[SHADOW_COUNT];              // each belongs to its observer
 } Block;
+
+// Whether a shared address says which block it is in.
+static inline bool block_has_ranks(const Block *block) {
+  return block->cluster_size > 1 && block->program->has_true_offsets;
+}
+
+// What the program says of a shared variable's object, which is of any block of the cluster.
+static inline const Variable *shared_variable_of(const Object *object) {
+  const Block *block = object->owner;
+  return &block->program->shared[object - block->shared];
+}
+
+static inline bool is_shared_in_slot(const Object *object, uint32_t slot) {
+  return object->kind == OBJECT_SHARED && shared_variable_of(object)->slot == slot;
+}
 
 // The shared variable that begins at or last before this offset in the block's shared memory, which
 // is all that a matrix descriptor keeps of an address. Null if there is none.

@@ -43,6 +43,8 @@ struct Observer {
   // These concern the gang's active lanes, unless they name others.
   void (*access)(Observer *self, Gang *gang, const Access *access);
   void (*fence)(Observer *self, Gang *gang, const Op *op);
+  void (*proxy_fence)(Observer *self, Gang *gang, const Op *op);
+  void (*mbarrier)(Observer *self, Gang *gang, const MbarrierEvent *event);
   // Sent before the accesses of the work.
   void (*async_begin)(Observer *self, Gang *gang, AsyncWork *work);
   // OP_commit_group or OP_await_groups.
@@ -64,6 +66,12 @@ struct Observer {
   // BARRIER_GRID_WAIT it follows grid_release.
   void (*barrier_release)(Observer *self, Block *block, const Op *op, unsigned barrier,
                           const uint32_t *arrived, const uint32_t *waited);
+  // All four warps have started a wgmma.
+  void (*warpgroup_meet)(Observer *self, Block *block, unsigned warpgroup);
+  void (*cluster_barrier)(Observer *self, Gang *gang, const Op *op, ClusterStep step,
+                          const LaneMask *lanes);
+  // The whole of the block's cluster has arrived. It comes before any thread passes.
+  void (*cluster_complete)(Observer *self, Block *block);
   void (*grid_arrive)(Observer *self, Block *block, uint64_t phase);
   void (*grid_release)(Observer *self, Block *block, uint64_t phase);
   // The active lanes end the launch at `op`.

@@ -5,7 +5,7 @@
 // writes.
 #pragma once
 
-#include "interp/exec/gang.h"
+#include "interp/exec/async_event.h"
 
 typedef struct LoopRecord {
   const Op *loop;
@@ -34,6 +34,13 @@ static inline void activity_add(Activity *sum, Activity more) {
                     sum->polled || more.polled, sum->ends_turn || more.ends_turn};
 }
 
+// A test of an mbarrier whose phase had not ended.
+typedef struct FailedWait {
+  const Op *op;
+  const Frame *frame;
+  ObjectPlace place;
+} FailedWait;
+
 typedef struct Spin {
   LoopRecord records[4]; // the loops being probed, outermost first
   unsigned record_count;
@@ -45,6 +52,9 @@ typedef struct Spin {
   bool has_worked;  // in that time, a probe has met a loop that cannot be waiting
   uint64_t dither;  // random state that is the same in every run
   Activity activity;
+  // For a deadlock's report: who has had one in the gang's last turn, and each warp's last.
+  LaneMask failed_lanes;
+  FailedWait failed_waits[GANG_WARPS];
 } Spin;
 
 enum { TRIPS_BETWEEN_PROBES = 4096, POLLING_TRIP_COST = 16 };
@@ -65,6 +75,17 @@ static inline void spin_note_sleep(Gang *gang) {
   if (gang->probing || gang->budget <= 0) return;
   gang->budget -= SLEEP_COST;
   gang->spin->slept += SLEEP_COST;
+}
+
+// These lanes are sure to be waiting, so the probe comes at once.
+static inline void spin_note_failed_wait(Gang *gang, LaneMask lanes, FailedWait wait) {
+  Spin *spin = gang->spin;
+  spin->failed_lanes = mask_or(spin->failed_lanes, lanes);
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    if (lanes.warp[warp]) spin->failed_waits[warp] = wait;
+  if (gang->probing || gang->budget <= 0) return;
+  spin->slept += (unsigned)gang->budget;
+  gang->budget = 0;
 }
 
 // Something changed while probing.

@@ -22,6 +22,7 @@ typedef enum ObjectKind : uint8_t {
 enum {
   SHADOW_RACE,
   SHADOW_MEETINGS,
+  SHADOW_MBARRIERS,
   SHADOW_INIT,
   SHADOW_HOST,
   SHADOW_BOUNDS,
@@ -48,7 +49,7 @@ typedef struct Object {
   SourceLocation released; // where device code freed it
   HostStack allocated, freed_at;
   void *shadow[SHADOW_COUNT]; // each belongs to its observer
-  void *owner;                // belongs to whoever made the object
+  void *owner;                // belongs to whoever made the object; of a shared one, its Block
 } Object;
 
 // Zeroed storage at a fresh, 256-byte aligned device address that every device may use.

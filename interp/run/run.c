@@ -7,6 +7,7 @@
 #include "interp/observe/bounds/bounds.h"
 #include "interp/observe/init/init.h"
 #include "interp/observe/lifetime/lifetime.h"
+#include "interp/observe/mbarrier/mbarrier.h"
 #include "interp/observe/meeting/meeting.h"
 #include "interp/observe/profile/profile.h"
 #include "interp/observe/promises/promises.h"
@@ -36,6 +37,8 @@ static char *create_observers(const Options *options) {
     arrput(run.observers, meeting_observer_create());
     arrput(run.observers, race_observer_create(options));
   }
+  if (options->checks & (CHECK_RACE | CHECK_INIT))
+    arrput(run.observers, mbarrier_observer_create());
   if (options->checks & CHECK_INIT) arrput(run.observers, init_observer_create());
   if (options->checks & CHECK_MEMORY) {
     arrput(run.observers, bounds_observer_create());

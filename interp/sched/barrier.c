@@ -2,7 +2,9 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/registers.h"
-#include "interp/sched/resident.h"
+#include "interp/sched/cluster.h"
+
+#include <string.h>
 
 static unsigned warp_count(const Resident *resident) {
   return (resident->block.thread_count + WARP_SIZE - 1) / WARP_SIZE;
@@ -151,6 +153,38 @@ static void arrive(Resident *resident, Gang *gang, const Op *op) {
   release_if_complete(resident, number);
 }
 
+// A warp that has ended, or that the block lacks, never comes: the others then wait for ever.
+static void release_complete_warpgroup(Resident *resident, unsigned warpgroup) {
+  size_t first = (size_t)warpgroup * WARPGROUP_WARPS;
+  uint32_t waiting[MAX_BLOCK_WARPS] = {};
+  for (size_t warp = first; warp < first + WARPGROUP_WARPS; warp++)
+    if (!(waiting[warp] = resident->at_wgmma[warp])) return;
+  memset(&resident->at_wgmma[first], 0, WARPGROUP_WARPS * sizeof *resident->at_wgmma);
+  NOTIFY(resident->block.observers, warpgroup_meet, &resident->block, warpgroup);
+  for (unsigned i = 0; i < resident->gang_count; i++) {
+    LaneMask lanes = gang_part(&resident->gangs[i], waiting);
+    if (mask_is_empty(lanes)) continue;
+    groups_release(&resident->gangs[i], lanes, GROUP_AT_BARRIER);
+    resident->ready_gangs |= 1U << i;
+  }
+}
+
+static void arrive_at_wgmma(Resident *resident, Gang *gang, const Op *op) {
+  unsigned warpgroups = 0;
+  FOR_EACH_BIT (i, gang->active_warps) {
+    unsigned warp = gang->first_thread / WARP_SIZE + i;
+    resident->at_wgmma[warp] |= gang->active.warp[i];
+    warpgroups |= 1U << warp / WARPGROUP_WARPS;
+  }
+  groups_suspend(gang, op, GROUP_AT_BARRIER);
+  FOR_EACH_BIT (warpgroup, warpgroups) release_complete_warpgroup(resident, warpgroup);
+}
+
+static bool counts_whole_block(const Gang *gang, const Op *op) {
+  const Register *count = gang_register(gang, op->in[BARRIER_THREADS]);
+  return !gang_register(gang, op->in[BARRIER_NUMBER])->form && !count->form && !count->base;
+}
+
 void arrive_at_barrier(Resident *resident, Gang *gang) {
   const Op *op = gang->next;
   if (op->immediate & (BARRIER_GRID_ARRIVE | BARRIER_GRID_WAIT) &&
@@ -158,8 +192,11 @@ void arrive_at_barrier(Resident *resident, Gang *gang) {
     fail_ordinary_launch(gang, op);
     return;
   }
-  const Register *count = gang_register(gang, op->in[BARRIER_THREADS]);
-  if (!gang_register(gang, op->in[BARRIER_NUMBER])->form && !count->form && !count->base) {
+  if (op->immediate & BARRIER_WARPGROUP) {
+    arrive_at_wgmma(resident, gang, op);
+  } else if (op->immediate & (BARRIER_CLUSTER_ARRIVE | BARRIER_CLUSTER_WAIT)) {
+    arrive_at_cluster_barrier(resident, gang, op);
+  } else if (counts_whole_block(gang, op)) {
     arrive(resident, gang, op);
   } else {
     // Each warp may name its own barrier, or complete one.

@@ -11,7 +11,8 @@ static bool some_are(DoingSet seen, Doing doing) { return seen >> doing & 1; }
 static bool report_cause(Gang *gang, const Group *group) {
   gang_set_active(gang, group->lanes);
   groups_enter_frame(gang, group->frame, group->op);
-  if (group->state == GROUP_AT_BARRIER) return report_bad_barrier(gang, group->op, true);
+  if (group->state == GROUP_AT_BARRIER)
+    return group->op->immediate < BARRIER_WARPGROUP && report_bad_barrier(gang, group->op, true);
   const char *instruction = matrix_instruction_at(group->op);
   if (!instruction || !has_partial_warp(gang)) return false;
   Finding finding = partial_warp_finding(gang, group->op, instruction);
@@ -20,10 +21,11 @@ static bool report_cause(Gang *gang, const Group *group) {
   return true;
 }
 
-static bool report_any_cause(const Resident *resident) {
-  for (Gang *gang = resident->gangs; gang < resident->gangs + resident->gang_count; gang++)
-    for (unsigned i = 0; i < gang->group_count; i++)
-      if (report_cause(gang, &gang->groups[i])) return true;
+static bool report_any_cause(const Resident *first) {
+  FOR_EACH_MEMBER (member, first)
+    for (Gang *gang = member->gangs; gang < member->gangs + member->gang_count; gang++)
+      for (unsigned i = 0; i < gang->group_count; i++)
+        if (report_cause(gang, &gang->groups[i])) return true;
   return false;
 }
 
@@ -40,22 +42,30 @@ static void add_barrier_counts(const Resident *resident, Finding *finding) {
   }
 }
 
-void resident_report_deadlock(Resident *resident) {
-  Launch *launch = resident->block.launch;
-  if (!report_any_cause(resident)) {
+static const char *advice_for_waiting(DoingSet seen) {
+  if (some_are(seen, AT_WARP_OPERATION))
+    return "every lane that a warp operation's mask names must come to it: move it out of the "
+           "branch, or take the mask from __ballot_sync before the branch";
+  if (some_are(seen, AT_WGMMA))
+    return "all four warps of a warpgroup must run each wgmma: threads 0 to 127, 128 to 255 and so "
+           "on";
+  if (some_are(seen, AT_CLUSTER_BARRIER))
+    return "every thread of every block of the cluster must arrive at its barrier, and then wait";
+  return "every thread that a barrier counts must come to it, with the same barrier number";
+}
+
+void cluster_report_deadlock(Resident *first) {
+  Launch *launch = first->block.launch;
+  if (!report_any_cause(first)) {
     Finding finding = {.kind = FINDING_DEADLOCK,
                        .kernel = launch->kernel->name,
                        .launched_at = &launch->launched_at,
                        .ends_launch = true};
-    finding.message = format_string("the threads of block " DIM3_FORMAT
-                                    " wait for each other at different places",
-                                    DIM3_FIELDS(resident->block.position));
-    finding.advice =
-        some_are(add_whereabouts(&finding, &resident, 1), AT_WARP_OPERATION)
-            ? "every lane that a warp operation's mask names must come to it: move it out of the "
-              "branch, or take the mask from __ballot_sync before the branch"
-            : "every thread that a barrier counts must come to it, with the same barrier number";
-    add_barrier_counts(resident, &finding);
+    finding.message = format_string(
+        "the threads of %sblock " DIM3_FORMAT " wait for each other at different places",
+        first->next_in_cluster ? "the cluster of " : "", DIM3_FIELDS(first->block.position));
+    finding.advice = advice_for_waiting(add_whereabouts(&finding, &first, 1));
+    FOR_EACH_MEMBER (member, first) add_barrier_counts(member, &finding);
     finding_report(&finding);
   }
   launch_fail(launch, FAULT_DEADLOCK);
@@ -72,7 +82,7 @@ static void explain_endless_loop(Finding *finding) {
 static void explain_full_device(const Grid *grid, Finding *finding) {
   finding->message = format_string("threads spin for ever, and no later block can start: %" PRIu64
                                    " blocks were launched, and the device holds %u at once",
-                                   grid->blocks, grid->device_blocks);
+                                   grid->blocks, grid_most_blocks(grid));
   finding->advice =
       "blocks that wait for later ones must all be resident: use fewer blocks and a "
       "cooperative launch. If they wait for an earlier one, set its flag on every path";
@@ -109,6 +119,12 @@ void grid_report_deadlock(Grid *grid) {
     explain_missed_grid_barrier(grid, &finding);
   } else if (some_are(seen, LOOPING)) {
     explain_endless_loop(&finding);
+  } else if (some_are(seen, AT_MBARRIER)) {
+    finding.message = format_string("threads wait for ever for a phase of an mbarrier to end");
+    finding.advice =
+        "check that the parity flips each time round the stages, that each phase gets "
+        "as many arrivals as mbarrier.init asked for, and that expect_tx counts exactly "
+        "the bytes that are copied";
   } else if (arrlen(grid->unstarted) && some_are(seen, POLLING) && !some_are(seen, LOCKING)) {
     explain_full_device(grid, &finding);
   } else {

@@ -20,10 +20,11 @@ Grid *grid_create(Launch *launch) {
   Grid *grid = allocate_zeroed(1, sizeof *grid);
   *grid = (Grid){.launch = launch,
                  .blocks = dim3_volume(launch->grid),
+                 .clusters = dim3_volume(launch->grid) / dim3_volume(launch_cluster_shape(launch)),
                  .one_by_one = launch->cooperative,
                  .epoch = 1,
                  .fewest_phases = UINT64_MAX};
-  arrput(grid->unstarted, ((BlockRange){0, grid->blocks}));
+  arrput(grid->unstarted, ((BlockRange){0, grid->clusters}));
   return grid;
 }
 
@@ -36,10 +37,10 @@ void grid_seed(Grid *grid, uint64_t random) {
   grid->shuffled = random_below(&grid->random, ONE_IN_ORDER);
   if (!grid->shuffled) return;
   grid->descending = random_below(&grid->random, 2);
-  uint64_t size = (grid->blocks - 1) / MOST_PARTS + 1;
+  uint64_t size = (grid->clusters - 1) / MOST_PARTS + 1;
   arrfree(grid->unstarted);
-  for (uint64_t first = 0; first < grid->blocks; first += size) {
-    BlockRange part = {first, size < grid->blocks - first ? first + size : grid->blocks};
+  for (uint64_t first = 0; first < grid->clusters; first += size) {
+    BlockRange part = {first, size < grid->clusters - first ? first + size : grid->clusters};
     size_t place = random_below(&grid->random, arrlenu(grid->unstarted) + 1);
     arrins(grid->unstarted, place, part);
   }
@@ -49,14 +50,16 @@ static int compare_outputs(const void *a, const void *b) {
   return ((const BlockOutput *)a)->index < ((const BlockOutput *)b)->index ? -1 : 1;
 }
 
-void collect_output(BlockOutput **outputs, Block *block) {
-  if (block->output) arrput(*outputs, ((BlockOutput){block->index, block->output}));
-  block->output = nullptr;
+void collect_output(BlockOutput **outputs, Resident *first) {
+  FOR_EACH_MEMBER (member, first) {
+    Block *block = &member->block;
+    if (block->output) arrput(*outputs, ((BlockOutput){block->index, block->output}));
+    block->output = nullptr;
+  }
 }
 
 static void collect_outputs(Grid *grid, Resident **residents) {
-  for (size_t i = 0; i < arrlenu(residents); i++)
-    collect_output(&grid->outputs, &residents[i]->block);
+  for (size_t i = 0; i < arrlenu(residents); i++) collect_output(&grid->outputs, residents[i]);
 }
 
 char *grid_take_output(Grid *grid) {
@@ -127,7 +130,7 @@ static BlockRange take_range(Grid *grid, unsigned workers) {
   uint64_t count =
       workers == 1 ? LARGEST_BATCH : (taken.end - taken.first) / (unit * workers * 4) + 1;
   if (count > LARGEST_BATCH) count = LARGEST_BATCH;
-  uint64_t fair_share = (grid->blocks + workers - 1) / workers;
+  uint64_t fair_share = (grid->clusters + workers - 1) / workers;
   count = grid->one_by_one ? 1 : count * unit < fair_share ? count * unit : fair_share;
   if (count >= taken.end - taken.first)
     arrsetlen(grid->unstarted, arrlenu(grid->unstarted) - 1);
@@ -232,12 +235,13 @@ void grid_return_turn(Grid *grid, Turn turn, BlockStop stop, uint64_t epoch_at_s
     turn.resident->activity = (Activity){};
   }
   size_t released = 0;
-  for (; released < arrlenu(grid->waiting) && grid_barrier_is_complete(grid->waiting[released]);
+  for (;
+       released < arrlenu(grid->waiting) && cluster_may_leave_grid_barrier(grid->waiting[released]);
        released++)
     arrput(grid->ready, grid->waiting[released]);
   if (released) arrdeln(grid->waiting, 0, released);
   // With a split barrier, a block may come to wait after others have gone on to the next one.
-  if (arrlen(grid->waiting) && grid_barrier_is_complete(arrlast(grid->waiting)))
+  if (arrlen(grid->waiting) && cluster_may_leave_grid_barrier(arrlast(grid->waiting)))
     arrput(grid->ready, arrpop(grid->waiting));
 }
 
@@ -260,7 +264,8 @@ DoingSet grid_add_whereabouts(const Grid *grid, Finding *finding) {
                      grid->running, grid->running == 1 ? "block" : "blocks");
   if (!resident_count(grid) && arrlen(grid->unstarted)) {
     BlockRange next = arrlast(grid->unstarted);
-    Dim3 block = dim3_position(grid->launch->grid, grid->descending ? next.end - 1 : next.first);
+    uint64_t number = grid->descending ? next.end - 1 : next.first;
+    Dim3 block = dim3_position(grid->launch->grid, cluster_block_index(grid->launch, number, 0));
     finding_add_note(finding, kernel->declared,
                      "the threads of block " DIM3_FORMAT " are about to start here",
                      DIM3_FIELDS(block));

@@ -1,7 +1,9 @@
 // The blocks of one launch: which are admitted, and which runs next. The engine's lock guards it.
+//
+// Where the launch has clusters, those are what is admitted, numbered and counted as resident.
 #pragma once
 
-#include "interp/sched/resident.h"
+#include "interp/sched/cluster.h"
 
 typedef struct BlockRange {
   uint64_t first, end;
@@ -17,6 +19,7 @@ typedef struct Grid {
   Launch *launch;
   const Program *plain, *watched; // each decoded when first needed
   uint64_t blocks, done;
+  uint64_t clusters;
   BlockRange *unstarted;       // the last comes first
   Resident **ready, **waiting; // to run, and at the grid barrier
   unsigned running;
@@ -51,10 +54,15 @@ Grid *grid_create(Launch *launch);
 void grid_seed(Grid *grid, uint64_t random);
 void grid_destroy(Grid *grid);
 
-// Moves what a block has printed to an stb_ds array.
-void collect_output(BlockOutput **outputs, Block *block);
+// Moves what a cluster has printed to an stb_ds array.
+void collect_output(BlockOutput **outputs, Resident *first);
 // What has been printed, in block order: an stb_ds array. Blocks that are running are left out.
 char *grid_take_output(Grid *grid);
+
+// That the device holds at once.
+static inline unsigned grid_most_blocks(const Grid *grid) {
+  return grid->device_blocks * (unsigned)(grid->blocks / grid->clusters);
+}
 
 bool grid_has_turn(const Grid *grid);
 // One that has not been tried in vain since the last progress.

@@ -46,7 +46,7 @@ void residency_judge(Grid *grid) {
   finding.message = format_string(
       "threads wait for blocks that cannot start: %" PRIu64
       " blocks were launched, and the device holds %u at once (%u on each of %d multiprocessors)",
-      grid->blocks, grid->device_blocks, grid->device_blocks / DEVICE_MULTIPROCESSORS,
+      grid->blocks, grid_most_blocks(grid), grid_most_blocks(grid) / DEVICE_MULTIPROCESSORS,
       DEVICE_MULTIPROCESSORS);
   finding.advice = "cusim let the rest in, but a GPU that is full hangs: launch no more than the "
                    "occupancy times the multiprocessors, which cudaLaunchCooperativeKernel checks";

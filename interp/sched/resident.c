@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/random.h"
+#include "interp/sched/cluster.h"
 #include "interp/sched/device.h"
 
 #include <string.h>
@@ -11,10 +12,25 @@ static unsigned lanes_for(bool seeded) { return seeded ? WARP_SIZE : GANG_LANES;
 
 static unsigned capacity_for(const Launch *launch, const Program *program, bool seeded) {
   unsigned threads = (unsigned)dim3_volume(launch->block);
-  bool shares = program->entry->needs_block || arrlen(program->shared) > 1 ||
+  bool shares = launch->cluster.x || program->entry->needs_block || arrlen(program->shared) > 1 ||
                 (program->entry->needs_warp && threads % WARP_SIZE);
   if (seeded || program->mode || shares || threads > GANG_LANES) return 1;
   return launch->grid.x < GANG_LANES / threads ? launch->grid.x : GANG_LANES / threads;
+}
+
+static void address_shared(Block *block) {
+  const Program *program = block->program;
+  uint64_t rank_bits = program->has_true_offsets ? (uint64_t)block->rank << SHARED_RANK_SHIFT : 0;
+  block->shared_slot_count = 0;
+  for (size_t i = 0; i < arrlenu(block->shared); i++) {
+    block->shared[i].address = program->shared[i].address | rank_bits;
+    uint32_t slot = (uint32_t)shared_slot_at(block->shared[i].address);
+    if (slot >= block->shared_slot_count) block->shared_slot_count = slot + 1;
+  }
+  free((void *)block->shared_by_slot);
+  block->shared_by_slot = allocate_zeroed(block->shared_slot_count, sizeof(Object *));
+  for (size_t i = 0; i < arrlenu(block->shared); i++)
+    block->shared_by_slot[shared_slot_at(block->shared[i].address)] = &block->shared[i];
 }
 
 Resident *resident_create(Launch *launch, const Program *program, bool seeded) {
@@ -26,14 +42,10 @@ Resident *resident_create(Launch *launch, const Program *program, bool seeded) {
                    .thread_count = threads,
                    .multiprocessors = DEVICE_MULTIPROCESSORS};
   for (size_t i = 0; i < arrlenu(program->shared); i++) {
-    const Variable *variable = &program->shared[i];
-    arrput(block->shared, object_for_variable(OBJECT_SHARED, variable));
-    block->shared[i].address = shared_slot_address(variable->slot);
-    if (variable->slot >= block->shared_slot_count) block->shared_slot_count = variable->slot + 1;
+    arrput(block->shared, object_for_variable(OBJECT_SHARED, &program->shared[i]));
+    block->shared[i].owner = block;
   }
-  block->shared_by_slot = allocate_zeroed(block->shared_slot_count, sizeof(Object *));
-  for (size_t i = 0; i < arrlenu(program->shared); i++)
-    block->shared_by_slot[program->shared[i].slot] = &block->shared[i];
+  address_shared(block);
   resident->shape = launch->block;
   resident->capacity = capacity_for(launch, program, seeded);
   threads *= resident->capacity;
@@ -85,10 +97,16 @@ static void lay_out_shared(Resident *resident) {
   }
 }
 
-void resident_attach(Resident *resident, Launch *launch, GridArrivals *arrivals,
+void resident_attach(Resident *resident, Launch *launch, unsigned rank, GridArrivals *arrivals,
                      Conditions conditions) {
   Block *block = &resident->block;
   block->launch = launch;
+  resident->next_in_cluster = nullptr;
+  if (block->rank != rank) {
+    block->rank = rank;
+    address_shared(block);
+    for (unsigned i = 0; i < resident->gang_count; i++) resident->gangs[i].prepared_launch = 0;
+  }
   block->observers = conditions.observers;
   block->clock = conditions.clock;
   block->alone = conditions.alone;
@@ -100,7 +118,7 @@ void resident_attach(Resident *resident, Launch *launch, GridArrivals *arrivals,
   memset(block->host_objects, 0, sizeof block->host_objects);
   lay_out_shared(resident);
   resident->grid_arrivals = arrivals;
-  resident->random = conditions.random;
+  block->random = conditions.random;
   resident->halted = conditions.halted;
   for (unsigned i = 0; i < resident->gang_count; i++)
     resident->gangs[i].may_borrow = !conditions.random;
@@ -118,7 +136,8 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
     memset(resident->shared_storage + RESERVED_SHARED_BYTES, 0,
            resident->shared_used - RESERVED_SHARED_BYTES);
   resident->grid_phase = resident->idle_epoch = 0;
-  resident->waits_for_grid = false;
+  resident->waits_for_grid = resident->has_ended = resident->has_cluster_arrivals = false;
+  for (size_t i = 0; i < arrlenu(block->shared); i++) block->shared[i].freed = false;
   resident->divergence = (Divergence){};
   resident->gangs->is_whole_block = resident->gang_count == 1 && !block->observers;
   resident->live_gangs = resident->ready_gangs = UINT32_MAX >> (32 - resident->gang_count);
@@ -137,15 +156,19 @@ void resident_end(Resident *resident) {
   FOR_EACH_BIT (i, resident->live_gangs) gang_abandon(&resident->gangs[i]);
   FOR_EACH_BIT (i, resident->open_barriers) resident->barriers[i] = (Barrier){};
   resident->open_barriers = 0;
-  if (!block->observers) return;
-  for (size_t i = 0; i < arrlenu(block->shared); i++)
+  if (resident->live_gangs) memset(resident->at_wgmma, 0, sizeof resident->at_wgmma);
+  resident->has_ended = true;
+  for (size_t i = 0; i < arrlenu(block->shared); i++) {
     NOTIFY(block->observers, object_end, &block->shared[i]);
+    block->shared[i].freed = true;
+  }
   NOTIFY(block->observers, block_end, block);
 }
 
 static unsigned choose_gang(Resident *resident, uint32_t candidates) {
-  if (resident->random) {
-    for (uint64_t skip = random_below(resident->random, (uint64_t)__builtin_popcount(candidates));
+  if (resident->block.random) {
+    for (uint64_t skip =
+             random_below(resident->block.random, (uint64_t)__builtin_popcount(candidates));
          skip; skip--)
       candidates &= candidates - 1;
     return (unsigned)__builtin_ctz(candidates);
@@ -157,8 +180,9 @@ static unsigned choose_gang(Resident *resident, uint32_t candidates) {
 // From one operation to a few thousand, so that both fine and coarse interleavings occur.
 static unsigned choose_quantum(Resident *resident) {
   enum { SCALES = 12 };
-  if (!resident->random) return 0;
-  return 2 + (unsigned)random_below(resident->random, 2U << random_below(resident->random, SCALES));
+  if (!resident->block.random) return 0;
+  return 2 + (unsigned)random_below(resident->block.random,
+                                    2U << random_below(resident->block.random, SCALES));
 }
 
 static GangStop run_gang(Resident *resident, unsigned index) {
@@ -181,8 +205,10 @@ static GangStop run_gang(Resident *resident, unsigned index) {
     arrive_at_barrier(resident, gang);
   else
     resident->next_gang = index + 1;
-  if (resident->open_barriers && !mask_equals(alive, gang->alive))
-    release_complete_barriers(resident);
+  if (!mask_equals(alive, gang->alive)) {
+    if (resident->open_barriers) release_complete_barriers(resident);
+    release_complete_cluster_barrier(resident);
+  }
   return gang->stop == GANG_FAULTED ? GANG_FAULTED : stop;
 }
 
@@ -190,14 +216,12 @@ BlockStop resident_run(Resident *resident) {
   enum { TURNS = 256, PREEMPTION_TURNS = 32, SEEDED_SCALES = 6 };
   if (resident->waits_for_grid) release_from_grid_barrier(resident);
   resident->spinning_gangs = 0;
-  int turns =
-      resident->random ? PREEMPTION_TURNS << random_below(resident->random, SEEDED_SCALES) : TURNS;
+  int turns = resident->block.random
+                  ? PREEMPTION_TURNS << random_below(resident->block.random, SEEDED_SCALES)
+                  : TURNS;
   while (resident->live_gangs) {
     if (resident->waits_for_grid) return BLOCK_AT_GRID_BARRIER;
-    if (!resident->ready_gangs) {
-      resident_report_deadlock(resident);
-      return BLOCK_FAULTED;
-    }
+    if (!resident->ready_gangs) return BLOCK_STUCK;
     uint32_t candidates = resident->ready_gangs & ~resident->spinning_gangs;
     if (!candidates) return BLOCK_SPINNING;
     if (turns <= 0) return BLOCK_PREEMPTED;

@@ -26,7 +26,7 @@ typedef struct Divergence {
 typedef _Atomic uint64_t GridArrivals;
 
 typedef struct Resident {
-  Block block;
+  Block block; // first, so that a pointer to it is one to the Resident
   Gang *gangs;
   unsigned gang_count, gang_lanes;
   unsigned capacity; // how many blocks it can join
@@ -37,14 +37,19 @@ typedef struct Resident {
   Barrier barriers[BARRIERS_IN_BLOCK];
   unsigned open_barriers; // a bit for each that has arrivals
   Divergence divergence;
+  uint32_t at_wgmma[MAX_BLOCK_WARPS]; // by warp: the lanes that wait for their warpgroup
   GridArrivals *grid_arrivals;
   uint64_t grid_phase; // how often it has arrived at the grid barrier
   bool waits_for_grid;
 
+  struct Resident *first_in_cluster, *next_in_cluster;
+  Block *members[MAX_CLUSTER_BLOCKS]; // these two are the first's
+  bool has_cluster_arrivals;
+  bool has_ended;
+
   uint32_t live_gangs, ready_gangs; // a bit for each
   uint32_t spinning_gangs;          // since anything in the block last made progress
   unsigned next_gang;
-  uint64_t *random; // null unless the schedule is seeded
   const _Atomic bool *halted;
   bool progress;         // as in Gang; the engine clears it
   Activity activity;     // likewise
@@ -52,13 +57,14 @@ typedef struct Resident {
   pthread_t last_worker; // likewise
 } Resident;
 
-// Why a block has stopped running.
+// Why a block has stopped running. A cluster stops for the first reason that any of its blocks has.
 typedef enum BlockStop {
-  BLOCK_DONE,
   BLOCK_FAULTED,
-  BLOCK_SPINNING, // each thread that could run only waits for memory to change
   BLOCK_PREEMPTED,
-  BLOCK_AT_GRID_BARRIER
+  BLOCK_SPINNING, // each thread that could run only waits for memory to change
+  BLOCK_AT_GRID_BARRIER,
+  BLOCK_STUCK, // each thread waits for others, at a barrier or a warp operation
+  BLOCK_DONE
 } BlockStop;
 
 // What the engine decides for all blocks.
@@ -73,7 +79,7 @@ typedef struct Conditions {
 Resident *resident_create(Launch *launch, const Program *program, bool seeded);
 void resident_destroy(Resident *resident);
 bool resident_fits(const Resident *resident, const Launch *launch, bool seeded);
-void resident_attach(Resident *resident, Launch *launch, GridArrivals *arrivals,
+void resident_attach(Resident *resident, Launch *launch, unsigned rank, GridArrivals *arrivals,
                      Conditions conditions);
 // Starts the block with this index, and may join others before `end` to it.
 void resident_start(Resident *resident, uint64_t index, uint64_t end);
@@ -97,20 +103,23 @@ void judge_complete_barrier(Resident *resident, const Barrier *barrier);
 // whereabouts.c
 // What a thread is doing. When nothing goes on, the earlier ones are more likely to be the cause.
 typedef enum Doing {
-  LOOPING,   // it spins in a loop that no other thread could end
-  LOCKING,   // it spins on an exchange or a compare-and-swap
-  POLLING,   // on another atomic or volatile access
-  REREADING, // on ordinary loads
+  LOOPING,     // it spins in a loop that no other thread could end
+  AT_MBARRIER, // it spins on a test of one
+  LOCKING,     // it spins on an exchange or a compare-and-swap
+  POLLING,     // on another atomic or volatile access
+  REREADING,   // on ordinary loads
   AT_WARP_OPERATION,
+  AT_WGMMA,
   AT_BARRIER,
+  AT_CLUSTER_BARRIER,
   AT_GRID_BARRIER,
   RUNNING
 } Doing;
 typedef unsigned DoingSet; // a bit for each
 
-// Adds a note for each place where threads of these blocks are, and gives a finding that has no
+// Adds a note for each place where threads of these clusters are, and gives a finding that has no
 // location the first of them, with its thread.
 DoingSet add_whereabouts(Finding *finding, Resident *const *residents, size_t count);
 
-// deadlock.c. Ends the launch, since each thread of the block waits for another.
-void resident_report_deadlock(Resident *resident);
+// deadlock.c. Ends the launch, since each thread of the cluster waits for another.
+void cluster_report_deadlock(Resident *first);

@@ -128,7 +128,7 @@ static void begin_try(Engine *engine) {
   for (size_t i = 0; i < arrlenu(engine->grids); i++) {
     Grid *grid = engine->grids[i];
     for (size_t k = 0; k < arrlenu(grid->ready); k++)
-      take_host_objects(&watch->stall, &grid->ready[k]->block);
+      FOR_EACH_MEMBER (member, grid->ready[k]) take_host_objects(&watch->stall, &member->block);
     grid_rewind(grid, is_first);
     grid_begin_epoch(grid);
   }

@@ -1,8 +1,8 @@
 // Says where the threads of stopped blocks are, for a deadlock, a timeout or Ctrl-C.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
-#include "interp/exec/spin.h"
-#include "interp/sched/resident.h"
+#include "interp/exec/ops/mbarrier.h"
+#include "interp/sched/cluster.h"
 
 #include <inttypes.h>
 
@@ -12,7 +12,33 @@ typedef struct Standpoint {
   uint64_t threads, blocks;
   const Block *first_block, *last_block;
   unsigned first_thread;
+  const FailedWait *wait; // AT_MBARRIER: the first thread's
 } Standpoint;
+
+enum { MOST_CALLERS = 6 };
+
+// The user's own lines that lead to the operation, innermost first. Returns their number.
+static size_t find_calling_lines(const Frame *frame, const Op *op,
+                                 SourceLocation lines[MOST_CALLERS]) {
+  size_t count = 0;
+  for (; frame; op = frame->call, frame = frame->caller)
+    for (const Site *site = op->site; site && count < MOST_CALLERS; site = site->inlined_at) {
+      bool is_new = true;
+      for (size_t i = 0; i < count; i++)
+        is_new &= lines[i].file != site->location.file || lines[i].line != site->location.line;
+      if (site->has_user_location && is_new) lines[count++] = site->location;
+    }
+  return count;
+}
+
+// A wait is nearly always in a helper of its own, whose caller says more. The lines after the one
+// returned are the further callers.
+static size_t choose_calling_line(const FailedWait *wait, SourceLocation lines[MOST_CALLERS],
+                                  size_t *count) {
+  lines[0] = wait->op->site->location;
+  *count = find_calling_lines(wait->frame, wait->op, lines);
+  return *count > 1 && !wait->op->site->in_library;
+}
 
 // A spinning thread is shown at the access that it polls with, not at the top of its loop.
 static const Op *polling_operation(const Op *start) {
@@ -40,15 +66,24 @@ static void add_group(Standpoint **places, const Resident *resident, const Gang 
   const Op *op = group.op;
   while (op->opcode == OP_probe) op++; // it may have the place of what it is about
   Doing doing = RUNNING;
+  const FailedWait *wait = nullptr;
   if (group.state == GROUP_AT_WARP_OPERATION) {
     doing = AT_WARP_OPERATION;
   } else if (group.state == GROUP_AT_BARRIER) {
-    doing = resident->waits_for_grid ? AT_GRID_BARRIER : AT_BARRIER;
+    doing = op->immediate & BARRIER_WARPGROUP      ? AT_WGMMA
+            : op->immediate & BARRIER_CLUSTER_WAIT ? AT_CLUSTER_BARRIER
+            : resident->waits_for_grid             ? AT_GRID_BARRIER
+                                                   : AT_BARRIER;
   } else if (resident->spinning_gangs >> (gang - resident->gangs) & 1) {
+    unsigned lane = mask_next(&group.lanes, 0);
+    if (mask_has(&gang->spin->failed_lanes, lane))
+      wait = &gang->spin->failed_waits[lane / WARP_SIZE];
     op = polling_operation(op);
-    doing = kind_of_spinning(op);
+    doing = wait ? AT_MBARRIER : kind_of_spinning(op);
   }
-  SourceLocation location = frame_user_site(group.frame, op)->location;
+  SourceLocation location = frame_user_site(group.frame, op)->location, lines[MOST_CALLERS];
+  size_t line_count;
+  if (wait) location = lines[choose_calling_line(wait, lines, &line_count)];
   Standpoint *place = nullptr;
   for (size_t i = 0; i < arrlenu(*places) && !place; i++) {
     Standpoint *known = &(*places)[i];
@@ -66,6 +101,7 @@ static void add_group(Standpoint **places, const Resident *resident, const Gang 
       (block == place->first_block && thread < place->first_thread)) {
     place->first_block = block;
     place->first_thread = thread;
+    place->wait = wait;
   }
   place->threads += mask_count(&group.lanes);
   if (place->last_block != block)
@@ -77,18 +113,48 @@ static void add_group(Standpoint **places, const Resident *resident, const Gang 
 static int compare_places(const void *a, const void *b) {
   const Standpoint *first = a, *second = b;
   if (first->doing != second->doing) return first->doing < second->doing ? -1 : 1;
+  // Most threads wait for what a few should have done, which is likelier to be what went wrong.
+  if (first->wait && first->threads != second->threads)
+    return first->threads > second->threads ? -1 : 1;
   return (first->location.line > second->location.line) -
          (first->location.line < second->location.line);
+}
+
+// Such as " on full[1], whose phase of parity 0 lacks 1 of 2 arrivals and 512 bytes".
+static char *describe_wait(const FailedWait *wait) {
+  if (!wait) return format_string("%s", "");
+  Mbarrier state = mbarrier_at(wait->place);
+  char *name = mbarrier_name(wait->place);
+  char *text =
+      !state.is_valid
+          ? format_string(" on %s, which is not initialised", name)
+          : format_string(" on %s, whose phase of parity %u has %u of %u arrivals pending, and "
+                          "%d bytes %s",
+                          name, (unsigned)state.parity, (unsigned)state.pending,
+                          (unsigned)state.expected, abs((int)state.bytes),
+                          state.bytes < 0 ? "more than it expected" : "to come");
+  free(name);
+  return text;
+}
+
+static void add_caller_notes(Finding *finding, const FailedWait *wait) {
+  SourceLocation lines[MOST_CALLERS];
+  size_t count;
+  for (size_t i = choose_calling_line(wait, lines, &count) + 1; i < count; i++)
+    finding_add_note(finding, lines[i], "called from here");
 }
 
 static void add_place_note(Finding *finding, const Standpoint *place) {
   static const char *const PHRASES[][2] = {
       [LOOPING] = {"goes round this loop for ever", "go round this loop for ever"},
+      [AT_MBARRIER] = {"waits here", "wait here"},
       [LOCKING] = {"spins here", "spin here"},
       [POLLING] = {"spins here", "spin here"},
       [REREADING] = {"spins here", "spin here"},
       [AT_WARP_OPERATION] = {"waits here for lanes of its mask",
                              "wait here for lanes of their mask"},
+      [AT_WGMMA] = {"waits here for its warpgroup", "wait here for their warpgroup"},
+      [AT_CLUSTER_BARRIER] = {"waits at this cluster barrier", "wait at this cluster barrier"},
       [AT_BARRIER] = {"waits at this barrier", "wait at this barrier"},
       [AT_GRID_BARRIER] = {"waits at this grid barrier", "wait at this grid barrier"},
       [RUNNING] = {"is here", "are here"}};
@@ -100,9 +166,12 @@ static void add_place_note(Finding *finding, const Standpoint *place) {
                  : place->blocks == 1 ? format_string(" and %" PRIu64 " more", place->threads - 1)
                                       : format_string(" and %" PRIu64 " more in %" PRIu64 " blocks",
                                                       place->threads - 1, place->blocks);
-  finding_add_note(finding, place->location, "thread " DIM3_FORMAT " of block " DIM3_FORMAT "%s %s",
-                   DIM3_FIELDS(thread), DIM3_FIELDS(block), others,
-                   PHRASES[place->doing][place->threads > 1]);
+  char *wait = describe_wait(place->wait);
+  finding_add_note(finding, place->location,
+                   "thread " DIM3_FORMAT " of block " DIM3_FORMAT "%s %s%s", DIM3_FIELDS(thread),
+                   DIM3_FIELDS(block), others, PHRASES[place->doing][place->threads > 1], wait);
+  if (place->wait) add_caller_notes(finding, place->wait);
+  free(wait);
   free(others);
   if (finding->location.file || finding->has_thread) return;
   finding->location = place->location;
@@ -116,14 +185,15 @@ DoingSet add_whereabouts(Finding *finding, Resident *const *residents, size_t co
   enum { MOST_NOTES = 16 };
   Standpoint *places = nullptr;
   for (size_t i = 0; i < count; i++)
-    FOR_EACH_BIT (index, residents[i]->live_gangs) {
-      const Gang *gang = &residents[i]->gangs[index];
-      if (gang->next)
-        add_group(&places, residents[i], gang,
-                  (Group){gang->active, gang->next, gang->frame, GROUP_READY});
-      for (unsigned k = 0; k < gang->group_count; k++)
-        add_group(&places, residents[i], gang, gang->groups[k]);
-    }
+    FOR_EACH_MEMBER (member, (const Resident *)residents[i])
+      FOR_EACH_BIT (index, member->live_gangs) {
+        const Gang *gang = &member->gangs[index];
+        if (gang->next)
+          add_group(&places, member, gang,
+                    (Group){gang->active, gang->next, gang->frame, GROUP_READY});
+        for (unsigned k = 0; k < gang->group_count; k++)
+          add_group(&places, member, gang, gang->groups[k]);
+      }
   if (places) qsort(places, arrlenu(places), sizeof *places, compare_places);
   DoingSet seen = 0;
   for (size_t i = 0; i < arrlenu(places); i++) {

@@ -33,11 +33,15 @@ static void regain_lock(Engine *engine) {
   pthread_mutex_lock(&engine->lock);
 }
 
-static bool is_watched(const Engine *engine, const Launch *launch, uint64_t index) {
+// A cluster is watched whole, if any of its blocks is wanted.
+static bool is_watched(const Engine *engine, const Grid *grid, uint64_t cluster) {
+  const Launch *launch = grid->launch;
   for (const Observer *const *each = engine->observers; each && *each; each++)
-    if (!(*each)->wants_block ||
-        (*each)->wants_block((Observer *)*each, launch, dim3_position(launch->grid, index)))
-      return true;
+    for (unsigned rank = 0; rank < grid->blocks / grid->clusters; rank++) {
+      if (!(*each)->wants_block) return true;
+      Dim3 position = dim3_position(launch->grid, cluster_block_index(launch, cluster, rank));
+      if ((*each)->wants_block((Observer *)*each, launch, position)) return true;
+    }
   return false;
 }
 
@@ -54,36 +58,52 @@ static const Program *program_for(Engine *engine, Grid *grid, bool watched) {
   bind_program(decoded);
   unsigned resident = device_resident_blocks(decoded, (uint32_t)dim3_volume(launch->block),
                                              launch->dynamic_shared_bytes);
-  grid->device_blocks = DEVICE_MULTIPROCESSORS * (resident ? resident : 1);
+  grid->device_blocks =
+      DEVICE_MULTIPROCESSORS * (resident ?: 1) / (unsigned)(grid->blocks / grid->clusters) ?: 1;
   return *program = decoded;
 }
 
-static void retire(Engine *engine, Grid *grid, Resident *resident) {
+static void retire_block(Engine *engine, Grid *grid, Resident *resident) {
   if (resident->grid_phase < grid->fewest_phases ||
       (resident->grid_phase == grid->fewest_phases && resident->block.index < grid->first_absent)) {
     grid->fewest_phases = resident->grid_phase;
     grid->first_absent = resident->block.index;
   }
   resident->activity = (Activity){};
-  keep_spare_block(resident, SPARE_BLOCKS + engine->worker_limit);
+  keep_spare_block(resident, (SPARE_BLOCKS + engine->worker_limit) * resident->block.cluster_size);
 }
 
-// Gives a turn that starts blocks a resident for them, and cuts its range to blocks of one kind.
-static Resident *prepare_resident(Engine *engine, Grid *grid, BlockRange range, uint64_t *end) {
+// In reverse, so that each block is likely to have the same rank in its next cluster.
+static void retire(Engine *engine, Grid *grid, Resident *first) {
+  if (first->next_in_cluster) retire(engine, grid, first->next_in_cluster);
+  retire_block(engine, grid, first);
+}
+
+static Resident *prepare_block(Engine *engine, Grid *grid, unsigned rank, bool watched) {
   Launch *launch = grid->launch;
-  bool seeded = engine->options->seeded, watched = is_watched(engine, launch, range.first);
-  *end = engine->observers ? range.first + 1 : range.end;
-  while (*end < range.end && is_watched(engine, launch, *end) == watched) ++*end;
+  bool seeded = engine->options->seeded;
   const Program *program = program_for(engine, grid, watched);
   Resident *resident =
       take_spare_block(program, launch, seeded) ?: resident_create(launch, program, seeded);
-  resident_attach(resident, launch, &grid->arrivals,
+  resident_attach(resident, launch, rank, &grid->arrivals,
                   (Conditions){.observers = watched ? engine->observers : nullptr,
                                .random = seeded ? &grid->random : nullptr,
                                .halted = &engine->halted,
                                .clock = seeded || engine->observers ? &engine->clock : nullptr,
                                .alone = engine->worker_limit == 1});
   return resident;
+}
+
+// Gives a turn that starts clusters the blocks for one, and cuts its range to clusters of one kind.
+static Resident *prepare_cluster(Engine *engine, Grid *grid, BlockRange range, uint64_t *end) {
+  bool watched = is_watched(engine, grid, range.first);
+  *end = engine->observers ? range.first + 1 : range.end;
+  while (*end < range.end && is_watched(engine, grid, *end) == watched) ++*end;
+  Resident *first = prepare_block(engine, grid, 0, watched), *last = first;
+  for (unsigned rank = 1; rank < grid->blocks / grid->clusters; rank++)
+    last = last->next_in_cluster = prepare_block(engine, grid, rank, watched);
+  cluster_form(first);
+  return first;
 }
 
 // Of a block's code outside its loops, and of starting it.
@@ -102,8 +122,8 @@ static void run_turn(Engine *engine, Grid *grid) {
   Turn turn = grid_take_turn(grid, engine->worker_limit);
   uint64_t epoch = grid->epoch, end = 0, done = 0;
   bool starting = !turn.resident;
-  Resident *resident = starting ? prepare_resident(engine, grid, turn.range, &end) : turn.resident;
-  resident->block.worker = &observer_states;
+  Resident *resident = starting ? prepare_cluster(engine, grid, turn.range, &end) : turn.resident;
+  FOR_EACH_MEMBER (member, resident) member->block.worker = &observer_states;
   if (engine->workers < engine->worker_limit || engine->sleeping || engine->lingering) {
     bool brief = program_is_brief(resident->block.program) &&
                  run_clock_seconds() - grid->started < BRIEF_SECONDS;
@@ -116,15 +136,14 @@ static void run_turn(Engine *engine, Grid *grid) {
   BlockStop stop;
   do {
     if (starting) {
-      resident_start(resident, turn.range.first, end);
+      cluster_start(resident, turn.range.first, end);
       turn.range.first += resident->block.joined;
     }
     // Under a seed a new block waits to be drawn like the others.
-    stop = starting && seeded ? BLOCK_PREEMPTED : resident_run(resident);
+    stop = starting && seeded ? BLOCK_PREEMPTED : cluster_run(resident);
     if (stop != BLOCK_DONE) break;
-    resident_end(resident);
-    collect_output(&outputs, &resident->block);
-    done += resident->block.joined;
+    collect_output(&outputs, resident);
+    done += (uint64_t)resident->block.joined * resident->block.cluster_size;
   } while (turn.range.first < end && !launch->fault && !engine->halted);
   regain_lock(engine);
   for (size_t i = 0; i < arrlenu(outputs); i++) arrput(grid->outputs, outputs[i]);
@@ -165,9 +184,8 @@ static void finish_launch(Engine *engine, size_t index) {
   while (arrlen(grid->waiting)) arrput(grid->ready, arrpop(grid->waiting));
   leave_lock(engine);
   for (size_t i = 0; i < arrlenu(grid->ready); i++) {
-    grid->ready[i]->block.worker = &observer_states;
-    resident_end(grid->ready[i]);
-    resident_destroy(grid->ready[i]);
+    FOR_EACH_MEMBER (member, grid->ready[i]) member->block.worker = &observer_states;
+    cluster_destroy(grid->ready[i]);
   }
   residency_judge(grid);
   if (grid->begun) NOTIFY(engine->observers, launch_end, launch);

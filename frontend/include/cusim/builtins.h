@@ -21,6 +21,8 @@ enum {
 // The order and the scope are constants, so only one arm is left once this is inlined.
 #define __CUSIM_ATOMIC(name, ...)                                                                  \
   (scope <= __NV_THREAD_SCOPE_BLOCK ? __scoped_atomic_##name(__VA_ARGS__, __MEMORY_SCOPE_WRKGRP)   \
+   : scope == __NV_THREAD_SCOPE_CLUSTER                                                            \
+       ? __scoped_atomic_##name(__VA_ARGS__, __MEMORY_SCOPE_CLUSTR)                                \
    : scope == __NV_THREAD_SCOPE_SYSTEM                                                             \
        ? __scoped_atomic_##name(__VA_ARGS__, __MEMORY_SCOPE_SYSTEM)                                \
        : __scoped_atomic_##name(__VA_ARGS__, __MEMORY_SCOPE_DEVICE))

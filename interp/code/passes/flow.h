@@ -34,7 +34,8 @@ static inline bool draft_op_branches(const DraftOp *op) {
 
 // After these, threads that were spinning get their turn at once.
 static inline bool access_may_signal(Opcode opcode, MemoryAccess access) {
-  return opcode == OP_atomic || (opcode == OP_store && access.order != ORDER_PLAIN);
+  return opcode == OP_atomic || opcode == OP_mbarrier ||
+         (opcode == OP_store && access.order != ORDER_PLAIN);
 }
 
 Flow flow_analyse(const Draft *draft);

@@ -25,7 +25,8 @@ static bool is_invariant(const Hoister *hoister, const DraftOp *op) {
   const Draft *draft = hoister->draft;
   if (op->output_count != 1 || hoister->definitions[draft_outputs(draft, op)[0]] != 1) return false;
   if (op->opcode == OP_special) return !special_depends_on_block((SpecialRegister)op->immediate);
-  if (op->opcode == OP_parameter) return true;
+  // A gang runs its prologue again when its rank changes, and with it the shared addresses.
+  if (op->opcode == OP_parameter || op->opcode == OP_shared_address) return true;
   if (op->opcode != OP_move && !(draft_op_flags(op) & IS_PURE)) return false;
   for (unsigned k = 0; k < op->input_count; k++)
     if (!register_is_fixed(&draft->values[draft_inputs(draft, op)[k]])) return false;
@@ -102,8 +103,8 @@ void split_global_indices(Draft *draft) {
     if (op.opcode == OP_special && definitions[output] == 1)
       specials[output] = (uint8_t)(op.immediate + 1);
     if (op.opcode == OP_move && definitions[output] == 1) specials[output] = specials[inputs[0]];
-    unsigned factors =
-        op.opcode == OP_mad_32 ? 1U << specials[inputs[0]] | 1U << specials[inputs[1]] : 0;
+    uint64_t factors =
+        op.opcode == OP_mad_32 ? 1ULL << specials[inputs[0]] | 1ULL << specials[inputs[1]] : 0;
     if (factors != (2U << SPECIAL_BLOCK_X | 2U << SPECIAL_BLOCK_SIZE_X) ||
         specials[inputs[2]] != SPECIAL_THREAD_X + 1) {
       arrput(draft->ops, op);

@@ -315,6 +315,11 @@ static void check_operands(Tracker *tracker) {
     check_inputs(tracker, 0, tracker->op.opcode == OP_copy ? 2 : 1, USE_ADDRESS);
     check_inputs(tracker, 2, 3, USE_SIZE);
     break;
+  case OP_mbarrier:
+  case OP_mbarrier_test:
+    check_inputs(tracker, 0, 1, USE_ADDRESS);
+    check_inputs(tracker, 1, count, USE_COLLECTIVE);
+    break;
   case OP_external: check_inputs(tracker, 0, count, USE_ARGUMENT); break;
   case OP_barrier:
   case OP_warp_sync:

@@ -3,7 +3,8 @@
 
 #include <sys/param.h>
 
-// Only mapa could give an address in another block's shared memory, and it is not supported.
+// A shared address has its block's rank in it, so the cluster's shared memory is no space of its
+// own.
 AddressSpace take_space(Instruction *in) {
   static const AddressSpace SPACES[] = {SPACE_GENERIC, SPACE_GLOBAL,    SPACE_SHARED,
                                         SPACE_SHARED,  SPACE_SHARED,    SPACE_CONSTANT,
@@ -20,8 +21,7 @@ void ignore_cache_hints(Instruction *in, unsigned policy_operand) {
 }
 
 MemoryAccess take_order(Instruction *in, MemoryOrder order, MemoryScope scope) {
-  // The nearest scope that covers a cluster is the device.
-  static const MemoryScope SCOPES[] = {SCOPE_BLOCK, SCOPE_DEVICE, SCOPE_DEVICE, SCOPE_DEVICE,
+  static const MemoryScope SCOPES[] = {SCOPE_BLOCK, SCOPE_CLUSTER, SCOPE_DEVICE, SCOPE_DEVICE,
                                        SCOPE_SYSTEM};
   int named_order = take_choice(in, "weak volatile relaxed acquire release acq_rel sc");
   int named_scope = take_choice(in, "cta cluster gpu gl sys");
@@ -213,12 +213,19 @@ void lower_atomic(Instruction *in, unsigned has_result) {
   }
 }
 
-void lower_fence(Instruction *in, unsigned usual_order) {
-  // There is only one path to memory here, so a fence between proxies has nothing to do.
-  if (take(in, "proxy")) {
+// There is only one path to memory here, so only the race check cares for a fence between proxies.
+// It follows the async proxy alone.
+void lower_proxy_fence(Instruction *in, unsigned) {
+  if (!take(in, "async") && !take(in, "async::generic")) {
     lower_hint(in, false);
     return;
   }
+  ignore(in, "acquire release sync_restrict::shared::cta sync_restrict::shared::cluster cluster");
+  AddressSpace space = take_space(in);
+  draft_emit(in->draft, OP_proxy_fence, nullptr, 0, nullptr, 0)->immediate = space;
+}
+
+void lower_fence(Instruction *in, unsigned usual_order) {
   ignore(in, "mbarrier_init sync_restrict::shared::cta sync_restrict::shared::cluster");
   MemoryAccess access = take_order(in, usual_order, SCOPE_THREAD);
   if (require(in, access.scope != SCOPE_THREAD && access.order >= ORDER_ACQUIRE))
@@ -240,11 +247,22 @@ Value is_in_window(Instruction *in, Value address, uint64_t window) {
                       window >> WINDOW_SHIFT);
 }
 
+static Value has_own_rank(Instruction *in, Value address) {
+  Value own = draft_shared_address(in->draft, SHARED_SLOT_RESERVED);
+  Value difference = compute(in, OP_trunc, compute(in, OP_xor_32, address, own));
+  Value rank_bits = draft_special(in->draft, SPECIAL_RANK_BITS);
+  return compute_with(in, OP_eq_32, compute(in, OP_and_32, difference, rank_bits), 0);
+}
+
 void lower_is_in_space(Instruction *in, unsigned) {
-  AddressSpace space = take_space(in);
+  bool in_any_block = take(in, "shared::cluster");
+  AddressSpace space = in_any_block ? SPACE_SHARED : take_space(in);
   Value address = source(in, 1, TYPE_B64), holds;
   switch (space) {
-  case SPACE_SHARED: holds = is_in_window(in, address, SHARED_WINDOW); break;
+  case SPACE_SHARED:
+    holds = is_in_window(in, address, SHARED_WINDOW);
+    if (!in_any_block) holds = compute(in, OP_and_p, holds, has_own_rank(in, address));
+    break;
   case SPACE_LOCAL: holds = is_in_window(in, address, LOCAL_WINDOW); break;
   case SPACE_PARAMETER: holds = is_in_window(in, address, PARAMETER_WINDOW); break;
   case SPACE_CONSTANT:

@@ -1,7 +1,4 @@
-// Lowers cp.async and mbarrier. A copy is made at once, so only the race check follows its groups.
-// An mbarrier is an ordinary word that atomics update, which is how that check sees its ordering.
-#include "interp/base/containers.h"
-#include "interp/code/arithmetic/mbarrier.h"
+// Lowers cp.async, and the commits and waits of every kind of group.
 #include "interp/code/asynchronous.h"
 #include "interp/decode/ptx/access.h"
 
@@ -76,86 +73,4 @@ void lower_wait_group(Instruction *in, unsigned kind) {
 void lower_wait_all(Instruction *in, unsigned) {
   lower_commit_group(in, ASYNC_COPY);
   emit_groups(in, OP_await_groups, (AsyncGroups){.kind = ASYNC_COPY});
-}
-
-static Address mbarrier_address(Instruction *in, unsigned index) {
-  require(in, take(in, "b64"));
-  return address_source(in, index, take_space(in));
-}
-
-static Value count_source(Instruction *in, unsigned index) {
-  return compute(in, OP_zext, source(in, index, TYPE_B32));
-}
-
-static Value in_both_counts(Instruction *in, Value count) {
-  return append_field(in->draft, count, count, MBARRIER_COUNT_BITS);
-}
-
-static Value update(Instruction *in, Address barrier, MemoryOrder order, Value counts,
-                    Value bytes) {
-  MemoryAccess access = take_order(in, order, SCOPE_BLOCK);
-  access.size = 8;
-  access.atomic = ATOMIC_mbarrier;
-  return draft_atomic(in->draft, barrier, access, counts, bytes);
-}
-
-// Without .noinc the copies add an arrival to wait for, and make it.
-void lower_copy_arrive(Instruction *in, unsigned) {
-  update(in, mbarrier_address(in, 0), ORDER_RELEASE, draft_u64(in->draft, take(in, "noinc")),
-         draft_u64(in->draft, 0));
-  arrlast(in->draft->ops).access.asynchronous = true;
-}
-
-void lower_bulk_copy(Instruction *in, unsigned) {
-  AddressSpace to = take_space(in), from = take_space(in);
-  ignore_cache_hints(in, in->operand_count - 1);
-  Value zero = draft_u64(in->draft, 0), size = count_source(in, 2);
-  Value inputs[] = {address_value(in, address_source(in, 0, to)),
-                    address_value(in, address_source(in, 1, from)), size};
-  for (int i = 0; i < 2; i++) check_alignment(in, inputs[i], 16);
-  draft_emit(in->draft, OP_copy, nullptr, 0, inputs, 3);
-  if (need_choice(in, "bulk_group mbarrier::complete_tx::bytes"))
-    update(in, address_source(in, 3, SPACE_SHARED), ORDER_RELEASE, zero,
-           compute(in, OP_sub_32, zero, size));
-}
-
-void lower_mbarrier_initialize(Instruction *in, unsigned) {
-  draft_store(in->draft, mbarrier_address(in, 0), (MemoryAccess){.size = 8},
-              in_both_counts(in, count_source(in, 1)));
-}
-
-// The state that it returns is the word as it was before.
-void lower_mbarrier_arrive(Instruction *in, unsigned drops) {
-  ignore(in, "noComplete");
-  Value count = draft_u64(in->draft, 1), bytes = draft_u64(in->draft, 0);
-  if (take(in, "expect_tx"))
-    bytes = count_source(in, 2);
-  else if (in->operand_count > 2)
-    count = count_source(in, 2);
-  result(in, TYPE_B64,
-         update(in, mbarrier_address(in, 1), ORDER_RELEASE,
-                drops ? in_both_counts(in, count) : count, bytes));
-}
-
-void lower_mbarrier_bytes(Instruction *in, unsigned completes) {
-  Value zero = draft_u64(in->draft, 0), bytes = count_source(in, 1);
-  update(in, mbarrier_address(in, 0), ORDER_RELAXED, zero,
-         completes ? compute(in, OP_sub_32, zero, bytes) : bytes);
-}
-
-void lower_mbarrier_test(Instruction *in, unsigned) {
-  MemoryAccess access = take_order(in, ORDER_ACQUIRE, SCOPE_BLOCK);
-  access.size = 8;
-  Value awaited = take(in, "parity")
-                      ? compute_with(in, OP_shl_32, count_source(in, 2), MBARRIER_PHASE_SHIFT)
-                      : source(in, 2, TYPE_B64);
-  if (in->operand_count > 3) take_operand(in, 3); // a hint of how long to wait
-  Value word = draft_load(in->draft, mbarrier_address(in, 1), access);
-  result(in, TYPE_PREDICATE, compute_with(in, OP_slt_32, compute(in, OP_xor_32, word, awaited), 0));
-}
-
-void lower_mbarrier_pending(Instruction *in, unsigned) {
-  require(in, take(in, "b64"));
-  result(in, TYPE_B32,
-         extract_field(in->draft, source(in, 1, TYPE_B32), 0, MBARRIER_COUNT_BITS, false));
 }

@@ -2,6 +2,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/code/asynchronous.h"
+#include "interp/code/mbarrier.h"
 #include "interp/decode/ptx/lowerings.h"
 
 #include <string.h>

@@ -7,6 +7,7 @@
 
 typedef enum Reading : uint8_t {
   READ_DIRECT,      // a SpecialRegister
+  READ_PREDICATE,   // whether a SpecialRegister is not 0
   READ_CONSTANT,    // the number itself
   READ_LANE_BIT,    // the pattern, shifted left by the lane
   READ_LANES_BELOW, // the complement of that
@@ -31,6 +32,7 @@ static bool matches(const char *pattern, const char *name) {
 static Value read_by(Instruction *in, Reading reading, uint32_t argument) {
   switch (reading) {
   case READ_DIRECT: return draft_special(in->draft, argument);
+  case READ_PREDICATE: return compute_with(in, OP_ne_32, draft_special(in->draft, argument), 0);
   case READ_CONSTANT: return constant_32(in, argument);
   case READ_LANE_BIT:
     return compute(in, OP_shl_32, constant_32(in, argument),
@@ -39,7 +41,10 @@ static Value read_by(Instruction *in, Reading reading, uint32_t argument) {
   case READ_CLOCK:
     return extract_field(in->draft, compute_effect(in, OP_clock, 0, CLASS_64, nullptr, 0), argument,
                          64, false);
-  default: return constant_32(in, (uint32_t)shared_slot_address(SHARED_SLOT_RESERVED) + argument);
+  default:
+    return compute_with(
+        in, OP_add_32, compute(in, OP_trunc, draft_shared_address(in->draft, SHARED_SLOT_RESERVED)),
+        argument);
   }
 }
 

@@ -18,9 +18,9 @@ static const struct {
 
 // The rest of PTX, beside instructions.def.
 static const char *const OTHER_OPCODES[] = {
-    "alloca",    "brx",      "call", "clusterlaunchcontrol", "getctarank", "istypep",
-    "mapa",      "multimem", "ret",  "stackrestore",         "stacksave",  "tcgen05",
-    "tensormap", "wgmma"};
+    "alloca",    "brx",      "call",      "clusterlaunchcontrol",
+    "istypep",   "multimem", "ret",       "stackrestore",
+    "stacksave", "tcgen05",  "tensormap", "wgmma"};
 
 static bool is_opcode(const char *word) {
   for (size_t i = 0; i < COUNT_OF(OTHER_OPCODES); i++)

@@ -111,8 +111,13 @@ const Op *execute_store(Gang *gang, const Op *op) {
 }
 
 const Op *execute_fence(Gang *gang, const Op *op) {
-  if (op->access.scope > SCOPE_BLOCK) atomic_thread_fence(memory_order_seq_cst);
+  if (op->access.scope > SCOPE_CLUSTER) atomic_thread_fence(memory_order_seq_cst);
   NOTIFY(gang->block->observers, fence, gang, op);
+  return op + 1;
+}
+
+const Op *execute_proxy_fence(Gang *gang, const Op *op) {
+  NOTIFY(gang->block->observers, proxy_fence, gang, op);
   return op + 1;
 }
 

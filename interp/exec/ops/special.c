@@ -54,6 +54,26 @@ Register *create_thread_registers(const Gang *gang, unsigned threads) {
   return table->registers;
 }
 
+static uint32_t dim3_field(Dim3 value, unsigned axis) {
+  return axis == 0 ? value.x : axis == 1 ? value.y : value.z;
+}
+
+static uint32_t cluster_constant(const Block *block, SpecialRegister which) {
+  Dim3 shape = launch_cluster_shape(block->launch);
+  if (which <= SPECIAL_CLUSTER_SIZE_Z) return dim3_field(shape, which - SPECIAL_CLUSTER_SIZE_X);
+  if (which <= SPECIAL_CLUSTER_COUNT_Z) {
+    unsigned axis = which - SPECIAL_CLUSTER_COUNT_X;
+    return dim3_field(block->launch->grid, axis) / dim3_field(shape, axis);
+  }
+  if (which == SPECIAL_HAS_CLUSTERS) return block->launch->cluster.x != 0;
+  if (which == SPECIAL_RANK_COUNT) return block->cluster_size;
+  if (which == SPECIAL_RANK_BITS) return block_has_ranks(block) ? SHARED_RANK_BITS : 0;
+  if (which == SPECIAL_RANK) return block->rank;
+  unsigned axis = (which - SPECIAL_BLOCK_IN_CLUSTER_X) % 3;
+  uint32_t place = dim3_field(block->position, axis), size = dim3_field(shape, axis);
+  return which < SPECIAL_CLUSTER_X ? place % size : place / size;
+}
+
 static uint32_t block_constant(const Block *block, SpecialRegister which) {
   const Launch *launch = block->launch;
   switch (which) {
@@ -74,7 +94,9 @@ static uint32_t block_constant(const Block *block, SpecialRegister which) {
   case SPECIAL_TOTAL_SHARED_BYTES:
     return launch->dynamic_shared_bytes + block->program->shared_bytes;
   case SPECIAL_GRID_WORKSPACE: return launch->cooperative ? GRID_WORKSPACE : 0;
-  default: return 0;
+  case SPECIAL_ALL_SHARED_BYTES:
+    return block_constant(block, SPECIAL_TOTAL_SHARED_BYTES) + RESERVED_SHARED_BYTES;
+  default: return cluster_constant(block, which);
   }
 }
 
@@ -113,6 +135,14 @@ const Op *execute_special(Gang *gang, const Op *op) {
 const Op *execute_parameter(Gang *gang, const Op *op) {
   gang_write_uniform(gang, gang_register(gang, op->out[0]),
                      load_bits(gang->block->parameters.storage + op->immediate, op->access.size));
+  return op + 1;
+}
+
+const Op *execute_shared_address(Gang *gang, const Op *op) {
+  const Block *block = gang->block;
+  size_t index = 0;
+  while (block->program->shared[index].slot != op->immediate) index++;
+  gang_write_uniform(gang, gang_register(gang, op->out[0]), block->shared[index].address);
   return op + 1;
 }
 

@@ -7,9 +7,8 @@
 #include <inttypes.h>
 
 // Every other variable begins at a multiple of 256 bytes, as CUDA's programming guide says.
-static uint32_t gpu_offset(const Gang *gang, const Object *object) {
-  if (object->kind != OBJECT_SHARED) return 0;
-  return gang->block->program->shared[object - gang->block->shared].gpu_offset;
+static uint32_t gpu_offset(const Object *object) {
+  return object->kind == OBJECT_SHARED ? shared_variable_of(object)->gpu_offset : 0;
 }
 
 static void report(const Gang *gang, const Op *op, unsigned lane, const Object *object,
@@ -21,7 +20,7 @@ static void report(const Gang *gang, const Op *op, unsigned lane, const Object *
   char *place = object_describe_place(object, (int64_t)offset);
   char *reason = is_pushed_off ? format_string("on a GPU the variables before %s put it at byte "
                                                "%" PRIu32 " of shared memory",
-                                               object->name, gpu_offset(gang, object))
+                                               object->name, gpu_offset(object))
                                : format_string("that is byte %" PRIu64 " of the array", offset);
   finding.message = format_string("thread " DIM3_FORMAT " accesses %s as a type that needs %" PRIu64
                                   "-byte alignment, but %s",
@@ -39,8 +38,8 @@ static void report(const Gang *gang, const Op *op, unsigned lane, const Object *
 // The access is aligned within its variable, or it would have been a fault.
 void check_packing(const Gang *gang, const Access *access) {
   uint64_t alignment = access->flags.atomic ? access->size : access->alignment;
-  if (!alignment || !(gpu_offset(gang, access->object) & (alignment - 1)) ||
-      access->flags.continues || access->op->access.around_root)
+  if (!alignment || !(gpu_offset(access->object) & (alignment - 1)) || access->flags.continues ||
+      access->op->access.around_root)
     return;
   unsigned lane = mask_next(&access->lanes, 0);
   report(gang, access->op, lane, access->object, access_offset(access, lane), alignment);
@@ -52,7 +51,7 @@ void check_cast(const Gang *gang, const Op *probe) {
   const Object *object = gang_find_object(gang, gang_input(gang, probe, 0, first));
   if (!object) return;
   uint64_t alignment = gang_input(gang, probe, 1, first), addresses[GANG_LANES];
-  uint64_t start = object->address - gpu_offset(gang, object);
+  uint64_t start = object->address - gpu_offset(object);
   gang_read_lanes(gang, probe->in[0], addresses);
   FOR_EACH_LANE (lane, &gang->active)
     if ((addresses[lane] - start) & (alignment - 1)) {

@@ -3,14 +3,14 @@
 
 #include "interp/base/containers.h"
 #include "interp/code/address.h"
+#include "interp/exec/launch.h"
 
 #include <string.h>
 
 static uint64_t page_count(uint64_t size) { return (size + PAGE_BYTES - 1) / PAGE_BYTES; }
 
 static bool starts_undefined(const Object *object) {
-  if (object->kind == OBJECT_SHARED)
-    return object->address != shared_slot_address(SHARED_SLOT_RESERVED);
+  if (object->kind == OBJECT_SHARED) return !is_shared_in_slot(object, SHARED_SLOT_RESERVED);
   return object->kind == OBJECT_DEVICE || object->kind == OBJECT_HEAP ||
          object->kind == OBJECT_LOCAL || object->has_fresh_pages;
 }

@@ -209,6 +209,8 @@ static bool may_read_flag(const Access *access) {
 
 static void access(Observer *self, Gang *gang, const Access *access) {
   Checker *checker = (Checker *)self;
+  // An mbarrier that was never initialised has a check of its own.
+  if (access->flags.of_mbarrier && access->kind != ACCESS_WRITE) return;
   // The flag itself may have been written just now. An atomic needs its first value beforehand.
   if (may_read_flag(access) && !access->flags.atomic) checker->period++;
   if (access->object->has_fresh_pages) host_pages_look(access->object, checker->period);

@@ -59,7 +59,8 @@ static void access(Observer *, Gang *gang, const Access *access) {
   if (!access->size) return;
   LaunchPromises *launch = gang->block->launch->shadow[SHADOW_PROMISES];
   const Object *object = access->object;
-  if (launch->arrays && object->address == shared_slot_address(SHARED_SLOT_DYNAMIC))
+  if (launch->arrays && object->owner == gang->block &&
+      is_shared_in_slot(object, SHARED_SLOT_DYNAMIC))
     dynamic_arrays_check(launch->arrays, &state_of(gang->block)->histories, gang, access,
                          &launch->reported);
   bool is_reported = launch->writes && object->kind < OBJECT_SHARED &&

@@ -1,10 +1,12 @@
 // Says what kind of access an event or a routine is, and cuts it into batches.
 #include "interp/observe/race/access.h"
 
+#include "interp/observe/race/async.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/judge.h"
+#include "interp/observe/race/signal.h"
 #include "interp/observe/race/volatile.h"
 
 #include <stdlib.h>
@@ -26,6 +28,7 @@ static LaneBatch *start_batch(RaceScratch *scratch, BlockState *block, Object *o
   if (site->order != ORDER_PLAIN) volatile_note_site(block, site, number);
   batch->stamp = block->now << STAMP_TIME_SHIFT | number;
   batch->observes = false;
+  batch->cleared = 0;
   batch->unchanged = nullptr;
   batch->first_thread = 0;
   batch->chunk_start = NO_CHUNK;
@@ -142,7 +145,15 @@ static bool has_several_lanes_in_a_warp(const LaneMask *lanes) {
   return false;
 }
 
+static AccessPattern pattern_of_work(const AsyncWork *work) {
+  if (work->kind == ASYNC_SIGNALLING)
+    return work->uses_proxy ? BY_SIGNALLING_COPY : BY_SIGNALLING_STORE;
+  return work->kind == ASYNC_BULK ? BY_COPY_IN_GROUP : BY_PRODUCT;
+}
+
 static AccessPattern pattern_of(const Access *access) {
+  if (access->work) return pattern_of_work(access->work);
+  if (access->flags.of_mbarrier) return OF_MBARRIER;
   AccessFlags flags = access->flags;
   bool writes = access->kind == ACCESS_WRITE;
   if (access->order == ORDER_PLAIN) {
@@ -162,7 +173,7 @@ static AccessPattern pattern_of(const Access *access) {
 }
 
 static bool synchronises(const Access *access) {
-  if (access->order == ORDER_PLAIN) return false;
+  if (access->order == ORDER_PLAIN || access->work) return false;
   return access->idioms & IDIOM_POLLS || access->flags.compares || access->flags.exchanges ||
          (access->order >= ORDER_RELAXED && access->kind == ACCESS_READ);
 }
@@ -183,8 +194,41 @@ static AccessSite site_of(const Gang *gang, const Access *access) {
   return site;
 }
 
+// A gang may hold two warpgroups, each with an actor of its own.
+static void check_work(LaneBatch *batch, const Access *access) {
+  uint16_t number = (uint16_t)batch->stamp;
+  for (LaneMask rest = access->lanes; !mask_is_empty(rest);) {
+    unsigned thread = batch->first_thread + mask_next(&rest, 0);
+    unsigned end = (thread / WARPGROUP_THREADS + 1) * WARPGROUP_THREADS - batch->first_thread;
+    Access part = *access;
+    part.lanes = mask_and(rest, mask_below(end));
+    rest = mask_without(rest, part.lanes);
+    batch->stamp = async_time(batch->block, access->work, thread) << STAMP_TIME_SHIFT | number;
+    add_lanes(batch, &part);
+    end_batch(batch);
+  }
+}
+
+// An mbarrier or asynchronous work, which have their own ways of ordering threads.
+static void check_special_access(LaneBatch *batch, const Gang *gang, const Access *access) {
+  batch->first_thread = gang->first_thread;
+  batch->unchanged = access->unchanged;
+  if (access->work) {
+    check_work(batch, access);
+  } else {
+    add_lanes(batch, access);
+    end_batch(batch);
+  }
+  report_pending_races(batch);
+}
+
 void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access) {
   AccessSite site = site_of(gang, access);
+  if (site.pattern >= OF_MBARRIER) {
+    site.idioms = 0;
+    check_special_access(start_batch(scratch, block, access->object, &site), gang, access);
+    return;
+  }
   if (site.order != ORDER_PLAIN) site.is_claimed = volatile_follow_access(block, gang, access);
   LaneBatch *batch = start_batch(scratch, block, access->object, &site);
   batch->observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
@@ -195,8 +239,6 @@ void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, con
   if (site.pattern == ASYNCHRONOUS) {
     uint16_t number = (uint16_t)batch->stamp;
     batch->stamp = flights_start(block, gang, access, number) << STAMP_TIME_SHIFT | number;
-  } else if (site.order != ORDER_PLAIN) {
-    flights_follow_barriers(block, gang, access);
   }
 
   add_lanes(batch, access);

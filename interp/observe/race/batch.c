@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/judge.h"
+#include "interp/observe/race/signal.h"
 #include "interp/observe/race/unused.h"
 #include "interp/observe/race/volatile.h"
 
@@ -56,7 +57,7 @@ static inline bool overwrite_range(const LaneBatch *batch, const ThreadRange *ra
 }
 
 static void check_cells(LaneBatch *batch, AccessClass access_class, const Stamp *cells) {
-  Shortcut shortcut = block_shortcut(batch->block);
+  Shortcut shortcut = batch_shortcut(batch);
   unsigned shift = batch->chunk->shifts[access_class];
   if (shift == CHUNK_SHIFT && cells[0] < shortcut.horizon) return;
   if (is_cell_by_cell(batch, shift)) {
@@ -120,7 +121,7 @@ static inline void write_cell(LaneBatch *batch, Shortcut shortcut, Stamp *cells,
 // Checks and records in one pass, since lanes of one store can race with each other.
 static void write_plainly(LaneBatch *batch) {
   Stamp *cells = prepare_cells(batch);
-  Shortcut shortcut = block_shortcut(batch->block);
+  Shortcut shortcut = batch_shortcut(batch);
   unsigned shift = batch->chunk->shifts[PLAIN_WRITE];
   if (is_cell_by_cell(batch, shift)) {
     FOR_EACH_RANGE (range, batch)
@@ -141,6 +142,8 @@ static void write_plainly(LaneBatch *batch) {
                                                  Stamp displaced, Stamp stamp) {
   const BlockState *block = batch->block;
   unsigned thread = stamp_thread(stamp);
+  uint32_t actor = stamp_epoch(block->history, displaced)->actor;
+  if (actor && actor == stamp_epoch(block->history, stamp)->actor) return; // its work ends in order
   if (stamp_time(displaced) != block->now && stamp_ordering(block, thread, displaced) == ORDERED)
     return;
   Stamp *concurrent = &chunk_concurrent(batch->chunk, batch->access_class)[cell];
@@ -167,7 +170,7 @@ static inline void record_in_cell(const LaneBatch *batch, Shortcut shortcut, Sha
 static void record_shared_access(LaneBatch *batch) {
   Stamp *cells = prepare_cells(batch);
   ShadowCells *shadow = &batch->chunk->cells[batch->access_class];
-  Shortcut shortcut = block_shortcut(batch->block);
+  Shortcut shortcut = batch_shortcut(batch);
   unsigned shift = batch->chunk->shifts[batch->access_class];
   if (is_cell_by_cell(batch, shift)) {
     FOR_EACH_RANGE (range, batch)
@@ -257,7 +260,7 @@ static void record_observing_update(LaneBatch *batch) {
 static void write_volatile_data(LaneBatch *batch) {
   prepare_cells(batch);
   ShadowCells *shadow = &batch->chunk->cells[STRONG_WRITE];
-  Shortcut shortcut = block_shortcut(batch->block);
+  Shortcut shortcut = batch_shortcut(batch);
   FOR_EACH_RANGE (range, batch)
     FOR_EACH_THREAD (thread, offset, range, batch)
       FOR_EACH_CELL (cell, offset, batch->size, batch->chunk->shifts[STRONG_WRITE]) {
@@ -270,7 +273,7 @@ static void write_volatile_data(LaneBatch *batch) {
 
 static void send_signals(const LaneBatch *batch) {
   Signal signal = signal_of(batch, 0);
-  if (!order_may_signal(batch->block, &signal)) return;
+  if (batch->site.pattern >= OF_MBARRIER || !order_may_signal(batch->block, &signal)) return;
   FOR_EACH_RANGE (range, batch)
     FOR_EACH_THREAD (thread, offset, range, batch)
       FOR_EACH_CELL (word, offset, batch->size, 2) {
@@ -283,7 +286,9 @@ static bool may_race_with_strong(const LaneBatch *batch) {
   if (batch->site.order == ORDER_VOLATILE) return true;
   uint32_t devices = batch->block->work->world->devices;
   MemoryScope needed = devices & (devices - 1) ? SCOPE_SYSTEM : SCOPE_DEVICE;
-  return batch->site.scope < (batch->object->kind == OBJECT_SHARED ? SCOPE_BLOCK : needed);
+  if (batch->object->kind == OBJECT_SHARED)
+    needed = batch->block->cluster ? SCOPE_CLUSTER : SCOPE_BLOCK;
+  return batch->site.scope < needed;
 }
 
 static bool is_judged_as_data(const LaneBatch *batch) {

@@ -29,6 +29,8 @@ typedef struct LaneBatch {
   unsigned first_thread; // that of lane 0
   LaneMask rewriting;    // the lanes that repeat the value of a write that they race with
   PendingRace error, warning;
+  Stamp cleared;         // of asynchronous work: the last stamp that was harmless,
+  unsigned cleared_warp; // and to which warp
 
   Chunk *chunk;
   uint64_t chunk_start; // its offset in the object
@@ -57,6 +59,17 @@ typedef struct LaneBatch {
 // Whether the thread wrote what was there.
 static inline bool batch_left_unchanged(const LaneBatch *batch, unsigned thread) {
   return batch->unchanged && mask_has(batch->unchanged, thread - batch->first_thread);
+}
+
+static inline bool batch_is_asynchronous(const LaneBatch *batch) {
+  return batch->site.pattern >= BY_SIGNALLING_STORE;
+}
+
+// Asynchronous work may need a proxy fence after any access of its launch, so only earlier work's
+// are cleared at a glance.
+static inline Shortcut batch_shortcut(const LaneBatch *batch) {
+  return batch_is_asynchronous(batch) ? (Shortcut){.horizon = batch->block->work->horizon}
+                                      : block_shortcut(batch->block);
 }
 
 static inline Stamp batch_stamp(const LaneBatch *batch, unsigned thread) {

@@ -44,8 +44,13 @@ static char *describe_author(const History *history, Stamp stamp, Stamp other, D
   }
   Dim3 thread = dim3_position(work->block, stamp_thread(stamp));
   Dim3 block = dim3_position(work->grid, stamp_epoch(history, stamp)->index);
-  if (distance != SAME_WORK) return format_string("thread " DIM3_FORMAT, DIM3_FIELDS(thread));
-  return format_string("thread " DIM3_FORMAT " of block " DIM3_FORMAT, DIM3_FIELDS(thread),
+  AccessPattern pattern = stamp_site(history, stamp)->pattern;
+  const char *by = pattern == BY_PRODUCT            ? "a wgmma by "
+                   : pattern == BY_SIGNALLING_STORE ? "an asynchronous store by "
+                   : pattern > BY_SIGNALLING_STORE  ? "a bulk copy by "
+                                                    : "";
+  if (distance != SAME_WORK) return format_string("%sthread " DIM3_FORMAT, by, DIM3_FIELDS(thread));
+  return format_string("%sthread " DIM3_FORMAT " of block " DIM3_FORMAT, by, DIM3_FIELDS(thread),
                        DIM3_FIELDS(block));
 }
 
@@ -53,6 +58,10 @@ static bool is_atomic(const AccessSite *site) { return site->order >= ORDER_RELA
 
 static const char *verb(const AccessSite *site) {
   if (site->pattern == ASYNCHRONOUS) return "asynchronously writes";
+  if (site->pattern == OF_MBARRIER)
+    return site->kind == ACCESS_READ    ? "waits at"
+           : site->order == ORDER_PLAIN ? "initialises"
+                                        : "signals";
   if (site->kind == ACCESS_UPDATE) return "atomically updates";
   if (site->kind == ACCESS_READ) return is_atomic(site) ? "atomically reads" : "reads";
   return is_atomic(site) ? "atomically writes" : "writes";
@@ -60,6 +69,11 @@ static const char *verb(const AccessSite *site) {
 
 static const char *noun(const AccessSite *site) {
   if (site->pattern == ASYNCHRONOUS) return "asynchronous copy";
+  if (site->pattern == OF_MBARRIER)
+    return site->order == ORDER_PLAIN ? "mbarrier.init" : "use of the mbarrier";
+  if (site->pattern == BY_PRODUCT) return "wgmma";
+  if (site->pattern >= BY_SIGNALLING_STORE)
+    return uses_async_proxy(site) ? "bulk copy" : "asynchronous store";
   if (is_atomic(site)) return "atomic operation";
   return site->kind == ACCESS_READ ? "read" : "write";
 }
@@ -94,14 +108,23 @@ static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, 
   const History *history = race->block->history;
   const AccessSite *site = stamp_site(history, flag);
   const Site *fence = race->block->work->narrow_fence;
-  if (distance > SAME_BLOCK && is_atomic(site) && site->scope <= SCOPE_BLOCK) {
-    finding_add_note(finding, locate(history, flag), "this signal has block scope");
-    return (Explanation){"with only a block-scope signal between",
+  MemoryScope fence_scope = race->block->work->narrow_fence_scope;
+  if (distance > SAME_BLOCK && is_atomic(site) &&
+      !stamp_scope_includes(history, site->scope, flag, race->current)) {
+    bool of_cluster = site->scope == SCOPE_CLUSTER;
+    finding_add_note(finding, locate(history, flag), "this signal has %s scope",
+                     of_cluster ? "cluster" : "block");
+    return (Explanation){of_cluster ? "with only a cluster-scope signal between"
+                                    : "with only a block-scope signal between",
                          "signal other blocks with an atomic operation of device scope"};
   }
-  if (distance > SAME_BLOCK && fence) {
-    finding_add_note(finding, fence->location, "this fence orders memory only within a block");
-    return (Explanation){"with only a block-scope fence between",
+  if (distance > SAME_BLOCK && fence &&
+      !stamp_scope_includes(history, fence_scope, flag, race->current)) {
+    bool of_cluster = fence_scope == SCOPE_CLUSTER;
+    finding_add_note(finding, fence->location, "this fence orders memory only within a %s",
+                     of_cluster ? "cluster" : "block");
+    return (Explanation){of_cluster ? "with only a cluster-scope fence between"
+                                    : "with only a block-scope fence between",
                          "use __threadfence(), or a release and an acquire of device scope"};
   }
   finding_add_note(finding, locate(history, flag),
@@ -162,6 +185,61 @@ static bool is_library_call(const History *history, Stamp stamp) {
   return !stamp_work(history, stamp)->kernel && stamp_site(history, stamp)->argument;
 }
 
+// For mbarriers, asynchronous work and other blocks' shared memory. Else it has no advice.
+static Explanation explain_pipeline_race(const Race *race, Distance distance) {
+  const AccessSite *first = stamp_site(race->block->history, race->earlier);
+  const AccessSite *second = stamp_site(race->block->history, race->current);
+  if (first->pattern == OF_MBARRIER && second->pattern == OF_MBARRIER)
+    return distance == SAME_WORK
+               ? (Explanation){"with no cluster barrier between",
+                               "after mbarrier.init, call cluster.sync(); an arrival that is "
+                               ".relaxed "
+                               "needs fence.mbarrier_init.release.cluster before it"}
+               : (Explanation){"with no barrier between",
+                               "put __syncthreads() between mbarrier.init and every use"};
+  if (second->pattern >= BY_SIGNALLING_STORE)
+    return (Explanation){"with no barrier between",
+                         "start it only when every thread is done with these bytes: wait at a "
+                         "barrier, or at an mbarrier that they arrive at afterwards"};
+  if (distance == SAME_WORK && race->object->kind == OBJECT_SHARED)
+    return (Explanation){
+        "with no cluster barrier between",
+        "put cluster.sync() between the two: __syncthreads() holds only one block"};
+  return (Explanation){};
+}
+
+static Explanation explain_work_in_flight(const Race *race) {
+  const AccessSite *site = stamp_site(race->block->history, race->earlier);
+  if (neighbour_waited(race))
+    return (Explanation){"with no barrier after the wait for it",
+                         "only the thread that waits is ordered: put a barrier after its wait, or "
+                         "let every thread wait"};
+  if (site->pattern == BY_PRODUCT)
+    return (Explanation){"with no wait for the wgmma between",
+                         "commit it and pass its wgmma.wait_group, and only then signal that its "
+                         "operands are free"};
+  if (site->pattern != BY_COPY_IN_GROUP)
+    return (Explanation){"with no wait for it between",
+                         "wait at its mbarrier, with the parity of this phase, and let the phase "
+                         "expect all its bytes; __syncthreads() does not wait for it"};
+  return (Explanation){"with no wait for the copy between",
+                       site->kind == ACCESS_READ
+                           ? "let its thread commit it and pass cp.async.bulk.wait_group.read, and "
+                             "then signal the others, as by __syncthreads()"
+                           : "let its thread commit it and pass cp.async.bulk.wait_group without "
+                             ".read, and then signal the others"};
+}
+
+static Explanation explain_proxy(const Race *race) {
+  bool writes = stamp_site(race->block->history, race->earlier)->kind != ACCESS_READ;
+  return (Explanation){"with no proxy fence between",
+                       writes
+                           ? "it reaches memory by another path, and may miss that write: put "
+                             "fence.proxy.async after the write, before the barrier"
+                           : "it reaches memory by another path, and may overtake that read: put "
+                             "fence.proxy.async after the read, before the arrival or barrier"};
+}
+
 static Explanation explain_race(const Race *race, Finding *finding, Distance distance) {
   const History *history = race->block->history;
   if (distance == OTHER_WORK &&
@@ -179,6 +257,8 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
   Explanation neighbours = explain_neighbours(race, distance);
   if (neighbours.advice) return neighbours;
   if (flag) return explain_flag(race, finding, flag, distance);
+  Explanation of_hopper = explain_pipeline_race(race, distance);
+  if (of_hopper.advice) return of_hopper;
   if (distance == SAME_WORK && atomic)
     return (Explanation){"with nothing to order the two blocks",
                          "an atomic operation is safe only against other atomic ones: make both "
@@ -253,6 +333,15 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
     return (Explanation){"with no wait for the copy between",
                          "commit the copy and wait for its group, pipeline stage or barrier first; "
                          "__syncthreads() does not wait for it"};
+  case RACE_WITH_WORK_IN_FLIGHT: return explain_work_in_flight(race);
+  case RACE_OF_NARROW_ARRIVAL:
+    return (Explanation){"with only an arrival of block scope between",
+                         "an arrival has .cta scope unless it says more: arrive with "
+                         ".release.cluster, and wait with .acquire.cluster"};
+  case NARROW_WAIT:
+    return (Explanation){"and releases, with a wait of only block scope between",
+                         "a wait has .cta scope unless it says more: wait with .acquire.cluster"};
+  case NO_PROXY_FENCE: return explain_proxy(race);
   case RACE_OF_VOLATILE_DATA: return explain_volatile_data(race, finding, distance);
   case NO_RELEASE: return explain_flag(race, finding, race->flag, distance);
   case UNLOCKED: return explain_lock(race);
@@ -366,6 +455,33 @@ void host_race_report(const History *history, const Object *object, uint64_t off
   free(place);
   finding_add_note(&finding, finding.partner, "the %s is here", noun(site));
   note_launch(history, &finding, earlier);
+  object_add_notes(object, &finding);
+  finding_report(&finding);
+}
+
+// GPUs let a block's own work finish, and let a late arrival pass, so those are warnings.
+void report_use_past_end(const BlockState *block, const Object *object, uint64_t offset,
+                         Stamp use) {
+  const History *history = block->history;
+  const AccessSite *site = stamp_site(history, use);
+  bool is_own = stamp_epoch(history, use)->block == block->epoch.block;
+  Finding finding = finding_in_block(block, FINDING_USE_AFTER_FREE, stamp_thread(use));
+  Dim3 ended = finding.block;
+  finding.block = dim3_position(stamp_work(history, use)->grid, stamp_epoch(history, use)->index);
+  finding.location = locate(history, use);
+  finding.warning = is_own || site->pattern == OF_MBARRIER;
+  if ((finding.warning && !site->has_user_location) || finding_repeats(&finding)) return;
+  char *author = describe_author(history, use, use, is_own ? SAME_BLOCK : SAME_WORK);
+  char *place = object_describe_place(object, (int64_t)offset);
+  finding.message =
+      format_string("%s %s %s, and block " DIM3_FORMAT " can end without waiting for that", author,
+                    verb(site), place, DIM3_FIELDS(ended));
+  finding.advice =
+      is_own ? "a block's shared memory ends with it: wait for the group or the mbarrier first"
+             : "a block's shared memory ends with it: end the kernel with cluster.sync(), "
+               "after waiting for any copies";
+  free(author);
+  free(place);
   object_add_notes(object, &finding);
   finding_report(&finding);
 }

@@ -8,6 +8,8 @@ typedef enum Verdict {
   RACE,
   RACE_OF_NARROW_ATOMICS,
   RACE_WITH_COPY_IN_FLIGHT,
+  RACE_WITH_WORK_IN_FLIGHT,
+  RACE_OF_NARROW_ARRIVAL,
   RACE_OF_VOLATILE_DATA,
   // These are warnings.
   SAME_VALUE,
@@ -19,6 +21,8 @@ typedef enum Verdict {
   ONLY_EXCHANGE_BETWEEN,
   SIGNAL_BY_EXCHANGE,
   VALUE_UNUSED,
+  NARROW_WAIT,
+  NO_PROXY_FENCE,
 } Verdict;
 
 typedef struct Race {
@@ -41,6 +45,9 @@ Finding race_describe(const Race *race);
 // For a signal handler: the host code that it interrupted has touched what `earlier` did.
 void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,
                       bool is_write);
+
+// The block ends, and nothing orders this use of its shared memory before that.
+void report_use_past_end(const BlockState *block, const Object *object, uint64_t offset, Stamp use);
 
 // Warns if threads of the block have exited where the others waited for them at `op`.
 void warn_of_skipped_barrier(BlockState *block, const Op *op);

@@ -101,16 +101,13 @@ static void land_before_arrivals(const BlockState *block, uint64_t barrier) {
   }
 }
 
-void flights_follow_barriers(BlockState *block, const Gang *gang, const Access *access) {
-  Flights *flights = block->flights;
-  if (!flights || access->object->kind != OBJECT_SHARED) return;
-  FOR_EACH_LANE (lane, &access->lanes) {
-    uint64_t barrier = access->object->address + access_offset(access, lane);
-    if (access->flags.asynchronous)
-      arrive(block, gang->first_thread + lane, barrier);
-    else if (access->kind == ACCESS_READ && hmdel(flights->barriers, barrier))
-      land_before_arrivals(block, barrier);
-  }
+void flights_follow_barriers(BlockState *block, const Gang *gang, const MbarrierEvent *event) {
+  if (!block->flights) return;
+  uint64_t barrier = event->place.object->address + event->place.offset;
+  if (event->action == MBARRIER_FOLLOW_COPIES)
+    arrive(block, gang->first_thread + mask_next(&event->lanes, 0), barrier);
+  else if (event->action == MBARRIER_PASS && hmdel(block->flights->barriers, barrier))
+    land_before_arrivals(block, barrier);
 }
 
 void flights_free(BlockState *block) {

@@ -14,7 +14,7 @@ bool is_in_flight(const BlockState *block, Stamp stamp);
 
 // OP_commit_group or OP_await_groups.
 void flights_follow_groups(BlockState *block, const Gang *gang, const Op *op);
-// Any strong access, before it is checked: it may tie copies to an mbarrier, or wait at one.
-void flights_follow_barriers(BlockState *block, const Gang *gang, const Access *access);
+// It may tie copies to an mbarrier, or wait at one. Call it before the event orders anything.
+void flights_follow_barriers(BlockState *block, const Gang *gang, const MbarrierEvent *event);
 
 void flights_free(BlockState *block);

@@ -1,6 +1,7 @@
 // The verdict on two accesses, and the gathering of lanes that race alike.
 #include "interp/observe/race/judge.h"
 
+#include "interp/observe/race/async.h"
 #include "interp/observe/race/cause.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
@@ -19,11 +20,7 @@ void report_pending_races(LaneBatch *batch) {
 }
 
 static bool scope_includes(const History *history, Stamp own, Stamp other) {
-  const AccessSite *site = stamp_site(history, own);
-  if (site->scope == SCOPE_SYSTEM) return true;
-  if (site->scope == SCOPE_DEVICE)
-    return stamp_work(history, own)->device == stamp_work(history, other)->device;
-  return site->scope == SCOPE_BLOCK && stamp_distance(history, own, other) <= SAME_BLOCK;
+  return stamp_scope_includes(history, stamp_site(history, own)->scope, own, other);
 }
 
 // Whether the thread follows a strong read that saw the word's last strong write. That orders the
@@ -154,6 +151,25 @@ static bool compacts_in_library(const LaneBatch *batch, Stamp read, Stamp write)
          stamp_epoch(history, read)->index < batch->block->epoch.index;
 }
 
+static Verdict judge_ordered(const LaneBatch *batch, unsigned thread, Stamp earlier) {
+  return uses_async_proxy(&batch->site) &&
+                 async_lacks_fence(batch->block, thread, batch->object, earlier)
+             ? NO_PROXY_FENCE
+             : HARMLESS;
+}
+
+// The access came through another block's mbarrier, at block scope on one side or both. NVIDIA's
+// libraries free a pipeline's stages so. Only to hand written data over does that need more.
+static Verdict judge_narrow_scope(const LaneBatch *batch, unsigned thread, Stamp earlier,
+                                  Ordering ordering) {
+  const AccessSite *first = stamp_site(batch->block->history, earlier);
+  if (first->kind == ACCESS_READ || first->pattern >= OF_MBARRIER ||
+      batch->site.kind == ACCESS_WRITE)
+    return judge_ordered(batch, thread, earlier);
+  if (first->order > ORDER_VOLATILE && batch->site.order > ORDER_VOLATILE) return HARMLESS;
+  return ordering == UNACQUIRED ? NARROW_WAIT : RACE_OF_NARROW_ARRIVAL;
+}
+
 static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
                      AccessClass earlier_class, Stamp earlier) {
   const History *history = batch->block->history;
@@ -162,10 +178,17 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
       (batch->access_class == PLAIN_WRITE || !(earlier & STAMP_MARK)))
     return judge_copy_in_flight(batch, thread, earlier);
   Ordering ordering = stamp_ordering(batch->block, thread, earlier);
-  if (ordering == ORDERED) return HARMLESS;
+  if (ordering == ORDERED) return judge_ordered(batch, thread, earlier);
+  if (order_carries(batch->block, thread, TOO_NARROW, earlier))
+    return judge_narrow_scope(batch, thread, earlier, ordering);
   Stamp current = batch_stamp(batch, thread);
   if (earlier_class >= STRONG_WRITE && batch->access_class >= STRONG_WRITE)
     return judge_strong_pair(batch, offset, ordering, earlier, current);
+  if (ordering == UNORDERED && stamp_epoch(history, earlier)->actor &&
+      stamp_distance(history, earlier, current) != OTHER_WORK)
+    return earlier_class == PLAIN_WRITE && batch_left_unchanged(batch, thread)
+               ? SAME_VALUE
+               : RACE_WITH_WORK_IN_FLIGHT;
   // A 16-bit atomic swaps the whole word, so it only seems to conflict with the other half's user.
   const AccessSite *first = stamp_site(history, earlier);
   if (either_is(first, &batch->site, AROUND_PART) && either_is(first, &batch->site, PART_OF_WORD))
@@ -191,7 +214,13 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
 
 Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
                        AccessClass earlier_class, Stamp earlier) {
+  // The lanes of a wgmma know alike, and meet the stamp of one copy again and again.
+  if (earlier == batch->cleared && thread / WARP_SIZE == batch->cleared_warp) return HARMLESS;
   Verdict verdict = judge(batch, thread, offset, earlier_class, earlier);
+  if (verdict == HARMLESS && batch->site.pattern == BY_PRODUCT) {
+    batch->cleared = earlier;
+    batch->cleared_warp = thread / WARP_SIZE;
+  }
   if (verdict == HARMLESS) return verdict;
   // The user cannot act on doubts about a library's own code.
   if (verdict >= SAME_VALUE && batch->site.in_library &&

@@ -6,28 +6,9 @@
 
 #include <string.h>
 
-struct BlockPublication {
-  uint64_t key;
-  Publication value;
-};
-
-// A vector clock has an entry for each lane of a warp, and also entries that cover many threads at
-// once: a block, a grid, or the work on a timeline. An entry T means that all their accesses before
-// T are covered. T is a time for a lane or a block, a phase for a grid, and a tick for a timeline.
-static uint64_t timeline_key(uint32_t timeline) { return 1ULL << 62 | timeline; }
-static uint64_t grid_key(uint32_t work) { return 1ULL << 61 | work; }
-static uint64_t warp_key(uint32_t block, unsigned warp) { return (uint64_t)block << 6 | warp; }
-static uint64_t block_key(uint32_t block) { return warp_key(block, MAX_BLOCK_WARPS); }
-
-static bool acquires(MemoryOrder order) { return order >= ORDER_ACQUIRE && order != ORDER_RELEASE; }
-static bool releases(MemoryOrder order) { return order >= ORDER_RELEASE; }
-static FenceScope fence_scope_of(MemoryScope scope) {
-  return scope > SCOPE_BLOCK ? FENCE_DEVICE : FENCE_BLOCK;
-}
-
 static void clocks_join(ThreadClocks *into, const ThreadClocks *other) {
   sparse_clock_join(&into->known, other->known);
-  sparse_clock_join(&into->relayed, other->relayed);
+  carried_join(into->carried, other->carried);
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
     sparse_clock_join(&into->seen[scope], other->seen[scope]);
     sparse_clock_join(&into->fenced[scope], other->fenced[scope]);
@@ -37,7 +18,7 @@ static void clocks_join(ThreadClocks *into, const ThreadClocks *other) {
 
 static void clocks_clear(ThreadClocks *clocks) {
   sparse_clock_clear(&clocks->known);
-  sparse_clock_clear(&clocks->relayed);
+  carried_clear(clocks->carried);
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
     sparse_clock_clear(&clocks->seen[scope]);
     sparse_clock_clear(&clocks->fenced[scope]);
@@ -46,7 +27,7 @@ static void clocks_clear(ThreadClocks *clocks) {
 }
 
 static void add_unacquired(SparseClock **into, const ThreadClocks *clocks) {
-  sparse_clock_join(into, clocks->relayed);
+  sparse_clock_join(into, clocks->carried[RELAYED]);
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
     sparse_clock_join(into, clocks->seen[scope]);
 }
@@ -71,7 +52,7 @@ void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrde
 void work_state_end(WorkState *work) {
   sparse_clock_clear(&work->inherited);
   for (size_t i = 0; i < COUNT_OF(work->at_grid_barrier); i++)
-    sparse_clock_clear(&work->at_grid_barrier[i]);
+    publication_clear(&work->at_grid_barrier[i]);
 }
 
 static void begin_epoch(BlockState *block) {
@@ -94,7 +75,7 @@ void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsig
   History *history = &work->world->history;
   *block = (BlockState){.work = work,
                         .history = history,
-                        .epoch = {work->number, ++history->block_count, (uint32_t)index, 0},
+                        .epoch = {work->number, ++history->block_count, (uint32_t)index, 0, 0},
                         .warp_count = (thread_count + WARP_SIZE - 1) / WARP_SIZE};
   for (unsigned warp = 0; warp < block->warp_count; warp++) block->warps[warp].lanes = ~0U;
   block->warps[block->warp_count - 1].lanes >>= -thread_count % WARP_SIZE;
@@ -108,13 +89,16 @@ static void forget_threads(WarpState *warp) {
   warp->threads = nullptr;
 }
 
+void publications_free(WordPublication **map) {
+  for (size_t i = 0; i < hmlenu(*map); i++) publication_clear(&(*map)[i].value);
+  hmfree(*map);
+}
+
 void block_state_end(BlockState *block) {
   for (unsigned warp = 0; warp < block->warp_count; warp++) forget_threads(&block->warps[warp]);
   for (unsigned barrier = 0; barrier < BARRIER_NUMBERS; barrier++)
     clocks_clear(&block->arrivals[barrier]);
-  for (size_t i = 0; i < hmlenu(block->published); i++)
-    publication_clear(&block->published[i].value);
-  hmfree(block->published);
+  publications_free(&block->published);
   free(block->flags);
   free(block->exchanges);
   clocks_clear(&block->clocks);
@@ -142,6 +126,10 @@ static bool covers(const SparseClock *clock, const History *history, Stamp stamp
   const Epoch *epoch = stamp_epoch(history, stamp);
   const WorkRecord *work = stamp_work(history, stamp);
   unsigned thread = stamp_thread(stamp);
+  if (epoch->actor)
+    return stamp_time(stamp) < sparse_clock_time(clock, block_key(epoch->actor),
+                                                 stamp_site(history, stamp)->kind != ACCESS_READ) ||
+           work->tick < sparse_clock_time(clock, timeline_key(work->timeline), 0);
   return stamp_time(stamp) < sparse_clock_time(clock, warp_key(epoch->block, thread / WARP_SIZE),
                                                thread % WARP_SIZE) ||
          stamp_time(stamp) < sparse_clock_time(clock, block_key(epoch->block), 0) ||
@@ -157,22 +145,25 @@ static bool has_seen(const BlockState *block, unsigned thread, Stamp stamp) {
   return false;
 }
 
+bool order_carries(const BlockState *block, unsigned thread, Carried carried, Stamp stamp) {
+  return covers(own_clocks(block, thread)->carried[carried], block->history, stamp) ||
+         covers(block->clocks.carried[carried], block->history, stamp);
+}
+
 bool order_was_relayed(const BlockState *block, unsigned thread, Stamp stamp) {
-  return (covers(own_clocks(block, thread)->relayed, block->history, stamp) ||
-          covers(block->clocks.relayed, block->history, stamp)) &&
-         !has_seen(block, thread, stamp);
+  return order_carries(block, thread, RELAYED, stamp) && !has_seen(block, thread, stamp);
 }
 
 Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
   const History *history = block->history;
   const Epoch *epoch = stamp_epoch(history, stamp);
-  if (epoch->block == block->epoch.block) {
+  if (epoch->block == block->epoch.block && !epoch->actor) {
     unsigned other = stamp_thread(stamp);
     if (other == thread || stamp_time(stamp) < block->synced) return ORDERED;
     if ((other ^ thread) < WARP_SIZE && stamp_time(stamp) < block->warps[thread / WARP_SIZE].synced)
       return ORDERED;
   } else if (epoch->work == block->epoch.work) {
-    if (epoch->phase < block->phases_passed) return ORDERED;
+    if (epoch->phase < block->phases_passed && !epoch->actor) return ORDERED;
   } else {
     const WorkRecord *work = stamp_work(history, stamp);
     if (work_order_follows(&block->work->order, work->timeline, work->tick) ||
@@ -303,6 +294,13 @@ void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t l
                   order_tick(block));
 }
 
+void order_pool_threads(BlockState *block) {
+  for (unsigned warp = 0; warp < block->warp_count; warp++) {
+    gather_clocks(block, &block->clocks, warp, block->warps[warp].lanes);
+    forget_threads(&block->warps[warp]);
+  }
+}
+
 void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,
                            const uint32_t *waited) {
   ThreadClocks *met = &block->arrivals[barrier % BARRIER_NUMBERS];
@@ -313,10 +311,7 @@ void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *
     whole &=
         (waited[warp] | (block->warps[warp].exited & ~arrived[warp])) == block->warps[warp].lanes;
   if (whole) {
-    for (unsigned warp = 0; warp < block->warp_count; warp++) {
-      gather_clocks(block, &block->clocks, warp, block->warps[warp].lanes);
-      forget_threads(&block->warps[warp]);
-    }
+    order_pool_threads(block);
     block->synced = time;
     sparse_clock_clear(&block->summary);
   } else {
@@ -330,18 +325,21 @@ void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *
 
 // The barrier includes a fence, which acquires what the block has seen.
 void order_arrive_at_grid(BlockState *block) {
-  SparseClock **common = &block->work->at_grid_barrier[++block->epoch.phase % 2];
+  Publication *common = &block->work->at_grid_barrier[++block->epoch.phase % 2];
   for (unsigned warp = 0; warp < block->warp_count; warp++)
     gather_clocks(block, &block->clocks, warp, block->warps[warp].lanes);
   sparse_clock_clear(&block->summary);
-  sparse_clock_join(common, block->clocks.known);
-  sparse_clock_join(common, block->clocks.seen[FENCE_DEVICE]);
+  sparse_clock_join(&common->released, block->clocks.known);
+  sparse_clock_join(&common->released, block->clocks.seen[FENCE_DEVICE]);
+  sparse_clock_join(&common->carried[PROXIED_GLOBAL], block->clocks.carried[PROXIED_GLOBAL]);
   begin_epoch(block);
 }
 
 void order_pass_grid(BlockState *block) {
   block->phases_passed = block->epoch.phase;
-  sparse_clock_join(&block->clocks.known, block->work->at_grid_barrier[block->epoch.phase % 2]);
+  const Publication *common = &block->work->at_grid_barrier[block->epoch.phase % 2];
+  sparse_clock_join(&block->clocks.known, common->released);
+  carried_join(block->clocks.carried, common->carried);
   sparse_clock_clear(&block->summary);
 }
 
@@ -365,14 +363,14 @@ static void acquire_seen(const BlockState *block, ThreadClocks *clocks, FenceSco
 void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder order,
                  MemoryScope scope) {
   if (scope == SCOPE_THREAD) return;
-  FenceScope fence_scope = fence_scope_of(scope);
+  FenceScope fence_scope = fence_scope_of(block, scope);
   uint64_t time = order_tick(block);
-  block->has_fenced |= releases(order);
+  block->has_fenced |= order_releases(order);
   FOR_EACH_BIT (lane, lanes) {
     unsigned index = warp * WARP_SIZE + lane;
     ThreadState *thread = thread_state(block, index);
-    if (acquires(order)) acquire_seen(block, &thread->clocks, fence_scope);
-    if (!releases(order)) continue;
+    if (order_acquires(order)) acquire_seen(block, &thread->clocks, fence_scope);
+    if (!order_releases(order)) continue;
     add_context(block, &thread->clocks.fenced[fence_scope], index);
     // One that is too narrow to acquire these is given the benefit of the doubt.
     add_unacquired(&thread->clocks.fenced[fence_scope], &thread->clocks);
@@ -381,47 +379,27 @@ void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder o
   }
 }
 
-bool order_may_signal(const BlockState *block, const Signal *signal) {
-  if (signal->scope == SCOPE_THREAD) return false;
-  if (signal->writes && (block->has_fenced || releases(signal->order))) return true;
-  return (signal->reads || signal->replaces) && (signal->chunk->published || block->published);
-}
-
-static size_t word_in_chunk(const Signal *signal) { return signal->offset % CHUNK_BYTES / 4; }
-static uint64_t word_address(const Signal *signal) {
-  return (signal->object->address + signal->offset) / 4;
-}
-
-static void subscribe(BlockState *block, unsigned thread, const Signal *signal) {
-  Publication found[FENCE_SCOPE_COUNT] = {};
-  if (block->published) found[FENCE_BLOCK] = hmget(block->published, word_address(signal));
-  if (signal->chunk->published && signal->scope > SCOPE_BLOCK)
-    found[FENCE_DEVICE] = signal->chunk->published[word_in_chunk(signal)];
-  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) {
-    if (!found[scope].released) continue;
-    ThreadClocks *clocks = &thread_state(block, thread)->clocks;
-    sparse_clock_join(acquires(signal->order) ? &clocks->known : &clocks->seen[scope],
-                      found[scope].released);
-    sparse_clock_join(&clocks->relayed, found[scope].relayed);
+void order_add_past(BlockState *block, SparseClock **into, unsigned warp, uint32_t lanes) {
+  const SparseClock *previous = nullptr;
+  bool is_first = true;
+  FOR_EACH_BIT (lane, lanes) {
+    const SparseClock *known = own_clocks(block, warp * WARP_SIZE + lane)->known;
+    if (is_first || known != previous) add_context(block, into, warp * WARP_SIZE + lane);
+    previous = known;
+    is_first = false;
   }
+  sparse_clock_add(into, warp_key(block->epoch.block, warp), lanes, order_tick(block));
 }
 
-static void publication_join(Publication *into, const Publication *other) {
-  sparse_clock_join(&into->released, other->released);
-  sparse_clock_join(&into->relayed, other->relayed);
-}
-
-// What a strong write by the thread publishes, for its own block and for the others.
-static void collect_released(BlockState *block, unsigned thread, MemoryOrder order,
-                             Publication offers[FENCE_SCOPE_COUNT]) {
+void order_offer(BlockState *block, unsigned thread, MemoryOrder order,
+                 Publication offers[FENCE_SCOPE_COUNT]) {
   unsigned warp = thread / WARP_SIZE;
   uint32_t lane = 1U << thread % WARP_SIZE;
   Publication *wide = &offers[FENCE_DEVICE];
-  if (releases(order)) {
-    add_context(block, &wide->released, thread);
-    sparse_clock_add(&wide->released, warp_key(block->epoch.block, warp), lane, order_tick(block));
-    add_unacquired(&wide->relayed, own_clocks(block, thread));
-    add_unacquired(&wide->relayed, &block->clocks);
+  if (order_releases(order)) {
+    order_add_past(block, &wide->released, warp, lane);
+    add_unacquired(&wide->carried[RELAYED], own_clocks(block, thread));
+    add_unacquired(&wide->carried[RELAYED], &block->clocks);
   } else if (block->has_fenced) {
     ThreadState *state = thread_state(block, thread);
     add_fences(block, &state->clocks, warp, lane);
@@ -431,42 +409,30 @@ static void collect_released(BlockState *block, unsigned thread, MemoryOrder ord
       sparse_clock_join(&offers[scope].released, state->clocks.fenced[scope]);
     }
   }
-  publication_join(&offers[FENCE_BLOCK], wide);
-}
-
-static void escape(World *world, const Publication *publication) {
-  sparse_clock_join(&world->escaped, publication->released);
-  sparse_clock_join(&world->escaped, publication->relayed);
-}
-
-static void publish(BlockState *block, unsigned thread, const Signal *signal) {
-  Publication offers[FENCE_SCOPE_COUNT] = {};
-  collect_released(block, thread, signal->order, offers);
-  ObjectKind kind = signal->object->kind;
-
-  Publication near =
-      block->published ? hmget(block->published, word_address(signal)) : (Publication){};
-  if (near.released || offers[FENCE_BLOCK].released) {
-    if (signal->replaces) publication_clear(&near);
-    publication_join(&near, &offers[FENCE_BLOCK]);
-    hmput(block->published, word_address(signal), near);
+  for (Carried each = RELAYED + 1; each < CARRIED_COUNT; each++) {
+    sparse_clock_join(&wide->carried[each], own_clocks(block, thread)->carried[each]);
+    sparse_clock_join(&wide->carried[each], block->clocks.carried[each]);
   }
-  if (signal->replaces && signal->chunk->published)
-    publication_clear(&signal->chunk->published[word_in_chunk(signal)]);
-  if (offers[FENCE_DEVICE].released && signal->scope > SCOPE_BLOCK && kind != OBJECT_SHARED) {
-    publication_join(&chunk_published(signal->chunk)[word_in_chunk(signal)], &offers[FENCE_DEVICE]);
-    if (signal->scope == SCOPE_SYSTEM && (kind == OBJECT_PINNED || kind == OBJECT_MANAGED))
-      escape(block->work->world, &offers[FENCE_DEVICE]);
+  publication_join(&offers[FENCE_CLUSTER], wide);
+  publication_join(&offers[FENCE_BLOCK], &offers[FENCE_CLUSTER]);
+}
+
+void order_accept(BlockState *block, unsigned warp, uint32_t lanes, const Publication *publication,
+                  MemoryOrder order, FenceScope scope) {
+  // Lanes whose clocks are alike stay so, and share them.
+  ThreadClocks before, *previous = nullptr;
+  FOR_EACH_BIT (lane, lanes) {
+    ThreadClocks *clocks = &thread_state(block, warp * WARP_SIZE + lane)->clocks;
+    if (previous && memcmp(clocks, &before, sizeof before) == 0) {
+      if (memcmp(clocks, previous, sizeof before) == 0) continue;
+      clocks_clear(clocks);
+      clocks_join(clocks, previous);
+      continue;
+    }
+    before = *clocks;
+    previous = clocks;
+    sparse_clock_join(order_acquires(order) ? &clocks->known : &clocks->seen[scope],
+                      publication->released);
+    carried_join(clocks->carried, publication->carried);
   }
-  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) publication_clear(&offers[scope]);
-}
-
-void order_signal(BlockState *block, unsigned thread, const Signal *signal) {
-  if (signal->reads) subscribe(block, thread, signal);
-  if (signal->writes) publish(block, thread, signal);
-}
-
-void order_note_foreign_flag(BlockState *block, const Signal *signal) {
-  if (signal->chunk->published)
-    escape(block->work->world, &signal->chunk->published[word_in_chunk(signal)]);
 }

@@ -45,24 +45,25 @@ typedef struct WorkState {
   bool has_looked_for_signals[2]; // on using managed, and pinned, memory: see race.c
   // What its blocks had learned from other work when they came to the grid's barrier. One block may
   // be at the next barrier before another has left this, so even and odd phases have one each.
-  SparseClock *at_grid_barrier[2];
-  // For advice: the last fence of block scope, unless its block has since run a wider one.
+  Publication at_grid_barrier[2];
+  // For advice: the last fence of block or cluster scope, unless its block has since run a wider
+  // one.
   const Site *narrow_fence;
+  MemoryScope narrow_fence_scope;
   uint32_t narrow_fence_block;
   struct SiteFacts *facts; // these two are volatile.c's
   struct Suspicion *suspicions;
 } WorkState;
 
 // How far a fence or a release orders memory. System scope counts as device scope.
-typedef enum FenceScope { FENCE_BLOCK, FENCE_DEVICE, FENCE_SCOPE_COUNT } FenceScope;
+typedef enum FenceScope { FENCE_BLOCK, FENCE_CLUSTER, FENCE_DEVICE, FENCE_SCOPE_COUNT } FenceScope;
 
 // The vector clocks of a thread. Threads that meet at a barrier join theirs.
 typedef struct ThreadClocks {
   SparseClock *known; // what happens before its next access
   // What it has read from flags without acquiring it. A fence of that scope makes it known.
   SparseClock *seen[FENCE_SCOPE_COUNT];
-  // What reached it through a thread that did not acquire it. No fence of its own can mend that.
-  SparseClock *relayed;
+  SparseClock *carried[CARRIED_COUNT];
   // What its last fence of that scope covered, which its next strong write will publish.
   SparseClock *fenced[FENCE_SCOPE_COUNT];
   // Whether it raced with another thread to store one value. It is a whole word so that the
@@ -88,6 +89,25 @@ typedef struct WarpState {
 
 enum { BARRIER_NUMBERS = 16 };
 
+// An stb_ds map from a word to what was released there, for the threads of some scope alone.
+typedef struct WordPublication {
+  uint64_t key;
+  Publication value;
+} WordPublication;
+
+void publications_free(WordPublication **map);
+
+// What the arrivals at a cluster's barrier offer: all so far, and those of the phases that ended.
+typedef struct ClusterBarrier {
+  Publication arrived, passed;
+} ClusterBarrier;
+
+typedef struct ClusterState {
+  unsigned members; // that have not ended
+  ClusterBarrier barrier;
+  WordPublication *published;
+} ClusterState;
+
 // A block, or a routine as a block of one thread.
 typedef struct BlockState {
   WorkState *work;
@@ -103,7 +123,12 @@ typedef struct BlockState {
   ThreadClocks clocks; // common to all its threads
   SparseClock *summary; // caches all that happens before every one of them; or null
   ThreadClocks arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
-  struct BlockPublication *published;     // by word: what was released there, for this block alone
+  WordPublication *published;
+  ClusterState *cluster;      // null for a block by itself,
+  ClusterBarrier own_cluster; // which has this
+  bool has_met_cluster;       // a thread of it has passed the cluster's barrier
+  struct Actor *actors;       // stb_ds map: see async.h
+  struct Phases *mbarriers;   // stb_ds map: see mbarrier.h
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
   struct Flights *flights;                    // null until its first asynchronous copy
   struct Exchange *exchanges;                 // for each thread; or null: see exchange.c
@@ -116,6 +141,31 @@ typedef struct BlockState {
   bool has_waited;         // it has polled a flag, and seen another thread's write
   WarpState warps[MAX_BLOCK_WARPS];
 } BlockState;
+
+static inline BlockState *block_state_of(const Block *block) { return block->shadow[SHADOW_RACE]; }
+
+static inline FenceScope fence_scope_of(const BlockState *block, MemoryScope scope) {
+  if (scope > SCOPE_CLUSTER) return FENCE_DEVICE;
+  return scope == SCOPE_CLUSTER && block->cluster ? FENCE_CLUSTER : FENCE_BLOCK;
+}
+
+// A vector clock has an entry for each lane of a warp, and also entries that cover many threads at
+// once: a block, a grid, or the work on a timeline. An entry T means that all their accesses before
+// T are covered. T is a time for a lane or a block, a phase for a grid, and a tick for a timeline.
+static inline uint64_t timeline_key(uint32_t timeline) { return 1ULL << 62 | timeline; }
+static inline uint64_t grid_key(uint32_t work) { return 1ULL << 61 | work; }
+static inline uint64_t warp_key(uint32_t block, unsigned warp) {
+  return (uint64_t)block << 6 | warp;
+}
+static inline uint64_t block_key(uint32_t block) { return warp_key(block, MAX_BLOCK_WARPS); }
+
+// An actor's entry has a block's key, and a time in each of these two lanes.
+enum { ACTOR_READS = 1, ACTOR_WRITES = 2 };
+
+static inline bool order_acquires(MemoryOrder order) {
+  return order >= ORDER_ACQUIRE && order != ORDER_RELEASE;
+}
+static inline bool order_releases(MemoryOrder order) { return order >= ORDER_RELEASE; }
 
 void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrder order);
 void work_state_end(WorkState *work);
@@ -139,6 +189,8 @@ typedef enum Ordering {
 
 // Whether the access that left the stamp happens before this thread's next one.
 Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp);
+
+bool order_carries(const BlockState *block, unsigned thread, Carried carried, Stamp stamp);
 
 // Whether the access is UNACQUIRED only through the fault of a thread in between.
 bool order_was_relayed(const BlockState *block, unsigned thread, Stamp stamp);
@@ -175,21 +227,16 @@ void order_pass_grid(BlockState *block);
 void order_fence(BlockState *block, unsigned warp, uint32_t lanes, MemoryOrder order,
                  MemoryScope scope);
 
-// One thread's strong access to one word, which may publish a vector clock there or pick one up.
-typedef struct Signal {
-  const Object *object;
-  Chunk *chunk;
-  uint64_t offset;
-  MemoryOrder order;
-  MemoryScope scope;
-  bool reads; // and uses what it read
-  bool writes;
-  bool replaces; // the whole word, without reading it: that ends a release sequence
-} Signal;
-
-// False when order_signal would do nothing, whichever word of the chunk it is.
-bool order_may_signal(const BlockState *block, const Signal *signal);
-void order_signal(BlockState *block, unsigned thread, const Signal *signal);
-
-// The word that is read was written by work of another stream: see World.escaped.
-void order_note_foreign_flag(BlockState *block, const Signal *signal);
+// Adds all that happens before these lanes' next accesses.
+void order_add_past(BlockState *block, SparseClock **into, unsigned warp, uint32_t lanes);
+// Adds what a strong write by the thread offers to the threads of each scope.
+void order_offer(BlockState *block, unsigned thread, MemoryOrder order,
+                 Publication offers[FENCE_SCOPE_COUNT]);
+static inline void offers_clear(Publication offers[FENCE_SCOPE_COUNT]) {
+  for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++) publication_clear(&offers[scope]);
+}
+// The lanes read it with this order. If that does not acquire, a fence of that scope will.
+void order_accept(BlockState *block, unsigned warp, uint32_t lanes, const Publication *publication,
+                  MemoryOrder order, FenceScope scope);
+// Lets each thread of the block know what any does.
+void order_pool_threads(BlockState *block);

@@ -2,11 +2,15 @@
 #include "interp/observe/race/race.h"
 
 #include "interp/base/containers.h"
+#include "interp/exec/ops/mbarrier.h"
 #include "interp/observe/race/access.h"
+#include "interp/observe/race/async.h"
+#include "interp/observe/race/cluster.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/explain.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
+#include "interp/observe/race/mbarrier.h"
 #include "interp/observe/race/unused.h"
 #include "interp/observe/race/volatile.h"
 
@@ -17,7 +21,6 @@ typedef struct Detector {
 } Detector;
 
 static World *world_of(Observer *self) { return &((Detector *)self)->world; }
-static BlockState *state_of(const Block *block) { return block->shadow[SHADOW_RACE]; }
 static unsigned first_warp(const Gang *gang) { return gang->first_thread / WARP_SIZE; }
 
 static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(RaceScratch)); }
@@ -28,6 +31,7 @@ static void launch_begin(Observer *self, Launch *launch) {
                        .issued_at = &launch->launched_at,
                        .grid = launch->grid,
                        .block = launch->block,
+                       .cluster = launch_cluster_shape(launch),
                        .device = (uint8_t)launch->device};
   shadow_note_launch();
   WorkState *work = launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof *work);
@@ -47,20 +51,26 @@ static void launch_end(Observer *, Launch *launch) {
 
 static void block_begin(Observer *, Block *block) {
   block->shadow[SHADOW_RACE] = reallocate(nullptr, sizeof(BlockState));
-  block_state_begin(state_of(block), block->launch->shadow[SHADOW_RACE], block->index,
+  block_state_begin(block_state_of(block), block->launch->shadow[SHADOW_RACE], block->index,
                     block->thread_count);
+  cluster_join(block_state_of(block), block);
 }
 
 static void block_end(Observer *, Block *block) {
-  unused_block_end(state_of(block), block->launch->fault);
-  volatile_block_end(state_of(block));
-  flights_free(state_of(block));
-  block_state_end(state_of(block));
-  free(state_of(block));
+  unused_block_end(block_state_of(block), block->launch->fault);
+  volatile_block_end(block_state_of(block));
+  flights_free(block_state_of(block));
+  async_free(block_state_of(block));
+  mbarriers_free(block_state_of(block));
+  cluster_leave(block_state_of(block));
+  block_state_end(block_state_of(block));
+  free(block_state_of(block));
   block->shadow[SHADOW_RACE] = nullptr;
 }
 
 static void object_end(Observer *, Object *object) {
+  const Block *owner = object->kind == OBJECT_SHARED ? object->owner : nullptr;
+  if (owner && !owner->launch->fault) check_uses_have_ended(block_state_of(owner), object);
   host_guard_remove(object);
   shadow_free(object);
 }
@@ -101,23 +111,26 @@ static void host_object_use(Observer *, const Block *block, Object *object) {
 
 static void access(Observer *self, Gang *gang, const Access *access) {
   ObjectKind kind = access->object->kind;
-  if (state_of(gang->block)->held_copies) unused_note_escape(state_of(gang->block), gang, access);
+  if (block_state_of(gang->block)->held_copies)
+    unused_note_escape(block_state_of(gang->block), gang, access);
   if (kind == OBJECT_LOCAL || kind == OBJECT_PARAMETER || !access->size) return;
   // Cooperative groups keeps scratch words in the reserved shared area, and orders them with votes,
   // which order no memory. No user could mend that.
-  if (access->order == ORDER_PLAIN &&
-      access->object->address == shared_slot_address(SHARED_SLOT_RESERVED))
+  if (access->order == ORDER_PLAIN && is_shared_in_slot(access->object, SHARED_SLOT_RESERVED))
     return;
+  if (kind == OBJECT_SHARED && access->object->owner != gang->block)
+    check_block_has_started(block_state_of(gang->block), gang, access);
   if (may_signal_host(access)) host_guard_assume_awaited();
   if (!world_of(self)->history.exhausted)
-    check_access(worker_state(self, gang->block), state_of(gang->block), gang, access);
+    check_access(worker_state(self, gang->block), block_state_of(gang->block), gang, access);
 }
 
 static void fence(Observer *, Gang *gang, const Op *op) {
-  BlockState *block = state_of(gang->block);
+  BlockState *block = block_state_of(gang->block);
   WorkState *work = block->work;
   if (op->access.scope == SCOPE_SYSTEM) host_guard_assume_awaited();
-  if (op->access.scope <= SCOPE_BLOCK) {
+  if (op->access.scope <= SCOPE_CLUSTER) {
+    work->narrow_fence_scope = op->access.scope;
     work->narrow_fence = gang_user_site(gang, op);
     work->narrow_fence_block = block->epoch.block;
   } else if (work->narrow_fence_block == block->epoch.block) {
@@ -130,46 +143,91 @@ static void fence(Observer *, Gang *gang, const Op *op) {
 }
 
 static void async_group(Observer *, Gang *gang, const Op *op) {
-  flights_follow_groups(state_of(gang->block), gang, op);
+  flights_follow_groups(block_state_of(gang->block), gang, op);
+  async_follow_groups(block_state_of(gang->block), gang, op);
 }
 
+static void proxy_fence(Observer *, Gang *gang, const Op *op) {
+  FOR_EACH_BIT (warp, gang->active_warps)
+    async_fence_proxy(block_state_of(gang->block), first_warp(gang) + warp, gang->active.warp[warp],
+                      (AddressSpace)op->immediate);
+}
+
+// Work that will signal an mbarrier needs it initialised by now.
+static void async_begin(Observer *self, Gang *gang, AsyncWork *work) {
+  BlockState *block = block_state_of(gang->block);
+  async_begin_work(block, gang, work);
+  if (!work->barrier.object || work->barrier.object->freed) return;
+  Access use = mbarrier_access(work->op, &work->barrier, work->lanes, ACCESS_UPDATE);
+  access(self, gang, &use);
+  mbarrier_follow_start(block, gang->first_thread + mask_next(&work->lanes, 0), work->barrier);
+}
+
+// The block of a copy that finishes late may have ended.
+static void mbarrier(Observer *, Gang *gang, const MbarrierEvent *event) {
+  if (!event->work) flights_follow_barriers(block_state_of(gang->block), gang, event);
+  mbarrier_follow(block_state_of(gang->block), gang, event);
+}
+
+static void warpgroup_meet(Observer *, Block *block, unsigned warpgroup) {
+  async_meet_warpgroup(block_state_of(block), warpgroup);
+}
+
+static void cluster_barrier(Observer *, Gang *gang, const Op *op, ClusterStep step,
+                            const LaneMask *lanes) {
+  for (unsigned warp = 0; warp < gang->width / WARP_SIZE; warp++)
+    (step == CLUSTER_ARRIVE ? cluster_arrive : cluster_pass)(
+        block_state_of(gang->block), first_warp(gang) + warp, lanes->warp[warp], op->access.order);
+}
+
+static void complete_cluster_barrier(Observer *, Block *block) {
+  cluster_complete(block_state_of(block));
+}
+
+// A thread that ends counts as arriving at every barrier.
 static void threads_exit(Observer *, Gang *gang, const Op *) {
   FOR_EACH_BIT (warp, gang->active_warps) {
-    state_of(gang->block)->warps[first_warp(gang) + warp].exited |= gang->active.warp[warp];
+    block_state_of(gang->block)->warps[first_warp(gang) + warp].exited |= gang->active.warp[warp];
+    if (gang->block->cluster_size > 1)
+      cluster_arrive(block_state_of(gang->block), first_warp(gang) + warp, gang->active.warp[warp],
+                     ORDER_RELEASE);
   }
 }
 
 static void warp_sync(Observer *, Gang *gang, const Op *op, unsigned warp, uint32_t lanes) {
   if (op->opcode != OP_warp_sync || op->immediate == 1) return;
-  order_sync_warp(state_of(gang->block), first_warp(gang) + warp, lanes);
+  order_sync_warp(block_state_of(gang->block), first_warp(gang) + warp, lanes);
 }
 
 // See IDIOM_EXCHANGES and IDIOM_USED_LATER.
 static void probe(Observer *, Gang *gang, const Op *op) {
   if (op->input_count)
-    exchange_note(state_of(gang->block), gang, gang_register(gang, op->in[0]));
+    exchange_note(block_state_of(gang->block), gang, gang_register(gang, op->in[0]));
   else
-    unused_note_use(state_of(gang->block), gang, op);
+    unused_note_use(block_state_of(gang->block), gang, op);
 }
 
 static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned barrier) {
   if (!(op->immediate & BARRIER_ARRIVE_ONLY)) return;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    order_arrive(state_of(gang->block), barrier, first_warp(gang) + warp, gang->active.warp[warp]);
+    order_arrive(block_state_of(gang->block), barrier, first_warp(gang) + warp,
+                 gang->active.warp[warp]);
   }
 }
 
 static void barrier_release(Observer *, Block *block, const Op *op, unsigned barrier,
                             const uint32_t *arrived, const uint32_t *waited) {
   if (op->immediate & BARRIER_SAME_PLACE && op->site->has_user_location && !op->site->in_library)
-    warn_of_skipped_barrier(state_of(block), op);
-  order_release_barrier(state_of(block), barrier, arrived, waited);
+    warn_of_skipped_barrier(block_state_of(block), op);
+  order_release_barrier(block_state_of(block), barrier, arrived, waited);
 }
 
 static void grid_arrive(Observer *, Block *block, uint64_t) {
-  order_arrive_at_grid(state_of(block));
+  order_arrive_at_grid(block_state_of(block));
 }
-static void grid_release(Observer *, Block *block, uint64_t) { order_pass_grid(state_of(block)); }
+static void grid_release(Observer *, Block *block, uint64_t) {
+  order_pass_grid(block_state_of(block));
+}
 
 // A routine is checked as a block of one thread, which reads and then writes.
 static void routine(Observer *self, const RoutineEvent *event) {
@@ -212,6 +270,12 @@ Observer *race_observer_create(const Options *options) {
                                   .access = access,
                                   .fence = fence,
                                   .async_group = async_group,
+                                  .proxy_fence = proxy_fence,
+                                  .async_begin = async_begin,
+                                  .mbarrier = mbarrier,
+                                  .warpgroup_meet = warpgroup_meet,
+                                  .cluster_barrier = cluster_barrier,
+                                  .cluster_complete = complete_cluster_barrier,
                                   .threads_exit = threads_exit,
                                   .warp_sync = warp_sync,
                                   .probe = probe,

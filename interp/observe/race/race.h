@@ -62,7 +62,11 @@
 //     unused.c        races whose value is never used
 //     cause.c         which races are one finding
 //     explain.c       the words of the finding
-//     flight.c        asynchronous copies
+//     signal.c        what flags order
+//     mbarrier.c      what the phases of mbarriers order
+//     cluster.c       the barrier of a cluster, and the life of shared memory
+//     flight.c        cp.async
+//     async.c         bulk copies, wgmma and proxy fences
 //     host.c          host code, in managed and pinned memory
 //     stamp.c, shadow.c, packing.c, sparse_clock.c      the data that the others use
 #pragma once

@@ -33,15 +33,39 @@ typedef struct ShadowCells {
   Stamp *concurrent;
 } ShadowCells;
 
+// Sets of accesses that go wherever knowledge goes, from thread to thread, but order nothing.
+typedef enum Carried {
+  RELAYED,    // released, but read by a thread that passed them on without acquiring them
+  TOO_NARROW, // released to another block's mbarrier; if they are not known too, a scope is amiss
+  PROXIED_SHARED, // followed by a proxy fence for shared memory
+  PROXIED_GLOBAL,
+  CARRIED_COUNT
+} Carried;
+
 // What the strong writes to a word offer to those that read it.
 typedef struct Publication {
   SparseClock *released;
-  SparseClock *relayed; // what their threads had seen but not acquired, and so could not release
+  SparseClock *carried[CARRIED_COUNT];
 } Publication;
+
+static inline void carried_join(SparseClock **into, SparseClock *const *other) {
+  for (Carried each = 0; each < CARRIED_COUNT; each++)
+    if (other[each]) sparse_clock_join(&into[each], other[each]);
+}
+
+static inline void carried_clear(SparseClock **carried) {
+  for (Carried each = 0; each < CARRIED_COUNT; each++)
+    if (carried[each]) sparse_clock_clear(&carried[each]);
+}
+
+static inline void publication_join(Publication *into, const Publication *other) {
+  sparse_clock_join(&into->released, other->released);
+  carried_join(into->carried, other->carried);
+}
 
 static inline void publication_clear(Publication *publication) {
   sparse_clock_clear(&publication->released);
-  sparse_clock_clear(&publication->relayed);
+  carried_clear(publication->carried);
 }
 
 typedef struct Chunk {

@@ -98,3 +98,20 @@ uint16_t history_site_number(History *history, SiteCache *cache, const AccessSit
   }
   return recent->number;
 }
+
+static bool share_cluster(const History *history, Stamp a, Stamp b) {
+  const WorkRecord *work = stamp_work(history, a);
+  Dim3 first = dim3_position(work->grid, stamp_epoch(history, a)->index), shape = work->cluster;
+  Dim3 second = dim3_position(work->grid, stamp_epoch(history, b)->index);
+  return first.x / shape.x == second.x / shape.x && first.y / shape.y == second.y / shape.y &&
+         first.z / shape.z == second.z / shape.z;
+}
+
+bool stamp_scope_includes(const History *history, MemoryScope scope, Stamp own, Stamp other) {
+  if (scope == SCOPE_SYSTEM) return true;
+  if (scope == SCOPE_DEVICE)
+    return stamp_work(history, own)->device == stamp_work(history, other)->device;
+  Distance distance = stamp_distance(history, own, other);
+  if (distance <= SAME_BLOCK) return scope != SCOPE_THREAD;
+  return distance == SAME_WORK && scope == SCOPE_CLUSTER && share_cluster(history, own, other);
+}

@@ -48,6 +48,12 @@ typedef enum AccessPattern : uint8_t {
   AROUND_PART,
   IN_STEP,       // a volatile write by several lanes of a warp at once
   VOLATILE_DATA, // a volatile read of data, as opposed to one that polls a flag
+  OF_MBARRIER,
+  // The rest are the accesses of asynchronous work, and all but the first use the async proxy.
+  BY_SIGNALLING_STORE, // st.async or red.async
+  BY_SIGNALLING_COPY,
+  BY_COPY_IN_GROUP,
+  BY_PRODUCT,
 } AccessPattern;
 
 // An instruction or a routine, and how it touches memory.
@@ -72,13 +78,17 @@ typedef struct AccessSite {
   uint8_t padding : 4;   // zeroed, since sites are hashed and compared as bytes
 } AccessSite;
 
+static inline bool uses_async_proxy(const AccessSite *site) {
+  return site->pattern > BY_SIGNALLING_STORE;
+}
+
 // What is remembered of a launch or a routine, to the end of the run.
 typedef struct WorkRecord {
   const char *kernel, *routine; // the name of one or the other
   const HostStack *issued_at;
   uint64_t tick, stream;
   uint32_t timeline;
-  Dim3 grid, block;
+  Dim3 grid, block, cluster;
   uint8_t device;
 } WorkRecord;
 
@@ -88,6 +98,7 @@ typedef struct Epoch {
   uint32_t block; // numbered across all launches
   uint32_t index; // the block's, in its grid
   uint32_t phase; // how many grid barriers the block had arrived at
+  uint32_t actor; // 0 for its threads; else numbered among the blocks: see async.h
 } Epoch;
 
 // The tables that a stamp's fields point into. They only grow.
@@ -141,3 +152,6 @@ static inline Distance stamp_distance(const History *history, Stamp a, Stamp b) 
   if (first->block != second->block) return first->work == second->work ? SAME_WORK : OTHER_WORK;
   return (stamp_thread(a) ^ stamp_thread(b)) < WARP_SIZE ? SAME_WARP : SAME_BLOCK;
 }
+
+// Whether this scope, around the thread that left `own`, takes in the thread that left `other`.
+bool stamp_scope_includes(const History *history, MemoryScope scope, Stamp own, Stamp other);
