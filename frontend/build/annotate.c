@@ -35,7 +35,7 @@ static void add_attributes(const Build *build, LLVMModuleRef module, const char 
           resources_of(ptxas_find(measured, name_of(function)), build->flags.relocatable));
     else
       LLVMAddTargetDependentFunctionAttr(function, ATTRIBUTE_OLDEST_TARGET,
-                                         text("%u", build->flags.oldest_architecture));
+                                         text("%u", flags_oldest_architecture(&build->flags)));
   }
   arrfree(measured);
 }
@@ -85,9 +85,8 @@ static bool tests_architecture(const Build *build, Words inputs) {
 }
 
 const char *annotate_oldest_architecture(const Build *build, CacheEntry *device) {
-  unsigned oldest = build->flags.oldest_architecture;
-  if (!oldest || oldest == flags_architecture(&build->flags) ||
-      tests_architecture(build, device->inputs))
+  unsigned oldest = flags_oldest_architecture(&build->flags);
+  if (oldest == flags_architecture(&build->flags) || tests_architecture(build, device->inputs))
     return nullptr;
   return annotate(build, device, nullptr);
 }

@@ -41,7 +41,7 @@ const char *annotate_oldest_architecture(const Build *build, CacheEntry *device)
 const char *consult_nvcc(const Build *build, Pass pass, CacheEntry *device);
 
 // object.c
-bool write_object(const Compiled *compiled, const char *path);
+bool write_object(const Build *build, const Compiled *compiled, const char *path);
 bool object_defines(const char *path, const char *symbol);
 
 // device_link.c: makes an object that holds and registers the relocatable device code in the inputs

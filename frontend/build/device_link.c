@@ -10,13 +10,15 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 static const char register_prefix[] = "__cudaRegisterLinkedBinary__nv_";
 // Before each name that an earlier device link has defined.
 static const char linked_prefix[] = "cusim has linked ";
 
 typedef struct Found {
-  Bytes *modules; // stb_ds array
+  Bytes *modules;  // stb_ds array
+  CodeParts parts; // that suit them all
   Words names, linked;
 } Found;
 
@@ -52,9 +54,12 @@ static void scan(const char *path, Found *found) {
     if (room < sizeof header) break;
     memcpy(&header, next, sizeof header);
     Bytes module = {next + sizeof header, header.size};
-    if (header.size <= room - sizeof header && starts_with(module.data, "BC") &&
-        !has_module(found, module))
-      arrput(found->modules, module);
+    if (header.size > room - sizeof header || !starts_with(module.data, "BC") ||
+        has_module(found, module))
+      continue;
+    arrput(found->modules, module);
+    found->parts.chosen = MAX(found->parts.chosen, header.parts.chosen);
+    found->parts.oldest = MAX(found->parts.oldest, header.parts.oldest);
   }
 }
 
@@ -74,7 +79,7 @@ static bool make_object(const Build *build, const Found *found, const char **obj
   FOR_EACH_WORD (name, found->names) list = text("%sX(%s)", list, name);
   Bytes prepared;
   if (!prepare_modules(&build->preparation, found->modules, arrlen(found->modules), &prepared) ||
-      !write_file(code, with_header(MAGIC_PREPARED, prepared)))
+      !write_file(code, with_header(MAGIC_PREPARED, found->parts, prepared)))
     return false;
   *object = cache_scratch_path(&build->cache, "device-link.o");
   Words command = {};

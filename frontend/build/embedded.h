@@ -4,4 +4,4 @@
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
 
-Bytes with_header(const char *magic, Bytes bitcode);
+Bytes with_header(const char *magic, CodeParts parts, Bytes bitcode);

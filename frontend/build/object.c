@@ -34,8 +34,8 @@ static Bytes concatenate(Bytes first, size_t offset, Bytes second) {
   return both;
 }
 
-Bytes with_header(const char *magic, Bytes bitcode) {
-  EmbeddedHeader header = {.size = bitcode.size};
+Bytes with_header(const char *magic, CodeParts parts, Bytes bitcode) {
+  EmbeddedHeader header = {.size = bitcode.size, .parts = parts};
   memcpy(header.magic, magic, sizeof header.magic);
   return concatenate((Bytes){(char *)&header, sizeof header}, sizeof header, bitcode);
 }
@@ -112,7 +112,7 @@ static size_t aligned(size_t size) { return (size + 15) & ~15UL; }
 
 // The placeholder has a section to itself, so that section is pointed at bytes added to the file.
 // The code follows the placeholder's place, since AddressSanitizer forbids reading the end of that.
-bool write_object(const Compiled *compiled, const char *path) {
+bool write_object(const Build *build, const Compiled *compiled, const char *path) {
   Bytes object = read_file(compiled->host.path);
   Bytes bitcode = compiled->device.path ? read_file(compiled->device.path) : object;
   if (!object.data || !bitcode.data) return fail("cannot read from the cache: %s", strerror(errno));
@@ -121,7 +121,8 @@ bool write_object(const Compiled *compiled, const char *path) {
   for (size_t i = 0; compiled->device.path && i < sections.count; i++) {
     Elf64_Shdr *section = &sections.headers[i];
     if (strcmp(sections.names + section->sh_name, wanted) != 0) continue;
-    Bytes code = with_header(compiled->relocatable ? MAGIC_RELOCATABLE : MAGIC_PREPARED, bitcode);
+    Bytes code = with_header(compiled->relocatable ? MAGIC_RELOCATABLE : MAGIC_PREPARED,
+                             flags_parts(&build->flags), bitcode);
     register_first(object, sections);
     give_host_copies_own_pages(object, sections);
     size_t gap = aligned(section->sh_size);

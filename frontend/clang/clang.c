@@ -35,11 +35,11 @@ static void add_device_flags(const Pass *pass, Words *command) {
   words_add(command, "-fno-wrapv");
   // Without these, a kernel that is written for one chip may compile to nothing.
   const Flags *flags = pass->flags;
-  if (flags->variant == 'a')
-    words_add(command, text("-D__CUDA_ARCH_FEAT_SM%u_ALL", flags->architecture),
-              text("-D__CUDA_ARCH_SPECIFIC__=%u0", flags->architecture));
-  if (flags->variant == 'a' || flags->variant == 'f')
-    words_add(command, text("-D__CUDA_ARCH_FAMILY_SPECIFIC__=%u0", flags->architecture));
+  if (flags_variant(flags) == 'a')
+    words_add(command, text("-D__CUDA_ARCH_FEAT_SM%u_ALL", flags_architecture(flags)),
+              text("-D__CUDA_ARCH_SPECIFIC__=%u0", flags_architecture(flags)));
+  if (flags_variant(flags))
+    words_add(command, text("-D__CUDA_ARCH_FAMILY_SPECIFIC__=%u0", flags_architecture(flags)));
   if (flags->flush_denormals) words_add(command, "-fgpu-flush-denormals-to-zero");
   // Made for HIP, this compiles the host's functions for the device too, and lets it call them.
   if (pass->may_call_host) words_add(command, "-Xclang", "--hipstdpar");

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SIMULATED_ARCHITECTURE = 80, OLDEST_ARCHITECTURE = 75, DEEPEST_OPTIONS_FILE = 8 };
+enum { DEEPEST_OPTIONS_FILE = 8 };
 
 typedef enum Syntax { SWITCH, VALUE, BOOLEAN, LIST } Syntax;
 
@@ -44,38 +44,73 @@ Flags flags_default(void) {
   return (Flags){.fuse_products = true, .precise_square_root = true, .precise_division = true};
 }
 
-// Of several, the simulated GPU takes the newest that it could run, as a real one does.
-static bool offer_architecture(Flags *flags, const char *name) {
-  unsigned offered = SIMULATED_ARCHITECTURE, held = flags->architecture;
-  char *variant = "";
-  if (strcmp(name, "native") != 0 && strcmp(name, "all") != 0 && strcmp(name, "all-major") != 0) {
-    if (!starts_with(name, "sm_") && !starts_with(name, "compute_") && !starts_with(name, "lto_"))
-      return false;
-    offered = strtoul(strchr(name, '_') + 1, &variant, 10);
-    if (offered < 10 || offered > 999) return false;
+typedef struct Architecture {
+  unsigned number; // 0 if the name is none
+  char variant;    // what follows the number, as in sm_90a
+} Architecture;
+
+static Architecture read_architecture(const Flags *flags, const char *name) {
+  if (!strcmp(name, "native") || !strcmp(name, "all") || !strcmp(name, "all-major"))
+    return (Architecture){flags->capability ?: DEFAULT_CAPABILITY, 0};
+  if (!starts_with(name, "sm_") && !starts_with(name, "compute_") && !starts_with(name, "lto_"))
+    return (Architecture){};
+  char *end;
+  unsigned long number = strtoul(strchr(name, '_') + 1, &end, 10);
+  if (number < 10 || number > 999) return (Architecture){};
+  return (Architecture){number, *end == 'a' || *end == 'f' ? *end : 0};
+}
+
+static bool add_architecture(Flags *flags, const char *name) {
+  words_add(&flags->architectures, name);
+  return read_architecture(flags, name).number;
+}
+
+// Of several, the simulated GPU takes the newest that it could run, as a real one does, or else the
+// oldest.
+static Architecture choose_architecture(const Flags *flags) {
+  unsigned part = flags->capability ?: DEFAULT_CAPABILITY;
+  if (!flags->architectures.count) return (Architecture){part, part == 90 ? 'a' : 0};
+  Architecture held = {};
+  FOR_EACH_WORD (name, flags->architectures) {
+    Architecture next = read_architecture(flags, name);
+    bool is_nearer = held.number > part ? next.number < held.number
+                                        : next.number > held.number && next.number <= part;
+    if (!held.number || is_nearer || (next.number == held.number && next.variant)) held = next;
   }
-  unsigned oldest =
-      starts_with(name, "all") ? OLDEST_ARCHITECTURE : MAX(offered, OLDEST_ARCHITECTURE);
-  if (!flags->oldest_architecture || oldest < flags->oldest_architecture)
-    flags->oldest_architecture = oldest;
-  if (!held ||
-      (held > SIMULATED_ARCHITECTURE ? offered < held
-                                     : offered > held && offered <= SIMULATED_ARCHITECTURE)) {
-    flags->architecture = offered;
-    flags->variant = *variant;
-  }
-  return true;
+  return held;
 }
 
 // CUDA 13's headers no longer support the architectures that many Makefiles still name.
 unsigned flags_architecture(const Flags *flags) {
-  if (!flags->architecture) return SIMULATED_ARCHITECTURE;
-  return flags->architecture < OLDEST_ARCHITECTURE ? OLDEST_ARCHITECTURE : flags->architecture;
+  unsigned number = choose_architecture(flags).number;
+  return MAX(number, OLDEST_CAPABILITY);
 }
 
+char flags_variant(const Flags *flags) { return choose_architecture(flags).variant; }
+
 const char *flags_architecture_name(const Flags *flags) {
-  bool has_variant = flags->variant == 'a' || flags->variant == 'f';
-  return text("%u%.*s", flags_architecture(flags), has_variant, &flags->variant);
+  return text("%u%s", flags_architecture(flags), (char[]){flags_variant(flags), 0});
+}
+
+unsigned flags_oldest_architecture(const Flags *flags) {
+  unsigned oldest = flags_architecture(flags);
+  FOR_EACH_WORD (name, flags->architectures) {
+    unsigned number = starts_with(name, "all") ? 0 : read_architecture(flags, name).number;
+    oldest = MIN(oldest, MAX(number, OLDEST_CAPABILITY));
+  }
+  return oldest;
+}
+
+CodeParts flags_parts(const Flags *flags) {
+  unsigned compiled = flags_architecture(flags), newest = 0;
+  FOR_EACH_WORD (name, flags->architectures)
+    newest = MAX(newest, read_architecture(flags, name).number);
+  // Code for sm_75 runs on the default part if it is also meant for later ones, or for none here.
+  unsigned part = flags->capability ?: newest == OLDEST_CAPABILITY ? newest : DEFAULT_CAPABILITY;
+  // nvcc's own default suits every part.
+  bool is_named = newest || flags->capability;
+  return (CodeParts){MAX(part, compiled),
+                     is_named ? flags_oldest_architecture(flags) : OLDEST_CAPABILITY};
 }
 
 const char *flags_host_compiler(const Flags *flags) {
@@ -217,10 +252,10 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
   case LIBRARY_DIRECTORY: words_add(&flags->library_directories, value); break;
   case LIBRARY: words_add(&flags->linker, text("-l%s", value)); break;
   case TEMPLATE_DEPTH: words_add(&flags->host, text("-ftemplate-depth=%s", value)); break;
-  case ARCHITECTURE: return offer_architecture(flags, value);
+  case ARCHITECTURE: return add_architecture(flags, value);
   case GENERATE_CODE:
     value = strstr(value, "arch=");
-    return value && offer_architecture(flags, value + strlen("arch="));
+    return value && add_architecture(flags, value + strlen("arch="));
   case RELOCATABLE: flags->relocatable = on; break;
   case FAST_MATH:
   case FUSE:

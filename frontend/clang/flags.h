@@ -1,6 +1,7 @@
 // nvcc's command line.
 #pragma once
 
+#include "interp/base/part.h"
 #include "interp/base/words.h"
 
 typedef enum Language { LANGUAGE_NONE, LANGUAGE_CUDA, LANGUAGE_CXX, LANGUAGE_C } Language;
@@ -35,9 +36,8 @@ typedef struct Flags {
   const char *host_compiler; // from -ccbin
   Words for_nvcc;            // as they were given: the options that --strict passes on
 
-  unsigned architecture;        // such as 80; 0 when not given
-  char variant;                 // what follows its number, as in sm_90a
-  unsigned oldest_architecture; // of all that were given; 0 when none was
+  Words architectures; // all that -arch and -gencode name, such as "sm_90a"
+  unsigned capability; // from --capability, which the caller reads; 0 when not given
   bool relocatable, fast_math, per_thread_stream;
   bool fuse_products, flush_denormals, precise_square_root, precise_division;
   unsigned chosen_arithmetic; // of those four, a bit for each that its own option has set
@@ -62,6 +62,11 @@ bool is_device_module(const char *path); // LLVM IR
 // The compiler that nvcc would use for host code. cusim uses only its runtime libraries.
 const char *flags_host_compiler(const Flags *flags);
 
-unsigned flags_architecture(const Flags *flags);
+// The one architecture that is compiled for.
+unsigned flags_architecture(const Flags *flags);         // such as 90
+char flags_variant(const Flags *flags);                  // 'a', 'f' or 0
 const char *flags_architecture_name(const Flags *flags); // such as "90a"
+
+unsigned flags_oldest_architecture(const Flags *flags); // of all that are named
+CodeParts flags_parts(const Flags *flags);
 Language flags_language_of(const Flags *flags, const char *input);

@@ -108,8 +108,18 @@ static char *run_kernel(Engine *engine, Kernel *kernel, const KernelOptions *opt
   return error;
 }
 
-int kernel_mode_run(const Options *options, const KernelOptions *kernel_options, const void *module,
-                    size_t module_size, const char *name) {
+// A file of IR has an architecture of its own, whatever the compiler's options are.
+static char *choose_part(const Module *module, CodeParts parts) {
+  unsigned own = module_architecture(module), given = run_options()->capability;
+  if (own > parts.chosen) parts = parts_of_architecture(own);
+  device_part_choose(given ?: parts.chosen);
+  if (!given || parts.oldest <= given) return nullptr;
+  return format_string("code for sm_%u cannot run with --capability " CAPABILITY_FORMAT,
+                       parts.oldest, CAPABILITY_FIELDS(given));
+}
+
+int kernel_mode_run(const Options *options, const KernelOptions *kernel_options, CodeParts parts,
+                    const void *module, size_t module_size, const char *name) {
   char *error = nullptr;
   Engine *engine = run_start(options, (EngineClient){}, &error);
   Module *loaded =
@@ -118,7 +128,8 @@ int kernel_mode_run(const Options *options, const KernelOptions *kernel_options,
   if (loaded) module_review(loaded, options);
   Kernel *kernel = loaded ? choose_kernel(loaded, kernel_options->kernel, name) : nullptr;
   Fault fault = FAULT_NONE;
-  if (kernel) error = run_kernel(engine, kernel, kernel_options, &fault);
+  if (kernel)
+    error = choose_part(loaded, parts) ?: run_kernel(engine, kernel, kernel_options, &fault);
   if (error) fprintf(stderr, "cusim-run: error: %s\n", error);
   bool ran = kernel && !error;
   free(error);

@@ -2,6 +2,7 @@
 // runtime.
 #pragma once
 
+#include "interp/base/part.h"
 #include "interp/report/options.h"
 
 #include <stddef.h>
@@ -22,5 +23,5 @@ int kernel_options_parse_one(KernelOptions *options, int count, char *const *wor
 // Launches the chosen kernel of a module (bitcode or textual IR), and returns the status that the
 // process should end with. With no kernel chosen it lists them instead, each with a command to
 // edit. `name` is the input file as the user spelled it.
-int kernel_mode_run(const Options *options, const KernelOptions *kernel_options, const void *module,
-                    size_t module_size, const char *name);
+int kernel_mode_run(const Options *options, const KernelOptions *kernel_options, CodeParts parts,
+                    const void *module, size_t module_size, const char *name);

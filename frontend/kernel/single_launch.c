@@ -6,8 +6,8 @@
 #include "interp/sched/device.h"
 #include "interp/sched/launch_limits.h"
 
-#include <inttypes.h>
 #include <semaphore.h>
+#include <sys/param.h>
 
 uint64_t place_module_variable(void *, const Variable *variable, uint8_t **storage) {
   Object *object = memory_allocate(
@@ -22,33 +22,21 @@ uint64_t place_module_variable(void *, const Variable *variable, uint8_t **stora
 }
 
 char *single_launch_check(const Launch *launch) {
-  Dim3 grid = launch->grid, block = launch->block;
-  Kernel *kernel = launch->kernel;
-  uint64_t threads = dim3_volume(block);
-  const Program *program = kernel_program(kernel, DECODE_PLAIN);
-  uint64_t shared = (uint64_t)program_shared_bytes(program) + launch->dynamic_shared_bytes;
-  if (block.x > MAX_BLOCK_THREADS || block.y > MAX_BLOCK_THREADS || block.z > MAX_BLOCK_DEPTH ||
-      threads > MAX_BLOCK_THREADS)
-    return format_string("--block: a block has at most %d threads, and at most %d along z",
-                         MAX_BLOCK_THREADS, MAX_BLOCK_DEPTH);
-  if (kernel->max_threads && threads > kernel->max_threads)
-    return format_string("--block: the __launch_bounds__ of %s allow at most %u threads",
-                         kernel->name, kernel->max_threads);
-  if (threads > most_block_threads(kernel, program))
-    return format_string("--block: the %u registers of each thread of %s allow at most %u threads",
-                         program->entry->on_gpu.registers, kernel->name,
-                         most_block_threads(kernel, program));
-  if (grid.x > INT32_MAX || grid.y > MAX_GRID_HEIGHT || grid.z > MAX_GRID_HEIGHT)
-    return format_string("--grid: a grid has at most %d blocks along x, and %d along y and z",
-                         INT32_MAX, MAX_GRID_HEIGHT);
-  if (shared > BLOCK_SHARED_BYTES_OPT_IN)
-    return format_string("--shared: a block has at most %d bytes of shared memory, not %" PRIu64,
-                         BLOCK_SHARED_BYTES_OPT_IN, shared);
-  unsigned resident = DEVICE_MULTIPROCESSORS * device_resident_blocks(program, (uint32_t)threads,
-                                                                      launch->dynamic_shared_bytes);
-  if (launch->cooperative && dim3_volume(grid) > resident)
-    return format_string("--cooperative: only %u such blocks fit on the device at once", resident);
-  return nullptr;
+  const Program *program = kernel_program(launch->kernel, DECODE_PLAIN);
+  // There is no program to ask for more than the default, so the kernel may have all that there is.
+  uint32_t most = device_part()->block_shared_bytes;
+  BrokenLimit broken = find_broken_limit(
+      &(LaunchRequest){.kernel = launch->kernel,
+                       .program = program,
+                       .grid = launch->grid,
+                       .block = launch->block,
+                       .dynamic_shared_bytes = launch->dynamic_shared_bytes,
+                       .allowed_dynamic_bytes = most - MIN(most, program_shared_bytes(program)),
+                       .cooperative = launch->cooperative});
+  if (!broken.kind) return nullptr;
+  char *message = format_string("%s cannot be launched: %s", launch->kernel->name, broken.reason);
+  free(broken.reason);
+  return message;
 }
 
 static Object *copy_to_device(Engine *engine, Launch *launch, size_t index, const Buffer *buffer) {

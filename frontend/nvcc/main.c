@@ -22,6 +22,7 @@ static const char help[] = {
 typedef struct OwnOptions {
   bool wants_root, show_repairs, strict, reads_stdin;
   bool as_nvcc; // given by the toolkit's bin/nvcc
+  unsigned capability;
 } OwnOptions;
 
 static bool add_from_environment(Words *words, const char *variable) {
@@ -33,9 +34,22 @@ static bool add_from_environment(Words *words, const char *variable) {
 static OwnOptions options_from_environment(void) {
   Options options = {};
   free(options_parse_text(&options, getenv("CUSIM_OPTIONS") ?: ""));
-  OwnOptions own = {.show_repairs = options.show_repairs, .strict = options.strict};
+  OwnOptions own = {.show_repairs = options.show_repairs,
+                    .strict = options.strict,
+                    .capability = options.capability};
   options_free(&options);
   return own;
+}
+
+// Returns what flags_parse_one does.
+static int parse_capability_option(OwnOptions *own, size_t count, const char *const *words,
+                                   const char **error) {
+  Options options = {};
+  char *message = nullptr;
+  int taken = options_parse_one(&options, (int)count, (char *const *)words, &message);
+  own->capability = options.capability;
+  *error = keep(message) ?: text("unknown option '%s'", *words);
+  return taken ?: -1;
 }
 
 static bool parse_command(Words given, Flags *flags, OwnOptions *own) {
@@ -55,11 +69,14 @@ static bool parse_command(Words given, Flags *flags, OwnOptions *own) {
       own->as_nvcc = true;
     else if (!strcmp(words.items[next], "-"))
       own->reads_stdin = true;
+    else if (starts_with(words.items[next], "--capability"))
+      taken = parse_capability_option(own, words.count - next, words.items + next, &error);
     else
       taken = flags_parse_one(flags, words.count - next, words.items + next, true, &error);
     if (taken < 0) return fail("%s", error);
     next += taken;
   }
+  flags->capability = own->capability;
   return true;
 }
 
@@ -114,7 +131,7 @@ static bool write_objects(const Build *build, const Compiled *sources, Words *ob
     if (source->host.path) {
       const char *name = object_name(source->source), *target = output_path(flags, name);
       object = flags->goal == GOAL_OBJECT ? target : cache_scratch_path(&build->cache, name);
-      if (!write_object(source, object) || !write_rule(build, source, target)) return false;
+      if (!write_object(build, source, object) || !write_rule(build, source, target)) return false;
     }
     words_add(objects, object);
   }
@@ -135,7 +152,7 @@ static bool write_modules(const Build *build, const Compiled *sources) {
       return false;
     bool written = listing
                        ? write_text_file(target, text("; Not PTX: LLVM IR for cusim.\n%s", listing))
-                       : write_file(target, with_header(MAGIC_PREPARED, code));
+                       : write_file(target, with_header(MAGIC_PREPARED, flags_parts(flags), code));
     if (!written || !write_rule(build, source, target)) return false;
   }
   return true;

@@ -28,6 +28,8 @@ const char *link_cached(const Build *build, const Compiled *sources) {
   CacheKey key = cache_key("program");
   cache_key_add_stamp(&key, "/proc/self/exe");
   add_preparation_to_key(build, &key); // of relocatable device code
+  CodeParts parts = flags_parts(flags);
+  cache_key_add(&key, (Bytes){(char *)&parts, sizeof parts});
   cache_key_add_words(&key, identity);
   cache_key_add_words(&key, flags->linker);
   cache_key_add_words(&key, flags->library_directories);
@@ -40,7 +42,7 @@ const char *link_cached(const Build *build, const Compiled *sources) {
     const char *object = sources[i].source;
     if (sources[i].host.path) {
       object = cache_scratch_path(&build->cache, "object.o");
-      if (!write_object(&sources[i], object)) return nullptr;
+      if (!write_object(build, &sources[i], object)) return nullptr;
     }
     words_add(&objects, object);
   }

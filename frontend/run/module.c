@@ -61,5 +61,6 @@ int run_module(Build *build, const Invocation *request, const Compiled *sources)
   }
   if (request->emit_bytecode)
     return print_bytecode(&request->options, module, name) ? 0 : STATUS_CANNOT_RUN;
-  return kernel_mode_run(&request->options, &request->kernel, module.data, module.size, name);
+  return kernel_mode_run(&request->options, &request->kernel, flags_parts(&build->flags),
+                         module.data, module.size, name);
 }

@@ -1,7 +1,7 @@
 // The header before device code, which the frontend writes and the runtime reads.
 #pragma once
 
-#include <stdint.h>
+#include "interp/base/part.h"
 
 // What the runtime loads: prepared bitcode.
 #define MAGIC_PREPARED "CUSIMBC1"
@@ -10,5 +10,6 @@
 
 typedef struct EmbeddedHeader {
   char magic[8];
-  uint64_t size; // of the bitcode that follows
+  uint32_t size;   // of the bitcode that follows
+  CodeParts parts; // zero in the objects of earlier releases
 } EmbeddedHeader;

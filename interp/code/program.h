@@ -115,6 +115,7 @@ typedef struct Kernel {
   Parameter *parameters; // stb_ds array
   uint32_t parameter_bytes;
   uint32_t max_threads;             // from __launch_bounds__; 0 when it has none
+  bool is_for_one_chip;             // compiled for an architecture such as sm_90a
   Program **programs;               // stb_ds array: one for each mode that has been asked for
   _Atomic bool occupancy_was_asked; // so the program may size its grid to fill the device
 } Kernel;

@@ -1,4 +1,5 @@
 // Loads a module, and lists its kernels and functions.
+#include "interp/base/attributes.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
 
@@ -56,6 +57,7 @@ static Kernel *describe_kernel(Module *module, LLVMValueRef function) {
                      .linkage_name = intern_string(value_name(function)),
                      .declared = function_location(function),
                      .max_threads = launch_bound(function)};
+  kernel->is_for_one_chip = ends_with(string_attribute(function, ATTRIBUTE_TARGET) ?: "", "a");
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     Parameter parameter = describe_parameter(module, function, i, kernel->parameter_bytes);
     kernel->parameter_bytes = parameter.offset + parameter.size;

@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/numbers.h"
 #include "interp/base/option_table.h"
+#include "interp/base/part.h"
 #include "interp/base/status.h"
 #include "interp/base/words.h"
 
@@ -81,6 +82,7 @@ static bool parse_trace_format(const char *text, TraceFormat *format) {
 #define RUN_OPTIONS(OPTION)                                                                        \
   OPTION(JOBS, "--jobs", REQUIRED_VALUE, "a number from 1 to 1024")                                \
   OPTION(DEVICES, "--devices", REQUIRED_VALUE, "a number from 1 to 16")                            \
+  OPTION(CAPABILITY, "--capability", REQUIRED_VALUE, CAPABILITY_VALUES)                            \
   OPTION(SEED, "--seed", REQUIRED_VALUE, "a whole number")                                         \
   OPTION(REFERENCE, "--reference", NO_VALUE, "no value")                                           \
   OPTION(TIMEOUT, "--timeout", REQUIRED_VALUE, "a positive number of seconds")                     \
@@ -116,6 +118,7 @@ static bool apply(void *target, size_t row, const char *value) {
   switch (option) {
   case OPTION_JOBS: return parse_unsigned(value, 1, MOST_JOBS, &options->jobs);
   case OPTION_DEVICES: return parse_unsigned(value, 1, MOST_DEVICES, &options->devices);
+  case OPTION_CAPABILITY: return parse_capability(value, &options->capability);
   case OPTION_SEED:
     options->seeded = true;
     return parse_bounded(value, 0, UINT64_MAX, &options->seed);

@@ -17,8 +17,9 @@ enum {
 typedef enum TraceFormat { TRACE_TEXT, TRACE_JSONL, TRACE_PERFETTO } TraceFormat;
 
 typedef struct Options {
-  unsigned jobs;    // at least 1
-  unsigned devices; // at least 1
+  unsigned jobs;       // at least 1
+  unsigned devices;    // at least 1
+  unsigned capability; // such as 86; 0 to let the code choose
   bool seeded;
   uint64_t seed;
   bool reference;

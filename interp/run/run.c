@@ -2,6 +2,7 @@
 #include "interp/run/run.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/part.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/observe/arithmetic/arithmetic.h"
 #include "interp/observe/bounds/bounds.h"
@@ -62,6 +63,7 @@ static char *start_engine(void) {
 Engine *run_start(const Options *options, EngineClient client, char **error) {
   run.options = options;
   run.client = client;
+  if (options->capability) device_part_choose(options->capability);
   *error = findings_start(options);
   for (ptrdiff_t i = 0; !*error && i < arrlen(options->host_libraries); i++)
     *error = host_library_open(options->host_libraries[i]);

@@ -1,17 +1,14 @@
-// The simulated GPU: a small sm_80 part whose size never depends on the host.
+// The simulated GPU: a few multiprocessors of the chosen part. Its size never depends on the host.
 #pragma once
 
+#include "interp/base/part.h"
 #include "interp/code/program.h"
 
 enum {
   DEVICE_MULTIPROCESSORS = 8,
-  MULTIPROCESSOR_THREADS = 2048,
-  MULTIPROCESSOR_BLOCKS = 32,
   MULTIPROCESSOR_REGISTERS = 65536,
-  MULTIPROCESSOR_SHARED_BYTES = 164 * 1024,
-  BLOCK_SHARED_BYTES = 48 * 1024,
-  BLOCK_SHARED_BYTES_OPT_IN = 163 * 1024,
-  THREAD_REGISTERS = 32, // what a kernel is said to use, unless ptxas has counted them
+  BLOCK_SHARED_BYTES = 48 * 1024, // unless the kernel asks for more
+  THREAD_REGISTERS = 32,          // what a kernel is said to use, unless ptxas has counted them
   DEVICE_CLOCK_KHZ = 1000 * 1000,
   MAX_BLOCK_DEPTH = 64,
   MAX_GRID_HEIGHT = 65535, // and depth

@@ -65,12 +65,12 @@ static BrokenLimit check_threads(const LaunchRequest *request) {
 static BrokenLimit check_shared(const LaunchRequest *request) {
   uint32_t fixed = program_shared_bytes(request->program), allowed = request->allowed_dynamic_bytes;
   uint64_t dynamic = request->dynamic_shared_bytes;
-  if (dynamic > allowed &&
-      dynamic > BLOCK_SHARED_BYTES_OPT_IN - MIN(fixed, BLOCK_SHARED_BYTES_OPT_IN))
+  unsigned most = device_part()->block_shared_bytes;
+  if (dynamic > allowed && dynamic > most - MIN(fixed, most))
     return BROKEN(LIMIT_OF_KERNEL, "use smaller tiles, or keep a part of the data in global memory",
                   "a block has %" PRIu64 " bytes of dynamic shared memory and %u of static, over "
-                  "the device's limit of %d in all",
-                  dynamic, fixed, BLOCK_SHARED_BYTES_OPT_IN);
+                  "the device's limit of %u in all",
+                  dynamic, fixed, most);
   bool is_default = (uint64_t)allowed + fixed == BLOCK_SHARED_BYTES;
   if (dynamic > allowed && is_default)
     return BROKEN(LIMIT_OF_KERNEL,
@@ -84,10 +84,12 @@ static BrokenLimit check_shared(const LaunchRequest *request) {
                   "a block has %" PRIu64 " bytes of dynamic shared memory, over the kernel's "
                   "cudaFuncAttributeMaxDynamicSharedMemorySize of %u",
                   dynamic, allowed);
-  if (fixed > BLOCK_SHARED_BYTES)
+  // Code for one chip, such as sm_90a, may declare all that the chip has.
+  if (!request->kernel->is_for_one_chip) most = BLOCK_SHARED_BYTES;
+  if (fixed > most)
     return BROKEN(LIMIT_OF_RESOURCES, "use an extern __shared__ array, which may be larger",
-                  "a block has %u bytes of static shared memory, over the limit of %d", fixed,
-                  BLOCK_SHARED_BYTES);
+                  "a block has %u bytes of static shared memory, over the limit of %u", fixed,
+                  most);
   return (BrokenLimit){};
 }
 

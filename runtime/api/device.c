@@ -12,7 +12,7 @@
 #include <stdio.h>
 
 static struct cudaDeviceProp properties_of(int device) {
-  return device_properties(device_at(device), binaries_architecture());
+  return device_properties(device_at(device));
 }
 
 API_ALWAYS(cudaGetDeviceCount, (int *, count)) { return API_RESULT(count, device_count()); }

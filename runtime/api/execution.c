@@ -143,19 +143,19 @@ API(cudaFuncGetAttributes, (struct cudaFuncAttributes *, attributes), (const voi
 // What is set for a function overrides what is set for its kernel, whichever comes first.
 static cudaError_t set_attribute(const void *function, const Device *device, bool as_function,
                                  enum cudaFuncAttribute attribute, int value) {
-  KernelSymbol *symbol = kernel_symbol_find(function);
-  KernelInstance *instance = symbol ? kernel_instance(symbol, device) : nullptr;
-  if (!instance) return cudaErrorInvalidDeviceFunction;
+  KernelInstance *instance;
+  cudaError_t error = kernel_instance_find(function, device, &instance);
+  if (error) return error;
   int *field;
   switch (attribute) {
   case cudaFuncAttributeMaxDynamicSharedMemorySize:
-    if (value < 0 ||
-        (uint64_t)value + program_shared_bytes(instance->program) > BLOCK_SHARED_BYTES_OPT_IN)
+    if (value < 0 || (uint64_t)value + program_shared_bytes(instance->program) >
+                         device_part()->block_shared_bytes)
       return call_fails(
           cudaErrorInvalidValue,
           "ask for no more than cudaDevAttrMaxSharedMemoryPerBlockOptin allows",
-          "it asks for %d bytes beside the kernel's %u static ones, and a block has at most %d",
-          value, program_shared_bytes(instance->program), BLOCK_SHARED_BYTES_OPT_IN);
+          "it asks for %d bytes beside the kernel's %u static ones, and a block has at most %u",
+          value, program_shared_bytes(instance->program), device_part()->block_shared_bytes);
     field = &instance->max_dynamic_shared_bytes;
     break;
   case cudaFuncAttributePreferredSharedMemoryCarveout:

@@ -15,10 +15,10 @@
       (unsigned, count)
 
 static cudaError_t load(Binary **library, const char *image, size_t size) {
-  *library = binary_load(image, size);
-  if (!*library) return cudaErrorInvalidKernelImage;
-  handle_add(*library, HANDLE_LIBRARY, HANDLE_NO_DEVICE);
-  return cudaSuccess;
+  *library = nullptr;
+  cudaError_t error = binary_load(image, size, library);
+  if (!error) handle_add(*library, HANDLE_LIBRARY, HANDLE_NO_DEVICE);
+  return error;
 }
 
 API(cudaLibraryLoadData, (cudaLibrary_t *, library), (const void *, image), LOAD_OPTIONS) {

@@ -2,11 +2,10 @@
 #include "runtime/device/properties.h"
 
 #include "interp/sched/device.h"
+#include "runtime/device/part_choice.h"
 
 #include <cuda.h>
 #include <string.h>
-
-enum { BASE_ARCHITECTURE = 80 };
 
 const struct cudaDeviceProp COMMON_PROPERTIES = {
     .name = "cusim simulated GPU",
@@ -17,14 +16,9 @@ const struct cudaDeviceProp COMMON_PROPERTIES = {
     .maxThreadsPerBlock = MAX_BLOCK_THREADS,
     .maxThreadsDim = {MAX_BLOCK_THREADS, MAX_BLOCK_THREADS, MAX_BLOCK_DEPTH},
     .maxGridSize = {INT32_MAX, MAX_GRID_HEIGHT, MAX_GRID_HEIGHT},
-    .maxThreadsPerMultiProcessor = MULTIPROCESSOR_THREADS,
-    .maxBlocksPerMultiProcessor = MULTIPROCESSOR_BLOCKS,
     .regsPerBlock = MULTIPROCESSOR_REGISTERS,
     .regsPerMultiprocessor = MULTIPROCESSOR_REGISTERS,
     .sharedMemPerBlock = BLOCK_SHARED_BYTES,
-    .sharedMemPerBlockOptin = BLOCK_SHARED_BYTES_OPT_IN,
-    .sharedMemPerMultiprocessor = MULTIPROCESSOR_SHARED_BYTES,
-    .reservedSharedMemPerBlock = RESERVED_SHARED_BYTES,
 
     .memPitch = INT32_MAX,
     .memoryBusWidth = 256,
@@ -74,12 +68,18 @@ const struct cudaDeviceProp COMMON_PROPERTIES = {
     .unifiedAddressing = true,
 };
 
-struct cudaDeviceProp device_properties(const Device *device, unsigned compiled_architecture) {
+struct cudaDeviceProp device_properties(const Device *device) {
   struct cudaDeviceProp properties = COMMON_PROPERTIES;
-  unsigned architecture =
-      compiled_architecture > BASE_ARCHITECTURE ? compiled_architecture : BASE_ARCHITECTURE;
-  properties.major = (int)architecture / 10;
-  properties.minor = (int)architecture % 10;
+  part_choice_note_query();
+  const DevicePart *part = device_part();
+  properties.major = (int)part->capability / 10;
+  properties.minor = (int)part->capability % 10;
+  properties.maxThreadsPerMultiProcessor = (int)part->multiprocessor_threads;
+  properties.maxBlocksPerMultiProcessor = (int)part->multiprocessor_blocks;
+  properties.sharedMemPerBlockOptin = part->block_shared_bytes;
+  properties.sharedMemPerMultiprocessor = part->multiprocessor_shared_bytes;
+  properties.reservedSharedMemPerBlock = part_reserved_bytes(part);
+  properties.clusterLaunch = part->capability >= FIRST_WITH_CLUSTERS;
   properties.pciBusID = device->index + 1;
   properties.multiGpuBoardGroupID = device->index;
   memcpy(properties.uuid.bytes, "cusim-device-", sizeof "cusim-device-");
@@ -88,8 +88,9 @@ struct cudaDeviceProp device_properties(const Device *device, unsigned compiled_
 }
 
 static int attribute_value(const struct cudaDeviceProp *device, enum cudaDeviceAttr attribute) {
-  // Only the driver has a name for this one.
+  // Only the driver has names for these two.
   if ((int)attribute == CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED) return 1;
+  if ((int)attribute == CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED) return device->major >= 9;
   switch (attribute) {
   case cudaDevAttrClockRate:
   case cudaDevAttrMemoryClockRate: return DEVICE_CLOCK_KHZ;
@@ -151,6 +152,7 @@ static int attribute_value(const struct cudaDeviceProp *device, enum cudaDeviceA
   case cudaDevAttrReservedSharedMemoryPerBlock: return (int)device->reservedSharedMemPerBlock;
   case cudaDevAttrHostRegisterReadOnlySupported: return device->hostRegisterReadOnlySupported;
   case cudaDevAttrMemoryPoolsSupported: return device->memoryPoolsSupported;
+  case cudaDevAttrClusterLaunch: return device->clusterLaunch;
   case cudaDevAttrNumaId: return device->deviceNumaId;
   case cudaDevAttrMaxTexture2DWidth: return device->maxTexture2D[0];
   case cudaDevAttrMaxTexture2DHeight: return device->maxTexture2D[1];

@@ -5,10 +5,9 @@
 
 enum { MAX_LINEAR_TEXELS = 1 << 28 };
 
-// All but the identity and architecture.
+// All but the identity, and what differs between parts.
 extern const struct cudaDeviceProp COMMON_PROPERTIES;
 
-// A device is an sm_80 part, unless the program was compiled for a later architecture.
-struct cudaDeviceProp device_properties(const Device *device, unsigned compiled_architecture);
+struct cudaDeviceProp device_properties(const Device *device);
 cudaError_t device_attribute(const struct cudaDeviceProp *properties, enum cudaDeviceAttr attribute,
                              int *value);

@@ -10,6 +10,7 @@
 #include "interp/report/notice.h"
 #include "interp/run/run.h"
 #include "interp/sched/device.h"
+#include "runtime/device/part_choice.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/memory/allocation.h"
 
@@ -44,6 +45,7 @@ struct DeviceCode {
 struct CUlib_st {
   _Atomic unsigned references; // the program's, and one for each DeviceCode
   const char *data;
+  CodeParts parts;
   bool is_image; // loaded at run time, so the host has no copies of its variables
   KernelSymbol **kernels;
   VariableSymbol **variables;
@@ -215,6 +217,19 @@ static const char *find_code(const char *data, size_t *size) {
   return data + sizeof header;
 }
 
+static void note_parts(Binary *binary, CodeParts parts) {
+  binary->parts = parts;
+  part_choice_note_code(parts);
+}
+
+// Returns false if only its module can tell them.
+static bool note_parts_in_header(Binary *binary) {
+  EmbeddedHeader header = {};
+  if (is_bitcode(binary->data)) memcpy(&header, binary->data, sizeof header);
+  if (header.parts.chosen) note_parts(binary, header.parts);
+  return header.parts.chosen;
+}
+
 static Module *binary_module(Binary *binary, const Device *device) {
   DeviceCode *loaded = binary->loaded[device->index];
   if (loaded) return loaded->module;
@@ -228,6 +243,8 @@ static Module *binary_module(Binary *binary, const Device *device) {
   if (!loaded->module)
     end_as_unsupported(format_string("this device code: %s", error),
                        "rebuild the program with this version of cusim-nvcc");
+  if (!binary->parts.chosen)
+    note_parts(binary, parts_of_architecture(module_architecture(loaded->module)));
   module_review(loaded->module, run_options());
   return loaded->module;
 }
@@ -247,6 +264,8 @@ static void review_early(Binary *binary) {
 // variables those are and what they start with.
 void binary_complete(Binary *binary) {
   if (!is_bitcode(binary->data)) return;
+  // A program's files mostly share their architecture, so the first spares loading the rest.
+  if (!note_parts_in_header(binary) && binary == binaries[0]) binary_module(binary, device_at(0));
   review_early(binary);
   for (size_t i = 0; i < arrlenu(binary->variables); i++) {
     const VariableSymbol *symbol = binary->variables[i];
@@ -258,16 +277,22 @@ void binary_complete(Binary *binary) {
 
 void binary_retire(Binary *binary) { binary->retired = true; }
 
-Binary *binary_load(const char *image, size_t size) {
-  if (size < sizeof(EmbeddedHeader)) return nullptr;
+cudaError_t binary_load(const char *image, size_t size, Binary **loaded) {
+  if (size < sizeof(EmbeddedHeader)) return cudaErrorInvalidKernelImage;
   size_t code_size, start = (size_t)(find_code(image, &code_size) - image);
-  if (code_size > size - start) return nullptr;
+  if (code_size > size - start) return cudaErrorInvalidKernelImage;
   Binary *binary = add_binary(copy_string(image, start + code_size));
   binary->is_image = true;
+  note_parts_in_header(binary);
   Module *module = binary_module(binary, device_current());
+  if (!part_can_run(binary->parts)) {
+    binary_unload(binary);
+    return cudaErrorNoKernelImageForDevice;
+  }
   for (size_t i = 0; i < module_kernel_count(module); i++)
     binary_add_kernel(binary, nullptr, module_kernel_at(module, i)->linkage_name);
-  return binary;
+  *loaded = binary;
+  return cudaSuccess;
 }
 
 void binary_unload(Binary *binary) {
@@ -316,14 +341,18 @@ KernelInstance kernel_instance_of(Kernel *kernel, int shared_bytes_limit) {
                           .shared_carveout = cudaSharedmemCarveoutDefault};
 }
 
-KernelInstance *kernel_instance(KernelSymbol *symbol, const Device *device) {
-  KernelInstance *instance = &symbol->instances[device->index];
-  if (instance->kernel) return instance;
+cudaError_t kernel_instance_find(const void *function, const Device *device,
+                                 KernelInstance **found) {
+  KernelSymbol *symbol = kernel_symbol_find(function);
+  if (!symbol) return cudaErrorInvalidDeviceFunction;
+  KernelInstance *instance = *found = &symbol->instances[device->index];
+  if (instance->kernel) return cudaSuccess;
   Kernel *kernel = module_find_kernel(binary_module(symbol->binary, device), symbol->name);
-  if (!kernel) return nullptr;
+  if (!kernel) return cudaErrorInvalidDeviceFunction;
+  if (!part_can_run(symbol->binary->parts)) return cudaErrorNoKernelImageForDevice;
   *instance = kernel_instance_of(kernel, BLOCK_SHARED_BYTES);
   instance->code = symbol->binary->loaded[device->index];
-  return instance;
+  return cudaSuccess;
 }
 
 size_t kernel_constant_bytes(const KernelSymbol *symbol) { return symbol->binary->constant_bytes; }
@@ -343,16 +372,8 @@ cudaError_t variable_find(const void *shadow, const Device *device, char **addre
   if (!symbol) return cudaErrorInvalidSymbol;
   *address = (char *)module_variable_address(binary_module(symbol->binary, device), symbol->name);
   *size = symbol->size;
+  if (!part_can_run(symbol->binary->parts)) return cudaErrorNoKernelImageForDevice;
   return *address ? cudaSuccess : cudaErrorInvalidSymbol;
-}
-
-unsigned binaries_architecture(void) {
-  // A program's files share their architecture, so one tells it without loading the rest.
-  static unsigned architecture;
-  for (size_t i = 0; !architecture && i < arrlenu(binaries); i++)
-    if (!binaries[i]->retired && is_bitcode(binaries[i]->data))
-      architecture = module_architecture(binary_module(binaries[i], device_at(0)));
-  return architecture;
 }
 
 void binaries_reset(const Device *device) {

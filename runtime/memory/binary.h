@@ -41,8 +41,8 @@ void binary_complete(Binary *binary);
 void binary_retire(Binary *binary);
 
 // Loads a copy of what cusim-nvcc writes for -cubin, -fatbin or -ptx. With a size of SIZE_MAX the
-// image itself says where it ends. Null if it is cut short.
-Binary *binary_load(const char *image, size_t size);
+// image itself says where it ends.
+cudaError_t binary_load(const char *image, size_t size, Binary **loaded);
 void binary_unload(Binary *binary);
 // Retains its code on the device if that has variables, which other work may be using. Else null.
 DeviceCode *binary_hold_variables(const Binary *binary, const Device *device);
@@ -55,16 +55,14 @@ bool binary_exists(const void *pointer);
 
 // By its host stub, or its cudaKernel_t or cudaFunction_t. Null if it is unknown.
 KernelSymbol *kernel_symbol_find(const void *function);
-// Loads its module on first use. Null if the module lacks it.
-KernelInstance *kernel_instance(KernelSymbol *symbol, const Device *device);
+// Loads its module on first use.
+cudaError_t kernel_instance_find(const void *function, const Device *device,
+                                 KernelInstance **found);
 size_t kernel_constant_bytes(const KernelSymbol *symbol);
 // An stb_ds array, for the caller to free.
 Kernel **kernels_launched_in(const Context *context);
 
 cudaError_t variable_find(const void *shadow, const Device *device, char **address, size_t *size);
-
-// The architecture that the program was compiled for, such as 80; 0 if it has no device code.
-unsigned binaries_architecture(void);
 
 // Makes the device's variables and kernel attributes start afresh.
 void binaries_reset(const Device *device);

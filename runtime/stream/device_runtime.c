@@ -104,7 +104,7 @@ static cudaError_t enqueue(const LaneCall *call, ChildLaunch request) {
 static cudaError_t find_kernel(const LaneCall *call, uint64_t address, KernelInstance *instance) {
   Kernel *kernel = module_kernel_at_address(call->gang->block->launch->kernel->module, address);
   if (!kernel) return cudaErrorInvalidDeviceFunction;
-  *instance = kernel_instance_of(kernel, BLOCK_SHARED_BYTES_OPT_IN);
+  *instance = kernel_instance_of(kernel, (int)device_part()->block_shared_bytes);
   return cudaSuccess;
 }
 
@@ -311,8 +311,7 @@ static uint64_t get_limit(const LaneCall *call) {
 static uint64_t get_attribute(const LaneCall *call) {
   const Device *device = device_at((int)call->arguments[2]);
   if (!device) return cudaErrorInvalidDevice;
-  struct cudaDeviceProp properties =
-      device_properties(device, module_architecture(call->gang->block->launch->kernel->module));
+  struct cudaDeviceProp properties = device_properties(device);
   int value;
   return device_attribute(&properties, call->arguments[1], &value) ?: give_int(call, value);
 }

@@ -15,9 +15,7 @@
 #include <cuda.h>
 
 cudaError_t launch_find_kernel(const void *function, KernelInstance **instance) {
-  KernelSymbol *symbol = kernel_symbol_find(function);
-  *instance = symbol ? kernel_instance(symbol, device_current()) : nullptr;
-  return *instance ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+  return kernel_instance_find(function, device_current(), instance);
 }
 
 unsigned launch_resident_blocks(const KernelInstance *instance, uint64_t threads,

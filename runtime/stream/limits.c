@@ -4,6 +4,7 @@
 #include "runtime/stream/limits.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/part.h"
 #include "interp/base/text.h"
 #include "interp/code/draft.h"
 #include "runtime/stream/launch.h"
@@ -12,7 +13,7 @@ enum {
   MAX_STACK_BYTES = 512 << 10,
   MAX_FETCH_BYTES = 128,
   MAX_LAUNCH_DEPTH = 24,
-  FIRST_WITHOUT_SYNC_DEPTH = 90, // an architecture
+  FIRST_WITHOUT_SYNC_DEPTH = 90, // a capability
 };
 
 void limits_note_issue(const Operation *operation) {
@@ -61,7 +62,7 @@ static bool may_become(enum cudaLimit limit, size_t value) {
 
 cudaError_t limits_set(enum cudaLimit limit, size_t value) {
   if ((unsigned)limit >= LIMIT_COUNT || (limit == cudaLimitDevRuntimeSyncDepth &&
-                                         binaries_architecture() >= FIRST_WITHOUT_SYNC_DEPTH))
+                                         device_part()->capability >= FIRST_WITHOUT_SYNC_DEPTH))
     return cudaErrorUnsupportedLimit;
   if (!may_become(limit, value)) return cudaErrorInvalidValue;
   if (value > DEVICE_MEMORY_BYTES) return cudaErrorMemoryAllocation;

@@ -103,8 +103,8 @@ extern "C" __global__ void reverse(int *values) {
 // BAD: --print 3: reverse has no such argument
 // BAD: --save needs I=FILE.npy
 // BAD: cannot write {{.*}}a.npy
-// BAD: --block: a block has at most 1024 threads
+// BAD: cannot be launched: {{.*}}over the limit of 1024
 // BAD: --block takes X[,Y,Z], each at least 1, not '0'
-// BAD: --grid: a grid has at most
-// BAD: --shared: a block has at most
-// BAD: --cooperative: only {{[0-9]+}} such blocks fit
+// BAD: cannot be launched: gridDim.y is {{.*}} over the limit of 65535
+// BAD: cannot be launched: {{.*}} shared memory {{.*}} the device's limit of 166912
+// BAD: cannot be launched: {{.*}} only {{[0-9]+}} such blocks fit

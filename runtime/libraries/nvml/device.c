@@ -2,24 +2,16 @@
 #include "interp/sched/device.h"
 #include "runtime/device/properties.h"
 #include "runtime/libraries/nvml/nvml.h"
-#include "runtime/memory/binary.h"
 
 #include <stdio.h>
 #include <string.h>
-
-static struct cudaDeviceProp properties_of(const Device *device) {
-  api_lock();
-  unsigned architecture = binaries_architecture();
-  api_unlock();
-  return device_properties(device, architecture);
-}
 
 typedef struct Uuid {
   char text[sizeof "GPU-01234567-0123-0123-0123-0123456789ab"];
 } Uuid;
 
 static Uuid uuid_of(const Device *device) {
-  cudaUUID_t bytes = device_properties(device, 0).uuid;
+  cudaUUID_t bytes = device_properties(device).uuid;
   Uuid uuid = {"GPU"};
   char *end = uuid.text + strlen(uuid.text);
   for (int i = 0; i < 16; i++)
@@ -35,7 +27,7 @@ typedef struct PciInfo {
 } PciInfo;
 
 static PciInfo pci_info_of(const Device *device) {
-  PciInfo info = {.bus = device_properties(device, 0).pciBusID};
+  PciInfo info = {.bus = device_properties(device).pciBusID};
   snprintf(info.short_bus_id, sizeof info.short_bus_id, "0000:%02X:00.0", info.bus);
   snprintf(info.bus_id, sizeof info.bus_id, "0000%s", info.short_bus_id);
   return info;
@@ -52,8 +44,9 @@ static Memory memory_of(const Device *device) {
 }
 
 static unsigned architecture_of(const Device *device) {
-  enum { AMPERE = 7, ADA, HOPPER, BLACKWELL };
-  struct cudaDeviceProp properties = properties_of(device);
+  enum { TURING = 6, AMPERE, ADA, HOPPER, BLACKWELL };
+  struct cudaDeviceProp properties = device_properties(device);
+  if (properties.major == 7) return TURING;
   if (properties.major == 8) return properties.minor == 9 ? ADA : AMPERE;
   return properties.major == 9 ? HOPPER : BLACKWELL;
 }
@@ -140,8 +133,8 @@ EXPORT NvmlResult nvmlDeviceGetMemoryInfo_v2(const Device *device, VersionedMemo
 
 EXPORT NvmlResult nvmlDeviceGetCudaComputeCapability(const Device *device, int *major, int *minor) {
   return nvml_enter_device(__func__, device)
-             ?: NVML_RESULT(major, properties_of(device).major)
-                ?: NVML_RESULT(minor, properties_of(device).minor);
+             ?: NVML_RESULT(major, device_properties(device).major)
+                ?: NVML_RESULT(minor, device_properties(device).minor);
 }
 
 // The rate at which clock() counts, in MHz. It never changes.
