@@ -89,6 +89,7 @@ static char *run_kernel(Engine *engine, Kernel *kernel, const KernelOptions *opt
   Launch launch = {.kernel = kernel,
                    .grid = size_or_one(options->grid),
                    .block = size_or_one(options->block),
+                   .cluster = options->cluster,
                    .dynamic_shared_bytes = options->shared_bytes,
                    .cooperative = options->cooperative,
                    .warns_of_stack = run_options()->checks};

@@ -9,9 +9,9 @@
 
 // A zeroed one is ready for use. The strings are borrowed from the command line.
 typedef struct KernelOptions {
-  bool given;         // whether any kernel-mode option was seen
-  const char *kernel; // null without --kernel
-  Dim3 grid, block;   // zero when not given
+  bool given;                // whether any kernel-mode option was seen
+  const char *kernel;        // null without --kernel
+  Dim3 grid, block, cluster; // zero when not given
   uint32_t shared_bytes;
   bool cooperative;
   const char **arguments, **prints, **saves; // stb_ds arrays: the values of --arg, --print, --save

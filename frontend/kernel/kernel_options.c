@@ -9,6 +9,7 @@ typedef enum KernelOption {
   KERNEL,
   GRID,
   BLOCK,
+  CLUSTER,
   SHARED,
   COOPERATIVE,
   ARGUMENT,
@@ -20,6 +21,7 @@ static const OptionSyntax OPTIONS[] = {
     [KERNEL] = {"--kernel", REQUIRED_VALUE, "a kernel's name"},
     [GRID] = {"--grid", REQUIRED_VALUE, "X[,Y,Z], each at least 1"},
     [BLOCK] = {"--block", REQUIRED_VALUE, "X[,Y,Z], each at least 1"},
+    [CLUSTER] = {"--cluster", REQUIRED_VALUE, "X[,Y,Z], each at least 1"},
     [SHARED] = {"--shared", REQUIRED_VALUE, "a number of bytes"},
     [COOPERATIVE] = {"--cooperative", NO_VALUE, "no value"},
     [ARGUMENT] = {"--arg", REQUIRED_VALUE, "a number, a buffer such as f32[256], or a .npy file"},
@@ -34,6 +36,7 @@ static bool apply(void *target, size_t row, const char *value) {
   case KERNEL: options->kernel = value; break;
   case GRID: return parse_dim3(value, 1, &options->grid);
   case BLOCK: return parse_dim3(value, 1, &options->block);
+  case CLUSTER: return parse_dim3(value, 1, &options->cluster);
   case SHARED: return parse_unsigned(value, 0, UINT32_MAX, &options->shared_bytes);
   case COOPERATIVE: options->cooperative = true; break;
   case ARGUMENT: arrput(options->arguments, value); break;

@@ -21,18 +21,23 @@ uint64_t place_module_variable(void *, const Variable *variable, uint8_t **stora
   return object->address;
 }
 
-char *single_launch_check(const Launch *launch) {
+char *single_launch_check(Launch *launch) {
+  LaunchShape shape = {launch->grid, launch->block, launch->cluster};
   const Program *program = kernel_program(launch->kernel, DECODE_PLAIN);
   // There is no program to ask for more than the default, so the kernel may have all that there is.
+  launch->kernel->clusters.allows_non_portable = true;
   uint32_t most = device_part()->block_shared_bytes;
   BrokenLimit broken = find_broken_limit(
       &(LaunchRequest){.kernel = launch->kernel,
                        .program = program,
-                       .grid = launch->grid,
-                       .block = launch->block,
+                       .shape = shape,
                        .dynamic_shared_bytes = launch->dynamic_shared_bytes,
                        .allowed_dynamic_bytes = most - MIN(most, program_shared_bytes(program)),
                        .cooperative = launch->cooperative});
+  shape = complete_shape(launch->kernel, shape);
+  launch->grid = shape.grid;
+  launch->block = shape.block;
+  launch->cluster = shape.cluster;
   if (!broken.kind) return nullptr;
   char *message = format_string("%s cannot be launched: %s", launch->kernel->name, broken.reason);
   free(broken.reason);

@@ -8,8 +8,9 @@
 // For module_load; it needs no context.
 PlaceVariable place_module_variable;
 
-// Checks the launch's configuration against the device. Returns null, or a message to free.
-char *single_launch_check(const Launch *launch);
+// Checks the launch's configuration against the device, and adds to it what the kernel's attributes
+// say. Returns null, or a message to free.
+char *single_launch_check(Launch *launch);
 
 // Copies the arguments in, runs the launch, prints its output, and copies the buffers back. Returns
 // null, or a message to free if it could not start.

@@ -157,7 +157,21 @@ static void refuse_host_function(const Unit *unit, LLVMValueRef function) {
   LLVMReplaceAllUsesWith(function, stub);
 }
 
-// The prelude spells __managed__ as an annotation, and a repair so marks the host's functions.
+// An annotation's only argument, if it has one, is three sizes: see
+// frontend/include/cusim/clusters.h.
+static const char *sizes_in_annotation(LLVMValueRef row) {
+  enum { ARGUMENTS = 4 };
+  LLVMValueRef arguments = without_casts(LLVMGetOperand(row, ARGUMENTS));
+  if (!LLVMIsAGlobalVariable(arguments)) return "";
+  LLVMValueRef sizes = LLVMGetAggregateElement(LLVMGetInitializer(arguments), 0);
+  unsigned values[3];
+  for (unsigned i = 0; i < COUNT_OF(values); i++)
+    values[i] = LLVMConstIntGetZExtValue(LLVMGetAggregateElement(sizes, i));
+  return text("%u,%u,%u", values[0], values[1], values[2]);
+}
+
+// The prelude spells __managed__ and a kernel's clusters as annotations, and a repair so marks the
+// host's functions.
 void apply_annotations(const Unit *unit) {
   LLVMValueRef table = LLVMGetNamedGlobal(unit->module, "llvm.global.annotations");
   if (!table) return;
@@ -173,6 +187,8 @@ void apply_annotations(const Unit *unit) {
                             LLVMMDNodeInContext2(unit->context, nullptr, 0));
     if (LLVMIsAFunction(global) && !LLVMIsDeclaration(global) && !strcmp(mark, HOST_FUNCTION_MARK))
       arrput(of_host, global);
+    if (LLVMIsAFunction(global) && starts_with(mark, "nvvm."))
+      LLVMAddTargetDependentFunctionAttr(global, mark, sizes_in_annotation(row));
   }
   LLVMDeleteGlobal(table);
   while (arrlen(of_host)) refuse_host_function(unit, arrpop(of_host));

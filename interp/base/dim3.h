@@ -9,6 +9,9 @@ typedef struct Dim3 {
 
 static inline uint64_t dim3_volume(Dim3 size) { return (uint64_t)size.x * size.y * size.z; }
 
+static inline bool dim3_equal(Dim3 a, Dim3 b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
+static inline bool dim3_is_zero(Dim3 size) { return !(size.x | size.y | size.z); }
+
 // The position of the element with this linear index, x varying fastest.
 static inline Dim3 dim3_position(Dim3 size, uint64_t index) {
   if (index < size.x) return (Dim3){(uint32_t)index, 0, 0};

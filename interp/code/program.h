@@ -107,6 +107,13 @@ static inline uint32_t program_shared_bytes(const Program *program) {
   return needs->knows_shared ? needs->shared_bytes : program->shared_bytes;
 }
 
+// What a kernel asks of the clusters of its launches.
+typedef struct ClusterRules {
+  Dim3 required;                             // in blocks; all 0 if any size will do
+  uint32_t most_blocks;                      // from __launch_bounds__; 0 when it has none
+  uint32_t must_be_set, allows_non_portable; // each is 0 or 1
+} ClusterRules;
+
 typedef struct Kernel {
   struct Module *module;
   const char *name; // such as "scale<float>"
@@ -115,6 +122,10 @@ typedef struct Kernel {
   Parameter *parameters; // stb_ds array
   uint32_t parameter_bytes;
   uint32_t max_threads;             // from __launch_bounds__; 0 when it has none
+  Dim3 required_block;              // from __block_size__; all 0 when it has none
+  bool grid_counts_clusters;        // as __block_size__ has it
+  ClusterRules declared_clusters;   // in the source
+  ClusterRules clusters;            // with what cudaFuncSetAttribute has changed since
   bool is_for_one_chip;             // compiled for an architecture such as sm_90a
   Program **programs;               // stb_ds array: one for each mode that has been asked for
   _Atomic bool occupancy_was_asked; // so the program may size its grid to fill the device

@@ -1,5 +1,6 @@
 // Loads a module, and lists its kernels and functions.
 #include "interp/base/attributes.h"
+#include "interp/base/numbers.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
 
@@ -18,14 +19,24 @@ const char *string_attribute(LLVMValueRef function, const char *name) {
   return string_attribute_at(function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, name);
 }
 
-static uint32_t launch_bound(LLVMValueRef function) {
-  const char *sizes = string_attribute(function, "nvvm.maxntid");
-  if (!sizes) return 0;
-  uint32_t threads = 1;
-  for (char *end;; sizes = end + 1) {
-    threads *= (uint32_t)strtoul(sizes, &end, 10);
-    if (*end != ',') return threads;
-  }
+// Of an attribute such as "64,2". All 0 if it is absent.
+static Dim3 sizes_attribute(LLVMValueRef function, const char *name) {
+  Dim3 sizes;
+  const char *value = string_attribute(function, name);
+  return value && parse_dim3(value, 1, &sizes) ? sizes : (Dim3){};
+}
+
+static void describe_shape(Kernel *kernel, LLVMValueRef function) {
+  kernel->required_block = sizes_attribute(function, "nvvm.reqntid");
+  kernel->max_threads = (uint32_t)(dim3_volume(kernel->required_block)
+                                       ?: dim3_volume(sizes_attribute(function, "nvvm.maxntid")));
+  kernel->grid_counts_clusters = string_attribute(function, "nvvm.blocksareclusters");
+  // An empty __cluster_dims__ gives sizes of 0, and leaves them to the launch.
+  ClusterRules rules = {.required = sizes_attribute(function, "nvvm.cluster_dim"),
+                        .most_blocks = sizes_attribute(function, "nvvm.maxclusterrank").x,
+                        .must_be_set = string_attribute(function, "nvvm.cluster_dim") != nullptr};
+  if (kernel->grid_counts_clusters && !rules.required.x) rules.required = (Dim3){1, 1, 1};
+  kernel->clusters = kernel->declared_clusters = rules;
 }
 
 static Parameter describe_parameter(Module *module, LLVMValueRef function, unsigned index,
@@ -55,8 +66,8 @@ static Kernel *describe_kernel(Module *module, LLVMValueRef function) {
   *kernel = (Kernel){.module = module,
                      .name = readable_name(function),
                      .linkage_name = intern_string(value_name(function)),
-                     .declared = function_location(function),
-                     .max_threads = launch_bound(function)};
+                     .declared = function_location(function)};
+  describe_shape(kernel, function);
   kernel->is_for_one_chip = ends_with(string_attribute(function, ATTRIBUTE_TARGET) ?: "", "a");
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     Parameter parameter = describe_parameter(module, function, i, kernel->parameter_bytes);

@@ -4,7 +4,6 @@
 #include "interp/base/containers.h"
 #include "interp/sched/device.h"
 #include "runtime/api/api.h"
-#include "runtime/device/unsupported.h"
 #include "runtime/graph/graph.h"
 #include "runtime/graph/issue.h"
 #include "runtime/stream/launch.h"
@@ -19,6 +18,7 @@ static bool blocking_was_asked_for(void) {
 static cudaError_t launch(const void *function, const cudaLaunchConfig_t *configuration,
                           bool cooperative, void **arguments, void **extra) {
   KernelCall call = {.function = function,
+                     .cluster = launch_configured_cluster(configuration),
                      .grid = from_dim3(configuration->gridDim),
                      .block = from_dim3(configuration->blockDim),
                      .cooperative = cooperative};
@@ -56,10 +56,6 @@ API_PTSZ(cudaLaunchCooperativeKernel, (const void *, function), (dim3, grid), (d
                 true, arguments, nullptr);
 }
 
-[[noreturn]] static void refuse_clusters(void) {
-  end_as_unsupported("thread block clusters", "launch the kernel without a cluster dimension");
-}
-
 // The event of a programmatic or launch-completion attribute, which may fire as late as the end.
 static cudaEvent_t attribute_event(const cudaLaunchAttribute *attribute) {
   if (attribute->id == cudaLaunchAttributeProgrammaticEvent)
@@ -79,9 +75,6 @@ cudaError_t launch_configured(const cudaLaunchConfig_t *configuration, const voi
     const cudaLaunchAttributeValue *value = &attribute->val;
     if (!hint_is_in_range(attribute->id, value)) return cudaErrorInvalidValue;
     if (attribute->id == cudaLaunchAttributeCooperative) cooperative = value->cooperative;
-    if (attribute->id == cudaLaunchAttributeClusterDimension &&
-        value->clusterDim.x * value->clusterDim.y * value->clusterDim.z > 1)
-      refuse_clusters();
   }
   cudaError_t error = launch(function, configuration, cooperative, arguments, extra);
   for (unsigned i = 0; i < configuration->numAttrs && !error; i++) {
@@ -146,6 +139,7 @@ static cudaError_t set_attribute(const void *function, const Device *device, boo
   KernelInstance *instance;
   cudaError_t error = kernel_instance_find(function, device, &instance);
   if (error) return error;
+  ClusterRules *clusters = &instance->kernel->clusters;
   int *field;
   switch (attribute) {
   case cudaFuncAttributeMaxDynamicSharedMemorySize:
@@ -164,10 +158,25 @@ static cudaError_t set_attribute(const void *function, const Device *device, boo
     field = &instance->shared_carveout;
     break;
   case cudaFuncAttributeRequiredClusterWidth ... cudaFuncAttributeRequiredClusterDepth:
-    if (value > 1) refuse_clusters();
-    return value < 0 ? cudaErrorInvalidValue : cudaSuccess;
+    if (instance->kernel->declared_clusters.required.x)
+      return call_fails(cudaErrorNotPermitted,
+                        "change the size in the source, or leave it out there",
+                        "the kernel's cluster size was set when it was compiled");
+    if (value < 0) return cudaErrorInvalidValue;
+    field = (int *)&clusters->required + (attribute - cudaFuncAttributeRequiredClusterWidth);
+    break;
+  case cudaFuncAttributeClusterDimMustBeSet:
+    value = value || instance->kernel->declared_clusters.must_be_set;
+    field = (int *)&clusters->must_be_set;
+    break;
   case cudaFuncAttributeNonPortableClusterSizeAllowed:
-  case cudaFuncAttributeClusterSchedulingPolicyPreference: return cudaSuccess;
+    value = value != 0;
+    field = (int *)&clusters->allows_non_portable;
+    break;
+  case cudaFuncAttributeClusterSchedulingPolicyPreference:
+    if ((unsigned)value > cudaClusterSchedulingPolicyLoadBalancing) return cudaErrorInvalidValue;
+    field = &instance->cluster_policy;
+    break;
   default: return cudaErrorInvalidValue;
   }
   if (as_function) instance->set_as_function |= 1U << attribute;
@@ -227,4 +236,48 @@ API(cudaOccupancyAvailableDynamicSMemPerBlock, (size_t *, shared_bytes), (const 
         middle;
   }
   return API_RESULT(shared_bytes, fits);
+}
+
+// The cluster queries take a whole launch, but its grid does not matter to them.
+static cudaError_t find_resident_blocks(const void *function,
+                                        const cudaLaunchConfig_t *configuration, Kernel **kernel,
+                                        unsigned *blocks) {
+  if (!configuration || (configuration->numAttrs && !configuration->attrs))
+    return cudaErrorInvalidValue;
+  KernelInstance *instance;
+  cudaError_t error = launch_find_kernel(function, &instance);
+  if (error) return error;
+  *kernel = instance->kernel;
+  LaunchShape shape =
+      complete_shape(*kernel, (LaunchShape){.block = from_dim3(configuration->blockDim)});
+  *blocks =
+      launch_resident_blocks(instance, dim3_volume(shape.block), configuration->dynamicSmemBytes);
+  return dim3_volume(shape.block) ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+API(cudaOccupancyMaxPotentialClusterSize, (int *, size), (const void *, function),
+    (const cudaLaunchConfig_t *, configuration)) {
+  Kernel *kernel;
+  unsigned blocks;
+  cudaError_t error = find_resident_blocks(function, configuration, &kernel, &blocks);
+  if (error) return error;
+  uint64_t most = dim3_volume(kernel->clusters.required) ?: most_cluster_blocks(kernel);
+  return API_RESULT(size, blocks ? (int)most : 0);
+}
+
+API(cudaOccupancyMaxActiveClusters, (int *, clusters), (const void *, function),
+    (const cudaLaunchConfig_t *, configuration)) {
+  Kernel *kernel;
+  unsigned blocks;
+  cudaError_t error = find_resident_blocks(function, configuration, &kernel, &blocks);
+  if (error) return error;
+  Dim3 given = launch_configured_cluster(configuration);
+  if ((error = launch_refuse(find_broken_cluster_limit(kernel, given)))) return error;
+  uint64_t size = dim3_volume(given) ?: dim3_volume(kernel->clusters.required);
+  if (!size)
+    return call_fails(cudaErrorInvalidClusterSize,
+                      "add cudaLaunchAttributeClusterDimension to the configuration",
+                      "neither the kernel nor the configuration has a cluster size");
+  kernel->occupancy_was_asked = true;
+  return API_RESULT(clusters, (int)device_resident_clusters(blocks, size));
 }

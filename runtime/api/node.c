@@ -310,26 +310,33 @@ static bool is_kernel_node(const Node *node) {
 API(cudaGraphKernelNodeGetAttribute, (cudaGraphNode_t, node), (cudaLaunchAttributeID, id),
     (cudaLaunchAttributeValue *, value)) {
   if (!is_kernel_node(node) || !value) return cudaErrorInvalidValue;
-  if (id != cudaLaunchAttributeCooperative) return hints_get(&node->hints, id, value);
-  value->cooperative = node->operation.kernel.cooperative;
+  const KernelCall *call = &node->operation.kernel;
+  if (id == cudaLaunchAttributeCooperative)
+    value->cooperative = call->cooperative;
+  else if (id == cudaLaunchAttributeClusterDimension)
+    value->clusterDim = (typeof(value->clusterDim)){DIM3_FIELDS(call->cluster)};
+  else
+    return hints_get(&node->hints, id, value);
   return cudaSuccess;
 }
 
 API(cudaGraphKernelNodeSetAttribute, (cudaGraphNode_t, node), (cudaLaunchAttributeID, id),
     (const cudaLaunchAttributeValue *, value)) {
   if (!is_kernel_node(node) || !value) return cudaErrorInvalidValue;
-  if (id != cudaLaunchAttributeCooperative) return hints_set(&node->hints, id, value);
-  if (value->cooperative) return launch_make_cooperative(&node->operation.kernel);
-  node->operation.kernel.cooperative = false;
-  return cudaSuccess;
+  KernelCall *call = &node->operation.kernel;
+  if (id == cudaLaunchAttributeCooperative)
+    return launch_set_attributes(call, value->cooperative, call->cluster);
+  if (id == cudaLaunchAttributeClusterDimension)
+    return launch_set_attributes(call, call->cooperative, cluster_in_attribute(value));
+  return hints_set(&node->hints, id, value);
 }
 
 API(cudaGraphKernelNodeCopyAttributes, (cudaGraphNode_t, to), (cudaGraphNode_t, from)) {
   if (!is_kernel_node(to) || !is_kernel_node(from)) return cudaErrorInvalidValue;
   if (to->operation.context != from->operation.context) return cudaErrorDeviceUninitialized;
   to->hints = from->hints;
-  cudaLaunchAttributeValue value = {.cooperative = from->operation.kernel.cooperative};
-  return do_cudaGraphKernelNodeSetAttribute(to, cudaLaunchAttributeCooperative, &value);
+  const KernelCall *call = &from->operation.kernel;
+  return launch_set_attributes(&to->operation.kernel, call->cooperative, call->cluster);
 }
 
 // Only kernels, copies and fills can be turned off.

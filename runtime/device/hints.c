@@ -20,6 +20,8 @@ static HintField hint_field(cudaLaunchAttributeID id) {
   case cudaLaunchAttributeMemSyncDomain: return FIELD(domain);
   case cudaLaunchAttributeMemSyncDomainMap: return FIELD(domain_map);
   case cudaLaunchAttributePreferredSharedMemoryCarveout: return FIELD(carveout);
+  case cudaLaunchAttributeClusterSchedulingPolicyPreference: return FIELD(cluster_policy);
+  case cudaLaunchAttributePreferredClusterDimension: return FIELD(preferred_cluster);
   default: return (HintField){};
   }
 #undef FIELD
@@ -52,6 +54,9 @@ bool hint_is_in_range(cudaLaunchAttributeID id, const cudaLaunchAttributeValue *
   case cudaLaunchAttributePreferredSharedMemoryCarveout:
     return value->sharedMemCarveout <= cudaSharedmemCarveoutMaxShared ||
            (int)value->sharedMemCarveout == cudaSharedmemCarveoutDefault;
+  case cudaLaunchAttributeClusterSchedulingPolicyPreference:
+    return (unsigned)value->clusterSchedulingPolicyPreference <=
+           cudaClusterSchedulingPolicyLoadBalancing;
   default: return true;
   }
 }

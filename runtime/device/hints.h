@@ -13,6 +13,8 @@ typedef struct Hints {
   cudaLaunchMemSyncDomain domain;
   cudaLaunchMemSyncDomainMap domain_map;
   unsigned carveout;
+  enum cudaClusterSchedulingPolicy cluster_policy;
+  unsigned preferred_cluster[3]; // a device may always use the regular size instead
 } Hints;
 
 // True of any attribute that is not a hint.

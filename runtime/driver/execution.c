@@ -45,7 +45,14 @@ DRIVER(cuFuncGetAttribute, (int *, value), (CUfunction_attribute, attribute),
       [CU_FUNC_ATTRIBUTE_PTX_VERSION] = all.ptxVersion,
       [CU_FUNC_ATTRIBUTE_BINARY_VERSION] = all.binaryVersion,
       [CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = all.maxDynamicSharedSizeBytes,
-      [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = all.preferredShmemCarveout};
+      [CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT] = all.preferredShmemCarveout,
+      [CU_FUNC_ATTRIBUTE_CLUSTER_SIZE_MUST_BE_SET] = all.clusterDimMustBeSet,
+      [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = all.requiredClusterWidth,
+      [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT] = all.requiredClusterHeight,
+      [CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = all.requiredClusterDepth,
+      [CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] = all.nonPortableClusterSizeAllowed,
+      [CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE] =
+          all.clusterSchedulingPolicyPreference};
   return API_RESULT(value, values[attribute]);
 }
 
@@ -56,15 +63,33 @@ DRIVER(cuKernelGetAttribute, (int *, value), (CUfunction_attribute, attribute), 
                        do_cuFuncGetAttribute(value, attribute, (CUfunction)kernel));
 }
 
+static cudaLaunchConfig_t runtime_configuration(const CUlaunchConfig *given) {
+  return (cudaLaunchConfig_t){{given->gridDimX, given->gridDimY, given->gridDimZ},
+                              {given->blockDimX, given->blockDimY, given->blockDimZ},
+                              given->sharedMemBytes,
+                              given->hStream,
+                              (cudaLaunchAttribute *)given->attrs,
+                              given->numAttrs};
+}
+
+DRIVER(cuOccupancyMaxPotentialClusterSize, (int *, size), (CUfunction, function),
+       (const CUlaunchConfig *, given)) {
+  if (!given) return cudaErrorInvalidValue;
+  cudaLaunchConfig_t configuration = runtime_configuration(given);
+  return cudaOccupancyMaxPotentialClusterSize(size, function, &configuration);
+}
+
+DRIVER(cuOccupancyMaxActiveClusters, (int *, clusters), (CUfunction, function),
+       (const CUlaunchConfig *, given)) {
+  if (!given) return cudaErrorInvalidValue;
+  cudaLaunchConfig_t configuration = runtime_configuration(given);
+  return cudaOccupancyMaxActiveClusters(clusters, function, &configuration);
+}
+
 DRIVER_PTSZ(cuLaunchKernelEx, (const CUlaunchConfig *, given), (CUfunction, function),
             (void **, arguments), (void **, extra)) {
   if (!given) return cudaErrorInvalidValue;
-  cudaLaunchConfig_t configuration = {{given->gridDimX, given->gridDimY, given->gridDimZ},
-                                      {given->blockDimX, given->blockDimY, given->blockDimZ},
-                                      given->sharedMemBytes,
-                                      given->hStream,
-                                      (cudaLaunchAttribute *)given->attrs,
-                                      given->numAttrs};
+  cudaLaunchConfig_t configuration = runtime_configuration(given);
   // A CUkernel runs in its stream's context, and a CUfunction is the same handle.
   Context *context;
   return driver_stream_context(given->hStream, &context)

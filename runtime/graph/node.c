@@ -162,8 +162,9 @@ cudaError_t node_update(Node *node, NodeParameters *parameters) {
   Operation operation;
   cudaError_t error = node_prepare(&operation, node->graph, parameters);
   if (error) return error;
-  if (operation_type(&operation) == cudaGraphNodeTypeKernel && node->operation.kernel.cooperative)
-    error = launch_make_cooperative(&operation.kernel);
+  const KernelCall *before = &node->operation.kernel;
+  if (operation_type(&operation) == cudaGraphNodeTypeKernel)
+    error = launch_set_attributes(&operation.kernel, before->cooperative, before->cluster);
   if (!node->graph->is_named && !instance_can_become(&node->operation, &operation))
     error = cudaErrorInvalidValue;
   if (error) {

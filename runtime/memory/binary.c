@@ -380,11 +380,14 @@ void binaries_reset(const Device *device) {
   for (size_t i = 0; i < arrlenu(binaries); i++) {
     Binary *binary = binaries[i];
     DeviceCode **loaded = &binary->loaded[device->index];
+    for (size_t k = 0; k < arrlenu(binary->kernels); k++) {
+      Kernel **kernel = &binary->kernels[k]->instances[device->index].kernel;
+      if (*kernel) (*kernel)->clusters = (*kernel)->declared_clusters;
+      *kernel = nullptr;
+    }
     if (*loaded && (*loaded)->variables) {
       device_code_release(*loaded);
       *loaded = nullptr;
     }
-    for (size_t k = 0; k < arrlenu(binary->kernels); k++)
-      binary->kernels[k]->instances[device->index].kernel = nullptr;
   }
 }

@@ -15,7 +15,7 @@ typedef struct KernelInstance {
   Kernel *kernel;
   const Program *program; // the plain one
   DeviceCode *code;
-  int max_dynamic_shared_bytes, shared_carveout;
+  int max_dynamic_shared_bytes, shared_carveout, cluster_policy;
   unsigned set_as_function; // a bit for each attribute that cudaFuncSetAttribute has set
   uint64_t launched_in;     // the id of the context that last did so, or 0
 } KernelInstance;

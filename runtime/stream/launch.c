@@ -14,6 +14,13 @@
 
 #include <cuda.h>
 
+Dim3 launch_configured_cluster(const cudaLaunchConfig_t *configuration) {
+  for (unsigned i = configuration->numAttrs; i--;)
+    if (configuration->attrs[i].id == cudaLaunchAttributeClusterDimension)
+      return cluster_in_attribute(&configuration->attrs[i].val);
+  return (Dim3){};
+}
+
 cudaError_t launch_find_kernel(const void *function, KernelInstance **instance) {
   return kernel_instance_find(function, device_current(), instance);
 }
@@ -29,6 +36,7 @@ unsigned launch_resident_blocks(const KernelInstance *instance, uint64_t threads
 struct cudaFuncAttributes launch_kernel_attributes(const KernelInstance *instance) {
   int architecture = (int)module_architecture(instance->kernel->module);
   const Function *entry = instance->program->entry;
+  const ClusterRules *clusters = &instance->kernel->clusters;
   return (struct cudaFuncAttributes){
       .sharedSizeBytes = program_shared_bytes(instance->program),
       .localSizeBytes = entry->on_gpu.registers ? entry->on_gpu.frame_bytes : entry->local_bytes,
@@ -37,27 +45,41 @@ struct cudaFuncAttributes launch_kernel_attributes(const KernelInstance *instanc
       .ptxVersion = architecture,
       .binaryVersion = architecture,
       .maxDynamicSharedSizeBytes = instance->max_dynamic_shared_bytes,
-      .preferredShmemCarveout = instance->shared_carveout};
+      .preferredShmemCarveout = instance->shared_carveout,
+      .clusterDimMustBeSet = (int)clusters->must_be_set,
+      .requiredClusterWidth = (int)clusters->required.x,
+      .requiredClusterHeight = (int)clusters->required.y,
+      .requiredClusterDepth = (int)clusters->required.z,
+      .clusterSchedulingPolicyPreference = instance->cluster_policy,
+      .nonPortableClusterSizeAllowed = (int)clusters->allows_non_portable};
+}
+
+static LaunchShape given_shape(const KernelCall *call) {
+  return (LaunchShape){call->grid, call->block, call->cluster};
 }
 
 BrokenLimit launch_broken_limit(const KernelInstance *instance, const KernelCall *call,
                                 uint64_t shared_bytes) {
-  return find_broken_limit(&(LaunchRequest){instance->kernel, instance->program, call->grid,
-                                            call->block, shared_bytes,
-                                            instance->max_dynamic_shared_bytes, call->cooperative});
+  return find_broken_limit(&(LaunchRequest){instance->kernel, instance->program, given_shape(call),
+                                            shared_bytes, instance->max_dynamic_shared_bytes,
+                                            call->cooperative});
 }
 
-cudaError_t launch_check(const KernelInstance *instance, const KernelCall *call,
-                         uint64_t shared_bytes) {
+cudaError_t launch_refuse(BrokenLimit broken) {
   static const cudaError_t ERRORS[] = {[LIMIT_NONE] = cudaSuccess,
                                        [LIMIT_OF_SHAPE] = cudaErrorInvalidConfiguration,
                                        [LIMIT_OF_KERNEL] = cudaErrorInvalidValue,
+                                       [LIMIT_OF_CLUSTER] = cudaErrorInvalidClusterSize,
                                        [LIMIT_OF_RESOURCES] = cudaErrorLaunchOutOfResources,
                                        [LIMIT_OF_RESIDENCE] = cudaErrorCooperativeLaunchTooLarge};
-  BrokenLimit broken = launch_broken_limit(instance, call, shared_bytes);
   if (broken.kind) call_fails(ERRORS[broken.kind], broken.advice, "%s", broken.reason);
   free(broken.reason);
   return ERRORS[broken.kind];
+}
+
+cudaError_t launch_check(const KernelInstance *instance, KernelCall *call, uint64_t shared_bytes) {
+  call->shape = complete_shape(instance->kernel, given_shape(call));
+  return launch_refuse(launch_broken_limit(instance, call, shared_bytes));
 }
 
 static bool pack_extra(const Kernel *kernel, void **extra, uint8_t *parameters) {
@@ -100,9 +122,10 @@ cudaError_t launch_prepare(Operation *operation, KernelCall call, size_t shared_
   return cudaSuccess;
 }
 
-cudaError_t launch_make_cooperative(KernelCall *call) {
+cudaError_t launch_set_attributes(KernelCall *call, bool cooperative, Dim3 cluster) {
   KernelCall changed = *call;
-  changed.cooperative = true;
+  changed.cooperative = cooperative;
+  changed.cluster = cluster;
   KernelInstance *instance;
   cudaError_t error = launch_find_kernel(call->function, &instance)
                           ?: launch_check(instance, &changed, call->shared_bytes);
@@ -174,8 +197,9 @@ static void run_kernel(Task *task) {
     return;
   }
   task->launch = (Launch){.kernel = call->kernel,
-                          .grid = call->grid,
-                          .block = call->block,
+                          .grid = call->shape.grid,
+                          .block = call->shape.block,
+                          .cluster = call->shape.cluster,
                           .dynamic_shared_bytes = call->shared_bytes,
                           .parameters = call->parameters,
                           .cooperative = call->cooperative,

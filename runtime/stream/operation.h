@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/exec/lifetime_event.h"
+#include "interp/sched/launch_limits.h"
 #include "runtime/memory/allocation.h"
 #include "runtime/memory/binary.h"
 #include "runtime/memory/copy.h"
@@ -9,8 +10,9 @@
 typedef struct KernelCall {
   const void *function; // as the program named it; null when device code did
   Kernel *kernel;
-  DeviceCode *code; // that the kernel is part of
-  Dim3 grid, block;
+  DeviceCode *code;          // that the kernel is part of
+  Dim3 grid, block, cluster; // as the program gave them
+  LaunchShape shape;         // what it runs as
   uint32_t shared_bytes;
   bool cooperative;
   uint8_t *parameters;

@@ -56,6 +56,8 @@ extern const __device__ __attribute__((weak)) dim3 blockDim, gridDim;
 #undef __managed__
 #define __managed__ __attribute__((device, used, annotate("cusim.managed")))
 
+#include <cusim/clusters.h>
+
 // Lets the hierarchy levels of a recent CCCL answer questions about groups, whichever comes first.
 #define _CUDAX_ENABLE_GROUP_FEATURES_IN_LIBCUDACXX
 
