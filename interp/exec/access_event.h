@@ -28,6 +28,9 @@ typedef struct AccessFlags {
   bool continues : 1;    // a later part of a wide access, such as the y of a float4
 } AccessFlags;
 
+// A swizzle keeps so many bytes together.
+enum { SWIZZLE_CHUNK_BYTES = 16 };
+
 // The row_shift of an access that has one row.
 enum { WHOLE_GANG = 8 };
 static_assert(1 << WHOLE_GANG == GANG_LANES);
@@ -59,6 +62,7 @@ typedef struct Access {
   AccessFlags flags;
   uint8_t idioms;            // a sum of Idiom
   uint8_t alignment;         // that a load or a store of a register declares; else 0
+  uint8_t swizzle;           // of a copy's write: its byte b is byte b ^ swizzle of the read
   const LaneMask *unchanged; // of a store or atomic: the lanes that wrote what was there; or null
   const Register *shadows;   // under DECODE_UNDEFINED, of what a store or atomic writes; or null
   const AsyncWork *work;     // the asynchronous work that makes it, in place of the lanes; or null

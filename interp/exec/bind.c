@@ -1,6 +1,7 @@
 // Chooses each operation's handler: the plain one, or a faster one for this processor.
 #include "interp/base/containers.h"
 #include "interp/exec/dispatch.h"
+#include "interp/exec/ops/late_copies.h"
 #include "interp/exec/reference.h"
 #include "interp/exec/vector/handlers.h"
 
@@ -18,15 +19,16 @@ static VectorChoice *choose_instruction_set(void) {
   return vector_handler_portable;
 }
 
-void bind_program(const Program *program) {
+void bind_program(const Program *program, bool seeded) {
   VectorChoice *vector_handler = nullptr;
   for (uint32_t i = 0; i < program->function_count; i++) {
     Function *function = program->functions[i];
     if (!function || function->bound) continue;
     if (!vector_handler) vector_handler = choose_instruction_set();
     for (Op *op = function->ops; op < function->ops + arrlen(function->ops); op++) {
-      Handler *fast =
-          program->mode & DECODE_REFERENCE ? nullptr : vector_handler(function, op, program->mode);
+      // Only the plain handler can put a write off.
+      bool is_plain = program->mode & DECODE_REFERENCE || (seeded && writes_for_small_copy(op));
+      Handler *fast = is_plain ? nullptr : vector_handler(function, op, program->mode);
       op->handler = fast ? fast : PLAIN_HANDLERS[op->opcode];
     }
     function->bound = true;

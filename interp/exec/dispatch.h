@@ -4,7 +4,7 @@
 #include "interp/exec/groups.h"
 
 // Fills in the handlers of each function that still lacks them. Calls must not overlap.
-void bind_program(const Program *program);
+void bind_program(const Program *program, bool seeded);
 
 // For `threads` threads of the block, or of joined blocks, whose program and launch are set. The
 // gang may serve later launches of the same program and block size.

@@ -85,6 +85,7 @@ typedef struct Block {
   uint32_t cluster_size;
   struct Block **cluster; // its cluster's blocks, by rank; without clusters, itself alone
   uint64_t *random;       // null unless the schedule is seeded
+  struct LateCopies *late; // null unless the seed has put off some of its copies
   Object parameters;
   Object *host_objects[RECENT_HOST_OBJECTS]; // the adopted objects that it used last
   char *output;                              // stb_ds array: what its threads printed

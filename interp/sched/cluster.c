@@ -2,6 +2,7 @@
 #include "interp/sched/cluster.h"
 
 #include "interp/base/random.h"
+#include "interp/exec/ops/late_copies.h"
 
 uint64_t cluster_block_index(const Launch *launch, uint64_t number, unsigned rank) {
   if (!launch->cluster.x) return number;
@@ -81,6 +82,10 @@ BlockStop cluster_run(Resident *first) {
   BlockStop stop = (BlockStop)__builtin_ctz(stops);
   if (first->next_in_cluster && has_moved && stop != BLOCK_FAULTED && stop != BLOCK_DONE)
     return BLOCK_PREEMPTED;
+  if (stop == BLOCK_SPINNING && late_copies_finish(&first->block)) {
+    first->progress = true;
+    return BLOCK_PREEMPTED;
+  }
   if (stop != BLOCK_STUCK) return stop;
   cluster_report_deadlock(first);
   return BLOCK_FAULTED;

@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/random.h"
+#include "interp/exec/ops/late_copies.h"
 #include "interp/sched/cluster.h"
 #include "interp/sched/device.h"
 
@@ -153,6 +154,7 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
 
 void resident_end(Resident *resident) {
   Block *block = &resident->block;
+  late_copies_finish(block);
   FOR_EACH_BIT (i, resident->live_gangs) gang_abandon(&resident->gangs[i]);
   FOR_EACH_BIT (i, resident->open_barriers) resident->barriers[i] = (Barrier){};
   resident->open_barriers = 0;

@@ -55,7 +55,7 @@ static const Program *program_for(Engine *engine, Grid *grid, bool watched) {
   pthread_mutex_unlock(&engine->lock);
   const Program *decoded = kernel_program(launch->kernel, mode);
   pthread_mutex_lock(&engine->lock);
-  bind_program(decoded);
+  bind_program(decoded, engine->options->seeded);
   unsigned resident = device_resident_blocks(decoded, (uint32_t)dim3_volume(launch->block),
                                              launch->dynamic_shared_bytes);
   grid->device_blocks =

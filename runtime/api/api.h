@@ -45,9 +45,10 @@ bool api_is_initialized(void);
 #define API_EACH_9(f, a, ...) f a, API_EACH_8(f, __VA_ARGS__)
 #define API_EACH_10(f, a, ...) f a, API_EACH_9(f, __VA_ARGS__)
 #define API_EACH_11(f, a, ...) f a, API_EACH_10(f, __VA_ARGS__)
-#define API_PICK(a, b, c, d, e, f, g, h, i, j, k, count, ...) API_EACH_##count
+#define API_EACH_12(f, a, ...) f a, API_EACH_11(f, __VA_ARGS__)
+#define API_PICK(a, b, c, d, e, f, g, h, i, j, k, l, count, ...) API_EACH_##count
 #define API_EACH(f, ...)                                                                           \
-  __VA_OPT__(API_PICK(__VA_ARGS__, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)(f, __VA_ARGS__))
+  __VA_OPT__(API_PICK(__VA_ARGS__, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1)(f, __VA_ARGS__))
 
 #define API_BODY(name, ...) static cudaError_t do_##name(API_EACH(API_DECLARE, __VA_ARGS__))
 #define API_ENTRY(symbol, name, traits, ...)                                                       \

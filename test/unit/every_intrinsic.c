@@ -10,7 +10,7 @@
 
 static const char *const LEFT_OUT[] = {
     // Of sm_90 and later
-    "*cluster*", "getctarank", "mapa", "*.bulk*", "tensormap.*", "wgmma.*", "tcgen05.*",
+    "*cluster*", "getctarank", "mapa", "st.bulk*", "*im2col*", "*gather4*", "*scatter4*", "*.bytemask", "wgmma.*", "tcgen05.*",
     "mbarrier.*.space.cta", "*.rs", "*.rs.*", "*e2m1*", "*e2m3*", "*e3m2*", "*ue8m0*", "*.kind.*",
     "*.block.scale.*", "redux.sync.f*", "read.ptx.sreg.aggr_smem_size",
     // Nothing in CUDA C++ gives these; its textures and surfaces are inline PTX.
@@ -60,6 +60,7 @@ static bool is_lowered(const char *name, LLVMTypeRef signature) {
     flatten(&draft, parameters[i], &arguments);
   // Its argument is an immediate.
   if (arguments && strstr(name, "wait.group")) arguments[0].value = draft_u32(&draft, 1);
+  if (arguments && strstr(name, "g2s.tile")) arrlast(arguments).value = draft_u32(&draft, 0);
   TargetCall call = {.arguments = arguments,
                      .argument_count = arrlenu(arguments),
                      .results = results,

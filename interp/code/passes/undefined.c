@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/code/arithmetic.h"
+#include "interp/code/bulk.h"
 #include "interp/code/hazard.h"
 #include "interp/code/matrix.h"
 #include "interp/code/passes/choices.h"
@@ -320,6 +321,12 @@ static void check_operands(Tracker *tracker) {
     check_inputs(tracker, 0, 1, USE_ADDRESS);
     check_inputs(tracker, 1, count, USE_COLLECTIVE);
     break;
+  case OP_bulk_copy: {
+    BulkForm form = __builtin_bit_cast(BulkCopy, tracker->op.immediate).form;
+    check_inputs(tracker, 0, form == BULK_TENSOR ? count : BULK_REST, USE_ADDRESS);
+    if (form == BULK_BYTES) check_inputs(tracker, BULK_REST, count, USE_SIZE);
+    break;
+  }
   case OP_external: check_inputs(tracker, 0, count, USE_ARGUMENT); break;
   case OP_barrier:
   case OP_warp_sync:

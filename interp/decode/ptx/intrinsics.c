@@ -3,6 +3,7 @@
 #include "interp/base/text.h"
 #include "interp/decode/ptx/parser.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const struct {
@@ -57,6 +58,10 @@ static void bind(Binding **bindings, const Scalar *scalars, size_t count, bool a
   }
 }
 
+static void list_range(char **text, int64_t first, int64_t end) {
+  for (int64_t i = first; i < end; i++) append_number(text, i > first ? ", $" : "$", i);
+}
+
 static void list_operands(char **text, char which, int64_t result_count, int64_t total) {
   int64_t first = which == 'o' || which == 'r' ? 0 : which == 'l' ? total - 1 : result_count;
   int64_t end = which == 'r' ? result_count : which == 'f' ? first + 1 : total;
@@ -64,7 +69,7 @@ static void list_operands(char **text, char which, int64_t result_count, int64_t
     first++;
     end--;
   }
-  for (int64_t i = first; i < end; i++) append_number(text, i > first ? ", $" : "$", i);
+  list_range(text, first, end);
 }
 
 // An stb_ds array.
@@ -75,6 +80,12 @@ static char *spell(const char *source, const NamePart *captures, int64_t result_
     if (*source == '#') {
       const NamePart *capture = &captures[*++source - '1'];
       append_text(&text, capture->text, capture->length);
+    } else if (*source == '&' && source[1] == '-') {
+      append_number(&text, "$", total - (source[2] - '0'));
+      source += 2;
+    } else if (*source == '&' && isdigit(source[1])) {
+      list_range(&text, source[1] - '0', total - (source[2] - '0'));
+      source += 2;
     } else if (*source == '&') {
       list_operands(&text, *++source, result_count, total);
     } else {

@@ -27,4 +27,7 @@ struct PtxState {
   PtxRegister *registers; // stb_ds array, innermost last
   size_t *scopes;         // stb_ds array: how many registers there were at each open brace
   unsigned variable_count;
+  // What a statement last assigned to an input that was the 64-bit constant 0. CuTe puts a tensor
+  // map's address there, and then passes 0 for it, which works as nvcc keeps one register for both.
+  Value overwritten_zero;
 };

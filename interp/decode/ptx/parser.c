@@ -228,7 +228,8 @@ static unsigned split_words(char *spelling, const char *words[MAX_WORDS - 1]) {
 static bool parse_instruction(Parser *parser) {
   Instruction in = {.draft = parser->draft,
                     .from_intrinsic = parser->from_intrinsic,
-                    .carry = &parser->state->carry};
+                    .carry = &parser->state->carry,
+                    .overwritten_zero = parser->state->overwritten_zero};
   if (accept(parser, "@") && !parse_term(parser, &in, &in.guard)) return false;
   if (parser->next->kind != TOKEN_WORD) return misplaced(parser);
   char spelling[MAX_SPELLING], words[MAX_SPELLING];
@@ -384,6 +385,10 @@ static void bind_inputs(Parser *parser, const Binding *bindings, size_t count) {
 static void assign_outputs(Parser *parser, const Binding *bindings, size_t count) {
   const PtxRegister *source = parser->operands;
   for (const Binding *binding = bindings; binding < bindings + count; binding++) {
+    if (!binding->output && binding->bits == 64 && !source->pinned &&
+        source->value != binding->input->value &&
+        binding->input->value == draft_u64(parser->draft, 0))
+      parser->state->overwritten_zero = source->value;
     for (unsigned j = 0, bit = 0; binding->output && j < binding->scalar_count; j++) {
       const Scalar *scalar = &binding->output[j];
       unsigned width = scalar_bits(scalar);

@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/access.h"
+#include "interp/exec/ops/late_copies.h"
 #include "interp/exec/spin.h"
 
 Mbarrier mbarrier_at(ObjectPlace place) {
@@ -114,6 +115,8 @@ const Op *execute_mbarrier(Gang *gang, const Op *op) {
     if (event.place.object) {
       notify_access(gang, &event, kind);
       update(gang, &event);
+      if (action == MBARRIER_FOLLOW_COPIES && gang->block->late)
+        late_copies_attach(gang, lane, event.place);
     }
     states[lane] = __builtin_bit_cast(uint64_t, event.before);
     changed |= states[lane] != __builtin_bit_cast(uint64_t, event.after);
@@ -142,6 +145,7 @@ static bool has_phase_ended(Gang *gang, const Op *op, LaneMask lanes) {
   if (!place.object) return true;
   bool parity = gang_input(gang, op, MBARRIER_PARITY, first) & 1;
   Mbarrier state = mbarrier_at(place);
+  if (gang->block->late) late_copies_follow_test(gang, place, state.parity != parity);
   if (state.parity == parity) {
     spin_note_failed_wait(gang, lanes, (FailedWait){op, gang->frame, place});
     return false;

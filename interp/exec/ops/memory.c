@@ -1,6 +1,7 @@
 // Loads, stores and block copies in full generality: any mix of objects, checked and observed.
 #include "interp/base/containers.h"
 #include "interp/exec/access.h"
+#include "interp/exec/ops/late_copies.h"
 #include "interp/exec/spin.h"
 
 static void store_ordered(void *to, unsigned size, uint64_t bits) {
@@ -75,9 +76,11 @@ const Op *execute_load(Gang *gang, const Op *op) {
   return op + 1;
 }
 
-static bool store_lane(const Op *op, const Object *object, unsigned lane, uint64_t offset,
-                       uint64_t value) {
+static bool store_lane(Gang *gang, const Op *op, const Object *object, unsigned lane,
+                       uint64_t offset, uint64_t value) {
   unsigned size = op->access.size;
+  if (gang->block->random && writes_for_small_copy(op))
+    return start_small_copy(gang, lane, object->storage + offset, &value, size);
   if (run_length(object, offset, size) < size)
     return write_bytes(object, lane, offset, &value, size);
   uint8_t *to = lane_byte(object, lane, offset);
@@ -98,7 +101,7 @@ const Op *execute_store(Gang *gang, const Op *op) {
   for (object_lanes_begin(gang, op, ACCESS_WRITE, nullptr, &part);
        object_lanes_next(gang, &part);) {
     FOR_EACH_LANE (lane, &part.lanes) {
-      if (store_lane(op, part.object, lane, part.offsets[lane], values[lane]))
+      if (store_lane(gang, op, part.object, lane, part.offsets[lane], values[lane]))
         changed = true;
       else
         mask_add(&part.unchanged, lane);
@@ -121,8 +124,8 @@ const Op *execute_proxy_fence(Gang *gang, const Op *op) {
   return op + 1;
 }
 
-// An asynchronous copy is made at once, so only observers care when it is awaited.
 const Op *execute_commit_group(Gang *gang, const Op *op) {
+  if (gang->block->late) late_copies_follow_groups(gang, op);
   NOTIFY(gang->block->observers, async_group, gang, op);
   return op + 1;
 }
@@ -174,7 +177,10 @@ bool gang_write(Gang *gang, const Op *op, unsigned lane, uint64_t address, const
                 size_t size) {
   Object *object = locate_bytes(gang, op, lane, ACCESS_WRITE, address, size);
   if (!object) return !gang->stop;
-  bool changed = write_bytes(object, lane, address - object->address, from, size);
+  uint64_t offset = address - object->address;
+  bool changed = gang->block->random && writes_for_small_copy(op)
+                     ? start_small_copy(gang, lane, object->storage + offset, from, size)
+                     : write_bytes(object, lane, offset, from, size);
   notify_bytes(gang, op, lane, ACCESS_WRITE, object, address, size, changed);
   return true;
 }

@@ -66,6 +66,26 @@ static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64
 
 void *create_copy_sources(Observer *) { return allocate_zeroed(GANG_LANES, sizeof(CopySource)); }
 
+static void copy_span(Checker *checker, Gang *gang, const Access *access, CopySource to,
+                      CopySource from, uint64_t size) {
+  Piece *pieces = undefined_pieces(from, size);
+  for (size_t i = 0; !object_is_private(to.object) && i < arrlenu(pieces); i++) {
+    if (pieces[i].state != BYTE_COMPUTED) continue;
+    pieces[i].origin = judge_stored_result(checker, gang, access, to.lane, pieces[i].origin);
+    if (!pieces[i].origin) arrfree(pieces);
+  }
+  bool forgiven = !pieces || is_forgiven(from.object, access);
+  SourceLocation location = forgiven ? (SourceLocation){} : gang_user_location(gang, access->op);
+  copy_pieces(checker, to, from, size, pieces, forgiven ? nullptr : &location);
+  arrfree(pieces);
+}
+
+static bool is_defined(CopySource span, uint64_t size) {
+  const Contents *contents = span.object ? contents_of(span.object) : nullptr;
+  return !contents ||
+         contents_are_defined(contents, contents_place(span.object, span.lane, span.offset), size);
+}
+
 void follow_device_copy(Checker *checker, Gang *gang, const Access *access) {
   CopySource *sources = worker_state(&checker->observer, gang->block);
   FOR_EACH_LANE (lane, &access->lanes) {
@@ -75,16 +95,12 @@ void follow_device_copy(Checker *checker, Gang *gang, const Access *access) {
       *from = span;
       continue;
     }
-    Piece *pieces = undefined_pieces(*from, access->size);
-    for (size_t i = 0; !object_is_private(span.object) && i < arrlenu(pieces); i++) {
-      if (pieces[i].state != BYTE_COMPUTED) continue;
-      pieces[i].origin = judge_stored_result(checker, gang, access, lane, pieces[i].origin);
-      if (!pieces[i].origin) arrfree(pieces);
-    }
-    bool forgiven = !pieces || is_forgiven(from->object, access);
-    SourceLocation location = forgiven ? (SourceLocation){} : gang_user_location(gang, access->op);
-    copy_pieces(checker, span, *from, access->size, pieces, forgiven ? nullptr : &location);
-    arrfree(pieces);
+    bool in_chunks = access->swizzle && !is_defined(*from, access->size);
+    uint64_t step = in_chunks ? SWIZZLE_CHUNK_BYTES : access->size;
+    for (uint64_t at = 0; at < access->size; at += step)
+      copy_span(checker, gang, access, (CopySource){span.object, span.offset + at, lane},
+                (CopySource){from->object, from->offset + (in_chunks ? at ^ access->swizzle : 0), lane},
+                step);
     from->object = nullptr;
   }
 }

@@ -201,6 +201,24 @@ static void follow_access(Checker *checker, Gang *gang, const Access *access) {
   }
 }
 
+// A bulk reduction uses each byte that it updates. Returns whether its source now decides what they
+// are, as in a copy: in shared memory an undefined byte stays so, and is reported when it is used.
+static bool check_reduced(Checker *checker, Gang *gang, const Access *access) {
+  const Contents *contents = contents_of(access->object);
+  if (!contents) return true;
+  unsigned lane = mask_next(&access->lanes, 0);
+  uint64_t start = access_offset(access, lane), end = start + access->size;
+  uint64_t undefined = contents_find(contents, start, end, false);
+  if (undefined >= end) return true;
+  if (object_is_private(access->object)) return false;
+  Access byte = *access;
+  byte.starts = &undefined;
+  byte.size = 1;
+  uint32_t shadow = read_shadow(checker, gang, &byte, contents, lane);
+  if (shadow) report_use(&checker->origins, origin_in(shadow), gang, access->op, lane, USE_UPDATE, 1);
+  return true;
+}
+
 // Whether the thread may learn by it that the host has written something.
 static bool may_read_flag(const Access *access) {
   return access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE && !access->flags.discards &&
@@ -215,7 +233,9 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   if (may_read_flag(access) && !access->flags.atomic) checker->period++;
   if (access->object->has_fresh_pages) host_pages_look(access->object, checker->period);
   if (access->kind != ACCESS_WRITE) note_results_are_read(checker, access->object);
-  if (access->flags.of_copy)
+  bool reduces = access->work && access->flags.atomic;
+  if (reduces && !check_reduced(checker, gang, access)) return;
+  if (access->flags.of_copy || reduces)
     follow_device_copy(checker, gang, access);
   else
     follow_access(checker, gang, access);
