@@ -21,6 +21,8 @@ typedef enum MatrixElement : uint8_t {
 
 typedef enum MatrixRole : uint8_t { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_D } MatrixRole;
 
+typedef enum MatrixInstruction { INSTRUCTION_MMA, INSTRUCTION_WMMA, INSTRUCTION_WGMMA } MatrixInstruction;
+
 enum { MATRIX_MAX_SUMS = 256, MATRIX_MAX_ELEMENTS = 16 * 256, MATRIX_MAX_REGISTERS = 8 };
 
 // The immediate of OP_matrix_multiply: d = a * b + c, where a is m by k and b is k by n.
@@ -28,6 +30,7 @@ typedef struct MatrixProduct {
   MatrixElement elements[4]; // by MatrixRole
   uint32_t m : 6, n : 6, k : 9;
   uint32_t rounding : 2; // of doubles
+  uint32_t instruction : 2; // a MatrixInstruction: they do not all add alike
   uint32_t saturate : 1;
   uint32_t exclusive_or : 1; // in place of the product of two bits
   uint32_t sparse : 1;       // a holds half of each row, and a last input says which half

@@ -10,20 +10,21 @@ static Handler *const PLAIN_HANDLERS[OPCODE_COUNT] = {
 #include "interp/code/ops.def"
 };
 
-static VectorChoice *choose_instruction_set(void) {
 #if defined(__x86_64__)
+bool may_use_avx2(void) {
+  static _Atomic enum { UNKNOWN, NO, YES } answer;
   // CUSIM_PORTABLE lets the portable handlers be tested on any machine.
-  if (__builtin_cpu_supports("x86-64-v3") && !getenv("CUSIM_PORTABLE")) return vector_handler_avx2;
-#endif
-  return vector_handler_portable;
+  if (answer == UNKNOWN)
+    answer = __builtin_cpu_supports("x86-64-v3") && !getenv("CUSIM_PORTABLE") ? YES : NO;
+  return answer == YES;
 }
+#endif
 
 void bind_program(const Program *program) {
-  VectorChoice *vector_handler = nullptr;
+  VectorChoice *vector_handler = CHOOSE_INSTRUCTION_SET(vector_handler);
   for (uint32_t i = 0; i < program->function_count; i++) {
     Function *function = program->functions[i];
     if (!function || function->bound) continue;
-    if (!vector_handler) vector_handler = choose_instruction_set();
     for (Op *op = function->ops; op < function->ops + arrlen(function->ops); op++) {
       Handler *fast =
           program->mode & DECODE_REFERENCE ? nullptr : vector_handler(function, op, program->mode);

@@ -58,8 +58,13 @@ static void take_elements(Instruction *in, MatrixProduct *product) {
   }
   require(in, count != 3);
   require(in, element_bits(elements[MATRIX_A]) == element_bits(elements[MATRIX_B]));
+  bool of_integers = elements[MATRIX_D] == ELEMENT_S32;
+  for (MatrixRole role = MATRIX_A; role <= MATRIX_B; role++)
+    require(in, (elements[role] < ELEMENT_S32) == of_integers && elements[role] != ELEMENT_S32 &&
+                    elements[role] != ELEMENT_F32);
   for (MatrixRole role = MATRIX_C; role <= MATRIX_D; role++) {
     MatrixElement element = elements[role];
+    require(in, (element == ELEMENT_S32) == of_integers);
     require(in, (element == ELEMENT_F64) == (elements[MATRIX_A] == ELEMENT_F64));
     require(in, element == ELEMENT_S32 || element == ELEMENT_F16 || element >= ELEMENT_F32);
   }
@@ -98,11 +103,14 @@ static Value read_positions(Instruction *in, MatrixProduct product, const Term t
 void lower_matrix_multiply(Instruction *in, unsigned is_wmma) {
   MatrixProduct product = take_shape(in);
   take_elements(in, &product);
+  product.instruction = is_wmma ? INSTRUCTION_WMMA : INSTRUCTION_MMA;
   product.a_by_column = need_choice(in, "row col");
   product.b_by_column = need_choice(in, "row col");
   product.by_quads = product.k == 4 && product.m == 8 && product.elements[MATRIX_A] == ELEMENT_F16;
   require(in, is_wmma || product.by_quads || (!product.a_by_column && product.b_by_column));
   product.sparse = !is_wmma && take(in, "sp sp::ordered_metadata");
+  unsigned row_bits = (product.k >> product.sparse) * element_bits(product.elements[MATRIX_A]);
+  require(in, row_bits <= 256 || product.elements[MATRIX_A] == ELEMENT_F64);
   product.rounding = take_rounding(in);
   product.saturate = take(in, "satfinite");
   if (product.elements[MATRIX_A] == ELEMENT_B1) {

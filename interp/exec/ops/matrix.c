@@ -1,8 +1,8 @@
-// A warp's matrix product. Sums are kept in doubles and rounded once, so the last bits can differ
-// from a tensor core's, whose order and rounding PTX leaves open.
+// A warp's matrix product, one sum at a time. sum_rule.h says how a GPU adds.
 #include "interp/exec/ops/matrix.h"
 
 #include "interp/exec/gang.h"
+#include "interp/exec/ops/sum_rule.h"
 
 // The four small products lie one after the other, so a quad's lines start at 8 * its number.
 static MatrixPlace quad_place(MatrixProduct product, MatrixRole role, unsigned lane,
@@ -55,29 +55,31 @@ static unsigned gather(const Gang *gang, const Op *op, unsigned warp, MatrixRole
   return fragment.registers;
 }
 
-static f64 accumulate(MatrixProduct product, const f64 *row, const f64 *column, f64 sum) {
+static f64 accumulate(MatrixProduct product, const SumRule *rule, const f64 *row, const f64 *column,
+                      f64 sum) {
+  unsigned count = product.k >> product.sparse;
   if (product.of_shadows) {
-    for (unsigned i = 0; i < product.k && sum == 0; i++) sum = fmax(row[i], column[i]);
-    return sum;
-  }
-  if (product.elements[MATRIX_D] == ELEMENT_F64) {
-    for (unsigned i = 0; i < product.k; i++)
+    for (unsigned i = 0; i < count && sum == 0; i++) sum = fmax(row[i], column[i]);
+  } else if (product.elements[MATRIX_D] == ELEMENT_F64) {
+    for (unsigned i = 0; i < count; i++)
       sum = product.rounding == ROUND_NEAREST
                 ? fma(row[i], column[i], sum)
                 : fma_rounded(row[i], column[i], sum, product.rounding);
-    return sum;
+  } else if (product.exclusive_or) {
+    for (unsigned i = 0; i < count; i++) sum += row[i] != column[i];
+  } else {
+    sum = add_products(rule, row, column, count, sum);
   }
-  for (unsigned i = 0; i < product.k; i++)
-    sum += product.exclusive_or ? row[i] != column[i] : row[i] * column[i];
   return sum;
 }
 
-static void multiply(MatrixProduct product, const f64 *a, const f64 *b, f64 *sums) {
+static void multiply(MatrixProduct product, const SumRule *rule, const f64 *a, const f64 *b,
+                     f64 *sums) {
   size_t rows = product.by_quads ? 4U * product.m : product.m;
   for (size_t row = 0; row < rows; row++) {
     const f64 *columns = product.by_quads ? b + row / 8 * 8 * product.k : b;
     for (size_t column = 0; column < product.n; column++, sums++)
-      *sums = accumulate(product, a + row * product.k, columns + column * product.k, *sums);
+      *sums = accumulate(product, rule, a + row * product.k, columns + column * product.k, *sums);
   }
 }
 
@@ -93,16 +95,19 @@ static unsigned sparse_column(MatrixElement element, const u64 *metadata, unsign
 }
 
 // The elements of b that meet no element of a play no part, even if they are not finite.
-static void multiply_sparse(MatrixProduct product, const u64 *metadata, const f64 *a, const f64 *b,
-                            f64 *sums) {
-  MatrixProduct one_term = product;
-  one_term.k = 1;
-  for (unsigned row = 0; row < product.m; row++, sums += product.n)
-    for (unsigned place = 0; place < product.k / 2U; place++, a++) {
-      const f64 *factors = b + sparse_column(product.elements[MATRIX_A], metadata, row, place);
-      for (size_t column = 0; column < product.n; column++)
-        sums[column] = accumulate(one_term, a, factors + column * product.k, sums[column]);
+static void multiply_sparse(MatrixProduct product, const SumRule *rule, const u64 *metadata,
+                            const f64 *a, const f64 *b, f64 *sums) {
+  enum { MOST_KEPT = 64 };
+  unsigned kept = product.k / 2, places[MOST_KEPT];
+  f64 factors[MOST_KEPT];
+  for (unsigned row = 0; row < product.m; row++, a += kept) {
+    for (unsigned i = 0; i < kept; i++)
+      places[i] = sparse_column(product.elements[MATRIX_A], metadata, row, i);
+    for (size_t column = 0; column < product.n; column++, sums++) {
+      for (unsigned i = 0; i < kept; i++) factors[i] = b[column * product.k + places[i]];
+      *sums = accumulate(product, rule, a, factors, *sums);
     }
+  }
 }
 
 static void scatter(MatrixProduct product, const f64 *matrix, unsigned index,
@@ -141,6 +146,7 @@ const Op *execute_matrix_multiply(Gang *gang, const Op *op) {
     for (unsigned i = 0; i < op->output_count; i++) gang_output_uniform(gang, op, i, 0);
     return op + 1;
   }
+  SumRule rule = sum_rule(product);
   f64 a[MATRIX_MAX_ELEMENTS], b[MATRIX_MAX_ELEMENTS], sums[MATRIX_MAX_SUMS];
   u64 outputs[MATRIX_MAX_REGISTERS][GANG_LANES], metadata[GANG_LANES];
   if (product.sparse) gang_read_lanes(gang, op_input(op, op->input_count - 1), metadata);
@@ -149,9 +155,9 @@ const Op *execute_matrix_multiply(Gang *gang, const Op *op) {
     read += gather(gang, op, warp, MATRIX_B, read, b);
     gather(gang, op, warp, MATRIX_C, read, sums);
     if (product.sparse)
-      multiply_sparse(product, &metadata[(size_t)warp * WARP_SIZE], a, b, sums);
+      multiply_sparse(product, &rule, &metadata[(size_t)warp * WARP_SIZE], a, b, sums);
     else
-      multiply(product, a, b, sums);
+      multiply(product, &rule, a, b, sums);
     for (unsigned i = 0; i < op->output_count; i++)
       scatter(product, sums, i, &outputs[i][(size_t)warp * WARP_SIZE]);
   }

@@ -1,57 +1,48 @@
-// The arithmetic of wgmma, an element at a time.
+// The arithmetic of wgmma, an element at a time, and the choice of a quicker way.
 #include "interp/exec/ops/tensor_sum.h"
 
+#include "interp/exec/gang.h"
 #include "interp/exec/ops/matrix.h"
+#include "interp/exec/ops/sum_rule.h"
+#include "interp/exec/vector/handlers.h"
 
 #include <string.h>
 
-static f64 line_element(MatrixElement element, const TensorLine *line, unsigned place) {
-  u32 bits = 0;
-  size_t size = element_bits(element) / 8;
-  memcpy(&bits, line->bytes + place * size, size);
-  return decode_element(element, bits);
+static void decode_line(MatrixElement element, bool negate, const TensorLine *line, f64 *values) {
+  u32 words[sizeof *line / 4];
+  memcpy(words, line, sizeof words);
+  for (unsigned bit = 0; bit < 8 * sizeof words; bit += element_bits(element))
+    *values++ = decode_element(element, words[bit / 32] >> bit % 32) * (negate ? -1 : 1);
 }
 
-static int exponent_of(MatrixElement element, f64 x) {
-  int least = element == ELEMENT_E4M3 ? -6 : element <= ELEMENT_F16 ? -14 : -126;
-  return ilogb(x) > least ? ilogb(x) : least;
-}
-
-static f64 add_products(const TensorSum *sum, const TensorLine *row, const TensorLine *column,
-                        f64 c) {
-  unsigned k = 256 / element_bits(sum->a_element);
-  int largest = sum->sum_element == ELEMENT_F16 ? -21 : -133, kept = k == 32 ? 13 : 25;
-  f64 products[32], total = c;
-  for (unsigned i = 0; i < k; i++) {
-    f64 a = line_element(sum->a_element, row, i), b = line_element(sum->b_element, column, i);
-    total += products[i] = sum->negate_a != sum->negate_b ? -a * b : a * b;
-    if (products[i] == 0 || !isfinite(products[i])) continue;
-    int exponent = exponent_of(sum->a_element, a) + exponent_of(sum->b_element, b);
-    if (exponent > largest) largest = exponent;
-  }
-  if (sum->sum_element == ELEMENT_S32 || !isfinite(total)) return total;
-  if (c != 0 && exponent_of(sum->sum_element, c) > largest)
-    largest = exponent_of(sum->sum_element, c);
-  f64 scale = ldexp(1, kept - largest);
-  i64 units = (i64)(c * scale);
-  for (unsigned i = 0; i < k; i++) units += (i64)(products[i] * scale);
-  total = (f64)units / scale;
-  if (sum->sum_element == ELEMENT_F16 || fabs(total) >= 0x1p128) return total;
-  return f32_of(narrow_rounded(total, FORMAT_F32, ROUND_TOWARD_ZERO) & (k == 32 ? ~0x3ffU : ~0U));
-}
-
-void tensor_sum(const TensorSum *sum, bool) {
-  unsigned packed = elements_in_register(sum->sum_element);
-  for (unsigned r = 0; r < sum->n / 2 / packed; r++)
-    for (unsigned lane = 0; lane < 32 * sum->warps; lane++) {
-      u32 word = 0;
-      for (unsigned j = 0, i = r * packed; j < packed; j++, i++) {
-        const TensorLine *row = &sum->a[lane / 32 * 16 + lane % 32 / 4 + i / 2 % 2 * 8];
-        const TensorLine *column = &sum->b[i / 4 * 8 + lane % 4 * 2 + i % 2];
-        f64 c = sum->c ? decode_element(sum->sum_element, sum->c[r][lane] >> 16 * j) : 0;
-        word |= encode_element(sum->sum_element, add_products(sum, row, column, c), sum->saturate)
-                << 16 * j;
-      }
-      sum->d[r][lane] = word;
+static void sum_warp(const TensorSum *sum, const SumRule *rule, unsigned k, unsigned warp) {
+  f64 rows[16][LARGEST_BLOCK], values[LARGEST_BLOCK];
+  for (unsigned row = 0; row < 16; row++)
+    decode_line(sum->a_element, sum->negate_a, &sum->a[16 * warp + row], rows[row]);
+  unsigned width = element_bits(sum->sum_element);
+  for (unsigned column = 0; column < sum->n; column++) {
+    decode_line(sum->b_element, sum->negate_b, &sum->b[column], values);
+    for (unsigned row = 0; row < 16; row++) {
+      unsigned lane = warp * WARP_SIZE + row % 8 * 4 + column % 8 / 2;
+      unsigned bit = (column / 8 * 4 + row / 8 * 2 + column % 2) * width; // of the lane's registers
+      f64 c = sum->c ? decode_element(sum->sum_element, sum->c[bit / 32][lane] >> bit % 32) : 0;
+      u64 d = encode_element(sum->sum_element, add_products(rule, rows[row], values, k, c),
+                             sum->saturate);
+      memcpy((char *)&sum->d[bit / 32][lane] + bit % 32 / 8, &d, width / 8);
     }
+  }
+}
+
+void tensor_sum(const TensorSum *sum, bool reference) {
+  MatrixProduct product = {
+      .elements = {sum->a_element, sum->b_element, sum->sum_element, sum->sum_element},
+      .k = 8 * sizeof(TensorLine) / element_bits(sum->a_element),
+      .saturate = sum->saturate,
+      .instruction = INSTRUCTION_WGMMA};
+  if (!reference) {
+    CHOOSE_INSTRUCTION_SET(vector_tensor_sum)(sum, product);
+    return;
+  }
+  SumRule rule = sum_rule(product);
+  for (unsigned warp = 0; warp < sum->warps; warp++) sum_warp(sum, &rule, product.k, warp);
 }

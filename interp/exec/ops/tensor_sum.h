@@ -15,7 +15,7 @@ typedef struct TensorSum {
   MatrixElement sum_element; // of c and d: f32, f16 or s32
   bool negate_a, negate_b;   // of floats
   bool saturate;             // of integers
-  unsigned warps, n;         // n is a multiple of 8, up to 256
+  unsigned warps, n;         // up to 8 warps; n is a multiple of 8, up to 256
   const TensorLine *a, *b;   // 16 * warps rows, and n columns
   // The accumulators as the registers hold them: d[r][32 * w + l] is register r of lane l of warp
   // w. There are n / 2 registers, or n / 4 of paired halves. c[r] may be d[r]. A null c is zero.
@@ -23,5 +23,5 @@ typedef struct TensorSum {
   uint32_t *const *d;
 } TensorSum;
 
-// Gives the bits that an H100 does. `reference` keeps it to the plain, scalar code.
+// By the rule of sum_rule.h. `reference` keeps it to the plain, scalar code.
 void tensor_sum(const TensorSum *sum, bool reference);

@@ -19,6 +19,7 @@
 #define shortcut_handler FOR_SET(shortcut_handler)
 #define memory_handler FOR_SET(memory_handler)
 #define matrix_handler FOR_SET(matrix_handler)
+#define vector_tensor_sum FOR_SET(vector_tensor_sum)
 #define texture_handler FOR_SET(texture_handler)
 #define shared_handler FOR_SET(shared_handler)
 #define load_words FOR_SET(load_words)
