@@ -122,8 +122,11 @@ void draft_finish(Draft *draft, DecodeMode mode, Function *function) {
     draft_track_undefined(draft);
     remove_dead_code(draft);
   }
+  bool has_products = has_warpgroup_products(draft);
+  if (has_products) mark_fresh_operands(draft);
   if (!(mode & DECODE_REFERENCE)) coalesce_moves(draft);
   simplify_branches(draft);
+  if (has_products) announce_touches(draft, mode);
   if (!mode) mark_borrowed_loads(draft);
   // A closing loop that always goes back still names the operation after it.
   draft_emit(draft, OP_exit, nullptr, 0, nullptr, 0);

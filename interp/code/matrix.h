@@ -19,6 +19,9 @@ typedef enum MatrixElement : uint8_t {
   ELEMENT_F64
 } MatrixElement;
 
+// As PTX spells them.
+static const char ELEMENT_NAMES[] = "b1 u4 s4 u8 s8 s32 e4m3 e5m2 f16 bf16 tf32 f32 f64";
+
 typedef enum MatrixRole : uint8_t { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_D } MatrixRole;
 
 typedef enum MatrixInstruction { INSTRUCTION_MMA, INSTRUCTION_WMMA, INSTRUCTION_WGMMA } MatrixInstruction;

@@ -43,6 +43,7 @@ typedef struct RegisterInfo {
   uint8_t guard; // its bit in Op.live; GUARD_NONE if no waiting thread ever holds it
   bool constant;
   bool pinned;    // only the prologue assigns it
+  bool followed;  // a wgmma may hold it, so an OP_touch_registers announces each other mention
   uint64_t value; // of a constant
 } RegisterInfo;
 

@@ -29,6 +29,20 @@ typedef struct AsyncWork {
   uint64_t ticket;      // belongs to the race check
 } AsyncWork;
 
+typedef enum RegisterRaceKind : uint8_t {
+  RACE_USES_SUM,        // `op` uses an accumulator of the wgmma `earlier`, with no wait between
+  RACE_REWRITES_FACTOR, // or it writes a register that holds part of that one's a
+  RACE_NO_FENCE // the wgmma `op` has no fence since the write `earlier`; if that is null, none at all
+} RegisterRaceKind;
+
+// Nothing orders a wgmma and other code that share a register.
+typedef struct RegisterRace {
+  RegisterRaceKind kind;
+  const Op *op, *earlier;
+  unsigned lane;
+  bool is_uncommitted; // the earlier wgmma is in no group yet
+} RegisterRace;
+
 // One thread changes an mbarrier, or some threads pass it together. A wait that fails has no event.
 // It follows the access to the mbarrier's word, unless `work` makes it or the block has ended.
 typedef struct MbarrierEvent {

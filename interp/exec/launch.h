@@ -92,6 +92,7 @@ typedef struct Block {
   struct WorkerStates *worker;             // the observers' states for the worker that now runs it
   bool alone;                              // no other worker runs, so atomics need no bus lock
   uint64_t *clock;                         // null to use the real time
+  struct WarpProducts *products;           // see ops/unfinished_products.h
   void *shadow[SHADOW_COUNT];              // each belongs to its observer
 } Block;
 

@@ -49,6 +49,7 @@ struct Observer {
   void (*async_begin)(Observer *self, Gang *gang, AsyncWork *work);
   // OP_commit_group or OP_await_groups.
   void (*async_group)(Observer *self, Gang *gang, const Op *op);
+  void (*register_race)(Observer *self, Gang *gang, const RegisterRace *race);
   // Does the work of an EFFECT of ops/undefined.def.
   void (*shadow)(Observer *self, Gang *gang, const Op *op);
   // An OP_probe that the decoder emitted for this observer.

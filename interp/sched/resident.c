@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/random.h"
+#include "interp/exec/ops/unfinished_products.h"
 #include "interp/sched/cluster.h"
 #include "interp/sched/device.h"
 
@@ -156,6 +157,7 @@ void resident_end(Resident *resident) {
   FOR_EACH_BIT (i, resident->live_gangs) gang_abandon(&resident->gangs[i]);
   FOR_EACH_BIT (i, resident->open_barriers) resident->barriers[i] = (Barrier){};
   resident->open_barriers = 0;
+  if (block->products) products_end_block(block);
   if (resident->live_gangs) memset(resident->at_wgmma, 0, sizeof resident->at_wgmma);
   resident->has_ended = true;
   for (size_t i = 0; i < arrlenu(block->shared); i++) {

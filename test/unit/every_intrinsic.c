@@ -10,7 +10,7 @@
 
 static const char *const LEFT_OUT[] = {
     // Of sm_90 and later
-    "*cluster*", "getctarank", "mapa", "*.bulk*", "tensormap.*", "wgmma.*", "tcgen05.*",
+    "*cluster*", "getctarank", "mapa", "*.bulk*", "tensormap.*", "tcgen05.*",
     "mbarrier.*.space.cta", "*.rs", "*.rs.*", "*e2m1*", "*e2m3*", "*e3m2*", "*ue8m0*", "*.kind.*",
     "*.block.scale.*", "redux.sync.f*", "read.ptx.sreg.aggr_smem_size",
     // Nothing in CUDA C++ gives these; its textures and surfaces are inline PTX.
@@ -59,7 +59,7 @@ static bool is_lowered(const char *name, LLVMTypeRef signature) {
   for (unsigned i = 0; i < LLVMCountParamTypes(signature); i++)
     flatten(&draft, parameters[i], &arguments);
   // Its argument is an immediate.
-  if (arguments && strstr(name, "wait.group")) arguments[0].value = draft_u32(&draft, 1);
+  if (arguments && !fnmatch("*wait[._]group*", name, 0)) arguments[0].value = draft_u32(&draft, 1);
   TargetCall call = {.arguments = arguments,
                      .argument_count = arrlenu(arguments),
                      .results = results,

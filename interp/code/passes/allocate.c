@@ -73,7 +73,7 @@ typedef struct Vacancies {
 static uint32_t **vacancies_for(Vacancies *vacancies, const Draft *draft, const Flow *flow,
                                 Value value) {
   const RegisterInfo *info = &draft->values[value];
-  if (!value || register_is_fixed(info)) return nullptr;
+  if (!value || register_is_fixed(info) || info->followed) return nullptr;
   return &vacancies->stacks[info->register_class][flow->held_number[value] != 0];
 }
 
@@ -101,7 +101,7 @@ uint32_t *allocate_registers(const Draft *draft, const Flow *flow, Function *fun
     }
     indices[value] = (uint32_t)arrlen(function->registers);
     RegisterInfo info = draft->values[value];
-    info.guard = stack && flow->held_number[value] ? held_registers++ % GUARD_NONE : GUARD_NONE;
+    info.guard = flow->held_number[value] ? held_registers++ % GUARD_NONE : GUARD_NONE;
     arrput(function->registers, info);
   }
   for (int c = 0; c <= CLASS_64; c++)

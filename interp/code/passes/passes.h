@@ -21,11 +21,18 @@ void describe_idioms(Draft *draft);
 void split_global_indices(Draft *draft);
 void hoist_launch_invariants(Draft *draft);
 
+// For functions that have a wgmma. Sets WarpgroupProduct.a_is_fresh.
+bool has_warpgroup_products(const Draft *draft);
+void mark_fresh_operands(Draft *draft);
+
 // Gives the two ends of a move one register wherever they are never live with different values.
 void coalesce_moves(Draft *draft);
 
 // Shortens chains of jumps and removes what they leave unreachable.
 void simplify_branches(Draft *draft);
+
+// For functions that have a wgmma. Sets RegisterInfo.followed, and adds each OP_touch_registers.
+void announce_touches(Draft *draft, DecodeMode mode);
 
 // Sets MemoryAccess.may_borrow.
 void mark_borrowed_loads(Draft *draft);

@@ -8,6 +8,7 @@
 #include "interp/code/matrix.h"
 #include "interp/code/passes/choices.h"
 #include "interp/code/passes/flow.h"
+#include "interp/code/warpgroup.h"
 
 typedef struct Tracker {
   Draft *draft;
@@ -23,7 +24,7 @@ typedef struct Tracker {
 
 static bool brings_undefined(Opcode opcode) {
   return opcode == OP_undefined || opcode == OP_load || opcode == OP_atomic || opcode == OP_call ||
-         opcode == OP_shuffle || opcode == OP_matrix_multiply;
+         opcode == OP_shuffle || opcode == OP_matrix_multiply || opcode == OP_warpgroup_multiply;
 }
 
 static bool give_shadow(Tracker *tracker, Value value) {
@@ -286,6 +287,19 @@ static void track_product(Tracker *tracker) {
   emit_original(tracker);
 }
 
+static void track_warpgroup_product(Tracker *tracker) {
+  unsigned count = tracker->op.input_count, sums = tracker->op.output_count;
+  unsigned first = PRODUCT_A + !warpgroup_product(tracker->op.immediate).a_in_registers;
+  check_inputs(tracker, PRODUCT_ADDS, PRODUCT_B, USE_BRANCH);
+  check_inputs(tracker, PRODUCT_B, first, USE_ADDRESS);
+  Value inputs[PRODUCT_A + A_REGISTERS + MAX_ACCUMULATORS];
+  for (unsigned k = 0; k < count; k++)
+    inputs[k] = k < first ? tracker->inputs[k] : input_shadow(tracker, k);
+  draft_emit(tracker->draft, OP_shadow_product, inputs + count - sums, sums, inputs, count)
+      ->immediate = tracker->op.immediate;
+  emit_original(tracker);
+}
+
 // Shadows follow the values that they belong to, in arguments, parameters and results alike.
 static void append_shadows(const Tracker *tracker, Value **values, size_t first) {
   for (size_t k = first, count = arrlenu(*values); k < count; k++) {
@@ -339,6 +353,7 @@ static void track_operation(Tracker *tracker) {
   case OP_atomic: track_access(tracker); return;
   case OP_shuffle: track_shuffle(tracker); return;
   case OP_matrix_multiply: track_product(tracker); return;
+  case OP_warpgroup_multiply: track_warpgroup_product(tracker); return;
   case OP_call:
     check_inputs(tracker, 0, 1, USE_ADDRESS);
     append_shadows(tracker, &tracker->outputs, 0);

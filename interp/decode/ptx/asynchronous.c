@@ -58,12 +58,10 @@ static void emit_groups(Instruction *in, Opcode opcode, AsyncGroups groups) {
 }
 
 void lower_commit_group(Instruction *in, unsigned kind) {
-  if (kind == ASYNC_PRODUCT) require(in, take(in, "sync") && take(in, "aligned"));
   emit_groups(in, OP_commit_group, (AsyncGroups){.kind = kind});
 }
 
 void lower_wait_group(Instruction *in, unsigned kind) {
-  if (kind == ASYNC_PRODUCT) require(in, take(in, "sync") && take(in, "aligned"));
   emit_groups(in, OP_await_groups,
               (AsyncGroups){.kind = kind,
                             .only_reads = kind == ASYNC_BULK && take(in, "read"),

@@ -14,6 +14,9 @@ Value compute_effect(Instruction *in, Opcode opcode, uint64_t immediate, Registe
 
 // Waits for those lanes, without ordering their memory accesses.
 void meet_in_warp(Instruction *in, Value mask);
+// Marks the operation just emitted as where the warp meets for a matrix instruction: see
+// code/meeting.h.
+void needs_whole_warp(Instruction *in, const char *instruction);
 
 Value constant_like(Instruction *in, Value model, uint64_t bits);
 Value constant_32(Instruction *in, uint32_t bits);

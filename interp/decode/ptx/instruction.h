@@ -71,7 +71,8 @@ typedef struct PtxOperand {
   int64_t offset;
 } PtxOperand;
 
-enum { MAX_WORDS = 16, MAX_OPERANDS = 8, MAX_TERMS = 48 };
+// wgmma has the most of both: 128 accumulators, and ten operands when it is sparse.
+enum { MAX_WORDS = 16, MAX_OPERANDS = 10, MAX_TERMS = 144 };
 
 typedef struct Assignment {
   PtxRegister *target;

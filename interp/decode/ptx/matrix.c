@@ -4,8 +4,6 @@
 #include "interp/base/containers.h"
 #include "interp/decode/ptx/access.h"
 
-static const char ELEMENT_NAMES[] = "b1 u4 s4 u8 s8 s32 e4m3 e5m2 f16 bf16 tf32 f32 f64";
-
 static MatrixProduct take_shape(Instruction *in) {
   static const struct {
     uint16_t m, n, k;
@@ -74,9 +72,7 @@ static Value lane_field(Instruction *in, unsigned position, unsigned width) {
   return extract_field(in->draft, draft_special(in->draft, SPECIAL_LANE), position, width, false);
 }
 
-// Marks the operation just emitted as where the warp meets for a matrix instruction: see
-// code/meeting.h.
-static void needs_whole_warp(Instruction *in, const char *instruction) {
+void needs_whole_warp(Instruction *in, const char *instruction) {
   arrlast(in->draft->ops).detail = instruction;
 }
 

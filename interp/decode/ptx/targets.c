@@ -20,7 +20,7 @@ static const struct {
 static const char *const OTHER_OPCODES[] = {
     "alloca",    "brx",      "call",      "clusterlaunchcontrol",
     "istypep",   "multimem", "ret",       "stackrestore",
-    "stacksave", "tcgen05",  "tensormap", "wgmma"};
+    "stacksave", "tcgen05",  "tensormap"};
 
 static bool is_opcode(const char *word) {
   for (size_t i = 0; i < COUNT_OF(OTHER_OPCODES); i++)

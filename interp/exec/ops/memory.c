@@ -1,6 +1,7 @@
 // Loads, stores and block copies in full generality: any mix of objects, checked and observed.
 #include "interp/base/containers.h"
 #include "interp/exec/access.h"
+#include "interp/exec/ops/unfinished_products.h"
 #include "interp/exec/spin.h"
 
 static void store_ordered(void *to, unsigned size, uint64_t bits) {
@@ -123,6 +124,7 @@ const Op *execute_proxy_fence(Gang *gang, const Op *op) {
 
 // An asynchronous copy is made at once, so only observers care when it is awaited.
 const Op *execute_commit_group(Gang *gang, const Op *op) {
+  if (groups_named_by(op->immediate).kind == ASYNC_PRODUCT) products_follow_groups(gang, op);
   NOTIFY(gang->block->observers, async_group, gang, op);
   return op + 1;
 }

@@ -7,6 +7,7 @@ const Op *execute_shadow_new(Gang *gang, const Op *op) {
 }
 
 const Op *execute_shadow_loaded(Gang *gang, const Op *op) { return execute_shadow_new(gang, op); }
+const Op *execute_shadow_product(Gang *gang, const Op *op) { return execute_shadow_new(gang, op); }
 
 static bool is_plainly_defined(const Gang *gang, Operand operand) {
   const Register *shadow = gang_register(gang, operand);

@@ -20,6 +20,18 @@ static inline bool is_forgiven(const Object *object, const Access *access) {
   return access->op->site->in_library && !access->flags.atomic && object_is_private(object);
 }
 
+// init.c
+
+// The shadow of what one lane reads.
+uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *access,
+                     const Contents *contents, unsigned lane);
+bool all_defined(const Register *shadows, const LaneMask *lanes);
+
+// product.c
+
+// Does the work of OP_shadow_product.
+void follow_warpgroup_product(Checker *checker, Gang *gang, const Op *op);
+
 // padding.c
 
 // Whether an unwritten byte looks as if it was left so on purpose.

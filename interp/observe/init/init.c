@@ -26,8 +26,8 @@ static bool covers_spans(const Access *access) {
   return access_is_dense(access) && !access->object->lanes;
 }
 
-static uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *access,
-                            const Contents *contents, unsigned lane) {
+uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *access,
+                     const Contents *contents, unsigned lane) {
   uint64_t place = place_of_lane(access, lane);
   uint32_t shadow = 0;
   uint32_t origin = 0;
@@ -144,7 +144,7 @@ static void write_shadow(Checker *checker, Gang *gang, const Access *access, uns
   }
 }
 
-static bool all_defined(const Register *shadows, const LaneMask *lanes) {
+bool all_defined(const Register *shadows, const LaneMask *lanes) {
   if (shadows->form == FORM_UNIFORM) return !register_lane(shadows, 0);
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
     FOR_EACH_BIT (bit, lanes->warp[warp]) {
@@ -284,6 +284,8 @@ static void shadow(Observer *self, Gang *gang, const Op *op) {
     take_loaded(gang, op);
   } else if (op->opcode == OP_shadow_check) {
     check_use(checker, gang, op);
+  } else if (op->opcode == OP_shadow_product) {
+    follow_warpgroup_product(checker, gang, op);
   } else if (op->opcode != OP_shadow_new) {
     derive_shadows(&checker->origins, gang, op);
   } else {

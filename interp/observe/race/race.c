@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/exec/ops/mbarrier.h"
 #include "interp/observe/race/access.h"
+#include "interp/observe/race/accumulators.h"
 #include "interp/observe/race/async.h"
 #include "interp/observe/race/cluster.h"
 #include "interp/observe/race/exchange.h"
@@ -279,6 +280,7 @@ Observer *race_observer_create(const Options *options) {
                                   .threads_exit = threads_exit,
                                   .warp_sync = warp_sync,
                                   .probe = probe,
+                                  .register_race = report_register_race,
                                   .barrier_arrive = barrier_arrive,
                                   .barrier_release = barrier_release,
                                   .grid_arrive = grid_arrive,
