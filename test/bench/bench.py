@@ -88,6 +88,10 @@ class Bench:
         ]
         print(f"  geometric mean: {geometric_mean(ratios):.1f}")
 
+    def hopper(self) -> None:
+        """The same, with no check, for a 1,024-wide product by wgmma"""
+        self.against_serial("hopper.cu", "wgmma", "-arch=sm_90a")
+
     def twin_ratios(self, name: str) -> tuple[float, float]:
         twin: list[str | Path] = [self.build / "test/twins", HERE / "twins.cl", name]
         pocl = figures_of([*twin, "1", "3"], POCL_MAX_PTHREAD_COUNT="1", OCL_ICD_VENDORS="pocl.icd")
@@ -164,6 +168,7 @@ def main() -> None:
         for part in (
             Bench.serial,
             Bench.checked,
+            Bench.hopper,
             Bench.peers,
             Bench.cores,
             Bench.growth,
