@@ -52,6 +52,7 @@ static void flatten_library_branches(const Unit *unit) {
 }
 
 static void free_variables(const Unit *unit, LLVMValueRef function) {
+  if (unroll_around_accumulators(unit, function)) run_passes(unit, function, SIMPLIFY);
   for (int round = 0; round < MOST_ROUNDS && release_safe_variables(unit, function); round++)
     run_passes(unit, function, SIMPLIFY);
   if (is_kernel(function)) copy_struct_parameters(unit, function);

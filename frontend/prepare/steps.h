@@ -100,6 +100,9 @@ void copy_struct_parameters(const Unit *unit, LLVMValueRef kernel);
 bool release_safe_variables(const Unit *unit, LLVMValueRef function); // true if there were any
 void remove_pins(const Unit *unit);
 
+// accumulators.c: returns true if there may be loops to unroll.
+bool unroll_around_accumulators(const Unit *unit, LLVMValueRef function);
+
 // scopes.c, temporaries.c and stale_pointers.c: the evidence for the check of dead locals.
 void pin_temporaries(const Unit *unit, LLVMValueRef function);
 void mark_ends_of_lives(const Unit *unit, LLVMValueRef function);

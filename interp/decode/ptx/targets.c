@@ -47,7 +47,11 @@ static bool provides(const char *target, const char *required) {
 char *ptx_judge_intrinsic(const char *name, const char *target) {
   for (size_t i = 0; i < COUNT_OF(REQUIREMENTS); i++) {
     const char *required = REQUIREMENTS[i].target;
-    if (provides(target, required) || !matches_all(REQUIREMENTS[i].patterns, name)) continue;
+    // Later chips dropped wgmma.
+    bool is_met = starts_with(name, "wgmma.") && !strcmp(required, "90a")
+                      ? !strcmp(target, required)
+                      : provides(target, required);
+    if (is_met || !matches_all(REQUIREMENTS[i].patterns, name)) continue;
     return format_string("%s needs sm_%s, and this is compiled for sm_%s", name, required, target);
   }
   return nullptr;

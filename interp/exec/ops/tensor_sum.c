@@ -33,7 +33,24 @@ static void sum_warp(const TensorSum *sum, const SumRule *rule, unsigned k, unsi
   }
 }
 
+// The product of two lines of bits is the number that are set in both.
+static void count_bits(const TensorSum *sum) {
+  for (unsigned r = 0; r < sum->n / 2; r++)
+    for (unsigned lane = 0; lane < sum->warps * WARP_SIZE; lane++) {
+      u64 row[4], column[4];
+      memcpy(row, &sum->a[lane / 32 * 16 + lane % 32 / 4 + r / 2 % 2 * 8], sizeof row);
+      memcpy(column, &sum->b[r / 4 * 8 + lane % 4 * 2 + r % 2], sizeof column);
+      u32 total = sum->c ? sum->c[r][lane] : 0;
+      for (unsigned i = 0; i < 4; i++) total += (u32)__builtin_popcountll(row[i] & column[i]);
+      sum->d[r][lane] = total;
+    }
+}
+
 void tensor_sum(const TensorSum *sum, bool reference) {
+  if (sum->a_element == ELEMENT_B1) {
+    count_bits(sum);
+    return;
+  }
   MatrixProduct product = {
       .elements = {sum->a_element, sum->b_element, sum->sum_element, sum->sum_element},
       .k = 8 * sizeof(TensorLine) / element_bits(sum->a_element),
