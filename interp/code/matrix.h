@@ -19,7 +19,12 @@ typedef enum MatrixElement : uint8_t {
   ELEMENT_F64
 } MatrixElement;
 
+// As PTX spells them.
+static const char ELEMENT_NAMES[] = "b1 u4 s4 u8 s8 s32 e4m3 e5m2 f16 bf16 tf32 f32 f64";
+
 typedef enum MatrixRole : uint8_t { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_D } MatrixRole;
+
+typedef enum MatrixInstruction { INSTRUCTION_MMA, INSTRUCTION_WMMA, INSTRUCTION_WGMMA } MatrixInstruction;
 
 enum { MATRIX_MAX_SUMS = 256, MATRIX_MAX_ELEMENTS = 16 * 256, MATRIX_MAX_REGISTERS = 8 };
 
@@ -28,6 +33,7 @@ typedef struct MatrixProduct {
   MatrixElement elements[4]; // by MatrixRole
   uint32_t m : 6, n : 6, k : 9;
   uint32_t rounding : 2; // of doubles
+  uint32_t instruction : 2; // a MatrixInstruction: they do not all add alike
   uint32_t saturate : 1;
   uint32_t exclusive_or : 1; // in place of the product of two bits
   uint32_t sparse : 1;       // a holds half of each row, and a last input says which half

@@ -10,9 +10,9 @@
 
 static const char *const LEFT_OUT[] = {
     // Of sm_90 and later
-    "*cluster*", "getctarank", "mapa", "st.bulk*", "*im2col*", "*gather4*", "*scatter4*", "*.bytemask", "wgmma.*", "tcgen05.*",
-    "mbarrier.*.space.cta", "*.rs", "*.rs.*", "*e2m1*", "*e2m3*", "*e3m2*", "*ue8m0*", "*.kind.*",
-    "*.block.scale.*", "redux.sync.f*", "read.ptx.sreg.aggr_smem_size",
+    "clusterlaunchcontrol.*", "st.bulk*", "*im2col*", "*gather4*", "*scatter4*", "*.bytemask", "tcgen05.*",
+    "*.rs", "*.rs.*", "*e2m1*", "*e2m3*", "*e3m2*", "*ue8m0*", "*.kind.*",
+    "*.block.scale.*", "redux.sync.f*",
     // Nothing in CUDA C++ gives these; its textures and surfaces are inline PTX.
     "tex.*", "tld4.*", "txq.*", "suld.*", "sust.*", "suq.*", "istypep.*", "move.*", "reflect",
     "bf2h.*", "lg2.approx.d"};
@@ -59,8 +59,8 @@ static bool is_lowered(const char *name, LLVMTypeRef signature) {
   for (unsigned i = 0; i < LLVMCountParamTypes(signature); i++)
     flatten(&draft, parameters[i], &arguments);
   // Its argument is an immediate.
-  if (arguments && strstr(name, "wait.group")) arguments[0].value = draft_u32(&draft, 1);
   if (arguments && strstr(name, "g2s.tile")) arrlast(arguments).value = draft_u32(&draft, 0);
+  if (arguments && !fnmatch("*wait[._]group*", name, 0)) arguments[0].value = draft_u32(&draft, 1);
   TargetCall call = {.arguments = arguments,
                      .argument_count = arrlenu(arguments),
                      .results = results,

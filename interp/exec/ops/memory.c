@@ -2,6 +2,7 @@
 #include "interp/base/containers.h"
 #include "interp/exec/access.h"
 #include "interp/exec/ops/late_copies.h"
+#include "interp/exec/ops/unfinished_products.h"
 #include "interp/exec/spin.h"
 
 static void store_ordered(void *to, unsigned size, uint64_t bits) {
@@ -126,6 +127,7 @@ const Op *execute_proxy_fence(Gang *gang, const Op *op) {
 
 const Op *execute_commit_group(Gang *gang, const Op *op) {
   if (gang->block->late) late_copies_follow_groups(gang, op);
+  if (groups_named_by(op->immediate).kind == ASYNC_PRODUCT) products_follow_groups(gang, op);
   NOTIFY(gang->block->observers, async_group, gang, op);
   return op + 1;
 }
