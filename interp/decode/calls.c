@@ -1,6 +1,7 @@
 // Calls: to the module's functions, to intrinsics and inline PTX, and to functions outside it.
 #include "interp/base/text.h"
 #include "interp/decode/decoder.h"
+#include "interp/report/own_line.h"
 
 #include <string.h>
 
@@ -75,7 +76,15 @@ static char *lower_assembly(Draft *draft, LLVMValueRef assembly, const TargetCal
   return lacking;
 }
 
+// Inline PTX is mostly wrapped in a function of a line or two, so a finding there shows its caller.
+static void note_wrapper_call(Site *site) {
+  const Site *caller = site->inlined_at;
+  if (!site->in_library && !site->location.reached_from && caller && caller->has_user_location)
+    site->location = source_reached_from(site->location, caller->location);
+}
+
 static Parts decode_target_call(Decoder *decoder, LLVMValueRef call) {
+  if (LLVMIsAInlineAsm(callee_of(call))) note_wrapper_call(decoder->draft->site);
   Scalar *arguments = nullptr, *results = nullptr;
   for (unsigned k = 0; k < LLVMGetNumArgOperands(call); k++) {
     LLVMValueRef argument = LLVMGetOperand(call, k);

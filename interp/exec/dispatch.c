@@ -74,7 +74,6 @@ GangStop gang_run(Gang *gang, unsigned quantum) {
   gang->next = nullptr;
   gang->stop = GANG_RUNNING;
   gang->progress |= !gang->probing;
-  gang->spin->failed_lanes = (LaneMask){};
   while (!gang->stop) {
     if (!op) op = groups_resume(gang);
     if (!op) return groups_recall(gang) ? GANG_SPINNING : GANG_IDLE;

@@ -128,6 +128,7 @@ const Op *spin_probe(Gang *gang, const Op *loop) {
   Spin *spin = gang->spin;
   if (!gang->probing) {
     gang->probing = true;
+    spin->failed_lanes = (LaneMask){};
     spin->trips_left = TRIPS_IN_FIRST_PROBE;
     spin->record_count = 0;
   }

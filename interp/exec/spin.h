@@ -52,7 +52,7 @@ typedef struct Spin {
   bool has_worked;  // in that time, a probe has met a loop that cannot be waiting
   uint64_t dither;  // random state that is the same in every run
   Activity activity;
-  // For a deadlock's report: who has had one in the gang's last turn, and each warp's last.
+  // For a deadlock's report: who has had one since the probe began or anything changed, and each warp's last.
   LaneMask failed_lanes;
   FailedWait failed_waits[GANG_WARPS];
 } Spin;
@@ -91,6 +91,7 @@ static inline void spin_note_failed_wait(Gang *gang, LaneMask lanes, FailedWait 
 // Something changed while probing.
 static inline void spin_note_change(Gang *gang) {
   gang->spin->changes++;
+  gang->spin->failed_lanes = (LaneMask){};
   gang->progress = true;
 }
 

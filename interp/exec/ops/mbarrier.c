@@ -150,6 +150,7 @@ static bool has_phase_ended(Gang *gang, const Op *op, LaneMask lanes) {
     spin_note_failed_wait(gang, lanes, (FailedWait){op, gang->frame, place});
     return false;
   }
+  gang->spin->failed_lanes = mask_without(gang->spin->failed_lanes, lanes);
   if (!gang->block->observers) return true;
   MbarrierEvent event = {op,
                          MBARRIER_PASS,

@@ -5,11 +5,16 @@
 #include "interp/base/text.h"
 #include "interp/exec/ops/mbarrier.h"
 
+#include <string.h>
+
 // What is remembered of an mbarrier, by the block that has it.
 typedef struct Record {
   uint64_t key; // its address
   ObjectPlace place;
   int bytes;
+  uint32_t passed[MAX_BLOCK_WARPS]; // by warp: the lanes that have passed it since its phase began
+  SourceLocation stale_wait;        // where one of those passed again
+  Finding extra_arrival;            // a warning that an error may yet outweigh; else it has no message
   Finding last_count; // where its bytes last changed; it has no words
   bool is_unseen;     // its last phase has ended, and no wait has seen that
   bool was_reported;  // one mistake leaves all its later counts wrong
@@ -80,7 +85,7 @@ static Misuse judge(const Gang *gang, const MbarrierEvent *event, const Record *
   return event->count ? judge_arrival(event, record) : (Misuse){};
 }
 
-static void report(Finding *finding, const MbarrierEvent *event, Misuse misuse) {
+static void describe(Finding *finding, const MbarrierEvent *event, Misuse misuse) {
   static const char *const VERBS[] = {
       [MBARRIER_INITIALIZE] = "initialises",   [MBARRIER_INVALIDATE] = "invalidates",
       [MBARRIER_ARRIVE] = "arrives at",        [MBARRIER_DROP] = "arrives at",
@@ -95,7 +100,27 @@ static void report(Finding *finding, const MbarrierEvent *event, Misuse misuse) 
   free(name);
   free(misuse.problem);
   object_add_notes(event->place.object, finding);
-  finding_report(finding);
+}
+
+// Threads that are let through too soon go on to arrive too often, at another mbarrier.
+static void note_stale_wait(Finding *finding, const Block *block) {
+  const Record *records = block->shadow[SHADOW_MBARRIERS];
+  for (size_t i = 0; i < hmlenu(records); i++) {
+    if (!records[i].stale_wait.file) continue;
+    char *name = mbarrier_name(records[i].place);
+    finding_add_note(finding, records[i].stale_wait,
+                     "a thread passed one phase of %s twice, the second time here: check the parity", name);
+    free(name);
+    return;
+  }
+}
+
+static void note_pass(Record *record, const Gang *gang, const MbarrierEvent *event) {
+  for (unsigned i = 0; i < gang->width / WARP_SIZE; i++) {
+    uint32_t *passed = &record->passed[gang->first_thread / WARP_SIZE + i];
+    if (*passed & event->lanes.warp[i]) record->stale_wait = gang_user_location(gang, event->op);
+    *passed |= event->lanes.warp[i];
+  }
 }
 
 static Misuse arrival_too_late(const Object *object) {
@@ -120,24 +145,42 @@ static Finding finding_at(const Gang *gang, const MbarrierEvent *event) {
                    .thread = gang_thread(gang, lane)};
 }
 
-static void mbarrier(Observer *, Gang *gang, const MbarrierEvent *event) {
-  bool has_ended = event->place.object->freed;
-  Record *record = has_ended ? &(Record){} : record_of(event->place);
-  if (event->action == MBARRIER_INITIALIZE) record->was_reported = false;
-  Misuse misuse = has_ended              ? arrival_too_late(event->place.object)
-                  : record->was_reported ? (Misuse){}
-                                         : judge(gang, event, record);
-  if (misuse.problem) {
-    Finding finding = finding_at(gang, event);
-    report(&finding, event, misuse);
-    record->was_reported = !misuse.warning;
+static void check(Record *record, const Gang *gang, const MbarrierEvent *event) {
+  Misuse misuse = judge(gang, event, record);
+  if (misuse.warning && record->extra_arrival.message) free(misuse.problem);
+  if (!misuse.problem || (misuse.warning && record->extra_arrival.message)) return;
+  Finding finding = finding_at(gang, event);
+  describe(&finding, event, misuse);
+  if (record->is_unseen && finding.kind == FINDING_MBARRIER) note_stale_wait(&finding, gang->block);
+  if (misuse.warning) {
+    record->extra_arrival = finding;
+    return;
   }
+  finding_report(&finding);
+  finding_discard(&record->extra_arrival);
+  record->extra_arrival = (Finding){};
+  record->was_reported = true;
+}
+
+static void mbarrier(Observer *, Gang *gang, const MbarrierEvent *event) {
+  if (event->place.object->freed) {
+    Finding finding = finding_at(gang, event);
+    describe(&finding, event, arrival_too_late(event->place.object));
+    finding_report(&finding);
+    return;
+  }
+  Record *record = record_of(event->place);
+  if (event->action == MBARRIER_INITIALIZE) record->was_reported = false;
+  if (!record->was_reported) check(record, gang, event);
   record->bytes = event->after.bytes;
   if (event->bytes) record->last_count = finding_at(gang, event);
-  if (event->action <= MBARRIER_INVALIDATE || event->action == MBARRIER_PASS)
+  if (event->action == MBARRIER_PASS) {
     record->is_unseen = false;
-  else if (event->before.parity != event->after.parity)
-    record->is_unseen = true;
+    note_pass(record, gang, event);
+  } else if (event->action <= MBARRIER_INVALIDATE || event->before.parity != event->after.parity) {
+    record->is_unseen = event->action > MBARRIER_INVALIDATE;
+    memset(record->passed, 0, sizeof record->passed);
+  }
 }
 
 static void warn_of_bytes_left(const Record *record) {
@@ -156,8 +199,10 @@ static void warn_of_bytes_left(const Record *record) {
 
 static void block_end(Observer *, Block *block) {
   Record *records = block->shadow[SHADOW_MBARRIERS];
-  for (size_t i = 0; i < hmlenu(records) && !block->launch->fault; i++)
-    if (records[i].bytes && !records[i].was_reported) warn_of_bytes_left(&records[i]);
+  for (Record *record = records; record < records + hmlen(records); record++) {
+    if (record->extra_arrival.message) finding_report(&record->extra_arrival);
+    if (record->bytes && !record->was_reported && !block->launch->fault) warn_of_bytes_left(record);
+  }
   hmfree(records);
   block->shadow[SHADOW_MBARRIERS] = nullptr;
 }

@@ -68,7 +68,7 @@ static void check_cells(const BlockState *block, const Object *object, uint64_t 
     Stamp stamp = cells[cell];
     const Epoch *epoch = stamp_epoch(history, stamp);
     if (!stamp || (cell && stamp == cells[cell - 1]) ||
-        (epoch->block == block->epoch.block && !epoch->actor))
+        (epoch->block == block->epoch.block && (!epoch->actor || block->has_raced_with_work)))
       continue;
     if (stamp_ordering(block, 0, stamp) == UNORDERED && !order_carries(block, 0, TOO_NARROW, stamp))
       report_use_past_end(block, object, start + (cell << shift), stamp);

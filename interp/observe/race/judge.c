@@ -231,6 +231,7 @@ Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
                batch->object, batch->chunk_start + offset,
                earlier,       batch_stamp(batch, thread),
                .flag = 0};
+  batch->block->has_raced_with_work |= verdict == RACE_WITH_WORK_IN_FLIGHT;
   if (unused_hold(batch, &race)) return verdict;
   PendingRace *pending = verdict >= SAME_VALUE ? &batch->warning : &batch->error;
   if (verdict != pending->race.verdict || (uint16_t)earlier != (uint16_t)pending->race.earlier) {

@@ -127,6 +127,7 @@ typedef struct BlockState {
   ClusterState *cluster;      // null for a block by itself,
   ClusterBarrier own_cluster; // which has this
   bool has_met_cluster;       // a thread of it has passed the cluster's barrier
+  bool has_raced_with_work;   // which says enough, if that work is still in flight at the end
   struct Actor *actors;       // stb_ds map: see async.h
   struct Phases *mbarriers;   // stb_ds map: see mbarrier.h
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
