@@ -37,7 +37,7 @@ typedef struct Misuse {
 static const char MATCH_THE_COUNT[] =
     "give mbarrier.init the number of arrivals that each phase gets, from all threads and blocks";
 
-static Misuse judge_arrival(const MbarrierEvent *event, const Record *record) {
+static Misuse judge_arrival(const Gang *gang, const MbarrierEvent *event, const Record *record) {
   Mbarrier before = event->before;
   bool ends_phase = before.parity != event->after.parity;
   if (event->count > before.pending)
@@ -51,6 +51,8 @@ static Misuse judge_arrival(const MbarrierEvent *event, const Record *record) {
                     "make the last arrival of a phase without .noComplete"};
   // cuda::pipeline drops out of barriers that nobody will wait at again.
   if (!record->is_unseen || event->action == MBARRIER_DROP) return (Misuse){};
+  // Another block may be a step ahead of this one's waiting threads, and does no harm.
+  if (!ends_phase && event->place.object->owner != gang->block) return (Misuse){};
   return (Misuse){FINDING_MBARRIER, !ends_phase,
                   format_string(ends_phase ? " and ends a phase, though no thread has seen the one "
                                              "before it end; each takes %u arrivals"
@@ -82,7 +84,7 @@ static Misuse judge(const Gang *gang, const MbarrierEvent *event, const Record *
                     format_string(", which then has %lld bytes to come, beyond the limit of %d",
                                   (long long)bytes, MBARRIER_MOST),
                     "expect exactly the bytes that the phase's copies write"};
-  return event->count ? judge_arrival(event, record) : (Misuse){};
+  return event->count ? judge_arrival(gang, event, record) : (Misuse){};
 }
 
 static void describe(Finding *finding, const MbarrierEvent *event, Misuse misuse) {

@@ -40,6 +40,11 @@ Parts race_parts(const Race *race) {
   const History *history = race->block->history;
   if (race->verdict == UNLOCKED)
     return only_part((Part){stamp_work(history, race->current)->kernel, "", 0, UNLOCKED, LOCK});
+  // One fence or wait mends all the races of one asynchronous instruction.
+  if (race->verdict == NO_PROXY_FENCE)
+    return only_part(part_of(race, stamp_site(history, race->current), MENTIONED));
+  if (race->verdict == RACE_WITH_WORK_IN_FLIGHT)
+    return only_part(part_of(race, stamp_site(history, race->earlier), MENTIONED));
   Parts signal = signal_parts(race);
   if (signal.seeks[0].file) return signal;
   const AccessSite *write = stamp_site(history, race->earlier);
