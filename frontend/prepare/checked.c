@@ -3,6 +3,7 @@
 // What a library computes for its own ends may overflow on purpose. checked.h describes the marks.
 #include "frontend/prepare/checked.h"
 
+#include "frontend/prepare/source_types.h"
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
@@ -24,11 +25,7 @@ struct FunctionRole {
 };
 
 static const char *source_name(const Unit *unit, LLVMMetadataRef subprogram) {
-  LLVMValueRef name =
-      LLVMGetOperand(LLVMMetadataAsValue(unit->context, subprogram), SUBPROGRAM_NAME);
-  unsigned length = 0;
-  const char *spelling = name ? LLVMGetMDString(name, &length) : "";
-  return text("%.*s", length, spelling);
+  return string_operand(LLVMMetadataAsValue(unit->context, subprogram), SUBPROGRAM_NAME);
 }
 
 static bool is_in_file(LLVMMetadataRef subprogram, const char *part_of_path) {

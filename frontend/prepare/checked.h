@@ -12,9 +12,7 @@
 #pragma once
 
 #include "frontend/prepare/steps.h"
-
-static const char CHECKED_TAG[] = "cusim.checked", PRODUCT_TAG[] = "cusim.product",
-                  SPECULATED_TAG[] = "cusim.speculated";
+#include "interp/base/notes.h"
 
 // checked.c
 typedef struct FunctionRole FunctionRole;

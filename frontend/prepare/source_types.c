@@ -61,15 +61,15 @@ LLVMValueRef global_declaration(const Unit *unit, LLVMValueRef global) {
   return LLVMMetadataAsValue(unit->context, LLVMDIGlobalVariableExpressionGetVariable(debug));
 }
 
-static const char *declared_name(LLVMValueRef variable) {
-  LLVMValueRef name = operand_of(variable, VARIABLE_NAME);
+const char *string_operand(LLVMValueRef node, unsigned index) {
+  LLVMValueRef name = operand_of(node, index);
   unsigned length = 0;
   const char *spelling = name ? LLVMGetMDString(name, &length) : "";
   return text("%.*s", length, spelling);
 }
 
 const char *source_variable_name(LLVMValueRef variable) {
-  const char *name = declared_name(variable);
+  const char *name = string_operand(variable, VARIABLE_NAME);
   if (!ends_with(name, STORAGE_SUFFIX)) return name;
   return text("%.*s", (int)(strlen(name) - strlen(STORAGE_SUFFIX)), name);
 }
@@ -77,7 +77,9 @@ const char *source_variable_name(LLVMValueRef variable) {
 SourceType source_variable_type(LLVMValueRef variable) {
   SourceType type = type_of(operand_of(variable, VARIABLE_TYPE));
   // A repair has wrapped such a variable in an array of one.
-  return ends_with(declared_name(variable), STORAGE_SUFFIX) ? source_inner_type(type) : type;
+  return ends_with(string_operand(variable, VARIABLE_NAME), STORAGE_SUFFIX)
+             ? source_inner_type(type)
+             : type;
 }
 
 SourceType source_inner_type(SourceType type) {

@@ -28,6 +28,9 @@ typedef struct SourceMember {
   SourceType type;
 } SourceMember;
 
+// Of any node of the debug information. Empty if there is none.
+const char *string_operand(LLVMValueRef node, unsigned index);
+
 // The debug information's node for a global variable, or null.
 LLVMValueRef global_declaration(const Unit *unit, LLVMValueRef global);
 // These take such a node, or a local variable's.

@@ -14,3 +14,8 @@
 #define NOTE_ALIGNMENT "cusim.alignment"   // casts.c
 #define NOTE_WITNESS "cusim.witness."      // witnesses.c; the name of an operation follows
 #define NOTE_INTEGERS NOTE_WITNESS "integers"
+
+// These are metadata on an instruction, not calls: see frontend/prepare/checked.h.
+#define CHECKED_TAG "cusim.checked"
+#define PRODUCT_TAG "cusim.product"
+#define SPECULATED_TAG "cusim.speculated"

@@ -1,4 +1,4 @@
-// Reading numbers from the words of a command line.
+// Whole numbers: reading them from the words of a command line, and rounding their quotients.
 #pragma once
 
 #include "interp/base/dim3.h"
@@ -9,3 +9,8 @@ bool parse_unsigned(const char *text, unsigned least, unsigned most, unsigned *v
 
 // Reads X[,Y,Z]. No part is below `least`, which is also the value of those left out.
 bool parse_dim3(const char *text, uint32_t least, Dim3 *value);
+
+// Rounds towards minus infinity. The divisor is positive.
+static inline int64_t divide_down(int64_t dividend, int64_t divisor) {
+  return dividend / divisor - (dividend % divisor < 0);
+}

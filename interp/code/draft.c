@@ -162,6 +162,14 @@ void draft_fence(Draft *draft, MemoryOrder order, MemoryScope scope) {
   op->access = (MemoryAccess){.order = order, .scope = scope};
 }
 
+DraftOp *draft_probe(Draft *draft, ObserverKind observer, const void *detail, const Value *inputs,
+                     size_t count) {
+  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, inputs, count);
+  probe->immediate = observer;
+  probe->detail = detail;
+  return probe;
+}
+
 void draft_unsupported(Draft *draft, const char *format, ...) {
   char text[512];
   va_list arguments;

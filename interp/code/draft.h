@@ -89,12 +89,19 @@ typedef struct Address {
 Value draft_to_generic(Draft *draft, Value address, AddressSpace from);
 Value draft_from_generic(Draft *draft, Value address, AddressSpace to);
 
+// Among the inputs of a load, store or atomic. The operand is what is stored, added or compared.
+enum { BASE_INPUT, INDEX_INPUT, ROOT_INPUT, OPERAND_INPUT };
+
 // The Address supplies the access's scale. An alignment of 0 stands for the size.
 Value draft_load(Draft *draft, Address address, MemoryAccess access);
 void draft_store(Draft *draft, Address address, MemoryAccess access, Value value);
 Value draft_atomic(Draft *draft, Address address, MemoryAccess access, Value a,
                    Value b); // b may be 0
 void draft_fence(Draft *draft, MemoryOrder order, MemoryScope scope);
+
+// Appends an OP_probe, which shows the inputs and the detail to that observer.
+DraftOp *draft_probe(Draft *draft, ObserverKind observer, const void *detail, const Value *inputs,
+                     size_t count);
 
 // Appends an instruction that reports what cusim lacks when a thread reaches it.
 [[gnu::format(printf, 2, 3)]] void draft_unsupported(Draft *draft, const char *format, ...);

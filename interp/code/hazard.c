@@ -15,9 +15,7 @@ void draft_probe_hazard(Draft *draft, Value suspects, ProbedOperation operation,
   arrput(inputs, draft_probed_operation(draft, operation));
   arrput(inputs, draft_u32(draft, 0));
   for (size_t i = 0; i < count; i++) arrput(inputs, values[i]);
-  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, inputs, arrlenu(inputs));
-  probe->immediate = OBSERVER_ARITHMETIC;
-  probe->detail = intern_string(pattern);
+  draft_probe(draft, OBSERVER_ARITHMETIC, intern_string(pattern), inputs, arrlenu(inputs));
   arrfree(inputs);
 }
 

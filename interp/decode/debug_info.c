@@ -129,7 +129,7 @@ SourceLocation function_location(LLVMValueRef function) {
   return scope_location(subprogram, LLVMDISubprogramGetLine(subprogram), 0);
 }
 
-static LLVMValueRef attached_node(Module *module, LLVMValueRef value, const char *kind_name) {
+LLVMValueRef attached_node(Module *module, LLVMValueRef value, const char *kind_name) {
   unsigned kind = LLVMGetMDKindIDInContext(module->context, kind_name, (unsigned)strlen(kind_name));
   if (LLVMIsAInstruction(value)) return LLVMGetMetadata(value, kind);
   if (!LLVMIsAGlobalVariable(value)) return nullptr;
@@ -141,10 +141,6 @@ static LLVMValueRef attached_node(Module *module, LLVMValueRef value, const char
       node = LLVMMetadataAsValue(module->context, LLVMValueMetadataEntriesGetMetadata(entries, i));
   LLVMDisposeValueMetadataEntries(entries);
   return node;
-}
-
-bool has_metadata(Module *module, LLVMValueRef value, const char *kind) {
-  return attached_node(module, value, kind) != nullptr;
 }
 
 Site *site_in_metadata(Module *module, LLVMValueRef instruction, const char *kind) {

@@ -1,5 +1,6 @@
 // Under DECODE_INTEGERS and DECODE_FLOATS, adds a probe (code/hazard.h) to each operation that the
 // frontend has marked. frontend/prepare/checked.h describes the marks.
+#include "interp/base/notes.h"
 #include "interp/base/text.h"
 #include "interp/code/hazard.h"
 #include "interp/code/matrix.h"
@@ -8,8 +9,6 @@
 
 #include <ctype.h>
 #include <string.h>
-
-static const char CHECKED[] = "cusim.checked";
 
 enum { MOST_FLOAT_VALUES = 4 };
 
@@ -124,7 +123,6 @@ static void check_witness(Decoder *decoder, LLVMValueRef witness) {
 // The observer does the sum again. Bytecode that used the old value would make the race check take
 // the atomic for one whose result matters.
 static void check_atomic(Draft *draft, DraftOp op) {
-  enum { ADDED_INPUT = 3 };
   ProbedOperation operation = {.hazard = HAZARD_ATOMIC_SUM};
   switch (op.access.atomic) {
   case ATOMIC_add_f16: operation.type = VALUE_HALF; break;
@@ -134,7 +132,7 @@ static void check_atomic(Draft *draft, DraftOp op) {
   case ATOMIC_add_f64: operation.type = VALUE_DOUBLE; break;
   default: return;
   }
-  Value values[] = {draft_outputs(draft, &op)[0], draft_inputs(draft, &op)[ADDED_INPUT]};
+  Value values[] = {draft_outputs(draft, &op)[0], draft_inputs(draft, &op)[OPERAND_INPUT]};
   draft_probe_hazard(draft, everyone(draft), operation, "the atomic sum # + #", values, 2);
 }
 
@@ -194,7 +192,7 @@ static void check_operation(Decoder *decoder, LLVMValueRef instruction, size_t s
 }
 
 static bool is_speculated(Decoder *decoder, LLVMValueRef value) {
-  return LLVMIsAInstruction(value) && has_metadata(decoder->module, value, "cusim.speculated");
+  return LLVMIsAInstruction(value) && attached_node(decoder->module, value, SPECULATED_TAG);
 }
 
 // In `d != 0 ? x / d : 0` every thread divides, and then selects. So the probe of the division is
@@ -208,9 +206,7 @@ static void release_probe(Draft *draft, DraftOp held, Value takers) {
   Value inputs[PROBE_VALUES + MOST_FLOAT_VALUES];
   memcpy(inputs, draft_inputs(draft, &held), held.input_count * sizeof *inputs);
   inputs[PROBE_SUSPECTS] = draft_pure(draft, OP_and_p, inputs[PROBE_SUSPECTS], takers);
-  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, inputs, held.input_count);
-  held.first_operand = probe->first_operand;
-  *probe = held;
+  draft_probe(draft, OBSERVER_ARITHMETIC, held.detail, inputs, held.input_count)->site = held.site;
 }
 
 // Releases the probes of what `user` is computed from, for the threads that take its value.
@@ -234,11 +230,8 @@ static void release_operands(Decoder *decoder, LLVMValueRef user, Value takers, 
 
 static void set_place(Decoder *decoder, LLVMValueRef instruction, DraftOp *probe, Site *site) {
   // Where the instruction has kept its own place, that one knows more.
-  SourceLocation own = probe->site->location;
-  if (own.file != site->location.file || own.line != site->location.line ||
-      own.column != site->location.column)
-    probe->site = site;
-  const Site *product = site_in_metadata(decoder->module, instruction, "cusim.product");
+  if (!same_place(probe->site->location, site->location)) probe->site = site;
+  const Site *product = site_in_metadata(decoder->module, instruction, PRODUCT_TAG);
   if (!product || product->location.file != site->location.file ||
       product->location.line == site->location.line)
     return;
@@ -250,14 +243,14 @@ static void set_place(Decoder *decoder, LLVMValueRef instruction, DraftOp *probe
 
 void begin_hazards(Decoder *decoder, LLVMValueRef instruction) {
   decoder->draft->probes_floats =
-      decoder->mode & DECODE_FLOATS && has_metadata(decoder->module, instruction, CHECKED);
+      decoder->mode & DECODE_FLOATS && attached_node(decoder->module, instruction, CHECKED_TAG);
 }
 
 void probe_hazards(Decoder *decoder, LLVMValueRef instruction, size_t start) {
   enum { MOST_SPECULATED_LEVELS = 8 };
   if (!(decoder->mode & (DECODE_INTEGERS | DECODE_FLOATS))) return;
   if (!LLVMGetStringAttributeAtIndex(decoder->definition->function, LLVMAttributeFunctionIndex,
-                                     CHECKED, strlen(CHECKED)))
+                                     CHECKED_TAG, strlen(CHECKED_TAG)))
     notice_once("arithmetic is not checked in code that an earlier cusim, or another compiler, "
                 "has compiled");
   Draft *draft = decoder->draft;
@@ -265,7 +258,7 @@ void probe_hazards(Decoder *decoder, LLVMValueRef instruction, size_t start) {
   if (LLVMIsASelectInst(instruction) && !speculated)
     release_operands(decoder, instruction, everyone(draft), MOST_SPECULATED_LEVELS);
   if (starts_with(note_tag(instruction), NOTE_WITNESS)) check_witness(decoder, instruction);
-  Site *site = site_in_metadata(decoder->module, instruction, CHECKED);
+  Site *site = site_in_metadata(decoder->module, instruction, CHECKED_TAG);
   if (!site) return;
   check_operation(decoder, instruction, start);
   for (size_t i = arrlenu(draft->ops); i-- > start;) {

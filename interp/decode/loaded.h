@@ -69,7 +69,8 @@ struct Module {
 
 // module.c
 void *module_allocate(Module *module, size_t size); // zeroed, and freed with the module
-const char *readable_name(LLVMValueRef function);   // demangled and interned
+void *module_copy(Module *module, const void *data, size_t size);      // null if the size is 0
+const char *readable_name(LLVMValueRef function);                      // demangled and interned
 const char *string_attribute(LLVMValueRef function, const char *name); // null if it is absent
 Definition *find_definition(Module *module, const char *linkage_name); // with the lock held
 
@@ -106,7 +107,7 @@ Site *site_in_metadata(Module *module, LLVMValueRef instruction, const char *kin
 SourceLocation function_location(LLVMValueRef function);
 // Sets the name and place of a variable, if the frontend recorded them.
 void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable);
-bool has_metadata(Module *module, LLVMValueRef value, const char *kind);
+LLVMValueRef attached_node(Module *module, LLVMValueRef value, const char *kind_name); // or null
 // The text of each instruction, in order, in an stb_ds array of interned strings.
 const char **instruction_texts(LLVMValueRef function);
 const char *parameter_name(LLVMValueRef function, unsigned index);

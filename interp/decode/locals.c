@@ -102,6 +102,5 @@ void decode_life_marker(Decoder *decoder, LLVMValueRef call, const char *name) {
   Value inputs[] = {[LIFE_EVENT] = draft_u32(draft, event),
                     [LIFE_VARIABLE] = register_of(decoder, variable),
                     [LIFE_IS_STALE] = register_of(decoder, LLVMGetOperand(call, 0))};
-  draft_emit(draft, OP_probe, nullptr, 0, inputs, event == LIFE_STALE_ACCESS ? 3 : 2)->immediate =
-      OBSERVER_SCOPE;
+  draft_probe(draft, OBSERVER_SCOPE, nullptr, inputs, event == LIFE_STALE_ACCESS ? 3 : 2);
 }

@@ -187,12 +187,9 @@ void free_counted_loops(Decoder *decoder) {
 
 static void insert_probe(Decoder *decoder, size_t place, MeetingProbe probe, const Value *inputs,
                          size_t input_count) {
-  MeetingProbe *detail = module_allocate(decoder->module, sizeof *detail);
-  *detail = probe;
-  draft_emit(decoder->draft, OP_probe, nullptr, 0, inputs, input_count);
+  draft_probe(decoder->draft, OBSERVER_MEETINGS, module_copy(decoder->module, &probe, sizeof probe),
+              inputs, input_count);
   DraftOp op = arrpop(decoder->draft->ops);
-  op.immediate = OBSERVER_MEETINGS;
-  op.detail = detail;
   arrins(decoder->draft->ops, place, op);
 }
 

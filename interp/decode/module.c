@@ -147,6 +147,10 @@ void *module_allocate(Module *module, size_t size) {
   return arrput(module->allocations, allocate_zeroed(1, size));
 }
 
+void *module_copy(Module *module, const void *data, size_t size) {
+  return size ? memcpy(module_allocate(module, size), data, size) : nullptr;
+}
+
 static void free_kernel(Kernel *kernel) {
   for (size_t i = 0; i < arrlenu(kernel->programs); i++) {
     Program *program = kernel->programs[i];

@@ -89,9 +89,7 @@ static void emit_probe(Decoder *decoder, LLVMValueRef note, const char *pattern,
     Value fits = is_in_range(draft, inputs[1 + i], length_at(note, i));
     inputs[0] = inputs[0] ? draft_pure(draft, OP_and_p, inputs[0], fits) : fits;
   }
-  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, inputs, 1 + count);
-  probe->immediate = OBSERVER_BOUNDS;
-  probe->detail = subscripts;
+  draft_probe(draft, OBSERVER_BOUNDS, subscripts, inputs, 1 + count);
   free(inputs);
 }
 
@@ -125,6 +123,5 @@ void decode_note(Decoder *decoder, LLVMValueRef note) {
   if (!noted_alignment(note) || !(decoder->mode & DECODE_MEMORY_RULES)) return;
   Value inputs[] = {generic_pointer(decoder, LLVMGetOperand(note, 0)),
                     draft_u32(decoder->draft, noted_alignment(note))};
-  draft_emit(decoder->draft, OP_probe, nullptr, 0, inputs, COUNT_OF(inputs))->immediate =
-      OBSERVER_BOUNDS;
+  draft_probe(decoder->draft, OBSERVER_BOUNDS, nullptr, inputs, COUNT_OF(inputs));
 }

@@ -17,7 +17,7 @@ static bool derives_pointer(LLVMValueRef value) {
 }
 
 static PointerOrigin *new_origin(PointerOrigins *origins, PointerOrigin origin) {
-  return memcpy(module_allocate(origins->module, sizeof origin), &origin, sizeof origin);
+  return module_copy(origins->module, &origin, sizeof origin);
 }
 
 static PointerOrigin *variable_origin(PointerOrigins *origins, LLVMValueRef global) {

@@ -37,18 +37,12 @@ struct Router {
   } *sites;
 };
 
-static void *module_copy(Module *module, const void *data, size_t size) {
-  return size ? memcpy(module_allocate(module, size), data, size) : nullptr;
-}
-
 static void add_promise(Decoder *decoder, LLVMValueRef key, Promise promise, const void *call) {
   const Promise *kept = module_copy(decoder->module, &promise, sizeof promise);
   hmput(decoder->router->promises, key, kept);
   Draft *draft = decoder->draft;
   if (arrlen(draft->ops) && arrlast(draft->ops).detail == call) return;
-  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, nullptr, 0);
-  probe->immediate = OBSERVER_PROMISES;
-  probe->detail = call;
+  draft_probe(draft, OBSERVER_PROMISES, call, nullptr, 0);
 }
 
 // The scope's name is such as "_Z4copyPfPKf: %from", or that and a colon once it has been copied.
@@ -173,11 +167,6 @@ static PointerOrigin *origin_of_access(Router *router, LLVMValueRef instruction,
   return pointer ? origin_of(&router->origins, pointer) : nullptr;
 }
 
-static LLVMValueRef metadata(const Module *module, LLVMValueRef instruction, const char *kind) {
-  return LLVMGetMetadata(instruction,
-                         LLVMGetMDKindIDInContext(module->context, kind, (unsigned)strlen(kind)));
-}
-
 static bool writes_zeros(LLVMValueRef instruction) {
   if (LLVMIsAMemSetInst(instruction)) return LLVMIsNull(LLVMGetOperand(instruction, 1));
   return LLVMIsAStoreInst(instruction) && LLVMIsNull(LLVMGetOperand(instruction, 0));
@@ -186,12 +175,13 @@ static bool writes_zeros(LLVMValueRef instruction) {
 static void route_operation(Decoder *decoder, LLVMValueRef instruction, DraftOp *op) {
   Router *router = decoder->router;
   // clang spells __ldg as an invariant load from global memory.
-  bool is_ldg = op->access.global_only && metadata(decoder->module, instruction, "invariant.load");
+  bool is_ldg =
+      op->access.global_only && attached_node(decoder->module, instruction, "invariant.load");
   RoutesKey key = {.site = op->site,
                    .read = origin_of_access(router, instruction, false),
                    .write = origin_of_access(router, instruction, true),
-                   .within = metadata(decoder->module, instruction, "alias.scope"),
-                   .outside = metadata(decoder->module, instruction, "noalias"),
+                   .within = attached_node(decoder->module, instruction, "alias.scope"),
+                   .outside = attached_node(decoder->module, instruction, "noalias"),
                    .is_read_only_load = is_ldg || op->access.non_coherent,
                    .writes_zeros = writes_zeros(instruction)};
   op->site = site_with_routes(decoder, key);

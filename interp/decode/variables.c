@@ -76,7 +76,7 @@ static Variable describe_global(Module *module, LLVMValueRef global) {
   }
   if (LLVMGetAlignment(global)) variable.alignment = LLVMGetAlignment(global);
   variable.space = (AddressSpace)LLVMGetPointerAddressSpace(LLVMTypeOf(global));
-  variable.managed = has_metadata(module, global, "cusim.managed");
+  variable.managed = attached_node(module, global, "cusim.managed");
   variable.dynamic = variable.space == SPACE_SHARED && LLVMIsDeclaration(global);
   return variable;
 }

@@ -2,6 +2,7 @@
 #include "interp/exec/place.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/numbers.h"
 #include "interp/base/text.h"
 
 #include <inttypes.h>
@@ -43,7 +44,7 @@ char *pointer_describe_place(NamedPointer pointer, const Object *object, int64_t
   if (!pointer.name) return object_describe_place(object, offset);
   int64_t distance = offset - pointer.offset, size = (int64_t)pointer.element_size;
   if (!size) return format_string("byte %" PRId64 " of %s", distance, pointer.name);
-  int64_t index = distance / size - (distance % size < 0), within = distance - index * size;
+  int64_t index = divide_down(distance, size), within = distance - index * size;
   if (!within) return format_string("%s[%" PRId64 "]", pointer.name, index);
   return format_string("byte %" PRId64 " of %s[%" PRId64 "]", within, pointer.name, index);
 }

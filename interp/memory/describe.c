@@ -1,5 +1,6 @@
 // Names objects and places in them, for findings and traces.
 #include "interp/base/containers.h"
+#include "interp/base/numbers.h"
 #include "interp/base/text.h"
 #include "interp/memory/memory.h"
 
@@ -18,10 +19,6 @@ static const char *noun_for(const Object *object) {
   if (object->kind == OBJECT_PARAMETER) return "block";
   if (object->element_size) return "array";
   return object->name || object->kind >= OBJECT_SHARED ? "variable" : "allocation";
-}
-
-static int64_t divide_down(int64_t dividend, int64_t divisor) {
-  return dividend / divisor - (dividend % divisor < 0);
 }
 
 // How far the index is from the nearest one in range: 1 for the length itself, -1 for -1.

@@ -85,11 +85,6 @@ char *findings_start(const Options *options) {
 
 bool findings_keep_going(void) { return record.keeps_going; }
 
-static bool same_place(SourceLocation a, SourceLocation b) {
-  if (a.line != b.line || a.column != b.column) return false;
-  return a.file == b.file || (a.file && b.file && strcmp(a.file, b.file) == 0);
-}
-
 static bool same_finding(const Finding *known, const Finding *finding) {
   if (known->kind != finding->kind || known->warning != finding->warning) return false;
   // With no place, or when cusim lacks two things at one place, only the text tells them apart.

@@ -13,6 +13,11 @@
 char *cxa_demangle(const char *name, char *buffer, size_t *length,
                    int *status) __asm__("__cxa_demangle");
 
+bool same_place(SourceLocation a, SourceLocation b) {
+  if (a.line != b.line || a.column != b.column) return false;
+  return a.file == b.file || (a.file && b.file && strcmp(a.file, b.file) == 0);
+}
+
 char *source_path(SourceLocation location) {
   if (location.file[0] == '/' || !location.directory || !location.directory[0])
     return format_string("%s", location.file);

@@ -11,6 +11,9 @@ typedef struct SourceLocation {
   const struct SourceLocation *reached_from; // of a place in a header: see own_line.h; or null
 } SourceLocation;
 
+// Whether the file, the line and the column agree.
+bool same_place(SourceLocation a, SourceLocation b);
+
 // Return addresses of a host call, innermost first, null-terminated when short.
 typedef struct HostStack {
   void *frames[32];

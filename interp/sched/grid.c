@@ -277,7 +277,6 @@ DoingSet grid_add_whereabouts(const Grid *grid, Finding *finding) {
 Finding grid_locate(const Grid *grid) {
   Finding where = {};
   grid_add_whereabouts(grid, &where);
-  for (size_t i = 0; i < arrlenu(where.notes); i++) free(where.notes[i].text);
-  arrfree(where.notes);
+  finding_discard(&where);
   return where;
 }

@@ -17,7 +17,7 @@ Finding arrival_finding(const Block *block, BarrierArrival arrival) {
 }
 
 static bool is_same_source(SourceLocation a, SourceLocation b) {
-  return a.line && a.file == b.file && a.line == b.line && a.column == b.column;
+  return a.line && same_place(a, b);
 }
 
 static void explain_two_barriers(Finding *finding, Dim3 other) {

@@ -142,9 +142,9 @@ static const char *discarding_name(SourceLocation location, const char *function
 }
 
 static bool is_repeat(const Failure *known, const Failure *failure) {
-  SourceLocation a = known->finding.location, b = failure->finding.location;
-  return known->thread == failure->thread && a.file == b.file && a.line == b.line &&
-         a.column == b.column && !known->finding.message == !failure->finding.message;
+  return known->thread == failure->thread &&
+         same_place(known->finding.location, failure->finding.location) &&
+         !known->finding.message == !failure->finding.message;
 }
 
 static void remember(Finding finding) {

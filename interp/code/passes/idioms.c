@@ -275,9 +275,7 @@ static void mark_copies(Draft *draft) {
 }
 
 static void add_probe(Draft *draft, Site *site, const Value *inputs, unsigned input_count) {
-  DraftOp *probe = draft_emit(draft, OP_probe, nullptr, 0, inputs, input_count);
-  probe->immediate = OBSERVER_RACE;
-  probe->site = site;
+  draft_probe(draft, OBSERVER_RACE, nullptr, inputs, input_count)->site = site;
 }
 
 // Only a read of shared memory is held back. A variable or a parameter has a constant for its root.

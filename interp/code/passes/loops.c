@@ -95,9 +95,8 @@ static uint64_t find_state(Loop *loop, Value **inputs) {
 
 // Such as atomicAdd(&next_item, 1), whose result differs each time whatever others do.
 static bool takes_ticket(const Draft *draft, const DraftOp *op) {
-  enum { ADDED_INPUT = 3 };
   if (op->opcode != OP_atomic) return false;
-  const RegisterInfo *added = &draft->values[draft_inputs(draft, op)[ADDED_INPUT]];
+  const RegisterInfo *added = &draft->values[draft_inputs(draft, op)[OPERAND_INPUT]];
   AtomicKind kind = op->access.atomic;
   return kind == ATOMIC_increment ||
          ((kind == ATOMIC_add || kind == ATOMIC_sub) && added->constant && added->value);

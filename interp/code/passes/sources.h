@@ -3,9 +3,6 @@
 
 #include "interp/code/passes/flow.h"
 
-// Among the inputs of a load, store or atomic. The operand is what is stored, added or compared.
-enum { BASE_INPUT, INDEX_INPUT, ROOT_INPUT, OPERAND_INPUT };
-
 typedef enum SourceReach {
   THROUGH_REGISTERS,
   // Also through shuffles, votes and plain memory, where a load may get any value that is stored

@@ -2,6 +2,7 @@
 #include "interp/observe/bounds/rows.h"
 
 #include "interp/base/containers.h"
+#include "interp/exec/registers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -65,8 +66,7 @@ static void explain(Finding *finding, const Gang *gang, const Op *probe, unsigne
 void check_subscripts(const Gang *gang, const Op *probe) {
   const Register *fits = gang_register(gang, probe->in[0]);
   if (fits->form != FORM_VARYING && fits->base) return;
-  LaneMask outside = gang->active;
-  if (fits->form == FORM_VARYING) outside = mask_without(outside, *(const LaneMask *)fits->view);
+  LaneMask outside = mask_without(gang->active, register_mask(fits));
   if (mask_is_empty(outside)) return;
   unsigned lane = mask_next(&outside, 0);
   Finding finding = gang_finding(gang, probe, lane, FINDING_OUT_OF_BOUNDS);
