@@ -25,6 +25,15 @@ typedef enum Fault {
 
 struct LaneCall;
 
+// An earlier kernel that, on a GPU, may still be running when this launch starts. CUDA calls that a
+// programmatic dependent launch. Here it has ended, and Launch.order says so.
+typedef struct Primary {
+  const struct Launch *launch;
+  const VectorClock *clock; // all that it follows
+  bool needs_no_trigger;    // the launch may start as soon as the primary's blocks have
+  bool can_be_awaited;      // by griddepcontrol.wait
+} Primary;
+
 // The submitter fills in the first part, and keeps all of it valid until `finished` is called.
 typedef struct Launch {
   Kernel *kernel;
@@ -37,6 +46,8 @@ typedef struct Launch {
   uint64_t stack_limit, heap_limit, print_limit; // bytes; 0 for the default
   bool warns_of_stack; // where a GPU's stack would overflow, though cusim's does not
   WorkOrder order;
+  Primary *primaries;         // stb_ds array; empty unless races are checked
+  const VectorClock *settled; // with those: what has ended by its start, whatever they do
   HostStack launched_at;
   // Called once, on a worker thread, with no lock of the engine's held.
   void (*finished)(struct Launch *launch);
@@ -52,6 +63,7 @@ typedef struct Launch {
 
   // The engine's.
   uint64_t id;                    // counts launches from 1
+  uint32_t race_number;           // the race check's for it, which outlasts its shadow
   _Atomic uint64_t printed_bytes; // counted against print_limit; 0 when submitted
   void *shadow[SHADOW_COUNT];     // each belongs to its observer
 } Launch;

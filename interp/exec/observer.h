@@ -50,6 +50,8 @@ struct Observer {
   // OP_commit_group or OP_await_groups.
   void (*async_group)(Observer *self, Gang *gang, const Op *op);
   void (*register_race)(Observer *self, Gang *gang, const RegisterRace *race);
+  // OP_launch_dependents or OP_await_primaries.
+  void (*dependency)(Observer *self, Gang *gang, const Op *op);
   // Does the work of an EFFECT of ops/undefined.def.
   void (*shadow)(Observer *self, Gang *gang, const Op *op);
   // An OP_probe that the decoder emitted for this observer.

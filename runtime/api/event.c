@@ -4,6 +4,7 @@
 #include "runtime/device/handle.h"
 #include "runtime/graph/capture.h"
 #include "runtime/graph/issue.h"
+#include "runtime/stream/dependent.h"
 
 static cudaError_t check_event(const Event *event) {
   return handle_is(event, HANDLE_EVENT) ? cudaSuccess : cudaErrorInvalidResourceHandle;
@@ -57,7 +58,7 @@ API_PTSZ(cudaStreamWaitEvent, (cudaStream_t, handle), (cudaEvent_t, event), (uns
   if (error) return error;
   if (flags) return capture_as_node(stream, &EVENT_WAIT_OPERATION, event);
   if (stream->capture || event->capture_id) return capture_wait_event(stream, event);
-  if (event->recorded) stream_mark(stream, event->recorded);
+  if (event->recorded) dependent_await_event(stream, event);
   return cudaSuccess;
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/api/api.h"
 #include "runtime/graph/graph.h"
 #include "runtime/graph/issue.h"
+#include "runtime/stream/dependent.h"
 #include "runtime/stream/launch.h"
 #include "runtime/stream/refused_launch.h"
 
@@ -15,13 +16,21 @@ static bool blocking_was_asked_for(void) {
   return asked;
 }
 
+static bool may_start_early(const cudaLaunchConfig_t *configuration) {
+  for (unsigned i = configuration->numAttrs; i--;)
+    if (configuration->attrs[i].id == cudaLaunchAttributeProgrammaticStreamSerialization)
+      return configuration->attrs[i].val.programmaticStreamSerializationAllowed;
+  return false;
+}
+
 static cudaError_t launch(const void *function, const cudaLaunchConfig_t *configuration,
                           bool cooperative, void **arguments, void **extra) {
   KernelCall call = {.function = function,
                      .cluster = launch_configured_cluster(configuration),
                      .grid = from_dim3(configuration->gridDim),
                      .block = from_dim3(configuration->blockDim),
-                     .cooperative = cooperative};
+                     .cooperative = cooperative,
+                     .may_start_early = may_start_early(configuration)};
   Stream *stream;
   Operation operation;
   cudaError_t error =
@@ -56,13 +65,33 @@ API_PTSZ(cudaLaunchCooperativeKernel, (const void *, function), (dim3, grid), (d
                 true, arguments, nullptr);
 }
 
-// The event of a programmatic or launch-completion attribute, which may fire as late as the end.
-static cudaEvent_t attribute_event(const cudaLaunchAttribute *attribute) {
-  if (attribute->id == cudaLaunchAttributeProgrammaticEvent)
-    return attribute->val.programmaticEvent.event;
+// Returns the event of a programmatic or launch completion attribute, and says when it fires.
+static Event *attribute_event(const cudaLaunchAttribute *attribute, cudaGraphEdgeData *edge) {
+  *edge = (cudaGraphEdgeData){.from_port = cudaGraphKernelNodePortLaunchCompletion};
   if (attribute->id == cudaLaunchAttributeLaunchCompletionEvent)
     return attribute->val.launchCompletionEvent.event;
-  return nullptr;
+  if (attribute->id != cudaLaunchAttributeProgrammaticEvent) return nullptr;
+  edge->type = cudaGraphDependencyTypeProgrammatic;
+  if (!attribute->val.programmaticEvent.triggerAtBlockStart) *edge = PROGRAMMATIC_EDGE;
+  return attribute->val.programmaticEvent.event;
+}
+
+// For the launch that has just been made.
+static cudaError_t record_events(const cudaLaunchConfig_t *configuration) {
+  Stream *stream;
+  cudaError_t error = stream_find(configuration->stream, &stream);
+  if (error) return error;
+  Work *kernel = stream->capture ? nullptr : work_retain(stream->last);
+  for (unsigned i = 0; i < configuration->numAttrs; i++) {
+    cudaGraphEdgeData edge;
+    Event *event = attribute_event(&configuration->attrs[i], &edge);
+    if (!event) continue;
+    if ((error = event_record(event, configuration->stream))) break;
+    event->edge = edge;
+    work_assign(&event->kernel, kernel);
+  }
+  work_release(kernel);
+  return error;
 }
 
 cudaError_t launch_configured(const cudaLaunchConfig_t *configuration, const void *function,
@@ -76,12 +105,8 @@ cudaError_t launch_configured(const cudaLaunchConfig_t *configuration, const voi
     if (!hint_is_in_range(attribute->id, value)) return cudaErrorInvalidValue;
     if (attribute->id == cudaLaunchAttributeCooperative) cooperative = value->cooperative;
   }
-  cudaError_t error = launch(function, configuration, cooperative, arguments, extra);
-  for (unsigned i = 0; i < configuration->numAttrs && !error; i++) {
-    Event *event = attribute_event(&configuration->attrs[i]);
-    if (event) error = event_record(event, configuration->stream);
-  }
-  return error;
+  return launch(function, configuration, cooperative, arguments, extra)
+             ?: record_events(configuration);
 }
 
 API_PTSZ(cudaLaunchKernelExC, (const cudaLaunchConfig_t *, configuration), (const void *, function),

@@ -50,30 +50,35 @@ API(cudaGraphDestroyNode, (cudaGraphNode_t, node)) {
 }
 
 // Gives the count when `nodes` is null; otherwise as many as fit, with null in the rest.
-static cudaError_t give_nodes(Node **all, Node **nodes, cudaGraphEdgeData *edges, size_t *count) {
+static cudaError_t give_nodes(Node **all, const cudaGraphEdgeData *all_edges, Node **nodes,
+                              cudaGraphEdgeData *edges, size_t *count) {
   if (!count || (edges && !nodes)) return cudaErrorInvalidValue;
   for (size_t i = 0; nodes && i < *count; i++) {
     nodes[i] = i < arrlenu(all) ? all[i] : nullptr;
-    if (edges) edges[i] = (cudaGraphEdgeData){};
+    if (edges) edges[i] = edge_at(nodes[i] ? all_edges : nullptr, i);
   }
   if (!nodes || *count > arrlenu(all)) *count = arrlenu(all);
   return cudaSuccess;
 }
 
 API(cudaGraphGetNodes, (cudaGraph_t, graph), (cudaGraphNode_t *, nodes), (size_t *, count)) {
-  return is_graph(graph) ? give_nodes(graph->nodes, nodes, nullptr, count) : cudaErrorInvalidValue;
+  return is_graph(graph) ? give_nodes(graph->nodes, nullptr, nodes, nullptr, count)
+                         : cudaErrorInvalidValue;
 }
 
 // Those that depend on `dependency`; or, if it is null, on nothing.
 static cudaError_t give_dependents(const Graph *graph, const Node *dependency, Node **nodes,
                                    cudaGraphEdgeData *edges, size_t *count) {
   Node **found = nullptr;
+  cudaGraphEdgeData *found_edges = nullptr;
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
     Node *node = graph->nodes[i];
-    if (dependency ? node_find_dependency(node, dependency) >= 0 : !arrlen(node->dependencies))
-      arrput(found, node);
+    ptrdiff_t edge = dependency ? node_find_dependency(node, dependency) : -1;
+    if (dependency ? edge >= 0 : !arrlen(node->dependencies)) arrput(found, node);
+    if (edge >= 0) arrput(found_edges, node->edges[edge]);
   }
-  cudaError_t error = give_nodes(found, nodes, edges, count);
+  cudaError_t error = give_nodes(found, found_edges, nodes, edges, count);
+  arrfree(found_edges);
   arrfree(found);
   return error;
 }
@@ -91,7 +96,7 @@ API(cudaGraphNodeGetDependentNodes, (cudaGraphNode_t, node), (cudaGraphNode_t *,
 
 API(cudaGraphNodeGetDependencies, (cudaGraphNode_t, node), (cudaGraphNode_t *, nodes),
     (cudaGraphEdgeData *, edges), (size_t *, count)) {
-  return is_node(node) ? give_nodes(node->dependencies, nodes, edges, count)
+  return is_node(node) ? give_nodes(node->dependencies, node->edges, nodes, edges, count)
                        : cudaErrorInvalidValue;
 }
 
@@ -99,13 +104,16 @@ API(cudaGraphGetEdges, (cudaGraph_t, graph), (cudaGraphNode_t *, from), (cudaGra
     (cudaGraphEdgeData *, edges), (size_t *, count)) {
   if (!is_graph(graph) || !count || !from != !to || (edges && !from)) return cudaErrorInvalidValue;
   Node **sources = nullptr, **targets = nullptr;
+  cudaGraphEdgeData *data = nullptr;
   for (size_t i = 0; i < arrlenu(graph->nodes); i++)
     for (size_t k = 0; k < arrlenu(graph->nodes[i]->dependencies); k++) {
       arrput(sources, graph->nodes[i]->dependencies[k]);
       arrput(targets, graph->nodes[i]);
+      arrput(data, graph->nodes[i]->edges[k]);
     }
-  give_nodes(sources, from, edges, &(size_t){*count});
-  give_nodes(targets, to, nullptr, count);
+  give_nodes(sources, data, from, edges, &(size_t){*count});
+  give_nodes(targets, nullptr, to, nullptr, count);
+  arrfree(data);
   arrfree(sources);
   arrfree(targets);
   return cudaSuccess;
@@ -122,9 +130,10 @@ static cudaError_t change_edges(const Graph *graph, Node *const *from, Node *con
                          node_type(to[i]) == cudaGraphNodeTypeKernel))
       return cudaErrorInvalidValue;
   for (size_t i = 0; i < count; i++) {
-    ptrdiff_t edge = node_find_dependency(to[i], from[i]);
-    if (add && edge < 0) node_add_dependency(to[i], from[i]);
-    if (!add && edge >= 0) arrdel(to[i]->dependencies, edge);
+    if (!add)
+      node_remove_dependency(to[i], from[i]);
+    else if (node_find_dependency(to[i], from[i]) < 0)
+      node_add_dependency(to[i], from[i], edge_at(edges, i));
   }
   return cudaSuccess;
 }

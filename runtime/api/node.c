@@ -30,7 +30,7 @@ API(cudaGraphAddNode, (cudaGraphNode_t *, added), (cudaGraph_t, graph),
     return cudaErrorInvalidValue;
   Operation operation;
   cudaError_t error = node_prepare(&operation, graph, parameters);
-  if (!error) *added = graph_add(graph, &operation, dependencies, count);
+  if (!error) *added = graph_add(graph, &operation, dependencies, edges, count);
   return error;
 }
 

@@ -107,10 +107,9 @@ API_PTSZ(cudaStreamAttachMemAsync, (cudaStream_t, handle), (void *, pointer), (s
 
 API_PTSZ(cudaStreamBeginCapture, (cudaStream_t, handle), (enum cudaStreamCaptureMode, mode)) {
   Stream *stream;
-  return stream_find(handle, &stream) ?: capture_begin(stream, mode, nullptr, nullptr, 0);
+  return stream_find(handle, &stream) ?: capture_begin(stream, mode, nullptr);
 }
 
-// Every kind of edge is kept as a full dependency, which is one of the orders that it allows.
 API_PTSZ(cudaStreamBeginCaptureToGraph, (cudaStream_t, handle), (cudaGraph_t, graph),
          (const cudaGraphNode_t *, dependencies), (const cudaGraphEdgeData *, edges),
          (size_t, count), (enum cudaStreamCaptureMode, mode)) {
@@ -118,7 +117,9 @@ API_PTSZ(cudaStreamBeginCaptureToGraph, (cudaStream_t, handle), (cudaGraph_t, gr
       !edges_are_valid(edges, dependencies, count, true))
     return cudaErrorInvalidValue;
   Stream *stream;
-  return stream_find(handle, &stream) ?: capture_begin(stream, mode, graph, dependencies, count);
+  cudaError_t error = stream_find(handle, &stream) ?: capture_begin(stream, mode, graph);
+  if (!error) capture_extend_frontier(stream, dependencies, edges, count);
+  return error;
 }
 
 API_PTSZ(cudaStreamEndCapture, (cudaStream_t, handle), (cudaGraph_t *, graph)) {
@@ -153,11 +154,7 @@ API_PTSZ(cudaStreamGetCaptureInfo, (cudaStream_t, handle), (enum cudaStreamCaptu
   capture_tidy_frontier(stream);
   if (dependencies) *dependencies = stream->frontier;
   if (count) *count = arrlenu(stream->frontier);
-  if (edges) {
-    while (arrlen(stream->frontier_edges) < arrlen(stream->frontier))
-      arrput(stream->frontier_edges, (cudaGraphEdgeData){});
-    *edges = stream->frontier_edges;
-  }
+  if (edges) *edges = stream->frontier_edges;
   return cudaSuccess;
 }
 
@@ -176,14 +173,18 @@ API_PTSZ(cudaStreamUpdateCaptureDependencies, (cudaStream_t, handle),
       !graph_has_nodes(stream->capture->graph, dependencies, count) ||
       !edges_are_valid(edges, dependencies, count, true))
     return cudaErrorInvalidValue;
-  // The new set may be the old one's own array.
+  // The new set may be the old one's own arrays.
   Node **old = nullptr;
+  cudaGraphEdgeData *old_edges = nullptr;
   if (flags == cudaStreamSetCaptureDependencies) {
     old = stream->frontier;
     for (size_t i = 0; i < arrlenu(old); i++) arrput(stream->capture->dropped, old[i]);
     stream->frontier = nullptr;
+    old_edges = stream->frontier_edges;
+    stream->frontier_edges = nullptr;
   }
-  capture_extend_frontier(stream, dependencies, count);
+  capture_extend_frontier(stream, dependencies, edges, count);
   arrfree(old);
+  arrfree(old_edges);
   return cudaSuccess;
 }

@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "runtime/device/failed_call.h"
 #include "runtime/graph/escape.h"
+#include "runtime/stream/dependent.h"
 
 static Capture **captures;
 
@@ -74,12 +75,12 @@ static void join(Capture *capture, Stream *stream) {
 
 static void leave(Stream *stream) {
   stream->capture = nullptr;
+  stream->last_captured = nullptr;
   arrfree(stream->frontier);
   arrfree(stream->frontier_edges);
 }
 
-cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph *graph,
-                          Node *const *dependencies, size_t count) {
+cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph *graph) {
   static uint64_t last_id;
   if ((unsigned)mode > cudaStreamCaptureModeRelaxed) return cudaErrorInvalidValue;
   if (!stream->id)
@@ -98,7 +99,6 @@ cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph
   host_stack_capture(&capture->begun_at);
   arrput(captures, capture);
   join(capture, stream);
-  capture_extend_frontier(stream, dependencies, count);
   return cudaSuccess;
 }
 
@@ -183,22 +183,38 @@ Capture *capture_of_thread(const Context *context) {
   return nullptr;
 }
 
-void capture_add(Stream *stream, const Operation *operation) {
-  capture_tidy_frontier(stream);
-  Node *node =
-      graph_add(stream->capture->graph, operation, stream->frontier, arrlenu(stream->frontier));
-  node->hints = stream->hints;
-  arrsetlen(stream->frontier, 1);
-  stream->frontier[0] = node;
+static void shorten_frontier(Stream *stream, size_t count) {
+  if (!stream->frontier) return;
+  arrsetlen(stream->frontier, count);
+  arrsetlen(stream->frontier_edges, count);
 }
 
-void capture_extend_frontier(Stream *stream, Node *const *nodes, size_t count) {
-  for (size_t i = 0; i < count; i++) arrput(stream->frontier, nodes[i]);
+void capture_add(Stream *stream, const Operation *operation) {
+  bool is_kernel = operation_type(operation) == cudaGraphNodeTypeKernel;
+  if (is_kernel && operation->kernel.may_start_early && arrlen(stream->frontier) &&
+      stream->frontier[0] == stream->last_captured &&
+      node_type(stream->last_captured) == cudaGraphNodeTypeKernel)
+    stream->frontier_edges[0] = PROGRAMMATIC_EDGE;
+  capture_tidy_frontier(stream);
+  Node *node = graph_add(stream->capture->graph, operation, stream->frontier,
+                         is_kernel ? stream->frontier_edges : nullptr, arrlenu(stream->frontier));
+  node->hints = stream->hints;
+  shorten_frontier(stream, 0);
+  capture_extend_frontier(stream, &node, nullptr, 1);
+  stream->last_captured = node;
+}
+
+void capture_extend_frontier(Stream *stream, Node *const *nodes, const cudaGraphEdgeData *edges,
+                             size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    arrput(stream->frontier, nodes[i]);
+    arrput(stream->frontier_edges, edge_at(edges, i));
+  }
 }
 
 void capture_tidy_frontier(Stream *stream) {
-  size_t count = nodes_drop_repeats(stream->frontier, arrlenu(stream->frontier));
-  if (stream->frontier) arrsetlen(stream->frontier, count);
+  shorten_frontier(stream, nodes_drop_repeats(stream->frontier, stream->frontier_edges,
+                                              arrlenu(stream->frontier)));
 }
 
 void capture_record_event(Stream *stream, Event *event) {
@@ -225,7 +241,8 @@ cudaError_t capture_wait_event(Stream *stream, const Event *event) {
   if (stream->capture && stream->capture != source)
     return fail(source, fail(stream->capture, cudaErrorStreamCaptureMerge));
   if (!stream->capture) join(source, stream);
-  capture_extend_frontier(stream, event->frontier, arrlenu(event->frontier));
+  for (size_t i = 0; i < arrlenu(event->frontier); i++)
+    capture_extend_frontier(stream, &event->frontier[i], &event->edge, 1);
   return cudaSuccess;
 }
 

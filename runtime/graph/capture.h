@@ -20,8 +20,7 @@ struct Capture {
 };
 
 // Into a new graph when `graph` is null.
-cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph *graph,
-                          Node *const *dependencies, size_t count);
+cudaError_t capture_begin(Stream *stream, enum cudaStreamCaptureMode mode, Graph *graph);
 cudaError_t capture_end(Stream *stream, Graph **graph);
 bool capture_uses_graph(const Graph *graph);
 // The latest that the calling thread has begun in this context, or null.
@@ -29,8 +28,9 @@ Capture *capture_of_thread(const Context *context);
 
 // Takes over the operation.
 void capture_add(Stream *stream, const Operation *operation);
-// A frontier may name a node more than once, until it is tidied.
-void capture_extend_frontier(Stream *stream, Node *const *nodes, size_t count);
+// A frontier may name a node more than once, until it is tidied. The edges may be null.
+void capture_extend_frontier(Stream *stream, Node *const *nodes, const cudaGraphEdgeData *edges,
+                             size_t count);
 void capture_tidy_frontier(Stream *stream);
 
 void capture_record_event(Stream *stream, Event *event);

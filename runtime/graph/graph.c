@@ -36,12 +36,13 @@ Graph *graph_publish(Graph *graph) {
   return graph;
 }
 
-Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependencies, size_t count) {
+Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependencies,
+                const cudaGraphEdgeData *edges, size_t count) {
   static _Atomic uint64_t last_id;
   Node *node = allocate_zeroed(1, sizeof *node);
   *node = (Node){
       .graph = graph, .id = ++last_id, .index = arrlenu(graph->nodes), .operation = *operation};
-  for (size_t i = 0; i < count; i++) node_add_dependency(node, dependencies[i]);
+  for (size_t i = 0; i < count; i++) node_add_dependency(node, dependencies[i], edge_at(edges, i));
   arrput(graph->nodes, node);
   if (graph->is_named) publish_node(node);
   return node;
@@ -75,15 +76,16 @@ Graph *graph_clone(const Graph *graph) {
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
     const Node *node = graph->nodes[i];
     Operation operation = operation_clone(&node->operation);
-    Node *copy = graph_add(clone, &operation, nullptr, 0);
+    Node *copy = graph_add(clone, &operation, nullptr, nullptr, 0);
     copy->original = node->id;
     copy->hints = node->hints;
     copy->disabled = node->disabled;
   }
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
-    Node **dependencies = graph->nodes[i]->dependencies;
-    for (size_t k = 0; k < arrlenu(dependencies); k++)
-      node_add_dependency(clone->nodes[i], clone->nodes[dependencies[k]->index]);
+    const Node *node = graph->nodes[i];
+    for (size_t k = 0; k < arrlenu(node->dependencies); k++)
+      node_add_dependency(clone->nodes[i], clone->nodes[node->dependencies[k]->index],
+                          node->edges[k]);
   }
   copy_user_objects(clone, graph);
   for (size_t i = 0; i < arrlenu(graph->conditions); i++)
@@ -95,6 +97,7 @@ static void free_node(Node *node) {
   if (node->graph->is_named) handle_remove(node);
   operation_clear(&node->operation);
   arrfree(node->dependencies);
+  arrfree(node->edges);
   arrfree(node->arguments);
   free(node);
 }
@@ -110,8 +113,9 @@ void graph_destroy(Graph *graph) {
   free(graph);
 }
 
-void node_add_dependency(Node *node, Node *dependency) {
+void node_add_dependency(Node *node, Node *dependency, cudaGraphEdgeData edge) {
   arrput(node->dependencies, dependency);
+  arrput(node->edges, edge);
   dependency->has_had_dependents = true;
 }
 
@@ -121,25 +125,34 @@ ptrdiff_t node_find_dependency(const Node *node, const Node *dependency) {
   return -1;
 }
 
+void node_remove_dependency(Node *node, const Node *dependency) {
+  ptrdiff_t index = node_find_dependency(node, dependency);
+  if (index < 0) return;
+  arrdel(node->dependencies, index);
+  arrdel(node->edges, index);
+}
+
 void graph_remove(Node *node) {
   Graph *graph = node->graph;
   arrdel(graph->nodes, node->index);
   for (size_t i = 0; i < arrlenu(graph->nodes); i++) {
-    Node *other = graph->nodes[i];
-    other->index = i;
-    ptrdiff_t edge = node_find_dependency(other, node);
-    if (edge >= 0) arrdel(other->dependencies, edge);
+    graph->nodes[i]->index = i;
+    node_remove_dependency(graph->nodes[i], node);
   }
   free_node(node);
 }
 
-size_t nodes_drop_repeats(Node **nodes, size_t count) {
+size_t nodes_drop_repeats(Node **nodes, cudaGraphEdgeData *edges, size_t count) {
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
-    if (!nodes[i]->is_marked) nodes[kept++] = nodes[i];
-    nodes[i]->is_marked = true;
+    if (nodes[i]->sightings++) continue;
+    edges[kept] = edges[i];
+    nodes[kept++] = nodes[i];
   }
-  for (size_t i = 0; i < kept; i++) nodes[i]->is_marked = false;
+  for (size_t i = 0; i < kept; i++) {
+    if (nodes[i]->sightings > 1) edges[i] = (cudaGraphEdgeData){};
+    nodes[i]->sightings = 0;
+  }
   return kept;
 }
 
@@ -148,10 +161,10 @@ bool graph_has_nodes(const Graph *graph, Node *const *nodes, size_t count) {
   size_t good = 0;
   for (; good < count; good++) {
     Node *node = nodes[good];
-    if (!handle_is(node, HANDLE_NODE) || node->graph != graph || node->is_marked) break;
-    node->is_marked = true;
+    if (!handle_is(node, HANDLE_NODE) || node->graph != graph || node->sightings) break;
+    node->sightings = 1;
   }
-  for (size_t i = 0; i < good; i++) nodes[i]->is_marked = false;
+  for (size_t i = 0; i < good; i++) nodes[i]->sightings = 0;
   return good == count;
 }
 

@@ -12,10 +12,11 @@ struct CUgraphNode_st {
   Operation operation;
   Hints hints;
   bool disabled;
-  bool has_had_dependents; // if not, no search for an edge from it is needed
-  bool is_marked;          // only while a list is searched for repeats
-  Node **dependencies;     // stb_ds array
-  void **arguments;        // what cudaGraphKernelNodeGetParams last gave out
+  bool has_had_dependents;  // if not, no search for an edge from it is needed
+  unsigned sightings;       // only while a list is searched for repeats
+  Node **dependencies;      // stb_ds array
+  cudaGraphEdgeData *edges; // stb_ds array: one for each of those
+  void **arguments;         // what cudaGraphKernelNodeGetParams last gave out
 };
 
 typedef struct HeldObject {
@@ -44,6 +45,11 @@ Graph *graph_publish(Graph *graph);
 Graph *graph_clone(const Graph *graph);
 void graph_destroy(Graph *graph);
 
+// Of an array that the program may leave out.
+static inline cudaGraphEdgeData edge_at(const cudaGraphEdgeData *edges, size_t index) {
+  return edges ? edges[index] : (cudaGraphEdgeData){};
+}
+
 // Whether these are distinct nodes of the graph.
 bool graph_has_nodes(const Graph *graph, Node *const *nodes, size_t count);
 // Whether the data, which may be null, suits edges from each of these nodes to one that is a kernel
@@ -52,14 +58,17 @@ bool edges_are_valid(const cudaGraphEdgeData *edges, Node *const *from, size_t c
                      bool to_kernel);
 // As the program sees it, to which a host library's call is a kernel.
 enum cudaGraphNodeType node_type(const Node *node);
-// Takes over the operation.
-Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependencies, size_t count);
+// Takes over the operation. The edges may be null.
+Node *graph_add(Graph *graph, const Operation *operation, Node *const *dependencies,
+                const cudaGraphEdgeData *edges, size_t count);
 void graph_remove(Node *node);
 // Replaces the node's operation with one that it takes over.
 void node_set_operation(Node *node, const Operation *operation);
-void node_add_dependency(Node *node, Node *dependency);
-// Keeps the first of each, in order, and returns how many those are.
-size_t nodes_drop_repeats(Node **nodes, size_t count);
+void node_add_dependency(Node *node, Node *dependency, cudaGraphEdgeData edge);
+void node_remove_dependency(Node *node, const Node *dependency); // if it has it
+// Keeps the first of each, in order, and returns how many those are. The edge of one that is
+// repeated becomes an ordinary one.
+size_t nodes_drop_repeats(Node **nodes, cudaGraphEdgeData *edges, size_t count);
 // Its index among the node's dependencies, or -1.
 ptrdiff_t node_find_dependency(const Node *node, const Node *dependency);
 

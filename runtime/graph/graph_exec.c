@@ -6,6 +6,7 @@
 #include "runtime/device/failed_call.h"
 #include "runtime/device/handle.h"
 #include "runtime/stream/condition.h"
+#include "runtime/stream/dependent.h"
 #include "runtime/stream/limits.h"
 
 typedef struct ConditionReset {
@@ -31,6 +32,19 @@ static void chain(Work **latest, Work *work, const Unfolding *unfolding) {
 
 static Work *unfold(const Graph *graph, Work *start, const Unfolding *unfolding);
 
+// `earlier` begins with the work of each of the node's dependencies.
+static void take_early_edges(Task *task, const Node *node, Work ***earlier, Work *parent) {
+  Work **others = nullptr;
+  for (size_t i = 0; i < arrlenu(node->edges); i++)
+    if (!early_edges_add(&task->early_edges, (*earlier)[i], node->edges[i]))
+      arrput(others, (*earlier)[i]);
+  if (task->early_edges) {
+    task->settled = work_join(others, arrlenu(others), parent);
+    arrput(*earlier, task->settled);
+  }
+  arrfree(others);
+}
+
 static Work *unfold_node(const Node *node, Work ***earlier, const Unfolding *unfolding) {
   const Operation *operation = &node->operation;
   enum cudaGraphNodeType type = node->disabled ? cudaGraphNodeTypeEmpty : operation_type(operation);
@@ -52,6 +66,7 @@ static Work *unfold_node(const Node *node, Work ***earlier, const Unfolding *unf
   default: {
     Operation clone = operation_clone(operation);
     Task *task = task_create(&clone, unfolding->stream);
+    if (type == cudaGraphNodeTypeKernel) take_early_edges(task, node, earlier, unfolding->parent);
     work_submit(&task->work, *earlier, arrlenu(*earlier), unfolding->parent);
     return &task->work;
   }
@@ -274,7 +289,8 @@ static cudaGraphExecUpdateResultInfo compare(const Graph *old, const Graph *new)
     if (arrlen(before->dependencies) != arrlen(after->dependencies))
       return (Result){cudaGraphExecUpdateErrorTopologyChanged, after, nullptr};
     for (size_t k = 0; k < arrlenu(after->dependencies); k++)
-      if (before->dependencies[k]->index != after->dependencies[k]->index)
+      if (before->dependencies[k]->index != after->dependencies[k]->index ||
+          memcmp(&before->edges[k], &after->edges[k], sizeof *after->edges) != 0)
         return (Result){cudaGraphExecUpdateErrorTopologyChanged, after, after->dependencies[k]};
     const Operation *was = &before->operation, *is = &after->operation;
     if (was->kind != is->kind)

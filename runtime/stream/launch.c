@@ -10,6 +10,7 @@
 #include "runtime/device/output.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/queue/drain.h"
+#include "runtime/stream/dependent.h"
 #include "runtime/stream/device_runtime.h"
 
 #include <cuda.h>
@@ -171,6 +172,7 @@ static cudaError_t fault_error(Fault fault) {
 
 static void end_task(Task *task) {
   device_runtime_submit(task);
+  dependent_release(task);
   operation_clear(&task->operation);
   work_finish(&task->work);
 }
@@ -213,6 +215,7 @@ static void run_kernel(Task *task) {
                           .finished = launch_finished,
                           .call_external = device_runtime_call,
                           .context = task};
+  dependent_describe(task);
   engine_submit(run_engine(), &task->launch);
 }
 

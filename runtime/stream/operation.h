@@ -15,6 +15,7 @@ typedef struct KernelCall {
   LaunchShape shape;         // what it runs as
   uint32_t shared_bytes;
   bool cooperative;
+  bool may_start_early; // before the stream's last kernel has ended: see dependent.h
   uint8_t *parameters;
 } KernelCall;
 
@@ -33,6 +34,7 @@ typedef struct Conditional {
 
 typedef struct Operation Operation;
 typedef struct Task Task;
+typedef struct EarlyEdge EarlyEdge;
 
 // All that streams and graphs need to know of one kind of operation. Any function may be null.
 typedef struct OperationKind {
@@ -84,6 +86,8 @@ struct Task {
   Launch launch;
   struct DeviceLaunches *_Atomic children; // what its kernel has queued
   bool repeats;                            // a later round of a conditional loop
+  EarlyEdge *early_edges;                  // stb_ds array: see dependent.h
+  Work *settled;                           // with those, a marker for its other dependencies
 };
 
 // An operation in the current context, issued by the caller, with nothing else filled in.

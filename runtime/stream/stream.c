@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "runtime/device/handle.h"
 #include "runtime/queue/wait.h"
+#include "runtime/stream/dependent.h"
 #include "runtime/stream/limits.h"
 
 #include <pthread.h>
@@ -32,9 +33,15 @@ Stream *stream_legacy(Context *context) {
   return context->legacy_stream;
 }
 
+static void forget_early_edges(Stream *stream) {
+  early_edges_free(&stream->early_edges);
+  work_assign(&stream->before_early_edges, nullptr);
+}
+
 void stream_destroy(Stream *stream) {
   if (stream->capture) stream->leave_capture(stream);
   work_release(stream->last);
+  forget_early_edges(stream);
   handle_remove(stream);
   free(stream);
 }
@@ -98,6 +105,7 @@ void stream_set_last(Stream *stream, Work *work) {
   enum { MOST_RECENT = 1024 };
   bool is_listed = stream->last;
   work_assign(&stream->last, work);
+  forget_early_edges(stream);
   if (!stream->id) return;
   StreamGroup *group =
       is_blocking(stream) ? &stream->context->blocking : &stream->context->nonblocking;
@@ -110,12 +118,13 @@ void stream_set_last(Stream *stream, Work *work) {
   work_assign(&group->recent[stream->recent_index], work);
 }
 
+static Work *implicit_dependency(const Stream *stream) {
+  if (!stream->id) return join_group(&stream->context->blocking);
+  return is_blocking(stream) ? stream_legacy(stream->context)->last : nullptr;
+}
+
 void stream_append(Stream *stream, Work *work, Work *also) {
-  Context *context = stream->context;
-  Work *implicit = !stream->id           ? join_group(&context->blocking)
-                   : is_blocking(stream) ? stream_legacy(context)->last
-                                         : nullptr;
-  Work *earlier[] = {stream->last, also, implicit, context->awaited};
+  Work *earlier[] = {stream->last, also, implicit_dependency(stream), stream->context->awaited};
   work_submit(work, earlier, COUNT_OF(earlier), nullptr);
   stream_set_last(stream, work);
 }
@@ -130,7 +139,9 @@ Work *stream_mark(Stream *stream, Work *also) {
 void stream_submit(Stream *stream, const Operation *operation) {
   limits_note_issue(operation);
   Task *task = task_create(operation, stream->id);
-  stream_append(stream, &task->work, nullptr);
+  if (task->work.kind == WORK_KERNEL)
+    dependent_take_edges(task, stream, implicit_dependency(stream));
+  stream_append(stream, &task->work, task->settled);
   work_release(&task->work);
 }
 
@@ -213,6 +224,8 @@ void streams_release(Context *context) {
 
 void event_set(Event *event, Work *work) {
   work_assign(&event->recorded, work);
+  work_assign(&event->kernel, nullptr);
+  event->edge = (cudaGraphEdgeData){};
   event->capture_id = 0;
   arrfree(event->frontier);
 }

@@ -15,12 +15,16 @@ struct CUstream_st {
   Work *last;
   size_t recent_index;        // where `last` is in its context's StreamGroup,
   uint64_t recent_generation; // if that still has this generation
+  // If it has done nothing since it waited for events that fire early: see dependent.h.
+  EarlyEdge *early_edges; // stb_ds array
+  Work *before_early_edges;
 
   // These belong to graph/capture.c.
   Capture *capture;
   void (*leave_capture)(Stream *stream);
   Node **frontier;                   // stb_ds array: what its next captured node depends on
-  cudaGraphEdgeData *frontier_edges; // stb_ds array, to give out with it
+  cudaGraphEdgeData *frontier_edges; // stb_ds array: one for each of those
+  const Node *last_captured;         // only to compare with
 };
 
 struct CUevent_st {
@@ -30,6 +34,9 @@ struct CUevent_st {
   Work *recorded;
   uint64_t capture_id; // when it was last recorded in a capture
   Node **frontier;
+  // If a launch's attribute recorded it: when it fires, and outside a capture that launch.
+  cudaGraphEdgeData edge;
+  Work *kernel;
 };
 
 Stream *stream_create(Context *context, unsigned flags);

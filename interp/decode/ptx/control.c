@@ -11,8 +11,9 @@ void lower_branch(Instruction *in, unsigned) {
     draft_branch(in->draft, read_term(in, &in->guard, TYPE_PREDICATE), true, target->label);
 }
 
-void lower_exit(Instruction *in, unsigned) {
-  draft_emit(in->draft, OP_exit, nullptr, 0, nullptr, 0);
+// An instruction with no operands.
+void lower_bare(Instruction *in, unsigned opcode) {
+  draft_emit(in->draft, (Opcode)opcode, nullptr, 0, nullptr, 0);
 }
 
 void lower_trap(Instruction *in, unsigned is_breakpoint) {

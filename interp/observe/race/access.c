@@ -2,6 +2,7 @@
 #include "interp/observe/race/access.h"
 
 #include "interp/observe/race/async.h"
+#include "interp/observe/race/dependent.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
@@ -224,6 +225,8 @@ static void check_special_access(LaneBatch *batch, const Gang *gang, const Acces
 
 void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access) {
   AccessSite site = site_of(gang, access);
+  if (block->triggered_warps || block->has_awaited_primaries)
+    site.follows_trigger = dependent_note_access(block, gang);
   if (site.pattern >= OF_MBARRIER) {
     site.idioms = 0;
     check_special_access(start_batch(scratch, block, access->object, &site), gang, access);

@@ -68,7 +68,7 @@ static inline bool batch_is_asynchronous(const LaneBatch *batch) {
 // Asynchronous work may need a proxy fence after any access of its launch, so only earlier work's
 // are cleared at a glance.
 static inline Shortcut batch_shortcut(const LaneBatch *batch) {
-  return batch_is_asynchronous(batch) ? (Shortcut){.horizon = batch->block->work->horizon}
+  return batch_is_asynchronous(batch) ? (Shortcut){.horizon = batch->block->horizon}
                                       : block_shortcut(batch->block);
 }
 

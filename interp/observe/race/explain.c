@@ -4,13 +4,9 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/place.h"
+#include "interp/observe/race/dependent.h"
 
 #include <inttypes.h>
-
-typedef struct Explanation {
-  const char *lack; // ends the message
-  const char *advice;
-} Explanation;
 
 static const Explanation IN_STEP_EXPLANATION = {"through volatile, with no __syncwarp() between",
                                                 "since Volta the lanes of a warp need not run in "
@@ -324,6 +320,9 @@ static Explanation explain_volatile_data(const Race *race, Finding *finding, Dis
 }
 
 static Explanation explain(const Race *race, Finding *finding, Distance distance) {
+  Explanation of_launch = dependent_explain(race);
+  if (of_launch.advice && (race->verdict < SAME_VALUE || race->verdict == EARLY_START))
+    return of_launch;
   switch (race->verdict) {
   case RACE_OF_NARROW_ATOMICS:
     return (Explanation){"with a scope too narrow to include both",

@@ -23,6 +23,7 @@ typedef enum Verdict {
   VALUE_UNUSED,
   NARROW_WAIT,
   NO_PROXY_FENCE,
+  EARLY_START,
 } Verdict;
 
 typedef struct Race {
@@ -33,6 +34,11 @@ typedef struct Race {
   Stamp earlier, current;
   Stamp flag; // what race_signal gives, where that is already known; else 0
 } Race;
+
+typedef struct Explanation {
+  const char *lack; // ends the message
+  const char *advice;
+} Explanation;
 
 // The flag by which the earlier thread went on to signal the current one; or 0.
 Stamp race_signal(const Race *race);

@@ -3,6 +3,7 @@
 
 #include "interp/observe/race/async.h"
 #include "interp/observe/race/cause.h"
+#include "interp/observe/race/dependent.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/unused.h"
@@ -222,6 +223,7 @@ Verdict judge_conflict(LaneBatch *batch, unsigned thread, unsigned offset,
     batch->cleared_warp = thread / WARP_SIZE;
   }
   if (verdict == HARMLESS) return verdict;
+  if (verdict < SAME_VALUE && dependent_may_well_work(batch->block, earlier)) verdict = EARLY_START;
   // The user cannot act on doubts about a library's own code.
   if (verdict >= SAME_VALUE && batch->site.in_library &&
       (verdict == NO_ACQUIRE || verdict == SIGNAL_BY_EXCHANGE ||

@@ -3,6 +3,7 @@
 #include "interp/observe/race/order.h"
 
 #include "interp/base/containers.h"
+#include "interp/observe/race/dependent.h"
 
 #include <string.h>
 
@@ -75,6 +76,7 @@ void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsig
   History *history = &work->world->history;
   *block = (BlockState){.work = work,
                         .history = history,
+                        .horizon = work->horizon,
                         .epoch = {work->number, ++history->block_count, (uint32_t)index, 0, 0},
                         .warp_count = (thread_count + WARP_SIZE - 1) / WARP_SIZE};
   for (unsigned warp = 0; warp < block->warp_count; warp++) block->warps[warp].lanes = ~0U;
@@ -121,33 +123,44 @@ bool thread_rewrote(const BlockState *block, unsigned thread) {
   return block->clocks.rewrote || own_clocks(block, thread)->rewrote;
 }
 
-static bool covers(const SparseClock *clock, const History *history, Stamp stamp) {
+// A phase later than any. Unlike the others, it also covers asynchronous work.
+static const uint64_t GRID_HAS_ENDED = UINT32_MAX;
+
+void order_add_grid(SparseClock **clock, uint32_t work) {
+  sparse_clock_add(clock, grid_key(work), 1, GRID_HAS_ENDED);
+}
+
+static bool covers(const SparseClock *clock, const BlockState *block, Stamp stamp) {
   if (!clock) return false;
-  const Epoch *epoch = stamp_epoch(history, stamp);
-  const WorkRecord *work = stamp_work(history, stamp);
+  const Epoch *epoch = stamp_epoch(block->history, stamp);
+  const WorkRecord *work = stamp_work(block->history, stamp);
   unsigned thread = stamp_thread(stamp);
+  if (epoch->work != block->epoch.work &&
+      (sparse_clock_time(clock, grid_key(epoch->work), 0) == GRID_HAS_ENDED ||
+       (work->tick < sparse_clock_time(clock, timeline_key(work->timeline), 0) &&
+        !dependent_overlaps(block, stamp))))
+    return true;
   if (epoch->actor)
-    return stamp_time(stamp) < sparse_clock_time(clock, block_key(epoch->actor),
-                                                 stamp_site(history, stamp)->kind != ACCESS_READ) ||
-           work->tick < sparse_clock_time(clock, timeline_key(work->timeline), 0);
+    return stamp_time(stamp) <
+           sparse_clock_time(clock, block_key(epoch->actor),
+                             stamp_site(block->history, stamp)->kind != ACCESS_READ);
   return stamp_time(stamp) < sparse_clock_time(clock, warp_key(epoch->block, thread / WARP_SIZE),
                                                thread % WARP_SIZE) ||
          stamp_time(stamp) < sparse_clock_time(clock, block_key(epoch->block), 0) ||
-         epoch->phase < sparse_clock_time(clock, grid_key(epoch->work), 0) ||
-         work->tick < sparse_clock_time(clock, timeline_key(work->timeline), 0);
+         epoch->phase < sparse_clock_time(clock, grid_key(epoch->work), 0);
 }
 
 static bool has_seen(const BlockState *block, unsigned thread, Stamp stamp) {
   for (FenceScope scope = 0; scope < FENCE_SCOPE_COUNT; scope++)
-    if (covers(own_clocks(block, thread)->seen[scope], block->history, stamp) ||
-        covers(block->clocks.seen[scope], block->history, stamp))
+    if (covers(own_clocks(block, thread)->seen[scope], block, stamp) ||
+        covers(block->clocks.seen[scope], block, stamp))
       return true;
   return false;
 }
 
 bool order_carries(const BlockState *block, unsigned thread, Carried carried, Stamp stamp) {
-  return covers(own_clocks(block, thread)->carried[carried], block->history, stamp) ||
-         covers(block->clocks.carried[carried], block->history, stamp);
+  return covers(own_clocks(block, thread)->carried[carried], block, stamp) ||
+         covers(block->clocks.carried[carried], block, stamp);
 }
 
 bool order_was_relayed(const BlockState *block, unsigned thread, Stamp stamp) {
@@ -166,13 +179,13 @@ Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
     if (epoch->phase < block->phases_passed && !epoch->actor) return ORDERED;
   } else {
     const WorkRecord *work = stamp_work(history, stamp);
-    if (work_order_follows(&block->work->order, work->timeline, work->tick) ||
-        covers(block->work->inherited, history, stamp))
+    if ((work_order_follows(&block->work->order, work->timeline, work->tick) &&
+         !dependent_overlaps(block, stamp)) ||
+        covers(block->work->inherited, block, stamp))
       return ORDERED;
   }
   const ThreadClocks *own = own_clocks(block, thread);
-  if (covers(own->known, history, stamp) || covers(block->clocks.known, history, stamp))
-    return ORDERED;
+  if (covers(own->known, block, stamp) || covers(block->clocks.known, block, stamp)) return ORDERED;
   return has_seen(block, thread, stamp) || order_was_relayed(block, thread, stamp) ? UNACQUIRED
                                                                                    : UNORDERED;
 }

@@ -85,6 +85,7 @@ typedef struct WarpState {
   uint32_t loaded; // the lanes that have loaded a value for a shuffle or a vote still to come
   // The lanes whose last strong read goes to one, and those of them that have passed it on.
   uint32_t informants, have_informed;
+  uint32_t awaited_primaries; // the lanes that have run griddepcontrol.wait
 } WarpState;
 
 enum { BARRIER_NUMBERS = 16 };
@@ -115,8 +116,11 @@ typedef struct BlockState {
   Epoch epoch;
   uint64_t now, epoch_start; // its clock, and the first time of the epoch that it is in
   uint64_t synced;           // the time of the last barrier of all its threads
-  uint32_t phases_passed;    // grid barriers
-  unsigned absentees;        // the threads that had exited by its last __syncthreads()
+  Stamp horizon;             // the work's; or higher, for lanes that have waited for its primaries
+  uint32_t triggered_warps;  // see dependent.h
+  bool has_awaited_primaries;
+  uint32_t phases_passed; // grid barriers
+  unsigned absentees;     // the threads that had exited by its last __syncthreads()
   unsigned warp_count;
   bool has_fenced;
   bool has_polled;     // it has used the result of a strong read, and so may have waited for a flag
@@ -206,7 +210,7 @@ typedef struct Shortcut {
 
 static inline Shortcut block_shortcut(const BlockState *block) {
   uint64_t synced = block->synced > block->epoch_start ? block->synced - block->epoch_start : 0;
-  return (Shortcut){block->work->horizon, block->epoch_start << STAMP_TIME_SHIFT,
+  return (Shortcut){block->horizon, block->epoch_start << STAMP_TIME_SHIFT,
                     synced << STAMP_TIME_SHIFT};
 }
 
@@ -215,6 +219,9 @@ static inline bool shortcut_orders(Shortcut shortcut, unsigned thread, Stamp sta
   return stamp < shortcut.horizon || age < shortcut.synced_span ||
          (age < EPOCH_TICKS << STAMP_TIME_SHIFT && stamp_thread(stamp) == thread);
 }
+
+// Makes the clock cover all the accesses of a launch.
+void order_add_grid(SparseClock **clock, uint32_t work);
 
 ThreadState *thread_state(BlockState *block, unsigned thread);
 bool thread_rewrote(const BlockState *block, unsigned thread);

@@ -7,6 +7,7 @@
 #include "interp/observe/race/accumulators.h"
 #include "interp/observe/race/async.h"
 #include "interp/observe/race/cluster.h"
+#include "interp/observe/race/dependent.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/explain.h"
 #include "interp/observe/race/flight.h"
@@ -38,6 +39,7 @@ static void launch_begin(Observer *self, Launch *launch) {
   WorkState *work = launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof *work);
   work_state_begin(work, world_of(self), record, launch->order);
   work->launch = launch;
+  dependent_launch_begin(work, launch);
 }
 
 static void launch_end(Observer *, Launch *launch) {
@@ -45,6 +47,7 @@ static void launch_end(Observer *, Launch *launch) {
   // After a fault, synchronising calls return at once, so the host cannot be blamed for going on.
   if (launch->fault) host_guard_assume_awaited();
   volatile_work_end(work);
+  dependent_launch_end(work);
   work_state_end(work);
   free(work);
   launch->shadow[SHADOW_RACE] = nullptr;
@@ -60,6 +63,7 @@ static void block_begin(Observer *, Block *block) {
 static void block_end(Observer *, Block *block) {
   unused_block_end(block_state_of(block), block->launch->fault);
   volatile_block_end(block_state_of(block));
+  dependent_block_end(block_state_of(block));
   flights_free(block_state_of(block));
   async_free(block_state_of(block));
   mbarriers_free(block_state_of(block));
@@ -130,6 +134,8 @@ static void fence(Observer *, Gang *gang, const Op *op) {
   BlockState *block = block_state_of(gang->block);
   WorkState *work = block->work;
   if (op->access.scope == SCOPE_SYSTEM) host_guard_assume_awaited();
+  if (op->access.scope >= SCOPE_DEVICE && op->access.order >= ORDER_RELEASE)
+    dependent_note_fence(block, gang);
   if (op->access.scope <= SCOPE_CLUSTER) {
     work->narrow_fence_scope = op->access.scope;
     work->narrow_fence = gang_user_site(gang, op);
@@ -183,6 +189,10 @@ static void cluster_barrier(Observer *, Gang *gang, const Op *op, ClusterStep st
 
 static void complete_cluster_barrier(Observer *, Block *block) {
   cluster_complete(block_state_of(block));
+}
+
+static void dependency(Observer *, Gang *gang, const Op *op) {
+  dependent_follow(block_state_of(gang->block), gang, op);
 }
 
 // A thread that ends counts as arriving at every barrier.
@@ -277,6 +287,7 @@ Observer *race_observer_create(const Options *options) {
                                   .warpgroup_meet = warpgroup_meet,
                                   .cluster_barrier = cluster_barrier,
                                   .cluster_complete = complete_cluster_barrier,
+                                  .dependency = dependency,
                                   .threads_exit = threads_exit,
                                   .warp_sync = warp_sync,
                                   .probe = probe,

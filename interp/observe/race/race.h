@@ -67,6 +67,7 @@
 //     cluster.c       the barrier of a cluster, and the life of shared memory
 //     flight.c        cp.async
 //     async.c         bulk copies, wgmma and proxy fences
+//     dependent.c     kernels that may start before the one before them has ended
 //     host.c          host code, in managed and pinned memory
 //     stamp.c, shadow.c, packing.c, sparse_clock.c      the data that the others use
 #pragma once

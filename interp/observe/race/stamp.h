@@ -75,7 +75,8 @@ typedef struct AccessSite {
   bool swaps : 1;        // a compare-and-swap
   bool synchronises : 1; // it polls, or is an atomic load, swap or exchange: as flags and locks are
   bool is_claimed : 1;   // a volatile access by a thread that may hold a lock
-  uint8_t padding : 4;   // zeroed, since sites are hashed and compared as bytes
+  bool follows_trigger : 1; // its block has let dependent kernels start: see dependent.h
+  uint8_t padding : 3;      // zeroed, since sites are hashed and compared as bytes
 } AccessSite;
 
 static inline bool uses_async_proxy(const AccessSite *site) {
@@ -90,6 +91,10 @@ typedef struct WorkRecord {
   uint32_t timeline;
   Dim3 grid, block, cluster;
   uint8_t device;
+  // These are dependent.c's.
+  bool fences_before_trigger;
+  Stamp start; // none of its stamps is lower
+  struct Overlaps *overlaps;
 } WorkRecord;
 
 // Whose times these are.
