@@ -131,7 +131,7 @@ static Value emit_access(Draft *draft, Opcode opcode, Address address, MemoryAcc
   Value inputs[] = {address.base, address.index ? address.index : draft_u32(draft, 0),
                     address.root ? address.root : address.base, first, second};
   Value result = 0;
-  if (opcode != OP_store) result = draft_register(draft, access.size == 8 ? CLASS_64 : CLASS_32);
+  if (opcode != OP_store) result = draft_register(draft, access.size >= 8 ? CLASS_64 : CLASS_32);
   DraftOp *op = draft_emit(draft, opcode, &result, result != 0, inputs, 3U + !!first + !!second);
   if (!access.alignment) access.alignment = access.size;
   access.scale = address.index ? address.scale : 0;
@@ -155,6 +155,21 @@ void draft_store(Draft *draft, Address address, MemoryAccess access, Value value
 Value draft_atomic(Draft *draft, Address address, MemoryAccess access, Value a, Value b) {
   if (!b) b = draft_constant(draft, draft_class(draft, a), 0);
   return emit_access(draft, OP_atomic, address, access, a, b);
+}
+
+void draft_wide_atomic(Draft *draft, Address address, MemoryAccess access, const Value a[2],
+                       const Value b[2], Value old[2]) {
+  access.size = access.alignment = 16;
+  emit_access(draft, OP_atomic, address, access, a[0], b[0]);
+  DraftOp *op = &arrlast(draft->ops);
+  arrput(draft->operands, a[1]);
+  arrput(draft->operands, b[1]);
+  Value high = draft_register(draft, CLASS_64);
+  arrins(draft->operands, op->first_operand + 1, high);
+  op->input_count += 2;
+  op->output_count++;
+  old[0] = draft_outputs(draft, op)[0];
+  old[1] = high;
 }
 
 void draft_fence(Draft *draft, MemoryOrder order, MemoryScope scope) {

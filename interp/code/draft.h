@@ -90,13 +90,16 @@ Value draft_to_generic(Draft *draft, Value address, AddressSpace from);
 Value draft_from_generic(Draft *draft, Value address, AddressSpace to);
 
 // Among the inputs of a load, store or atomic. The operand is what is stored, added or compared.
-enum { BASE_INPUT, INDEX_INPUT, ROOT_INPUT, OPERAND_INPUT };
+enum { BASE_INPUT, INDEX_INPUT, ROOT_INPUT, OPERAND_INPUT, HIGH_OPERAND_INPUT = 5 };
 
 // The Address supplies the access's scale. An alignment of 0 stands for the size.
 Value draft_load(Draft *draft, Address address, MemoryAccess access);
 void draft_store(Draft *draft, Address address, MemoryAccess access, Value value);
 Value draft_atomic(Draft *draft, Address address, MemoryAccess access, Value a,
                    Value b); // b may be 0
+// An exchange or a compare-and-swap of 16 bytes. Each array has the low half first.
+void draft_wide_atomic(Draft *draft, Address address, MemoryAccess access, const Value a[2],
+                       const Value b[2], Value old[2]);
 void draft_fence(Draft *draft, MemoryOrder order, MemoryScope scope);
 
 // Appends an OP_probe, which shows the inputs and the detail to that observer.

@@ -104,7 +104,7 @@ typedef enum AtomicKind : uint8_t {
 // index in[1] may be of either width, and the sum with the bias wraps at that width. The access
 // must lie in the object that in[2], the root of the address, points to.
 typedef struct MemoryAccess {
-  uint8_t size;      // 1, 2 or 4 in a 32-bit register; 8 in a 64-bit one
+  uint8_t size;      // 1, 2 or 4 in a 32-bit register; 8 in a 64-bit one; 16 in two
   uint8_t alignment; // that the address must have
   MemoryOrder order;
   MemoryScope scope;

@@ -127,13 +127,27 @@ static bool is_packed_bits(Decoder *decoder, LLVMTypeRef type) {
              8 * LLVMABISizeOfType(decoder->module->layout, element_type(type));
 }
 
+static Parts access_128_bits(Decoder *decoder, LLVMValueRef instruction, bool store) {
+  Parts parts = store ? parts_of(decoder, LLVMGetOperand(instruction, 0)) : new_parts(decoder, 2);
+  for (int half = 0; !store && half < 2; half++)
+    parts.values[half] = draft_register(decoder->draft, CLASS_64);
+  Value inputs[] = {generic_pointer(decoder, LLVMGetOperand(instruction, store)), parts.values[0],
+                    parts.values[1]};
+  draft_emit(decoder->draft, store ? OP_store_128 : OP_load_128, parts.values, store ? 0 : 2,
+             inputs, store ? 3 : 1)
+      ->access = piece_of(access_of(decoder, instruction), 0, 16);
+  return store ? new_parts(decoder, 0) : parts;
+}
+
 static Parts decode_load_or_store(Decoder *decoder, LLVMValueRef instruction, bool store) {
   LLVMTypeRef type = LLVMTypeOf(store ? LLVMGetOperand(instruction, 0) : instruction);
   const Leaf *leaves = type_leaves(decoder->module, type);
   if (is_packed_bits(decoder, type))
     return unsupported_value(decoder, instruction, "a vector of odd-sized elements in memory");
+  if (LLVMIsAtomic(instruction) && element_count(type) == 1 && element_width(decoder, type) == 128)
+    return access_128_bits(decoder, instruction, store);
   if (LLVMIsAtomic(instruction) && arrlen(leaves) > 1)
-    return unsupported_value(decoder, instruction, "an atomic access of over 64 bits");
+    return unsupported_value(decoder, instruction, "an atomic access of a vector");
   Address address = decode_address(decoder, LLVMGetOperand(instruction, store));
   MemoryAccess access = access_of(decoder, instruction);
   if (!store) return load_value(decoder, address, access, type);
@@ -183,13 +197,22 @@ static Parts decode_atomic(Decoder *decoder, LLVMValueRef instruction, bool comp
   access.atomic =
       compares ? ATOMIC_compare_exchange
                : atomic_kind(LLVMGetAtomicRMWBinOp(instruction), value_type_of(element_type(type)));
-  if (width > 64)
-    return unsupported_value(decoder, instruction, "an atomic access of over 64 bits");
+  if (width > 64 && (width != 128 || (!compares && access.atomic != ATOMIC_exchange)))
+    return unsupported_value(decoder, instruction, "atomic arithmetic on over 64 bits");
   if (access.atomic == ATOMIC_KIND_COUNT)
     return unsupported_value(decoder, instruction,
                              "an atomic minimum or maximum that propagates NaN");
   Address address = decode_address(decoder, LLVMGetOperand(instruction, 0));
   Parts result = zero_parts(decoder, LLVMTypeOf(instruction));
+  if (width == 128) {
+    Number a = operand_element(decoder, instruction, 1, 0);
+    Number b = operand_element(decoder, instruction, 1 + compares, 0);
+    Value *old = result.values;
+    draft_wide_atomic(draft, address, access, (Value[]){a.low, a.high}, (Value[]){b.low, b.high},
+                      old);
+    if (compares) old[2] = integer_compare(draft, LLVMIntEQ, (Number){old[0], old[1], width}, a);
+    return result;
+  }
   for (unsigned i = 0; i < element_count(type); i++) {
     Number a = operand_element(decoder, instruction, 1, i);
     if (!compares && LLVMGetAtomicRMWBinOp(instruction) == LLVMAtomicRMWBinOpFSub)

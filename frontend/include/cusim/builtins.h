@@ -81,6 +81,43 @@ static __device__ __forceinline__ void __nv_atomic_thread_fence(__CUSIM_ORDER) {
 #undef __CUSIM_TEMPLATE
 #undef __CUSIM_ATOMIC
 
+// atomicCAS and atomicExch on types of 16 bytes. An exchange makes no use of `compared`.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
+namespace __cusim {
+template <class T, bool = sizeof(T) == 16 && __alignof(T) >= 16 && __is_trivially_copyable(T)>
+struct wide {};
+template <class T> struct wide<T, true> {
+  typedef T type;
+};
+} // namespace __cusim
+#define __CUSIM_WIDE_SWAP(instruction, operands, compared)                                         \
+  unsigned long long words[6];                                                                     \
+  __builtin_memcpy(words + 2, __builtin_addressof(compared), 16);                                  \
+  __builtin_memcpy(words + 4, __builtin_addressof(value), 16);                                     \
+  __asm__ volatile("{ .reg .b128 old, compared, value; mov.b128 compared, {%3, %4};"               \
+                   "mov.b128 value, {%5, %6};" instruction ".b128 old, [%2], " operands ";"        \
+                   "mov.b128 {%0, %1}, old; }"                                                     \
+                   : "=l"(words[0]), "=l"(words[1])                                                \
+                   : "l"(address), "l"(words[2]), "l"(words[3]), "l"(words[4]), "l"(words[5])      \
+                   : "memory");                                                                    \
+  __builtin_memcpy((void *)__builtin_addressof(value), words, 16);                                 \
+  return value
+#define __CUSIM_WIDE template <class T> __device__ __forceinline__ typename __cusim::wide<T>::type
+#define __CUSIM_WIDE_ATOMICS(suffix, scope)                                                        \
+  __CUSIM_WIDE atomicCAS##suffix(T *address, T compared, T value) {                                \
+    __CUSIM_WIDE_SWAP("atom" scope ".cas", "compared, value", compared);                           \
+  }                                                                                                \
+  __CUSIM_WIDE atomicExch##suffix(T *address, T value) {                                           \
+    __CUSIM_WIDE_SWAP("atom" scope ".exch", "value", value);                                       \
+  }
+__CUSIM_WIDE_ATOMICS(, ".gpu")
+__CUSIM_WIDE_ATOMICS(_block, ".cta")
+__CUSIM_WIDE_ATOMICS(_system, ".sys")
+#undef __CUSIM_WIDE_ATOMICS
+#undef __CUSIM_WIDE
+#undef __CUSIM_WIDE_SWAP
+#endif
+
 // Arithmetic on two floats at once. As in nvcc, the host's pass knows it for any architecture.
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 1000
 #define __CUSIM_PAIRS(rounding)                                                                    \

@@ -61,6 +61,11 @@ extern const __device__ __attribute__((weak)) dim3 blockDim, gridDim;
 // Lets the hierarchy levels of a recent CCCL answer questions about groups, whichever comes first.
 #define _CUDAX_ENABLE_GROUP_FEATURES_IN_LIBCUDACXX
 
+// Unlike nvcc's, clang's pass for the host instantiates a kernel's cuda::atomic on 16 bytes.
+#if !defined(__CUDA_ARCH__) && !defined(CCCL_ENABLE_EXPERIMENTAL_HOST_ATOMICS_128B)
+#define CCCL_ENABLE_EXPERIMENTAL_HOST_ATOMICS_128B
+#endif
+
 // A place before all constructors of the program's, which object.c gives to clang's registration.
 #ifndef __CUDA_ARCH__
 __attribute__((constructor(100))) static void __cusim_first_constructor() { __asm__(""); }

@@ -13,7 +13,9 @@ static void mark_discarded_atomics(Draft *draft) {
   }
   for (size_t i = 0; i < arrlenu(draft->ops); i++) {
     DraftOp *op = &draft->ops[i];
-    if (op->opcode == OP_atomic) op->access.discards = !used[draft_outputs(draft, op)[0]];
+    if (op->opcode == OP_atomic)
+      op->access.discards = !used[draft_outputs(draft, op)[0]] &&
+                            !used[draft_outputs(draft, op)[op->output_count - 1]];
   }
   free(used);
 }
@@ -25,8 +27,11 @@ static void relax_first_guesses(Draft *draft) {
   const DraftOp **swaps = find_swaps(draft);
   if (!swaps) return;
   Sources compared = sources_create(draft, THROUGH_MEMORY);
-  for (size_t k = 0; k < arrlenu(swaps); k++)
-    sources_add(&compared, draft_inputs(draft, swaps[k])[OPERAND_INPUT]);
+  for (size_t k = 0; k < arrlenu(swaps); k++) {
+    const Value *inputs = draft_inputs(draft, swaps[k]);
+    sources_add(&compared, inputs[OPERAND_INPUT]);
+    if (swaps[k]->access.size == 16) sources_add(&compared, inputs[HIGH_OPERAND_INPUT]);
+  }
   sources_close(&compared, 0, arrlenu(draft->ops));
   for (size_t k = 0; k < arrlenu(swaps); k++) {
     OpRange near = operations_near(draft, swaps[k]);

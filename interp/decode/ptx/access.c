@@ -192,16 +192,33 @@ static bool tests_address_space(AtomicKind kind, PtxType type) {
   return type.bits == 64 || kind == ATOMIC_add_f32 || (kind == ATOMIC_add_f16 && type.pair);
 }
 
+static void lower_wide_atomic(Instruction *in, Address address, MemoryAccess access) {
+  bool compares = access.atomic == ATOMIC_compare_exchange;
+  if (!require(in, compares || access.atomic == ATOMIC_exchange)) return;
+  Value operand[2], replacement[2], old[2];
+  read_b128(in, take_terms(in, 2, 1), operand);
+  read_b128(in, take_terms(in, 2 + compares, 1), replacement);
+  draft_wide_atomic(in->draft, address, access, operand, replacement, old);
+  const Term *target = take_terms(in, 0, 1);
+  if (target->kind != TERM_SINK) write_b128(in, target, old);
+}
+
 // Each element of a vector is updated by itself.
 void lower_atomic(Instruction *in, unsigned has_result) {
   unsigned length = take_vector_length(in);
   PtxType type = take_type(in);
-  if (!require(in, type.bits <= 64) || !is_storable(in, type, length)) return;
+  if (!require(in, type.bits <= 64 || (has_result && length == 1)) ||
+      !is_storable(in, type, length))
+    return;
   MemoryAccess access = take_order(in, ORDER_RELAXED, SCOPE_DEVICE);
   access.atomic = take_atomic_kind(in, type);
   ignore_cache_hints(in, in->operand_count - 1);
   AddressSpace space = take_space(in);
   Address address = address_source(in, has_result, space);
+  if (type.bits == 128) {
+    lower_wide_atomic(in, address, access);
+    return;
+  }
   access.serves_local = space == SPACE_GENERIC && tests_address_space(access.atomic, type);
   const Term *operands = take_terms(in, has_result + 1, length);
   Value replacement = access.atomic == ATOMIC_compare_exchange ? source(in, 3, type) : 0;

@@ -27,6 +27,13 @@ void lower_sleep(Instruction *in, unsigned) {
   draft_emit(in->draft, OP_sleep, nullptr, 0, &nanoseconds, 1);
 }
 
+// Registers are not scarce here, so only the instruction's form matters.
+void lower_register_limit(Instruction *in, unsigned) {
+  uint64_t count = source_constant(in, 0);
+  require(in, take(in, "inc dec") && take(in, "sync") && take(in, "aligned") && take(in, "u32"));
+  require(in, count >= 24 && count <= 256 && count % 8 == 0);
+}
+
 void lower_hint(Instruction *in, unsigned has_result) {
   in->word_count = 0;
   for (unsigned i = 0; i < in->operand_count; i++) take_operand(in, i);

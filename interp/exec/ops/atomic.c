@@ -69,6 +69,7 @@ static void notify_update(Gang *gang, const Update *update, const ObjectLanes *p
 }
 
 const Op *execute_atomic(Gang *gang, const Op *op) {
+  if (op->access.size == 16) return execute_wide_atomic(gang, op);
   Update update;
   update.size = op->access.size;
   gang_read_lanes(gang, op->in[ACCESS_VALUE], update.a);

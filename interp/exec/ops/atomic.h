@@ -28,3 +28,6 @@ static inline AtomicKind atomic_kind_for(const Op *op, const Object *object) {
     return __sync_bool_compare_and_swap((uint16_t *)place, (uint16_t)old, (uint16_t)value);
   return __sync_bool_compare_and_swap((uint8_t *)place, (uint8_t)old, (uint8_t)value);
 }
+
+// wide_access.c: OP_atomic on 16 bytes.
+const Op *execute_wide_atomic(Gang *gang, const Op *op);

@@ -107,5 +107,5 @@ static const Op *atomic(Gang *gang, const Op *op) {
 
 Handler *atomic_handler(const Op *op, DecodeMode mode) {
   bool one_operand = op->access.atomic != ATOMIC_compare_exchange;
-  return !mode && one_operand && op->access.size >= 4 ? atomic : nullptr;
+  return !mode && one_operand && (op->access.size == 4 || op->access.size == 8) ? atomic : nullptr;
 }

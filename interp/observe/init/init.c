@@ -153,6 +153,23 @@ bool all_defined(const Register *shadows, const LaneMask *lanes) {
   return true;
 }
 
+// A shadow has room for 8 bytes. So 16 count as undefined only if all of them are, which also lets
+// a structure's padding pass; and what is swapped in counts as defined.
+static void swap_wide(Checker *checker, Gang *gang, const Access *access, unsigned lane) {
+  Contents *contents = contents_of(access->object);
+  if (!contents) return;
+  uint64_t place = place_of_lane(access, lane);
+  bool is_undefined = true;
+  for (uint64_t i = 0; i < access->size; i++)
+    is_undefined &= contents_state(contents, place + i) != BYTE_DEFINED;
+  uint32_t old = is_undefined ? read_shadow(checker, gang, access, contents, lane) : 0;
+  if (old && access->flags.compares && !object_is_private(access->object))
+    report_use(&checker->origins, origin_in(old), gang, access->op, lane, USE_UPDATE, 1);
+  else if (old)
+    hand_to_thread(gang, lane, old);
+  contents_set(contents, place, access->size, BYTE_DEFINED, 0);
+}
+
 static void update(Checker *checker, Gang *gang, const Access *access, unsigned lane,
                    uint32_t operand) {
   const Contents *contents = contents_of(access->object);
@@ -195,6 +212,8 @@ static void follow_access(Checker *checker, Gang *gang, const Access *access) {
     uint32_t shadow = (uint32_t)register_lane(shadows, lane);
     if (!access->flags.atomic)
       write_shadow(checker, gang, access, lane, shadow);
+    else if (access->size == 16)
+      swap_wide(checker, gang, access, lane);
     else if (shadow || !contents ||
              !contents_are_defined(contents, place_of_lane(access, lane), access->size))
       update(checker, gang, access, lane, shadow);
@@ -215,7 +234,8 @@ static bool check_reduced(Checker *checker, Gang *gang, const Access *access) {
   byte.starts = &undefined;
   byte.size = 1;
   uint32_t shadow = read_shadow(checker, gang, &byte, contents, lane);
-  if (shadow) report_use(&checker->origins, origin_in(shadow), gang, access->op, lane, USE_UPDATE, 1);
+  if (shadow)
+    report_use(&checker->origins, origin_in(shadow), gang, access->op, lane, USE_UPDATE, 1);
   return true;
 }
 
