@@ -32,7 +32,8 @@ typedef struct AsyncWork {
 typedef enum RegisterRaceKind : uint8_t {
   RACE_USES_SUM,        // `op` uses an accumulator of the wgmma `earlier`, with no wait between
   RACE_REWRITES_FACTOR, // or it writes a register that holds part of that one's a
-  RACE_NO_FENCE // the wgmma `op` has no fence since the write `earlier`; if that is null, none at all
+  RACE_NO_FENCE // the wgmma `op` has no fence since the write `earlier`; if that is null, none at
+                // all
 } RegisterRaceKind;
 
 // Nothing orders a wgmma and other code that share a register.
@@ -57,5 +58,9 @@ typedef struct MbarrierEvent {
   MemoryScope scope;
   const AsyncWork *work; // that has written the bytes; or null
 } MbarrierEvent;
+
+static inline bool mbarrier_event_ends_phase(const MbarrierEvent *event) {
+  return event->action > MBARRIER_INVALIDATE && event->before.parity != event->after.parity;
+}
 
 typedef enum ClusterStep { CLUSTER_ARRIVE, CLUSTER_PASS } ClusterStep;

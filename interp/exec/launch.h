@@ -95,8 +95,8 @@ typedef struct Block {
   uint32_t shared_slot_count;
   uint32_t rank; // within its cluster
   uint32_t cluster_size;
-  struct Block **cluster; // its cluster's blocks, by rank; without clusters, itself alone
-  uint64_t *random;       // null unless the schedule is seeded
+  struct Block **cluster;  // its cluster's blocks, by rank; without clusters, itself alone
+  uint64_t *random;        // null unless the schedule is seeded
   struct LateCopies *late; // null unless the seed has put off some of its copies
   Object parameters;
   Object *host_objects[RECENT_HOST_OBJECTS]; // the adopted objects that it used last
@@ -122,6 +122,11 @@ static inline const Variable *shared_variable_of(const Object *object) {
 
 static inline bool is_shared_in_slot(const Object *object, uint32_t slot) {
   return object->kind == OBJECT_SHARED && shared_variable_of(object)->slot == slot;
+}
+
+// Whether the object is a shared variable of another block of the cluster.
+static inline bool is_remote_shared(const Block *block, const Object *object) {
+  return object->kind == OBJECT_SHARED && object->owner != block;
 }
 
 // The shared variable that begins at or last before this offset in the block's shared memory, which

@@ -11,7 +11,8 @@
 const char *const PROFILE_CAVEAT = "These are exact counts, not GPU times.";
 
 const char *const PROFILE_COLUMNS[PROFILE_COLUMN_COUNT] = {
-    "instructions", "lanes", "divergent", "requests", "sectors/req", "conflicts", "waits"};
+    "instructions", "lanes", "divergent",  "requests", "sectors/req",
+    "conflicts",    "waits", "bulk bytes", "products", "remote"};
 
 Counts kernel_profile_total(const KernelProfile *kernel) {
   Counts total = {};
@@ -50,6 +51,7 @@ static uint64_t divergence_waste(const Counts *counts) {
 }
 
 static uint64_t lane_waste(const Counts *counts) {
+  if (counts->bulk_copies) return 0; // one thread is meant to start those
   uint64_t idle = (counts->instructions * WARP_SIZE - counts->active_lanes) / WARP_SIZE;
   return idle * 3 >= counts->instructions ? idle : 0;
 }
@@ -133,8 +135,21 @@ void counts_cells(const Counts *counts, Cell cells[PROFILE_COLUMN_COUNT]) {
       number(counts->global_requests, counts->global_requests),
       judged(ratio(counts->global_sectors, counts->global_requests), sector_waste(counts)),
       judged(number(counts->bank_conflicts, counts->shared_requests), bank_waste(counts)),
-      number(counts->barrier_waits, counts->barrier_waits)};
+      number(counts->barrier_waits, counts->barrier_waits),
+      number(counts->bulk_bytes, counts->bulk_copies),
+      number(counts->products, counts->products),
+      number(counts->remote_shared_requests, counts->remote_shared_requests)};
   memcpy(cells, row, sizeof row);
+}
+
+uint32_t kernel_profile_columns(const KernelProfile *kernel) {
+  Counts total = kernel_profile_total(kernel);
+  Cell cells[PROFILE_COLUMN_COUNT];
+  counts_cells(&total, cells);
+  uint32_t columns = 0;
+  for (unsigned i = 0; i < PROFILE_COLUMN_COUNT; i++)
+    if (i < USUAL_COLUMN_COUNT || cells[i].text[0]) columns |= 1U << i;
+  return columns;
 }
 
 int compare_source_lines(SourceLocation a, SourceLocation b) {

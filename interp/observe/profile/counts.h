@@ -36,14 +36,15 @@ void problems_free(char **problems);
 // The lines with the most wasted work first, then the busiest: an stb_ds array for the caller.
 LineProfile **kernel_profile_ranking(const KernelProfile *kernel);
 
-// The columns that people see.
-enum { PROFILE_COLUMN_COUNT = 7 };
+// The columns that people see. Those after the usual ones appear only where they apply.
+enum { USUAL_COLUMN_COUNT = 7, PROFILE_COLUMN_COUNT = 10 };
 extern const char *const PROFILE_COLUMNS[PROFILE_COLUMN_COUNT];
 typedef struct Cell {
   char text[24]; // empty where it does not apply
   bool bad;
 } Cell;
 void counts_cells(const Counts *counts, Cell cells[PROFILE_COLUMN_COUNT]);
+uint32_t kernel_profile_columns(const KernelProfile *kernel); // a bit for each that appears
 
 // Each takes an stb_ds array, in the order of the kernels' first launches.
 typedef void ProfileWriter(FILE *out, KernelProfile *const *kernels);

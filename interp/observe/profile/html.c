@@ -1,6 +1,7 @@
 // A profile as one HTML file with no scripts: each kernel's source, as a heat map.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/exec/lanes.h"
 #include "interp/observe/profile/counts.h"
 #include "interp/report/json_text.h"
 
@@ -43,7 +44,10 @@ static const char *const MEANINGS[PROFILE_COLUMN_COUNT] = {
     "warps' requests to global memory",
     "32-byte sectors that each of those touches",
     "extra passes over shared memory's banks",
-    "warps' waits at barriers"};
+    "warps' waits at barriers",
+    "bytes that bulk copies, tensor copies and asynchronous stores write",
+    "wgmma instructions, once for each warpgroup",
+    "warps' requests to the shared memory of another block"};
 
 static void write_text(FILE *out, const char *text) {
   char *printable = printable_text(format_string("%s", text));
@@ -58,10 +62,10 @@ static void write_text(FILE *out, const char *text) {
   json_decref(unicode);
 }
 
-static void write_cells(FILE *out, const Counts *counts) {
+static void write_cells(FILE *out, uint32_t columns, const Counts *counts) {
   Cell cells[PROFILE_COLUMN_COUNT] = {};
   if (counts) counts_cells(counts, cells);
-  for (int i = 0; i < PROFILE_COLUMN_COUNT; i++)
+  FOR_EACH_BIT (i, columns)
     fprintf(out, "<td%s>%s</td>", cells[i].bad ? " class=\"bad\"" : "", cells[i].text);
 }
 
@@ -73,28 +77,29 @@ static void write_source(FILE *out, SourceLocation location, const char *text, u
 }
 
 // Lines that never ran, up to but not including `end`.
-static void write_context(FILE *out, SourceLocation location, uint32_t first, uint32_t end) {
+static void write_context(FILE *out, uint32_t columns, SourceLocation location, uint32_t first,
+                          uint32_t end) {
   for (location.line = first; location.line < end; location.line++) {
     char *text = source_line_text(location);
     if (!text) return;
     fputs("<tr>", out);
-    write_cells(out, nullptr);
+    write_cells(out, columns, nullptr);
     write_source(out, location, text, 0);
     free(text);
   }
 }
 
-static void write_line(FILE *out, size_t kernel, ptrdiff_t index, const LineProfile *line,
-                       uint64_t busiest) {
+static void write_line(FILE *out, uint32_t columns, size_t kernel, ptrdiff_t index,
+                       const LineProfile *line, uint64_t busiest) {
   fprintf(out, "<tr id=\"k%zu-%td\">", kernel, index);
-  write_cells(out, &line->counts);
+  write_cells(out, columns, &line->counts);
   char *text = source_line_text(line->location);
   write_source(out, line->location, text, line->counts.instructions * 100 / busiest);
   free(text);
   char **problems = counts_problems(&line->counts);
   for (ptrdiff_t i = 0; i < arrlen(problems); i++)
     fprintf(out, "<tr><td colspan=\"%d\"></td><td class=\"problem\">%s</td></tr>\n",
-            PROFILE_COLUMN_COUNT + 1, problems[i]);
+            __builtin_popcount(columns) + 1, problems[i]);
   problems_free(problems);
 }
 
@@ -106,7 +111,7 @@ static bool are_close(const LineProfile *a, const LineProfile *b) {
   return same_file(a, b) && b->location.line - a->location.line <= LONGEST_GAP;
 }
 
-static void write_lines(FILE *out, size_t number, const KernelProfile *kernel) {
+static void write_lines(FILE *out, uint32_t columns, size_t number, const KernelProfile *kernel) {
   LineProfile **lines = kernel->lines;
   uint64_t busiest = 1;
   for (ptrdiff_t i = 0; i < arrlen(lines); i++)
@@ -114,14 +119,15 @@ static void write_lines(FILE *out, size_t number, const KernelProfile *kernel) {
   for (ptrdiff_t i = 0; i < arrlen(lines); i++) {
     SourceLocation at = lines[i]->location;
     if (i && are_close(lines[i - 1], lines[i])) {
-      write_context(out, at, lines[i - 1]->location.line + 1, at.line);
+      write_context(out, columns, at, lines[i - 1]->location.line + 1, at.line);
     } else {
-      fprintf(out, "<tr class=\"file\"><th colspan=\"%d\">", PROFILE_COLUMN_COUNT + 2);
+      fprintf(out, "<tr class=\"file\"><th colspan=\"%d\">", __builtin_popcount(columns) + 2);
       write_text(out, at.file ?: "instructions with no source line");
       fputs("</th></tr>\n", out);
-      write_context(out, at, at.line > CONTEXT_LINES ? at.line - CONTEXT_LINES : 1, at.line);
+      write_context(out, columns, at, at.line > CONTEXT_LINES ? at.line - CONTEXT_LINES : 1,
+                    at.line);
     }
-    write_line(out, number, i, lines[i], busiest);
+    write_line(out, columns, number, i, lines[i], busiest);
   }
 }
 
@@ -149,20 +155,23 @@ static void write_kernel(FILE *out, size_t number, const KernelProfile *kernel) 
   fprintf(out, " <small>%" PRIu64 " launch%s</small></h2>\n", kernel->launches,
           kernel->launches == 1 ? "" : "es");
   write_worst_lines(out, number, kernel);
+  uint32_t columns = kernel_profile_columns(kernel);
   fputs("<table>\n<thead><tr>", out);
-  for (int i = 0; i < PROFILE_COLUMN_COUNT; i++) fprintf(out, "<th>%s</th>", PROFILE_COLUMNS[i]);
+  FOR_EACH_BIT (i, columns) fprintf(out, "<th>%s</th>", PROFILE_COLUMNS[i]);
   fputs("<th>line</th><th></th></tr></thead>\n<tbody>\n", out);
-  write_lines(out, number, kernel);
+  write_lines(out, columns, number, kernel);
   fputs("</tbody>\n<tfoot><tr>", out);
   Counts total = kernel_profile_total(kernel);
-  write_cells(out, &total);
+  write_cells(out, columns, &total);
   write_source(out, (SourceLocation){}, "total", 0);
   fputs("</tfoot>\n</table>\n</section>\n", out);
 }
 
 void profile_write_html(FILE *out, KernelProfile *const *kernels) {
   fprintf(out, "%s<p>%s</p>\n<dl>\n", HEAD, arrlen(kernels) ? PROFILE_CAVEAT : "No kernel ran.");
-  for (int i = 0; i < PROFILE_COLUMN_COUNT; i++)
+  uint32_t columns = 0;
+  for (size_t i = 0; i < arrlenu(kernels); i++) columns |= kernel_profile_columns(kernels[i]);
+  FOR_EACH_BIT (i, columns)
     fprintf(out, "<dt>%s</dt><dd>%s</dd>\n", PROFILE_COLUMNS[i], MEANINGS[i]);
   fputs("</dl>\n", out);
   for (size_t i = 0; i < arrlenu(kernels); i++) write_kernel(out, i, kernels[i]);

@@ -72,7 +72,8 @@ static Counts *counts_at(Tally *tally, const Gang *gang, const Op *op) {
 static void access(Observer *observer, Gang *gang, const Access *access) {
   Tally *tally = worker_state(observer, gang->block);
   ObjectKind kind = access->object->kind;
-  if (access->flags.of_function || kind == OBJECT_CONSTANT || kind > OBJECT_SHARED) return;
+  if (access->flags.of_function || access->work || kind == OBJECT_CONSTANT || kind > OBJECT_SHARED)
+    return;
   bool reads = access->kind == ACCESS_READ && !access->flags.atomic;
   MemoryRequest *request = reads ? &tally->reading : &tally->writing;
   if (request_absorb(request, gang, access)) return;
@@ -121,6 +122,36 @@ static void barrier_arrive(Observer *observer, Gang *gang, const Op *op,
   count_requests(tally);
   if (!(op->immediate & BARRIER_ARRIVE_ONLY))
     counts_at(tally, gang, op)->barrier_waits += (unsigned)__builtin_popcount(gang->active_warps);
+}
+
+static unsigned count_warps(const LaneMask *lanes) {
+  unsigned count = 0;
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++) count += lanes->warp[warp] != 0;
+  return count;
+}
+
+static void cluster_barrier(Observer *observer, Gang *gang, const Op *op, ClusterStep step,
+                            const LaneMask *lanes) {
+  if (step == CLUSTER_PASS)
+    counts_at(worker_state(observer, gang->block), gang, op)->barrier_waits += count_warps(lanes);
+}
+
+static void mbarrier(Observer *observer, Gang *gang, const MbarrierEvent *event) {
+  if (event->action == MBARRIER_PASS)
+    counts_at(worker_state(observer, gang->block), gang, event->op)->mbarrier_waits +=
+        count_warps(&event->lanes);
+}
+
+// Other hardware than a warp's makes the accesses of such work, so they are no requests.
+static void async_begin(Observer *observer, Gang *gang, AsyncWork *work) {
+  Counts *counts = counts_at(worker_state(observer, gang->block), gang, work->op);
+  if (work->kind != ASYNC_PRODUCT) {
+    counts->bulk_copies++;
+    counts->bulk_bytes += work->bytes;
+    return;
+  }
+  FOR_EACH_BIT (warp, gang->active_warps)
+    counts->products += (gang->first_thread / WARP_SIZE + warp) % WARPGROUP_WARPS == 0;
 }
 
 static void block_end(Observer *observer, Block *block) {
@@ -190,6 +221,9 @@ Observer *profile_create(const Options *options, char **error) {
                               .instruction = instruction,
                               .diverge = diverge,
                               .barrier_arrive = barrier_arrive,
+                              .cluster_barrier = cluster_barrier,
+                              .mbarrier = mbarrier,
+                              .async_begin = async_begin,
                               .finish = finish};
   return &self->observer;
 }

@@ -30,6 +30,7 @@ void request_begin(MemoryRequest *request, const Gang *gang, const Access *acces
   request->op = access->op;
   request->counts = counts;
   request->shared = access->object->kind == OBJECT_SHARED;
+  request->is_remote = is_remote_shared(gang->block, access->object);
   request->lanes = access->lanes;
   request->size = access->size;
   request->alignment = access->alignment < WIDEST_ACCESS ? access->alignment : WIDEST_ACCESS;
@@ -61,7 +62,8 @@ static bool adds_lanes(const MemoryRequest *request, const Access *access) {
 }
 
 bool request_absorb(MemoryRequest *request, const Gang *gang, const Access *access) {
-  if (request->gang != gang || request->shared != (access->object->kind == OBJECT_SHARED))
+  if (request->gang != gang || request->shared != (access->object->kind == OBJECT_SHARED) ||
+      request->is_remote != is_remote_shared(gang->block, access->object))
     return false;
   if (widens(request, access)) {
     request->size += access->size;
@@ -84,6 +86,11 @@ static bool is_dense(const MemoryRequest *request) {
 }
 
 static void count_warp(MemoryRequest *request, unsigned warp) {
+  // These go over the network between multiprocessors, whose costs are not published.
+  if (request->is_remote) {
+    request->counts->remote_shared_requests++;
+    return;
+  }
   uint32_t lanes = request->lanes.warp[warp];
   unsigned first = (unsigned)__builtin_ctz(lanes);
   unsigned last = WARP_SIZE - 1 - (unsigned)__builtin_clz(lanes);

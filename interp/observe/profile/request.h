@@ -11,7 +11,7 @@ typedef struct MemoryRequest {
   const Gang *gang; // null when it is empty
   const Op *op;     // null once its instruction has ended
   Counts *counts;
-  bool shared;
+  bool shared, is_remote;
   LaneMask lanes;
   uint64_t size, alignment;
   // Lane l is at start + l * stride, unless the addresses are listed.

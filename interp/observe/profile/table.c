@@ -1,6 +1,7 @@
 // A profile as a table for each kernel, with its worst lines first.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/exec/lanes.h"
 #include "interp/observe/profile/counts.h"
 
 #include <inttypes.h>
@@ -9,6 +10,7 @@ enum { LONGEST_SOURCE = 72, NARROWEST_COLUMN = 5 };
 
 typedef struct ColumnWidths {
   int place, columns[PROFILE_COLUMN_COUNT];
+  uint32_t shown;
 } ColumnWidths;
 
 static char *place_text(SourceLocation location) {
@@ -21,7 +23,7 @@ static void widen(int *width, const char *text) {
 }
 
 static ColumnWidths lay_out(const KernelProfile *kernel, const Counts *total) {
-  ColumnWidths layout = {.place = NARROWEST_COLUMN};
+  ColumnWidths layout = {.place = NARROWEST_COLUMN, .shown = kernel_profile_columns(kernel)};
   for (ptrdiff_t i = 0; i < arrlen(kernel->lines); i++) {
     char *place = place_text(kernel->lines[i]->location);
     widen(&layout.place, place);
@@ -41,7 +43,7 @@ static void write_counts(FILE *out, const ColumnWidths *layout, const char *plac
   Cell cells[PROFILE_COLUMN_COUNT];
   counts_cells(counts, cells);
   fprintf(out, "%-*s", layout->place, place);
-  for (int i = 0; i < PROFILE_COLUMN_COUNT; i++)
+  FOR_EACH_BIT (i, layout->shown)
     fprintf(out, "  %*s", layout->columns[i], cells[i].text[0] ? cells[i].text : "-");
 }
 
@@ -69,8 +71,7 @@ static void write_kernel(FILE *out, const KernelProfile *kernel) {
   Counts total = kernel_profile_total(kernel);
   ColumnWidths layout = lay_out(kernel, &total);
   fprintf(out, "%-*s", layout.place, "line");
-  for (int i = 0; i < PROFILE_COLUMN_COUNT; i++)
-    fprintf(out, "  %*s", layout.columns[i], PROFILE_COLUMNS[i]);
+  FOR_EACH_BIT (i, layout.shown) fprintf(out, "  %*s", layout.columns[i], PROFILE_COLUMNS[i]);
   fputc('\n', out);
   LineProfile **ranking = kernel_profile_ranking(kernel);
   for (ptrdiff_t i = 0; i < arrlen(ranking); i++) write_line(out, &layout, ranking[i]);

@@ -33,10 +33,30 @@ typedef enum WarpEventKind {
   WARP_ARRIVE,
   WARP_RELEASE,
   WARP_FAULT,
-  WARP_EVENT_KIND_COUNT
+  WARP_STEP
 } WarpEventKind;
 
-extern const char *const WARP_EVENT_NAMES[WARP_EVENT_KIND_COUNT];
+typedef struct StepField {
+  const char *key; // null ends a list
+  const char *text;
+  int64_t number; // where there is no text
+} StepField;
+
+enum { MOST_STEP_FIELDS = 8 };
+
+// An event that every format can write from its description. steps.c has them.
+typedef struct Step {
+  const char *name;
+  char sentence[4 * sizeof(PlaceText)];
+  StepField fields[MOST_STEP_FIELDS + 1];
+  PlaceText places[3]; // for the fields to point to
+  // The mbarrier, or the first block of the cluster, that the warp signals or waits for; or null.
+  const void *meeting;
+  bool waits;
+} Step;
+
+// Writes each as a JSON member, after a comma.
+void step_write_fields(Sink *sink, const Step *step);
 
 typedef struct WarpEvent {
   WarpEventKind kind;
@@ -48,11 +68,14 @@ typedef struct WarpEvent {
   SourceLocation location; // in the user's code
   unsigned barrier;
   bool grid_barrier;
+  const Step *step;
   // Of an instruction:
   const Column *operands, *results;
   size_t operand_count, result_count;
   const WarpAccess *accesses; // by role
 } WarpEvent;
+
+const char *event_name(const WarpEvent *event);
 
 static inline Dim3 event_thread(const WarpEvent *event, unsigned lane) {
   return dim3_position(event->block->launch->block, event->warp * WARP_SIZE + lane);
@@ -96,6 +119,8 @@ struct TraceWriter {
   void (*launch_ends)(TraceWriter *self, const Launch *launch);
   void (*block_ends)(TraceWriter *self, const Block *block);
   void (*barrier_opens)(TraceWriter *self, const Block *block, const uint32_t *arrived, bool grid);
+  // A Step.meeting is made afresh, or else its phase ends.
+  void (*meeting_changes)(TraceWriter *self, const void *meeting, bool is_new);
 };
 
 TraceWriter *text_writer_create(Sink *sink);

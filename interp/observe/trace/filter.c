@@ -12,6 +12,7 @@ static const struct {
     {"memory", "memory", SHOW_MEMORY},
     {"divergence", "divergences", SHOW_DIVERGENCE},
     {"barrier", "barriers", SHOW_BARRIERS},
+    {"async", "async", SHOW_ASYNC},
     {"launch", "launches", SHOW_LAUNCHES},
     {"copy", "copies", SHOW_COPIES},
     {"range", "ranges", SHOW_RANGES},
@@ -33,7 +34,7 @@ char *filter_start(Filter *filter, const Options *options) {
     filter->events |= events_named(name);
     if (!events_named(name))
       error = format_string("--trace-events: '%s' is none of instruction, memory, divergence, "
-                            "barrier, launch, copy, range and all",
+                            "barrier, async, launch, copy, range and all",
                             name);
   }
   free(list);

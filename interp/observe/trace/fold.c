@@ -36,6 +36,7 @@ static LaneValue element_of(const Column *column, unsigned lane) {
 
 static bool are_alike(const LaneValue *a, const LaneValue *b) {
   return a->place->name == b->place->name && a->place->number == b->place->number &&
+         a->place->is_remote == b->place->is_remote && a->place->rank == b->place->rank &&
          a->place->element_size == b->place->element_size && a->indexed == b->indexed;
 }
 

@@ -63,6 +63,7 @@ static void write_accesses(Sink *sink, const WarpAccess *accesses, unsigned lane
   write_string(sink, "object", place_object_text(place).text);
   sink_print(sink, ", \"offset\": %" PRId64 ", \"size\": %" PRIu64 ", \"space\": \"%s\"",
              place->offset, access->sizes[lane], place_space_name(place));
+  if (place->is_remote) sink_print(sink, ", \"rank\": %u", place->rank);
   if (reads && writes) write_string(sink, "from", place_text(&source->addresses.places[lane]).text);
 }
 
@@ -102,12 +103,14 @@ static void write_warp(TraceWriter *writer, const WarpEvent *event) {
     return;
   }
   if (!sink_admit(sink)) return;
-  begin_kernel_event(sink, WARP_EVENT_NAMES[event->kind], event->block->launch);
+  begin_kernel_event(sink, event_name(event), event->block->launch);
   write_dim3(sink, "block", event->block->position);
   sink_print(sink, ", \"warp\": %u, \"mask\": %u", event->warp, event->active);
   write_location(sink, event->location);
   if (event->kind == WARP_DIVERGE || event->kind == WARP_RECONVERGE)
     sink_print(sink, ", \"parts\": [%u, %u]", event->active & ~event->others, event->others);
+  else if (event->step)
+    step_write_fields(sink, event->step);
   else if (event->kind == WARP_FAULT)
     write_string(sink, "ir", event->site->ir);
   else if (event->grid_barrier)
@@ -129,6 +132,7 @@ static void write_launch(TraceWriter *writer, const Launch *launch, bool begins)
   }
   write_dim3(sink, "grid", launch->grid);
   write_dim3(sink, "block_size", launch->block);
+  if (launch->cluster.x) write_dim3(sink, "cluster", launch->cluster);
   sink_print(sink,
              ", \"shared\": %u, \"cooperative\": %s, \"device\": %u, \"stream\": %" PRIu64 "}\n",
              launch->dynamic_shared_bytes, truth(launch->cooperative), launch->device,

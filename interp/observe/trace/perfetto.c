@@ -28,13 +28,20 @@ typedef struct LaunchClock {
   uint64_t last_grid_arrival, grid_opens_at;
 } LaunchClock;
 
+// Of an mbarrier, or of a cluster's barrier.
+typedef struct MeetingClock {
+  const void *key;
+  uint64_t last_signal, opens_at;
+} MeetingClock;
+
 typedef struct PerfettoWriter {
   TraceWriter writer;
   Sink *sink;
   Sink scratch; // never flushed: text that is still to be quoted
   uint64_t now, next_track, open_ranges;
-  BlockClocks *blocks;   // stb_ds map
-  LaunchClock *launches; // stb_ds map
+  BlockClocks *blocks;    // stb_ds map
+  LaunchClock *launches;  // stb_ds map
+  MeetingClock *meetings; // stb_ds map
   struct {
     uint64_t key, value;
   } *stream_tracks; // stb_ds map
@@ -128,6 +135,26 @@ static void open_barrier(TraceWriter *writer, const Block *block, const uint32_t
   clocks->opens_at = later(clocks->opens_at, launch->grid_opens_at);
 }
 
+static MeetingClock *meeting_clock(PerfettoWriter *self, const void *meeting) {
+  if (hmgeti(self->meetings, meeting) < 0) hmputs(self->meetings, (MeetingClock){.key = meeting});
+  return hmgetp(self->meetings, meeting);
+}
+
+static void change_meeting(TraceWriter *writer, const void *meeting, bool is_new) {
+  MeetingClock *clock = meeting_clock((PerfettoWriter *)writer, meeting);
+  if (is_new) clock->last_signal = 0;
+  clock->opens_at = clock->last_signal + 1;
+}
+
+// Returns how long the warp waits there.
+static uint64_t follow_step(PerfettoWriter *self, const Step *step, uint64_t now) {
+  if (!step->meeting) return 0;
+  MeetingClock *clock = meeting_clock(self, step->meeting);
+  if (step->waits) return later(clock->opens_at, now + 1) - now;
+  clock->last_signal = later(clock->last_signal, now);
+  return 0;
+}
+
 // Names the slice in the scratch text. Returns its duration.
 static uint64_t describe_warp_event(PerfettoWriter *self, const WarpEvent *event,
                                     const BlockClocks *clocks) {
@@ -137,8 +164,13 @@ static uint64_t describe_warp_event(PerfettoWriter *self, const WarpEvent *event
     sink_write(&self->scratch, event->site->opcode_name);
     return 1;
   }
+  if (event->step) {
+    sink_print(&self->scratch, "%.*s", (int)strcspn(event->step->sentence, ",;"),
+               event->step->sentence);
+    return follow_step(self, event->step, clocks->now[event->warp]);
+  }
   if (event->kind != WARP_RELEASE) {
-    sink_write(&self->scratch, WARP_EVENT_NAMES[event->kind]);
+    sink_write(&self->scratch, event_name(event));
     return 0;
   }
   if (event->grid_barrier)
@@ -157,8 +189,8 @@ static void write_warp(TraceWriter *writer, const WarpEvent *event) {
   LaunchClock *launch = launch_clock(self, event->block->launch);
   PerfettoTrack track = warp_track(self, clocks, event->warp);
   uint64_t *now = &clocks->now[event->warp], duration = describe_warp_event(self, event, clocks);
-  begin_slice(self, event->kind == WARP_RELEASE ? "wait" : WARP_EVENT_NAMES[event->kind], track,
-              *now, duration);
+  begin_slice(self, event->kind == WARP_RELEASE ? "wait" : event_name(event), track, *now,
+              duration);
   sink_print(sink, "\"mask\": \"%08x\", \"line\": %u, \"file\": ", event->active,
              event->location.line);
   sink_write_json_string(sink, event->location.file);
@@ -169,6 +201,7 @@ static void write_warp(TraceWriter *writer, const WarpEvent *event) {
     fold_instruction(&self->scratch, event);
     write_scratch(self);
   }
+  if (event->step) step_write_fields(sink, event->step);
   sink_write(sink, "}}\n");
 
   *now += duration;
@@ -181,6 +214,7 @@ static void write_warp(TraceWriter *writer, const WarpEvent *event) {
 static void end_block(TraceWriter *writer, const Block *block) {
   PerfettoWriter *self = (PerfettoWriter *)writer;
   (void)hmdel(self->blocks, block);
+  (void)hmdel(self->meetings, (const void *){block});
 }
 
 static void write_launch_slice(PerfettoWriter *self, const Launch *launch) {
@@ -189,8 +223,11 @@ static void write_launch_slice(PerfettoWriter *self, const Launch *launch) {
   sink_write(&self->scratch, launch->kernel->name);
   begin_slice(self, "launch", track, clock.start, clock.end - clock.start);
   sink_print(self->sink,
-             "\"launch\": %" PRIu64 ", \"grid\": [%u,%u,%u], \"block_size\": [%u,%u,%u]}}\n",
+             "\"launch\": %" PRIu64 ", \"grid\": [%u,%u,%u], \"block_size\": [%u,%u,%u]",
              launch->id, DIM3_FIELDS(launch->grid), DIM3_FIELDS(launch->block));
+  if (launch->cluster.x)
+    sink_print(self->sink, ", \"cluster\": [%u,%u,%u]", DIM3_FIELDS(launch->cluster));
+  sink_write(self->sink, "}}\n");
 }
 
 static void write_launch(TraceWriter *writer, const Launch *launch, bool begins) {
@@ -268,7 +305,8 @@ TraceWriter *perfetto_writer_create(Sink *sink) {
                                .finish = finish,
                                .launch_ends = end_launch,
                                .block_ends = end_block,
-                               .barrier_opens = open_barrier};
+                               .barrier_opens = open_barrier,
+                               .meeting_changes = change_meeting};
   sink_print(sink,
              "{\"otherData\": {\"tool\": \"cusim\", \"version\": %d}, \"traceEvents\": [\n"
              "{\"ph\": \"M\", \"pid\": %d, \"tid\": %d, \"name\": \"process_name\", "

@@ -45,7 +45,8 @@ static void name_within_parameters(const Kernel *kernel, NamedAddress *place) {
 NamedAddress place_in_object(PlaceNames *names, const Launch *launch, const Object *object,
                              int64_t offset) {
   if (!object) return (NamedAddress){.name = "host"};
-  NamedAddress place = {object, object->name, 0, offset, object->element_size};
+  NamedAddress place = {object, object->name, .offset = offset,
+                        .element_size = object->element_size};
   if (place.name) return place;
   if (object->kind >= OBJECT_SHARED) {
     place.name = place_space_name(&place);
@@ -54,6 +55,14 @@ NamedAddress place_in_object(PlaceNames *names, const Launch *launch, const Obje
     place.name = object->freed ? "freed" : object->kind == OBJECT_HEAP ? "heap" : "alloc";
     place.number = object->freed ? 0 : hmget(names->numbers, object);
   }
+  return place;
+}
+
+NamedAddress place_for_block(PlaceNames *names, const Block *block, const Object *object,
+                             int64_t offset) {
+  NamedAddress place = place_in_object(names, block->launch, object, offset);
+  place.is_remote = object && is_remote_shared(block, object);
+  if (place.is_remote) place.rank = ((const Block *)object->owner)->rank;
   return place;
 }
 
@@ -69,15 +78,16 @@ NamedAddress place_of_pointer(PlaceNames *names, const Gang *gang, uint64_t addr
   }
   const Object *object = gang_find_object(gang, address);
   if (!object && address_window(address)) return (NamedAddress){};
-  return place_in_object(names, gang->block->launch, object,
+  return place_for_block(names, gang->block, object,
                          object ? (int64_t)(address - object->address) : 0);
 }
 
 PlaceText place_object_text(const NamedAddress *place) {
   PlaceText result;
   size_t length = strnlen(place->name, sizeof result.text - 2 * sizeof(NumberText));
-  stpcpy(mempcpy(result.text, place->name, length),
-         place->number ? number_text(VALUE_INT64, place->number).text : "");
+  char *end = stpcpy(mempcpy(result.text, place->name, length),
+                     place->number ? number_text(VALUE_INT64, place->number).text : "");
+  if (place->is_remote) stpcpy(stpcpy(end, "@"), number_text(VALUE_INT64, place->rank).text);
   return result;
 }
 

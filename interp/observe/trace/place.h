@@ -9,6 +9,8 @@ typedef struct NamedAddress {
   uint32_t number;      // if it is not 0 it follows the name, as in "alloc2"
   int64_t offset;
   uint64_t element_size; // 0 when unknown
+  bool is_remote;        // in the shared memory of another block of the cluster,
+  uint32_t rank;         // whose rank follows the name, as in "tile@1"
 } NamedAddress;
 
 // Numbers the allocations that are alive. A zeroed one is ready for use.
@@ -26,6 +28,9 @@ void place_names_remove(PlaceNames *names, const Object *object);
 // Within a launch an allocation goes by the name of the kernel parameter that points into it. The
 // launch may be null, and so may the object, for host memory.
 NamedAddress place_in_object(PlaceNames *names, const Launch *launch, const Object *object,
+                             int64_t offset);
+// The same for a thread of this block.
+NamedAddress place_for_block(PlaceNames *names, const Block *block, const Object *object,
                              int64_t offset);
 NamedAddress place_of_pointer(PlaceNames *names, const Gang *gang, uint64_t address);
 

@@ -80,6 +80,7 @@ static void write_warp(TraceWriter *writer, const WarpEvent *event) {
   case WARP_SYNC: sink_write(sink, "* passes a warp barrier"); break;
   case WARP_ARRIVE: write_barrier(sink, "* arrives at", event); break;
   case WARP_RELEASE: write_barrier(sink, "* is released from", event); break;
+  case WARP_STEP: sink_print(sink, "* %s", event->step->sentence); break;
   default: sink_print(sink, "* faults at: %s", event->site->ir ?: "this line");
   }
   sink_write(sink, "\n");
@@ -106,6 +107,7 @@ static void write_launch(TraceWriter *writer, const Launch *launch, bool begins)
   }
   sink_print(sink, "launch %" PRIu64 ": %s, grid " DIM3_FORMAT ", block " DIM3_FORMAT, launch->id,
              launch->kernel->name, DIM3_FIELDS(launch->grid), DIM3_FIELDS(launch->block));
+  if (launch->cluster.x) sink_print(sink, ", cluster " DIM3_FORMAT, DIM3_FIELDS(launch->cluster));
   if (launch->dynamic_shared_bytes)
     sink_print(sink, ", %u bytes of dynamic shared memory", launch->dynamic_shared_bytes);
   if (launch->cooperative) sink_write(sink, ", cooperative");

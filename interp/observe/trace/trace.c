@@ -5,16 +5,20 @@
 #include "interp/base/containers.h"
 #include "interp/observe/trace/event.h"
 #include "interp/observe/trace/filter.h"
+#include "interp/observe/trace/steps.h"
 
 #include <stdio.h>
 
-const char *const WARP_EVENT_NAMES[WARP_EVENT_KIND_COUNT] = {[WARP_INSTRUCTION] = "instruction",
-                                                             [WARP_DIVERGE] = "diverge",
-                                                             [WARP_RECONVERGE] = "reconverge",
-                                                             [WARP_SYNC] = "warp-sync",
-                                                             [WARP_ARRIVE] = "barrier-arrive",
-                                                             [WARP_RELEASE] = "barrier-release",
-                                                             [WARP_FAULT] = "fault"};
+const char *event_name(const WarpEvent *event) {
+  static const char *const NAMES[] = {[WARP_INSTRUCTION] = "instruction",
+                                      [WARP_DIVERGE] = "diverge",
+                                      [WARP_RECONVERGE] = "reconverge",
+                                      [WARP_SYNC] = "warp-sync",
+                                      [WARP_ARRIVE] = "barrier-arrive",
+                                      [WARP_RELEASE] = "barrier-release",
+                                      [WARP_FAULT] = "fault"};
+  return event->step ? event->step->name : NAMES[event->kind];
+}
 
 typedef struct Tracer {
   Observer observer;
@@ -66,7 +70,8 @@ static bool shows_block(Tracer *self, const Block *block, unsigned events) {
   return self->last_block_passes;
 }
 
-static void block_end(Observer *observer, Block *block) {
+// Also as a block begins, since a late copy may have told of the last one after its end.
+static void forget_block(Observer *observer, Block *block) {
   Tracer *self = (Tracer *)observer;
   self->last_block = nullptr;
   (void)hmdel(self->barrier_places, block);
@@ -117,7 +122,8 @@ static bool is_untyped(const Object *object) {
 // A wide value comes in parts, which make one access again here.
 static void access(Observer *observer, Gang *gang, const Access *access) {
   Tracer *self = (Tracer *)observer;
-  if (access->flags.of_function || !shows_block(self, gang->block, SHOW_INSTRUCTIONS | SHOW_MEMORY))
+  if (access->flags.of_function || access->work ||
+      !shows_block(self, gang->block, SHOW_INSTRUCTIONS | SHOW_MEMORY))
     return;
   RunningInstruction *running = worker_state(observer, gang->block);
   forget_other_accesses(running, gang, access->op);
@@ -131,7 +137,7 @@ static void access(Observer *observer, Gang *gang, const Access *access) {
     if (!(record->addresses.lanes >> i & 1)) {
       record->addresses.lanes |= 1U << i;
       record->sizes[i] = 0;
-      *place = place_in_object(&self->names, gang->block->launch, access->object,
+      *place = place_for_block(&self->names, gang->block, access->object,
                                (int64_t)access_offset(access, lane));
     }
     record->sizes[i] += access->size;
@@ -239,6 +245,70 @@ static void barrier_release(Observer *observer, Block *block, const Op *op, unsi
     if (event.shown) self->writer->warp(self->writer, &event);
   }
   sink_flush(&self->sink, false);
+}
+
+static void write_step(Tracer *self, const Gang *gang, const Site *site, const Step *step,
+                       const LaneMask *lanes) {
+  WarpEvent event = {.kind = WARP_STEP,
+                     .block = gang->block,
+                     .site = site,
+                     .location = site->location,
+                     .step = step};
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++) {
+    event.active = lanes->warp[warp];
+    if (select_warp(self, gang, warp, &event)) self->writer->warp(self->writer, &event);
+  }
+  sink_flush(&self->sink, false);
+}
+
+static void change_meeting(Tracer *self, const void *meeting, bool is_new) {
+  if (self->writer->meeting_changes) self->writer->meeting_changes(self->writer, meeting, is_new);
+}
+
+static void async_begin(Observer *observer, Gang *gang, AsyncWork *work) {
+  Tracer *self = (Tracer *)observer;
+  if (!shows_block(self, gang->block, SHOW_ASYNC | SHOW_MEMORY)) return;
+  Step step = {};
+  step_for_work(&step, &self->names, gang->block, work);
+  // A wgmma is shown at the first of its warps, or at the thread that is followed.
+  LaneMask lanes = work->lanes;
+  if (work->kind == ASYNC_PRODUCT && !self->filter.options->trace_one_thread)
+    FOR_EACH_BIT (warp, gang->active_warps)
+      if ((gang->first_thread / WARP_SIZE + warp) % WARPGROUP_WARPS) lanes.warp[warp] = 0;
+  write_step(self, gang, gang_user_site(gang, work->op), &step, &lanes);
+}
+
+static void async_operation(Observer *observer, Gang *gang, const Op *op) {
+  Tracer *self = (Tracer *)observer;
+  if (!shows_block(self, gang->block, SHOW_ASYNC)) return;
+  Step step = {};
+  step_for_operation(&step, op);
+  write_step(self, gang, gang_user_site(gang, op), &step, &gang->active);
+}
+
+static void mbarrier(Observer *observer, Gang *gang, const MbarrierEvent *event) {
+  Tracer *self = (Tracer *)observer;
+  if (!shows_block(self, gang->block, SHOW_BARRIERS)) return;
+  Step step = {};
+  step_for_mbarrier(&step, &self->names, gang->block, event);
+  if (event->action == MBARRIER_INITIALIZE) change_meeting(self, step.meeting, true);
+  // By the time that a copy is done, its thread may have left the function that started it.
+  write_step(self, gang, event->work ? event->op->site : gang_user_site(gang, event->op), &step,
+             &event->lanes);
+  if (mbarrier_event_ends_phase(event)) change_meeting(self, step.meeting, false);
+}
+
+static void cluster_barrier(Observer *observer, Gang *gang, const Op *op, ClusterStep which,
+                            const LaneMask *lanes) {
+  Tracer *self = (Tracer *)observer;
+  if (!shows_block(self, gang->block, SHOW_BARRIERS)) return;
+  Step step = {};
+  step_for_cluster_barrier(&step, gang->block, which);
+  write_step(self, gang, gang_user_site(gang, op), &step, lanes);
+}
+
+static void cluster_complete(Observer *observer, Block *block) {
+  change_meeting((Tracer *)observer, block->cluster[0], false);
 }
 
 static void fault(Observer *observer, Gang *gang, const Op *op) {
@@ -357,7 +427,8 @@ Observer *trace_create(const Options *options, char **error) {
                               .wants_block = wants_block,
                               .launch_begin = launch_begin,
                               .launch_end = launch_end,
-                              .block_end = block_end,
+                              .block_begin = forget_block,
+                              .block_end = forget_block,
                               .allocation_begin = allocation_begin,
                               .object_end = object_end,
                               .access = access,
@@ -367,6 +438,13 @@ Observer *trace_create(const Options *options, char **error) {
                               .warp_sync = warp_sync,
                               .barrier_arrive = barrier_arrive,
                               .barrier_release = barrier_release,
+                              .async_begin = async_begin,
+                              .async_group = async_operation,
+                              .proxy_fence = async_operation,
+                              .dependency = async_operation,
+                              .mbarrier = mbarrier,
+                              .cluster_barrier = cluster_barrier,
+                              .cluster_complete = cluster_complete,
                               .fault = fault,
                               .routine = routine,
                               .range = range,

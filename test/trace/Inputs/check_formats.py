@@ -49,7 +49,7 @@ def check_perfetto(text: str) -> None:
         assert event["ph"] in ("X", "i", "B", "E"), event
         assert event["ts"] >= busy_until.get(event["tid"], 0), event
         end = busy_until[event["tid"]] = event["ts"] + (event["dur"] if event["ph"] == "X" else 0)
-        if event["cat"] in ("wait", "launch", "copy"):
+        if event["cat"] in ("wait", "launch", "copy", "cluster-pass"):
             print(f"{track}: {event['name']} for {event['dur']} until {end}")
 
 
