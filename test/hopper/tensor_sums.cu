@@ -171,6 +171,7 @@ static int one_of(std::initializer_list<int> choices) {
 // What the numbers of one trial are like. The odds are out of 256.
 struct Flavour {
   int spread, zero_odds, special_odds, negative_odds, full_odds;
+  int digits = 24; // bits after the leading one
 };
 
 static uint32_t random_number(Format f, int centre, const Flavour &flavour) {
@@ -179,6 +180,7 @@ static uint32_t random_number(Format f, int centre, const Flavour &flavour) {
   int field = centre + f.bias() + int(random_below(2 * flavour.spread + 1)) - flavour.spread;
   field = field < 0 ? 0 : field >= top ? top - 1 : field;
   uint32_t fraction = chance(flavour.full_odds) ? (1u << shift) - 1 : random_below(1u << shift);
+  if (flavour.digits < shift) fraction &= ~0u << (shift - flavour.digits);
   if (chance(flavour.zero_odds)) field = fraction = 0;
   if (chance(flavour.special_odds)) field = top, fraction *= chance(64);
   return uint32_t(chance(flavour.negative_odds)) << (f.width - 1) | field << shift | fraction;
@@ -193,8 +195,16 @@ static void fill(const Product &p, Lane *lanes, int trial) {
   Flavour flavour = {one_of({0, 1, 3, 7, 20}), one_of({0, 0, 30, 200}), one_of({0, 0, 0, 2}),
                      one_of({0, 128, 128}), one_of({0, 0, 100})};
   int of_a = centre / 2 + one_of({0, 0, 0, 6, -p.a.bias()}), of_c = centre + one_of({-30, 0, 3, 14});
+  int digits_of_c = 24;
+  if (trial % 3 == 2) { // short numbers, whose sums are exact or only just not
+    flavour.digits = random_below(7), flavour.spread = random_below(3), centre = one_of({0, 5, -8, -17});
+    of_a = centre / 2, digits_of_c = random_below(24);
+    of_c = centre - 2 * (flavour.digits + flavour.spread) + digits_of_c + one_of({-2, 0, 2, 4});
+  }
   // The greatest sum that a block can have, which needs more than 32 bits on 9.0.
   if (trial == 0) flavour = {0, 0, 0, 0, 256}, of_a = of_c = 0;
+  Flavour of_sums = flavour;
+  of_sums.digits = digits_of_c;
   for (int lane = 0; lane < 128; lane++) {
     Lane &x = lanes[lane] = {};
     for (int i = 0; i < 128 / p.a.width; i++) {
@@ -202,13 +212,13 @@ static void fill(const Product &p, Lane *lanes, int trial) {
       put(x.b, p.b, i,
           lane < 32 ? random_number(p.b, centre - of_a, flavour) : get(lanes[lane % 32].b, p.b, i));
     }
-    for (int i = 0; i < 8; i++) put(x.c, p.c, i, random_number(p.c, of_c, flavour));
+    for (int i = 0; i < 8; i++) put(x.c, p.c, i, random_number(p.c, of_c, of_sums));
   }
 }
 
 static void check(const char *name, void (*kernel)(Lane *), Product p) {
   const char *wanted = getenv("TRIALS");
-  static const int trials = wanted ? atoi(wanted) : 33;
+  static const int trials = wanted ? atoi(wanted) : 48;
   static Lane *lanes = managed<Lane>(128 * trials);
   for (int trial = 0; trial < trials; trial++) fill(p, lanes + 128 * trial, trial);
   kernel<<<trials, 128>>>(lanes);

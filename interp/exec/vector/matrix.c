@@ -78,11 +78,11 @@ INLINE bool find_scales(const SumRule *rule, bool in_halves, const I16x16 of_pro
 
 // For halves it is rounded to odd, so that rounding it again gives the nearest.
 INLINE F32x8 truncate_to_float(const SumRule *rule, bool in_halves, I32x8 units) {
-  I32x8 magnitude = __builtin_elementwise_abs(units);
+  I32x8 magnitude = ABS(units);
   // With its 25th bit cleared, the float nearest to a number is the one below it.
-  F32x8 below = __builtin_convertvector(magnitude & ~(magnitude >> 24), F32x8);
+  F32x8 below = CONVERT(magnitude & ~(magnitude >> 24), F32x8);
   I32x8 bits = (I32x8)below | (units & INT32_MIN);
-  if (in_halves) return (F32x8)(bits | ((__builtin_convertvector(below, I32x8) != magnitude) & 1));
+  if (in_halves) return (F32x8)(bits | ((CONVERT(below, I32x8) != magnitude) & 1));
   return (F32x8)(bits & (i32)rule->float_mask);
 }
 
@@ -95,38 +95,64 @@ INLINE bool add_usual_block(const SumRule *rule, bool in_halves, const Strip *a,
   if (!find_scales(rule, in_halves, of_products, tile, scales)) return false;
   U32x8 units[8], greatest = 0;
   UNROLLED_FOR (row, 8)
-    units[row] = (U32x8) __builtin_convertvector(tile->rows[row] * scales[row], I32x8);
+    units[row] = (U32x8)CONVERT(tile->rows[row] * scales[row], I32x8);
   for (size_t place = first; place < first + rule->block; place++)
     UNROLLED_FOR (row, 8) {
       F32x8 products = ((const f32 *)&a->values[place])[row] * b->values[place];
-      units[row] += (U32x8) __builtin_convertvector(products * scales[row], I32x8);
+      units[row] += (U32x8)CONVERT(products * scales[row], I32x8);
     }
-  UNROLLED_FOR (row, 8) greatest = MAX(greatest, (U32x8)__builtin_elementwise_abs((I32x8)units[row]));
+  UNROLLED_FOR (row, 8) greatest = MAX(greatest, (U32x8)ABS((I32x8)units[row]));
   if (__builtin_reduce_or(greatest > (u32)GREATEST_USUAL_SUM)) return false;
   UNROLLED_FOR (row, 8) {
     F32x8 unit = (F32x8)((2 * FLOAT_BIAS << 23) - (I32x8)scales[row]); // 1 / scale
-    tile->rows[row] = truncate_to_float(rule, in_halves, (I32x8)units[row]) * unit;
+    F32x8 sum = truncate_to_float(rule, in_halves, (I32x8)units[row]) * unit;
+    tile->rows[row] = in_halves ? widen_halves(narrow_to_halves(sum)) : sum;
   }
   return true;
 }
 
-INLINE void add_blocks(const SumRule *restrict rule, size_t k, const Strip *a, const Strip *b,
-                       Tile *restrict tile) {
+INLINE void add_blocks(const SumRule *rule, size_t k, const Strip *a, const Strip *b, Tile *tile) {
+  bool in_halves = rule->sum_element == ELEMENT_F16;
   for (size_t first = 0; first < k; first += rule->block)
-    if (rule->sum_element == ELEMENT_F16 && add_usual_block(rule, true, a, b, first, tile))
-      for (size_t i = 0; i < 64; i++) tile->each[i] = widen_f16(narrow_to_f16(tile->each[i]));
-    else if (rule->sum_element == ELEMENT_F16 || !add_usual_block(rule, false, a, b, first, tile))
+    if (!(in_halves ? add_usual_block(rule, true, a, b, first, tile)
+                    : add_usual_block(rule, false, a, b, first, tile)))
       add_rare_block(rule, a, b, first, tile);
 }
 
-// The products of integers come to less than 2^24, so floats add them exactly.
-static void add_integers(MatrixProduct product, const Strip *a, const Strip *b, Tile *tile) {
+// For when floats hold every partial sum exactly.
+INLINE void add_exactly(size_t k, const Strip *a, const Strip *b, F32x8 sums[8]) {
 #pragma clang fp contract(fast)
-  F32x8 totals[8] = {};
-  for (size_t place = 0; place < product.k; place++)
-    UNROLLED_FOR (row, 8) totals[row] += ((const f32 *)&a->values[place])[row] * b->values[place];
+  for (size_t place = 0; place < k; place++)
+    UNROLLED_FOR (row, 8) sums[row] += ((const f32 *)&a->values[place])[row] * b->values[place];
+}
+
+// Tests often multiply small whole numbers, or eighths. No rule then drops a bit, and adding them
+// plainly is several times as quick. False, with the tile as it was, if that is not certain.
+INLINE bool add_short_numbers(const SumRule *rule, size_t k, const Strip *a, const Strip *b,
+                              Tile *tile) {
+  // All terms must be multiples of 2^grain; c, and the products together, less than 2^limit.
+  int grain = MIN(a->grain + b->grain, 0);
+  int limit = grain + MIN(rule->kept_bits, rule->sum_element == ELEMENT_F16 ? 10 : 22);
+  if (grain < -24 || a->top + b->top + 2 + __builtin_ctzl(k) > limit) return false;
+  f32 rounder = 1.5f * f32_of((u32)(grain + 23 + FLOAT_BIAS) << 23);
+  F32x8 sums[8];
+  I32x8 bad = 0;
   UNROLLED_FOR (row, 8) {
-    I32x8 total = __builtin_convertvector(totals[row], I32x8);
+    sums[row] = tile->rows[row] + rounder - rounder; // to the grain, and -0 to +0
+    bad |= (sums[row] != tile->rows[row]) | ((I32x8)ABS(sums[row]) >= (limit + FLOAT_BIAS) << 23);
+  }
+  if (__builtin_reduce_or(bad)) return false;
+  add_exactly(k, a, b, sums);
+  UNROLLED_FOR (row, 8) tile->rows[row] = sums[row];
+  return true;
+}
+
+// The products come to less than 2^24.
+INLINE void add_integers(MatrixProduct product, const Strip *a, const Strip *b, Tile *tile) {
+  F32x8 totals[8] = {};
+  add_exactly(product.k, a, b, totals);
+  UNROLLED_FOR (row, 8) {
+    I32x8 total = CONVERT(totals[row], I32x8);
     tile->words[row] = product.saturate
                            ? (U32x8)__builtin_elementwise_add_sat((I32x8)tile->words[row], total)
                            : tile->words[row] + (U32x8)total;
@@ -145,30 +171,29 @@ INLINE void exchange_halves(const U32x8 *even, const U32x8 *odd, U32x8 *to_even,
 // A tile is in two registers, of its even columns and its odd ones; or, of halves, in one.
 INLINE void load_tile(MatrixElement element, const u32 *const *registers, size_t number,
                       size_t first_lane, Tile *tile) {
-  u32 widened[2][WARP_SIZE];
-  const u32 *even = widened[0], *odd = widened[1];
-  if (element == ELEMENT_F16) {
-    const u32 *pairs = registers[number] + first_lane;
-    FOR_WARP_LANES (i) {
-      widened[0][i] = f32_bits(widen_f16(pairs[i] & 0xffff));
-      widened[1][i] = f32_bits(widen_f16(pairs[i] >> 16));
-    }
-  } else {
-    even = registers[2 * number] + first_lane;
-    odd = registers[2 * number + 1] + first_lane;
+  U32x8 *words = tile->words;
+  if (element != ELEMENT_F16) {
+    exchange_halves((const U32x8 *)(registers[2 * number] + first_lane),
+                    (const U32x8 *)(registers[2 * number + 1] + first_lane), words, words + 4);
+    return;
   }
-  exchange_halves((const U32x8 *)even, (const U32x8 *)odd, tile->words, tile->words + 4);
+  const U32x8 *pairs = (const U32x8 *)(registers[number] + first_lane);
+  UNROLLED_FOR (i, 8) tile->rows[i] = widen_halves(pairs[i % 4] >> i / 4 * 16);
+  exchange_halves(words, words + 4, words, words + 4);
 }
 
 INLINE void store_tile(MatrixElement element, u32 *const *registers, size_t number,
-                       size_t first_lane, const Tile *tile) {
-  u32 wide[2][WARP_SIZE];
-  u32 *even = element == ELEMENT_F16 ? wide[0] : registers[2 * number] + first_lane;
-  u32 *odd = element == ELEMENT_F16 ? wide[1] : registers[2 * number + 1] + first_lane;
-  exchange_halves(tile->words, tile->words + 4, (U32x8 *)even, (U32x8 *)odd);
-  if (element != ELEMENT_F16) return;
-  u32 *pairs = registers[number] + first_lane;
-  FOR_WARP_LANES (i) pairs[i] = narrow_to_f16(f32_of(even[i])) | narrow_to_f16(f32_of(odd[i])) << 16;
+                       size_t first_lane, Tile *tile) {
+  U32x8 *words = tile->words;
+  if (element != ELEMENT_F16) {
+    exchange_halves(words, words + 4, (U32x8 *)(registers[2 * number] + first_lane),
+                    (U32x8 *)(registers[2 * number + 1] + first_lane));
+    return;
+  }
+  exchange_halves(words, words + 4, words, words + 4);
+  U32x8 *pairs = (U32x8 *)(registers[number] + first_lane);
+  UNROLLED_FOR (i, 4)
+    pairs[i] = narrow_to_halves(tile->rows[i]) | narrow_to_halves(tile->rows[i + 4]) << 16;
 }
 
 // A product, and the registers of its c and d. A null c is zero.
@@ -180,58 +205,44 @@ typedef struct Job {
 } Job;
 
 // Computes the tile with that number of one warp's d. Tiles are numbered down each column in turn.
-static void multiply_strips(const Job *job, const Strip *a, const Strip *b, unsigned warp,
-                            unsigned number) {
-  Tile tile;
-  if (job->c)
-    load_tile(job->product.elements[MATRIX_C], job->c, number, warp * WARP_SIZE, &tile);
-  else
-    tile = (Tile){};
-  Tile c;
-  if (job->rule.method == SUM_WIDENED) c = tile, tile = (Tile){};
-  if (job->rule.method == SUM_OF_INTEGERS)
+static void multiply_strips(const Job *job, const Strip *a, const Strip *b, size_t warp,
+                            size_t number) {
+  const SumRule *rule = &job->rule;
+  Tile tile = {}, c;
+  if (job->c) load_tile(job->product.elements[MATRIX_C], job->c, number, warp * WARP_SIZE, &tile);
+  if (rule->method == SUM_WIDENED) c = tile, tile = (Tile){};
+  if (rule->method == SUM_OF_INTEGERS)
     add_integers(job->product, a, b, &tile);
-  else
-    add_blocks(&job->rule, job->product.k, a, b, &tile);
-  if (job->rule.method == SUM_WIDENED)
+  else if (!add_short_numbers(rule, job->product.k, a, b, &tile))
+    add_blocks(rule, job->product.k, a, b, &tile);
+  if (rule->method == SUM_WIDENED)
     for (size_t i = 0; i < 64; i++) tile.each[i] = canonical(c.each[i] + tile.each[i]);
   store_tile(job->product.elements[MATRIX_D], job->d, number, warp * WARP_SIZE, &tile);
 }
 
 static void decode_lines(const Job *job, MatrixRole role, bool negate, const TensorLine *lines,
                          Strip *strip) {
-  MatrixElement element = job->product.elements[role];
-  u32 signs = element_bits(element) == 8 ? 0x80808080 : element_bits(element) == 16 ? 0x80008000 : 0x80000000;
-  for (unsigned part = 0; part < 2; part++) {
-    U32x8 words[4];
-    transpose(lines->bytes + 16 * part, sizeof *lines, negate ? signs : 0, words);
-    decode_part(&job->rule, element, role == MATRIX_A ? job->rule.least_a : job->rule.least_b,
-                words, part, strip);
-  }
+  const void *parts[] = {lines->bytes, lines->bytes + PART_BYTES};
+  decode_strip(&job->rule, job->product, role, (StripSource){parts, 1, sizeof *lines, negate}, strip);
 }
 
 void vector_tensor_sum(const TensorSum *sum, MatrixProduct product) {
   Job job = {product, sum_rule(product), sum->c, sum->d};
   Strip a[2 * GANG_WARPS], b;
-  for (size_t i = 0; i < 2 * sum->warps; i++)
+  size_t down = 2 * (size_t)sum->warps;
+  for (size_t i = 0; i < down; i++)
     decode_lines(&job, MATRIX_A, sum->negate_a, sum->a + 8 * i, &a[i]);
-  for (unsigned across = 0; across < sum->n / 8; across++) {
-    decode_lines(&job, MATRIX_B, sum->negate_b, sum->b + 8 * across, &b);
-    for (unsigned i = 0; i < 2 * sum->warps; i++)
-      multiply_strips(&job, &a[i], &b, i / 2, 2 * across + i % 2);
+  for (size_t j = 0; j < sum->n / 8; j++) {
+    decode_lines(&job, MATRIX_B, sum->negate_b, sum->b + 8 * j, &b);
+    for (size_t i = 0; i < down; i++) multiply_strips(&job, &a[i], &b, i / 2, 2 * j + i % 2);
   }
 }
 
-// A register of a or b holds 16 bytes of each line of a strip.
+// A register of a or b holds one part of each line of a strip.
 static void decode_registers(const Job *job, MatrixRole role, const u32 *const *registers,
                              size_t step, Strip *strip) {
-  MatrixElement element = job->product.elements[role];
-  for (unsigned part = 0; part < job->product.k * element_bits(element) / 128; part++) {
-    U32x8 words[4];
-    transpose(registers[part * step], 16, 0, words);
-    decode_part(&job->rule, element, role == MATRIX_A ? job->rule.least_a : job->rule.least_b,
-                words, part, strip);
-  }
+  StripSource source = {(const void *const *)registers, step, PART_BYTES, false};
+  decode_strip(&job->rule, job->product, role, source, strip);
 }
 
 static const Op *multiply_matrices(Gang *gang, const Op *op) {

@@ -9,9 +9,12 @@ typedef f32 F32x8 __attribute__((ext_vector_type(CHUNK)));
 typedef u32 U32x4 __attribute__((ext_vector_type(4), aligned(1)));
 typedef int16_t I16x16 __attribute__((ext_vector_type(2 * CHUNK)));
 
+#define ABS __builtin_elementwise_abs
+#define CONVERT __builtin_convertvector
 #define MAX __builtin_elementwise_max
 #define MIN __builtin_elementwise_min
 #define SHUFFLE __builtin_shufflevector
+#define FOR_CHUNK_LANES(i) _Pragma("clang loop vectorize(enable)") for (size_t i = 0; i < CHUNK; i++)
 #define UNROLLED_FOR(i, count) _Pragma("unroll") for (size_t i = 0; i < (count); i++)
 
 // A vector for each place along k, with an element of each line. The even lines come first and then
@@ -20,12 +23,35 @@ typedef int16_t I16x16 __attribute__((ext_vector_type(2 * CHUNK)));
 typedef struct Strip {
   F32x8 values[64];
   I16x16 exponents[LARGEST_BLOCK]; // of floats; each is there twice
+  // Of floats too: every element is a multiple of 2^grain, and no exponent is greater than `top`.
+  int grain, top;
 } Strip;
 
 // Zeros, and what is not finite, get exponents that still stand out when another is added to them.
 enum : int16_t { OF_ZERO = -4096, NOT_FINITE = 8192 };
 
 enum : int16_t { FLOAT_BIAS = 127 };
+
+// Halves are in the low 16 bits of each word. A NaN may keep its bits.
+#ifdef __F16C__
+typedef _Float16 F16x8 __attribute__((ext_vector_type(CHUNK)));
+typedef uint16_t U16x8 __attribute__((ext_vector_type(CHUNK)));
+
+INLINE F32x8 widen_halves(U32x8 words) { return CONVERT((F16x8)CONVERT(words, U16x8), F32x8); }
+INLINE U32x8 narrow_to_halves(F32x8 values) { return CONVERT((U16x8)CONVERT(values, F16x8), U32x8); }
+#else
+INLINE F32x8 widen_halves(U32x8 words) {
+  f32 values[CHUNK];
+  FOR_CHUNK_LANES (i) values[i] = widen_f16(((const u32 *)&words)[i] & 0xffff);
+  return __builtin_bit_cast(F32x8, values);
+}
+
+INLINE U32x8 narrow_to_halves(F32x8 values) {
+  u32 words[CHUNK];
+  FOR_CHUNK_LANES (i) words[i] = narrow_to_f16(((const f32 *)&values)[i]);
+  return __builtin_bit_cast(U32x8, words);
+}
+#endif
 
 // Takes four words from each of 8 lines that are `pitch` bytes apart, and flips these bits of each.
 INLINE void transpose(const void *lines, size_t pitch, u32 flipped, U32x8 words[4]) {
@@ -57,29 +83,62 @@ INLINE I16x16 find_exponents(F32x8 values, int least) {
   return MAX(fields - FLOAT_BIAS, (I16x16)(int16_t)least) + marks;
 }
 
-// Each element of the words gives four places. Each pair of them starts `pair_step` after the last.
-INLINE void decode_words(MatrixElement element, int least, const U32x8 words[4], Strip *strip,
-                         size_t first, size_t pair_step) {
-  UNROLLED_FOR (j, elements_in_register(element)) {
-    size_t place = first + j / 2 * pair_step + j % 2 * 4;
-    f32 *values = (f32 *)&strip->values[place];
-    FOR_WARP_LANES (i)
-      values[i] = (f32)decode_element(element, ((const u32 *)words)[i] >> j * element_bits(element));
-    if (element > ELEMENT_S32)
-      UNROLLED_FOR (i, 4)
-        strip->exponents[place + i] = find_exponents(strip->values[place + i], least);
+// Sets the grain and the top of a strip of floats. They matter only for numbers with few digits, so
+// if the first have more than 7 bits, the grain is just called tiny.
+INLINE void measure_strip(Strip *strip, size_t k) {
+  strip->grain = OF_ZERO;
+  strip->top = NOT_FINITE;
+  if (__builtin_reduce_or((U32x8)strip->values[0] & 0x1ffff)) return;
+  U32x8 finest = f32_bits(0x1p24f);
+  I16x16 top = OF_ZERO;
+  for (size_t place = 0; place < k; place++) {
+    // This is the worth of the last bit that is set; of a power of two, at least half of it.
+    U32x8 bits = (U32x8)ABS(strip->values[place]);
+    F32x8 last = (F32x8)bits - (F32x8)(bits & (bits - 1));
+    finest = MIN(finest, (U32x8)last - 1); // which passes over a zero
+    top = MAX(top, strip->exponents[place]);
+  }
+  strip->grain = (int)((__builtin_reduce_min(finest) + 1) >> 23) - FLOAT_BIAS;
+  strip->top = __builtin_reduce_max(top);
+}
+
+// Each line comes in parts of 16 bytes. Part p of line l is at parts[p * step] + l * pitch.
+enum { PART_BYTES = 16 };
+typedef struct StripSource {
+  const void *const *parts;
+  size_t step, pitch;
+  bool negate;
+} StripSource;
+
+INLINE void decode_elements(const SumRule *rule, MatrixElement element, int least, size_t k,
+                            StripSource source, Strip *strip) {
+  size_t width = element_bits(element), packed = 32 / width;
+  u32 signs = (u32)(UINT32_MAX / low_bits(width) << (width - 1));
+  for (size_t part = 0; part < k / 4 / packed; part++) {
+    U32x8 words[4];
+    transpose(source.parts[part * source.step], source.pitch, source.negate ? signs : 0, words);
+    UNROLLED_FOR (j, packed) {
+      size_t first = 4 * (part * packed + j); // of the four places that element j of the words gives
+      if (width == 8 && rule->method == SUM_WIDENED)
+        first = j / 2 * rule->block + 4 * (part * 2 + j % 2);
+      F32x8 *values = &strip->values[first];
+      if (element == ELEMENT_F16)
+        UNROLLED_FOR (i, 4) values[i] = widen_halves(words[i] >> j * width);
+      else
+        FOR_WARP_LANES (i)
+          ((f32 *)values)[i] = (f32)decode_element(element, ((u32 *)words)[i] >> j * width);
+      if (element > ELEMENT_S32)
+        UNROLLED_FOR (i, 4) strip->exponents[first + i] = find_exponents(values[i], least);
+    }
   }
 }
 
-// Decodes 16 bytes of each line, which are its part with that number.
-static void decode_part(const SumRule *rule, MatrixElement element, int least, const U32x8 words[4],
-                        size_t part, Strip *strip) {
-  bool widened = rule->method == SUM_WIDENED;
-  size_t first = part * 4 * (widened ? 2 : elements_in_register(element));
-  size_t pair_step = widened ? rule->block : 8;
-#define CASE(known)                                                                                \
-  case known: decode_words(known, least, words, strip, first, pair_step); break;
-  switch (element) {
+static void decode_strip(const SumRule *rule, MatrixProduct product, MatrixRole role,
+                         StripSource source, Strip *strip) {
+  int least = role == MATRIX_A ? rule->least_a : rule->least_b;
+#define CASE(element)                                                                              \
+  case element: decode_elements(rule, element, least, product.k, source, strip); break;
+  switch (product.elements[role]) {
     CASE(ELEMENT_U4)
     CASE(ELEMENT_S4)
     CASE(ELEMENT_U8)
@@ -88,7 +147,8 @@ static void decode_part(const SumRule *rule, MatrixElement element, int least, c
     CASE(ELEMENT_E5M2)
     CASE(ELEMENT_F16)
     CASE(ELEMENT_BF16)
-  default: decode_words(ELEMENT_TF32, least, words, strip, first, pair_step);
+  default: decode_elements(rule, ELEMENT_TF32, least, product.k, source, strip);
   }
 #undef CASE
+  if (rule->method != SUM_OF_INTEGERS) measure_strip(strip, product.k);
 }
