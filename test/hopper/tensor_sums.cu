@@ -1,5 +1,5 @@
 // The sums of mma, wmma and wgmma have the bits that each GPU gives. They are compared with a few
-// worked by hand, and with a model in integers on random inputs that favour the corners.
+// worked examples, and with a model in integers on random inputs that favour the corners.
 // RUN: %conform %s -O1 -arch=sm_80
 // RUN: %conform %s -O1 -arch=sm_90a
 // RUN: %cusim-run %s -O1 -arch=sm_75 && %cusim-run --reference %s -O1 -arch=sm_75
@@ -61,6 +61,8 @@ KERNEL(short_tf32, 80, MMA("m16n8k4") "f32.tf32.tf32.f32" D4 A2 B1 C4)
 KERNEL(bytes, 89, MMA("m16n8k32") "f32.e4m3.e5m2.f32" D4 A4 B2 C4)
 KERNEL(short_bytes, 89, MMA("m16n8k16") "f32.e4m3.e4m3.f32" D4 A2 B1 C4)
 KERNEL(bytes_in_halves, 89, MMA("m16n8k32") "f16.e5m2.e4m3.f16" D2 A4 B2 C2)
+KERNEL(integers, 80, MMA("m16n8k32") "s32.u8.s8.s32" D4 A4 B2 C4)
+KERNEL(saturated, 80, MMA("m16n8k32") "satfinite.s32.u8.s8.s32" D4 A4 B2 C4)
 // The metadata keeps the odd places of each row.
 KERNEL(sparse_bfloats, 80, SPARSE("m16n8k32") "f32.bf16.bf16.f32" D4 A4 B4 C4 ",0xdddddddd,0")
 KERNEL(sparse_tf32, 80, SPARSE("m16n8k16") "f32.tf32.tf32.f32" D4 A4 B4 C4 ",0xeeeeeeee,0")
@@ -101,7 +103,7 @@ struct Product {
   int block, hopper_block;
 };
 
-static int capability;
+static int capability, trials = 48; // an argument can ask for more trials
 
 static uint32_t get(const uint32_t *registers, Format f, int index) {
   return registers[index * f.width / 32] >> index * f.width % 32 & ~0u >> (32 - f.width);
@@ -217,8 +219,6 @@ static void fill(const Product &p, Lane *lanes, int trial) {
 }
 
 static void check(const char *name, void (*kernel)(Lane *), Product p) {
-  const char *wanted = getenv("TRIALS");
-  static const int trials = wanted ? atoi(wanted) : 48;
   static Lane *lanes = managed<Lane>(128 * trials);
   for (int trial = 0; trial < trials; trial++) fill(p, lanes + 128 * trial, trial);
   kernel<<<trials, 128>>>(lanes);
@@ -233,7 +233,7 @@ static void check(const char *name, void (*kernel)(Lane *), Product p) {
     }
 }
 
-static void check_by_hand() {
+static void check_examples() {
   const float s = 0x1p-12f, h = 0x1p-13f, above_one = 0x1.000002p0f;
   const struct {
     float a[16], b[16], c, before_hopper, on_hopper;
@@ -258,9 +258,23 @@ static void check_by_hand() {
   }
 }
 
+// Even columns add 32 * 255 * 127 to the greatest integer, and odd ones 32 * 255 * -128 to the least.
+static void check_integers(void (*kernel)(Lane *), uint32_t even, uint32_t odd) {
+  Lane *lanes = managed<Lane>(32);
+  for (int lane = 0; lane < 32; lane++) {
+    uint32_t b = lane / 4 % 2 ? 0x80808080 : 0x7f7f7f7f;
+    lanes[lane] = {{~0u, ~0u, ~0u, ~0u}, {b, b}, {0x7fffffff, 0x80000000}};
+  }
+  kernel<<<1, 32>>>(lanes);
+  CUDA_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(lanes->d[0], even);
+  EXPECT_EQ(lanes->d[1], odd);
+}
+
 #define CHECK(kernel, ...) check(#kernel, kernel, Product{__VA_ARGS__})
 
-int main() {
+int main(int argc, char **argv) {
+  if (argc > 1) trials = atoi(argv[1]);
   cudaDeviceProp properties;
   CUDA_OK(cudaGetDeviceProperties(&properties, 0));
   capability = properties.major * 10 + properties.minor;
@@ -272,7 +286,9 @@ int main() {
   CHECK(wmma_from_halves, DENSE, 16, 16, F16, F16, F16, F32, 8, 16);
   CHECK(wmma_to_halves, DENSE, 16, 16, F16, F16, F32, F16, 8, 16);
   if (capability < 80) return finish();
-  check_by_hand();
+  check_examples();
+  check_integers(integers, 0x7fffffffu + 32 * 255 * 127, 0x80000000u - 32 * 255 * 128);
+  check_integers(saturated, 0x7fffffff, 0x80000000);
   CHECK(wmma_tf32, DENSE, 16, 8, TF32, TF32, F32, F32, 4, 4);
   CHECK(bfloats, DENSE, 8, 16, BF16, BF16, F32, F32, 8, 16);
   CHECK(tf32, DENSE, 8, 8, TF32, TF32, F32, F32, 4, 8);

@@ -200,15 +200,23 @@ static void check_lines(Instruction *in, const StoredMatrix *matrix) {
   bool is_sum = matrix->role >= MATRIX_C, of_halves = fragment.element == ELEMENT_F16;
   bool in_pairs = is_sum && bits == 32 && matrix->transposed == (fragment.length == 32);
   bool by_rows = !is_sum && (of_halves || (bits <= 8 && !matrix->transposed));
+  if (!in_pairs && !of_halves && !by_rows) return;
   Value first = address_value(in, matrix->address);
   Value pitch = compute_with(in, OP_mul_32, compute(in, OP_zext, matrix->stride), bits);
-  Value lines[] = {first, compute(in, OP_add_32, first, compute_with(in, OP_lshr_32, pitch, 3))};
+  pitch = compute_with(in, OP_lshr_32, pitch, 3);
+  // Nearly always, one test shows that all is well.
+  Label checked = draft_label(in->draft);
+  Value both = compute(in, OP_or_32, compute(in, OP_trunc, first), compute(in, OP_trunc, pitch));
+  draft_branch(in->draft, compute_with(in, OP_eq_32, compute_with(in, OP_and_32, both, 15), 0), true,
+               checked);
+  Value lines[] = {first, compute(in, OP_add_32, first, pitch)};
   for (size_t i = 0; i < COUNT_OF(lines); i++) {
     if (in_pairs || of_halves) check_alignment(in, lines[i], in_pairs ? 8 : 4);
     if (!by_rows) continue;
     Value is_shared = is_in_window(in, first, SHARED_WINDOW);
     check_alignment(in, choose(in, is_shared, lines[i], draft_u64(in->draft, 0)), 16);
   }
+  draft_place(in->draft, checked);
 }
 
 void lower_fragment_access(Instruction *in, unsigned stores) {

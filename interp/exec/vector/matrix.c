@@ -127,7 +127,7 @@ INLINE void add_exactly(size_t k, const Strip *a, const Strip *b, F32x8 sums[8])
 }
 
 // Tests often multiply small whole numbers, or eighths. No rule then drops a bit, and adding them
-// plainly is several times as quick. False, with the tile as it was, if that is not certain.
+// plainly is twice as quick. False, with the tile as it was, if that is not certain.
 INLINE bool add_short_numbers(const SumRule *rule, size_t k, const Strip *a, const Strip *b,
                               Tile *tile) {
   // All terms must be multiples of 2^grain; c, and the products together, less than 2^limit.
@@ -208,8 +208,11 @@ typedef struct Job {
 static void multiply_strips(const Job *job, const Strip *a, const Strip *b, size_t warp,
                             size_t number) {
   const SumRule *rule = &job->rule;
-  Tile tile = {}, c;
-  if (job->c) load_tile(job->product.elements[MATRIX_C], job->c, number, warp * WARP_SIZE, &tile);
+  Tile tile, c;
+  if (job->c)
+    load_tile(job->product.elements[MATRIX_C], job->c, number, warp * WARP_SIZE, &tile);
+  else
+    tile = (Tile){};
   if (rule->method == SUM_WIDENED) c = tile, tile = (Tile){};
   if (rule->method == SUM_OF_INTEGERS)
     add_integers(job->product, a, b, &tile);
