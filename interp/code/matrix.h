@@ -24,7 +24,11 @@ static const char ELEMENT_NAMES[] = "b1 u4 s4 u8 s8 s32 e4m3 e5m2 f16 bf16 tf32 
 
 typedef enum MatrixRole : uint8_t { MATRIX_A, MATRIX_B, MATRIX_C, MATRIX_D } MatrixRole;
 
-typedef enum MatrixInstruction { INSTRUCTION_MMA, INSTRUCTION_WMMA, INSTRUCTION_WGMMA } MatrixInstruction;
+typedef enum MatrixInstruction {
+  INSTRUCTION_MMA,
+  INSTRUCTION_WMMA,
+  INSTRUCTION_WGMMA
+} MatrixInstruction;
 
 enum { MATRIX_MAX_SUMS = 256, MATRIX_MAX_ELEMENTS = 16 * 256, MATRIX_MAX_REGISTERS = 8 };
 
@@ -32,7 +36,7 @@ enum { MATRIX_MAX_SUMS = 256, MATRIX_MAX_ELEMENTS = 16 * 256, MATRIX_MAX_REGISTE
 typedef struct MatrixProduct {
   MatrixElement elements[4]; // by MatrixRole
   uint32_t m : 6, n : 6, k : 9;
-  uint32_t rounding : 2; // of doubles
+  uint32_t rounding : 2;    // of doubles
   uint32_t instruction : 2; // a MatrixInstruction: they do not all add alike
   uint32_t saturate : 1;
   uint32_t exclusive_or : 1; // in place of the product of two bits

@@ -5,7 +5,7 @@
 // RUN: %cusim-run %s -O1 -arch=sm_75 && %cusim-run --reference %s -O1 -arch=sm_75
 // RUN: %cusim-run %s -O1 -arch=sm_89 && %cusim-run --reference %s -O1 -arch=sm_89
 // RUN: %cusim-run %s -O1 -arch=sm_80 --capability 8.6
-#include "Inputs/sum_model.h"
+#include "Inputs/sum_model.cuh"
 #include "expect.cuh"
 
 #include <initializer_list>

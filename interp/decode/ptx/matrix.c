@@ -207,8 +207,8 @@ static void check_lines(Instruction *in, const StoredMatrix *matrix) {
   // Nearly always, one test shows that all is well.
   Label checked = draft_label(in->draft);
   Value both = compute(in, OP_or_32, compute(in, OP_trunc, first), compute(in, OP_trunc, pitch));
-  draft_branch(in->draft, compute_with(in, OP_eq_32, compute_with(in, OP_and_32, both, 15), 0), true,
-               checked);
+  draft_branch(in->draft, compute_with(in, OP_eq_32, compute_with(in, OP_and_32, both, 15), 0),
+               true, checked);
   Value lines[] = {first, compute(in, OP_add_32, first, pitch)};
   for (size_t i = 0; i < COUNT_OF(lines); i++) {
     if (in_pairs || of_halves) check_alignment(in, lines[i], in_pairs ? 8 : 4);

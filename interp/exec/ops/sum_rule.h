@@ -25,12 +25,12 @@ typedef enum SumMethod : uint8_t {
 
 typedef struct SumRule {
   SumMethod method;
-  MatrixElement sum_element;      // of the sum from one block to the next
-  unsigned block;                 // how many products
-  int kept_bits;                  // below E
-  u32 float_mask;                 // the bits of a float that step 4 keeps
+  MatrixElement sum_element;       // of the sum from one block to the next
+  unsigned block;                  // how many products
+  int kept_bits;                   // below E
+  u32 float_mask;                  // the bits of a float that step 4 keeps
   int least_a, least_b, least_sum; // the exponent that a subnormal counts as having
-  int least_largest;              // E is never less
+  int least_largest;               // E is never less
 } SumRule;
 
 enum { LARGEST_BLOCK = 32 };

@@ -50,7 +50,8 @@ static bool are_low_sums_zero(const I16x16 of_products[4], const I16x16 largest[
                               const Tile *tile) {
   I16x16 bad = 0;
   UNROLLED_FOR (n, 4) {
-    I16x16 has_c = exponent_fields((F32x8)(tile->rows[2 * n] != 0), (F32x8)(tile->rows[2 * n + 1] != 0));
+    I16x16 has_c =
+        exponent_fields((F32x8)(tile->rows[2 * n] != 0), (F32x8)(tile->rows[2 * n + 1] != 0));
     bad |= (largest[n] < LOWEST_USUAL) & (has_c | (of_products[n] > OF_ZERO / 2));
   }
   return !__builtin_reduce_or(bad);
@@ -72,8 +73,10 @@ INLINE bool find_scales(const SumRule *rule, bool in_halves, const I16x16 of_pro
     scales[2 * n] = (F32x8)(of_scales << 23);
     scales[2 * n + 1] = (F32x8)(of_scales >> 16 << 23);
   }
-  if (!__builtin_reduce_or((I32x8)((lowest < LOWEST_USUAL) | (highest > HIGHEST_USUAL)))) return true;
-  return !__builtin_reduce_or(highest > HIGHEST_USUAL) && are_low_sums_zero(of_products, largest, tile);
+  if (!__builtin_reduce_or((I32x8)((lowest < LOWEST_USUAL) | (highest > HIGHEST_USUAL))))
+    return true;
+  return !__builtin_reduce_or(highest > HIGHEST_USUAL) &&
+         are_low_sums_zero(of_products, largest, tile);
 }
 
 // For halves it is rounded to odd, so that rounding it again gives the nearest.
@@ -94,8 +97,7 @@ INLINE bool add_usual_block(const SumRule *rule, bool in_halves, const Strip *a,
   find_largest_products(rule, a, b, first, of_products);
   if (!find_scales(rule, in_halves, of_products, tile, scales)) return false;
   U32x8 units[8], greatest = 0;
-  UNROLLED_FOR (row, 8)
-    units[row] = (U32x8)CONVERT(tile->rows[row] * scales[row], I32x8);
+  UNROLLED_FOR (row, 8) units[row] = (U32x8)CONVERT(tile->rows[row] * scales[row], I32x8);
   for (size_t place = first; place < first + rule->block; place++)
     UNROLLED_FOR (row, 8) {
       F32x8 products = ((const f32 *)&a->values[place])[row] * b->values[place];
@@ -226,7 +228,8 @@ static void multiply_strips(const Job *job, const Strip *a, const Strip *b, size
 static void decode_lines(const Job *job, MatrixRole role, bool negate, const TensorLine *lines,
                          Strip *strip) {
   const void *parts[] = {lines->bytes, lines->bytes + PART_BYTES};
-  decode_strip(&job->rule, job->product, role, (StripSource){parts, 1, sizeof *lines, negate}, strip);
+  decode_strip(&job->rule, job->product, role, (StripSource){parts, 1, sizeof *lines, negate},
+               strip);
 }
 
 void vector_tensor_sum(const TensorSum *sum, MatrixProduct product) {

@@ -14,7 +14,8 @@ typedef int16_t I16x16 __attribute__((ext_vector_type(2 * CHUNK)));
 #define MAX __builtin_elementwise_max
 #define MIN __builtin_elementwise_min
 #define SHUFFLE __builtin_shufflevector
-#define FOR_CHUNK_LANES(i) _Pragma("clang loop vectorize(enable)") for (size_t i = 0; i < CHUNK; i++)
+#define FOR_CHUNK_LANES(i)                                                                         \
+  _Pragma("clang loop vectorize(enable)") for (size_t i = 0; i < CHUNK; i++)
 #define UNROLLED_FOR(i, count) _Pragma("unroll") for (size_t i = 0; i < (count); i++)
 
 // A vector for each place along k, with an element of each line. The even lines come first and then
@@ -38,7 +39,9 @@ typedef _Float16 F16x8 __attribute__((ext_vector_type(CHUNK)));
 typedef uint16_t U16x8 __attribute__((ext_vector_type(CHUNK)));
 
 INLINE F32x8 widen_halves(U32x8 words) { return CONVERT((F16x8)CONVERT(words, U16x8), F32x8); }
-INLINE U32x8 narrow_to_halves(F32x8 values) { return CONVERT((U16x8)CONVERT(values, F16x8), U32x8); }
+INLINE U32x8 narrow_to_halves(F32x8 values) {
+  return CONVERT((U16x8)CONVERT(values, F16x8), U32x8);
+}
 #else
 INLINE F32x8 widen_halves(U32x8 words) {
   f32 values[CHUNK];
@@ -118,7 +121,8 @@ INLINE void decode_elements(const SumRule *rule, MatrixElement element, int leas
     U32x8 words[4];
     transpose(source.parts[part * source.step], source.pitch, source.negate ? signs : 0, words);
     UNROLLED_FOR (j, packed) {
-      size_t first = 4 * (part * packed + j); // of the four places that element j of the words gives
+      size_t first =
+          4 * (part * packed + j); // of the four places that element j of the words gives
       if (width == 8 && rule->method == SUM_WIDENED)
         first = j / 2 * rule->block + 4 * (part * 2 + j % 2);
       F32x8 *values = &strip->values[first];
