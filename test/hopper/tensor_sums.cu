@@ -1,11 +1,11 @@
 // The sums of mma, wmma and wgmma have the bits that each GPU gives. They are compared with a few
-// worked by hand, and with a model in integers on random inputs that favour the corners.
+// worked examples, and with a model in integers on random inputs that favour the corners.
 // RUN: %conform %s -O1 -arch=sm_80
 // RUN: %conform %s -O1 -arch=sm_90a
 // RUN: %cusim-run %s -O1 -arch=sm_75 && %cusim-run --reference %s -O1 -arch=sm_75
 // RUN: %cusim-run %s -O1 -arch=sm_89 && %cusim-run --reference %s -O1 -arch=sm_89
 // RUN: %cusim-run %s -O1 -arch=sm_80 --capability 8.6
-#include "Inputs/sum_model.h"
+#include "Inputs/sum_model.cuh"
 #include "expect.cuh"
 
 #include <initializer_list>
@@ -61,6 +61,8 @@ KERNEL(short_tf32, 80, MMA("m16n8k4") "f32.tf32.tf32.f32" D4 A2 B1 C4)
 KERNEL(bytes, 89, MMA("m16n8k32") "f32.e4m3.e5m2.f32" D4 A4 B2 C4)
 KERNEL(short_bytes, 89, MMA("m16n8k16") "f32.e4m3.e4m3.f32" D4 A2 B1 C4)
 KERNEL(bytes_in_halves, 89, MMA("m16n8k32") "f16.e5m2.e4m3.f16" D2 A4 B2 C2)
+KERNEL(integers, 80, MMA("m16n8k32") "s32.u8.s8.s32" D4 A4 B2 C4)
+KERNEL(saturated, 80, MMA("m16n8k32") "satfinite.s32.u8.s8.s32" D4 A4 B2 C4)
 // The metadata keeps the odd places of each row.
 KERNEL(sparse_bfloats, 80, SPARSE("m16n8k32") "f32.bf16.bf16.f32" D4 A4 B4 C4 ",0xdddddddd,0")
 KERNEL(sparse_tf32, 80, SPARSE("m16n8k16") "f32.tf32.tf32.f32" D4 A4 B4 C4 ",0xeeeeeeee,0")
@@ -101,7 +103,7 @@ struct Product {
   int block, hopper_block;
 };
 
-static int capability;
+static int capability, trials = 48; // an argument can ask for more trials
 
 static uint32_t get(const uint32_t *registers, Format f, int index) {
   return registers[index * f.width / 32] >> index * f.width % 32 & ~0u >> (32 - f.width);
@@ -171,6 +173,7 @@ static int one_of(std::initializer_list<int> choices) {
 // What the numbers of one trial are like. The odds are out of 256.
 struct Flavour {
   int spread, zero_odds, special_odds, negative_odds, full_odds;
+  int digits = 24; // bits after the leading one
 };
 
 static uint32_t random_number(Format f, int centre, const Flavour &flavour) {
@@ -179,6 +182,7 @@ static uint32_t random_number(Format f, int centre, const Flavour &flavour) {
   int field = centre + f.bias() + int(random_below(2 * flavour.spread + 1)) - flavour.spread;
   field = field < 0 ? 0 : field >= top ? top - 1 : field;
   uint32_t fraction = chance(flavour.full_odds) ? (1u << shift) - 1 : random_below(1u << shift);
+  if (flavour.digits < shift) fraction &= ~0u << (shift - flavour.digits);
   if (chance(flavour.zero_odds)) field = fraction = 0;
   if (chance(flavour.special_odds)) field = top, fraction *= chance(64);
   return uint32_t(chance(flavour.negative_odds)) << (f.width - 1) | field << shift | fraction;
@@ -193,8 +197,16 @@ static void fill(const Product &p, Lane *lanes, int trial) {
   Flavour flavour = {one_of({0, 1, 3, 7, 20}), one_of({0, 0, 30, 200}), one_of({0, 0, 0, 2}),
                      one_of({0, 128, 128}), one_of({0, 0, 100})};
   int of_a = centre / 2 + one_of({0, 0, 0, 6, -p.a.bias()}), of_c = centre + one_of({-30, 0, 3, 14});
+  int digits_of_c = 24;
+  if (trial % 3 == 2) { // short numbers, whose sums are exact or only just not
+    flavour.digits = random_below(7), flavour.spread = random_below(3), centre = one_of({0, 5, -8, -17});
+    of_a = centre / 2, digits_of_c = random_below(24);
+    of_c = centre - 2 * (flavour.digits + flavour.spread) + digits_of_c + one_of({-2, 0, 2, 4});
+  }
   // The greatest sum that a block can have, which needs more than 32 bits on 9.0.
   if (trial == 0) flavour = {0, 0, 0, 0, 256}, of_a = of_c = 0;
+  Flavour of_sums = flavour;
+  of_sums.digits = digits_of_c;
   for (int lane = 0; lane < 128; lane++) {
     Lane &x = lanes[lane] = {};
     for (int i = 0; i < 128 / p.a.width; i++) {
@@ -202,13 +214,11 @@ static void fill(const Product &p, Lane *lanes, int trial) {
       put(x.b, p.b, i,
           lane < 32 ? random_number(p.b, centre - of_a, flavour) : get(lanes[lane % 32].b, p.b, i));
     }
-    for (int i = 0; i < 8; i++) put(x.c, p.c, i, random_number(p.c, of_c, flavour));
+    for (int i = 0; i < 8; i++) put(x.c, p.c, i, random_number(p.c, of_c, of_sums));
   }
 }
 
 static void check(const char *name, void (*kernel)(Lane *), Product p) {
-  const char *wanted = getenv("TRIALS");
-  static const int trials = wanted ? atoi(wanted) : 33;
   static Lane *lanes = managed<Lane>(128 * trials);
   for (int trial = 0; trial < trials; trial++) fill(p, lanes + 128 * trial, trial);
   kernel<<<trials, 128>>>(lanes);
@@ -223,7 +233,7 @@ static void check(const char *name, void (*kernel)(Lane *), Product p) {
     }
 }
 
-static void check_by_hand() {
+static void check_examples() {
   const float s = 0x1p-12f, h = 0x1p-13f, above_one = 0x1.000002p0f;
   const struct {
     float a[16], b[16], c, before_hopper, on_hopper;
@@ -248,9 +258,23 @@ static void check_by_hand() {
   }
 }
 
+// Even columns add 32 * 255 * 127 to the greatest integer, and odd ones 32 * 255 * -128 to the least.
+static void check_integers(void (*kernel)(Lane *), uint32_t even, uint32_t odd) {
+  Lane *lanes = managed<Lane>(32);
+  for (int lane = 0; lane < 32; lane++) {
+    uint32_t b = lane / 4 % 2 ? 0x80808080 : 0x7f7f7f7f;
+    lanes[lane] = {{~0u, ~0u, ~0u, ~0u}, {b, b}, {0x7fffffff, 0x80000000}};
+  }
+  kernel<<<1, 32>>>(lanes);
+  CUDA_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(lanes->d[0], even);
+  EXPECT_EQ(lanes->d[1], odd);
+}
+
 #define CHECK(kernel, ...) check(#kernel, kernel, Product{__VA_ARGS__})
 
-int main() {
+int main(int argc, char **argv) {
+  if (argc > 1) trials = atoi(argv[1]);
   cudaDeviceProp properties;
   CUDA_OK(cudaGetDeviceProperties(&properties, 0));
   capability = properties.major * 10 + properties.minor;
@@ -262,7 +286,9 @@ int main() {
   CHECK(wmma_from_halves, DENSE, 16, 16, F16, F16, F16, F32, 8, 16);
   CHECK(wmma_to_halves, DENSE, 16, 16, F16, F16, F32, F16, 8, 16);
   if (capability < 80) return finish();
-  check_by_hand();
+  check_examples();
+  check_integers(integers, 0x7fffffffu + 32 * 255 * 127, 0x80000000u - 32 * 255 * 128);
+  check_integers(saturated, 0x7fffffff, 0x80000000);
   CHECK(wmma_tf32, DENSE, 16, 8, TF32, TF32, F32, F32, 4, 4);
   CHECK(bfloats, DENSE, 8, 16, BF16, BF16, F32, F32, 8, 16);
   CHECK(tf32, DENSE, 8, 8, TF32, TF32, F32, F32, 4, 8);
