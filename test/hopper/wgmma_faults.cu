@@ -98,6 +98,20 @@ __global__ void reload(uint32_t *in, int steps, bool fixed) {
 }
 CASE(operand_rewritten) { reload<<<1, 128>>>(results(), 3, fixed); }
 
+// nvcc unrolls the loop, however long, so the sums stay in registers.
+__global__ void indexed(float *out, bool fixed) {
+  PREPARE(64);
+  uint32_t sums[128] = {};
+  b = describe(__cvta_generic_to_shared(tile), 128, 0);
+  FENCE();
+  WGMMA(128, sums, "m64n256k32.s32.u8.u8", "%0, %1, p");
+  COMMIT();
+  if (fixed) WAIT(0);
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} has not waited for
+  for (int i = 0; i < 128; i++) out[threadIdx.x] += sums[i] / 3.0f;
+}
+CASE(long_loop_over_accumulators) { indexed<<<1, 128>>>(zeroed<float>(128), fixed); }
+
 // An index that is known only at run time keeps the accumulators in local memory.
 __global__ void spilled(int steps) {
   PREPARE(64);

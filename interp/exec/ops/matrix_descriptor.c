@@ -1,10 +1,10 @@
 // The layouts that a matrix descriptor can name.
 #include "interp/exec/ops/matrix_descriptor.h"
 
+#include "interp/base/containers.h"
 #include "interp/base/text.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 // Memory is read in rows of `width` bytes, which come in groups of eight. A row belongs to one line;
 // in a transposed operand, to one place along k.
@@ -26,13 +26,16 @@ static Layout layout_of(uint64_t descriptor, bool transposed) {
                   .base_offset = descriptor >> 49 & 7};
 }
 
-// The offset in the block's shared memory. The swizzle reorders the pieces within each 128 bytes.
-static uint32_t place_of(Layout layout, uint32_t row, uint32_t byte) {
-  uint32_t place = layout.start + row / 8 * layout.to_next_group + row % 8 * layout.width +
-                   (byte >> __builtin_ctz(layout.width)) * layout.to_rest_of_row +
-                   (byte & (layout.width - 1));
-  uint32_t swizzle = (place / 128 - layout.base_offset) * PIECE_BYTES & (layout.width - 1);
-  return (place ^ swizzle) & SHARED_OFFSET_BITS;
+// From the start, before the swizzle.
+static uint32_t distance_to(Layout layout, uint32_t row, uint32_t byte) {
+  return row / 8 * layout.to_next_group + row % 8 * layout.width +
+         (byte >> __builtin_ctz(layout.width)) * layout.to_rest_of_row +
+         (byte & (layout.width - 1));
+}
+
+// Reorders the pieces within each 128 bytes.
+static uint32_t swizzle(Layout layout, uint32_t place) {
+  return place ^ ((place / 128 - layout.base_offset) * PIECE_BYTES & (layout.width - 1));
 }
 
 // Fills in all but the object. Returns the variable that the operand starts in, or null.
@@ -45,11 +48,17 @@ static Object *find_pieces(const Gang *gang, const Op *op, unsigned warp, Matrix
   Object *object = block_shared_at(gang->block, layout.start);
   uint32_t object_start = object ? object->address & SHARED_OFFSET_BITS : 0;
   unsigned rank = (gang->first_thread / WARP_SIZE + warp) % WARPGROUP_WARPS;
-  unsigned first = role == MATRIX_A ? rank * WARP_ROWS * LINE_PIECES : 0;
-  for (unsigned i = 0, piece = first, count = operand->lines * LINE_PIECES; i < count; i++, piece++)
-    operand->offsets[i] = (transposed ? place_of(layout, piece % 16, piece / 16 * PIECE_BYTES)
-                                      : place_of(layout, piece / 2, piece % 2 * PIECE_BYTES)) -
-                          object_start;
+  unsigned first_line = role == MATRIX_A ? rank * WARP_ROWS : 0;
+  // Each eight lines are laid out alike.
+  uint32_t pattern[8 * LINE_PIECES], *offset = operand->offsets;
+  for (unsigned i = 0; i < COUNT_OF(pattern); i++)
+    pattern[i] = layout.start + (transposed ? distance_to(layout, i, 0)
+                                            : distance_to(layout, i / 2, i % 2 * PIECE_BYTES));
+  for (unsigned line = first_line, end = line + operand->lines; line < end; line += 8) {
+    uint32_t skipped = transposed ? distance_to(layout, 0, 2 * line) : distance_to(layout, line, 0);
+    for (unsigned i = 0; i < COUNT_OF(pattern); i++)
+      *offset++ = (swizzle(layout, pattern[i] + skipped) & SHARED_OFFSET_BITS) - object_start;
+  }
   return object;
 }
 

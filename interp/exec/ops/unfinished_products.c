@@ -1,4 +1,5 @@
-// A warp numbers its wgmmas from 1. They end in that order, so one number says which are over.
+// A warp numbers its wgmmas from 1. They end in that order, so one number says which are over. Only
+// a seed puts any off, and a gang is then one warp.
 #include "interp/exec/ops/unfinished_products.h"
 
 #include "interp/base/containers.h"
@@ -51,13 +52,20 @@ static void finish_up_to(WarpProducts *products, uint64_t number) {
   if (count) arrdeln(products->late, 0, count);
 }
 
+// When one warp knows that a wgmma is over, it is over for all four.
+static void finish_for_warpgroup(const Gang *gang, uint64_t number) {
+  if (!gang->block->random) return;
+  WarpProducts *first = &gang->block->products[gang->first_thread / WARPGROUP_THREADS * WARPGROUP_WARPS];
+  for (unsigned i = 0; i < WARPGROUP_WARPS; i++) finish_up_to(first + i, number);
+}
+
 static void notify(Gang *gang, unsigned warp, RegisterRace race) {
   race.lane = mask_next(&gang->active, warp * WARP_SIZE);
   NOTIFY(gang->block->observers, register_race, gang, &race);
 }
 
-// `op` needs the wgmma that a mark names to be over. It then counts as awaited, since ptxas would
-// wait here, and so one missing wait is told once.
+// `op` needs the wgmma that a mark names to be over. All then count as awaited, so that one missing
+// wait is told once.
 static void require_awaited(Gang *gang, const Op *op, unsigned warp, Mark mark,
                             RegisterRaceKind kind) {
   WarpProducts *products = products_of(gang, warp);
@@ -87,7 +95,7 @@ static void note_start(Gang *gang, const Op *op, unsigned warp) {
       *marks = (RegisterMarks){.sum = own};
       continue;
     }
-    finish_up_to(products, marks->sum.number);
+    finish_for_warpgroup(gang, marks->sum.number);
     require_awaited(gang, op, warp, marks->sum, RACE_USES_SUM);
     if (warpgroup_product(op->immediate).a_is_fresh) marks->factor = own;
   }
@@ -99,7 +107,6 @@ void products_note_start(Gang *gang, const Op *op) {
   FOR_EACH_BIT (warp, gang->active_warps) note_start(gang, op, warp);
 }
 
-// Under a seed a gang is one warp.
 bool products_put_off(const StartedProduct *started) {
   enum { MOST_LATE = 64, PROMPT_ONE_IN = 4 };
   uint64_t *random = started->gang->block->random;
@@ -124,8 +131,7 @@ static void await_groups(Gang *gang, unsigned warp, size_t pending) {
   uint64_t last = products->group_ends[count - 1];
   arrdeln(products->group_ends, 0, count);
   if (last > products->awaited) products->awaited = last;
-  WarpProducts *warpgroup = products - (products - gang->block->products) % WARPGROUP_WARPS;
-  for (unsigned i = 0; i < WARPGROUP_WARPS; i++) finish_up_to(&warpgroup[i], last);
+  finish_for_warpgroup(gang, last);
 }
 
 void products_follow_groups(Gang *gang, const Op *op) {
@@ -156,7 +162,7 @@ static void touch(Gang *gang, const Op *op, unsigned warp) {
   for (unsigned k = 0; k < op->input_count; k++) {
     const RegisterMarks *marks = marks_of(gang, products, op_input(op, k));
     if (!marks) continue;
-    finish_up_to(products, marks->sum.number);
+    finish_for_warpgroup(gang, marks->sum.number);
     if (!spills && !copies) require_awaited(gang, op, warp, marks->sum, RACE_USES_SUM);
     if (copies && marks->sum.number > result.sum.number) result.sum = marks->sum;
     if (copies && marks->write.number > result.write.number) result.write = marks->write;
@@ -164,7 +170,7 @@ static void touch(Gang *gang, const Op *op, unsigned warp) {
   for (unsigned k = 0; k < op->output_count; k++) {
     RegisterMarks *marks = marks_of(gang, products, op_output(op, k));
     if (!marks) continue;
-    finish_up_to(products, marks->sum.number);
+    finish_for_warpgroup(gang, marks->sum.number);
     if (!spills && op->opcode != OP_move)
       require_awaited(gang, op, warp, marks->factor, RACE_REWRITES_FACTOR);
     *marks = result;

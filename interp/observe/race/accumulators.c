@@ -4,7 +4,16 @@
 
 #include "interp/base/text.h"
 
-void report_register_race(Observer *, Gang *gang, const RegisterRace *race) {
+// What follows the wait that ptxas adds cannot race with the wgmma's reads.
+static void add_wait(Observer *self, Gang *gang) {
+  Op op = {.opcode = OP_commit_group,
+           .immediate = groups_immediate((AsyncGroups){.kind = ASYNC_PRODUCT})};
+  self->async_group(self, gang, &op);
+  op.opcode = OP_await_groups;
+  self->async_group(self, gang, &op);
+}
+
+void report_register_race(Observer *self, Gang *gang, const RegisterRace *race) {
   static const struct {
     const char *deed, *note, *advice;
   } TEXTS[] = {
@@ -20,6 +29,7 @@ void report_register_race(Observer *, Gang *gang, const RegisterRace *race) {
                          "one of them is written here",
                          "put wgmma.fence after the writes and before the wgmma; ptxas adds one of "
                          "its own, but PTX does not promise that"}};
+  if (race->kind == RACE_USES_SUM) add_wait(self, gang);
   Finding finding = gang_finding(gang, race->op, race->lane, FINDING_DATA_RACE);
   finding.warning = true;
   if (race->earlier) finding.partner = gang_user_location(gang, race->earlier);
