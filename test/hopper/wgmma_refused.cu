@@ -1,7 +1,7 @@
 // Sparse wgmma, Blackwell's instructions, and forms that ptxas refuses too.
 // RUN: for form in 1 2 3 4; do %status 125 %cusim-run -arch=sm_90a %s -- $form 2>&1 || exit; done >%t
 // RUN: FileCheck %s <%t
-// RUN: %status 125 %cusim-run -arch=sm_100a %s -- 1 2>&1 | FileCheck %s --check-prefix=LATER
+// RUN: %status 125 %cusim-run --check -arch=sm_100a %s -- 1 2>&1 | FileCheck %s --check-prefix=LATER
 // LATER: wgmma.mma_async{{.*}} needs sm_90a, and this is compiled for sm_100a
 #include "Inputs/wgmma.cuh"
 

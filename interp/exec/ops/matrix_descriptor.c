@@ -45,7 +45,8 @@ static Object *find_pieces(const Gang *gang, const Op *op, unsigned warp, Matrix
   bool transposed = operand->transposed = product.transposed[role];
   operand->lines = role == MATRIX_A ? WARP_ROWS : product.n;
   Layout layout = layout_of(descriptor, transposed);
-  Object *object = block_shared_at(gang->block, layout.start);
+  Object *object =
+      layout.start < RESERVED_SHARED_BYTES ? nullptr : block_shared_at(gang->block, layout.start);
   uint32_t object_start = object ? object->address & SHARED_OFFSET_BITS : 0;
   unsigned rank = (gang->first_thread / WARP_SIZE + warp) % WARPGROUP_WARPS;
   unsigned first_line = role == MATRIX_A ? rank * WARP_ROWS : 0;
@@ -80,11 +81,10 @@ bool report_stray_operand(Gang *gang, const Op *op, unsigned warp, MatrixRole ro
                           uint64_t descriptor) {
   SharedOperand operand;
   const Object *object = find_pieces(gang, op, warp, role, descriptor, &operand);
-  uint32_t start = layout_of(descriptor, false).start;
   Finding finding =
       gang_finding(gang, op, mask_next(&gang->active, warp * WARP_SIZE), FINDING_OUT_OF_BOUNDS);
   char *problem;
-  if (object && start >= RESERVED_SHARED_BYTES) {
+  if (object) {
     int32_t offset = (int32_t)farthest_piece(&operand);
     char *place = object_describe_place(object, offset), *whole = object_describe(object);
     problem = format_string("from %s, %s of %s", place,
@@ -95,7 +95,7 @@ bool report_stray_operand(Gang *gang, const Op *op, unsigned warp, MatrixRole ro
     finding.advice = "check the descriptor's address, strides and swizzle against the tile's "
                      "layout, and the instruction's shape against its size";
   } else {
-    problem = format_string("from byte %" PRIu32 " of shared memory, which is in no variable", start);
+    problem = format_string("from byte %" PRIu32 " of shared memory, which is in no variable", layout_of(descriptor, false).start);
     finding.advice = "a descriptor's low 14 bits are (__cvta_generic_to_shared(tile) & 0x3ffff) >> 4";
   }
   finding.message =
