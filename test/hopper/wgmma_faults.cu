@@ -11,7 +11,7 @@
 // One tile of 64 lines, of which the first `written` are all ones, serves for both operands.
 #define PREPARE(written)                                                                           \
   __shared__ __align__(128) uint32_t tile[64 * 8];                                                 \
-  for (int i = threadIdx.x; i < 8 * (written); i += 128) tile[i] = 0x01010101;                     \
+  for (int i = threadIdx.x; i < 8 * (written); i += blockDim.x) tile[i] = 0x01010101;              \
   publish();                                                                                       \
   uint64_t a = describe(__cvta_generic_to_shared(tile), 128, 256), b = a;                          \
   uint32_t adds = 1, fragment[4] = {}, d[4] = {}
@@ -123,6 +123,24 @@ __global__ void spilled(int steps) {
   EXPECT_EQ(sums[0][0] - sums[1][3], 32);
 }
 CASE(spills_are_no_uses) { spilled<<<1, 128>>>(5); }
+
+// With one warpgroup, each write comes before the wgmma on a GPU. With two it may not.
+template <int WRITER> __global__ void no_barrier(bool fixed) {
+  PREPARE(64);
+  if (threadIdx.x == WRITER) tile[0] = 0;
+  if (fixed) publish();
+  if (threadIdx.x >= 128) return;
+  FENCE();
+  // CHECK: :[[@LINE+2]]:{{.*}} warning: a wgmma by {{.*}} reads tile[0], which thread (127,0,0) writes with no barrier between
+  // CHECK: help: this works because a wgmma starts only when its four warps have come
+  if (WRITER < 128) MULTIPLY_HELD(d);
+  // CHECK: error: {{.*}}thread (128,0,0) writes{{.*}}[data-race]
+  else MULTIPLY_HELD(d);
+  COMMIT();
+  WAIT(0);
+}
+CASE(written_within_the_warpgroup) { no_barrier<127><<<1, 128>>>(fixed); }
+CASE(written_by_another_warpgroup) { no_barrier<128><<<1, 256>>>(fixed); }
 
 // Rows from 56 on are padding.
 __global__ void padded(uint32_t *out, bool fixed) {

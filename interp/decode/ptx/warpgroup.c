@@ -66,6 +66,15 @@ static void meet_as(Instruction *in, const char *instruction) {
   needs_whole_warp(in, instruction);
 }
 
+static void meet_in_warpgroup(Instruction *in) {
+  Value barrier[] = {constant_32(in, 0), constant_32(in, 0),
+                     draft_constant(in->draft, CLASS_PREDICATE, 0)};
+  draft_emit(in->draft, OP_barrier, nullptr, 0, barrier, COUNT_OF(barrier))->immediate =
+      BARRIER_WARPGROUP;
+}
+
+// The warps meet before it, since it reads nothing until all four have come; CuTe's tutorial counts
+// on that. They meet after it too, so that none can wait for it before all have started their part.
 void lower_warpgroup_multiply(Instruction *in, unsigned) {
   WarpgroupProduct product = take_product(in);
   Value inputs[PRODUCT_A + A_REGISTERS + MAX_ACCUMULATORS] = {
@@ -81,13 +90,11 @@ void lower_warpgroup_multiply(Instruction *in, unsigned) {
     draft_move(in->draft, accumulators[i], read_term(in, &d[i], TYPE_B32));
   }
   meet_as(in, "wgmma.mma_async");
+  meet_in_warpgroup(in);
   draft_emit(in->draft, OP_warpgroup_multiply, accumulators, count, inputs,
              PRODUCT_A + a_count + count)
       ->immediate = __builtin_bit_cast(uint64_t, product);
-  Value barrier[] = {constant_32(in, 0), constant_32(in, 0),
-                     draft_constant(in->draft, CLASS_PREDICATE, 0)};
-  draft_emit(in->draft, OP_barrier, nullptr, 0, barrier, COUNT_OF(barrier))->immediate =
-      BARRIER_WARPGROUP;
+  meet_in_warpgroup(in);
   for (unsigned i = 0; i < count; i++) write_term(in, &d[i], TYPE_B32, accumulators[i]);
 }
 

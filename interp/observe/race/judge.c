@@ -208,6 +208,10 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
   } else if (earlier_class != STRONG_WRITE && mask_has(&batch->rewriting, lane)) {
     return HARMLESS;
   }
+  if (batch->site.pattern == BY_PRODUCT &&
+      stamp_distance(history, earlier, current) <= SAME_BLOCK &&
+      stamp_thread(earlier) / WARPGROUP_THREADS == thread / WARPGROUP_THREADS)
+    return ONLY_WGMMA_BETWEEN;
   if (exchange_came_between(batch->block, earlier, current)) return ONLY_EXCHANGE_BETWEEN;
   if (ordering == UNACQUIRED) return NO_ACQUIRE;
   return exchange_passed_signal(batch->block, earlier, thread) ? SIGNAL_BY_EXCHANGE : RACE;
