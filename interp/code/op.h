@@ -207,7 +207,7 @@ enum {
   BARRIER_GRID_ARRIVE = 32, // once the block has met, it arrives at the grid barrier
   BARRIER_GRID_WAIT = 64,   // and is released only when every block has arrived
   // These use no numbered barrier.
-  BARRIER_WARPGROUP = 128, // the four warps of a wgmma meet around it, which orders no memory
+  BARRIER_WARPGROUP = 128,      // the four warps of a wgmma meet around it, which orders no memory
   BARRIER_CLUSTER_ARRIVE = 256, // these two have an order in `access`
   BARRIER_CLUSTER_WAIT = 512,
 };

@@ -24,8 +24,8 @@ static inline WarpgroupProduct warpgroup_product(uint64_t immediate) {
   return __builtin_bit_cast(WarpgroupProduct, immediate);
 }
 
-// Its inputs. a is one descriptor, or A_REGISTERS registers. The accumulators come last, and are the
-// very registers that are its outputs.
+// Its inputs. a is one descriptor, or A_REGISTERS registers. The accumulators come last, and are
+// the very registers that are its outputs.
 enum { PRODUCT_ADDS, PRODUCT_B, PRODUCT_A };
 
 // Whether it only hands bits on, as a phi does, or the packing of halves into a word. nvcc leaves

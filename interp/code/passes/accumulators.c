@@ -1,5 +1,5 @@
-// Prepares the registers of wgmma for exec/ops/unfinished_products.h, which must hear of every other
-// operation that touches one.
+// Prepares the registers of wgmma for exec/ops/unfinished_products.h, which must hear of every
+// other operation that touches one.
 #include "interp/base/containers.h"
 #include "interp/code/passes/passes.h"
 #include "interp/code/warpgroup.h"

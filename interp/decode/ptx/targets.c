@@ -18,8 +18,8 @@ static const struct {
 
 // The rest of PTX, beside instructions.def.
 static const char *const OTHER_OPCODES[] = {
-    "alloca",    "brx",      "call",      "clusterlaunchcontrol",
-    "istypep",   "multimem", "ret",       "stackrestore",
+    "alloca",    "brx",      "call",     "clusterlaunchcontrol",
+    "istypep",   "multimem", "ret",      "stackrestore",
     "stacksave", "tcgen05",  "tensormap"};
 
 static bool is_opcode(const char *word) {

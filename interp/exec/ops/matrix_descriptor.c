@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-// Memory is read in rows of `width` bytes, which come in groups of eight. A row belongs to one line;
-// in a transposed operand, to one place along k.
+// Memory is read in rows of `width` bytes, which come in groups of eight. A row belongs to one
+// line; in a transposed operand, to one place along k.
 typedef struct Layout {
   uint32_t start, width;
   uint32_t to_next_group, to_rest_of_row; // in bytes
@@ -95,8 +95,10 @@ bool report_stray_operand(Gang *gang, const Op *op, unsigned warp, MatrixRole ro
     finding.advice = "check the descriptor's address, strides and swizzle against the tile's "
                      "layout, and the instruction's shape against its size";
   } else {
-    problem = format_string("from byte %" PRIu32 " of shared memory, which is in no variable", layout_of(descriptor, false).start);
-    finding.advice = "a descriptor's low 14 bits are (__cvta_generic_to_shared(tile) & 0x3ffff) >> 4";
+    problem = format_string("from byte %" PRIu32 " of shared memory, which is in no variable",
+                            layout_of(descriptor, false).start);
+    finding.advice =
+        "a descriptor's low 14 bits are (__cvta_generic_to_shared(tile) & 0x3ffff) >> 4";
   }
   finding.message =
       format_string("the wgmma of thread " DIM3_FORMAT " reads its operand %c %s",

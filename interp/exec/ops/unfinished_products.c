@@ -55,7 +55,8 @@ static void finish_up_to(WarpProducts *products, uint64_t number) {
 // When one warp knows that a wgmma is over, it is over for all four.
 static void finish_for_warpgroup(const Gang *gang, uint64_t number) {
   if (!gang->block->random) return;
-  WarpProducts *first = &gang->block->products[gang->first_thread / WARPGROUP_THREADS * WARPGROUP_WARPS];
+  WarpProducts *first =
+      &gang->block->products[gang->first_thread / WARPGROUP_THREADS * WARPGROUP_WARPS];
   for (unsigned i = 0; i < WARPGROUP_WARPS; i++) finish_up_to(first + i, number);
 }
 

@@ -1,9 +1,9 @@
-// Keeps account of the wgmmas that each warp has started and not yet waited for, and of the registers
-// that those hold. Only seeded and watched blocks do so.
+// Keeps account of the wgmmas that each warp has started and not yet waited for, and of the
+// registers that those hold. Only seeded and watched blocks do so.
 //
-// Under a seed a wgmma may be put off. It then reads shared memory as late as it can: when a warp of
-// its warpgroup waits for it, or when something touches its accumulators, where ptxas adds a wait.
-// Observers are told of such a touch, and of a missing wgmma.fence.
+// Under a seed a wgmma may be put off. It then reads shared memory as late as it can: when a warp
+// of its warpgroup waits for it, or when something touches its accumulators, where ptxas adds a
+// wait. Observers are told of such a touch, and of a missing wgmma.fence.
 #pragma once
 
 #include "interp/exec/ops/warpgroup.h"

@@ -90,8 +90,8 @@ static void notify_reads(Gang *gang, const AsyncWork *work, const SharedOperand 
   }
 }
 
-// Checks the bounds of what these warps read of one operand, and shows it to observers. False if the
-// launch has ended.
+// Checks the bounds of what these warps read of one operand, and shows it to observers. False if
+// the launch has ended.
 static bool announce_operand(const StartedProduct *started, const AsyncWork *work, MatrixRole role,
                              unsigned first_warp, unsigned warps) {
   Gang *gang = started->gang;

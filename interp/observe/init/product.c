@@ -1,5 +1,5 @@
-// An accumulator of a wgmma is undefined if anything in its row of a is, or in its column of b, or if
-// it was so before and is added to.
+// An accumulator of a wgmma is undefined if anything in its row of a is, or in its column of b, or
+// if it was so before and is added to.
 #include "interp/code/arithmetic.h"
 #include "interp/exec/ops/matrix_descriptor.h"
 #include "interp/observe/init/checker.h"

@@ -34,9 +34,9 @@ void report_register_race(Observer *self, Gang *gang, const RegisterRace *race) 
   finding.warning = true;
   if (race->earlier) finding.partner = gang_user_location(gang, race->earlier);
   if (finding_repeats(&finding)) return;
-  finding.message = format_string(
-      "thread " DIM3_FORMAT " %s", DIM3_FIELDS(finding.thread),
-      race->earlier ? TEXTS[race->kind].deed : "starts its first wgmma before any wgmma.fence");
+  finding.message = format_string("thread " DIM3_FORMAT " %s", DIM3_FIELDS(finding.thread),
+                                  race->earlier ? TEXTS[race->kind].deed
+                                                : "starts its first wgmma before any wgmma.fence");
   finding.advice = TEXTS[race->kind].advice;
   if (race->earlier)
     finding_add_note(&finding, finding.partner, "%s%s", TEXTS[race->kind].note,

@@ -349,9 +349,10 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
                          "this works because that waits for the value that was read, but it orders "
                          "no memory: put __syncwarp() before the write"};
   case ONLY_WGMMA_BETWEEN:
-    return (Explanation){"with no barrier between",
-                         "this works because a wgmma starts only when its four warps have come, "
-                         "but PTX does not promise that: put fence.proxy.async and a barrier first"};
+    return (Explanation){
+        "with no barrier between",
+        "this works because a wgmma starts only when its four warps have come, "
+        "but PTX does not promise that: put fence.proxy.async and a barrier first"};
   case SIGNAL_BY_EXCHANGE:
     return (Explanation){"and releases to another lane, with only a shuffle or a vote after that",
                          "those order no memory: let the lane that reads the flag call "
