@@ -3,6 +3,8 @@
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
 // RUN: %status 66 %cusim-run --check %s -arch=sm_90a -lcuda 2>%t
 // RUN: FileCheck %s --check-prefixes=CHECK,INIT --implicit-check-not=error: --implicit-check-not=warning: <%t
+// RUN: %status 66 %cusim-run --keep-going %s -arch=sm_90a -lcuda 2>%t
+// RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
 // RUN: %conform %s -arch=sm_90a -lcuda -- fixed
 #include "../findings/Inputs/cases.cuh"
 #include "Inputs/copies.cuh"
@@ -34,7 +36,7 @@ __global__ void offset(const int *in, int first) {
   SHARED(8);
   expect_bytes(&barrier, 32);
   // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads at in[1], which is not aligned to 16 bytes [misaligned]
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads a span of 32 bytes from in[8] on, past the end of its 48-byte allocation [out-of-bounds]
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} reads a span of 32 bytes up to {{.*}}in[15], past the end of its 48 bytes [out-of-bounds]
   LOAD_BYTES("shared::cta", at(tile), in + first, 32, at(&barrier));
   await(&barrier);
 }
@@ -69,7 +71,7 @@ CASE(not_own_block) { remote<<<2, 1>>>(zeroed(4), true, !fixed, !fixed); }
 __global__ void placed(MAP, int first) {
   SHARED(288);
   // CHECK: :[[@LINE+2]]:{{.*}} error: the cp.async.bulk.tensor of thread (0,0,0) writes at tile[16], which is not aligned to 128 bytes
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} writes a span of 1024 bytes from tile[64] on, past the end of its 1152-byte variable
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} writes a span of 1024 bytes up to {{.*}}tile[319], past the end of its 1152 bytes
   LOAD_BOX(tile + first, &map, 0, 0);
 }
 CASE(misaligned_box) { placed<<<1, 1>>>(Tensor{zeroed(256)}.map(), fixed ? 32 : 16); }
@@ -78,7 +80,7 @@ CASE(box_overruns) { placed<<<1, 1>>>(Tensor{zeroed(256)}.map(), fixed ? 32 : 64
 __global__ void moved(MAP, int x, int y) {
   SHARED(256);
   // CHECK: :[[@LINE+3]]:{{.*}} error: {{.*}} starts at coordinate 2, or 8 bytes into a row, which is not a multiple of 16
-  // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads a span of 1024 bytes from {{.*}} on, past the end of its 896-byte allocation
+  // CHECK: :[[@LINE+2]]:{{.*}} error: {{.*}} reads a span of 1024 bytes up to byte 1023 of a device allocation, past the end of its 896 bytes
   // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} is .2d, but its tensor map has rank 3
   LOAD_BOX(tile, &map, x, y);
 }

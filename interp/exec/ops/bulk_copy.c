@@ -29,6 +29,7 @@ static uint64_t input(const Issue *issue, unsigned index) {
 }
 
 // Reports what the instruction does wrong, with notes on the object if there is one. Returns false.
+// --keep-going passes over only a fault in global memory: after others no mbarrier is signalled.
 [[gnu::format(printf, 5, 6)]] static bool refuse(const Issue *issue, FindingKind kind,
                                                  const Object *object, const char *advice,
                                                  const char *format, ...) {
@@ -45,7 +46,10 @@ static uint64_t input(const Issue *issue, unsigned index) {
   Fault fault = !object                      ? FAULT_ILLEGAL_INSTRUCTION
                 : kind == FINDING_MISALIGNED ? FAULT_MISALIGNED
                                              : FAULT_ILLEGAL_ADDRESS;
-  gang_fail_unless_kept_going(issue->gang, issue->op, &finding, fault);
+  if (object && object->kind < OBJECT_SHARED)
+    gang_fail_unless_kept_going(issue->gang, issue->op, &finding, fault);
+  else
+    gang_fail(issue->gang, issue->op, &finding, fault);
   return false;
 }
 
@@ -73,10 +77,9 @@ static bool check_span(const Issue *issue, const Attempt *attempt, const Object 
           ? "a box is clipped to the sizes in its tensor map: check those, and the strides"
           : "make room for the whole box; with a swizzle, each row takes the swizzle's width";
   return refuse(issue, FINDING_OUT_OF_BOUNDS, object, advice,
-                "%s a span of %" PRIu64 " bytes from %s on, past the end of its %" PRIu64
-                "-byte %s",
-                verb, attempt->size, place_name(issue, object, attempt->address), object->size,
-                object->name ? "variable" : "allocation");
+                "%s a span of %" PRIu64 " bytes up to %s, past the end of its %" PRIu64 " bytes",
+                verb, attempt->size, place_name(issue, object, attempt->address + attempt->size - 1),
+                object->size);
 }
 
 // The object is null if the access is bad.
@@ -283,7 +286,7 @@ static void start_multicast(Issue *issue, uint64_t to, uint64_t barrier) {
            "set a bit for each rank in the cluster, and check the launch's cluster size",
            "has the multicast mask 0x%x, but its cluster has %u block%s", ranks, size,
            size == 1 ? "" : "s");
-  FOR_EACH_BIT (rank, ranks & ((1U << size) - 1))
+  FOR_EACH_BIT (rank, ranks)
     if (!issue->gang->stop)
       start_to_shared(issue, shared_address_in_rank(to, rank), shared_address_in_rank(barrier, rank));
 }
