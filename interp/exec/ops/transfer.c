@@ -7,16 +7,6 @@
 
 #include <sys/param.h>
 
-void transfer_add_piece(Transfer *transfer, CopyPiece piece) {
-  if (!piece.size) return;
-  CopyPiece *last = arrlen(transfer->pieces) ? &arrlast(transfer->pieces) : nullptr;
-  if (last && last->to + last->size == piece.to &&
-      piece.from == (last->from == PIECE_IS_FILLED ? PIECE_IS_FILLED : last->from + last->size))
-    last->size += piece.size;
-  else
-    arrput(transfer->pieces, piece);
-}
-
 // A swizzle exchanges chunks within each span of its width, by the bits of the address above the
 // lowest seven. Here a part is a whole span, or else lies within one chunk.
 typedef struct Part {

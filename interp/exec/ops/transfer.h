@@ -2,6 +2,7 @@
 // addresses have been checked, so it can move them at any time.
 #pragma once
 
+#include "interp/base/containers.h"
 #include "interp/exec/async_event.h"
 
 // Bytes that lie together on both sides, before any swizzle. The offsets count from the work's `to`
@@ -28,7 +29,15 @@ typedef struct Transfer {
 } Transfer;
 
 // Adds a piece, unless it is empty, or lengthens the last one.
-void transfer_add_piece(Transfer *transfer, CopyPiece piece);
+[[gnu::always_inline]] static inline void transfer_add_piece(Transfer *transfer, CopyPiece piece) {
+  if (!piece.size) return;
+  CopyPiece *last = arrlen(transfer->pieces) ? &arrlast(transfer->pieces) : nullptr;
+  if (last && last->to + last->size == piece.to &&
+      piece.from == (last->from == PIECE_IS_FILLED ? PIECE_IS_FILLED : last->from + last->size))
+    last->size += piece.size;
+  else
+    arrput(transfer->pieces, piece);
+}
 
 // Tells the observers of the work and of all its accesses.
 void transfer_announce(Transfer *transfer);
