@@ -1,7 +1,9 @@
-// The rules for a tensor map, which the driver applies when it makes one, and a copy when it uses one.
+// The rules for a tensor map, which the driver applies when it makes one, and a copy when it uses
+// one.
 #include "interp/code/tensor_map.h"
 
-static const char *broken_by_dimension(const TensorMap *map, unsigned dimension, unsigned multiple) {
+static const char *broken_by_dimension(const TensorMap *map, unsigned dimension,
+                                       unsigned multiple) {
   enum { LARGEST_BOX = 256, LARGEST_STEP = 8, STRIDE_BITS = 40 };
   if (map->box[dimension] - 1 >= LARGEST_BOX) return "each boxDim must be from 1 to 256";
   if (map->steps[dimension] - 1 >= LARGEST_STEP) return "each elementStride must be from 1 to 8";

@@ -1,6 +1,6 @@
-// What the 128 bytes of a CUtensorMap hold. Programs copy them about and edit them on the device, so
-// they refer to nothing else but the tensor. A kernel may even build a map out of zeros, one field at
-// a time, so there is no mark of a true map: one is valid if its fields are.
+// What the 128 bytes of a CUtensorMap hold. Programs copy them about and edit them on the device,
+// so they refer to nothing else but the tensor. A kernel may even build a map out of zeros, one
+// field at a time, so there is no mark of a true map: one is valid if its fields are.
 #pragma once
 
 #include <stdint.h>

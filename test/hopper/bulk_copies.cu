@@ -2,6 +2,8 @@
 // RUN: %conform-seeds %s -arch=sm_90a -lcuda
 #include "Inputs/copies.cuh"
 
+#include <vector>
+
 constexpr unsigned THREADS = 32, BLOCKS = 4, ROW = THREADS * sizeof(int);
 
 // Block 1 sends to the blocks of the mask, itself among them or not.
@@ -61,30 +63,53 @@ __global__ void __cluster_dims__(BLOCKS) ring(const int *in) {
   cluster_sync();
 }
 
-// All blocks reduce the same value into each of the 16 bytes' elements, and end as soon as they may.
-#define REDUCES(T, operation, blocks, before, operand, after)                                      \
-  {                                                                                                \
-    struct Reduction {                                                                             \
-      static __device__ void start(T *to, T *from) {                                               \
-        asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group." operation " [%0], [%1], 16;" \
-                     :: "l"(to), "r"(at(from)) : "memory");                                        \
-      }                                                                                            \
-    };                                                                                             \
-    T *to = managed<T>(16 / sizeof(T) + 1);                                                        \
-    for (unsigned i = 0; i <= 16 / sizeof(T); i++) to[i] = before;                                 \
-    reduce<Reduction, T><<<blocks, 16 / sizeof(T)>>>(to, operand);                                 \
-    CUDA_OK(cudaDeviceSynchronize());                                                              \
-    for (unsigned i = 0; i <= 16 / sizeof(T); i++) EXPECT_EQ(to[i], T(i < 16 / sizeof(T) ? after : before)); \
-  }
-
-template <typename Reduction, typename T> __global__ void reduce(T *to, T operand) {
+// All blocks reduce the same value into each element of 16 bytes, and end as soon as they may.
+template <typename T, void start(T *, T *)> __global__ void reduce(T *to, T operand) {
   __shared__ alignas(16) T from[16 / sizeof(T)];
   from[threadIdx.x] = operand;
   publish();
   if (threadIdx.x) return;
-  Reduction::start(to, from);
+  start(to, from);
   asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
 }
+
+template <typename T, void start(T *, T *)> void check_reduction(int blocks, T before, T operand, T after) {
+  constexpr unsigned COUNT = 16 / sizeof(T);
+  T *to = managed<T>(COUNT + 1);
+  for (unsigned i = 0; i <= COUNT; i++) to[i] = before;
+  reduce<T, start><<<blocks, COUNT>>>(to, operand);
+  CUDA_OK(cudaDeviceSynchronize());
+  for (unsigned i = 0; i <= COUNT; i++) EXPECT_EQ(to[i], i < COUNT ? after : before);
+}
+
+static std::vector<void (*)()> reductions;
+
+#define REDUCES_AS(n, T, operation, ...)                                                           \
+  __device__ void start##n(T *to, T *from) {                                                       \
+    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group." operation " [%0], [%1], 16;" \
+                 :: "l"(to), "r"(at(from)) : "memory");                                            \
+  }                                                                                                \
+  static void check##n() { check_reduction<T, start##n>(__VA_ARGS__); }                            \
+  static const bool listed##n = (reductions.push_back(check##n), true);
+#define REDUCES_AT(n, ...) REDUCES_AS(n, __VA_ARGS__)
+#define REDUCES(...) REDUCES_AT(__LINE__, __VA_ARGS__)
+
+// The type, the operation, how many blocks do it, the value before, the operand and the value after.
+REDUCES(unsigned, "add.u32", 500, 1, 3, 1501)
+REDUCES(uint64_t, "add.u64", 2, 1, 1ULL << 31, (1ULL << 32) + 1)
+REDUCES(int, "min.s32", 1, 1, -1, -1)
+REDUCES(unsigned, "min.u32", 1, 1, -1, 1)
+REDUCES(int64_t, "max.s64", 1, -5, 2, 2)
+REDUCES(unsigned, "inc.u32", 3, 4, 5, 1)
+REDUCES(unsigned, "dec.u32", 3, 1, 5, 4)
+REDUCES(unsigned, "and.b32", 1, 12, 10, 8)
+REDUCES(uint64_t, "or.b64", 1, 12, 10, 14)
+REDUCES(unsigned, "xor.b32", 1, 12, 10, 6)
+REDUCES(float, "add.f32", 4, 1, 0.25f, 2)
+REDUCES(float, "add.f32", 1, 0x1p-140f, 0x1p-140f, 0)
+REDUCES(double, "add.f64", 4, 1, 0.25, 2)
+REDUCES(uint16_t, "add.noftz.f16", 1, 0x3c00, 0x3800, 0x3e00)
+REDUCES(uint16_t, "max.bf16", 1, 0xbf80, 0x3f00, 0x3f00)
 
 int main() {
   int *in = managed<int>(8 * THREADS);
@@ -94,20 +119,6 @@ int main() {
   for (uint16_t ranks : {0b1111, 0b1100, 0b0010}) multicast<<<2 * BLOCKS, THREADS>>>(tensor.map(), in, ranks);
   ring<<<BLOCKS, THREADS>>>(in);
   CUDA_OK(cudaDeviceSynchronize());
-  REDUCES(unsigned, "add.u32", 500, 1, 3, 1501)
-  REDUCES(uint64_t, "add.u64", 2, 1, 1ULL << 31, (1ULL << 32) + 1)
-  REDUCES(int, "min.s32", 1, 1, -1, -1)
-  REDUCES(unsigned, "min.u32", 1, 1, -1, 1)
-  REDUCES(int64_t, "max.s64", 1, -5, 2, 2)
-  REDUCES(unsigned, "inc.u32", 3, 4, 5, 1)
-  REDUCES(unsigned, "dec.u32", 3, 1, 5, 4)
-  REDUCES(unsigned, "and.b32", 1, 12, 10, 8)
-  REDUCES(uint64_t, "or.b64", 1, 12, 10, 14)
-  REDUCES(unsigned, "xor.b32", 1, 12, 10, 6)
-  REDUCES(float, "add.f32", 4, 1, 0.25f, 2)
-  REDUCES(float, "add.f32", 1, 0x1p-140f, 0x1p-140f, 0)
-  REDUCES(double, "add.f64", 4, 1, 0.25, 2)
-  REDUCES(uint16_t, "add.noftz.f16", 1, 0x3c00, 0x3800, 0x3e00)
-  REDUCES(uint16_t, "max.bf16", 1, 0xbf80, 0x3f00, 0x3f00)
+  for (auto check : reductions) check();
   return finish();
 }

@@ -1,8 +1,8 @@
 // Tensor maps, and copies through them. Raw shared memory is compared with a model that places one
 // element at a time.
-// RUN: %conform %s -arch=sm_90a -lcuda
+// RUN: %conform %s -arch=compute_90a -code=sm_90a -lcuda
 //
-// RUN: %cusim-run %s -arch=sm_90a -lcuda -- interleaved 2>&1 | FileCheck %s --implicit-check-not=failed
+// RUN: %cusim-run %s -arch=compute_90a -code=sm_90a -lcuda -- interleaved 2>&1 | FileCheck %s --implicit-check-not=failed
 // CHECK: note: NVIDIA does not say how a box lies in an interleaved tensor
 #include "Inputs/copies.cuh"
 

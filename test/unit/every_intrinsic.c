@@ -10,8 +10,8 @@
 
 static const char *const LEFT_OUT[] = {
     // Of sm_90 and later
-    "clusterlaunchcontrol.*", "st.bulk*", "*im2col*", "*gather4*", "*scatter4*", "*.bytemask", "tcgen05.*",
-    "*.rs", "*.rs.*", "*e2m1*", "*e2m3*", "*e3m2*", "*ue8m0*", "*.kind.*",
+    "clusterlaunchcontrol.*", "st.bulk*", "*im2col*", "*gather4*", "*scatter4*", "*.bytemask",
+    "tcgen05.*", "*.rs", "*.rs.*", "*e2m1*", "*e2m3*", "*e3m2*", "*ue8m0*", "*.kind.*",
     "*.block.scale.*", "redux.sync.f*",
     // Nothing in CUDA C++ gives these; its textures and surfaces are inline PTX.
     "tex.*", "tld4.*", "txq.*", "suld.*", "sust.*", "suq.*", "istypep.*", "move.*", "reflect",

@@ -48,7 +48,8 @@ static void emit_copy(Instruction *in, BulkCopy copy, Value *inputs) {
       ->immediate = __builtin_bit_cast(uint64_t, copy);
 }
 
-// The operands are the two sides, then those of these that apply: size, mbarrier, mask, cache policy.
+// The operands are the two sides, then those of these that apply: size, mbarrier, mask, cache
+// policy.
 static void lower_between_spaces(Instruction *in, BulkCopy copy) {
   copy.to = take_bulk_space(in);
   copy.from = take_bulk_space(in);
@@ -120,16 +121,17 @@ static const struct MapField {
 
 // It is an ordinary store to the field.
 void lower_map_replace(Instruction *in, unsigned) {
-  struct MapField field =
-      MAP_FIELDS[need_choice(in, "global_address rank box_dim global_dim global_stride "
-                                 "element_stride elemtype interleave_layout swizzle_mode fill_mode")];
+  struct MapField field = MAP_FIELDS[need_choice(
+      in, "global_address rank box_dim global_dim global_stride "
+          "element_stride elemtype interleave_layout swizzle_mode fill_mode")];
   require(in, take(in, "tile") && take(in, "b1024"));
   PtxType type = take_type(in);
   uint64_t index = field.count ? source_constant(in, 1) : 0;
   if (!require(in, type.bits == field.size * 8 && index < (field.count ?: 1U))) return;
   if (field.values) require(in, source_constant(in, 1) < field.values);
   Value value = source(in, field.count ? 2 : 1, type);
-  if (field.offset == offsetof(TensorMap, last_index)) value = compute_with(in, OP_sub_32, value, 1);
+  if (field.offset == offsetof(TensorMap, last_index))
+    value = compute_with(in, OP_sub_32, value, 1);
   Term *map = take_operand(in, 0)->terms;
   if (in->overwritten_zero && read_term(in, map, TYPE_B64) == draft_u64(in->draft, 0))
     *map = (Term){.kind = TERM_VALUE, .value = in->overwritten_zero};
@@ -140,7 +142,7 @@ void lower_map_replace(Instruction *in, unsigned) {
 
 // The warp makes one copy between its threads. Here its first thread does, while the others wait.
 void lower_map_publish(Instruction *in, unsigned) {
-  require(in, take_bulk_space(in) == BULK_GLOBAL && take_bulk_space(in) == BULK_OWN_SHARED);
+  require(in, take(in, "global") && take(in, "shared::cta"));
   require(in, take(in, "tensormap::generic") && take(in, "sync") && take(in, "aligned"));
   require(in, source_constant(in, 2) == sizeof(TensorMap));
   MemoryAccess order = take_order(in, ORDER_RELEASE, SCOPE_DEVICE);

@@ -78,8 +78,8 @@ static bool check_span(const Issue *issue, const Attempt *attempt, const Object 
           : "make room for the whole box; with a swizzle, each row takes the swizzle's width";
   return refuse(issue, FINDING_OUT_OF_BOUNDS, object, advice,
                 "%s a span of %" PRIu64 " bytes up to %s, past the end of its %" PRIu64 " bytes",
-                verb, attempt->size, place_name(issue, object, attempt->address + attempt->size - 1),
-                object->size);
+                verb, attempt->size,
+                place_name(issue, object, attempt->address + attempt->size - 1), object->size);
 }
 
 // The object is null if the access is bad.
@@ -96,7 +96,8 @@ static AccessKind access_to(const Issue *issue, unsigned side) {
   return side == BULK_FROM ? ACCESS_READ : issue->copy.reduces ? ACCESS_UPDATE : ACCESS_WRITE;
 }
 
-static bool locate_shared(const Issue *issue, BulkSpace space, Attempt attempt, ObjectPlace *place) {
+static bool locate_shared(const Issue *issue, BulkSpace space, Attempt attempt,
+                          ObjectPlace *place) {
   attempt.root = attempt.address;
   *place = locate(issue, attempt);
   if (!place->object) return false;
@@ -171,9 +172,10 @@ static bool read_map(const Issue *issue, TensorMap *map) {
                   "has its tensor map in shared memory");
   const char *rule = tensor_map_broken_rule(map);
   if (rule)
-    return refuse(issue, FINDING_INVALID_ADDRESS, nullptr,
-                  "check that cuTensorMapEncodeTiled succeeded, and that its result was copied here",
-                  "finds no valid tensor map at %s: %s", place_name(issue, object, address), rule);
+    return refuse(
+        issue, FINDING_INVALID_ADDRESS, nullptr,
+        "check that cuTensorMapEncodeTiled succeeded, and that its result was copied here",
+        "finds no valid tensor map at %s: %s", place_name(issue, object, address), rule);
   return map->last_dimension + 1 == issue->copy.count ||
          refuse(issue, FINDING_INVALID_ADDRESS, nullptr,
                 "use the instruction for the rank that the map was made with",
@@ -263,9 +265,10 @@ static void start(Issue *issue) {
 static void start_to_shared(Issue *issue, uint64_t to, uint64_t barrier) {
   AsyncWork *work = &issue->transfer.work;
   if (!locate_shared_side(issue, BULK_TO, to) ||
-      !locate_shared(issue, BULK_CLUSTER_SHARED,
-                     (Attempt){.kind = ACCESS_UPDATE, .address = barrier, .size = 8, .alignment = 8},
-                     &work->barrier))
+      !locate_shared(
+          issue, BULK_CLUSTER_SHARED,
+          (Attempt){.kind = ACCESS_UPDATE, .address = barrier, .size = 8, .alignment = 8},
+          &work->barrier))
     return;
   const Block *signalled = work->barrier.object->owner;
   const Block *written = work->bytes ? work->to.object->owner : signalled;
@@ -275,7 +278,8 @@ static void start_to_shared(Issue *issue, uint64_t to, uint64_t barrier) {
     refuse(issue, FINDING_INVALID_ADDRESS, work->barrier.object,
            "map the mbarrier's address to the same block as the destination's",
            "writes to the block of rank %u, but signals %s in the block of rank %u", written->rank,
-           place_name(issue, work->barrier.object, work->barrier.object->address + work->barrier.offset),
+           place_name(issue, work->barrier.object,
+                      work->barrier.object->address + work->barrier.offset),
            signalled->rank);
 }
 
@@ -288,7 +292,8 @@ static void start_multicast(Issue *issue, uint64_t to, uint64_t barrier) {
            size == 1 ? "" : "s");
   FOR_EACH_BIT (rank, ranks)
     if (!issue->gang->stop)
-      start_to_shared(issue, shared_address_in_rank(to, rank), shared_address_in_rank(barrier, rank));
+      start_to_shared(issue, shared_address_in_rank(to, rank),
+                      shared_address_in_rank(barrier, rank));
 }
 
 static void issue_copy(Issue *issue) {
@@ -298,8 +303,8 @@ static void issue_copy(Issue *issue) {
     describe_registers(issue, registers);
   else if (!(copy.form == BULK_TENSOR ? describe_tensor(issue) : describe_bytes(issue)))
     return;
-  if (issue->gang->stop ||
-      (copy.from == BULK_OWN_SHARED && !locate_shared_side(issue, BULK_FROM, input(issue, BULK_FROM))))
+  if (issue->gang->stop || (copy.from == BULK_OWN_SHARED &&
+                            !locate_shared_side(issue, BULK_FROM, input(issue, BULK_FROM))))
     return;
   ObjectPlace from = issue->transfer.work.from;
   if (from.object) issue->transfer.source = from.object->storage + from.offset;
@@ -318,15 +323,16 @@ const Op *execute_bulk_copy(Gang *gang, const Op *op) {
       [BULK_REGISTERS] = {"st.async", "red.async"}};
   BulkCopy copy = bulk_copy_of(op);
   FOR_EACH_LANE (lane, &gang->active) {
-    Issue issue = {gang, op, lane, copy,
-                   .transfer = {.work = {.op = op,
-                                         .name = NAMES[copy.form][copy.reduces],
-                                         .kind = copy.to == BULK_GLOBAL ? ASYNC_BULK : ASYNC_SIGNALLING,
-                                         .uses_proxy = copy.form != BULK_REGISTERS},
-                                .gang = gang,
-                                .reduces = copy.reduces,
-                                .atomic = copy.atomic,
-                                .element_size = copy.element_size}};
+    Issue issue = {
+        gang, op, lane, copy,
+        .transfer = {.work = {.op = op,
+                              .name = NAMES[copy.form][copy.reduces],
+                              .kind = copy.to == BULK_GLOBAL ? ASYNC_BULK : ASYNC_SIGNALLING,
+                              .uses_proxy = copy.form != BULK_REGISTERS},
+                     .gang = gang,
+                     .reduces = copy.reduces,
+                     .atomic = copy.atomic,
+                     .element_size = copy.element_size}};
     mask_add(&issue.transfer.work.lanes, lane);
     issue_copy(&issue);
     arrfree(issue.transfer.pieces);

@@ -100,8 +100,9 @@ static void enqueue(Queue *queue, LateCopy copy) {
 
 static Queue *queue_for(const Transfer *transfer) {
   const AsyncWork *work = &transfer->work;
-  return work->barrier.object ? &barrier_copies(work->barrier)->queue
-                              : thread_queue(transfer->gang, mask_next(&work->lanes, 0), ASYNC_BULK);
+  return work->barrier.object
+             ? &barrier_copies(work->barrier)->queue
+             : thread_queue(transfer->gang, mask_next(&work->lanes, 0), ASYNC_BULK);
 }
 
 void start_transfer(const Transfer *transfer) {

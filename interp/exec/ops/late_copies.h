@@ -16,7 +16,8 @@ void start_transfer(const Transfer *transfer);
 // that they are to replace. Only under a seed.
 bool start_small_copy(Gang *gang, unsigned lane, uint8_t *to, const void *bytes, size_t size);
 
-// Finishes all the copies of the block's cluster, and frees each `late`. Returns whether there were any.
+// Finishes all the copies of the block's cluster, and frees each `late`. Returns whether there were
+// any.
 bool late_copies_finish(const Block *block);
 
 // The rest are for blocks whose `late` is not null.

@@ -29,7 +29,8 @@ TensorBox tensor_box_at(const TensorMap *map, const int32_t *coordinates) {
   }
   if (is_outside) box.reach = 0;
   // A row that is narrower than the swizzle still takes up all of its width.
-  box.row_pitch = map->swizzle && !map->interleave ? tensor_swizzle_bytes(map) : box.counts[0] * unit;
+  box.row_pitch =
+      map->swizzle && !map->interleave ? tensor_swizzle_bytes(map) : box.counts[0] * unit;
   return box;
 }
 
@@ -44,9 +45,10 @@ static void add_row(const TensorBox *box, Transfer *transfer, uint64_t in_shared
   uint64_t together = box->strides[0] == unit ? end - first : 1;
   add_fill(transfer, in_shared, first * unit);
   for (uint64_t i = first; i < end; i += together, in_tensor += box->strides[0])
-    transfer_add_piece(transfer, transfer->work.kind == ASYNC_BULK
-                                     ? (CopyPiece){in_tensor, in_shared + i * unit, together * unit}
-                                     : (CopyPiece){in_shared + i * unit, in_tensor, together * unit});
+    transfer_add_piece(transfer,
+                       transfer->work.kind == ASYNC_BULK
+                           ? (CopyPiece){in_tensor, in_shared + i * unit, together * unit}
+                           : (CopyPiece){in_shared + i * unit, in_tensor, together * unit});
   add_fill(transfer, in_shared + end * unit, (box->counts[0] - end) * unit);
 }
 

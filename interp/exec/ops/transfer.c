@@ -22,8 +22,8 @@ static inline Part next_part(const Transfer *transfer, CopyPiece *rest) {
     ObjectPlace start = stores ? transfer->work.from : transfer->work.to;
     uint64_t *offset = stores ? &part.piece.from : &part.piece.to;
     uint64_t width = SWIZZLE_CHUNK_BYTES << transfer->swizzle;
-    uint64_t bits = (start.object->address + start.offset + *offset) >> 3 &
-                    (width - SWIZZLE_CHUNK_BYTES);
+    uint64_t bits =
+        (start.object->address + start.offset + *offset) >> 3 & (width - SWIZZLE_CHUNK_BYTES);
     if (!(*offset & (width - 1)) && rest->size >= width) {
       part.piece.size = width;
       part.swizzle = (uint8_t)bits;
@@ -102,7 +102,8 @@ static void round_to_tf32(uint8_t *floats, uint64_t bytes) {
 static void fill(const Transfer *transfer, uint8_t *to, uint64_t bytes) {
   enum { NAN_BITS = 0x7ff7 }; // repeated, it is the NaN that a GPU gives for every type
   memset(to, 0, bytes);
-  for (uint64_t at = 0; transfer->fills_nan && at < bytes; at += 2) store_bits(to + at, 2, NAN_BITS);
+  for (uint64_t at = 0; transfer->fills_nan && at < bytes; at += 2)
+    store_bits(to + at, 2, NAN_BITS);
 }
 
 static inline void move_part(const Transfer *transfer, uint8_t *to, Part part) {

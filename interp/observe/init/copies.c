@@ -98,9 +98,10 @@ void follow_device_copy(Checker *checker, Gang *gang, const Access *access) {
     bool in_chunks = access->swizzle && !is_defined(*from, access->size);
     uint64_t step = in_chunks ? SWIZZLE_CHUNK_BYTES : access->size;
     for (uint64_t at = 0; at < access->size; at += step)
-      copy_span(checker, gang, access, (CopySource){span.object, span.offset + at, lane},
-                (CopySource){from->object, from->offset + (in_chunks ? at ^ access->swizzle : 0), lane},
-                step);
+      copy_span(
+          checker, gang, access, (CopySource){span.object, span.offset + at, lane},
+          (CopySource){from->object, from->offset + (in_chunks ? at ^ access->swizzle : 0), lane},
+          step);
     from->object = nullptr;
   }
 }
