@@ -3,9 +3,10 @@
 // RUN: %conform-seeds %s -arch=sm_90 -lcuda -- fixed | count 0
 // RUN: %cusim-run %s -arch=sm_90 -lcuda | count 0
 // RUN: %cusim-run --seed 1 %s -arch=sm_90 -lcuda | FileCheck %s
+// RUN: %cusim-run --seed 1 --check %s -arch=sm_90 -lcuda -- fixed same 2>&1 | grep -x "cusim: 2 warnings"
 #include "Inputs/copies.cuh"
 
-// Each block has one thread, so only lateness can change what it sees.
+// Each block of these kernels has one thread, so only lateness can change what it sees.
 constexpr int BLOCKS = 32;
 
 #define KERNEL(name)                                                                               \
@@ -97,6 +98,16 @@ KERNEL(polled) {
   return true;
 }
 
+// Threads that copy the same bytes to one place get only a warning, under a seed too.
+__global__ void same_bytes(const int *in, int *out) {
+  __shared__ alignas(16) int tile[4];
+  copy_small(tile, in, 16);
+  ASM("cp.async.wait_all;");
+  publish();
+  store_bytes(out, tile, 16);
+  await_stores();
+}
+
 int main(int argc, char **) {
   int *in = managed<int>(9);
   for (int i = 0; i < 9; i++) in[i] = i;
@@ -109,5 +120,6 @@ int main(int argc, char **) {
   }
   RUN(load_not_awaited) RUN(too_few_bytes) RUN(source_reused) RUN(only_read) RUN(not_committed)
   RUN(newest_group) RUN(arrival_not_awaited) RUN(polled)
+  if (argc > 2) same_bytes<<<2, 64>>>(in, managed<int>(4));
   return finish();
 }

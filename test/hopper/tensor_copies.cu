@@ -4,6 +4,9 @@
 //
 // RUN: %cusim-run %s -arch=compute_90a -code=sm_90a -lcuda -- interleaved 2>&1 | FileCheck %s --implicit-check-not=failed
 // CHECK: note: NVIDIA does not say how a box lies in an interleaved tensor
+//
+// RUN: %status 125 %cusim-run %s -arch=compute_90a -code=sm_90a -lcuda -- im2col 2>&1 | grep 'tensor.3d.*im2col.*unsupported'
+// RUN: %status 125 %cusim-run %s -arch=compute_90a -code=sm_90a -lcuda -- atom 2>&1 | grep 'SWIZZLE_128B_ATOM.*unsupported'
 #include "Inputs/copies.cuh"
 
 #include <cuda_fp16.h>
@@ -268,8 +271,18 @@ static void check_rules() {
   EXPECT_EQ(cuTensorMapReplaceAddress(&map, tensor + 8), CUDA_ERROR_INVALID_VALUE);
 }
 
-int main(int argc, char **) {
+__global__ void store_columns(const CUtensorMap *map) {
+  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.im2col_no_offs.bulk_group [%0, {0, 0, 0}], [%1];" :: "l"(map), "r"(0));
+}
+
+int main(int argc, char **argv) {
   tensor = managed<uint8_t>(TENSOR), raw = managed<uint8_t>(TILE);
+  if (argc > 1 && !strcmp(argv[1], "im2col")) return store_columns<<<1, 1>>>(nullptr), finish();
+  if (argc > 1 && !strcmp(argv[1], "atom")) {
+    Tensor t{tensor};
+    t.swizzle = 4;
+    t.map();
+  }
   scramble(tensor, TENSOR);
   for (int trial = 0; trial < 140; trial++) compare_random(trial, argc > 1 ? 1 + trial / 70 : 0);
   compare(Tensor{tensor}, {LOAD, {INT32_MIN, INT32_MAX}});

@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/random.h"
+#include "interp/exec/observer.h"
 #include "interp/exec/spin.h"
 
 #include <string.h>
@@ -87,8 +88,17 @@ static bool finish_oldest(Queue *queue, size_t count) {
   return true;
 }
 
+// That check lets several threads write the same bytes, which it can tell only if the first of them
+// has already written.
+static bool is_race_checked(const Block *block) {
+  for (const Observer *const *each = block->observers; each && *each; each++)
+    if ((*each)->kind == OBSERVER_RACE) return true;
+  return false;
+}
+
 // A copy may not overtake those in its queue.
-static bool draws_late(const Gang *gang, const Queue *queue) {
+static bool draws_late(const Gang *gang, const Queue *queue, AsyncKind kind) {
+  if (kind != ASYNC_SIGNALLING && is_race_checked(gang->block)) return false;
   return arrlen(queue->copies) || random_below(gang->block->random, 2);
 }
 
@@ -109,7 +119,7 @@ void start_transfer(const Transfer *transfer) {
   Gang *gang = transfer->gang;
   spin_note_change(gang);
   Queue *queue = gang->block->random ? queue_for(transfer) : nullptr;
-  if (!queue || !draws_late(gang, queue)) {
+  if (!queue || !draws_late(gang, queue, transfer->work.kind)) {
     transfer_finish(transfer);
     return;
   }
@@ -124,7 +134,7 @@ bool start_small_copy(Gang *gang, unsigned lane, uint8_t *to, const void *bytes,
   bool differs = memcmp(to, bytes, size) != 0;
   Queue *queue = thread_queue(gang, lane, ASYNC_COPY);
   LateCopy copy = {.to = to, .size = (uint8_t)size};
-  bool is_late = draws_late(gang, queue);
+  bool is_late = draws_late(gang, queue, ASYNC_COPY);
   memcpy(is_late ? copy.bytes : to, bytes, size);
   if (is_late) enqueue(queue, copy);
   return differs;

@@ -14,6 +14,10 @@ typedef struct Part {
   uint8_t swizzle; // byte b of a whole span goes to b ^ swizzle, in either direction
 } Part;
 
+static inline uint64_t bytes_together(Part part) {
+  return part.swizzle ? SWIZZLE_CHUNK_BYTES : part.piece.size;
+}
+
 // Cuts the next part off the piece. Without a swizzle that is all of it.
 static inline Part next_part(const Transfer *transfer, CopyPiece *rest) {
   Part part = {.piece = *rest};
@@ -46,6 +50,15 @@ static void announce_access(const Transfer *transfer, Access access, ObjectPlace
   NOTIFY(transfer->gang->block->observers, access, transfer->gang, &access);
 }
 
+static bool stores_same_bytes(const Transfer *transfer, Part part) {
+  if (transfer->work.kind != ASYNC_BULK || transfer->reduces) return false;
+  const uint8_t *to = transfer->work.to.object->storage + transfer->work.to.offset + part.piece.to;
+  const uint8_t *from = transfer->source + part.piece.from;
+  for (uint64_t at = 0, step = bytes_together(part); at < part.piece.size; at += step)
+    if (memcmp(to + at, from + (at ^ part.swizzle), step) != 0) return false;
+  return true;
+}
+
 static void announce_part(const Transfer *transfer, Part part) {
   const AsyncWork *work = &transfer->work;
   Access access = {.op = work->op,
@@ -58,6 +71,7 @@ static void announce_part(const Transfer *transfer, Part part) {
   if (access.flags.of_copy) announce_access(transfer, access, work->from, part.piece.from);
   access.kind = ACCESS_WRITE;
   access.swizzle = part.swizzle;
+  if (stores_same_bytes(transfer, part)) access.unchanged = &work->lanes;
   if (transfer->reduces) {
     access.kind = ACCESS_UPDATE;
     access.order = ORDER_RELAXED;
@@ -114,8 +128,7 @@ static inline void move_part(const Transfer *transfer, uint8_t *to, Part part) {
   }
   const uint8_t *from = transfer->source + part.piece.from;
   if (transfer->reduces) {
-    uint64_t step = part.swizzle ? SWIZZLE_CHUNK_BYTES : size;
-    for (uint64_t at = 0; at < size; at += step)
+    for (uint64_t at = 0, step = bytes_together(part); at < size; at += step)
       reduce(transfer, to + at, from + (at ^ part.swizzle), step);
   } else if (part.swizzle) {
     for (uint64_t at = 0; at < size; at += SWIZZLE_CHUNK_BYTES)
