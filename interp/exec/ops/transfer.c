@@ -7,22 +7,16 @@
 
 #include <sys/param.h>
 
-void transfer_add_piece(Transfer *transfer, CopyPiece piece) {
-  if (!piece.size) return;
-  CopyPiece *last = arrlen(transfer->pieces) ? &arrlast(transfer->pieces) : nullptr;
-  if (last && last->to + last->size == piece.to &&
-      piece.from == (last->from == PIECE_IS_FILLED ? PIECE_IS_FILLED : last->from + last->size))
-    last->size += piece.size;
-  else
-    arrput(transfer->pieces, piece);
-}
-
 // A swizzle exchanges chunks within each span of its width, by the bits of the address above the
 // lowest seven. Here a part is a whole span, or else lies within one chunk.
 typedef struct Part {
   CopyPiece piece;
   uint8_t swizzle; // byte b of a whole span goes to b ^ swizzle, in either direction
 } Part;
+
+static inline uint64_t bytes_together(Part part) {
+  return part.swizzle ? SWIZZLE_CHUNK_BYTES : part.piece.size;
+}
 
 // Cuts the next part off the piece. Without a swizzle that is all of it.
 static inline Part next_part(const Transfer *transfer, CopyPiece *rest) {
@@ -32,8 +26,8 @@ static inline Part next_part(const Transfer *transfer, CopyPiece *rest) {
     ObjectPlace start = stores ? transfer->work.from : transfer->work.to;
     uint64_t *offset = stores ? &part.piece.from : &part.piece.to;
     uint64_t width = SWIZZLE_CHUNK_BYTES << transfer->swizzle;
-    uint64_t bits = (start.object->address + start.offset + *offset) >> 3 &
-                    (width - SWIZZLE_CHUNK_BYTES);
+    uint64_t bits =
+        (start.object->address + start.offset + *offset) >> 3 & (width - SWIZZLE_CHUNK_BYTES);
     if (!(*offset & (width - 1)) && rest->size >= width) {
       part.piece.size = width;
       part.swizzle = (uint8_t)bits;
@@ -56,6 +50,15 @@ static void announce_access(const Transfer *transfer, Access access, ObjectPlace
   NOTIFY(transfer->gang->block->observers, access, transfer->gang, &access);
 }
 
+static bool stores_same_bytes(const Transfer *transfer, Part part) {
+  if (transfer->work.kind != ASYNC_BULK || transfer->reduces) return false;
+  const uint8_t *to = transfer->work.to.object->storage + transfer->work.to.offset + part.piece.to;
+  const uint8_t *from = transfer->source + part.piece.from;
+  for (uint64_t at = 0, step = bytes_together(part); at < part.piece.size; at += step)
+    if (memcmp(to + at, from + (at ^ part.swizzle), step) != 0) return false;
+  return true;
+}
+
 static void announce_part(const Transfer *transfer, Part part) {
   const AsyncWork *work = &transfer->work;
   Access access = {.op = work->op,
@@ -68,6 +71,7 @@ static void announce_part(const Transfer *transfer, Part part) {
   if (access.flags.of_copy) announce_access(transfer, access, work->from, part.piece.from);
   access.kind = ACCESS_WRITE;
   access.swizzle = part.swizzle;
+  if (stores_same_bytes(transfer, part)) access.unchanged = &work->lanes;
   if (transfer->reduces) {
     access.kind = ACCESS_UPDATE;
     access.order = ORDER_RELAXED;
@@ -112,7 +116,8 @@ static void round_to_tf32(uint8_t *floats, uint64_t bytes) {
 static void fill(const Transfer *transfer, uint8_t *to, uint64_t bytes) {
   enum { NAN_BITS = 0x7ff7 }; // repeated, it is the NaN that a GPU gives for every type
   memset(to, 0, bytes);
-  for (uint64_t at = 0; transfer->fills_nan && at < bytes; at += 2) store_bits(to + at, 2, NAN_BITS);
+  for (uint64_t at = 0; transfer->fills_nan && at < bytes; at += 2)
+    store_bits(to + at, 2, NAN_BITS);
 }
 
 static inline void move_part(const Transfer *transfer, uint8_t *to, Part part) {
@@ -123,8 +128,7 @@ static inline void move_part(const Transfer *transfer, uint8_t *to, Part part) {
   }
   const uint8_t *from = transfer->source + part.piece.from;
   if (transfer->reduces) {
-    uint64_t step = part.swizzle ? SWIZZLE_CHUNK_BYTES : size;
-    for (uint64_t at = 0; at < size; at += step)
+    for (uint64_t at = 0, step = bytes_together(part); at < size; at += step)
       reduce(transfer, to + at, from + (at ^ part.swizzle), step);
   } else if (part.swizzle) {
     for (uint64_t at = 0; at < size; at += SWIZZLE_CHUNK_BYTES)
