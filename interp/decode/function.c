@@ -57,7 +57,9 @@ static void decode_parameters(Decoder *decoder, LLVMValueRef function) {
     else
       parts = load_value(decoder, (Address){.base = address}, (MemoryAccess){.alignment = 1},
                          LLVMTypeOf(parameter));
-    if (by_value) parts.values[0] = own_copy(decoder, parameter, by_value, parts.values[0]);
+    // All threads share a __grid_constant__ parameter, which none may change.
+    if (by_value && !string_attribute_at(function, i + 1, "nvvm.grid_constant"))
+      parts.values[0] = own_copy(decoder, parameter, by_value, parts.values[0]);
     hmput(decoder->parts, parameter, parts);
   }
 }

@@ -72,6 +72,8 @@ void *module_allocate(Module *module, size_t size); // zeroed, and freed with th
 void *module_copy(Module *module, const void *data, size_t size);      // null if the size is 0
 const char *readable_name(LLVMValueRef function);                      // demangled and interned
 const char *string_attribute(LLVMValueRef function, const char *name); // null if it is absent
+// The same for a parameter, counted from 1.
+const char *string_attribute_at(LLVMValueRef function, unsigned index, const char *name);
 Definition *find_definition(Module *module, const char *linkage_name); // with the lock held
 
 // It saturates, so that what is too large stays so.

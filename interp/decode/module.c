@@ -8,7 +8,7 @@
 #include <llvm-c/IRReader.h>
 #include <string.h>
 
-static const char *string_attribute_at(LLVMValueRef function, unsigned index, const char *name) {
+const char *string_attribute_at(LLVMValueRef function, unsigned index, const char *name) {
   LLVMAttributeRef attribute =
       LLVMGetStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
   unsigned length;

@@ -150,6 +150,13 @@ __device__ inline unsigned __nv_bswap32_impl(unsigned x) { return __builtin_bswa
 __device__ inline unsigned long long __nv_bswap64_impl(unsigned long long x) {
   return __builtin_bswap64(x);
 }
+__device__ inline unsigned __nv_isGridConstant_impl(const void *address) {
+  unsigned is_inside;
+  asm("{ .reg .pred p; isspacep.param p, %1; selp.u32 %0, 1, 0, p; }"
+      : "=r"(is_inside)
+      : "l"(address));
+  return is_inside;
+}
 // There is no cache for the property to steer.
 __device__ inline void *__nv_associate_access_property_impl(const void *address,
                                                             unsigned long long) {

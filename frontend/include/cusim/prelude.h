@@ -66,6 +66,11 @@ extern const __device__ __attribute__((weak)) dim3 blockDim, gridDim;
 #define CCCL_ENABLE_EXPERIMENTAL_HOST_ATOMICS_128B
 #endif
 
+// CUTLASS leaves the attribute out for clang, so each thread would copy a kernel's tensor maps.
+#ifdef __CUDA_ARCH__
+#define CUTLASS_GRID_CONSTANT __grid_constant__
+#endif
+
 // A place before all constructors of the program's, which object.c gives to clang's registration.
 #ifndef __CUDA_ARCH__
 __attribute__((constructor(100))) static void __cusim_first_constructor() { __asm__(""); }
