@@ -1,9 +1,9 @@
 // Which launches of clusters are valid, by the runtime's and the driver's manuals, and their shapes.
 // RUN: %conform %s -arch=sm_90 -lcuda
 // RUN: %cusim-run %s -arch=sm_90 -lcuda --check -- unchecked 2>&1 | FileCheck %s
-// RUN: %cusim-run %s -arch=sm_90 --kernel pairs --grid 6 --arg 'i32[4]' --print 0 | grep '2, 1, 1, 6'
+// RUN: %cusim-run %s -arch=sm_90 --kernel pairs --grid 6 --arg 'i32[4]' --print 0 | grep -x '2 1 1 6'
 // RUN: %cusim-run %s -arch=sm_90 --kernel any --grid 16 --cluster 16 --arg 'i32[4]' --print 0 \
-// RUN:   | grep '16, 1, 1, 16'
+// RUN:   | grep -x '16 1 1 16'
 // RUN: %status 125 %cusim-run %s -arch=sm_90 --kernel pairs --grid 3 --arg 'i32[4]' 2>&1 \
 // RUN:   | grep 'cannot be divided into clusters of (2,1,1)'
 // RUN: %status 125 %cusim-run %s 2>&1 | grep 'not supported for this GPU architecture'

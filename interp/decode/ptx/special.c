@@ -1,5 +1,6 @@
 // Reads PTX's special registers, which special.def lists.
 #include "interp/base/containers.h"
+#include "interp/base/part.h"
 #include "interp/decode/ptx/compute.h"
 
 #include <ctype.h>
@@ -12,6 +13,7 @@ typedef enum Reading : uint8_t {
   READ_LANE_BIT,    // the pattern, shifted left by the lane
   READ_LANES_BELOW, // the complement of that
   READ_CLOCK,       // the clock, shifted right
+  READ_WARP_PLACES, // how many warps the part's multiprocessor holds
   READ_RESERVED     // an offset into the system's shared memory
 } Reading;
 
@@ -34,6 +36,7 @@ static Value read_by(Instruction *in, Reading reading, uint32_t argument) {
   case READ_DIRECT: return draft_special(in->draft, argument);
   case READ_PREDICATE: return compute_with(in, OP_ne_32, draft_special(in->draft, argument), 0);
   case READ_CONSTANT: return constant_32(in, argument);
+  case READ_WARP_PLACES: return constant_32(in, device_part()->multiprocessor_threads / 32);
   case READ_LANE_BIT:
     return compute(in, OP_shl_32, constant_32(in, argument),
                    draft_special(in->draft, SPECIAL_LANE));
