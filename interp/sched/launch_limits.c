@@ -193,6 +193,16 @@ static BrokenLimit check_whole_clusters(const LaunchRequest *request) {
                 DIM3_FIELDS(grid), DIM3_FIELDS(cluster));
 }
 
+// A limit of cusim's own: the addresses of any more would need the bits that hold a block's rank.
+static BrokenLimit check_cluster_variables(const LaunchRequest *request) {
+  size_t count = arrlenu(request->program->shared);
+  if (dim3_volume(request->shape.cluster) <= 1 || count <= MAX_CLUSTER_VARIABLES)
+    return (BrokenLimit){};
+  return BROKEN(LIMIT_OF_RESOURCES, "gather the variables into arrays or structures",
+                "the kernel has %zu shared variables, and cusim allows %d in a cluster", count - 1,
+                (int)MAX_CLUSTER_VARIABLES - 1);
+}
+
 static BrokenLimit check_residence(const LaunchRequest *request) {
   if (!request->cooperative) return (BrokenLimit){};
   LaunchShape shape = request->shape;
@@ -213,7 +223,7 @@ static BrokenLimit check_residence(const LaunchRequest *request) {
 BrokenLimit find_broken_limit(const LaunchRequest *request) {
   static BrokenLimit (*const CHECKS[])(const LaunchRequest *) = {
       check_grid,   check_block,        check_threads,  check_whole_clusters,
-      check_shared, check_thread_needs, check_residence};
+      check_shared, check_cluster_variables, check_thread_needs, check_residence};
   BrokenLimit broken = find_broken_cluster_limit(request->kernel, request->shape.cluster);
   LaunchRequest complete = *request;
   complete.shape = complete_shape(request->kernel, request->shape);

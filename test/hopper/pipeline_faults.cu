@@ -102,6 +102,24 @@ CASE(store_with_no_fence) { stores<<<1, 32>>>(zeroed(64), fixed, true); }
 // CHECK: :[[@LINE-13]]:{{.*}} error: thread (0,0,0) writes tile[0], which a bulk copy by thread (0,0,0) reads with no wait for the copy between
 CASE(source_reused) { stores<<<1, 32>>>(zeroed(64), true, fixed); }
 
+__global__ void stores_and_waits(int *out, bool commits) {
+  __shared__ alignas(16) int tile[32];
+  tile[threadIdx.x] = 1;
+  PROXY_FENCE();
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    PTX_STATEMENT("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 128;", "l"(out), "r"(at(tile)));
+    if (commits) PTX_STATEMENT("cp.async.bulk.commit_group;", );
+    AWAIT_STORES(".read", 0);
+  }
+  __syncthreads();
+  // CHECK: :[[@LINE+2]]:{{.*}} warning: {{.*}} with only a wait that does not cover the copy between
+  // CHECK: help: {{.*}} put cp.async.bulk.commit_group before it
+  tile[threadIdx.x] = 2;
+  PTX_STATEMENT("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;", );
+}
+CASE(never_committed) { stores_and_waits<<<1, 32>>>(zeroed(32), fixed); }
+
 // The fence may be the copying thread's, after the barrier; but not one for another space.
 __global__ void fences_late(int *out, bool fixed) {
   __shared__ alignas(16) int tile[32];

@@ -6,7 +6,7 @@
 typedef struct Actor {
   uint64_t key; // the address of an mbarrier, or from group_key
   uint32_t number;
-  uint64_t now;
+  uint64_t now, committed; // its time, and what that was at the last commit
   // What a wait for all its work so far would learn: [0] of only the reads, and [1] of all.
   SparseClock *started[2];
   // stb_ds arrays, oldest first: `started` at each commit that nothing has waited out. A
@@ -100,6 +100,13 @@ static void drop_oldest(struct Commit *commits, size_t count) {
   if (count) arrdeln(commits, 0, count);
 }
 
+// CuTe's own tests wait for a bulk copy that they never commit, so that is only a warning.
+static void await_uncommitted(BlockState *block, const Actor *actor, AsyncGroups groups,
+                              unsigned warp, uint32_t lane) {
+  Publication meant = {.carried[UNCOMMITTED] = actor->started[!groups.only_reads]};
+  order_accept(block, warp, lane, &meant, ORDER_ACQUIRE, FENCE_BLOCK);
+}
+
 // For one thread's bulk groups, or one warp's of wgmma.
 static void follow_groups(BlockState *block, const Op *op, unsigned warp, uint32_t lanes) {
   AsyncGroups groups = groups_named_by(op->immediate);
@@ -112,7 +119,12 @@ static void follow_groups(BlockState *block, const Op *op, unsigned warp, uint32
     struct Commit commit = {};
     for (int all = 0; all < 2; all++) sparse_clock_join(&commit.started[all], actor->started[all]);
     arrput(*commits, commit);
-  } else if (arrlenu(*commits) > groups.pending) {
+    actor->committed = actor->now;
+    return;
+  }
+  if (groups.kind == ASYNC_BULK && !groups.pending && actor->committed != actor->now)
+    await_uncommitted(block, actor, groups, warp, lanes);
+  if (arrlenu(*commits) > groups.pending) {
     size_t done = arrlenu(*commits) - groups.pending;
     Publication ended = {.released = (*commits)[done - 1].started[!groups.only_reads]};
     order_accept(block, warp, lanes, &ended, ORDER_ACQUIRE, FENCE_BLOCK);

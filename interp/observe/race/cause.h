@@ -3,7 +3,7 @@
 // an earlier finding of the same kernel and verdict, if the same fix would mend both.
 #pragma once
 
-#include "interp/observe/race/explain.h"
+#include "interp/observe/race/report.h"
 
 // The role that a line plays in a race. It is hashed as bytes, and has no padding.
 typedef struct Part {

@@ -3,7 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
-#include "interp/observe/race/explain.h"
+#include "interp/observe/race/report.h"
 
 void cluster_join(BlockState *state, const Block *block) {
   if (block->cluster_size == 1) return;

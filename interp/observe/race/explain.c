@@ -1,78 +1,12 @@
-// The words of the race detector's findings.
+// A race's likeliest cause is told from its verdict, and from what else the threads have done.
 #include "interp/observe/race/explain.h"
 
-#include "interp/base/containers.h"
-#include "interp/base/text.h"
-#include "interp/exec/place.h"
 #include "interp/observe/race/dependent.h"
-
-#include <inttypes.h>
 
 static const Explanation IN_STEP_EXPLANATION = {"through volatile, with no __syncwarp() between",
                                                 "since Volta the lanes of a warp need not run in "
                                                 "step: put __syncwarp() between the two, or use "
                                                 "__shfl_down_sync"};
-
-static SourceLocation locate(const History *history, Stamp stamp) {
-  const AccessSite *site = stamp_site(history, stamp);
-  if (site->has_user_location) return site->location;
-  SourceLocation call = host_stack_locate(stamp_work(history, stamp)->issued_at);
-  return call.file || !stamp_work(history, stamp)->kernel ? call : site->location;
-}
-
-static char *describe_work(const WorkRecord *work, const AccessSite *site) {
-  if (work->kernel) return format_string("kernel %s", work->kernel);
-  if (site->argument) return format_string("%s (argument %s)", work->routine, site->argument);
-  return format_string("%s", work->routine);
-}
-
-// The default streams of two devices would read alike.
-static char *describe_author(const History *history, Stamp stamp, Stamp other, Distance distance) {
-  const WorkRecord *work = stamp_work(history, stamp), *others = stamp_work(history, other);
-  if (distance == OTHER_WORK) {
-    char *name = describe_work(work, stamp_site(history, stamp));
-    char *author = work->stream ? format_string("%s in stream %" PRIu64, name, work->stream)
-                   : !others->stream && work->device != others->device
-                       ? format_string("%s in the default stream of device %u", name, work->device)
-                       : format_string("%s in the default stream", name);
-    free(name);
-    return author;
-  }
-  Dim3 thread = dim3_position(work->block, stamp_thread(stamp));
-  Dim3 block = dim3_position(work->grid, stamp_epoch(history, stamp)->index);
-  AccessPattern pattern = stamp_site(history, stamp)->pattern;
-  const char *by = pattern == BY_PRODUCT            ? "a wgmma by "
-                   : pattern == BY_SIGNALLING_STORE ? "an asynchronous store by "
-                   : pattern > BY_SIGNALLING_STORE  ? "a bulk copy by "
-                                                    : "";
-  if (distance != SAME_WORK) return format_string("%sthread " DIM3_FORMAT, by, DIM3_FIELDS(thread));
-  return format_string("%sthread " DIM3_FORMAT " of block " DIM3_FORMAT, by, DIM3_FIELDS(thread),
-                       DIM3_FIELDS(block));
-}
-
-static bool is_atomic(const AccessSite *site) { return site->order >= ORDER_RELAXED; }
-
-static const char *verb(const AccessSite *site) {
-  if (site->pattern == ASYNCHRONOUS) return "asynchronously writes";
-  if (site->pattern == OF_MBARRIER)
-    return site->kind == ACCESS_READ    ? "waits at"
-           : site->order == ORDER_PLAIN ? "initialises"
-                                        : "signals";
-  if (site->kind == ACCESS_UPDATE) return "atomically updates";
-  if (site->kind == ACCESS_READ) return is_atomic(site) ? "atomically reads" : "reads";
-  return is_atomic(site) ? "atomically writes" : "writes";
-}
-
-static const char *noun(const AccessSite *site) {
-  if (site->pattern == ASYNCHRONOUS) return "asynchronous copy";
-  if (site->pattern == OF_MBARRIER)
-    return site->order == ORDER_PLAIN ? "mbarrier.init" : "use of the mbarrier";
-  if (site->pattern == BY_PRODUCT) return "wgmma";
-  if (site->pattern >= BY_SIGNALLING_STORE)
-    return uses_async_proxy(site) ? "bulk copy" : "asynchronous store";
-  if (is_atomic(site)) return "atomic operation";
-  return site->kind == ACCESS_READ ? "read" : "write";
-}
 
 // A flag that the earlier thread set after its access and that the current block has read; or 0.
 static Stamp find_flag(const Race *race, Distance distance) {
@@ -94,8 +28,8 @@ static Stamp find_flag(const Race *race, Distance distance) {
 Stamp race_signal(const Race *race) {
   const History *history = race->block->history;
   Distance distance = stamp_distance(history, race->earlier, race->current);
-  if (race->flag || distance == OTHER_WORK || is_atomic(stamp_site(history, race->earlier)) ||
-      is_atomic(stamp_site(history, race->current)))
+  if (race->flag || distance == OTHER_WORK || site_is_atomic(stamp_site(history, race->earlier)) ||
+      site_is_atomic(stamp_site(history, race->current)))
     return race->flag;
   return find_flag(race, distance);
 }
@@ -105,10 +39,10 @@ static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, 
   const AccessSite *site = stamp_site(history, flag);
   const Site *fence = race->block->work->narrow_fence;
   MemoryScope fence_scope = race->block->work->narrow_fence_scope;
-  if (distance > SAME_BLOCK && is_atomic(site) &&
+  if (distance > SAME_BLOCK && site_is_atomic(site) &&
       !stamp_scope_includes(history, site->scope, flag, race->current)) {
     bool of_cluster = site->scope == SCOPE_CLUSTER;
-    finding_add_note(finding, locate(history, flag), "this signal has %s scope",
+    finding_add_note(finding, stamp_location(history, flag), "this signal has %s scope",
                      of_cluster ? "cluster" : "block");
     return (Explanation){of_cluster ? "with only a cluster-scope signal between"
                                     : "with only a block-scope signal between",
@@ -123,7 +57,7 @@ static Explanation explain_flag(const Race *race, Finding *finding, Stamp flag, 
                                     : "with only a block-scope fence between",
                          "use __threadfence(), or a release and an acquire of device scope"};
   }
-  finding_add_note(finding, locate(history, flag),
+  finding_add_note(finding, stamp_location(history, flag),
                    "this signals the other thread, but no fence before it releases that access");
   return (Explanation){"with no release fence between",
                        "put __threadfence() before the signal and after the wait for it, or use "
@@ -248,8 +182,8 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
                          "put both in one stream, or order them with cudaEventRecord and "
                          "cudaStreamWaitEvent, or synchronise the first before issuing the second"};
   Stamp flag = race_signal(race);
-  bool atomic = is_atomic(stamp_site(history, race->earlier)) ||
-                is_atomic(stamp_site(history, race->current));
+  bool atomic = site_is_atomic(stamp_site(history, race->earlier)) ||
+                site_is_atomic(stamp_site(history, race->current));
   Explanation neighbours = explain_neighbours(race, distance);
   if (neighbours.advice) return neighbours;
   if (flag) return explain_flag(race, finding, flag, distance);
@@ -304,7 +238,7 @@ static Explanation explain_lock(const Race *race) {
 static Explanation explain_volatile_data(const Race *race, Finding *finding, Distance distance) {
   const AccessSite *first = stamp_site(race->block->history, race->earlier);
   const AccessSite *second = stamp_site(race->block->history, race->current);
-  if (is_atomic(first) || is_atomic(second) || (first->idioms | second->idioms) & IDIOM_RETRIES)
+  if (site_is_atomic(first) || site_is_atomic(second) || (first->idioms | second->idioms) & IDIOM_RETRIES)
     return (Explanation){"through volatile, with nothing to order the two",
                          "if this is lock-free on purpose, say so with cuda::atomic_ref and "
                          "cuda::memory_order_relaxed; else put a barrier between the two"};
@@ -319,15 +253,16 @@ static Explanation explain_volatile_data(const Race *race, Finding *finding, Dis
                        "that several threads update"};
 }
 
-static Explanation explain(const Race *race, Finding *finding, Distance distance) {
+Explanation race_explain(const Race *race, Finding *finding, Distance distance) {
   Explanation of_launch = dependent_explain(race);
   if (of_launch.advice && (race->verdict < SAME_VALUE || race->verdict == EARLY_START))
     return of_launch;
   switch (race->verdict) {
   case RACE_OF_NARROW_ATOMICS:
     return (Explanation){"with a scope too narrow to include both",
-                         "use device scope between blocks (atomicAdd, not atomicAdd_block), and "
-                         "system scope between devices (atomicAdd_system)"};
+                         "use device scope between blocks (atomicAdd, not atomicAdd_block), or "
+                         "cluster scope within a cluster, and system scope between devices "
+                         "(atomicAdd_system)"};
   case RACE_WITH_COPY_IN_FLIGHT:
     return (Explanation){"with no wait for the copy between",
                          "commit the copy and wait for its group, pipeline stage or barrier first; "
@@ -341,6 +276,10 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
     return (Explanation){"and releases, with a wait of only block scope between",
                          "a wait has .cta scope unless it says more: wait with .acquire.cluster"};
   case NO_PROXY_FENCE: return explain_proxy(race);
+  case NO_COMMIT:
+    return (Explanation){"with only a wait that does not cover the copy between",
+                         "cp.async.bulk.wait_group waits only for committed copies: put "
+                         "cp.async.bulk.commit_group before it"};
   case RACE_OF_VOLATILE_DATA: return explain_volatile_data(race, finding, distance);
   case NO_RELEASE: return explain_flag(race, finding, race->flag, distance);
   case UNLOCKED: return explain_lock(race);
@@ -381,134 +320,4 @@ static Explanation explain(const Race *race, Finding *finding, Distance distance
                          "cuda::memory_order_acquire"};
   default: return explain_race(race, finding, distance);
   }
-}
-
-static void note_launch(const History *history, Finding *finding, Stamp stamp) {
-  const WorkRecord *work = stamp_work(history, stamp);
-  if (!stamp_site(history, stamp)->has_user_location) return;
-  SourceLocation launch = host_stack_locate(work->issued_at);
-  if (launch.file) finding_add_note(finding, launch, "kernel %s is launched here", work->kernel);
-}
-
-static Finding finding_in_block(const BlockState *block, FindingKind kind, unsigned thread) {
-  const WorkRecord *work = &block->history->works[block->epoch.work];
-  if (!work->kernel) return (Finding){.kind = kind};
-  return (Finding){.kind = kind,
-                   .kernel = work->kernel,
-                   .launched_at = work->issued_at,
-                   .has_thread = true,
-                   .block = dim3_position(work->grid, block->epoch.index),
-                   .thread = dim3_position(work->block, thread)};
-}
-
-Finding race_locate(const Race *race) {
-  const History *history = race->block->history;
-  Finding finding = finding_in_block(race->block, FINDING_DATA_RACE, stamp_thread(race->current));
-  finding.warning = race->verdict >= SAME_VALUE;
-  finding.location = locate(history, race->current);
-  finding.partner = locate(history, race->earlier);
-  finding.count = 1;
-  return finding;
-}
-
-Finding race_describe(const Race *race) {
-  const History *history = race->block->history;
-  Finding finding = race_locate(race);
-  const AccessSite *earlier = stamp_site(history, race->earlier);
-  const AccessSite *current = stamp_site(history, race->current);
-  Distance distance = stamp_distance(history, race->earlier, race->current);
-  bool alike = noun(earlier) == noun(current);
-  finding_add_note(&finding, finding.partner, "the %s%s is here", alike ? "other " : "",
-                   noun(earlier));
-  Explanation explanation = explain(race, &finding, distance);
-  char *first = describe_author(history, race->earlier, race->current, distance);
-  char *second = describe_author(history, race->current, race->earlier, distance);
-  char *place =
-      launch_describe_place(race->block->work->launch, race->object, (int64_t)race->offset);
-  finding.message = format_string("%s %s %s, which %s %s%s %s", second, verb(current), place, first,
-                                  alike ? "also " : "", verb(earlier), explanation.lack);
-  finding.advice = explanation.advice;
-  free(first);
-  free(second);
-  free(place);
-  if (distance == OTHER_WORK) {
-    note_launch(history, &finding, race->earlier);
-    note_launch(history, &finding, race->current);
-  }
-  object_add_notes(race->object, &finding);
-  return finding;
-}
-
-void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,
-                      bool is_write) {
-  HostStack stack;
-  host_stack_capture(&stack);
-  Finding finding = {.kind = FINDING_DATA_RACE,
-                     .location = host_stack_locate(&stack),
-                     .partner = locate(history, earlier),
-                     .kernel = stamp_work(history, earlier)->kernel,
-                     .advice = "launches and asynchronous copies return before they are done: call "
-                               "cudaDeviceSynchronize(), or wait for the stream, first"};
-  const AccessSite *site = stamp_site(history, earlier);
-  char *author = describe_author(history, earlier, earlier, OTHER_WORK);
-  char *place = object_describe_place(object, (int64_t)offset);
-  finding.message =
-      format_string("host code %s %s, which %s %s, with no synchronising call between",
-                    is_write ? "writes" : "accesses", place, author, verb(site));
-  free(author);
-  free(place);
-  finding_add_note(&finding, finding.partner, "the %s is here", noun(site));
-  note_launch(history, &finding, earlier);
-  object_add_notes(object, &finding);
-  finding_report(&finding);
-}
-
-// GPUs let a block's own work finish, and let a late arrival pass, so those are warnings.
-void report_use_past_end(const BlockState *block, const Object *object, uint64_t offset,
-                         Stamp use) {
-  const History *history = block->history;
-  const AccessSite *site = stamp_site(history, use);
-  bool is_own = stamp_epoch(history, use)->block == block->epoch.block;
-  Finding finding = finding_in_block(block, FINDING_USE_AFTER_FREE, stamp_thread(use));
-  Dim3 ended = finding.block;
-  finding.block = dim3_position(stamp_work(history, use)->grid, stamp_epoch(history, use)->index);
-  finding.location = locate(history, use);
-  finding.warning = is_own || site->pattern == OF_MBARRIER;
-  if ((finding.warning && !site->has_user_location) || finding_repeats(&finding)) return;
-  char *author = describe_author(history, use, use, is_own ? SAME_BLOCK : SAME_WORK);
-  char *place = object_describe_place(object, (int64_t)offset);
-  finding.message =
-      format_string("%s %s %s, and block " DIM3_FORMAT " can end without waiting for that", author,
-                    verb(site), place, DIM3_FIELDS(ended));
-  finding.advice =
-      is_own ? "a block's shared memory ends with it: wait for the group or the mbarrier first"
-             : "a block's shared memory ends with it: end the kernel with cluster.sync(), "
-               "after waiting for any copies";
-  free(author);
-  free(place);
-  object_add_notes(object, &finding);
-  finding_report(&finding);
-}
-
-void warn_of_skipped_barrier(BlockState *block, const Op *op) {
-  unsigned first = 0;
-  unsigned count = 0;
-  for (unsigned warp = block->warp_count; warp--;) {
-    uint32_t exited = block->warps[warp].exited;
-    if (exited) first = warp * WARP_SIZE + (unsigned)__builtin_ctz(exited);
-    count += (unsigned)__builtin_popcount(exited);
-  }
-  // The same threads go on to miss every later barrier.
-  if (count == block->absentees) return;
-  block->absentees = count;
-  Finding finding = finding_in_block(block, FINDING_BARRIER_DIVERGENCE, first);
-  finding.warning = true;
-  finding.location = op->site->location;
-  if (finding_repeats(&finding)) return;
-  finding.message =
-      format_string("%u thread%s of the block exit%s without reaching this __syncthreads()", count,
-                    count == 1 ? "" : "s", count == 1 ? "s" : "");
-  finding.advice = "today's GPUs count an exited thread as arrived, but CUDA asks that all threads "
-                   "reach the barrier: guard the work with the condition, not the barrier";
-  finding_report(&finding);
 }

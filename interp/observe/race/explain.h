@@ -1,4 +1,4 @@
-// Turns two unordered accesses into a finding that names the missing synchronisation.
+// Says which synchronisation two unordered accesses lack, and how to add it.
 #pragma once
 
 #include "interp/observe/race/order.h"
@@ -24,6 +24,7 @@ typedef enum Verdict {
   VALUE_UNUSED,
   NARROW_WAIT,
   NO_PROXY_FENCE,
+  NO_COMMIT,
   EARLY_START,
 } Verdict;
 
@@ -44,17 +45,5 @@ typedef struct Explanation {
 // The flag by which the earlier thread went on to signal the current one; or 0.
 Stamp race_signal(const Race *race);
 
-// The race's finding with no words yet: enough to tell whether it is a repeat.
-Finding race_locate(const Race *race);
-// The whole finding, to report or to discard.
-Finding race_describe(const Race *race);
-
-// For a signal handler: the host code that it interrupted has touched what `earlier` did.
-void host_race_report(const History *history, const Object *object, uint64_t offset, Stamp earlier,
-                      bool is_write);
-
-// The block ends, and nothing orders this use of its shared memory before that.
-void report_use_past_end(const BlockState *block, const Object *object, uint64_t offset, Stamp use);
-
-// Warns if threads of the block have exited where the others waited for them at `op`.
-void warn_of_skipped_barrier(BlockState *block, const Op *op);
+// It may add notes to the finding.
+Explanation race_explain(const Race *race, Finding *finding, Distance distance);

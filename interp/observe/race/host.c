@@ -2,7 +2,7 @@
 #include "interp/observe/race/host.h"
 
 #include "interp/base/containers.h"
-#include "interp/observe/race/explain.h"
+#include "interp/observe/race/report.h"
 #include "interp/report/notice.h"
 
 #include <pthread.h>

@@ -182,6 +182,7 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
   if (ordering == ORDERED) return judge_ordered(batch, thread, earlier);
   if (order_carries(batch->block, thread, TOO_NARROW, earlier))
     return judge_narrow_scope(batch, thread, earlier, ordering);
+  if (order_carries(batch->block, thread, UNCOMMITTED, earlier)) return NO_COMMIT;
   Stamp current = batch_stamp(batch, thread);
   if (earlier_class >= STRONG_WRITE && batch->access_class >= STRONG_WRITE)
     return judge_strong_pair(batch, offset, ordering, earlier, current);

@@ -39,6 +39,7 @@ typedef enum Carried {
   TOO_NARROW, // released to another block's mbarrier; if they are not known too, a scope is amiss
   PROXIED_SHARED, // followed by a proxy fence for shared memory
   PROXIED_GLOBAL,
+  UNCOMMITTED, // bulk copies whose thread has waited for all its groups, but put these in none
   CARRIED_COUNT
 } Carried;
 

@@ -115,3 +115,10 @@ bool stamp_scope_includes(const History *history, MemoryScope scope, Stamp own, 
   if (distance <= SAME_BLOCK) return scope != SCOPE_THREAD;
   return distance == SAME_WORK && scope == SCOPE_CLUSTER && share_cluster(history, own, other);
 }
+
+SourceLocation stamp_location(const History *history, Stamp stamp) {
+  const AccessSite *site = stamp_site(history, stamp);
+  if (site->has_user_location) return site->location;
+  SourceLocation call = host_stack_locate(stamp_work(history, stamp)->issued_at);
+  return call.file || !stamp_work(history, stamp)->kernel ? call : site->location;
+}

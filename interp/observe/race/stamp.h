@@ -160,3 +160,8 @@ static inline Distance stamp_distance(const History *history, Stamp a, Stamp b) 
 
 // Whether this scope, around the thread that left `own`, takes in the thread that left `other`.
 bool stamp_scope_includes(const History *history, MemoryScope scope, Stamp own, Stamp other);
+
+static inline bool site_is_atomic(const AccessSite *site) { return site->order >= ORDER_RELAXED; }
+
+// The user's line that made the access, or else the call that led to it.
+SourceLocation stamp_location(const History *history, Stamp stamp);
