@@ -90,7 +90,8 @@ class Bench:
 
     def hopper(self) -> None:
         """The same, with no check, for a 1,024-wide product by wgmma"""
-        self.against_serial("hopper.cu", "wgmma", "-arch=sm_90a")
+        for name in ("wgmma", "wgmma_fractions"):
+            self.against_serial("hopper.cu", name, "-arch=sm_90a")
 
     def twin_ratios(self, name: str) -> tuple[float, float]:
         twin: list[str | Path] = [self.build / "test/twins", HERE / "twins.cl", name]

@@ -1,5 +1,6 @@
 // A product of halves by wgmma, against the serial loop on floats. See harness.cuh.
 // RUN: %cusim-run -arch=sm_90a -DSHRINK=8 %s -- wgmma
+// RUN: %cusim-run -arch=sm_90a -DSHRINK=8 %s -- wgmma_fractions
 #include "../hopper/Inputs/wgmma.cuh"
 #include "harness.cuh"
 
@@ -45,9 +46,10 @@ SERIAL product_serial(int n, const float *a, const float *b, float *c) {
       for (int j = 0; j < n; j++) c[i * n + j] += a[i * n + k] * b[k * n + j];
 }
 
-static Result run_wgmma() {
-  const int n = 1024 / SHRINK;
-  auto a = random_ints<float>(n * n, 0, 8, 1), b = random_ints<float>(n * n, 0, 8, 2);
+constexpr int n = 1024 / SHRINK;
+
+static Result multiply(const std::vector<float> &a, const std::vector<float> &b,
+                       bool (*agree)(const std::vector<float> &, const std::vector<float> &)) {
   std::vector<half> columns(n * n);
   for (int i = 0; i < n * n; i++) columns[i] = b[i % n * n + i / n];
   DeviceArray<half> left({a.begin(), a.end()}), right(columns);
@@ -56,7 +58,29 @@ static Result run_wgmma() {
       [&](float *out) {
         wgmma_kernel<<<dim3(n / TILE, n / TILE), BLOCK>>>(n, left.data(), right.data(), out);
       },
-      [&](float *out) { product_serial(n, a.data(), b.data(), out); });
+      [&](float *out) { product_serial(n, a.data(), b.data(), out); }, agree);
 }
 
-int main(int argc, char **argv) { return run_named(argc, argv, {{"wgmma", run_wgmma}}); }
+static Result run_integers() {
+  return multiply(random_ints<float>(n * n, 0, 8, 1), random_ints<float>(n * n, 0, 8, 2),
+                  identical<float>);
+}
+
+// These use all of a half's bits, so the tensor core cuts some off its sums.
+static std::vector<float> fractions(unsigned seed) {
+  std::vector<float> values = random_ints<float>(n * n, -2048, 4096, seed);
+  for (float &value : values) value /= 2048;
+  return values;
+}
+
+static bool nearly_equal(const std::vector<float> &got, const std::vector<float> &want) {
+  for (size_t i = 0; i < got.size(); i++)
+    if (!(fabsf(got[i] - want[i]) < 1e-3f)) return false;
+  return true;
+}
+
+static Result run_fractions() { return multiply(fractions(1), fractions(2), nearly_equal); }
+
+int main(int argc, char **argv) {
+  return run_named(argc, argv, {{"wgmma", run_integers}, {"wgmma_fractions", run_fractions}});
+}

@@ -42,12 +42,11 @@ void finish_product(StartedProduct *started) {
   WarpgroupProduct product = warpgroup_product(op->immediate);
   SharedOperand operand;
   for (unsigned i = 0; !product.a_in_registers && i < started->warps; i++) {
-    locate_operand(gang, op, started->first_warp + i, MATRIX_A, started->descriptors[MATRIX_A],
-                   &operand);
+    locate_operand(gang, op, started->first_warp + i, MATRIX_A, started->a_descriptors[i], &operand);
     read_lines(&operand, &started->a[(size_t)i * WARP_ROWS]);
   }
   TensorLine b[MAX_COLUMNS];
-  locate_operand(gang, op, started->first_warp, MATRIX_B, started->descriptors[MATRIX_B], &operand);
+  locate_operand(gang, op, started->first_warp, MATRIX_B, started->b_descriptor, &operand);
   read_lines(&operand, b);
   uint32_t *accumulators[MAX_ACCUMULATORS];
   for (unsigned i = 0; i < op->output_count; i++) {
@@ -96,7 +95,8 @@ static bool announce_operand(const StartedProduct *started, const AsyncWork *wor
                              unsigned first_warp, unsigned warps) {
   Gang *gang = started->gang;
   SharedOperand operand;
-  uint64_t descriptor = started->descriptors[role];
+  uint64_t descriptor = role == MATRIX_A ? started->a_descriptors[first_warp - started->first_warp]
+                                         : started->b_descriptor;
   locate_operand(gang, started->op, first_warp, role, descriptor, &operand);
   if (!operand.object) return report_stray_operand(gang, started->op, first_warp, role, descriptor);
   if (gang->block->observers) notify_reads(gang, work, &operand, first_warp, warps);
@@ -105,9 +105,8 @@ static bool announce_operand(const StartedProduct *started, const AsyncWork *wor
 
 // Whether a warp can share the arithmetic of the one before it.
 static bool continues_product(const Gang *gang, const Op *op, unsigned warp) {
-  if (!(gang->active_warps >> warp & 1) || warp % WARPGROUP_WARPS == 0) return false;
-  unsigned last = warpgroup_product(op->immediate).a_in_registers ? PRODUCT_B : PRODUCT_A;
-  for (unsigned k = 0; k <= last; k++)
+  if (!(gang->active_warps >> warp & 1)) return false;
+  for (unsigned k = 0; k <= PRODUCT_B; k++)
     if (warp_input(gang, op, k, warp) != warp_input(gang, op, k, warp - 1)) return false;
   return true;
 }
@@ -127,9 +126,9 @@ const Op *execute_warpgroup_multiply(Gang *gang, const Op *op) {
     started.first_warp = first;
     for (started.warps = 1; continues_product(gang, op, first + started.warps);) started.warps++;
     started.adds = warp_input(gang, op, PRODUCT_ADDS, first);
-    started.descriptors[MATRIX_A] = warp_input(gang, op, PRODUCT_A, first);
-    started.descriptors[MATRIX_B] = warp_input(gang, op, PRODUCT_B, first);
+    started.b_descriptor = warp_input(gang, op, PRODUCT_B, first);
     for (unsigned i = 0; i < started.warps; i++) {
+      started.a_descriptors[i] = warp_input(gang, op, PRODUCT_A, first + i);
       if (a_in_registers)
         read_register_rows(gang, op, first + i, &started.a[(size_t)i * WARP_ROWS]);
       else if (!announce_operand(&started, &work, MATRIX_A, first + i, 1))

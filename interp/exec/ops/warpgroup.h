@@ -10,10 +10,10 @@ typedef struct StartedProduct {
   Gang *gang;
   Frame *frame;
   const Op *op;
-  unsigned first_warp, warps; // of the gang; they are in one warpgroup
+  unsigned first_warp, warps; // of the gang; they have the same b, which is then decoded once
   bool adds;
-  uint64_t descriptors[2];                   // by MatrixRole
-  TensorLine a[WARPGROUP_WARPS * WARP_ROWS]; // if it is in registers
+  uint64_t b_descriptor, a_descriptors[GANG_WARPS];
+  TensorLine a[GANG_WARPS * WARP_ROWS]; // if it is in registers
 } StartedProduct;
 
 // Reads shared memory, and updates the accumulators. The gang need not be running.

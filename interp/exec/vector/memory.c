@@ -1,5 +1,6 @@
 // Loads and stores that follow a plan.
 #include "interp/base/containers.h"
+#include "interp/exec/spin.h"
 #include "interp/exec/vector/plan.h"
 
 // Above this many, reading for idle lanes too is quicker than finding the active ones.
@@ -223,28 +224,39 @@ INLINE const Op *store_observed(Gang *gang, const Op *op, const Plan *plan, Lane
     unchanged.warp[warp] = same;
   }
   notify(gang, op, ACCESS_WRITE, *plan, &unchanged);
-  return op + 1;
+  bool is_news = gang->probing && !mask_is_empty(mask_without(gang->active, unchanged));
+  return is_news ? spin_after_change(gang, op) : op + 1;
+}
+
+// A probe must hear of each store that changes memory. It goes on for as long as some of the gang's
+// warps wait, as a producer does for its consumers.
+INLINE bool would_change(const Gang *gang, const Plan *plan, Lanes values, unsigned size) {
+  FOR_EACH_BIT (warp, gang->active_warps)
+    FOR_EACH_BIT (i, gang->active.warp[warp])
+      if (read_place(plan, plan_place(plan, warp * WARP_SIZE + i), size) !=
+          (get_lane(warp_of(values, warp), i, size) & low_bits(size * 8)))
+        return true;
+  return false;
 }
 
 INLINE const Op *store(Gang *gang, const Op *op, unsigned size, bool observed) {
   Plan plan;
   alignas(32) i32 indices[GANG_LANES];
-  if (gang->probing || !plan_access(gang, op, ACCESS_WRITE, size, &plan, indices) ||
-      !may_follow(&plan, observed))
+  if (!plan_access(gang, op, ACCESS_WRITE, size, &plan, indices) || !may_follow(&plan, observed))
     return execute_store(gang, op);
   Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
   if (observed) return store_observed(gang, op, &plan, lanes_of(gang, source), size);
+  if (gang->probing && !would_change(gang, &plan, lanes_of(gang, source), size)) return op + 1;
   if (!plan.indices && !plan.stride) {
     store_bits((void *)plan.start, size, register_lane(source, last_active_lane(gang)));
-    return op + 1;
-  }
-  Lanes values = lanes_of(gang, source);
-  if (is_contiguous(&plan, size))
-    store_contiguous(gang, plan.start, values, size);
-  else
+  } else if (is_contiguous(&plan, size)) {
+    store_contiguous(gang, plan.start, lanes_of(gang, source), size);
+  } else {
+    Lanes values = lanes_of(gang, source);
     FOR_EACH_BIT (warp, gang->active_warps)
       store_warp(gang, &plan, warp, warp_of(values, warp), size);
-  return op + 1;
+  }
+  return gang->probing ? spin_after_change(gang, op) : op + 1;
 }
 
 INLINE const Op *store_quickly(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
