@@ -106,6 +106,7 @@ typedef struct Block {
   bool alone;                              // no other worker runs, so atomics need no bus lock
   uint64_t *clock;                         // null to use the real time
   struct WarpProducts *products;           // see ops/unfinished_products.h
+  struct BlockWaits *waits;                // see ops/waits.h
   void *shadow[SHADOW_COUNT];              // each belongs to its observer
 } Block;
 

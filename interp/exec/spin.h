@@ -34,12 +34,12 @@ static inline void activity_add(Activity *sum, Activity more) {
                     sum->polled || more.polled, sum->ends_turn || more.ends_turn};
 }
 
-// A test of an mbarrier whose phase had not ended.
-typedef struct FailedWait {
+// A test of whether a phase of an mbarrier has ended.
+typedef struct MbarrierWait {
   const Op *op;
   const Frame *frame;
   ObjectPlace place;
-} FailedWait;
+} MbarrierWait;
 
 typedef struct Spin {
   LoopRecord records[4]; // the loops being probed, outermost first
@@ -54,7 +54,7 @@ typedef struct Spin {
   Activity activity;
   // For a deadlock's report: who has had one since the probe began or anything changed, and each warp's last.
   LaneMask failed_lanes;
-  FailedWait failed_waits[GANG_WARPS];
+  MbarrierWait failed_waits[GANG_WARPS];
 } Spin;
 
 enum { TRIPS_BETWEEN_PROBES = 4096, POLLING_TRIP_COST = 16 };
@@ -78,7 +78,7 @@ static inline void spin_note_sleep(Gang *gang) {
 }
 
 // These lanes are sure to be waiting, so the probe comes at once.
-static inline void spin_note_failed_wait(Gang *gang, LaneMask lanes, FailedWait wait) {
+static inline void spin_note_failed_wait(Gang *gang, LaneMask lanes, MbarrierWait wait) {
   Spin *spin = gang->spin;
   spin->failed_lanes = mask_or(spin->failed_lanes, lanes);
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)

@@ -1,6 +1,9 @@
 // Reports deadlocks, in words that fit what the threads are doing.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/exec/ops/mbarrier.h"
+#include "interp/exec/ops/waits.h"
+#include "interp/sched/cluster.h"
 #include "interp/sched/grid.h"
 
 #include <inttypes.h>
@@ -111,6 +114,31 @@ static void explain_missed_grid_barrier(const Grid *grid, Finding *finding) {
       "every thread of the grid must reach each grid barrier: do not return before it";
 }
 
+static const StaleWait *find_stale_wait(const Grid *grid) {
+  for (size_t i = 0; i < arrlenu(grid->ready); i++)
+    FOR_EACH_MEMBER (member, grid->ready[i])
+      if (block_stale_wait(&member->block)) return block_stale_wait(&member->block);
+  return nullptr;
+}
+
+static void explain_endless_phase(const Grid *grid, Finding *finding) {
+  finding->advice = "check that the parity flips each time round the stages, that each phase gets "
+                    "as many arrivals as mbarrier.init asked for, and that expect_tx counts "
+                    "exactly the bytes that are copied";
+  const StaleWait *stale = find_stale_wait(grid);
+  if (!stale) {
+    finding->message = format_string("threads wait for ever for a phase of an mbarrier to end");
+    return;
+  }
+  char *name = mbarrier_name(stale->place);
+  finding->message = format_string("threads wait for ever for a phase of an mbarrier to end, after "
+                                   "some have passed one phase of %s twice here",
+                                   name);
+  finding->location = stale->location;
+  finding->has_thread = false;
+  free(name);
+}
+
 void grid_report_deadlock(Grid *grid) {
   Finding finding = {
       .kind = FINDING_DEADLOCK, .launched_at = &grid->launch->launched_at, .ends_launch = true};
@@ -120,11 +148,7 @@ void grid_report_deadlock(Grid *grid) {
   } else if (some_are(seen, LOOPING)) {
     explain_endless_loop(&finding);
   } else if (some_are(seen, AT_MBARRIER)) {
-    finding.message = format_string("threads wait for ever for a phase of an mbarrier to end");
-    finding.advice =
-        "check that the parity flips each time round the stages, that each phase gets "
-        "as many arrivals as mbarrier.init asked for, and that expect_tx counts exactly "
-        "the bytes that are copied";
+    explain_endless_phase(grid, &finding);
   } else if (arrlen(grid->unstarted) && some_are(seen, POLLING) && !some_are(seen, LOCKING)) {
     explain_full_device(grid, &finding);
   } else {

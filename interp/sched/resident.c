@@ -5,6 +5,7 @@
 #include "interp/base/random.h"
 #include "interp/exec/ops/late_copies.h"
 #include "interp/exec/ops/unfinished_products.h"
+#include "interp/exec/ops/waits.h"
 #include "interp/sched/cluster.h"
 #include "interp/sched/device.h"
 
@@ -167,6 +168,7 @@ void resident_end(Resident *resident) {
     block->shared[i].freed = true;
   }
   NOTIFY(block->observers, block_end, block);
+  if (block->waits) waits_end_block(block);
 }
 
 static unsigned choose_gang(Resident *resident, uint32_t candidates) {

@@ -2,6 +2,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/ops/mbarrier.h"
+#include "interp/exec/ops/waits.h"
 #include "interp/sched/cluster.h"
 
 #include <inttypes.h>
@@ -12,33 +13,8 @@ typedef struct Standpoint {
   uint64_t threads, blocks;
   const Block *first_block, *last_block;
   unsigned first_thread;
-  const FailedWait *wait; // AT_MBARRIER: the first thread's
+  const MbarrierWait *wait; // AT_MBARRIER: the first thread's
 } Standpoint;
-
-enum { MOST_CALLERS = 6 };
-
-// The user's own lines that lead to the operation, innermost first. Returns their number.
-static size_t find_calling_lines(const Frame *frame, const Op *op,
-                                 SourceLocation lines[MOST_CALLERS]) {
-  size_t count = 0;
-  for (; frame; op = frame->call, frame = frame->caller)
-    for (const Site *site = op->site; site && count < MOST_CALLERS; site = site->inlined_at) {
-      bool is_new = true;
-      for (size_t i = 0; i < count; i++)
-        is_new &= lines[i].file != site->location.file || lines[i].line != site->location.line;
-      if (site->has_user_location && is_new) lines[count++] = site->location;
-    }
-  return count;
-}
-
-// A wait is nearly always in a helper of its own, whose caller says more. The lines after the one
-// returned are the further callers.
-static size_t choose_calling_line(const FailedWait *wait, SourceLocation lines[MOST_CALLERS],
-                                  size_t *count) {
-  lines[0] = wait->op->site->location;
-  *count = find_calling_lines(wait->frame, wait->op, lines);
-  return *count > 1 && !wait->op->site->in_library;
-}
 
 // A spinning thread is shown at the access that it polls with, not at the top of its loop.
 static const Op *polling_operation(const Op *start) {
@@ -66,7 +42,7 @@ static void add_group(Standpoint **places, const Resident *resident, const Gang 
   const Op *op = group.op;
   while (op->opcode == OP_probe) op++; // it may have the place of what it is about
   Doing doing = RUNNING;
-  const FailedWait *wait = nullptr;
+  const MbarrierWait *wait = nullptr;
   if (group.state == GROUP_AT_WARP_OPERATION) {
     doing = AT_WARP_OPERATION;
   } else if (group.state == GROUP_AT_BARRIER) {
@@ -83,7 +59,7 @@ static void add_group(Standpoint **places, const Resident *resident, const Gang 
   }
   SourceLocation location = frame_user_site(group.frame, op)->location, lines[MOST_CALLERS];
   size_t line_count;
-  if (wait) location = lines[choose_calling_line(wait, lines, &line_count)];
+  if (wait) location = lines[wait_calling_lines(wait, lines, &line_count)];
   Standpoint *place = nullptr;
   for (size_t i = 0; i < arrlenu(*places) && !place; i++) {
     Standpoint *known = &(*places)[i];
@@ -121,7 +97,7 @@ static int compare_places(const void *a, const void *b) {
 }
 
 // Such as " on full[1], whose phase of parity 0 lacks 1 of 2 arrivals and 512 bytes".
-static char *describe_wait(const FailedWait *wait) {
+static char *describe_wait(const MbarrierWait *wait) {
   if (!wait) return format_string("%s", "");
   Mbarrier state = mbarrier_at(wait->place);
   char *name = mbarrier_name(wait->place);
@@ -137,10 +113,10 @@ static char *describe_wait(const FailedWait *wait) {
   return text;
 }
 
-static void add_caller_notes(Finding *finding, const FailedWait *wait) {
+static void add_caller_notes(Finding *finding, const MbarrierWait *wait) {
   SourceLocation lines[MOST_CALLERS];
   size_t count;
-  for (size_t i = choose_calling_line(wait, lines, &count) + 1; i < count; i++)
+  for (size_t i = wait_calling_lines(wait, lines, &count) + 1; i < count; i++)
     finding_add_note(finding, lines[i], "called from here");
 }
 

@@ -2,6 +2,7 @@
 // waits that never end.
 // RUN: %status 66 %cusim-run --check %s -arch=sm_90 2>%t
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t
+// RUN: for seed in 1 2 3 4 5; do %status 66 %cusim-run --seed $seed %s -arch=sm_90 2>&1 | FileCheck %s --check-prefix=STALE || exit; done
 // RUN: %conform %s -arch=sm_90 -- fixed
 #include "../findings/Inputs/cases.cuh"
 #include "Inputs/pipeline.cuh"
@@ -43,6 +44,7 @@ __global__ void pipeline(const int *in, int *out, int trips, Flaw flaw) {
     LOAD(ys[i % 2], in + 128 * i + 64, 256, &full[i % 2]);
   }
   for (int i = 0; i < trips && t < 64; i++) {
+    // STALE: :[[@LINE+1]]:{{.*}} error: threads wait for ever {{.*}} passed one phase of full[{{[01]}}] twice here [deadlock]
     if (flaw == STALE_PARITY) await(&full[i % 2], 0);
     else await(&full[i % 2], i / 2 % 2);
     sum += xs[i % 2][t] * ys[i % 2][t];
@@ -52,7 +54,7 @@ __global__ void pipeline(const int *in, int *out, int trips, Flaw flaw) {
   out[t] = sum;
 }
 // CHECK: :[[@LINE-6]]:{{.*}} error: {{.*}} reads ys[0][0], which a bulk copy by thread (64,0,0) writes with no wait for it between
-// CHECK: :[[@LINE-12]]:{{.*}} warning: when its block ends, full[0] has had 256 bytes more than it expected [mbarrier]
+// CHECK: :[[@LINE-13]]:{{.*}} warning: when its block ends, full[0] has had 256 bytes more than it expected [mbarrier]
 // CHECK: :[[@LINE-9]]:{{.*}} error: threads wait for ever for a phase of an mbarrier to end [deadlock]
 // CHECK: and 63 more wait here on full[0], whose phase of parity 0 has 0 of 1 arrivals pending, and 256 bytes to come
 // CHECK: :[[@LINE-12]]:{{.*}} error: threads wait for ever for a phase of an mbarrier to end [deadlock]

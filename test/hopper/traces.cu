@@ -1,4 +1,4 @@
-// What traces and profiles show of clusters and asynchronous work. The counts are worked out by hand.
+// What traces and profiles show of clusters and asynchronous work. The counts follow from the source.
 // UNSUPPORTED: through-nvcc
 // DEFINE: %{run} = %cusim-run %s -arch=sm_90a -lcuda
 // DEFINE: %{check} = %python %S/../trace/Inputs/check_formats.py

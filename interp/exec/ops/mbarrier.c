@@ -5,7 +5,7 @@
 #include "interp/base/text.h"
 #include "interp/exec/access.h"
 #include "interp/exec/ops/late_copies.h"
-#include "interp/exec/spin.h"
+#include "interp/exec/ops/waits.h"
 
 Mbarrier mbarrier_at(ObjectPlace place) {
   return __builtin_bit_cast(Mbarrier, load_bits(place.object->storage + place.offset, 8));
@@ -35,6 +35,8 @@ static void update(Gang *gang, MbarrierEvent *event) {
   event->before = mbarrier_at(place);
   event->after = updated(event);
   store_bits(place.object->storage + place.offset, 8, __builtin_bit_cast(uint64_t, event->after));
+  if (event->before.parity != event->after.parity || event->action == MBARRIER_INITIALIZE)
+    waits_note_new_phase(place);
   NOTIFY(gang->block->observers, mbarrier, gang, event);
 }
 
@@ -146,11 +148,13 @@ static bool has_phase_ended(Gang *gang, const Op *op, LaneMask lanes) {
   bool parity = gang_input(gang, op, MBARRIER_PARITY, first) & 1;
   Mbarrier state = mbarrier_at(place);
   if (gang->block->late) late_copies_follow_test(gang, place, state.parity != parity);
+  MbarrierWait wait = {op, gang->frame, place};
   if (state.parity == parity) {
-    spin_note_failed_wait(gang, lanes, (FailedWait){op, gang->frame, place});
+    spin_note_failed_wait(gang, lanes, wait);
     return false;
   }
   gang->spin->failed_lanes = mask_without(gang->spin->failed_lanes, lanes);
+  waits_note_pass(gang, lanes, wait);
   if (!gang->block->observers) return true;
   MbarrierEvent event = {op,
                          MBARRIER_PASS,

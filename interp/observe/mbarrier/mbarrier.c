@@ -4,16 +4,13 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/ops/mbarrier.h"
-
-#include <string.h>
+#include "interp/exec/ops/waits.h"
 
 // What is remembered of an mbarrier, by the block that has it.
 typedef struct Record {
   uint64_t key; // its address
   ObjectPlace place;
   int bytes;
-  uint32_t passed[MAX_BLOCK_WARPS]; // by warp: the lanes that have passed it since its phase began
-  SourceLocation stale_wait;        // where one of those passed again
   Finding extra_arrival;            // a warning that an error may yet outweigh; else it has no message
   Finding last_count; // where its bytes last changed; it has no words
   bool is_unseen;     // its last phase has ended, and no wait has seen that
@@ -106,23 +103,12 @@ static void describe(Finding *finding, const MbarrierEvent *event, Misuse misuse
 
 // Threads that are let through too soon go on to arrive too often, at another mbarrier.
 static void note_stale_wait(Finding *finding, const Block *block) {
-  const Record *records = block->shadow[SHADOW_MBARRIERS];
-  for (size_t i = 0; i < hmlenu(records); i++) {
-    if (!records[i].stale_wait.file) continue;
-    char *name = mbarrier_name(records[i].place);
-    finding_add_note(finding, records[i].stale_wait,
-                     "a thread passed one phase of %s twice, the second time here: check the parity", name);
-    free(name);
-    return;
-  }
-}
-
-static void note_pass(Record *record, const Gang *gang, const MbarrierEvent *event) {
-  for (unsigned i = 0; i < gang->width / WARP_SIZE; i++) {
-    uint32_t *passed = &record->passed[gang->first_thread / WARP_SIZE + i];
-    if (*passed & event->lanes.warp[i]) record->stale_wait = gang_user_location(gang, event->op);
-    *passed |= event->lanes.warp[i];
-  }
+  const StaleWait *stale = block_stale_wait(block);
+  if (!stale) return;
+  char *name = mbarrier_name(stale->place);
+  finding_add_note(finding, stale->location,
+                   "a thread passes one phase of %s twice here: check the parity", name);
+  free(name);
 }
 
 static Misuse arrival_too_late(const Object *object) {
@@ -176,13 +162,10 @@ static void mbarrier(Observer *, Gang *gang, const MbarrierEvent *event) {
   if (!record->was_reported) check(record, gang, event);
   record->bytes = event->after.bytes;
   if (event->bytes) record->last_count = finding_at(gang, event);
-  if (event->action == MBARRIER_PASS) {
+  if (event->action == MBARRIER_PASS)
     record->is_unseen = false;
-    note_pass(record, gang, event);
-  } else if (event->action <= MBARRIER_INVALIDATE || event->before.parity != event->after.parity) {
+  else if (event->action <= MBARRIER_INVALIDATE || event->before.parity != event->after.parity)
     record->is_unseen = event->action > MBARRIER_INVALIDATE;
-    memset(record->passed, 0, sizeof record->passed);
-  }
 }
 
 static void warn_of_bytes_left(const Record *record) {
