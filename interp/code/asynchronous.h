@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 typedef enum AsyncKind : uint8_t {
-  // A thread gathers work of each of these kinds in groups, which end in the order of their commits.
+  // A thread gathers work of each of these kinds in groups, which end in the order of their
+  // commits.
   ASYNC_COPY,    // cp.async
   ASYNC_BULK,    // a bulk or tensor copy to global memory
   ASYNC_PRODUCT, // wgmma

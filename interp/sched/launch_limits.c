@@ -222,8 +222,9 @@ static BrokenLimit check_residence(const LaunchRequest *request) {
 
 BrokenLimit find_broken_limit(const LaunchRequest *request) {
   static BrokenLimit (*const CHECKS[])(const LaunchRequest *) = {
-      check_grid,   check_block,        check_threads,  check_whole_clusters,
-      check_shared, check_cluster_variables, check_thread_needs, check_residence};
+      check_grid,           check_block,    check_threads,
+      check_whole_clusters, check_shared,   check_cluster_variables,
+      check_thread_needs,   check_residence};
   BrokenLimit broken = find_broken_cluster_limit(request->kernel, request->shape.cluster);
   LaunchRequest complete = *request;
   complete.shape = complete_shape(request->kernel, request->shape);

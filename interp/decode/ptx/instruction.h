@@ -83,7 +83,7 @@ typedef struct Instruction {
   Draft *draft;
   bool from_intrinsic;
   PtxRegister *carry;
-  Value overwritten_zero; // see PtxState
+  Value overwritten_zero;       // see PtxState
   const char *words[MAX_WORDS]; // the mnemonic, then the modifiers; null once taken
   unsigned word_count;
   Term guard;         // @p; a sink when there is none

@@ -42,7 +42,8 @@ void finish_product(StartedProduct *started) {
   WarpgroupProduct product = warpgroup_product(op->immediate);
   SharedOperand operand;
   for (unsigned i = 0; !product.a_in_registers && i < started->warps; i++) {
-    locate_operand(gang, op, started->first_warp + i, MATRIX_A, started->a_descriptors[i], &operand);
+    locate_operand(gang, op, started->first_warp + i, MATRIX_A, started->a_descriptors[i],
+                   &operand);
     read_lines(&operand, &started->a[(size_t)i * WARP_ROWS]);
   }
   TensorLine b[MAX_COLUMNS];

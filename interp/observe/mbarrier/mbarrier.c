@@ -11,10 +11,10 @@ typedef struct Record {
   uint64_t key; // its address
   ObjectPlace place;
   int bytes;
-  Finding extra_arrival;            // a warning that an error may yet outweigh; else it has no message
-  Finding last_count; // where its bytes last changed; it has no words
-  bool is_unseen;     // its last phase has ended, and no wait has seen that
-  bool was_reported;  // one mistake leaves all its later counts wrong
+  Finding extra_arrival; // a warning that an error may yet outweigh; else it has no message
+  Finding last_count;    // where its bytes last changed; it has no words
+  bool is_unseen;        // its last phase has ended, and no wait has seen that
+  bool was_reported;     // one mistake leaves all its later counts wrong
 } Record;
 
 static Record *record_of(ObjectPlace place) {

@@ -24,17 +24,20 @@ static Actor *find_actor(BlockState *block, uint64_t key) {
   return block->actors ? hmgetp_null(block->actors, key) : nullptr;
 }
 
-static void tick(BlockState *block, Actor *actor) {
-  if (actor->now && ++actor->now % EPOCH_TICKS) return;
+static void start_epoch(BlockState *block, Actor *actor) {
   Epoch epoch = block->epoch;
   epoch.actor = actor->number;
   actor->now = history_add_epoch(&block->work->world->history, epoch);
 }
 
+static void tick(BlockState *block, Actor *actor) {
+  if (++actor->now % EPOCH_TICKS == 0) start_epoch(block, actor);
+}
+
 static Actor *actor_for(BlockState *block, uint64_t key) {
   if (!find_actor(block, key)) {
     hmputs(block->actors, ((Actor){key, ++block->work->world->history.block_count, .now = 0}));
-    tick(block, find_actor(block, key));
+    start_epoch(block, find_actor(block, key));
   }
   return find_actor(block, key);
 }

@@ -238,7 +238,8 @@ static Explanation explain_lock(const Race *race) {
 static Explanation explain_volatile_data(const Race *race, Finding *finding, Distance distance) {
   const AccessSite *first = stamp_site(race->block->history, race->earlier);
   const AccessSite *second = stamp_site(race->block->history, race->current);
-  if (site_is_atomic(first) || site_is_atomic(second) || (first->idioms | second->idioms) & IDIOM_RETRIES)
+  if (site_is_atomic(first) || site_is_atomic(second) ||
+      (first->idioms | second->idioms) & IDIOM_RETRIES)
     return (Explanation){"through volatile, with nothing to order the two",
                          "if this is lock-free on purpose, say so with cuda::atomic_ref and "
                          "cuda::memory_order_relaxed; else put a barrier between the two"};

@@ -9,10 +9,10 @@
 #include "interp/observe/race/cluster.h"
 #include "interp/observe/race/dependent.h"
 #include "interp/observe/race/exchange.h"
-#include "interp/observe/race/report.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/mbarrier.h"
+#include "interp/observe/race/report.h"
 #include "interp/observe/race/unused.h"
 #include "interp/observe/race/volatile.h"
 
