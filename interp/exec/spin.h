@@ -34,12 +34,12 @@ static inline void activity_add(Activity *sum, Activity more) {
                     sum->polled || more.polled, sum->ends_turn || more.ends_turn};
 }
 
-// A test of whether a phase of an mbarrier has ended.
-typedef struct MbarrierWait {
+// Where threads wait. `place` is the mbarrier, if they wait at one.
+typedef struct Wait {
   const Op *op;
   const Frame *frame;
   ObjectPlace place;
-} MbarrierWait;
+} Wait;
 
 typedef struct Spin {
   LoopRecord records[4]; // the loops being probed, outermost first
@@ -55,7 +55,7 @@ typedef struct Spin {
   // For a deadlock's report: who has had one since the probe began or anything changed, and each
   // warp's last.
   LaneMask failed_lanes;
-  MbarrierWait failed_waits[GANG_WARPS];
+  Wait failed_waits[GANG_WARPS];
 } Spin;
 
 enum { TRIPS_BETWEEN_PROBES = 4096, POLLING_TRIP_COST = 16 };
@@ -79,7 +79,7 @@ static inline void spin_note_sleep(Gang *gang) {
 }
 
 // These lanes are sure to be waiting, so the probe comes at once.
-static inline void spin_note_failed_wait(Gang *gang, LaneMask lanes, MbarrierWait wait) {
+static inline void spin_note_failed_wait(Gang *gang, LaneMask lanes, Wait wait) {
   Spin *spin = gang->spin;
   spin->failed_lanes = mask_or(spin->failed_lanes, lanes);
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)

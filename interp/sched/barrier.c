@@ -49,6 +49,7 @@ static void release(Resident *resident, unsigned number, uint32_t warps) {
     }
     barrier->arrived[warp] = barrier->waiting[warp] = barrier->true_lanes[warp] = 0;
   }
+  barrier->repeats = 0;
   if (!left) resident->open_barriers &= ~(1U << number);
   NOTIFY(resident->block.observers, barrier_release, &resident->block, barrier->first.op, number,
          arrived, waiting);
@@ -100,7 +101,7 @@ static void release_if_complete(Resident *resident, unsigned number) {
       missing |= absent;
     }
   bool enough = barrier->expected &&
-                (unsigned)__builtin_popcount(whole_warps) * WARP_SIZE >= barrier->expected;
+                (__builtin_popcount(whole_warps) + barrier->repeats) * WARP_SIZE >= barrier->expected;
   if (!enough && (missing || (barrier->expected && !some_ended))) return;
   if (resident->divergence.is_split || resident->divergence.skipped[0].op)
     judge_complete_barrier(resident, barrier);
@@ -145,6 +146,11 @@ static void arrive(Resident *resident, Gang *gang, const Op *op) {
       mask_and(register_mask(gang_register(gang, op->in[BARRIER_PREDICATE])), gang->active);
   FOR_EACH_BIT (i, gang->active_warps) {
     unsigned warp = gang->first_thread / WARP_SIZE + i;
+    // A GPU only counts. FlashAttention lets warps past a barrier by their own earlier bar.arrive.
+    if (barrier->expected && !(gang->alive.warp[i] & ~barrier->arrived[warp])) {
+      barrier->repeats++;
+      barrier->arrived[warp] = 0;
+    }
     barrier->arrived[warp] |= gang->active.warp[i];
     barrier->true_lanes[warp] |= true_lanes.warp[i];
     if (waits) barrier->waiting[warp] |= gang->active.warp[i];

@@ -11,6 +11,7 @@
 typedef struct Barrier {
   uint32_t arrived[MAX_BLOCK_WARPS], waiting[MAX_BLOCK_WARPS], true_lanes[MAX_BLOCK_WARPS];
   uint32_t expected; // threads; 0 for all
+  unsigned repeats;  // arrivals of whole warps that have since come again
   BarrierArrival first;
   bool is_mixed; // others have come through another operation
 } Barrier;

@@ -13,7 +13,7 @@ typedef struct Standpoint {
   uint64_t threads, blocks;
   const Block *first_block, *last_block;
   unsigned first_thread;
-  const MbarrierWait *wait; // AT_MBARRIER: the first thread's
+  Wait wait; // the first thread's, at an mbarrier or a barrier with a count; else it has no op
 } Standpoint;
 
 // A spinning thread is shown at the access that it polls with, not at the top of its loop.
@@ -37,12 +37,17 @@ static Doing kind_of_spinning(const Op *polling) {
   return polling->opcode == OP_atomic && swaps ? LOCKING : POLLING;
 }
 
+static bool has_count(Frame *frame, const Op *barrier) {
+  const Register *count = frame_register(frame, barrier->in[BARRIER_THREADS]);
+  return count->form || count->base;
+}
+
 static void add_group(Standpoint **places, const Resident *resident, const Gang *gang,
                       Group group) {
   const Op *op = group.op;
   while (op->opcode == OP_probe) op++; // it may have the place of what it is about
   Doing doing = RUNNING;
-  const MbarrierWait *wait = nullptr;
+  Wait wait = {};
   if (group.state == GROUP_AT_WARP_OPERATION) {
     doing = AT_WARP_OPERATION;
   } else if (group.state == GROUP_AT_BARRIER) {
@@ -50,16 +55,17 @@ static void add_group(Standpoint **places, const Resident *resident, const Gang 
             : op->immediate & BARRIER_CLUSTER_WAIT ? AT_CLUSTER_BARRIER
             : resident->waits_for_grid             ? AT_GRID_BARRIER
                                                    : AT_BARRIER;
+    if (doing == AT_BARRIER && has_count(group.frame, op)) wait = (Wait){.op = op, .frame = group.frame};
   } else if (resident->spinning_gangs >> (gang - resident->gangs) & 1) {
     unsigned lane = mask_next(&group.lanes, 0);
     if (mask_has(&gang->spin->failed_lanes, lane))
-      wait = &gang->spin->failed_waits[lane / WARP_SIZE];
+      wait = gang->spin->failed_waits[lane / WARP_SIZE];
     op = polling_operation(op);
-    doing = wait ? AT_MBARRIER : kind_of_spinning(op);
+    doing = wait.op ? AT_MBARRIER : kind_of_spinning(op);
   }
   SourceLocation location = frame_user_site(group.frame, op)->location, lines[MOST_CALLERS];
   size_t line_count;
-  if (wait) location = lines[wait_calling_lines(wait, lines, &line_count)];
+  if (wait.op) location = lines[wait_calling_lines(&wait, lines, &line_count)];
   Standpoint *place = nullptr;
   for (size_t i = 0; i < arrlenu(*places) && !place; i++) {
     Standpoint *known = &(*places)[i];
@@ -90,15 +96,15 @@ static int compare_places(const void *a, const void *b) {
   const Standpoint *first = a, *second = b;
   if (first->doing != second->doing) return first->doing < second->doing ? -1 : 1;
   // Most threads wait for what a few should have done, which is likelier to be what went wrong.
-  if (first->wait && first->threads != second->threads)
+  if (first->doing == AT_MBARRIER && first->threads != second->threads)
     return first->threads > second->threads ? -1 : 1;
   return (first->location.line > second->location.line) -
          (first->location.line < second->location.line);
 }
 
-// Such as " on full[1], whose phase of parity 0 lacks 1 of 2 arrivals and 512 bytes".
-static char *describe_wait(const MbarrierWait *wait) {
-  if (!wait) return format_string("%s", "");
+// Such as " on full[1], whose phase of parity 0 has 1 of 2 arrivals pending, and 0 bytes to come".
+static char *describe_wait(const Wait *wait) {
+  if (!wait->place.object) return format_string("%s", "");
   Mbarrier state = mbarrier_at(wait->place);
   char *name = mbarrier_name(wait->place);
   char *text =
@@ -113,7 +119,7 @@ static char *describe_wait(const MbarrierWait *wait) {
   return text;
 }
 
-static void add_caller_notes(Finding *finding, const MbarrierWait *wait) {
+static void add_caller_notes(Finding *finding, const Wait *wait) {
   SourceLocation lines[MOST_CALLERS];
   size_t count;
   for (size_t i = wait_calling_lines(wait, lines, &count) + 1; i < count; i++)
@@ -142,11 +148,11 @@ static void add_place_note(Finding *finding, const Standpoint *place) {
                  : place->blocks == 1 ? format_string(" and %" PRIu64 " more", place->threads - 1)
                                       : format_string(" and %" PRIu64 " more in %" PRIu64 " blocks",
                                                       place->threads - 1, place->blocks);
-  char *wait = describe_wait(place->wait);
+  char *wait = describe_wait(&place->wait);
   finding_add_note(finding, place->location,
                    "thread " DIM3_FORMAT " of block " DIM3_FORMAT "%s %s%s", DIM3_FIELDS(thread),
                    DIM3_FIELDS(block), others, PHRASES[place->doing][place->threads > 1], wait);
-  if (place->wait) add_caller_notes(finding, place->wait);
+  if (place->wait.op) add_caller_notes(finding, &place->wait);
   free(wait);
   free(others);
   if (finding->location.file || finding->has_thread) return;

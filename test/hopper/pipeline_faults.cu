@@ -199,3 +199,16 @@ __global__ void all_arrive(int count, bool meets) {
 CASE(some_arrivals_too_many) { all_arrive<<<1, 64>>>(fixed ? 64 : 48, true); }
 CASE(too_many_arrivals) { all_arrive<<<1, 64>>>(fixed ? 64 : 32, true); }
 CASE(used_before_init) { all_arrive<<<1, 64>>>(64, fixed); }
+
+__device__ void meet(int count) { PTX_STATEMENT("bar.sync 1, %0;", "r"(count)); }
+__global__ void stuck_at_named_barrier(int count) {
+  __shared__ uint64_t done;
+  if (threadIdx.x == 0) INIT(&done, 32);
+  __syncthreads();
+  // CHECK: :[[@LINE+2]]:{{.*}} error: threads wait for ever for a phase of an mbarrier to end [deadlock]
+  // CHECK: :[[@LINE+2]]:{{.*}} note: thread (32,0,0) of block (0,0,0) and 31 more wait at this barrier
+  if (threadIdx.x < 32) AWAIT(&done, 0);
+  else meet(count);
+  if (threadIdx.x >= 32) ARRIVE(&done);
+}
+CASE(named_barrier_shows_its_caller) { stuck_at_named_barrier<<<1, 64>>>(fixed ? 32 : 64); }

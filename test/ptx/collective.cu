@@ -55,6 +55,19 @@ __global__ void named_barriers() {
   EXPECT_EQ(count, 1U);
 }
 
+// Two warps take turns. The first opens its own first turn, and so counts twice at barrier 1.
+__global__ void turns() {
+  __shared__ unsigned next;
+  unsigned warp = threadIdx.x / 32;
+  if (threadIdx.x == 0) next = 0;
+  if (warp == 0) asm volatile("bar.arrive 1, 64;" ::: "memory");
+  for (unsigned round = 0; round < 3; round++) {
+    asm volatile("bar.sync %0, 64;" ::"r"(1 + warp) : "memory");
+    if (threadIdx.x % 32 == 31) EXPECT_EQ(next++, 2 * round + warp);
+    asm volatile("bar.arrive %0, 64;" ::"r"(2 - warp) : "memory");
+  }
+}
+
 __global__ void exchanges() {
   unsigned lane = threadIdx.x % 32, x = lane + 1;
   for (unsigned step = 1; step < 32; step *= 2)
@@ -88,6 +101,7 @@ __global__ void exchanges() {
 int main() {
   special_registers<<<dim3(1, 2, 3), dim3(5, 4, 3), 256>>>();
   named_barriers<<<2, 96>>>();
+  turns<<<1, 64>>>();
   exchanges<<<1, 64>>>();
   return finish();
 }

@@ -148,7 +148,7 @@ static bool has_phase_ended(Gang *gang, const Op *op, LaneMask lanes) {
   bool parity = gang_input(gang, op, MBARRIER_PARITY, first) & 1;
   Mbarrier state = mbarrier_at(place);
   if (gang->block->late) late_copies_follow_test(gang, place, state.parity != parity);
-  MbarrierWait wait = {op, gang->frame, place};
+  Wait wait = {op, gang->frame, place};
   if (state.parity == parity) {
     spin_note_failed_wait(gang, lanes, wait);
     return false;

@@ -4,7 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/exec/frame.h"
 
-size_t wait_calling_lines(const MbarrierWait *wait, SourceLocation lines[MOST_CALLERS],
+size_t wait_calling_lines(const Wait *wait, SourceLocation lines[MOST_CALLERS],
                           size_t *count) {
   const Op *op = wait->op;
   lines[0] = op->site->location;
@@ -41,7 +41,7 @@ const StaleWait *block_stale_wait(const Block *block) {
 
 static uint64_t key_of(ObjectPlace place) { return place.object->address + place.offset; }
 
-void waits_note_pass(Gang *gang, LaneMask lanes, MbarrierWait wait) {
+void waits_note_pass(Gang *gang, LaneMask lanes, Wait wait) {
   Block *block = gang->block;
   if ((!block->random && !block->observers) || block_stale_wait(block)) return;
   if (!block->waits) block->waits = allocate_zeroed(1, sizeof(BlockWaits));

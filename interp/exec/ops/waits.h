@@ -8,7 +8,7 @@ enum { MOST_CALLERS = 6 };
 
 // Fills in the user's own lines that lead to a wait, innermost first. A wait is nearly always in a
 // helper of its own, whose caller says more: so this returns the index of the line to show.
-size_t wait_calling_lines(const MbarrierWait *wait, SourceLocation lines[MOST_CALLERS],
+size_t wait_calling_lines(const Wait *wait, SourceLocation lines[MOST_CALLERS],
                           size_t *count);
 
 // A wait that has let a thread through the same phase twice. That thread may run on to the end, and
@@ -21,6 +21,6 @@ typedef struct StaleWait {
 // Null if the block has had none. Only seeded and watched blocks look for one.
 const StaleWait *block_stale_wait(const Block *block);
 
-void waits_note_pass(Gang *gang, LaneMask lanes, MbarrierWait wait);
+void waits_note_pass(Gang *gang, LaneMask lanes, Wait wait);
 void waits_note_new_phase(ObjectPlace place);
 void waits_end_block(Block *block);
