@@ -212,3 +212,13 @@ __global__ void stuck_at_named_barrier(int count) {
   if (threadIdx.x >= 32) ARRIVE(&done);
 }
 CASE(named_barrier_shows_its_caller) { stuck_at_named_barrier<<<1, 64>>>(fixed ? 32 : 64); }
+
+__global__ void all_initialise(unsigned initialisers) {
+  __shared__ uint64_t barrier;
+  // CHECK: :[[@LINE+1]]:{{.*}} warning: {{.*}} also initialises with the same value
+  if (threadIdx.x < initialisers) INIT(&barrier, 64);
+  __syncthreads();
+  ARRIVE(&barrier);
+  AWAIT(&barrier, 0);
+}
+CASE(initialised_by_a_warp) { all_initialise<<<1, 64>>>(fixed ? 1 : 32); }

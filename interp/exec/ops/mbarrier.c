@@ -95,7 +95,12 @@ Access mbarrier_access(const Op *op, const ObjectPlace *place, LaneMask lanes, A
 static void notify_access(Gang *gang, const MbarrierEvent *event, AccessKind kind) {
   if (!gang->block->observers || event->place.object->freed) return;
   Access access = mbarrier_access(event->op, &event->place, event->lanes, kind);
-  if (event->action == MBARRIER_INITIALIZE) access.order = ORDER_PLAIN;
+  if (event->action == MBARRIER_INITIALIZE) {
+    access.order = ORDER_PLAIN;
+    if (__builtin_bit_cast(uint64_t, updated(event)) ==
+        __builtin_bit_cast(uint64_t, mbarrier_at(event->place)))
+      access.unchanged = &event->lanes;
+  }
   NOTIFY(gang->block->observers, access, gang, &access);
 }
 
