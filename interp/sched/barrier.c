@@ -100,8 +100,9 @@ static void release_if_complete(Resident *resident, unsigned number) {
       some_ended |= !gang->alive.warp[i];
       missing |= absent;
     }
-  bool enough = barrier->expected &&
-                (__builtin_popcount(whole_warps) + barrier->repeats) * WARP_SIZE >= barrier->expected;
+  bool enough =
+      barrier->expected &&
+      (__builtin_popcount(whole_warps) + barrier->repeats) * WARP_SIZE >= barrier->expected;
   if (!enough && (missing || (barrier->expected && !some_ended))) return;
   if (resident->divergence.is_split || resident->divergence.skipped[0].op)
     judge_complete_barrier(resident, barrier);

@@ -55,7 +55,8 @@ static void add_group(Standpoint **places, const Resident *resident, const Gang 
             : op->immediate & BARRIER_CLUSTER_WAIT ? AT_CLUSTER_BARRIER
             : resident->waits_for_grid             ? AT_GRID_BARRIER
                                                    : AT_BARRIER;
-    if (doing == AT_BARRIER && has_count(group.frame, op)) wait = (Wait){.op = op, .frame = group.frame};
+    if (doing == AT_BARRIER && has_count(group.frame, op))
+      wait = (Wait){.op = op, .frame = group.frame};
   } else if (resident->spinning_gangs >> (gang - resident->gangs) & 1) {
     unsigned lane = mask_next(&group.lanes, 0);
     if (mask_has(&gang->spin->failed_lanes, lane))

@@ -4,8 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/exec/frame.h"
 
-size_t wait_calling_lines(const Wait *wait, SourceLocation lines[MOST_CALLERS],
-                          size_t *count) {
+size_t wait_calling_lines(const Wait *wait, SourceLocation lines[MOST_CALLERS], size_t *count) {
   const Op *op = wait->op;
   lines[0] = op->site->location;
   *count = 0;

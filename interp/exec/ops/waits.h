@@ -8,8 +8,7 @@ enum { MOST_CALLERS = 6 };
 
 // Fills in the user's own lines that lead to a wait, innermost first. A wait is nearly always in a
 // helper of its own, whose caller says more: so this returns the index of the line to show.
-size_t wait_calling_lines(const Wait *wait, SourceLocation lines[MOST_CALLERS],
-                          size_t *count);
+size_t wait_calling_lines(const Wait *wait, SourceLocation lines[MOST_CALLERS], size_t *count);
 
 // A wait that has let a thread through the same phase twice. That thread may run on to the end, and
 // leave others waiting for ever at an mbarrier that is used rightly.
