@@ -21,7 +21,7 @@ __global__ void write_rows(int (*rows)[32]) {
 }
 
 int main() {
-  int(*rows)[32];
+  int (*rows)[32];
   cudaMallocManaged(&rows, 8 * sizeof *rows);
   write_rows<<<1, 32>>>(rows);
   cudaDeviceSynchronize();
