@@ -14,6 +14,10 @@ typedef struct ObjectPlace {
   uint64_t offset;
 } ObjectPlace;
 
+static inline uint64_t object_place_address(ObjectPlace place) {
+  return place.object->address + place.offset;
+}
+
 // One copy by one thread to one block; or one wgmma by whole warps. Its accesses point to it.
 typedef struct AsyncWork {
   const Op *op;

@@ -52,8 +52,8 @@ typedef struct Spin {
   bool has_worked;  // in that time, a probe has met a loop that cannot be waiting
   uint64_t dither;  // random state that is the same in every run
   Activity activity;
-  // For a deadlock's report: who has had one since the probe began or anything changed, and each
-  // warp's last.
+  // For a deadlock's report: the lanes whose test of an mbarrier has failed since the probe began
+  // or anything changed, and each warp's last such test.
   LaneMask failed_lanes;
   Wait failed_waits[GANG_WARPS];
 } Spin;

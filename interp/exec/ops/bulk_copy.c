@@ -278,8 +278,7 @@ static void start_to_shared(Issue *issue, uint64_t to, uint64_t barrier) {
     refuse(issue, FINDING_INVALID_ADDRESS, work->barrier.object,
            "map the mbarrier's address to the same block as the destination's",
            "writes to the block of rank %u, but signals %s in the block of rank %u", written->rank,
-           place_name(issue, work->barrier.object,
-                      work->barrier.object->address + work->barrier.offset),
+           place_name(issue, work->barrier.object, object_place_address(work->barrier)),
            signalled->rank);
 }
 

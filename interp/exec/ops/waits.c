@@ -38,13 +38,11 @@ const StaleWait *block_stale_wait(const Block *block) {
   return block->waits && block->waits->stale.place.object ? &block->waits->stale : nullptr;
 }
 
-static uint64_t key_of(ObjectPlace place) { return place.object->address + place.offset; }
-
 void waits_note_pass(Gang *gang, LaneMask lanes, Wait wait) {
   Block *block = gang->block;
   if ((!block->random && !block->observers) || block_stale_wait(block)) return;
   if (!block->waits) block->waits = allocate_zeroed(1, sizeof(BlockWaits));
-  uint64_t key = key_of(wait.place);
+  uint64_t key = object_place_address(wait.place);
   if (hmgeti(block->waits->passes, key) < 0) hmputs(block->waits->passes, ((Passes){.key = key}));
   Pass *passes = hmgetp(block->waits->passes, key)->by_warp + gang->first_thread / WARP_SIZE;
   SourceLocation lines[MOST_CALLERS];
@@ -62,7 +60,7 @@ void waits_note_pass(Gang *gang, LaneMask lanes, Wait wait) {
 
 void waits_note_new_phase(ObjectPlace place) {
   BlockWaits *waits = ((Block *)place.object->owner)->waits;
-  if (waits) (void)hmdel(waits->passes, key_of(place));
+  if (waits) (void)hmdel(waits->passes, object_place_address(place));
 }
 
 void waits_end_block(Block *block) {

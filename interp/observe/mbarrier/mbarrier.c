@@ -19,7 +19,7 @@ typedef struct Record {
 
 static Record *record_of(ObjectPlace place) {
   Record **records = (Record **)&((Block *)place.object->owner)->shadow[SHADOW_MBARRIERS];
-  uint64_t address = place.object->address + place.offset;
+  uint64_t address = object_place_address(place);
   if (hmgeti(*records, address) < 0) hmputs(*records, ((Record){address, .place = place}));
   return hmgetp(*records, address);
 }

@@ -73,9 +73,8 @@ void async_begin_work(BlockState *block, const Gang *gang, AsyncWork *work) {
     return;
   }
   unsigned thread = gang->first_thread + mask_next(&work->lanes, 0);
-  Actor *actor = actor_for(block, work->kind == ASYNC_BULK
-                                      ? group_key(ASYNC_BULK, thread)
-                                      : work->barrier.object->address + work->barrier.offset);
+  Actor *actor = actor_for(block, work->kind == ASYNC_BULK ? group_key(ASYNC_BULK, thread)
+                                                           : object_place_address(work->barrier));
   work->ticket = actor->now;
   if (work->kind == ASYNC_BULK)
     close_ticket(block, actor);

@@ -103,7 +103,7 @@ static void land_before_arrivals(const BlockState *block, uint64_t barrier) {
 
 void flights_follow_barriers(BlockState *block, const Gang *gang, const MbarrierEvent *event) {
   if (!block->flights) return;
-  uint64_t barrier = event->place.object->address + event->place.offset;
+  uint64_t barrier = object_place_address(event->place);
   if (event->action == MBARRIER_FOLLOW_COPIES)
     arrive(block, gang->first_thread + mask_next(&event->lanes, 0), barrier);
   else if (event->action == MBARRIER_PASS && hmdel(block->flights->barriers, barrier))

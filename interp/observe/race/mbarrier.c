@@ -17,7 +17,7 @@ typedef struct Phases {
 // They are kept by the block that has the mbarrier.
 static Phases *phases_of(ObjectPlace place) {
   BlockState *owner = block_state_of(place.object->owner);
-  uint64_t address = place.object->address + place.offset;
+  uint64_t address = object_place_address(place);
   if (hmgeti(owner->mbarriers, address) < 0) hmputs(owner->mbarriers, (Phases){.key = address});
   return hmgetp(owner->mbarriers, address);
 }

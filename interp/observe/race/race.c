@@ -123,7 +123,7 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   // which order no memory. No user could mend that.
   if (access->order == ORDER_PLAIN && is_shared_in_slot(access->object, SHARED_SLOT_RESERVED))
     return;
-  if (kind == OBJECT_SHARED && access->object->owner != gang->block)
+  if (is_remote_shared(gang->block, access->object))
     check_block_has_started(block_state_of(gang->block), gang, access);
   if (may_signal_host(access)) host_guard_assume_awaited();
   if (!world_of(self)->history.exhausted)

@@ -61,7 +61,8 @@
 //     exchange.c      reads that a shuffle or a vote has waited for
 //     unused.c        races whose value is never used
 //     cause.c         which races are one finding
-//     explain.c       the words of the finding
+//     explain.c       what the two accesses lack
+//     report.c        the finding
 //     signal.c        what flags order
 //     mbarrier.c      what the phases of mbarriers order
 //     cluster.c       the barrier of a cluster, and the life of shared memory
