@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS prepare/*.c clang/*.c dialect/*.c dialect/rules/*.c
-  build/*.c kernel/*.c)
+  build/*.c jit/*.c kernel/*.c)
 add_library(cusim_frontend STATIC ${sources})
 target_link_libraries(cusim_frontend PUBLIC cusim_interp cusim_llvm_full)
 target_compile_definitions(cusim_frontend
@@ -20,9 +20,10 @@ add_subdirectory(toolkit)
 add_custom_command(TARGET cusim-nvcc POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cusim/toolkit/bin/nvcc)
 
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} include/*)
-foreach(header ${headers})
-  configure_file(${header} ${PROJECT_BINARY_DIR}/share/cusim/${header} COPYONLY)
+file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  include/* python/*.py)
+foreach(file ${shipped})
+  configure_file(${file} ${PROJECT_BINARY_DIR}/share/cusim/${file} COPYONLY)
 endforeach()
 
 # A manual page shows its command's --help, so that the two cannot drift.

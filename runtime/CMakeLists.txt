@@ -3,7 +3,8 @@ include(${CMAKE_CURRENT_SOURCE_DIR}/driver/Names.cmake)
 # The unit tests link these objects too.
 add_library(cusim_runtime OBJECT ${sources})
 target_link_libraries(cusim_runtime PUBLIC cusim_interp cusim_cuda_headers ${CMAKE_DL_LIBS})
-target_include_directories(cusim_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(cusim_runtime PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
+  ${PROJECT_SOURCE_DIR}/frontend/include)
 # See process/sudden_exit.c.
 target_link_options(cusim_runtime INTERFACE LINKER:--wrap=_exit)
 

@@ -46,3 +46,8 @@ void add_preparation_to_key(const Build *build, CacheKey *key) {
   cache_key_add(key, (Bytes){(char *)settings, sizeof settings});
   cache_key_add_stamp(key, preparation->libdevice);
 }
+
+LinkGoal link_goal(const Flags *flags) {
+  return (LinkGoal){.sets_arithmetic = flags->chosen_arithmetic || flags->fast_math,
+                    .sets_architecture = flags->architectures.count || flags->capability};
+}

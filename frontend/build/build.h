@@ -21,6 +21,7 @@ typedef struct Build {
 bool build_open(Build *build, const Flags *flags);
 void build_close(Build *build);
 void add_preparation_to_key(const Build *build, CacheKey *key);
+LinkGoal link_goal(const Flags *flags); // to prepare, with those options that were given
 
 typedef struct Compiled {
   const char *source;
@@ -48,6 +49,9 @@ bool object_defines(const char *path, const char *symbol);
 // (objects, archives and -l flags), unless an input does so already. *object is null if none is
 // left.
 bool link_device_code(const Build *build, Words inputs, const char **object);
+// Adds to an stb_ds array the file itself if it is IR; or else the device code that cusim-nvcc has
+// put in it.
+bool add_modules_in_file(DeviceModule **modules, DeviceModule file);
 
 // link.c: `libraries` is set to the files that the linker read, if it is not null.
 bool link_program(const Build *build, Words objects, const char *output, Words *libraries);

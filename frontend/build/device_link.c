@@ -17,8 +17,8 @@ static const char register_prefix[] = "__cudaRegisterLinkedBinary__nv_";
 static const char linked_prefix[] = "cusim has linked ";
 
 typedef struct Found {
-  Bytes *modules;  // stb_ds array
-  CodeParts parts; // that suit them all
+  DeviceModule *modules; // stb_ds array
+  CodeParts parts;       // that suit them all
   Words names, linked;
 } Found;
 
@@ -36,19 +36,15 @@ static void collect_names(Bytes file, const char *prefix, Words *names) {
 
 static bool has_module(const Found *found, Bytes module) {
   for (ptrdiff_t i = 0; i < arrlen(found->modules); i++)
-    if (found->modules[i].size == module.size &&
-        !memcmp(found->modules[i].data, module.data, module.size))
+    if (found->modules[i].bytes.size == module.size &&
+        !memcmp(found->modules[i].bytes.data, module.data, module.size))
       return true;
   return false;
 }
 
 // Objects and archives hold their sections as they are, so the magic finds the code in either.
-static void scan(const char *path, Found *found) {
-  Bytes file = read_file(path);
-  if (!file.data) return;
-  collect_names(file, register_prefix, &found->names);
-  collect_names(file, linked_prefix, &found->linked);
-  for (char *next = file.data; (next = find_in(file, next, MAGIC_RELOCATABLE)); next++) {
+static void collect_modules(Bytes file, const char *magic, Found *found) {
+  for (char *next = file.data; (next = find_in(file, next, magic)); next++) {
     EmbeddedHeader header;
     size_t room = file.data + file.size - next;
     if (room < sizeof header) break;
@@ -57,10 +53,35 @@ static void scan(const char *path, Found *found) {
     if (header.size > room - sizeof header || !starts_with(module.data, "BC") ||
         has_module(found, module))
       continue;
-    arrput(found->modules, module);
+    arrput(found->modules, (DeviceModule){.bytes = module});
     found->parts.chosen = MAX(found->parts.chosen, header.parts.chosen);
     found->parts.oldest = MAX(found->parts.oldest, header.parts.oldest);
   }
+}
+
+bool add_modules_in_file(DeviceModule **modules, DeviceModule file) {
+  const char *data = file.bytes.data, *kind = gpu_code_kind(data);
+  // cusim has the device's runtime built in.
+  if (strstr(file.name, "libcudadevrt.a")) return true;
+  if (!kind && !starts_with(data, "!<arch>") && !starts_with(data, "CUSIM")) {
+    arrput(*modules, file);
+    return true;
+  }
+  Found found = {.modules = *modules};
+  collect_modules(file.bytes, MAGIC_RELOCATABLE, &found);
+  collect_modules(file.bytes, MAGIC_PREPARED, &found);
+  *modules = found.modules;
+  return find_in(file.bytes, data, "CUSIM") ||
+         fail("%s holds %s for a real GPU; " GPU_CODE_ADVICE " [unsupported]", file.name,
+              kind ?: "machine code");
+}
+
+static void scan(const char *path, Found *found) {
+  Bytes file = read_file(path);
+  if (!file.data) return;
+  collect_names(file, register_prefix, &found->names);
+  collect_names(file, linked_prefix, &found->linked);
+  collect_modules(file, MAGIC_RELOCATABLE, found);
 }
 
 static void scan_inputs(const Build *build, Words inputs, Found *found) {
@@ -78,7 +99,8 @@ static bool make_object(const Build *build, const Found *found, const char **obj
   const char *list = "";
   FOR_EACH_WORD (name, found->names) list = text("%sX(%s)", list, name);
   Bytes prepared;
-  if (!prepare_modules(&build->preparation, found->modules, arrlen(found->modules), &prepared) ||
+  if (!link_modules(&build->preparation, (LinkGoal){}, found->modules, arrlen(found->modules),
+                    &prepared) ||
       !write_file(code, with_header(MAGIC_PREPARED, found->parts, prepared)))
     return false;
   *object = cache_scratch_path(&build->cache, "device-link.o");

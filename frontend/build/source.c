@@ -65,8 +65,9 @@ static CacheKey source_key(const Build *build, const Pass *pass) {
 }
 
 static bool prepare_in_place(const Build *build, const char *path) {
-  Bytes module = read_file(path), prepared;
-  return prepare_modules(&build->preparation, &module, 1, &prepared) && write_file(path, prepared);
+  Bytes prepared;
+  return prepare_module(&build->preparation, read_file(path), &prepared) &&
+         write_file(path, prepared);
 }
 
 // A precompiled header holds only for the text that it was made of.

@@ -125,14 +125,12 @@ bool cache_open(Cache *cache, Words stable_directories) {
   *cache = (Cache){.stable_directories = stable_directories};
   clock_gettime(CLOCK_REALTIME, &cache->opened);
   const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-  const char *temporary = getenv("TMPDIR");
   Words candidates = {};
   if (base && *base)
     words_add(&candidates, text("%s/cusim", base));
   else if (home && file_exists(home))
     words_add(&candidates, text("%s/.cache/cusim", home));
-  if (!temporary || access(temporary, W_OK)) temporary = "/tmp";
-  words_add(&candidates, text("%s/cusim-%u", temporary, geteuid()));
+  words_add(&candidates, text("%s/cusim-%u", temporary_folder(), geteuid()));
   for (int needs_room = 1; needs_room >= 0; needs_room--)
     FOR_EACH_WORD (candidate, candidates)
       if (is_usable(candidate, needs_room) && (cache->directory = resolved_path(candidate)))

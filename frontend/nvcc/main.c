@@ -1,6 +1,7 @@
 // cusim-nvcc: nvcc's command line, for Make and CMake.
 #include "frontend/build/embedded.h"
 #include "frontend/clang/toolkit.h"
+#include "frontend/jit/jit.h"
 #include "frontend/nvcc/dependencies.h"
 #include "frontend/nvcc/probes.h"
 #include "interp/base/command.h"
@@ -138,22 +139,27 @@ static bool write_objects(const Build *build, const Compiled *sources, Words *ob
   return true;
 }
 
-// In place of PTX, a cubin or a fatbin: what cusim's cuModuleLoad takes.
+// In place of PTX, a cubin or a fatbin: what cusim's cuModuleLoad takes. With -rdc=true it is left
+// unprepared, so that cuLinkAddFile can use its functions.
+static bool write_module(const Build *build, const Compiled *source, const char *target) {
+  const Flags *flags = &build->flags;
+  DeviceModule code = {.bytes = read_file(source->device.path)};
+  LinkGoal goal = {.stays_relocatable = flags->relocatable};
+  if (source->relocatable && !link_modules(&build->preparation, goal, &code, 1, &code.bytes))
+    return false;
+  if (!flags->relocatable && strcmp(flags->module_extension, "ptx") != 0)
+    return write_file(target, with_header(MAGIC_PREPARED, flags_parts(flags), code.bytes));
+  const char *image = module_as_image(code.bytes);
+  return image && write_text_file(target, image);
+}
+
 static bool write_modules(const Build *build, const Compiled *sources) {
   const Flags *flags = &build->flags;
   for (const Compiled *source = sources; source < sources + flags->inputs.count; source++) {
     if (!source->device.path) return fail("%s has no device code", source->source);
     const char *stem = without_extension(basename(source->source));
     const char *target = output_path(flags, text("%s.%s", stem, flags->module_extension));
-    Bytes code = read_file(source->device.path);
-    if (source->relocatable && !prepare_modules(&build->preparation, &code, 1, &code)) return false;
-    const char *listing = nullptr;
-    if (!strcmp(flags->module_extension, "ptx") && !(listing = list_module(code, source->source)))
-      return false;
-    bool written = listing
-                       ? write_text_file(target, text("; Not PTX: LLVM IR for cusim.\n%s", listing))
-                       : write_file(target, with_header(MAGIC_PREPARED, flags_parts(flags), code));
-    if (!written || !write_rule(build, source, target)) return false;
+    if (!write_module(build, source, target) || !write_rule(build, source, target)) return false;
   }
   return true;
 }
@@ -251,7 +257,8 @@ static const char *built_program(const Flags *flags) {
   return unquoted.count == 1 && ends_with(*unquoted.items, ".exe") ? *unquoted.items : nullptr;
 }
 
-int main([[maybe_unused]] int count, char **words) {
+int main(int count, char **words) {
+  if (count == 3 && !strcmp(words[1], "--jit")) return serve_jit_request(words[2]);
   Words given = {};
   if (!add_from_environment(&given, "NVCC_PREPEND_FLAGS")) return STATUS_CANNOT_RUN;
   words_add_list(&given, (const char *const *)words + 1);

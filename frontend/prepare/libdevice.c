@@ -39,6 +39,13 @@ static void fold_reflection(const Unit *unit, const char *name) {
   arrfree(calls);
 }
 
+// The linker reads and copies a linkonce function only if something refers to it.
+void link_only_if_used(LLVMModuleRef library) {
+  FOR_EACH_FUNCTION (function, library)
+    if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
+      LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+}
+
 static bool link_functions(const Unit *unit) {
   LLVMMemoryBufferRef buffer;
   LLVMModuleRef library;
@@ -50,10 +57,7 @@ static bool link_functions(const Unit *unit) {
   }
   LLVMSetTarget(library, LLVMGetTarget(unit->module));
   LLVMSetDataLayout(library, LLVMGetDataLayoutStr(unit->module));
-  // The linker reads and copies a linkonce function only if something refers to it.
-  FOR_EACH_FUNCTION (function, library)
-    if (!LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMExternalLinkage)
-      LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+  link_only_if_used(library);
   return !LLVMLinkModules2(unit->module, library);
 }
 

@@ -7,11 +7,7 @@
 #include "frontend/prepare/checked.h"
 #include "interp/base/containers.h"
 
-#include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/Comdat.h>
-#include <llvm-c/IRReader.h>
-#include <llvm-c/Linker.h>
 #include <llvm-c/Support.h>
 #include <pthread.h>
 #include <string.h>
@@ -127,7 +123,7 @@ static void optimize(const Unit *unit) {
     FOR_EACH_FUNCTION (function, unit->module) flush_denormals(unit, function);
 }
 
-static void prepare(const Unit *unit) {
+void prepare(const Unit *unit) {
   static pthread_once_t tuned = PTHREAD_ONCE_INIT;
   pthread_once(&tuned, tune_passes);
   apply_annotations(unit);
@@ -154,77 +150,4 @@ static void prepare(const Unit *unit) {
   FOR_EACH_FUNCTION (function, unit->module) restore_float_casts(unit, function);
   describe_markers(unit);
   record_system_directories(unit);
-}
-
-static void print_diagnostic(LLVMDiagnosticInfoRef diagnostic, [[maybe_unused]] void *context) {
-  if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError) return;
-  char *message = LLVMGetDiagInfoDescription(diagnostic);
-  fail("%s", message);
-  LLVMDisposeMessage(message);
-}
-
-static Unit open_unit(const Preparation *preparation) {
-  LLVMContextRef context = LLVMContextCreate();
-  LLVMContextSetDiagnosticHandler(context, print_diagnostic, nullptr);
-  return (Unit){preparation, context, nullptr, LLVMCreateBuilderInContext(context)};
-}
-
-// Disposing of the context takes its modules with it.
-static bool close_unit(const Unit *unit, bool succeeded, Bytes *bitcode) {
-  if (succeeded && bitcode) {
-    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(unit->module);
-    *bitcode = keep_bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
-    LLVMDisposeMemoryBuffer(buffer);
-  }
-  LLVMDisposeBuilder(unit->builder);
-  LLVMContextDispose(unit->context);
-  return succeeded;
-}
-
-// `name` is null for one of clang's modules, which needs no verifying.
-static bool add_module(Unit *unit, Bytes bytes, const char *name) {
-  LLVMMemoryBufferRef buffer =
-      LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.data, bytes.size, name ? name : "");
-  LLVMModuleRef module;
-  char *message = nullptr;
-  bool valid = !LLVMParseIRInContext2(unit->context, buffer, &module, &message) &&
-               (!name || !LLVMVerifyModule(module, LLVMReturnStatusAction, &message));
-  if (!valid) fail("%s is not valid LLVM IR:\n%s", name ? name : "a device module", message);
-  LLVMDisposeMessage(message);
-  LLVMDisposeMemoryBuffer(buffer);
-  if (!valid) return false;
-  if (!name) join_renamed_statics(module);
-  if (unit->module) return !LLVMLinkModules2(unit->module, module);
-  unit->module = module;
-  return true;
-}
-
-bool prepare_modules(const Preparation *preparation, const Bytes *modules, size_t count,
-                     Bytes *bitcode) {
-  Unit unit = open_unit(preparation);
-  bool linked = true;
-  for (size_t i = 0; linked && i < count; i++) linked = add_module(&unit, modules[i], nullptr);
-  linked = linked && link_libdevice(&unit);
-  if (linked) prepare(&unit);
-  return close_unit(&unit, linked, bitcode);
-}
-
-bool combine_modules(const Preparation *preparation, const Bytes *modules, const char *const *names,
-                     size_t count, Bytes *bitcode) {
-  Unit unit = open_unit(preparation);
-  bool linked = true;
-  for (size_t i = 0; linked && i < count; i++) linked = add_module(&unit, modules[i], names[i]);
-  return close_unit(&unit, linked && link_libdevice(&unit), bitcode);
-}
-
-const char *list_module(Bytes module, const char *name) {
-  Unit unit = open_unit(nullptr);
-  const char *listing = nullptr;
-  if (add_module(&unit, module, name)) {
-    char *printed = LLVMPrintModuleToString(unit.module);
-    listing = text("%s", printed);
-    LLVMDisposeMessage(printed);
-  }
-  close_unit(&unit, listing, nullptr);
-  return listing;
 }

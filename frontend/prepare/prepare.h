@@ -16,16 +16,29 @@ typedef struct Preparation {
   bool fuse_products, flush_denormals, precise_square_root, precise_division, fast_math;
 } Preparation;
 
-// Each of these is thread-safe, and returns false after printing why it failed.
+// IR, as text or as bitcode.
+typedef struct DeviceModule {
+  Bytes bytes;
+  const char *name; // for messages; null for one that our clang has made, which is trusted
+  bool is_lazy;     // a library, of which only what is used is taken
+} DeviceModule;
 
-// Links clang's unoptimised modules and prepares the result.
-bool prepare_modules(const Preparation *preparation, const Bytes *modules, size_t count,
-                     Bytes *bitcode);
+typedef struct LinkGoal {
+  bool stays_relocatable; // the result is not prepared yet, and can be linked again
+  // A module that was left so has recorded its options. Those of the first that has a kernel take
+  // the place of the Preparation's, unless one of these is set.
+  bool sets_arithmetic, sets_architecture;
+} LinkGoal;
 
-// Links modules that are prepared already, or that are another compiler's, adding only what they
-// call of libdevice. `names` are for messages.
-bool combine_modules(const Preparation *preparation, const Bytes *modules, const char *const *names,
-                     size_t count, Bytes *bitcode);
+// Each of these is thread-safe, and returns false or null after printing why it failed.
 
-// The module's text, or null.
-const char *list_module(Bytes module, const char *name);
+// Links modules of any compiler's, and prepares those that are not prepared already.
+bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceModule *modules,
+                  size_t count, Bytes *bitcode);
+
+// The same for one module that clang has made.
+bool prepare_module(const Preparation *preparation, Bytes module, Bytes *bitcode);
+
+// The module's text. An image has IMAGE_HEADING before that.
+const char *list_module(Bytes bitcode);
+const char *module_as_image(Bytes bitcode);

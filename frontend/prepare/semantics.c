@@ -2,6 +2,7 @@
 #include "frontend/prepare/steps.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/embedded.h"
 #include "interp/base/text.h"
 
 #include <string.h>
@@ -200,7 +201,7 @@ void record_system_directories(const Unit *unit) {
   for (size_t i = 0; i < directories.count; i++) {
     LLVMMetadataRef text = metadata_text(unit, directories.items[i]);
     LLVMAddNamedMetadataOperand(
-        unit->module, "cusim.system_directories",
+        unit->module, PREPARED_MARK,
         LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &text, 1)));
   }
 }

@@ -65,8 +65,20 @@ void tag_instruction(const Unit *unit, LLVMValueRef instruction, const char *tag
 bool has_tag(const Unit *unit, LLVMValueRef instruction, const char *tag);
 void run_passes(const Unit *unit, LLVMValueRef function, const char *passes); // null: the module
 
+// prepare.c: runs all the steps, over a module that has been linked with libdevice.
+void prepare(const Unit *unit);
+
+// foreign.c: brings another compiler's module into the form that the steps expect of clang's.
+void adopt_foreign_module(const Unit *unit);
+
+// settings.c: a module that is left unprepared records how it is to be prepared.
+void record_settings(const Unit *unit);
+bool has_settings(LLVMModuleRef module);
+void read_settings(LLVMModuleRef module, LinkGoal goal, Preparation *preparation);
+
 // libdevice.c
 bool link_libdevice(const Unit *unit);
+void link_only_if_used(LLVMModuleRef library);
 
 // semantics.c: where clang's IR says something else than CUDA does.
 void join_renamed_statics(LLVMModuleRef module);
@@ -129,6 +141,7 @@ void cut_long_blocks(const Unit *unit, LLVMValueRef function);
 bool read_positions(const Unit *unit, LLVMValueRef function, bool copy_if_needed);
 
 // conversions.c: the last comes after LLVM's passes, and the others before them.
+void adopt_float_casts(const Unit *unit, LLVMValueRef function); // of another compiler's
 void test_whole_bools(const Unit *unit, LLVMValueRef function);
 void widen_float_casts(const Unit *unit, LLVMValueRef function);
 void restore_float_casts(const Unit *unit, LLVMValueRef function);

@@ -38,6 +38,7 @@ bool offer_toolkit(void) {
   // Not lib64 itself. CMake would leave that out of its commands, which would then need --exec.
   prepend("LIBRARY_PATH", text("%s/lib64/stubs", root));
   prepend("LD_LIBRARY_PATH", directory_of(toolchain_driver(&toolchain)));
+  prepend("PYTHONPATH", text("%s/share/cusim/python", toolchain.prefix));
   toolkit_offer_headers(&toolchain);
   FOR_EACH_WORD (folder, toolchain.library_headers) prepend("CPATH", folder);
   if (toolchain.acts_as_cuda_12) prepend("CPATH", toolchain.old_cccl);

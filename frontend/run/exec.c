@@ -47,7 +47,7 @@ static int run_to_end(Words command) {
 }
 
 static const char *make_gathering_folder(void) {
-  const char *temporary = resolved_path(getenv("TMPDIR") ?: "") ?: "/tmp";
+  const char *temporary = resolved_path(temporary_folder()) ?: "/tmp";
   char *folder = keep(format_string("%s/cusim-findings-XXXXXX", temporary));
   if (mkdtemp(folder)) return folder;
   fail("cannot make a folder in %s: %s", temporary, strerror(errno));

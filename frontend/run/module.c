@@ -10,34 +10,30 @@
 #include <errno.h>
 #include <string.h>
 
+static bool add_input(const Flags *flags, const Compiled *source, DeviceModule **modules) {
+  bool is_source = flags_language_of(flags, source->source);
+  if (is_source && !source->device.path) return true;
+  Bytes bytes = read_file(is_source ? source->device.path : source->source);
+  if (!bytes.data) return fail("cannot read %s: %s", source->source, strerror(errno));
+  if (!is_source) return add_modules_in_file(modules, (DeviceModule){bytes, source->source, false});
+  arrput(*modules, (DeviceModule){.bytes = bytes});
+  return true;
+}
+
 static bool gather_module(const Build *build, const Compiled *sources, Bytes *module) {
-  size_t count = build->flags.inputs.count, relocatable_count = 0;
-  Bytes *whole = keep(allocate_zeroed(count, sizeof *whole));
-  Bytes *relocatable = keep(allocate_zeroed(count, sizeof *relocatable));
-  Words names = {};
-  bool foreign = false;
-  for (const Compiled *source = sources; source < sources + count; source++) {
-    bool is_source = flags_language_of(&build->flags, source->source);
-    if (is_source && !source->device.path) continue;
-    foreign = foreign || !is_source;
-    Bytes bytes = read_file(is_source ? source->device.path : source->source);
-    if (!bytes.data) return fail("cannot read %s: %s", source->source, strerror(errno));
-    if (source->relocatable) {
-      relocatable[relocatable_count++] = bytes;
-    } else {
-      whole[names.count] = bytes;
-      words_add(&names, source->source);
-    }
-  }
-  if (relocatable_count) {
-    if (!prepare_modules(&build->preparation, relocatable, relocatable_count, &whole[names.count]))
-      return false;
-    words_add(&names, "the linked device code");
-  }
-  if (!names.count) return fail("there is no main function, and no device code");
-  *module = whole[0];
-  return (names.count == 1 && !foreign) ||
-         combine_modules(&build->preparation, whole, names.items, names.count, module);
+  const Flags *flags = &build->flags;
+  DeviceModule *modules = nullptr;
+  bool gathered = true;
+  for (size_t i = 0; gathered && i < flags->inputs.count; i++)
+    gathered = add_input(flags, &sources[i], &modules);
+  if (gathered && !modules) return fail("there is no main function, and no device code");
+  if (flags->inputs.count == 1 && sources->device.path && !sources->relocatable && gathered)
+    *module = modules->bytes;
+  else if (gathered)
+    gathered =
+        link_modules(&build->preparation, link_goal(flags), modules, arrlenu(modules), module);
+  arrfree(modules);
+  return gathered;
 }
 
 static bool print_bytecode(const Options *options, Bytes bitcode, const char *name) {
@@ -56,7 +52,7 @@ int run_module(Build *build, const Invocation *request, const Compiled *sources)
   if (!gather_module(build, sources, &module)) return STATUS_CANNOT_RUN;
   build_close(build);
   if (request->emit_llvm) {
-    const char *listing = list_module(module, name);
+    const char *listing = list_module(module);
     return listing && fputs(listing, stdout) >= 0 ? 0 : STATUS_CANNOT_RUN;
   }
   if (request->emit_bytecode)

@@ -10,7 +10,8 @@ set(target_folder ${root}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux)
 set(sonames libcuda.so.1 libcudart.so.12 libcudart.so.13 libcublas.so.12 libcublas.so.13
   libcublasLt.so.12 libcublasLt.so.13 libcurand.so.10 libcufft.so.11 libcufft.so.12
   libcusparse.so.12 libcusolver.so.11 libcusolver.so.12 libcudnn.so.8 libcudnn.so.9 libnccl.so.2
-  libnvidia-ml.so.1)
+  libnvidia-ml.so.1 libnvrtc.so.12 libnvrtc.so.13 libnvJitLink.so.12 libnvJitLink.so.13
+  libnvvm.so.4)
 
 # A link to a file of the build tree is relative. One that is right already is left untouched.
 function(make_link link target)

@@ -18,30 +18,36 @@ int shell_status(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
-Outcome run_captured(Words command) {
-  if (getenv("CUSIM_VERBOSE")) fprintf(stderr, "+ %s\n", join_quoted(command));
-  signal(SIGCHLD, SIG_DFL); // while it is ignored, as a parent may leave it, no status is kept
-  int output = memfd_create("output", MFD_CLOEXEC);
+static int start_captured(const char *const *words, int output, pid_t *child) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  pid_t child;
-  int error = posix_spawnp(&child, command.items[0], &actions, nullptr,
-                           (char *const *)command.items, environ);
+  int error = posix_spawnp(child, words[0], &actions, nullptr, (char *const *)words, environ);
   posix_spawn_file_actions_destroy(&actions);
-  Outcome outcome = {127, text("cannot run %s: %s\n", command.items[0], strerror(error))};
-  if (!error) {
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-    }
-    const char *printed = read_file(text("/proc/self/fd/%d", output)).data;
-    outcome = (Outcome){shell_status(status), printed ? printed : ""};
-    if (WIFSIGNALED(status))
-      outcome.output =
-          text("%s%s: %s\n", outcome.output, command.items[0], strsignal(WTERMSIG(status)));
+  return error;
+}
+
+int run_command_line(const char *const *words, char **output) {
+  int captured = memfd_create("output", MFD_CLOEXEC), status = 0;
+  pid_t child;
+  int error = start_captured(words, captured, &child);
+  while (!error && waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  close(output);
-  return outcome;
+  if (error) dprintf(captured, "cannot run %s: %s\n", words[0], strerror(error));
+  if (WIFSIGNALED(status)) dprintf(captured, "%s: %s\n", words[0], strsignal(WTERMSIG(status)));
+  char path[32];
+  snprintf(path, sizeof path, "/proc/self/fd/%d", captured);
+  *output = load_file(path).data ?: copy_string("", 0);
+  close(captured);
+  return error ? 127 : shell_status(status);
+}
+
+Outcome run_captured(Words command) {
+  if (getenv("CUSIM_VERBOSE")) fprintf(stderr, "+ %s\n", join_quoted(command));
+  signal(SIGCHLD, SIG_DFL); // while it is ignored, as a parent may leave it, no status is kept
+  char *output;
+  int status = run_command_line(command.items, &output);
+  return (Outcome){status, keep(output)};
 }

@@ -10,5 +10,8 @@ typedef struct Outcome {
 
 // Runs it to its end with no input. Thread-safe.
 Outcome run_captured(Words command);
+// The same within a user's program: it keeps no memory, and leaves the signals as they are. Returns
+// the status. The caller frees *output.
+int run_command_line(const char *const *words, char **output);
 
 int shell_status(int wait_status);

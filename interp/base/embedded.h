@@ -1,4 +1,4 @@
-// The header before device code, which the frontend writes and the runtime reads.
+// The forms of device code that the frontend writes and the runtime reads.
 #pragma once
 
 #include "interp/base/part.h"
@@ -8,8 +8,20 @@
 // clang's own bitcode, which waits for the device link.
 #define MAGIC_RELOCATABLE "CUSIMRD1"
 
+// Opens an image: the IR text that stands in for PTX, a cubin or LTO-IR.
+#define IMAGE_HEADING "; Not PTX: LLVM IR for cusim.\n"
+// The named metadata that only prepared IR has. It lists the folders of the libraries' headers.
+#define PREPARED_MARK "cusim.system_directories"
+
+// Stands before bitcode.
 typedef struct EmbeddedHeader {
   char magic[8];
   uint32_t size;   // of the bitcode that follows
   CodeParts parts; // zero in the objects of earlier releases
 } EmbeddedHeader;
+
+// "PTX" or "machine code" if the data, which a zero byte follows, is what NVIDIA's compilers make.
+// Else null.
+const char *gpu_code_kind(const char *data);
+#define GPU_CODE_ADVICE                                                                            \
+  "cusim runs only LLVM IR: give it the CUDA source, through NVRTC or compiled by cusim-nvcc"

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-Bytes read_file(const char *path) {
+Bytes load_file(const char *path) {
   FILE *file = fopen(path, "re");
   if (!file) return (Bytes){};
   // The size is not asked for first, since a pipe has none.
@@ -21,9 +21,15 @@ Bytes read_file(const char *path) {
   int error = ferror(file) ? errno : 0;
   fclose(copy);
   fclose(file);
-  keep(bytes.data);
+  if (error) free(bytes.data);
   errno = error;
   return error ? (Bytes){} : bytes;
+}
+
+Bytes read_file(const char *path) {
+  Bytes bytes = load_file(path);
+  if (bytes.data) keep(bytes.data);
+  return bytes;
 }
 
 const char *plain_text(Bytes contents) {
@@ -75,4 +81,9 @@ const char *resolved_path(const char *path) { return keep(realpath(path, nullptr
 const char *working_directory(void) {
   const char *directory = resolved_path(".");
   return directory ? directory : ".";
+}
+
+const char *temporary_folder(void) {
+  const char *chosen = getenv("TMPDIR");
+  return chosen && !access(chosen, W_OK) ? chosen : "/tmp";
 }

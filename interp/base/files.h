@@ -5,6 +5,7 @@
 
 // On failure the data is null and errno says why.
 Bytes read_file(const char *path);
+Bytes load_file(const char *path); // the same, for the caller to free
 
 // Past any byte-order mark. Null if it is none of the encodings that extend ASCII.
 const char *plain_text(Bytes contents);
@@ -22,3 +23,4 @@ const char *directory_of(const char *path);
 const char *without_extension(const char *path);
 const char *resolved_path(const char *path); // absolute and free of links; null if it is absent
 const char *working_directory(void);
+const char *temporary_folder(void);

@@ -1,5 +1,6 @@
 // Reads source places and names from debug information and the frontend's metadata. The positions
 // of metadata operands are known to this file alone.
+#include "interp/base/embedded.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
 #include "interp/report/own_line.h"
@@ -34,7 +35,7 @@ static const char *node_string(LLVMValueRef node, unsigned index) {
 }
 
 void read_library_directories(Module *module) {
-  const char *name = "cusim.system_directories";
+  const char *name = PREPARED_MARK;
   unsigned count = LLVMGetNamedMetadataNumOperands(module->ir, name);
   LLVMValueRef *nodes = allocate_zeroed(count, sizeof *nodes);
   LLVMGetNamedMetadataOperands(module->ir, name, nodes);
@@ -61,7 +62,7 @@ static bool is_library(const Module *module, SourceLocation location) {
   if (!location.file) return true;
   char *path = location.file[0] == '/' ? format_string("%s", location.file)
                                        : format_string("%s/%s", location.directory, location.file);
-  bool found = false;
+  bool found = source_is_in_library_folder(path);
   for (size_t i = 0; i < arrlenu(module->library_directories) && !found; i++) {
     const char *directory = module->library_directories[i];
     size_t length = strlen(directory);

@@ -1,5 +1,6 @@
 // Loads a module, and lists its kernels and functions.
 #include "interp/base/attributes.h"
+#include "interp/base/embedded.h"
 #include "interp/base/numbers.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
@@ -112,7 +113,7 @@ static char *parse(Module *module, const void *bytes, size_t size, const char *n
   bool failed = LLVMParseIRInContext2(module->context, buffer, &module->ir, &message);
   LLVMDisposeMemoryBuffer(buffer);
   // What the frontend prepared has been verified.
-  if (!failed && !LLVMGetNamedMetadataNumOperands(module->ir, "cusim.system_directories"))
+  if (!failed && !LLVMGetNamedMetadataNumOperands(module->ir, PREPARED_MARK))
     failed = LLVMVerifyModule(module->ir, LLVMReturnStatusAction, &message);
   if (failed) {
     size_t length = strlen(message);

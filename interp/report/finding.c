@@ -35,7 +35,10 @@ static struct {
   ReportFile file;              // its path is null if there is none
   const char *gathering_folder; // of the `cusim-run --exec` above this process; else null
   bool is_child, has_gathered, keeps_going;
-  unsigned warnings;
+  struct {
+    unsigned warnings, errors, lacks;
+  } period;
+  const char *_Atomic latest_lack;
   _Atomic unsigned errors;
   _Atomic bool timed_out, interrupted, cannot_run;
   int error_exitcode;
@@ -136,13 +139,14 @@ static bool absorb(const Finding *finding) {
     return true;
   }
   for (size_t i = 0; i < arrlenu(record.report.findings); i++) {
+    if (record.report.findings[i].is_past) continue;
     if (outweighs(&record.report.findings[i], finding)) return true;
     if (!same_finding(&record.report.findings[i], finding)) continue;
     record.report.findings[i].count += count;
     return true;
   }
   if (!finding_is_fault(finding->kind) ||
-      (finding->warning ? record.warnings : record.errors) < MAX_FINDINGS)
+      (finding->warning ? record.period.warnings : record.period.errors) < MAX_FINDINGS)
     return false;
   record.report.omitted += count;
   write_suppression(finding);
@@ -163,6 +167,7 @@ bool finding_repeats_cause(const Finding *finding, SourceLocation location,
   first.partner = partner;
   pthread_mutex_lock(&record.lock);
   Finding *known = suppressions_match(record.suppressions, finding) ? nullptr : find_same(&first);
+  if (known && known->is_past) known = nullptr;
   if (known) {
     known->count += finding->count ?: 1;
     // Once the first is suppressed, this one would take its place.
@@ -181,25 +186,43 @@ void finding_add_note(Finding *finding, SourceLocation location, const char *for
   va_end(arguments);
 }
 
+static void count_for_status(const Finding *finding) {
+  if (finding->warning) {
+    record.period.warnings++;
+  } else if (finding_is_fault(finding->kind)) {
+    record.period.errors++;
+    record.errors++;
+  } else if (finding->kind == FINDING_TIMEOUT) {
+    record.timed_out = true;
+  } else if (finding->kind == FINDING_INTERRUPTED) {
+    record.interrupted = true;
+  } else {
+    record.period.lacks++;
+    record.cannot_run = true;
+  }
+}
+
+static void add_to_report(Finding finding) {
+  Finding *past = find_same(&finding);
+  if (past) {
+    past->is_past = false;
+    past->count += finding.count;
+    finding_discard(&finding);
+    return;
+  }
+  // A kernel's name ends with its module.
+  if (finding.kernel) finding.kernel = format_string("%s", finding.kernel);
+  if (finding.advice) finding.advice = format_string("%s", finding.advice);
+  arrput(record.report.findings, finding);
+}
+
 static void remember(Finding finding) {
   if (!finding.count) finding.count = 1;
   finding_add_own_lines(&finding);
   write_suppression(&finding);
-  // A kernel's name ends with its module.
-  if (finding.kernel) finding.kernel = format_string("%s", finding.kernel);
-  if (finding.advice) finding.advice = format_string("%s", finding.advice);
-  if (finding.warning)
-    record.warnings++;
-  else if (finding_is_fault(finding.kind))
-    record.errors++;
-  else if (finding.kind == FINDING_TIMEOUT)
-    record.timed_out = true;
-  else if (finding.kind == FINDING_INTERRUPTED)
-    record.interrupted = true;
-  else
-    record.cannot_run = true;
-  arrput(record.report.findings, finding);
+  count_for_status(&finding);
   report_print_finding(&finding);
+  add_to_report(finding);
   // The last write reports any failure.
   if (record.file.is_regular) free(write_report());
   if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
@@ -211,7 +234,17 @@ void finding_discard(Finding *finding) {
   arrfree(finding->notes);
 }
 
+static void note_lack(const Finding *finding) {
+  char *words =
+      format_string("%s%s%s", finding->message, finding->advice ? "; " : "", finding->advice ?: "");
+  record.latest_lack = intern_string(words);
+  free(words);
+}
+
+const char *findings_latest_lack(void) { return record.latest_lack; }
+
 void finding_report(Finding *finding) {
+  if (finding->kind == FINDING_UNSUPPORTED) note_lack(finding);
   pthread_mutex_lock(&record.lock);
   if (absorb(finding))
     finding_discard(finding);
@@ -220,6 +253,16 @@ void finding_report(Finding *finding) {
   finding->message = nullptr;
   finding->notes = nullptr;
   pthread_mutex_unlock(&record.lock);
+}
+
+unsigned findings_next_period(void) {
+  pthread_mutex_lock(&record.lock);
+  unsigned errors = record.period.errors + record.period.lacks;
+  record.period = (typeof(record.period)){};
+  for (size_t i = 0; i < arrlenu(record.report.findings); i++)
+    record.report.findings[i].is_past = true;
+  pthread_mutex_unlock(&record.lock);
+  return errors;
 }
 
 // A process that cusim had to stop has failed, and it is for the command to say what follows.

@@ -39,6 +39,7 @@ typedef struct Finding {
   uint64_t count;     // occurrences that this stands for; 0 means 1
   FindingNote *notes; // stb_ds array
   int process;        // the id of the process that it was gathered from; else 0
+  bool is_past;       // it has not occurred since findings_next_period
 } Finding;
 
 // Loads the suppressions and remembers where reports go. Returns null, or a message to free.
@@ -67,6 +68,13 @@ bool finding_repeats_cause(const Finding *finding, SourceLocation location, Sour
 void finding_report(Finding *finding);
 // Frees the message and the notes of one that is not to be reported after all.
 void finding_discard(Finding *finding);
+
+// For a test runner, between two tests. A finding that occurs again after this is printed again,
+// and the limit on their number starts afresh. Returns how many errors the period had.
+unsigned findings_next_period(void);
+
+// The message and the advice of the latest [unsupported] finding, suppressed or not; or null.
+const char *findings_latest_lack(void);
 
 // For `cusim-run --exec`, once its command has ended: takes the findings of the processes under it
 // for this one's. See gathering.h.

@@ -60,7 +60,15 @@ static _Unwind_Reason_Code capture_frame(struct _Unwind_Context *context, void *
   return true;
 }
 
-[[gnu::noinline]] void host_stack_capture(HostStack *stack) {
+static const SourceLocation *(*script_line)(void);
+
+void host_stack_follow_scripts(const SourceLocation *(*current_line)(void)) {
+  script_line = current_line;
+}
+
+bool host_stack_follows_scripts(void) { return script_line; }
+
+[[gnu::noinline]] static void capture_returns(HostStack *stack) {
   static thread_local KnownStack remembered[REMEMBERED_CAPTURES];
   static thread_local size_t captures;
   const void *base = __builtin_frame_address(0);
@@ -73,4 +81,9 @@ static _Unwind_Reason_Code capture_frame(struct _Unwind_Context *context, void *
   _Unwind_Backtrace(capture_frame, &capture);
   remembered[captures++ % REMEMBERED_CAPTURES] = capture;
   *stack = capture.stack;
+}
+
+void host_stack_capture(HostStack *stack) {
+  capture_returns(stack);
+  if (script_line) stack->script = script_line();
 }

@@ -2,12 +2,14 @@
 #include "interp/report/notice.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
+#include "interp/report/console.h"
 #include "interp/report/source.h"
-#include "interp/report/status_line.h"
 
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 static bool is_new(const char *format) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,6 +23,13 @@ static bool is_new(const char *format) {
   return absent;
 }
 
+void notice(const char *message) {
+  char *line = printable_text(format_string(NOTICE_PREFIX "%s ", message));
+  line[strlen(line) - 1] = '\n';
+  console_write(line);
+  free(line);
+}
+
 void notice_once(const char *format, ...) {
   if (!is_new(format)) return;
   va_list arguments;
@@ -28,8 +37,6 @@ void notice_once(const char *format, ...) {
   char *message;
   int length = vasprintf(&message, format, arguments);
   va_end(arguments);
-  status_line_clear();
-  fprintf(stderr, NOTICE_PREFIX "%s\n",
-          printable_text(require_memory(length < 0 ? nullptr : message)));
+  notice(require_memory(length < 0 ? nullptr : message));
   free(message);
 }

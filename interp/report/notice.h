@@ -6,3 +6,6 @@
 
 // Prints that prefix and the message, unless this format has been printed before.
 [[gnu::format(printf, 1, 2)]] void notice_once(const char *format, ...);
+
+// The same, each time that it is called.
+void notice(const char *message);

@@ -50,7 +50,7 @@ static int find_name(const char *const *names, size_t count, const char *text, s
   return -1;
 }
 
-static bool parse_checks(const char *text, unsigned *checks) {
+bool options_parse_checks(const char *text, unsigned *checks) {
   static const char *const names[] = {"race",       "init",  "leak",     "memory",
                                       "arithmetic", "float", "volatile", "all"};
   static const unsigned bits[] = {CHECK_RACE,
@@ -124,7 +124,9 @@ static bool apply(void *target, size_t row, const char *value) {
     return parse_bounded(value, 0, UINT64_MAX, &options->seed);
   case OPTION_REFERENCE: options->reference = true; break;
   case OPTION_TIMEOUT: return parse_seconds(value, &options->timeout);
-  case OPTION_CHECK: return parse_checks(value, &options->checks);
+  case OPTION_CHECK:
+    options->names_leaks |= value && (strstr(value, "leak") || strstr(value, "all"));
+    return options_parse_checks(value, &options->checks);
   case OPTION_KEEP_GOING: options->keep_going = true; break;
   case OPTION_STRICT: options->strict = true; break;
   case OPTION_REPORT: options->report_file = value; break;

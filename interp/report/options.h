@@ -25,6 +25,7 @@ typedef struct Options {
   bool reference;
   double timeout; // seconds; 0 for none
   unsigned checks;
+  bool names_leaks; // that check was asked for, and did not just come with a bare --check
   const char *report_file;
   const char **suppress_files; // stb_ds array
   const char *new_suppressions_file;
@@ -52,6 +53,9 @@ unsigned available_cores(void);
 
 Options options_default(void);
 void options_free(Options *options);
+
+// Adds to *checks those in a list such as "race,init", or with null those of a bare --check.
+bool options_parse_checks(const char *text, unsigned *checks);
 
 // Reads one run option at words[0], as option_table_parse does.
 int options_parse_one(Options *options, int count, char *const *words, char **error);

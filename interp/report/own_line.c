@@ -4,7 +4,6 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
-#include <pthread.h>
 #include <string.h>
 
 bool source_is_header(SourceLocation location) {
@@ -27,20 +26,7 @@ size_t source_ownership(SourceLocation location, SourceLocation source) {
 
 // One copy is kept of each caller, so that locations can be compared as bytes.
 SourceLocation source_reached_from(SourceLocation location, SourceLocation caller) {
-  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static struct {
-    SourceLocation key, *value;
-  } *kept;
-  caller.reached_from = nullptr;
-  pthread_mutex_lock(&lock);
-  SourceLocation *copy = hmget(kept, caller);
-  if (!copy) {
-    copy = allocate_zeroed(1, sizeof *copy);
-    *copy = caller;
-    hmput(kept, caller, copy);
-  }
-  pthread_mutex_unlock(&lock);
-  location.reached_from = copy;
+  location.reached_from = source_kept(caller);
   return location;
 }
 
@@ -68,7 +54,7 @@ void finding_add_own_lines(Finding *finding) {
   }
   arrfree(given);
   const SourceLocation *own = finding->location.reached_from ?: &finding->location;
-  if (!finding->launched_at || !source_is_header(*own)) return;
+  if (!finding->launched_at || !(source_is_header(*own) || finding->launched_at->script)) return;
   SourceLocation launch = host_stack_locate(finding->launched_at);
   if (launch.reached_from) launch = *launch.reached_from;
   if (launch.file && !shows_line(finding->notes, launch))

@@ -18,5 +18,6 @@ size_t source_ownership(SourceLocation location, SourceLocation source);
 SourceLocation source_reached_from(SourceLocation location, SourceLocation caller);
 
 // Adds a note for each `reached_from` of the finding and of its notes. Where the finding's own has
-// none that is outside the headers, the launch stands in for it.
+// none that is outside the headers, the launch stands in for it. A launch from Python is always
+// noted.
 void finding_add_own_lines(Finding *finding);

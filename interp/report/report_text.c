@@ -1,8 +1,8 @@
 // Findings as text, in the shape of a compiler's messages.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/report/console.h"
 #include "interp/report/report.h"
-#include "interp/report/status_line.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -104,14 +104,11 @@ static void print_finding(FILE *out, const Finding *finding) {
 }
 
 void report_print_finding(const Finding *finding) {
-  status_line_clear();
-  // One write keeps it whole among other threads' and processes' output.
   char *text = nullptr;
   size_t size = 0;
-  FILE *out = open_memstream(&text, &size);
-  print_finding(out ? out : stderr, finding);
-  if (out && fclose(out) == 0) fwrite(text, 1, size, stderr);
-  fflush(stderr);
+  FILE *out = require_memory(open_memstream(&text, &size));
+  print_finding(out, finding);
+  if (fclose(out) == 0) console_write(text);
   free(text);
 }
 

@@ -5,6 +5,7 @@
 #include "interp/base/text.h"
 
 #include <fnmatch.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,6 +19,42 @@ bool same_place(SourceLocation a, SourceLocation b) {
   return a.file == b.file || (a.file && b.file && strcmp(a.file, b.file) == 0);
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const char **library_folders; // stb_ds array
+
+const SourceLocation *source_kept(SourceLocation location) {
+  static struct {
+    SourceLocation key, *value;
+  } *kept;
+  location.reached_from = nullptr;
+  pthread_mutex_lock(&lock);
+  SourceLocation *copy = hmget(kept, location);
+  if (!copy) {
+    copy = allocate_zeroed(1, sizeof *copy);
+    *copy = location;
+    hmput(kept, location, copy);
+  }
+  pthread_mutex_unlock(&lock);
+  return copy;
+}
+
+void source_add_library_folder(const char *folder) {
+  const char *kept = text("%s/", folder);
+  pthread_mutex_lock(&lock);
+  arrput(library_folders, kept);
+  pthread_mutex_unlock(&lock);
+}
+
+bool source_is_in_library_folder(const char *path) {
+  bool found = false;
+  pthread_mutex_lock(&lock);
+  for (size_t i = 0; !found && i < arrlenu(library_folders); i++)
+    found = starts_with(path, library_folders[i]) &&
+            !strstr(path + strlen(library_folders[i]), "-packages/");
+  pthread_mutex_unlock(&lock);
+  return found;
+}
+
 char *source_path(SourceLocation location) {
   if (location.file[0] == '/' || !location.directory || !location.directory[0])
     return format_string("%s", location.file);
@@ -28,7 +65,8 @@ char *source_path(SourceLocation location) {
 
 char *source_shown_path(SourceLocation location) {
   char *path = source_path(location);
-  char *here = location.file[0] == '/' ? nullptr : get_current_dir_name();
+  bool stays_whole = location.file[0] == '/' && !ends_with(location.file, ".py");
+  char *here = stays_whole ? nullptr : get_current_dir_name();
   size_t length = here ? strlen(here) : 0;
   const char *start = path;
   if (here && strncmp(path, here, length) == 0 && path[length] == '/') start += length + 1;

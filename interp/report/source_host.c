@@ -138,7 +138,7 @@ static SourceLocation locate_address(Dwarf_Addr address) {
   const char *path =
       dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr);
   if (starts_with(path, "/usr/lib") || starts_with(path, "/lib") || strstr(path, "/libcuda.so") ||
-      is_launch_stub(dwfl_module_addrname(module, address)))
+      source_is_in_library_folder(path) || is_launch_stub(dwfl_module_addrname(module, address)))
     return (SourceLocation){};
   // libdw's own lookup needs a table of address ranges, which clang does not write by default.
   Dwarf_Addr bias = 0;
@@ -152,6 +152,10 @@ SourceLocation host_stack_locate(const HostStack *stack) {
   pthread_mutex_lock(&debug.lock);
   for (size_t i = 0; i < COUNT_OF(stack->frames) && stack->frames[i]; i++) {
     void *frame = stack->frames[i];
+    // Past the extension module that made the call come the frames of Python itself.
+    if (host_stack_follows_scripts() &&
+        find_module((uintptr_t)frame) != find_module((uintptr_t)stack->frames[0]))
+      break;
     if (hmgeti(debug.known, frame) < 0) {
       SourceLocation location = locate_address((uintptr_t)frame - 1);
       hmput(debug.known, frame, location);
@@ -164,5 +168,6 @@ SourceLocation host_stack_locate(const HostStack *stack) {
     if (found.reached_from || (found.file && !source_is_header(found))) break;
   }
   pthread_mutex_unlock(&debug.lock);
-  return found;
+  if (!stack->script) return found;
+  return found.file ? source_reached_from(found, *stack->script) : *stack->script;
 }

@@ -15,6 +15,7 @@
 #include "interp/observe/race/race.h"
 #include "interp/observe/scope/scope.h"
 #include "interp/observe/trace/trace.h"
+#include "interp/report/console.h"
 #include "interp/report/output_path.h"
 #include "interp/run/watchdog.h"
 
@@ -92,6 +93,7 @@ Engine *run_engine(void) { return run.engine; }
 
 int run_finish(int program_status) {
   watchdog_stand_down();
+  console_release();
   pthread_mutex_lock(&run.lock);
   if (!run.finished) {
     run.finished = true;

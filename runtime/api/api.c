@@ -1,6 +1,7 @@
 // What every API call does on its way in and out.
 #include "runtime/api/api.h"
 
+#include "runtime/device/python.h"
 #include "runtime/memory/loan.h"
 #include "runtime/process/process.h"
 #include "runtime/queue/wait.h"
@@ -22,6 +23,7 @@ cudaError_t api_enter(const char *name, unsigned traits) {
   HostThread *thread = host_thread();
   thread->call = thread->in_driver ?: name;
   if (!thread->in_driver) thread->per_thread_default = traits & CALL_PER_THREAD_DEFAULT;
+  python_enter_call();
   api_lock();
   if (!process_note_use()) return cudaErrorInitializationError;
   api_initialize();
@@ -48,5 +50,6 @@ cudaError_t api_leave(cudaError_t error) {
     work_advance();
   }
   thread->in_chevrons = false;
+  if (!thread->in_driver) python_leave_call();
   return api_note_error(error);
 }

@@ -1,4 +1,5 @@
 // Error handling, versions and the profiler's controls.
+#include "interp/report/finding.h"
 #include "runtime/api/api.h"
 #include "runtime/stream/refused_launch.h"
 
@@ -15,6 +16,7 @@ EXPORT const char *cudaGetErrorName(cudaError_t error) {
 }
 
 EXPORT const char *cudaGetErrorString(cudaError_t error) {
+  if (error == cudaErrorNotSupported && findings_latest_lack()) return findings_latest_lack();
   switch (error) {
 #define ERROR(code, description)                                                                   \
   case code: return description;

@@ -1,8 +1,8 @@
 // The driver API: finding its functions by name.
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "runtime/device/own_library.h"
 #include "runtime/driver/driver.h"
-#include "runtime/process/own_library.h"
 
 // The functions whose parameters have changed, and their symbols before that.
 static const struct {

@@ -1,4 +1,5 @@
 // The driver API: error codes. Most have the number of one of the runtime's.
+#include "runtime/device/python.h"
 #include "runtime/driver/driver.h"
 
 static const char *result_name(CUresult code) {
@@ -22,6 +23,7 @@ CUresult driver_leave(cudaError_t error) {
   if (error != cudaErrorInitializationError || !api_is_initialized())
     call_returns(error, error ? result_name(result) : nullptr);
   host_thread()->in_driver = nullptr;
+  python_leave_call();
   return result;
 }
 

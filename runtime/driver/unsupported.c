@@ -2,7 +2,7 @@
 #include "runtime/device/unsupported.h"
 
 #define FUNCTION(symbol)                                                                           \
-  [[gnu::weak, gnu::visibility("default")]] void symbol(void) {                                    \
-    end_as_unsupported(#symbol, "use the runtime API, if it has a counterpart");                   \
+  [[gnu::weak, gnu::visibility("default")]] int symbol(void) {                                     \
+    return report_unsupported(#symbol, "use the runtime API, if it has a counterpart");            \
   }
 #include "driver_functions.def"

@@ -12,6 +12,7 @@
 #include "interp/sched/device.h"
 #include "runtime/device/part_choice.h"
 #include "runtime/device/unsupported.h"
+#include "runtime/jit/image.h"
 #include "runtime/memory/allocation.h"
 
 #include <dlfcn.h>
@@ -199,12 +200,9 @@ static uint64_t place_variable(void *context, const Variable *variable, uint8_t 
 
 static bool is_bitcode(const char *data) { return data && starts_with(data, MAGIC_PREPARED); }
 
-// A listing of IR opens with a comment, and PTX has no comments of that kind.
-static bool is_text(const char *data) { return data && *data == ';'; }
-
 // The IR within the data. Ends the run if there is none.
 static const char *find_code(const char *data, size_t *size) {
-  if (is_text(data)) {
+  if (data && *data == ';') {
     *size = strlen(data);
     return data;
   }
@@ -278,10 +276,10 @@ void binary_complete(Binary *binary) {
 void binary_retire(Binary *binary) { binary->retired = true; }
 
 cudaError_t binary_load(const char *image, size_t size, Binary **loaded) {
-  if (size < sizeof(EmbeddedHeader)) return cudaErrorInvalidKernelImage;
-  size_t code_size, start = (size_t)(find_code(image, &code_size) - image);
-  if (code_size > size - start) return cudaErrorInvalidKernelImage;
-  Binary *binary = add_binary(copy_string(image, start + code_size));
+  char *prepared;
+  cudaError_t error = image_prepare(image, size, &prepared);
+  if (error) return error;
+  Binary *binary = add_binary(prepared);
   binary->is_image = true;
   note_parts_in_header(binary);
   Module *module = binary_module(binary, device_current());

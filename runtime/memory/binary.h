@@ -40,8 +40,7 @@ void binary_complete(Binary *binary);
 // Its library may be unloaded, so its bytes are read only if the program names a part of it again.
 void binary_retire(Binary *binary);
 
-// Loads a copy of what cusim-nvcc writes for -cubin, -fatbin or -ptx. With a size of SIZE_MAX the
-// image itself says where it ends.
+// Loads a copy of what image_prepare takes.
 cudaError_t binary_load(const char *image, size_t size, Binary **loaded);
 void binary_unload(Binary *binary);
 // Retains its code on the device if that has variables, which other work may be using. Else null.

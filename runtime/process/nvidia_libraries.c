@@ -3,17 +3,16 @@
 #include "runtime/process/nvidia_libraries.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/files.h"
+#include "interp/base/text.h"
+#include "runtime/device/own_library.h"
 #include "runtime/device/unsupported.h"
-#include "runtime/process/own_library.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
 #include <string.h>
 
 void driver_stand_in_load(void) {
-  const char *path = own_library_path() ? resolved_path(own_library_path()) : nullptr;
-  if (path) dlopen(text("%s/cusim/libcuda.so.1", directory_of(path)), RTLD_LAZY);
+  dlopen(text("%s/cusim/libcuda.so.1", own_library_folder()), RTLD_LAZY);
 }
 
 // cusim's stand-ins have these names too, but they define no function.

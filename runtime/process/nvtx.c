@@ -5,7 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/run/run.h"
-#include "runtime/process/own_library.h"
+#include "runtime/device/own_library.h"
 #include "runtime/queue/wait.h"
 
 #define NVTX_NO_IMPL

@@ -10,6 +10,7 @@
 #include "runtime/device/device.h"
 #include "runtime/device/failed_call.h"
 #include "runtime/device/output.h"
+#include "runtime/device/python.h"
 #include "runtime/memory/host_heap.h"
 #include "runtime/memory/leaks.h"
 #include "runtime/process/crash.h"
@@ -72,6 +73,8 @@ bool process_note_use(void) {
   return true;
 }
 
+bool process_has_used_device(void) { return in_use; }
+
 static void note_fork(void) {
   inherited_use = in_use;
   api_lock_reset();
@@ -111,6 +114,8 @@ static void begin_exit(void *) {
   if (!error && options.devices > MAX_DEVICES)
     error = format_string("--devices is at most %d", MAX_DEVICES);
   exit_on_error(error);
+  // Python's packages keep memory in pools, and leave the rest to the end of the process.
+  if (python_start() && !options.names_leaks) options.checks &= ~CHECK_LEAK;
   if (was_started_by_itself()) findings_join_parent();
   run_start(&options,
             (EngineClient){.judge_stall = work_judge_stall,

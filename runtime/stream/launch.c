@@ -8,6 +8,7 @@
 #include "interp/sched/device.h"
 #include "runtime/device/failed_call.h"
 #include "runtime/device/output.h"
+#include "runtime/device/python.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/queue/drain.h"
 #include "runtime/stream/dependent.h"
@@ -166,6 +167,7 @@ static cudaError_t fault_error(Fault fault) {
   case FAULT_ASSERT: return cudaErrorAssert;
   case FAULT_ILLEGAL_INSTRUCTION: return cudaErrorIllegalInstruction;
   case FAULT_DEADLOCK: return cudaErrorLaunchTimeout;
+  case FAULT_UNSUPPORTED: return cudaErrorNotSupported;
   default: return cudaErrorLaunchFailure;
   }
 }
@@ -180,7 +182,7 @@ static void end_task(Task *task) {
 static void launch_finished(Launch *launch) {
   Task *task = launch->context;
   output_add(task->work.rank, launch->output);
-  if (launch->fault == FAULT_UNSUPPORTED) {
+  if (launch->fault == FAULT_UNSUPPORTED && !python_is_running()) {
     // The task stays unfinished, so a host that waits for it goes no further.
     end_soon_as_unsupported();
     return;

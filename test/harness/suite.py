@@ -81,7 +81,12 @@ def configure(config: Any, lit_config: Any) -> None:
     config.test_source_root = str(TESTS)
     config.test_exec_root = str(build / "test/work")
     config.substitutions += substitutions(site, device)
+    pythons = {
+        name: Path(lit_config.params.get(name, build / "test" / name), "bin")
+        for name in ("stacks", "torch")
+    }
     config.substitutions += [
+        *((f"%with-{name}", f'env PATH={quote(path)}:"$PATH"') for name, path in pythons.items()),
         ("%first-seed", lit_config.params.get("first_seed", "1")),
         ("%kernels", lit_config.params.get("kernels", "100")),
     ]
@@ -110,6 +115,7 @@ def configure(config: Any, lit_config: Any) -> None:
         "recent-cccl": site["cccl_root"],
         "sanitizer": site["sanitize"],
         "thread-sanitizer": site["sanitize"] == "thread",
+        "torch": (pythons["torch"] / "python3").exists(),
         "through-nvcc": device != "cusim",
     }
     config.available_features.update(name for name, present in features.items() if present)

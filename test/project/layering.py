@@ -8,10 +8,13 @@ from pathlib import Path
 LAYERS = {
     "interp": ["base", "report", "code", "decode", "memory", "exec", "sched", "observe", "run"],
     "runtime": [
-        *("queue", "device", "memory", "stream", "graph", "process"),
+        *("queue", "device", "jit", "memory", "stream", "graph", "process"),
         *("api", "driver", "libraries"),
     ],
-    "frontend": ["prepare", "clang", "dialect", "build", "kernel", "run", "nvcc", "toolkit"],
+    "frontend": [
+        *("prepare", "clang", "dialect", "build", "jit"),
+        *("kernel", "run", "nvcc", "toolkit"),
+    ],
 }
 # Headers for users' code, which are no part of cusim's own.
 NOT_LAYERED = "frontend/include"

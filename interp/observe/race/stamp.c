@@ -35,7 +35,7 @@ void history_start(History *history) {
 }
 
 static const HostStack *keep_stack(History *history, const HostStack *stack) {
-  HostStack key = {};
+  HostStack key = {.script = stack ? stack->script : nullptr};
   for (size_t i = 0; stack && i < COUNT_OF(key.frames) && stack->frames[i]; i++)
     key.frames[i] = stack->frames[i];
   HostStack *kept = hmget(history->stacks, key);

@@ -1,0 +1,36 @@
+/* cusim's own functions, for test runners and for the glue of other languages. CUDA programs need
+   none of them. They are in libcusim.so, and are thread-safe. */
+#pragma once
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Whether this run has that part of --check, such as "race" or "init". */
+int cusimIsChecking(const char *check);
+
+/* Names a folder whose code is a library's, for the host and the device alike. A finding then shows
+   the user's line that led there. Call it before that code is loaded. */
+void cusimAddLibraryFolder(const char *folder);
+
+/* Prints a remark on the run, as cusim does its own. */
+void cusimNote(const char *text);
+
+/* Findings and notes are no longer printed, and wait for cusimTakeFindings. Those that are left
+   when the process ends go to this descriptor. */
+void cusimHoldFindings(int descriptor);
+
+/* The text of the findings and notes since the last call, valid until this thread's next call.
+ *errors is set to how many of them are errors. One that occurs again is given again. */
+const char *cusimTakeFindings(unsigned *errors);
+
+/* Waits for the work of all devices, and then lets those that have faulted work again. Unlike
+   cudaDeviceReset, it keeps their memory, streams and modules. */
+void cusimRecoverDevices(void);
+
+/* What cusim has last been found to lack, and what to do about it; or null. */
+const char *cusimLastUnsupported(void);
+
+#ifdef __cplusplus
+}
+#endif

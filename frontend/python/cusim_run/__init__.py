@@ -1,0 +1,1 @@
+"""The glue between cusim and the Python packages that launch kernels. See docs/python.md."""

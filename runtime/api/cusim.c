@@ -1,0 +1,42 @@
+// The functions of cusim.h.
+#include "interp/report/console.h"
+#include "interp/report/notice.h"
+#include "interp/run/run.h"
+#include "runtime/api/api.h"
+#include "runtime/process/process.h"
+#include "runtime/stream/stream.h"
+
+#include <cusim.h>
+#include <stdlib.h>
+
+EXPORT int cusimIsChecking(const char *check) {
+  unsigned wanted = 0;
+  return options_parse_checks(check, &wanted) && (run_options()->checks & wanted) == wanted;
+}
+
+EXPORT void cusimAddLibraryFolder(const char *folder) { source_add_library_folder(folder); }
+
+EXPORT void cusimNote(const char *text) { notice(text); }
+
+EXPORT void cusimHoldFindings(int descriptor) { console_hold(descriptor); }
+
+EXPORT const char *cusimTakeFindings(unsigned *errors) {
+  static thread_local char *taken;
+  free(taken);
+  *errors = findings_next_period();
+  return taken = console_take();
+}
+
+EXPORT void cusimRecoverDevices(void) {
+  // A process that has not used CUDA may yet fork a child that does.
+  if (!process_has_used_device()) return;
+  if (!api_enter(__func__, 0)) {
+    streams_synchronize_users(UINT32_MAX);
+    for (int i = 0; i < device_count(); i++)
+      device_at(i)->fault = device_at(i)->sticky_error = cudaSuccess;
+  }
+  api_leave(cudaSuccess);
+  host_thread()->last_error = cudaSuccess;
+}
+
+EXPORT const char *cusimLastUnsupported(void) { return findings_latest_lack(); }

@@ -1,0 +1,11 @@
+// Device code that a program hands over while it runs.
+#pragma once
+
+#include "runtime/device/types.h"
+
+#include <stddef.h>
+
+// Takes what cusim-nvcc writes for -cubin, -fatbin or -ptx, what jit_run gives, or LLVM IR from any
+// compiler. With a size of SIZE_MAX the image itself says where it ends. Sets *prepared, for the
+// caller to free, to a form that the interpreter can load.
+cudaError_t image_prepare(const char *image, size_t size, char **prepared);
