@@ -25,3 +25,8 @@ llvm_prefix() {
     fi
   done
 }
+
+# Prints a program that installs from conda-forge, or nothing.
+conda_client() {
+  type -P micromamba mamba conda | head -n 1 || true
+}

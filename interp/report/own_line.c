@@ -57,6 +57,6 @@ void finding_add_own_lines(Finding *finding) {
   if (!finding->launched_at || !(source_is_header(*own) || finding->launched_at->script)) return;
   SourceLocation launch = host_stack_locate(finding->launched_at);
   if (launch.reached_from) launch = *launch.reached_from;
-  if (launch.file && !shows_line(finding->notes, launch))
+  if (launch.file && !same_place(launch, *own) && !shows_line(finding->notes, launch))
     finding_add_note(finding, launch, "the kernel is launched from here");
 }

@@ -115,7 +115,8 @@ def configure(config: Any, lit_config: Any) -> None:
         "recent-cccl": site["cccl_root"],
         "sanitizer": site["sanitize"],
         "thread-sanitizer": site["sanitize"] == "thread",
-        "torch": (pythons["torch"] / "python3").exists(),
+        # Python cannot load a library that is built with a sanitizer.
+        **{name: path.exists() and not site["sanitize"] for name, path in pythons.items()},
         "through-nvcc": device != "cusim",
     }
     config.available_features.update(name for name, present in features.items() if present)

@@ -14,6 +14,15 @@ const char *const PROFILE_COLUMNS[PROFILE_COLUMN_COUNT] = {
     "instructions", "lanes", "divergent",  "requests", "sectors/req",
     "conflicts",    "waits", "bulk bytes", "products", "remote"};
 
+char *kernel_profile_launches(const KernelProfile *kernel) {
+  bool is_one = kernel->launches == 1;
+  if (!kernel->script)
+    return format_string("%" PRIu64 " launch%s", kernel->launches, is_one ? "" : "es");
+  return printable_text(format_string("%" PRIu64 " launch%s from %s:%u", kernel->launches,
+                                      is_one ? "" : "es, the first", basename(kernel->script->file),
+                                      kernel->script->line));
+}
+
 Counts kernel_profile_total(const KernelProfile *kernel) {
   Counts total = {};
   for (ptrdiff_t i = 0; i < arrlen(kernel->lines); i++) {

@@ -19,13 +19,17 @@ typedef struct LineProfile {
 typedef struct KernelProfile {
   char *name, *linkage_name;
   uint64_t launches;
-  LineProfile **lines; // stb_ds array; in source order when it is written
+  const SourceLocation *script; // the line of Python that first launched it, or null
+  LineProfile **lines;          // stb_ds array; in source order when it is written
 } KernelProfile;
 
 extern const char *const PROFILE_CAVEAT;
 
 // Orders by file, then by line.
 int compare_source_lines(SourceLocation a, SourceLocation b);
+
+// Such as "2 launches, the first from sum.py:30". The caller frees it.
+char *kernel_profile_launches(const KernelProfile *kernel);
 
 Counts kernel_profile_total(const KernelProfile *kernel);
 

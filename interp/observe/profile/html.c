@@ -152,8 +152,9 @@ static void write_worst_lines(FILE *out, size_t number, const KernelProfile *ker
 static void write_kernel(FILE *out, size_t number, const KernelProfile *kernel) {
   fputs("<section>\n<h2>", out);
   write_text(out, kernel->name);
-  fprintf(out, " <small>%" PRIu64 " launch%s</small></h2>\n", kernel->launches,
-          kernel->launches == 1 ? "" : "es");
+  fputs(" <small>", out);
+  write_text(out, keep(kernel_profile_launches(kernel)));
+  fputs("</small></h2>\n", out);
   write_worst_lines(out, number, kernel);
   uint32_t columns = kernel_profile_columns(kernel);
   fputs("<table>\n<thead><tr>", out);

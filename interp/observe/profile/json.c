@@ -29,10 +29,14 @@ static json_t *kernel_json(const KernelProfile *kernel) {
   json_t *lines = json_array();
   for (ptrdiff_t i = 0; i < arrlen(kernel->lines); i++)
     json_array_append_new(lines, line_json(kernel->lines[i]));
-  return json_pack("{so so sI so so}", "name", text_json(kernel->name), "linkage_name",
+  const SourceLocation *script = kernel->script;
+  json_t *launch = script
+                       ? json_pack("{so si}", "file", text_json(script->file), "line", script->line)
+                       : nullptr;
+  return json_pack("{so so sI so* so so}", "name", text_json(kernel->name), "linkage_name",
                    text_json(kernel->linkage_name), "launches", (json_int_t)kernel->launches,
-                   "total", with_counts(json_object(), kernel_profile_total(kernel)), "lines",
-                   lines);
+                   "first_launch", launch, "total",
+                   with_counts(json_object(), kernel_profile_total(kernel)), "lines", lines);
 }
 
 void profile_write_json(FILE *out, KernelProfile *const *kernels) {

@@ -170,7 +170,8 @@ static void worker_end(Observer *, void *state) {
 }
 
 static void launch_begin(Observer *observer, Launch *launch) {
-  find_kernel((Profiler *)observer, launch->kernel)->launches++;
+  KernelProfile *kernel = find_kernel((Profiler *)observer, launch->kernel);
+  if (!kernel->launches++) kernel->script = launch->launched_at.script;
 }
 
 static ProfileWriter *choose_writer(const char *path) {

@@ -66,8 +66,7 @@ static void write_line(FILE *out, const ColumnWidths *layout, const LineProfile 
 }
 
 static void write_kernel(FILE *out, const KernelProfile *kernel) {
-  fprintf(out, "\nkernel %s, %" PRIu64 " launch%s\n", kernel->name, kernel->launches,
-          kernel->launches == 1 ? "" : "es");
+  fprintf(out, "\nkernel %s, %s\n", kernel->name, (char *)keep(kernel_profile_launches(kernel)));
   Counts total = kernel_profile_total(kernel);
   ColumnWidths layout = lay_out(kernel, &total);
   fprintf(out, "%-*s", layout.place, "line");

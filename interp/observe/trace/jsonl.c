@@ -133,6 +133,7 @@ static void write_launch(TraceWriter *writer, const Launch *launch, bool begins)
   write_dim3(sink, "grid", launch->grid);
   write_dim3(sink, "block_size", launch->block);
   if (launch->cluster.x) write_dim3(sink, "cluster", launch->cluster);
+  if (launch->launched_at.script) write_location(sink, *launch->launched_at.script);
   sink_print(sink,
              ", \"shared\": %u, \"cooperative\": %s, \"device\": %u, \"stream\": %" PRIu64 "}\n",
              launch->dynamic_shared_bytes, truth(launch->cooperative), launch->device,

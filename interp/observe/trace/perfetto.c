@@ -227,6 +227,12 @@ static void write_launch_slice(PerfettoWriter *self, const Launch *launch) {
              launch->id, DIM3_FIELDS(launch->grid), DIM3_FIELDS(launch->block));
   if (launch->cluster.x)
     sink_print(self->sink, ", \"cluster\": [%u,%u,%u]", DIM3_FIELDS(launch->cluster));
+  const SourceLocation *script = launch->launched_at.script;
+  if (script) {
+    sink_write(self->sink, ", \"file\": ");
+    sink_write_json_string(self->sink, script->file);
+    sink_print(self->sink, ", \"line\": %u", script->line);
+  }
   sink_write(self->sink, "}}\n");
 }
 

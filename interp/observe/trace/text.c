@@ -25,8 +25,11 @@ typedef struct TextWriter {
 static char *heading_text(SourceLocation location) {
   char *source = source_line_text(location);
   const char *code = source ? source + strspn(source, " \t") : "";
-  char *heading = format_string("%s:%u:%s%.*s", location.file, location.line, *code ? " " : "",
-                                LONGEST_HEADING, code);
+  // Python names each of its files by the whole path.
+  char *path = ends_with(location.file, ".py") ? source_shown_path(location) : nullptr;
+  char *heading = format_string("%s:%u:%s%.*s", path ?: location.file, location.line,
+                                *code ? " " : "", LONGEST_HEADING, code);
+  free(path);
   free(source);
   return printable_text(heading);
 }
@@ -105,6 +108,7 @@ static void write_launch(TraceWriter *writer, const Launch *launch, bool begins)
     sink_print(sink, "launch %" PRIu64 " %s\n", launch->id, launch->fault ? "fails" : "ends");
     return;
   }
+  if (launch->launched_at.script) write_heading(self, *launch->launched_at.script);
   sink_print(sink, "launch %" PRIu64 ": %s, grid " DIM3_FORMAT ", block " DIM3_FORMAT, launch->id,
              launch->kernel->name, DIM3_FIELDS(launch->grid), DIM3_FIELDS(launch->block));
   if (launch->cluster.x) sink_print(sink, ", cluster " DIM3_FORMAT, DIM3_FIELDS(launch->cluster));
