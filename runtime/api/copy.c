@@ -25,13 +25,22 @@ static bool host_can_see(const Object *object) {
   return object_is_on_host(object) || object->kind == OBJECT_MANAGED;
 }
 
-static bool synchronizes_copies(const Stream *stream) {
-  return stream->context->flags & cudaDeviceSyncMemops;
+static bool is_in_synchronizing_memory(const Region *side) {
+  const Allocation *allocation = side->object ? allocation_at((void *)side->address) : nullptr;
+  return allocation && allocation->synchronizes_copies;
+}
+
+// Whether the program has asked that a copy or fill with no stream always makes the host wait.
+static bool must_synchronize(const Stream *stream, const Operation *operation) {
+  if (stream->context->flags & cudaDeviceSyncMemops) return true;
+  if (operation->kind == &FILL_OPERATION) return is_in_synchronizing_memory(&operation->fill.to);
+  return is_in_synchronizing_memory(&operation->copy.to) ||
+         is_in_synchronizing_memory(&operation->copy.from);
 }
 
 static cudaError_t enqueue(Stream *stream, Operation *operation, Issue issue, bool wait) {
   if (stream->capture && !issue.asynchronous) return capture_invalidate(stream->capture);
-  wait |= !issue.asynchronous && synchronizes_copies(stream);
+  wait |= !issue.asynchronous && must_synchronize(stream, operation);
   cudaError_t error = stream_enqueue(stream, operation);
   return error || !wait || stream->capture ? error : device_wait(stream->device, stream->last);
 }
@@ -58,7 +67,7 @@ static cudaError_t copy(const CopyParameters *parameters, Issue issue) {
   if (!wait && !from && !stream->capture)
     wait = issue.reads_in_turn || !copy_stage(copy, &operation.issued_at);
   if (stream->capture && issue.asynchronous) copy_borrow_for_graph(copy, &operation.issued_at);
-  bool is_late = !issue.asynchronous && lands_late(copy) && !synchronizes_copies(stream);
+  bool is_late = !issue.asynchronous && lands_late(copy) && !must_synchronize(stream, &operation);
   error = enqueue(stream, &operation, issue, wait);
   if (!error && is_late) stream_order_landing(stream, &copy->to);
   return error;

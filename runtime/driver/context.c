@@ -231,5 +231,10 @@ DRIVER_IN_CONTEXT(cuCtxDisablePeerAccess, (CUcontext, peer)) {
   return driver_check_context(peer) ?: cudaDeviceDisablePeerAccess(peer->device->index);
 }
 
+// NVIDIA's driver has dropped it, and answers the same.
+DRIVER(cuProfilerInitialize, (const char *, settings), (const char *, output), (int, format)) {
+  return cudaErrorNotSupported;
+}
+
 DRIVER_IN_CONTEXT(cuProfilerStart) { return cudaProfilerStart(); }
 DRIVER_IN_CONTEXT(cuProfilerStop) { return cudaProfilerStop(); }

@@ -93,6 +93,67 @@ DRIVER_PTSZ(cuMemcpy3DAsync, (const CUDA_MEMCPY3D *, box), (CUstream, stream)) {
   return copy_box(box, &stream);
 }
 
+// The two structures differ only in that one has contexts where the other has nothing.
+static cudaError_t copy_box_between_contexts(const CUDA_MEMCPY3D_PEER *given,
+                                             const CUstream *stream) {
+  static_assert(sizeof *given == sizeof(CUDA_MEMCPY3D));
+  if (!given) return cudaErrorInvalidValue;
+  Context *to = given->dstContext, *from = given->srcContext;
+  CopyParameters copy;
+  cudaError_t error = driver_resolve_context(&to) ?: driver_resolve_context(&from);
+  if (!error) error = box_to_copy((const CUDA_MEMCPY3D *)given, &copy);
+  if (error) return error;
+  return stream ? cudaMemcpy3DAsync(&copy, *stream)
+                : DRIVER_LOCKED(copy_between_contexts(&copy, to, from));
+}
+
+DRIVER_PTDS(cuMemcpy3DPeer, (const CUDA_MEMCPY3D_PEER *, box)) {
+  return copy_box_between_contexts(box, nullptr);
+}
+
+DRIVER_PTSZ(cuMemcpy3DPeerAsync, (const CUDA_MEMCPY3D_PEER *, box), (CUstream, stream)) {
+  return copy_box_between_contexts(box, &stream);
+}
+
+// The calls for arrays of one dimension. Each side is ARRAY, ON_HOST or ON_DEVICE.
+#define ARRAY(side, array, offset)                                                                 \
+  .side##MemoryType = CU_MEMORYTYPE_ARRAY, .side##Array = (array), .side##XInBytes = (offset)
+#define ON_HOST(side, pointer) .side##MemoryType = CU_MEMORYTYPE_HOST, .side##Host = (pointer)
+#define ON_DEVICE(side, pointer) .side##MemoryType = CU_MEMORYTYPE_DEVICE, .side##Device = (pointer)
+#define COPY_ROW(to, from, size, stream)                                                           \
+  copy_rectangle(&(CUDA_MEMCPY2D){to, from, .WidthInBytes = (size), .Height = 1}, stream)
+
+DRIVER_PTDS(cuMemcpyHtoA, (CUarray, to), (size_t, offset), (const void *, from), (size_t, size)) {
+  return COPY_ROW(ARRAY(dst, to, offset), ON_HOST(src, from), size, nullptr);
+}
+
+DRIVER_PTSZ(cuMemcpyHtoAAsync, (CUarray, to), (size_t, offset), (const void *, from),
+            (size_t, size), (CUstream, stream)) {
+  return COPY_ROW(ARRAY(dst, to, offset), ON_HOST(src, from), size, &stream);
+}
+
+DRIVER_PTDS(cuMemcpyAtoH, (void *, to), (CUarray, from), (size_t, offset), (size_t, size)) {
+  return COPY_ROW(ON_HOST(dst, to), ARRAY(src, from, offset), size, nullptr);
+}
+
+DRIVER_PTSZ(cuMemcpyAtoHAsync, (void *, to), (CUarray, from), (size_t, offset), (size_t, size),
+            (CUstream, stream)) {
+  return COPY_ROW(ON_HOST(dst, to), ARRAY(src, from, offset), size, &stream);
+}
+
+DRIVER_PTDS(cuMemcpyDtoA, (CUarray, to), (size_t, offset), (CUdeviceptr, from), (size_t, size)) {
+  return COPY_ROW(ARRAY(dst, to, offset), ON_DEVICE(src, from), size, nullptr);
+}
+
+DRIVER_PTDS(cuMemcpyAtoD, (CUdeviceptr, to), (CUarray, from), (size_t, offset), (size_t, size)) {
+  return COPY_ROW(ON_DEVICE(dst, to), ARRAY(src, from, offset), size, nullptr);
+}
+
+DRIVER_PTDS(cuMemcpyAtoA, (CUarray, to), (size_t, to_offset), (CUarray, from),
+            (size_t, from_offset), (size_t, size)) {
+  return COPY_ROW(ARRAY(dst, to, to_offset), ARRAY(src, from, from_offset), size, nullptr);
+}
+
 static cudaError_t fill(CUdeviceptr to, size_t pitch, unsigned value, unsigned element_bytes,
                         size_t width, size_t height, const CUstream *stream) {
   if (width > SIZE_MAX / element_bytes || pitch % element_bytes) return cudaErrorInvalidValue;

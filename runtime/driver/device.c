@@ -63,3 +63,13 @@ DRIVER(cuDeviceGetP2PAttribute, (int *, value), (CUdevice_P2PAttribute, attribut
 DRIVER(cuDeviceCanAccessPeer, (int *, can), (CUdevice, device), (CUdevice, peer)) {
   return cudaDeviceCanAccessPeer(can, device, peer);
 }
+
+DRIVER(cuDeviceGetExecAffinitySupport, (int *, supported), (CUexecAffinityType, type),
+       (CUdevice, device)) {
+  return check_device(device) ?: API_RESULT(supported, 0);
+}
+
+// Only Windows has such an identifier.
+DRIVER(cuDeviceGetLuid, (char *, identifier), (unsigned *, node_mask), (CUdevice, device)) {
+  return check_device(device) ?: cudaErrorNotSupported;
+}

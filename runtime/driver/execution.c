@@ -3,6 +3,7 @@
 
 #include "interp/sched/device.h"
 #include "runtime/driver/driver.h"
+#include "runtime/memory/binary.h"
 
 DRIVER_IN_CONTEXT(cuKernelGetFunction, (CUfunction *, function), (CUkernel, kernel)) {
   return cudaGetFuncBySymbol(function, kernel);
@@ -20,6 +21,24 @@ DRIVER(cuFuncLoad, (CUfunction, function)) {
   return cudaFuncGetAttributes(&(struct cudaFuncAttributes){}, function);
 }
 
+// A function is loaded with its module.
+DRIVER(cuFuncIsLoaded, (CUfunctionLoadingState *, state), (CUfunction, function)) {
+  return do_cuFuncLoad(function) ?: API_RESULT(state, CU_FUNCTION_LOADING_STATE_LOADED);
+}
+
+static cudaError_t find_library(const void *function, Binary **library) {
+  const KernelSymbol *symbol = kernel_symbol_find(function);
+  return symbol ? API_RESULT(library, symbol->binary) : cudaErrorInvalidDeviceFunction;
+}
+
+DRIVER(cuFuncGetModule, (CUmodule *, module), (CUfunction, function)) {
+  return DRIVER_LOCKED(find_library(function, (Binary **)module));
+}
+
+DRIVER(cuKernelGetLibrary, (CUlibrary *, library), (CUkernel, kernel)) {
+  return DRIVER_LOCKED(find_library(kernel, library));
+}
+
 DRIVER(cuFuncSetAttribute, (CUfunction, function), (CUfunction_attribute, attribute),
        (int, value)) {
   return cudaFuncSetAttribute(function, (enum cudaFuncAttribute)attribute, value);
@@ -28,6 +47,17 @@ DRIVER(cuFuncSetAttribute, (CUfunction, function), (CUfunction_attribute, attrib
 DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessor, (int *, blocks), (CUfunction, function),
        (int, threads), (size_t, shared_bytes)) {
   return cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, shared_bytes);
+}
+
+DRIVER(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, (int *, blocks),
+       (CUfunction, function), (int, threads), (size_t, shared_bytes), (unsigned, flags)) {
+  return cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(blocks, function, threads,
+                                                                shared_bytes, flags);
+}
+
+DRIVER(cuOccupancyAvailableDynamicSMemPerBlock, (size_t *, shared_bytes), (CUfunction, function),
+       (int, blocks), (int, threads)) {
+  return cudaOccupancyAvailableDynamicSMemPerBlock(shared_bytes, function, blocks, threads);
 }
 
 DRIVER(cuFuncGetAttribute, (int *, value), (CUfunction_attribute, attribute),
@@ -124,6 +154,10 @@ DRIVER(cuFuncSetCacheConfig, (CUfunction, function), (CUfunc_cache, preference))
   return cudaFuncSetCacheConfig(function, (enum cudaFuncCache)preference);
 }
 
+DRIVER(cuFuncSetSharedMemConfig, (CUfunction, function), (CUsharedconfig, width)) {
+  return cudaFuncSetSharedMemConfig(function, (enum cudaSharedMemConfig)width);
+}
+
 DRIVER(cuFuncGetParamInfo, (CUfunction, function), (size_t, index), (size_t *, offset),
        (size_t *, size)) {
   return cudaFuncGetParamInfo(function, index, offset, size);
@@ -157,4 +191,12 @@ DRIVER(cuOccupancyMaxPotentialBlockSize, (int *, grid), (int *, block), (CUfunct
     *block = threads;
   }
   return error;
+}
+
+DRIVER(cuOccupancyMaxPotentialBlockSizeWithFlags, (int *, grid), (int *, block),
+       (CUfunction, function), (CUoccupancyB2DSize, shared_bytes_for), (size_t, shared_bytes),
+       (int, limit), (unsigned, flags)) {
+  if (flags > CU_OCCUPANCY_DISABLE_CACHING_OVERRIDE) return cudaErrorInvalidValue;
+  return do_cuOccupancyMaxPotentialBlockSize(grid, block, function, shared_bytes_for, shared_bytes,
+                                             limit);
 }

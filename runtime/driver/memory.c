@@ -56,6 +56,13 @@ DRIVER_PTSZ(cuMemPrefetchAsync, (CUdeviceptr, pointer), (size_t, size), (CUmemLo
   return cudaMemPrefetchAsync((void *)pointer, size, location_of(location), flags, stream);
 }
 
+DRIVER_PTSZ(cuMemPrefetchBatchAsync, (CUdeviceptr *, pointers), (size_t *, sizes), (size_t, count),
+            (CUmemLocation *, locations), (size_t *, first_indices), (size_t, location_count),
+            (unsigned long long, flags), (CUstream, stream)) {
+  return cudaMemPrefetchBatchAsync((void **)pointers, sizes, count, (Location *)locations,
+                                   first_indices, location_count, flags, stream);
+}
+
 DRIVER(cuMemAdvise, (CUdeviceptr, pointer), (size_t, size), (CUmem_advise, advice),
        (CUmemLocation, location)) {
   return cudaMemAdvise((void *)pointer, size, (enum cudaMemoryAdvise)advice, location_of(location));
@@ -175,12 +182,23 @@ static cudaError_t get_attribute(void *value, CUpointer_attribute attribute, CUd
   // A boolean of one byte, which also sets a wider one that the caller zeroed.
   case CU_POINTER_ATTRIBUTE_IS_MANAGED:
     return API_RESULT((bool *)value, object->kind == OBJECT_MANAGED);
+  case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR:
   case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return API_RESULT(word, object->address);
+  case CU_POINTER_ATTRIBUTE_MAPPING_SIZE:
   case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return API_RESULT(word, object->size);
+  case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID:
+  case CU_POINTER_ATTRIBUTE_BUFFER_ID: return API_RESULT(word, allocation ? allocation->id : 0);
+  case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+    bool may_use = object->devices & device_bit(device_current());
+    return API_RESULT(number, may_use ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
+  case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return API_RESULT(number, CU_MEM_HANDLE_TYPE_NONE);
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
     return API_RESULT(word, allocation ? (uint64_t)allocation->pool : 0);
   case CU_POINTER_ATTRIBUTE_MAPPED: return API_RESULT((bool *)value, allocation);
   case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+    return API_RESULT((bool *)value, allocation && allocation->synchronizes_copies);
+  case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
+  case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
   case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE: return API_RESULT((bool *)value, false);
   default: return cudaErrorNotSupported;
   }
@@ -199,4 +217,13 @@ DRIVER(cuPointerGetAttributes, (unsigned, count), (CUpointer_attribute *, attrib
   for (unsigned i = 0; i < count && !error; i++)
     error = get_attribute(values[i], attributes[i], pointer);
   return error;
+}
+
+DRIVER(cuPointerSetAttribute, (const void *, value), (CUpointer_attribute, attribute),
+       (CUdeviceptr, pointer)) {
+  Allocation *allocation = allocation_at((void *)pointer);
+  if (!value || !allocation || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS)
+    return cudaErrorInvalidValue;
+  allocation->synchronizes_copies = *(const unsigned char *)value;
+  return cudaSuccess;
 }

@@ -76,6 +76,10 @@ DRIVER_PTSZ(cuStreamGetCtx_v2, (CUstream, stream), (CUcontext *, context), (CUgr
   return do_cuStreamGetCtx(stream, context);
 }
 
+DRIVER(cuStreamGetGreenCtx, (CUstream, stream), (CUgreenCtx *, green)) {
+  return do_cuStreamGetCtx(stream, &(CUcontext){}) ?: API_RESULT(green, nullptr);
+}
+
 DRIVER_PTSZ(cuEventRecordWithFlags, (CUevent, event), (CUstream, stream), (unsigned, flags)) {
   return cudaEventRecordWithFlags(event, stream, flags);
 }

@@ -1,42 +1,7 @@
-// The driver API: arrays, and texture and surface objects.
-#include "runtime/device/unsupported.h"
-#include "runtime/driver/driver.h"
+// The driver API: texture and surface objects.
+#include "runtime/driver/array.h"
 
 #include <string.h>
-
-static ChannelFormat channel_format(CUarray_format format, unsigned channels) {
-  static const struct {
-    int bits;
-    enum cudaChannelFormatKind kind;
-  } known[] = {[CU_AD_FORMAT_UNSIGNED_INT8] = {8, cudaChannelFormatKindUnsigned},
-               [CU_AD_FORMAT_UNSIGNED_INT16] = {16, cudaChannelFormatKindUnsigned},
-               [CU_AD_FORMAT_UNSIGNED_INT32] = {32, cudaChannelFormatKindUnsigned},
-               [CU_AD_FORMAT_SIGNED_INT8] = {8, cudaChannelFormatKindSigned},
-               [CU_AD_FORMAT_SIGNED_INT16] = {16, cudaChannelFormatKindSigned},
-               [CU_AD_FORMAT_SIGNED_INT32] = {32, cudaChannelFormatKindSigned},
-               [CU_AD_FORMAT_HALF] = {16, cudaChannelFormatKindFloat},
-               [CU_AD_FORMAT_FLOAT] = {32, cudaChannelFormatKindFloat}};
-  if ((unsigned)format > CU_AD_FORMAT_FLOAT)
-    end_as_unsupported("this array format", "use an integer, half or float format");
-  int bits = channels - 1 < 4 ? known[format].bits : 0;
-  return (ChannelFormat){bits, channels > 1 ? bits : 0, channels > 2 ? bits : 0,
-                         channels > 3 ? bits : 0, known[format].kind};
-}
-
-DRIVER_IN_CONTEXT(cuArray3DCreate, (CUarray *, array), (const CUDA_ARRAY3D_DESCRIPTOR *, given)) {
-  if (!given) return cudaErrorInvalidValue;
-  ChannelFormat format = channel_format(given->Format, given->NumChannels);
-  return cudaMalloc3DArray((Array **)array, &format,
-                           (Extent){given->Width, given->Height, given->Depth}, given->Flags);
-}
-
-DRIVER_IN_CONTEXT(cuArrayCreate, (CUarray *, array), (const CUDA_ARRAY_DESCRIPTOR *, given)) {
-  if (!given) return cudaErrorInvalidValue;
-  ChannelFormat format = channel_format(given->Format, given->NumChannels);
-  return cudaMallocArray((Array **)array, &format, given->Width, given->Height, 0);
-}
-
-DRIVER(cuArrayDestroy, (CUarray, array)) { return cudaFreeArray((Array *)array); }
 
 static cudaError_t convert_resource(const CUDA_RESOURCE_DESC *given,
                                     struct cudaResourceDesc *resource, ChannelFormat *format) {
@@ -54,17 +19,17 @@ static cudaError_t convert_resource(const CUDA_RESOURCE_DESC *given,
   }
   case CU_RESOURCE_TYPE_LINEAR: {
     auto linear = given->res.linear;
-    *format = channel_format(linear.format, linear.numChannels);
+    cudaError_t error = format_to_channels(linear.format, linear.numChannels, format);
     resource->res.linear =
         (typeof(resource->res.linear)){(void *)linear.devPtr, *format, linear.sizeInBytes};
-    return cudaSuccess;
+    return error;
   }
   case CU_RESOURCE_TYPE_PITCH2D: {
     auto pitched = given->res.pitch2D;
-    *format = channel_format(pitched.format, pitched.numChannels);
+    cudaError_t error = format_to_channels(pitched.format, pitched.numChannels, format);
     resource->res.pitch2D = (typeof(resource->res.pitch2D)){
         (void *)pitched.devPtr, *format, pitched.width, pitched.height, pitched.pitchInBytes};
-    return cudaSuccess;
+    return error;
   }
   default: return cudaErrorInvalidValue;
   }
@@ -74,7 +39,7 @@ DRIVER_IN_CONTEXT(cuTexObjectCreate, (CUtexObject *, handle),
                   (const CUDA_RESOURCE_DESC *, given_resource), (const CUDA_TEXTURE_DESC *, given),
                   (const CUDA_RESOURCE_VIEW_DESC *, view)) {
   struct cudaResourceDesc resource;
-  ChannelFormat format;
+  ChannelFormat format = {};
   cudaError_t error =
       given ? convert_resource(given_resource, &resource, &format) : cudaErrorInvalidValue;
   if (error) return error;
@@ -106,3 +71,40 @@ DRIVER_IN_CONTEXT(cuSurfObjectCreate, (CUsurfObject *, handle),
 
 DRIVER(cuTexObjectDestroy, (CUtexObject, handle)) { return cudaDestroyTextureObject(handle); }
 DRIVER(cuSurfObjectDestroy, (CUsurfObject, handle)) { return cudaDestroySurfaceObject(handle); }
+
+static cudaError_t give_resource(const struct cudaResourceDesc *resource, CUDA_RESOURCE_DESC *own) {
+  CUDA_RESOURCE_DESC result = {.resType = (CUresourcetype)resource->resType};
+  auto linear = resource->res.linear;
+  auto pitched = resource->res.pitch2D;
+  switch (resource->resType) {
+  case cudaResourceTypeArray: result.res.array.hArray = (CUarray)resource->res.array.array; break;
+  case cudaResourceTypeMipmappedArray:
+    result.res.mipmap.hMipmappedArray = (CUmipmappedArray)resource->res.mipmap.mipmap;
+    break;
+  case cudaResourceTypeLinear:
+    result.res.linear =
+        (typeof(result.res.linear)){(CUdeviceptr)linear.devPtr, format_of_channels(&linear.desc),
+                                    channel_count(&linear.desc), linear.sizeInBytes};
+    break;
+  case cudaResourceTypePitch2D:
+    result.res.pitch2D = (typeof(result.res.pitch2D)){
+        (CUdeviceptr)pitched.devPtr, format_of_channels(&pitched.desc),
+        channel_count(&pitched.desc), pitched.width, pitched.height, pitched.pitchInBytes};
+    break;
+  }
+  return API_RESULT(own, result);
+}
+
+DRIVER(cuTexObjectGetResourceDesc, (CUDA_RESOURCE_DESC *, own), (CUtexObject, handle)) {
+  struct cudaResourceDesc resource;
+  return cudaGetTextureObjectResourceDesc(&resource, handle) ?: give_resource(&resource, own);
+}
+
+DRIVER(cuSurfObjectGetResourceDesc, (CUDA_RESOURCE_DESC *, own), (CUsurfObject, handle)) {
+  struct cudaResourceDesc resource;
+  return cudaGetSurfaceObjectResourceDesc(&resource, handle) ?: give_resource(&resource, own);
+}
+
+DRIVER(cuTexObjectGetResourceViewDesc, (CUDA_RESOURCE_VIEW_DESC *, view), (CUtexObject, handle)) {
+  return cudaGetTextureObjectResourceViewDesc((struct cudaResourceViewDesc *)view, handle);
+}

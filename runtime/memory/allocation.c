@@ -40,8 +40,10 @@ static bool has_context(const Allocation *allocation) {
 }
 
 static Allocation *add_record(AllocationKind kind, Device *device, Object *object, Pool *pool) {
+  static _Atomic uint64_t last_id;
   Allocation *allocation = allocate_zeroed(1, sizeof *allocation);
-  *allocation = (Allocation){.object = object, .kind = kind, .device = device, .pool = pool};
+  *allocation =
+      (Allocation){.object = object, .kind = kind, .device = device, .pool = pool, .id = ++last_id};
   if (has_context(allocation)) allocation->context = context_on(device);
   allocation->references = 1;
   object->owner = allocation;

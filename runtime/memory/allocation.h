@@ -39,7 +39,9 @@ struct Allocation {
   Device *device;
   Context *context; // null if it belongs to none, and so outlives them all
   Pool *pool;
+  uint64_t id; // no other has ever had it
   unsigned flags;
+  _Atomic bool synchronizes_copies; // as cudaDeviceSyncMemops does for all of a context's
   // In the order of the host's calls; so also of graph memory that is not yet allocated.
   bool free_is_queued;
   bool may_leak, was_held_at_exit;

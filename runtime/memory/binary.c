@@ -81,7 +81,10 @@ static void free_variable(Allocation *variable, const Binary *binary) {
 
 static void binary_release(Binary *binary) {
   if (--binary->references) return;
-  for (size_t i = 0; i < arrlenu(binary->kernels); i++) free(binary->kernels[i]);
+  for (size_t i = 0; i < arrlenu(binary->kernels); i++) {
+    free(binary->kernels[i]->staged);
+    free(binary->kernels[i]);
+  }
   for (size_t i = 0; i < arrlenu(binary->variables); i++) {
     if (binary->variables[i]->bound) free_variable(binary->variables[i]->bound, binary);
     free(binary->variables[i]);
@@ -137,7 +140,7 @@ bool binary_exists(const void *pointer) {
 void binary_add_kernel(Binary *binary, const void *stub, const char *name) {
   KernelSymbol *symbol =
       allocate_zeroed(1, sizeof *symbol + device_count() * sizeof(KernelInstance));
-  *symbol = (KernelSymbol){binary, name, stub};
+  *symbol = (KernelSymbol){.binary = binary, .name = name, .stub = stub};
   arrput(binary->kernels, symbol);
   const void *handle = symbol;
   if (stub) hmput(kernels, stub, symbol);

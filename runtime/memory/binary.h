@@ -28,6 +28,7 @@ struct CUkern_st {
   Binary *binary;
   const char *name;
   const void *stub;           // null in an image
+  struct StagedLaunch *staged; // for cuLaunchGrid, or null; freed with it
   KernelInstance instances[]; // by device
 };
 
