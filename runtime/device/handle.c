@@ -34,6 +34,7 @@ static void explain_bad_handle(const void *handle, HandleKind kind) {
                                       [HANDLE_ARRAY] = "array",
                                       [HANDLE_MIPMAP] = "mipmapped array",
                                       [HANDLE_LIBRARY] = "module or library",
+                                      [HANDLE_LINK] = "link",
                                       [HANDLE_PHYSICAL_MEMORY] = "memory handle"};
   cudaError_t error = cudaErrorInvalidResourceHandle;
   if (handle)

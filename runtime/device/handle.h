@@ -18,6 +18,7 @@ typedef enum HandleKind : uint8_t {
   HANDLE_ARRAY,
   HANDLE_MIPMAP,
   HANDLE_LIBRARY,
+  HANDLE_LINK,
   HANDLE_PHYSICAL_MEMORY,
 } HandleKind;
 

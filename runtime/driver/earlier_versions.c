@@ -23,6 +23,12 @@ RENAMED(cuDevicePrimaryCtxReset, (CUdevice, device))
 RENAMED(cuDevicePrimaryCtxSetFlags, (CUdevice, device), (unsigned, flags))
 RENAMED(cuEventDestroy, (CUevent, event))
 RENAMED(cuEventElapsedTime, (float *, milliseconds), (CUevent, start), (CUevent, end))
+RENAMED(cuLinkAddData, (CUlinkState, state), (CUjitInputType, type), (void *, data), (size_t, size),
+        (const char *, name), (unsigned, count), (CUjit_option *, options), (void **, values))
+RENAMED(cuLinkAddFile, (CUlinkState, state), (CUjitInputType, type), (const char *, path),
+        (unsigned, count), (CUjit_option *, options), (void **, values))
+RENAMED(cuLinkCreate, (unsigned, count), (CUjit_option *, options), (void **, values),
+        (CUlinkState *, state))
 RENAMED(cuMemHostRegister, (void *, pointer), (size_t, size), (unsigned, flags))
 RENAMED(cuStreamDestroy, (CUstream, stream))
 

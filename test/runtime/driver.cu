@@ -283,9 +283,9 @@ int main(int count, char **words) {
   // REAL: driver.cu:[[@LINE+1]]:{{.*}}compiled for a real GPU [unsupported]
   OK(cuModuleLoad(&module, words[1]));
   OK(cuModuleGetFunction(&scale, module, "scale"));
-  // RUN: %status 125 %{run} %t.fatbin link 2>&1 | FileCheck %s --check-prefix=LINK
-  // LINK: driver.cu:[[@LINE+1]]:{{.*}}cuLinkDestroy [unsupported]
-  if (fault == "link") cuLinkDestroy(nullptr);
+  // RUN: %status 125 %{run} %t.fatbin green 2>&1 | FileCheck %s --check-prefix=GREEN
+  // GREEN: driver.cu:[[@LINE+1]]:{{.*}}cuGreenCtxDestroy [unsupported]
+  if (fault == "green") cuGreenCtxDestroy(nullptr);
   errors();
   std::ifstream file(words[1], std::ios::binary);
   std::string image(std::istreambuf_iterator<char>(file), {});

@@ -1,0 +1,67 @@
+// Collects the options and files of a link, and hands them to the compiler's job.
+#include "runtime/jit/link.h"
+
+#include "interp/base/containers.h"
+#include "interp/base/embedded.h"
+#include "interp/base/files.h"
+#include "interp/report/notice.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+void link_add_option(Link *link, const char *format, ...) {
+  char option[1024];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(option, sizeof option, format, values);
+  va_end(values);
+  arrput(link->request.options, intern_string(option));
+}
+
+bool link_fail(Link *link, const char *format, ...) {
+  char reason[1024];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(reason, sizeof reason, format, values);
+  va_end(values);
+  jit_result_free(&link->result);
+  link->result.log = format_string("error: %s\n", reason);
+  return false;
+}
+
+static void add(Link *link, const char *name, Bytes contents, bool is_library) {
+  // Programs count the zero that ends a text.
+  if (strlen(contents.data) + 1 == contents.size) contents.size--;
+  arrput(link->request.files, ((JitFile){format_string("%s", name), contents, is_library}));
+}
+
+void link_add_data(Link *link, const char *name, const void *data, size_t size, bool is_library) {
+  add(link, name && *name ? name : "an input", (Bytes){copy_string(data, size), size}, is_library);
+}
+
+bool link_add_file(Link *link, const char *path, bool is_library) {
+  Bytes contents = load_file(path);
+  if (!contents.data) return link_fail(link, "cannot read %s: %s", path, strerror(errno));
+  add(link, path, contents, is_library);
+  return true;
+}
+
+bool link_complete(Link *link) {
+  jit_result_free(&link->result);
+  link->request.job = "link";
+  link->result = jit_run(&link->request);
+  // Many programs never print the log, and a GPU would have taken this input.
+  if (!link->result.image.data && strstr(link->result.log, GPU_CODE_ADVICE))
+    notice_once("a link failed, as it was given code for a real GPU; " GPU_CODE_ADVICE);
+  return link->result.image.data;
+}
+
+void link_clear(Link *link) {
+  for (size_t i = 0; i < arrlenu(link->request.files); i++) {
+    free((char *)link->request.files[i].name);
+    free(link->request.files[i].contents.data);
+  }
+  jit_request_free(&link->request);
+  jit_result_free(&link->result);
+}
