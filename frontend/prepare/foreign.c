@@ -7,7 +7,61 @@ static void set_target(LLVMModuleRef module) {
   LLVMSetDataLayout(module, "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64");
 }
 
+// `alloca float, i64 8` becomes `alloca [8 x float]`, so that its type tells its size.
+static LLVMValueRef with_whole_type(const Unit *unit, LLVMValueRef variable) {
+  uint64_t count = LLVMConstIntGetZExtValue(LLVMGetOperand(variable, 0));
+  if (count == 1) return variable;
+  build_before(unit, variable);
+  LLVMValueRef array =
+      LLVMBuildAlloca(unit->builder, LLVMArrayType2(LLVMGetAllocatedType(variable), count), "");
+  LLVMSetAlignment(array, LLVMGetAlignment(variable));
+  replace_instruction(variable, array);
+  return array;
+}
+
+// Without debug information nothing says which variables are the user's, so every array is pinned.
+static void pin_array(const Unit *unit, LLVMValueRef variable) {
+  if (!LLVMIsAConstantInt(LLVMGetOperand(variable, 0)) ||
+      LLVMGetPointerAddressSpace(LLVMTypeOf(variable)))
+    return;
+  variable = with_whole_type(unit, variable);
+  if (LLVMGetTypeKind(LLVMGetAllocatedType(variable)) != LLVMArrayTypeKind) return;
+  build_before(unit, LLVMGetNextInstruction(variable));
+  pin_variable(unit, variable, false);
+}
+
+// A store of a whole array would take an operation for each element.
+static void clear_with_memset(const Unit *unit, LLVMValueRef store) {
+  LLVMValueRef value = LLVMGetOperand(store, 0);
+  LLVMTypeRef type = LLVMTypeOf(value);
+  if (LLVMGetTypeKind(type) != LLVMArrayTypeKind || !LLVMIsNull(value) || LLVMGetVolatile(store))
+    return;
+  uint64_t size = LLVMABISizeOfType(LLVMGetModuleDataLayout(unit->module), type);
+  build_before(unit, store);
+  LLVMBuildMemSet(
+      unit->builder, LLVMGetOperand(store, 1), LLVMConstNull(LLVMInt8TypeInContext(unit->context)),
+      LLVMConstInt(LLVMInt64TypeInContext(unit->context), size, false), LLVMGetAlignment(store));
+  LLVMInstructionEraseFromParent(store);
+}
+
+static void adopt_locals(const Unit *unit, LLVMValueRef function) {
+  FOR_EACH_INSTRUCTION (instruction, function) {
+    if (LLVMIsAAllocaInst(instruction))
+      pin_array(unit, instruction);
+    else if (LLVMIsAStoreInst(instruction))
+      clear_with_memset(unit, instruction);
+  }
+}
+
 void adopt_foreign_module(const Unit *unit) {
+  bool is_nvvm = is_nvvm_ir(unit->module);
   set_target(unit->module);
-  FOR_EACH_FUNCTION (function, unit->module) adopt_float_casts(unit, function);
+  mark_managed_variables(unit);
+  FOR_EACH_FUNCTION (function, unit->module) {
+    if (is_nvvm) apply_nvvm_meaning(unit, function);
+    adopt_float_casts(unit, function);
+    adopt_locals(unit, function);
+    read_numba_names(unit, function);
+  }
+  lower_nvvm_calls(unit);
 }

@@ -144,6 +144,13 @@ void add_attribute(const Unit *unit, LLVMValueRef function, const char *name, ui
                           LLVMCreateEnumAttribute(unit->context, kind, value));
 }
 
+void add_text_attribute(const Unit *unit, LLVMValueRef function, unsigned index, const char *name,
+                        const char *value) {
+  LLVMAddAttributeAtIndex(
+      function, index,
+      LLVMCreateStringAttribute(unit->context, name, strlen(name), value, strlen(value)));
+}
+
 unsigned metadata_kind(const Unit *unit, const char *name) {
   return LLVMGetMDKindIDInContext(unit->context, name, strlen(name));
 }

@@ -5,7 +5,6 @@
 #include "interp/base/text.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 // Operands of a DISubprogram, a DISubroutineType and a DIDerivedType.
 enum { SUBPROGRAM_TYPE = 4, SUBROUTINE_TYPES = 5, BASE_TYPE = 5 };
@@ -36,9 +35,6 @@ void describe_parameters(const Unit *unit, LLVMValueRef kernel) {
     LLVMValueRef pointer = underlying_type(LLVMGetOperand(types, index));
     if (!is_derived(pointer)) continue;
     uint64_t bits = size_in_bits(underlying_type(LLVMGetOperand(pointer, BASE_TYPE)));
-    const char *key = "cusim.element_size", *size = text("%" PRIu64, bits / 8);
-    LLVMAddAttributeAtIndex(
-        kernel, index,
-        LLVMCreateStringAttribute(unit->context, key, strlen(key), size, strlen(size)));
+    add_text_attribute(unit, kernel, index, "cusim.element_size", text("%" PRIu64, bits / 8));
   }
 }

@@ -43,6 +43,16 @@ static void lower_scoped_atomic(const Unit *unit, LLVMValueRef call, const char 
   replace_instruction(call, old);
 }
 
+void relax_atomic(const Unit *unit, LLVMValueRef atomic) {
+  if (LLVMIsAAtomicRMWInst(atomic)) {
+    LLVMSetOrdering(atomic, LLVMAtomicOrderingMonotonic);
+  } else {
+    LLVMSetCmpXchgSuccessOrdering(atomic, LLVMAtomicOrderingMonotonic);
+    LLVMSetCmpXchgFailureOrdering(atomic, LLVMAtomicOrderingMonotonic);
+  }
+  LLVMSetAtomicSyncScopeID(atomic, scope_named(unit, "device"));
+}
+
 // clang's __iAtomicAdd and its kin are sequentially consistent at system scope, which would hide
 // every missing fence. CUDA's are relaxed, at device scope.
 void relax_atomics(const Unit *unit) {
@@ -53,18 +63,19 @@ void relax_atomics(const Unit *unit) {
         !is_library_function(unit, function))
       continue;
     FOR_EACH_INSTRUCTION (instruction, function) {
-      if (starts_with(callee_name(instruction), scoped)) {
+      if (starts_with(callee_name(instruction), scoped))
         lower_scoped_atomic(unit, instruction, callee_name(instruction) + strlen(scoped));
-      } else if (LLVMIsAAtomicRMWInst(instruction)) {
-        LLVMSetOrdering(instruction, LLVMAtomicOrderingMonotonic);
-        LLVMSetAtomicSyncScopeID(instruction, scope_named(unit, "device"));
-      } else if (LLVMIsAAtomicCmpXchgInst(instruction)) {
-        LLVMSetCmpXchgSuccessOrdering(instruction, LLVMAtomicOrderingMonotonic);
-        LLVMSetCmpXchgFailureOrdering(instruction, LLVMAtomicOrderingMonotonic);
-        LLVMSetAtomicSyncScopeID(instruction, scope_named(unit, "device"));
-      }
+      else if (LLVMIsAAtomicRMWInst(instruction) || LLVMIsAAtomicCmpXchgInst(instruction))
+        relax_atomic(unit, instruction);
     }
   }
+}
+
+void build_grid_barrier(const Unit *unit, const char *name) {
+  LLVMValueRef barrier =
+      declare(unit, name, LLVMFunctionType(LLVMVoidTypeInContext(unit->context), nullptr, 0, false));
+  add_attribute(unit, barrier, "convergent", 0);
+  build_call(unit, barrier, nullptr, 0);
 }
 
 // The header's grid barrier spins on a word in memory. The scheduler does better with a call.
@@ -72,16 +83,14 @@ void call_grid_barriers(const Unit *unit) {
   static const char *const members[][2] = {{"10grid_group4syncE", "cusim.grid.sync"},
                                            {"10grid_group14barrier_arriveE", "cusim.grid.arrive"},
                                            {"10grid_group12barrier_waitE", "cusim.grid.wait"}};
-  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(unit->context), nullptr, 0, false);
   FOR_EACH_FUNCTION (function, unit->module) {
     if (!starts_with(name_of(function), "_ZNK18cooperative_groups")) continue;
     for (size_t member = 0; member < COUNT_OF(members); member++) {
       if (!strstr(name_of(function), members[member][0])) continue;
-      LLVMValueRef barrier = declare(unit, members[member][1], type), *calls = calls_of(function);
-      add_attribute(unit, barrier, "convergent", 0);
+      LLVMValueRef *calls = calls_of(function);
       for (ptrdiff_t i = 0; i < arrlen(calls); i++) {
         build_before(unit, calls[i]);
-        build_call(unit, barrier, nullptr, 0);
+        build_grid_barrier(unit, members[member][1]);
         // Only barrier_arrive has a result, a token that the scheduler has no need of.
         bool used = LLVMGetFirstUse(calls[i]);
         replace_instruction(calls[i], used ? LLVMConstNull(LLVMTypeOf(calls[i])) : nullptr);

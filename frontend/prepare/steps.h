@@ -58,6 +58,8 @@ bool add_constant_offset(LLVMTargetDataRef layout, LLVMValueRef address,
                          uint64_t *offset); // a GEP's
 void replace_instruction(LLVMValueRef instruction, LLVMValueRef value);
 void add_attribute(const Unit *unit, LLVMValueRef function, const char *name, uint64_t value);
+void add_text_attribute(const Unit *unit, LLVMValueRef function, unsigned index, const char *name,
+                        const char *value);
 unsigned metadata_kind(const Unit *unit, const char *name);
 LLVMMetadataRef metadata_text(const Unit *unit, const char *text);
 LLVMMetadataRef global_metadata(const Unit *unit, LLVMValueRef global, const char *kind);
@@ -71,6 +73,13 @@ void prepare(const Unit *unit);
 // foreign.c: brings another compiler's module into the form that the steps expect of clang's.
 void adopt_foreign_module(const Unit *unit);
 
+// nvvm_meaning.c, nvvm_intrinsics.c and numba.c: its steps.
+bool is_nvvm_ir(LLVMModuleRef module);
+void apply_nvvm_meaning(const Unit *unit, LLVMValueRef function);
+void mark_managed_variables(const Unit *unit);
+void lower_nvvm_calls(const Unit *unit);
+void read_numba_names(const Unit *unit, LLVMValueRef function);
+
 // settings.c: a module that is left unprepared records how it is to be prepared.
 void record_settings(const Unit *unit);
 bool has_settings(LLVMModuleRef module);
@@ -82,7 +91,9 @@ void link_only_if_used(LLVMModuleRef library);
 
 // semantics.c: where clang's IR says something else than CUDA does.
 void join_renamed_statics(LLVMModuleRef module);
+void relax_atomic(const Unit *unit, LLVMValueRef atomic); // an atomicrmw or a cmpxchg
 void relax_atomics(const Unit *unit);
+void build_grid_barrier(const Unit *unit, const char *name);
 void call_grid_barriers(const Unit *unit);
 void drop_assumptions(const Unit *unit);
 void keep_read_only_load(LLVMValueRef instruction);
@@ -91,6 +102,8 @@ void apply_annotations(const Unit *unit);
 void record_system_directories(const Unit *unit);
 
 // variables.c: names, and the markers of uninitialised values.
+LLVMMetadataRef variable_description(const Unit *unit, const char *name, LLVMMetadataRef file,
+                                     unsigned line, const char *shape);
 void describe_variables(const Unit *unit);
 void drop_marker_stores(const Unit *unit, LLVMValueRef function);
 void describe_markers(const Unit *unit);

@@ -302,7 +302,7 @@ static bool is_settled(LLVMValueRef note) {
   for (unsigned i = 0; i < length; i++) {
     if (pattern[i] != '#' && pattern[i] != '%') continue;
     LLVMValueRef index = LLVMGetOperand(note, operand++), bound = LLVMGetOperand(note, operand++);
-    if (pattern[i] == '%' && (!LLVMIsAConstantInt(index) ||
+    if (pattern[i] == '%' && (!LLVMIsAConstantInt(index) || !LLVMIsAConstantInt(bound) ||
                               LLVMConstIntGetZExtValue(index) >= LLVMConstIntGetZExtValue(bound)))
       return false;
   }

@@ -14,20 +14,28 @@ enum { MOST_MARKED_BYTES = 256 };
 
 static const char marker_prefix[] = "cusim.undefined.";
 
-// !{name, file, line, shape}, or null for a variable with no name.
+// !{name, file, line, shape, directory}
+LLVMMetadataRef variable_description(const Unit *unit, const char *name, LLVMMetadataRef file,
+                                     unsigned line, const char *shape) {
+  unsigned name_length, directory_length;
+  const char *file_name = LLVMDIFileGetFilename(file, &name_length);
+  const char *directory = LLVMDIFileGetDirectory(file, &directory_length);
+  LLVMMetadataRef fields[] = {
+      metadata_text(unit, name), LLVMMDStringInContext2(unit->context, file_name, name_length),
+      LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(unit->context), line, false)),
+      metadata_text(unit, shape),
+      LLVMMDStringInContext2(unit->context, directory, directory_length)};
+  return LLVMMDNodeInContext2(unit->context, fields, COUNT_OF(fields));
+}
+
+// Null for a variable with no name.
 static LLVMMetadataRef description_of(const Unit *unit, LLVMValueRef variable, bool with_shape) {
   const char *name = source_variable_name(variable);
   LLVMMetadataRef file = LLVMDIVariableGetFile(LLVMValueAsMetadata(variable));
   if (!*name || !file) return nullptr;
-  unsigned length;
-  const char *file_name = LLVMDIFileGetFilename(file, &length);
-  LLVMValueRef line = LLVMConstInt(LLVMInt32TypeInContext(unit->context),
-                                   LLVMDIVariableGetLine(LLVMValueAsMetadata(variable)), false);
-  LLVMMetadataRef fields[] = {
-      metadata_text(unit, name), LLVMMDStringInContext2(unit->context, file_name, length),
-      LLVMValueAsMetadata(line),
-      metadata_text(unit, with_shape ? source_shape(source_variable_type(variable)) : "")};
-  return LLVMMDNodeInContext2(unit->context, fields, COUNT_OF(fields));
+  return variable_description(unit, name, file,
+                              LLVMDIVariableGetLine(LLVMValueAsMetadata(variable)),
+                              with_shape ? source_shape(source_variable_type(variable)) : "");
 }
 
 typedef struct Marking {
@@ -77,6 +85,21 @@ static void mark_parts(Marking *marking, LLVMTypeRef type, uint64_t offset) {
   }
 }
 
+static void mark_variable(const Unit *unit, LLVMValueRef variable, LLVMMetadataRef description) {
+  LLVMTypeRef type = LLVMGetAllocatedType(variable);
+  if (LLVMABISizeOfType(LLVMGetModuleDataLayout(unit->module), type) <= MOST_MARKED_BYTES)
+    mark_parts(&(Marking){.unit = unit, .variable = variable, .description = description}, type, 0);
+}
+
+// numba.c has described such a variable, which lives as long as its function.
+static void mark_if_described(const Unit *unit, LLVMValueRef instruction) {
+  if (!LLVMIsAAllocaInst(instruction)) return;
+  LLVMValueRef description = LLVMGetMetadata(instruction, metadata_kind(unit, "cusim.variable"));
+  if (!description) return;
+  build_before(unit, LLVMGetNextInstruction(instruction));
+  mark_variable(unit, instruction, LLVMValueAsMetadata(description));
+}
+
 // The first instruction in the block of `position` that uses the variable, or null. This goes by
 // the variable's uses, since a block of generated code may be very long.
 static LLVMValueRef first_use_in_block(InstructionOrder *order, LLVMValueRef variable,
@@ -117,10 +140,7 @@ static void describe_local(const Unit *unit, LLVMDbgRecordRef record, LLVMValueR
   LLVMValueRef first_use = first_use_in_block(order, variable, position);
   bool fresh = !first_use || !comes_before(order, first_use, position);
   pin_variable(unit, variable, fresh);
-  LLVMTypeRef type = LLVMGetAllocatedType(variable);
-  if (fresh && !stores_all_of(first_use, variable) &&
-      LLVMABISizeOfType(LLVMGetModuleDataLayout(unit->module), type) <= MOST_MARKED_BYTES)
-    mark_parts(&(Marking){.unit = unit, .variable = variable, .description = description}, type, 0);
+  if (fresh && !stores_all_of(first_use, variable)) mark_variable(unit, variable, description);
 }
 
 static void describe_locals(const Unit *unit, LLVMValueRef function) {
@@ -135,6 +155,7 @@ static void describe_locals(const Unit *unit, LLVMValueRef function) {
     for (ptrdiff_t i = 0; i < arrlen(records); i++)
       describe_local(unit, records[i], instruction, order, of_library);
     arrfree(records);
+    if (!of_library) mark_if_described(unit, instruction);
   }
   hmfree(order);
 }

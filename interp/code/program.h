@@ -89,6 +89,9 @@ typedef struct Parameter {
   ValueType type;        // VALUE_BYTES for a structure
   const char *name;      // as in the source; null if the IR does not say
   uint64_t element_size; // of what a pointer points to; 0 if the IR does not say
+  // Of the array that it points to, or empty. "[8*5][4]" has two axes: a step along the first is 8
+  // bytes times the value of parameter 5, and one along the second is 4 bytes.
+  const char *strides;
 } Parameter;
 
 // A kernel with all that it can call, in one mode.

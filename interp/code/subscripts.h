@@ -4,12 +4,11 @@
 #include <stdint.h>
 
 // The detail of a probe of subscripts. Its inputs are a predicate, which holds where every
-// checked index is in range, and then each index.
+// checked index is in range, and then each index and its length.
 typedef struct Subscripts {
   // Such as "reads tile[#][%]". A # stands for an index, and a % for one that is checked.
   const char *pattern;
   struct {
-    uint64_t length;
     bool is_unsigned; // else the index is signed at the width of its register
   } each[];
 } Subscripts;

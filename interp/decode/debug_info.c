@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_UNIT = 5 };
-enum { ORIGIN_NAME, ORIGIN_FILE, ORIGIN_LINE, ORIGIN_SHAPE };
+enum { ORIGIN_NAME, ORIGIN_FILE, ORIGIN_LINE, ORIGIN_SHAPE, ORIGIN_DIRECTORY };
 
 static LLVMValueRef node_operand(LLVMValueRef node, unsigned index) {
   if (!node || !LLVMIsAMDNode(node) || index >= LLVMGetMDNodeNumOperands(node)) return nullptr;
@@ -158,6 +158,7 @@ void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable
   variable->name = node_string(node, ORIGIN_NAME);
   variable->shape = node_string(node, ORIGIN_SHAPE);
   variable->declared = (SourceLocation){.file = node_string(node, ORIGIN_FILE),
+                                        .directory = node_string(node, ORIGIN_DIRECTORY),
                                         .line = (uint32_t)LLVMConstIntGetZExtValue(line)};
 }
 

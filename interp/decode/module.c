@@ -48,14 +48,18 @@ static Parameter describe_parameter(Module *module, LLVMValueRef function, unsig
   uint32_t alignment = by_value && aligned ? (uint32_t)LLVMGetEnumAttributeValue(aligned)
                                            : LLVMABIAlignmentOfType(module->layout, type);
   const char *element_size = string_attribute_at(function, index + 1, "cusim.element_size");
+  const char *strides = string_attribute_at(function, index + 1, "cusim.strides");
   return (Parameter){.offset = align_up(offset, alignment),
                      .size = (uint32_t)LLVMABISizeOfType(module->layout, type),
                      .type = by_value ? VALUE_BYTES : value_type_of(type),
                      .name = parameter_name(function, index),
-                     .element_size = strtoull(element_size ?: "", nullptr, 10)};
+                     .element_size = strtoull(element_size ?: "", nullptr, 10),
+                     .strides = intern_string(strides ?: "")};
 }
 
 const char *readable_name(LLVMValueRef function) {
+  const char *in_source = string_attribute(function, "cusim.name");
+  if (in_source) return intern_string(in_source);
   char *name = demangle_name(value_name(function), false);
   const char *interned = intern_string(name);
   free(name);

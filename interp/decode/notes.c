@@ -9,8 +9,14 @@ static LLVMValueRef index_at(LLVMValueRef note, unsigned subscript) {
   return LLVMGetOperand(note, 1 + 2 * subscript);
 }
 
+static LLVMValueRef length_operand(LLVMValueRef note, unsigned subscript) {
+  return LLVMGetOperand(note, 2 + 2 * subscript);
+}
+
+// The greatest that there can be, if it is known only at run time.
 static uint64_t length_at(LLVMValueRef note, unsigned subscript) {
-  return LLVMConstIntGetZExtValue(LLVMGetOperand(note, 2 + 2 * subscript));
+  LLVMValueRef length = length_operand(note, subscript);
+  return LLVMIsAConstantInt(length) ? LLVMConstIntGetZExtValue(length) : UINT64_MAX;
 }
 
 static LLVMValueRef unextended(LLVMValueRef index) {
@@ -64,32 +70,28 @@ static void add_clue(Site *site, RowClue clue) {
     site->row_clue.kind = CLUE_NONE;
 }
 
-static Value is_in_range(Draft *draft, Value index, uint64_t length) {
-  if (draft_class(draft, index) == CLASS_64)
-    return draft_pure(draft, OP_ult_64, index, draft_u64(draft, length));
-  return draft_pure(draft, OP_ult_32, index, draft_u32(draft, (uint32_t)length));
-}
-
 static void emit_probe(Decoder *decoder, LLVMValueRef note, const char *pattern, unsigned count) {
   Draft *draft = decoder->draft;
   Subscripts *subscripts =
       module_allocate(decoder->module, sizeof *subscripts + count * sizeof *subscripts->each);
   subscripts->pattern = pattern;
-  Value *inputs = allocate_zeroed(1 + count, sizeof *inputs);
+  Value *inputs = allocate_zeroed(1 + 2 * count, sizeof *inputs);
   const char *mark = pattern;
   for (unsigned i = 0; i < count; i++) {
     mark = strpbrk(mark + 1, "#%");
     bool is_unsigned = opcode_of(index_at(note, i)) == LLVMZExt;
-    subscripts->each[i].length = length_at(note, i);
     subscripts->each[i].is_unsigned = is_unsigned;
     Number index = element_of(decoder, unextended(index_at(note, i)), 0);
     bool is_narrow = index.width <= 32 && length_at(note, i) <= INT32_MAX;
-    inputs[1 + i] = integer_resize(draft, index, is_narrow ? 32 : 64, !is_unsigned).low;
+    Number length = element_of(decoder, length_operand(note, i), 0);
+    Value *pair = &inputs[1 + 2 * i];
+    pair[0] = integer_resize(draft, index, is_narrow ? 32 : 64, !is_unsigned).low;
+    pair[1] = integer_resize(draft, length, is_narrow ? 32 : 64, false).low;
     if (*mark != '%') continue;
-    Value fits = is_in_range(draft, inputs[1 + i], length_at(note, i));
+    Value fits = draft_pure(draft, is_narrow ? OP_ult_32 : OP_ult_64, pair[0], pair[1]);
     inputs[0] = inputs[0] ? draft_pure(draft, OP_and_p, inputs[0], fits) : fits;
   }
-  draft_probe(draft, OBSERVER_BOUNDS, subscripts, inputs, 1 + count);
+  draft_probe(draft, OBSERVER_BOUNDS, subscripts, inputs, 1 + 2 * count);
   free(inputs);
 }
 

@@ -66,7 +66,7 @@ static void exchange_in_warp(const Op *op, Exchange *exchange, unsigned warp, ui
       *result = lanes_holding(values, members, values[i]);
     } else {
       if (members != combined_for) combined = combine(op, values, combined_for = members);
-      *result = op->opcode == OP_match_all && combined ? mask : combined;
+      *result = op->opcode == OP_match_all && combined ? members : combined;
       exchange->outputs[1][lane] = combined;
     }
   }

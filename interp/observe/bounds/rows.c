@@ -10,7 +10,7 @@
 
 static int64_t index_of(const Gang *gang, const Op *probe, unsigned subscript, unsigned lane) {
   const Subscripts *subscripts = probe->detail;
-  const Register *source = gang_register(gang, op_input(probe, 1 + subscript));
+  const Register *source = gang_register(gang, op_input(probe, 1 + 2 * subscript));
   uint64_t bits = register_lane(source, lane);
   bool extends = source->register_class == CLASS_32 && !subscripts->each[subscript].is_unsigned;
   return extends ? (int32_t)bits : (int64_t)bits;
@@ -34,7 +34,7 @@ static Overrun write_access(FILE *out, const Gang *gang, const Op *probe, unsign
       continue;
     }
     int64_t index = index_of(gang, probe, subscript, lane);
-    uint64_t length = subscripts->each[subscript++].length;
+    uint64_t length = gang_input(gang, probe, 2 + 2 * subscript++, lane);
     fprintf(out, "%" PRId64, index);
     if (!overrun.mark && *next == '%' && (uint64_t)index >= length)
       overrun = (Overrun){next, index, length};

@@ -16,6 +16,8 @@ STACKS = {
     "cuda.bindings": "cuda_python",
     "cuda.core": "cuda_python",
     "cuda.pathfinder": "cuda_python",
+    "numba.cuda": "numba",
+    "numba_cuda_mlir": "numba",
 }
 
 _installed: set[str] = set()

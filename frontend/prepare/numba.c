@@ -1,0 +1,142 @@
+// Gives Numba's functions and arrays the names that they have in Python. Its debug information says
+// nothing of arrays, so cusim_run/stacks/numba.py adds remarks: asm statements of one comment.
+//
+//     // cusim array tile 4 1    Names an array whose elements have 4 bytes. The operands are its
+//                                address and its strides, which count units of 1 byte.
+//     // cusim reads tile        Follows an access. The operands are each axis's index and length.
+//     // cusim writes tile
+#include "frontend/prepare/notes.h"
+#include "frontend/prepare/source_types.h"
+
+#include "interp/base/containers.h"
+#include "interp/base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { SUBPROGRAM_NAME = 2, SUBPROGRAM_UNIT = 5, UNIT_PRODUCER = 1 }; // operands of the metadata
+
+// The words of a remark, or none for any other instruction.
+static Words remark_in(LLVMValueRef instruction) {
+  static const char start[] = "// cusim ";
+  if (!LLVMIsACallInst(instruction) || !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
+    return (Words){};
+  size_t length;
+  const char *assembly = LLVMGetInlineAsmAsmString(LLVMGetCalledValue(instruction), &length);
+  assembly = keep_bytes(assembly, length).data;
+  return starts_with(assembly, start) ? split_at(assembly + strlen(start), " ") : (Words){};
+}
+
+static int parameter_index(LLVMValueRef function, LLVMValueRef value) {
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (LLVMGetParam(function, i) == value) return (int)i;
+  return -1;
+}
+
+// In the notation of Parameter.strides, which for constants alone is also that of Variable.shape.
+// Empty if one of them is computed.
+static const char *strides_in(LLVMValueRef remark, uint64_t unit_size) {
+  const char *strides = "";
+  for (unsigned i = 1; i < LLVMGetNumArgOperands(remark); i++) {
+    LLVMValueRef stride = LLVMGetOperand(remark, i);
+    int parameter = parameter_index(function_of(remark), stride);
+    if (LLVMIsAConstantInt(stride) && LLVMConstIntGetSExtValue(stride) > 0)
+      strides = text("%s[%llu]", strides, LLVMConstIntGetZExtValue(stride) * unit_size);
+    else if (parameter >= 0)
+      strides = text("%s[%" PRIu64 "*%d]", strides, unit_size, parameter);
+    else
+      return "";
+  }
+  return strides;
+}
+
+static void name_parameter(const Unit *unit, LLVMValueRef parameter, Words words,
+                           const char *strides) {
+  LLVMValueRef kernel = LLVMGetParamParent(parameter);
+  unsigned index = 1 + parameter_index(kernel, parameter);
+  if (!is_kernel(kernel) ||
+      LLVMGetStringAttributeAtIndex(kernel, index, "cusim.strides", strlen("cusim.strides")))
+    return;
+  const char *name = text("%s.data", words.items[1]);
+  LLVMSetValueName2(parameter, name, strlen(name));
+  add_text_attribute(unit, kernel, index, "cusim.element_size", words.items[2]);
+  add_text_attribute(unit, kernel, index, "cusim.strides", strides);
+}
+
+// A later name for the same address is another view of the array, and is passed over.
+static void name_array(const Unit *unit, LLVMValueRef remark, Words words) {
+  LLVMValueRef array = LLVMGetOperand(remark, 0);
+  while (operation_of(array) == LLVMPtrToInt || operation_of(array) == LLVMAddrSpaceCast)
+    array = LLVMGetOperand(array, 0);
+  const char *strides = strides_in(remark, strtoull(words.items[3], nullptr, 10));
+  if (LLVMIsAArgument(array)) name_parameter(unit, array, words, strides);
+  LLVMMetadataRef place = LLVMInstructionGetDebugLoc(remark);
+  LLVMMetadataRef file = place ? LLVMDIScopeGetFile(LLVMDILocationGetScope(place)) : nullptr;
+  if (!file) return;
+  // A shape can only tell of rows that lie one after the other.
+  bool has_rows = ends_with(strides, text("[%s]", words.items[2])) && !strchr(strides, '*');
+  LLVMMetadataRef description = variable_description(
+      unit, words.items[1], file, LLVMDILocationGetLine(place), has_rows ? strides : "");
+  unsigned kind = metadata_kind(unit, "cusim.variable");
+  if (LLVMIsAGlobalVariable(array) && !global_metadata(unit, array, "cusim.variable"))
+    LLVMGlobalSetMetadata(array, kind, description);
+  if (LLVMIsAAllocaInst(array) && !LLVMGetMetadata(array, kind))
+    LLVMSetMetadata(array, kind, LLVMMetadataAsValue(unit->context, description));
+}
+
+// In Python a negative index counts from the end. One that is out of range is left as it was written.
+static LLVMValueRef build_wrapped_index(const Unit *unit, LLVMValueRef index, LLVMValueRef length) {
+  LLVMValueRef wrapped = LLVMBuildAdd(unit->builder, index, length, "");
+  LLVMValueRef fits = LLVMBuildICmp(unit->builder, LLVMIntULT, wrapped, length, "");
+  return LLVMBuildSelect(unit->builder, fits, wrapped, index, "");
+}
+
+// See subscripts.c for the note.
+static void note_indices(const Unit *unit, LLVMValueRef remark, Words words) {
+  unsigned count = LLVMGetNumArgOperands(remark);
+  LLVMValueRef *operands = allocate_zeroed(1 + count, sizeof *operands);
+  const char *pattern = text("%s %s", words.items[0], words.items[1]);
+  build_before(unit, remark);
+  for (unsigned i = 0; i < count; i += 2) {
+    LLVMValueRef length = operands[i + 2] = LLVMGetOperand(remark, i + 1);
+    operands[i + 1] = build_wrapped_index(unit, LLVMGetOperand(remark, i), length);
+    pattern = text("%s[%%]", pattern);
+  }
+  operands[0] = LLVMMetadataAsValue(unit->context, metadata_text(unit, pattern));
+  build_note(unit, NOTE_SUBSCRIPTS, operands, 1 + count);
+  free(operands);
+}
+
+static bool is_about_access(LLVMValueRef remark, Words words) {
+  unsigned count = LLVMGetNumArgOperands(remark);
+  if (words.count != 2 || !count || count % 2 || strpbrk(words.items[1], "#%")) return false;
+  for (unsigned i = 0; i < count; i++)
+    if (LLVMTypeOf(LLVMGetOperand(remark, i)) !=
+        LLVMInt64TypeInContext(LLVMGetTypeContext(LLVMTypeOf(remark))))
+      return false;
+  return !strcmp(words.items[0], "reads") || !strcmp(words.items[0], "writes");
+}
+
+void read_numba_names(const Unit *unit, LLVMValueRef function) {
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  if (!subprogram || LLVMIsDeclaration(function)) return;
+  LLVMValueRef node = LLVMMetadataAsValue(unit->context, subprogram);
+  if (!strcasestr(string_operand(LLVMGetOperand(node, SUBPROGRAM_UNIT), UNIT_PRODUCER), "numba"))
+    return;
+  // Such as "Solver.run.<locals>.step".
+  const char *name = string_operand(node, SUBPROGRAM_NAME), *dot = strrchr(name, '.');
+  add_text_attribute(unit, function, LLVMAttributeFunctionIndex, "cusim.name", dot ? dot + 1 : name);
+
+  // An array's address and strides are fields of a structure in memory until this.
+  run_passes(unit, function, "sroa<preserve-cfg>,instsimplify");
+  FOR_EACH_INSTRUCTION (remark, function) {
+    Words words = remark_in(remark);
+    if (words.count == 4 && !strcmp(words.items[0], "array") && LLVMGetNumArgOperands(remark))
+      name_array(unit, remark, words);
+    else if (is_about_access(remark, words))
+      note_indices(unit, remark, words);
+    else
+      continue;
+    LLVMInstructionEraseFromParent(remark);
+  }
+}
