@@ -39,6 +39,8 @@ bool offer_toolkit(void) {
   prepend("LIBRARY_PATH", text("%s/lib64/stubs", root));
   prepend("LD_LIBRARY_PATH", directory_of(toolchain_driver(&toolchain)));
   prepend("PYTHONPATH", text("%s/share/cusim/python", toolchain.prefix));
+  // A wheel that is built now works only with this cusim, so a later install must not reuse it.
+  set_all("PIP_NO_CACHE_DIR UV_NO_CACHE", "1");
   toolkit_offer_headers(&toolchain);
   FOR_EACH_WORD (folder, toolchain.library_headers) prepend("CPATH", folder);
   if (toolchain.acts_as_cuda_12) prepend("CPATH", toolchain.old_cccl);

@@ -94,8 +94,9 @@ API_ALWAYS(cudaDeviceGetByPCIBusId, (int *, device), (const char *, text)) {
 API_ALWAYS(cudaDeviceGetTexture1DLinearMaxWidth, (size_t *, width), (const ChannelFormat *, format),
            (int, device)) {
   if (!device_at(device)) return cudaErrorInvalidDevice;
-  if (!format || !channel_format_bytes(format)) return cudaErrorInvalidValue;
-  return API_RESULT(width, MAX_LINEAR_TEXELS);
+  cudaError_t error = format ? channel_format_check(format) : cudaErrorInvalidValue;
+  if (error == cudaErrorInvalidChannelDescriptor) error = cudaErrorInvalidValue;
+  return error ?: API_RESULT(width, MAX_LINEAR_TEXELS);
 }
 
 API_ALWAYS(cudaSetDeviceFlags, (unsigned, flags)) {

@@ -23,7 +23,7 @@ typedef struct Descriptors {
 
 static cudaError_t set_format(Texture *texture, const ChannelFormat *format) {
   size_t bytes = channel_format_bytes(format);
-  if (!bytes) return cudaErrorInvalidChannelDescriptor;
+  if (!bytes) return channel_format_check(format);
   texture->channel_bytes = (uint8_t)(format->x / 8);
   texture->channels = (uint8_t)(bytes / texture->channel_bytes);
   texture->kind = format->f == cudaChannelFormatKindSigned ? TEXEL_SIGNED : TEXEL_UNSIGNED;
@@ -99,7 +99,7 @@ static cudaError_t set_view_format(Texture *texture, enum cudaResourceViewFormat
   if (format == cudaResViewFormatNone) return cudaSuccess;
   unsigned index = format - cudaResViewFormatUnsignedChar1;
   if (index / 3 >= COUNT_OF(families))
-    end_as_unsupported("block-compressed textures", "use an uncompressed view format");
+    return report_unsupported("block-compressed textures", "use an uncompressed view format");
   unsigned texel_bytes = texture->channels * texture->channel_bytes;
   texture->kind = families[index / 3].kind;
   texture->channel_bytes = families[index / 3].bytes;

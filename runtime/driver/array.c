@@ -17,7 +17,7 @@ static const struct {
 
 cudaError_t format_to_channels(CUarray_format format, unsigned count, ChannelFormat *channels) {
   if ((unsigned)format > CU_AD_FORMAT_FLOAT)
-    end_as_unsupported("this array format", "use an integer, half or float format");
+    return report_unsupported("this array format", "use an integer, half or float format");
   int bits = count - 1 < 4 ? FORMATS[format].bits : 0;
   *channels = (ChannelFormat){bits, count > 1 ? bits : 0, count > 2 ? bits : 0,
                               count > 3 ? bits : 0, FORMATS[format].kind};

@@ -76,7 +76,8 @@ static Translated any_type(const CUgraphNodeParams *given) {
   case CU_GRAPH_NODE_TYPE_MEMSET: result.context = given->memset.ctx; break;
   case CU_GRAPH_NODE_TYPE_CONDITIONAL: result.context = given->conditional.ctx; break;
   case CU_GRAPH_NODE_TYPE_BATCH_MEM_OP:
-    end_as_unsupported("nodes of stream memory operations", nullptr);
+    result.error = report_unsupported("nodes of stream memory operations", nullptr);
+    break;
   default: break;
   }
   return result;

@@ -37,10 +37,6 @@ static TensorType convert_type(CUtensorMapDataType type) {
   case CU_TENSOR_MAP_DATA_TYPE_FLOAT64: return TENSOR_F64;
   case CU_TENSOR_MAP_DATA_TYPE_BFLOAT16: return TENSOR_BF16;
   case CU_TENSOR_MAP_DATA_TYPE_FLOAT32_FTZ: return TENSOR_F32_FLUSHED;
-  case CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B:
-  case CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN16B:
-  case CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B:
-    end_as_unsupported("Blackwell's tensor maps of 4-bit and 6-bit elements", nullptr);
   default: return (TensorType)type;
   }
 }
@@ -58,7 +54,9 @@ DRIVER_IN_CONTEXT(cuTensorMapEncodeTiled, (CUtensorMap *, result), (CUtensorMapD
   if ((unsigned)promotion > CU_TENSOR_MAP_L2_PROMOTION_L2_256B)
     return refuse("l2Promotion must be a value of its enum");
   if (swizzle > CU_TENSOR_MAP_SWIZZLE_128B && swizzle <= CU_TENSOR_MAP_SWIZZLE_128B_ATOM_64B)
-    end_as_unsupported("Blackwell's swizzles, CU_TENSOR_MAP_SWIZZLE_128B_ATOM_*", nullptr);
+    return report_unsupported("Blackwell's swizzles, CU_TENSOR_MAP_SWIZZLE_128B_ATOM_*", nullptr);
+  if (type >= CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B && type <= CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B)
+    return report_unsupported("Blackwell's tensor maps of 4-bit and 6-bit elements", nullptr);
   TensorMap map = {.address = (uint64_t)address,
                    .last_dimension = rank - 1,
                    .type = convert_type(type),

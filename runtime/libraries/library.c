@@ -62,13 +62,16 @@ int library_refuse(int status, const char *reason, ...) {
   return status;
 }
 
-void library_lacks(const char *what, ...) {
+int library_lacks(int status, const char *what, ...) {
   char words[256];
   va_list values;
   va_start(values, what);
   vsnprintf(words, sizeof words, what, values);
   va_end(values);
-  end_as_unsupported(text("%s with %s", host_thread()->call, words), nullptr);
+  char *lack = format_string("%s with %s", host_thread()->call, words);
+  (void)report_unsupported(lack, nullptr);
+  free(lack);
+  return status;
 }
 
 void *library_create(const HandleType *type) {

@@ -43,8 +43,8 @@ void library_leave(const cudaError_t *entry_error);
 #define FIRST_OF_TWO(a, ...) (a) __VA_OPT__(?: LAST_STATUS(__VA_ARGS__))
 #define LAST_STATUS(a) (a)
 
-// Ends the process as [unsupported], for "cublasGemmEx with" what the text says.
-[[noreturn, gnu::format(printf, 1, 2)]] void library_lacks(const char *what, ...);
+// Reports [unsupported], for "cublasGemmEx with" what the text says. In Python it returns the status.
+[[nodiscard, gnu::format(printf, 2, 3)]] int library_lacks(int status, const char *what, ...);
 
 // Handles, plans and descriptors. They are zeroed at first. Each kind has one of these, so that a
 // stale or mistaken pointer is an error and not a crash.

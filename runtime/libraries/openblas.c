@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "runtime/device/python.h"
 #include "runtime/device/unsupported.h"
 
 #include <dlfcn.h>
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static const char LAPACK_ADVICE[] = "install one that has LAPACK";
 static void *library;
 
 // OpenBLAS starts its threads as it loads, unless its environment says not to. cusim divides large
@@ -28,8 +30,7 @@ static char **environment_for_one_thread(void) {
   return (char **)kept.data;
 }
 
-void openblas_load(void) {
-  if (library) return;
+static cudaError_t open_library(void) {
   Lmid_t space;
   void *libc = dlmopen(LM_ID_NEWLM, LIBC_SO, RTLD_NOW);
   if (libc && !dlinfo(libc, RTLD_DI_LMID, &space)) {
@@ -37,8 +38,17 @@ void openblas_load(void) {
     library = dlmopen(space, "libopenblas.so.0", RTLD_LAZY);
   }
   if (!library)
-    end_as_unsupported(text("cuBLAS and cuSOLVER without OpenBLAS (%s)", dlerror()),
-                       "run cusim's scripts/setup, or install your system's OpenBLAS");
+    return report_unsupported(text("cuBLAS and cuSOLVER without OpenBLAS (%s)", dlerror()),
+                              "run cusim's scripts/setup, or install your system's OpenBLAS");
+  return cudaSuccess;
+}
+
+cudaError_t openblas_load(void) {
+  cudaError_t error = library ? cudaSuccess : open_library();
+  // Once a call's work has begun, no status can tell Python that a function is missing.
+  if (!error && python_is_running() && !dlsym(library, "dgetrf_"))
+    return report_unsupported("an OpenBLAS that lacks LAPACK", LAPACK_ADVICE);
+  return error;
 }
 
 char blas_letter(DataType type) {
@@ -53,8 +63,7 @@ void *openblas_find(const char *name, ...) {
   va_end(values);
   strcpy(symbol + length, "_");
   void *function = dlsym(library, symbol);
-  if (!function)
-    end_as_unsupported(text("an OpenBLAS that lacks %s", symbol), "install one that has LAPACK");
+  if (!function) end_as_unsupported(text("an OpenBLAS that lacks %s", symbol), LAPACK_ADVICE);
   return function;
 }
 

@@ -2,11 +2,12 @@
 // have 32 bits, and an option is a letter.
 #pragma once
 
+#include "runtime/device/types.h"
 #include "runtime/libraries/number.h"
 
-// Loads the library if this is the first call, or ends the process with a message. The caller holds
-// the API lock. The rest may be called from any thread once this has been.
-void openblas_load(void);
+// Loads the library if this is the first call, or reports it as unsupported. The caller holds the
+// API lock. The rest may be called from any thread once this has succeeded.
+[[nodiscard]] cudaError_t openblas_load(void);
 
 // As in BLAS(CUDA_R_32F, "axpy", &n, &alpha, x, &one, y, &one), which calls saxpy. The type is real
 // or complex, of 32 or 64 bits. A routine of LAPACK's is called in the same way.

@@ -7,17 +7,21 @@
 #include "runtime/device/unsupported.h"
 
 size_t channel_format_bytes(const ChannelFormat *format) {
-  if (format->f > cudaChannelFormatKindNone)
-    end_as_unsupported("planar, normalised or block-compressed channel formats",
-                       "use a signed, unsigned or float format");
   int bits = format->x;
   bool one = !format->y && !format->z && !format->w;
   bool two = format->y == bits && !format->z && !format->w;
   bool four = format->y == bits && format->z == bits && format->w == bits;
   bool known_width =
       bits == 16 || bits == 32 || (bits == 8 && format->f != cudaChannelFormatKindFloat);
-  if (format->f == cudaChannelFormatKindNone || !known_width || !(one || two || four)) return 0;
+  if (format->f >= cudaChannelFormatKindNone || !known_width || !(one || two || four)) return 0;
   return (size_t)(format->x + format->y + format->z + format->w) / 8;
+}
+
+cudaError_t channel_format_check(const ChannelFormat *format) {
+  if (format->f > cudaChannelFormatKindNone)
+    return report_unsupported("planar, normalised or block-compressed channel formats",
+                              "use a signed, unsigned or float format");
+  return channel_format_bytes(format) ? cudaSuccess : cudaErrorInvalidChannelDescriptor;
 }
 
 static bool fits(Extent extent, int width, int height, int depth) {
@@ -50,7 +54,7 @@ cudaError_t array_create(Array **array, const ChannelFormat *format, Extent exte
   if (!array || !format || (flags & ~known)) return cudaErrorInvalidValue;
   Array made = {.format = *format, .extent = extent, .flags = flags};
   made.texel_bytes = channel_format_bytes(format);
-  if (!made.texel_bytes) return cudaErrorInvalidChannelDescriptor;
+  if (!made.texel_bytes) return channel_format_check(format);
   if (!is_valid_shape(extent, flags)) return cudaErrorInvalidValue;
   Extent size = array_size(&made);
   uint64_t bytes = size.width * size.height * size.depth * made.texel_bytes;

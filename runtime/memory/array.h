@@ -20,6 +20,8 @@ struct cudaMipmappedArray {
 
 // The bytes of one texel; 0 if arrays and textures cannot have this format.
 size_t channel_format_bytes(const ChannelFormat *format);
+// The error for a format that they cannot have.
+cudaError_t channel_format_check(const ChannelFormat *format);
 
 cudaError_t array_create(Array **array, const ChannelFormat *format, Extent extent, unsigned flags);
 void array_destroy(Array *array);

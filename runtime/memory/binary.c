@@ -102,7 +102,7 @@ DeviceCode *device_code_retain(DeviceCode *code) {
 
 void device_code_release(DeviceCode *code) {
   if (!code || --code->references) return;
-  module_free(code->module);
+  if (code->module) module_free(code->module);
   for (size_t i = 0; i < arrlenu(code->variables); i++)
     free_variable(code->variables[i], code->binary);
   for (size_t i = 0; i < arrlenu(code->unused_storage); i++) free(code->unused_storage[i]);
@@ -203,15 +203,13 @@ static uint64_t place_variable(void *context, const Variable *variable, uint8_t 
 
 static bool is_bitcode(const char *data) { return data && starts_with(data, MAGIC_PREPARED); }
 
-// The IR within the data. Ends the run if there is none.
+// The IR within the data, or null if it is code for a real GPU.
 static const char *find_code(const char *data, size_t *size) {
   if (data && *data == ';') {
     *size = strlen(data);
     return data;
   }
-  if (!is_bitcode(data))
-    end_as_unsupported("device code that was compiled for a real GPU",
-                       "rebuild the program, its CUDA libraries and its modules with cusim-nvcc");
+  if (!is_bitcode(data)) return nullptr;
   EmbeddedHeader header;
   memcpy(&header, data, sizeof header);
   *size = header.size;
@@ -231,19 +229,31 @@ static bool note_parts_in_header(Binary *binary) {
   return header.parts.chosen;
 }
 
+static Module *refuse_code(const char *what, const char *advice) {
+  (void)report_unsupported(what, advice);
+  return nullptr;
+}
+
+// Null, in Python, if cusim does not support the code. That has been reported.
 static Module *binary_module(Binary *binary, const Device *device) {
   DeviceCode *loaded = binary->loaded[device->index];
   if (loaded) return loaded->module;
   size_t size;
   const char *code = find_code(binary->data, &size);
+  if (!code)
+    return refuse_code("device code that was compiled for a real GPU",
+                       "rebuild the program, its CUDA libraries and its modules with cusim-nvcc");
   loaded = binary->loaded[device->index] = allocate_zeroed(1, sizeof *loaded);
   *loaded = (DeviceCode){.references = 1, .binary = binary, .device = device_at(device->index)};
   binary->references++;
   char *error = nullptr;
   loaded->module = module_load(code, size, "the program", place_variable, loaded, &error);
-  if (!loaded->module)
-    end_as_unsupported(format_string("this device code: %s", error),
+  if (!loaded->module) {
+    binary->loaded[device->index] = nullptr;
+    device_code_release(loaded);
+    return refuse_code(text("this device code: %s", (char *)keep(error)),
                        "rebuild the program with this version of cusim-nvcc");
+  }
   if (!binary->parts.chosen)
     note_parts(binary, parts_of_architecture(module_architecture(loaded->module)));
   module_review(loaded->module, run_options());
@@ -254,7 +264,7 @@ static Module *binary_module(Binary *binary, const Device *device) {
 // others wait until they are used.
 static void review_early(Binary *binary) {
   static size_t bytes_left = 1 << 20;
-  size_t size;
+  size_t size = 0;
   find_code(binary->data, &size);
   if (!run_options()->checks || size > bytes_left) return;
   bytes_left -= size;
@@ -270,7 +280,9 @@ void binary_complete(Binary *binary) {
   review_early(binary);
   for (size_t i = 0; i < arrlenu(binary->variables); i++) {
     const VariableSymbol *symbol = binary->variables[i];
-    uint64_t address = module_variable_address(binary_module(binary, device_at(0)), symbol->name);
+    Module *module = binary_module(binary, device_at(0));
+    if (!module) return;
+    uint64_t address = module_variable_address(module, symbol->name);
     if (memory_is_device_address(address))
       host_copy_add(binary, symbol->shadow, memory_find(address));
   }
@@ -286,9 +298,9 @@ cudaError_t binary_load(const char *image, size_t size, Binary **loaded) {
   binary->is_image = true;
   note_parts_in_header(binary);
   Module *module = binary_module(binary, device_current());
-  if (!part_can_run(binary->parts)) {
+  if (!module || !part_can_run(binary->parts)) {
     binary_unload(binary);
-    return cudaErrorNoKernelImageForDevice;
+    return module ? cudaErrorNoKernelImageForDevice : cudaErrorNotSupported;
   }
   for (size_t i = 0; i < module_kernel_count(module); i++)
     binary_add_kernel(binary, nullptr, module_kernel_at(module, i)->linkage_name);
@@ -323,7 +335,8 @@ DeviceCode *binary_hold_variables(const Binary *binary, const Device *device) {
 KernelSymbol *const *binary_kernels(const Binary *binary) { return binary->kernels; }
 
 const Object *binary_variable(Binary *binary, const char *name) {
-  uint64_t address = module_variable_address(binary_module(binary, device_current()), name);
+  Module *module = binary_module(binary, device_current());
+  uint64_t address = module ? module_variable_address(module, name) : 0;
   return address ? allocation_object_at(address) : nullptr;
 }
 
@@ -348,7 +361,9 @@ cudaError_t kernel_instance_find(const void *function, const Device *device,
   if (!symbol) return cudaErrorInvalidDeviceFunction;
   KernelInstance *instance = *found = &symbol->instances[device->index];
   if (instance->kernel) return cudaSuccess;
-  Kernel *kernel = module_find_kernel(binary_module(symbol->binary, device), symbol->name);
+  Module *module = binary_module(symbol->binary, device);
+  if (!module) return cudaErrorNotSupported;
+  Kernel *kernel = module_find_kernel(module, symbol->name);
   if (!kernel) return cudaErrorInvalidDeviceFunction;
   if (!part_can_run(symbol->binary->parts)) return cudaErrorNoKernelImageForDevice;
   *instance = kernel_instance_of(kernel, BLOCK_SHARED_BYTES);
@@ -371,7 +386,9 @@ Kernel **kernels_launched_in(const Context *context) {
 cudaError_t variable_find(const void *shadow, const Device *device, char **address, size_t *size) {
   const VariableSymbol *symbol = hmget(variables, shadow);
   if (!symbol) return cudaErrorInvalidSymbol;
-  *address = (char *)module_variable_address(binary_module(symbol->binary, device), symbol->name);
+  Module *module = binary_module(symbol->binary, device);
+  if (!module) return cudaErrorNotSupported;
+  *address = (char *)module_variable_address(module, symbol->name);
   *size = symbol->size;
   if (!part_can_run(symbol->binary->parts)) return cudaErrorNoKernelImageForDevice;
   return *address ? cudaSuccess : cudaErrorInvalidSymbol;

@@ -41,7 +41,7 @@ void nvidia_libraries_refuse(void) {
     Dl_info found;
     if (function && dladdr(function, &found) &&
         starts_with(basename(found.dli_fname), libraries[i].file))
-      end_as_unsupported(text("NVIDIA's own %s, which this program has loaded", found.dli_fname),
+      (void)report_unsupported(text("NVIDIA's own %s, which this program has loaded", found.dli_fname),
                          "configure and build it afresh under `cusim-run --exec`, or link it with "
                          "-L\"$(cusim-nvcc --toolkit-root)/lib64\"");
   }
@@ -49,11 +49,12 @@ void nvidia_libraries_refuse(void) {
 }
 
 // The driver's private interface. NVIDIA's runtime asks for it first of all, also where it is
-// linked statically, as it is into what nvcc builds and into each of NVIDIA's libraries.
+// linked statically, as it is into what nvcc builds and into each of NVIDIA's libraries. Some
+// callers ignore the error, and then compute nothing, so the finding is what tells the user.
 [[gnu::visibility("default")]] CUresult cuGetExportTable(const void **, const CUuuid *) {
   Dl_info caller = {};
   dladdr(__builtin_return_address(0), &caller);
-  end_as_unsupported(text("NVIDIA's own runtime, which %s holds and which has called "
+  return (CUresult)report_unsupported(text("NVIDIA's own runtime, which %s holds and which has called "
                           "cuGetExportTable",
                           caller.dli_fname ?: "the program"),
                      "if that is yours, configure and build it afresh under `cusim-run --exec`");

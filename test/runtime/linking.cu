@@ -6,8 +6,8 @@
 // RUN: ar rc libfunction.a function.o
 // RUN: ln -s "$(%cusim-nvcc --toolkit-root)/lib64/libcudadevrt.a" .
 // RUN: %cusim-nvcc -I%root/test/include %s -lcuda -lnvJitLink -o program
-// RUN: %cusim-run --check ./program 2>&1 | count 0
-// RUN: %cusim-run ./program -- real 2>&1 | FileCheck %s
+// RUN: env CUSIM_OPTIONS=--check ./program 2>&1 | count 0
+// RUN: ./program real 2>&1 | FileCheck %s
 // CHECK: note: a link failed, as it was given code for a real GPU; {{.*}}cusim-nvcc
 #include "Inputs/driver.cuh"
 

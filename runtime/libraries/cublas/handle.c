@@ -6,7 +6,7 @@ static const HandleType BLAS_HANDLE = {sizeof(BlasHandle)};
 
 BlasStatus blas_create(BlasHandle **handle) {
   if (!handle) return BLAS_INVALID_VALUE;
-  openblas_load();
+  if (openblas_load()) return BLAS_NOT_SUPPORTED;
   *handle = library_create(&BLAS_HANDLE);
   return BLAS_SUCCESS;
 }
@@ -46,7 +46,7 @@ BlasStatus check_pointer(const char *name, const void *pointer) {
 }
 
 BlasStatus check_size(const char *name, int64_t value, int64_t least) {
-  if (value > INT32_MAX) library_lacks("%s over %d", name, INT32_MAX);
+  if (value > INT32_MAX) return library_lacks(BLAS_NOT_SUPPORTED, "%s over %d", name, INT32_MAX);
   return check_at_least(name, value, least);
 }
 

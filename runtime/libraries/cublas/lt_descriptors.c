@@ -146,11 +146,11 @@ BlasStatus take_layout(Matrix *matrix, Batching *batching, const char *name, con
                        const Layout *layout, int operation) {
   if (!layout) return library_refuse(BLAS_INVALID_VALUE, "the layout of %s is null", name);
   if (layout->order != COLUMN_ORDER && layout->order != ROW_ORDER)
-    library_lacks("%s in a tiled order", name);
-  if (layout->plane_offset) library_lacks("%s in planar form", name);
-  if (!type_bytes(layout->type)) library_lacks("%s of data type %d", name, layout->type);
+    return library_lacks(BLAS_NOT_SUPPORTED, "%s in a tiled order", name);
+  if (layout->plane_offset) return library_lacks(BLAS_NOT_SUPPORTED, "%s in planar form", name);
+  if (!type_bytes(layout->type)) return library_lacks(BLAS_NOT_SUPPORTED, "%s of data type %d", name, layout->type);
   if ((layout->rows | layout->columns | (uint64_t)llabs(layout->leading_dimension)) > INT32_MAX)
-    library_lacks("a dimension of %s over %d", name, INT32_MAX);
+    return library_lacks(BLAS_NOT_SUPPORTED, "a dimension of %s over %d", name, INT32_MAX);
   bool by_rows = layout->order == ROW_ORDER;
   int64_t run = by_rows ? layout->columns : layout->rows;
   if (layout->leading_dimension < run)

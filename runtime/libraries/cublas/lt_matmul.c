@@ -71,7 +71,7 @@ static BlasStatus check_scales(const Matmul *call) {
   for (Scaled which = 0; which < SCALED_COUNT; which++) {
     int mode = descriptor->scale_modes[which];
     if (descriptor->output_scales || (mode && (mode != OUTER_VECTOR_SCALE || which > SCALED_B)))
-      library_lacks("scale factors for blocks");
+      return library_lacks(BLAS_NOT_SUPPORTED, "scale factors for blocks");
     has_any |= descriptor->scales[which] != nullptr;
   }
   if (!has_any || is_fp8(call->first.a.type)) return BLAS_SUCCESS;
@@ -103,7 +103,7 @@ static BlasStatus check_epilogue(const Matmul *call) {
   if (epilogue != NO_EPILOGUE && type_is_complex(call->first.d.type))
     return lacks_kernel("a product of complex numbers has no epilogue");
   if (descriptor->pointer_mode >= VECTORS_ON_DEVICE && type_is_complex(call->first.d.type))
-    library_lacks("a vector of complex factors");
+    return library_lacks(BLAS_NOT_SUPPORTED, "a vector of complex factors");
   if (!(epilogue & AUXILIARY)) return BLAS_SUCCESS;
   int multiple = epilogue & (RELU | RELU_GRADIENT) ? 128 : 8;
   if ((descriptor->aux_leading_dimension | descriptor->aux_stride) % multiple)
@@ -147,7 +147,7 @@ static BlasStatus plan(Matmul *call, const BlasHandle *handle, const MatmulDescr
   if (status) return status;
   *call = (Matmul){.descriptor = *descriptor};
   if (descriptor->transc != AS_IT_IS) return lacks_kernel("C cannot be transposed");
-  if (descriptor->fill_mode != FULL) library_lacks("a fill mode");
+  if (descriptor->fill_mode != FULL) return library_lacks(BLAS_NOT_SUPPORTED, "a fill mode");
   status = check_option("the pointer mode", descriptor->pointer_mode, ALPHA_VECTOR_BETA_ON_HOST);
   return FIRST_FAILURE(status, take_layouts(call, layouts), choose_types(call), check_scales(call),
                        check_epilogue(call));

@@ -24,6 +24,9 @@ static const HandleType GENERATOR = {sizeof(Generator)};
   if (!library_has(&GENERATOR, generator))                                                         \
   return library_refuse(CURAND_STATUS_NOT_INITIALIZED, "there is no such generator")
 
+// cuRAND's status for a feature that the device lacks.
+enum { NOT_SUPPORTED = CURAND_STATUS_ARCH_MISMATCH };
+
 static const Engine *engine_of(curandRngType_t type) {
   switch (type) {
   case CURAND_RNG_PSEUDO_DEFAULT:
@@ -31,11 +34,17 @@ static const Engine *engine_of(curandRngType_t type) {
   case CURAND_RNG_PSEUDO_MRG32K3A: return &MRG32K3A_ENGINE;
   case CURAND_RNG_PSEUDO_MTGP32: return &MTGP32_ENGINE;
   case CURAND_RNG_PSEUDO_PHILOX4_32_10: return &PHILOX_ENGINE;
-  case CURAND_RNG_PSEUDO_MT19937: library_lacks("CURAND_RNG_PSEUDO_MT19937");
-  case CURAND_RNG_TEST: library_lacks("CURAND_RNG_TEST");
-  case CURAND_RNG_QUASI_DEFAULT ... CURAND_RNG_QUASI_SCRAMBLED_SOBOL64:
-    library_lacks("a quasirandom generator");
   default: return nullptr;
+  }
+}
+
+static curandStatus_t refuse_type(curandRngType_t type) {
+  switch (type) {
+  case CURAND_RNG_PSEUDO_MT19937: return library_lacks(NOT_SUPPORTED, "CURAND_RNG_PSEUDO_MT19937");
+  case CURAND_RNG_TEST: return library_lacks(NOT_SUPPORTED, "CURAND_RNG_TEST");
+  case CURAND_RNG_QUASI_DEFAULT ... CURAND_RNG_QUASI_SCRAMBLED_SOBOL64:
+    return library_lacks(NOT_SUPPORTED, "a quasirandom generator");
+  default: return library_refuse(CURAND_STATUS_TYPE_ERROR, "rng_type is %d", type);
   }
 }
 
@@ -43,7 +52,7 @@ static curandStatus_t create(const char *name, Generator **result, curandRngType
                              bool is_on_host) {
   LIBRARY_CALL(name);
   const Engine *engine = engine_of(type);
-  if (!engine) return library_refuse(CURAND_STATUS_TYPE_ERROR, "rng_type is %d", type);
+  if (!engine) return refuse_type(type);
   if (!result) return library_refuse(CURAND_STATUS_INITIALIZATION_FAILED, "generator is null");
   if (entry_error && !is_on_host) return CURAND_STATUS_INITIALIZATION_FAILED;
   size_t bytes = engine->lane_count * engine->lane_bytes;
@@ -104,7 +113,7 @@ EXPORT curandStatus_t curandSetGeneratorOrdering(Generator *generator, curandOrd
   GENERATOR_CALL(__func__, generator);
   const Engine *engine = generator->sequence.engine;
   if (order == CURAND_ORDERING_PSEUDO_SEEDED && engine->kind == XORWOW)
-    library_lacks("CURAND_ORDERING_PSEUDO_SEEDED");
+    return library_lacks(NOT_SUPPORTED, "CURAND_ORDERING_PSEUDO_SEEDED");
   // The dynamic order is whichever suits the device.
   bool is_legacy = order == CURAND_ORDERING_PSEUDO_LEGACY;
   if (order != CURAND_ORDERING_PSEUDO_BEST && order != CURAND_ORDERING_PSEUDO_DEFAULT &&
@@ -185,7 +194,7 @@ EXPORT curandStatus_t curandGeneratePoisson(Generator *generator, unsigned *outp
     return library_refuse(CURAND_STATUS_OUT_OF_RANGE, "lambda is %g", lambda);
   // cuRAND then has another method for it.
   if (lambda >= 32 && generator->sequence.engine->kind == MTGP32)
-    library_lacks("MTGP32 and a lambda of 32 or more");
+    return library_lacks(NOT_SUPPORTED, "MTGP32 and a lambda of 32 or more");
   return generate(generator, (Distribution){POISSON, .mean = lambda}, output, n);
 }
 

@@ -19,7 +19,6 @@ EXPORT int cusolverGetProperty(unsigned type, int *value) {
 }
 
 static SolverHandle *create(const HandleType *kind) {
-  openblas_load();
   SolverHandle *handle = library_create(kind);
   *handle = (SolverHandle){.deterministic_mode = 1, .math_mode = 1};
   return handle;
@@ -39,7 +38,7 @@ static SolverHandle *create(const HandleType *kind) {
 #define HANDLE(Half, kind)                                                                         \
   EXPORT int cusolver##Half##Create(SolverHandle **handle) {                                       \
     LIBRARY_CALL(__func__);                                                                        \
-    return GIVE(handle, create(&kind));                                                            \
+    return openblas_load() ? NOT_SUPPORTED : GIVE(handle, create(&kind));                          \
   }                                                                                                \
   EXPORT int cusolver##Half##Destroy(SolverHandle *handle) {                                       \
     LIBRARY_CALL(__func__);                                                                        \

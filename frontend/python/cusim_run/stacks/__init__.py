@@ -18,6 +18,7 @@ STACKS = {
     "cuda.pathfinder": "cuda_python",
     "numba.cuda": "numba",
     "numba_cuda_mlir": "numba",
+    "pycuda": "pycuda",
 }
 
 _installed: set[str] = set()
