@@ -6,6 +6,7 @@
 // It starts zeroed, and keeps copies of all that it is given. One thread uses it at a time.
 typedef struct Link {
   JitRequest request;
+  bool allows_undefined; // the result is no finished module
   JitResult result; // after a failure, its log says why
 } Link;
 

@@ -94,6 +94,12 @@ static const BuiltIn BUILT_INS[] = {
     {"_ZdaPvmSt11align_val_t", 3, heap_free},
 };
 
+bool external_is_defined(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(BUILT_INS); i++)
+    if (!strcmp(BUILT_INS[i].name, name)) return true;
+  return host_library_find(name);
+}
+
 static bool fail_undefined(LaneCall *call) {
   const ExternalCall *callee = call->op->detail;
   Finding finding = gang_finding(call->gang, call->op, call->lane, FINDING_UNSUPPORTED);

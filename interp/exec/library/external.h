@@ -19,3 +19,6 @@ typedef bool ExternalFunction(LaneCall *call);
 // A string of at most `limit` bytes from device memory, which the caller frees. Null when it could
 // not be read, which has ended the launch.
 char *lane_call_string(const LaneCall *call, uint64_t address, size_t limit);
+
+// Whether the device's own library, or one given with --link-host, has a function of that name.
+bool external_is_defined(const char *name);

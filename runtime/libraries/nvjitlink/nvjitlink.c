@@ -91,6 +91,7 @@ EXPORT Result nvJitLinkCreate(Linker **handle, uint32_t count, const char *const
   Linker *linker = *handle = allocate_zeroed(1, sizeof *linker);
   linker->optimizes = is_given("-lto", count, options);
   linker->makes_ptx = is_given("-ptx", count, options);
+  linker->link.allows_undefined = linker->makes_ptx || is_given("-r", count, options);
   const char *architecture = nullptr;
   for (uint32_t i = 0; i < count; i++) {
     const char *option = options[i];
