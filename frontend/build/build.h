@@ -29,11 +29,14 @@ typedef struct Compiled {
   CacheEntry device; // bitcode: prepared, unless it is relocatable. No path if it is not CUDA.
   bool relocatable;
   const char *repairs; // the edits that were made to accept it, as a unified diff
+  const char *warnings; // of the device's pass, where the flags ask for any
 } Compiled;
 
 // source.c: the result has an element for each input, and is null after an error. An input that is
 // no source has only its name.
 Compiled *compile_inputs(Build *build, bool device_only);
+// Of the one that compiled->source names. Returns null, or the errors.
+const char *compile_source(const Build *build, bool device_only, Compiled *compiled);
 bool preprocess_source(const Build *build, const char *source, const char *output);
 
 // annotate.c: these may replace the device code, and return null or the lines of an error. nvcc is

@@ -55,7 +55,7 @@ static bool start_pass(const Build *build, const char *source, Pass *pass) {
 }
 
 static CacheKey source_key(const Build *build, const Pass *pass) {
-  CacheKey key = clang_key(pass, pass->source, clang_source_command(pass, nullptr));
+  CacheKey key = clang_key(pass, pass->source, clang_source_command(pass, "any prelude"));
   cache_key_add(&key, pass->contents);
   cache_key_add_stamp(&key, "/proc/self/exe");
   // Code that is relocatable unasked is looked for first, so it must not be taken for any other.
@@ -80,6 +80,32 @@ static bool edits_library(const Job *job) {
   return false;
 }
 
+static bool edits_header(const Job *job) {
+  Words edited = dialect_edited_paths(job->dialect);
+  return edited.count > words_contain(edited, job->pass.source);
+}
+
+// Warnings have an entry of their own, which their product leads to.
+static CacheKey warnings_key(const Job *job) {
+  CacheKey key = job->key;
+  cache_key_add(&key, (Bytes){(char *)job->result.path, strlen(job->result.path)});
+  return key;
+}
+
+static void store_warnings(const Job *job, const char *printed) {
+  if (!job->result.path || !job->pass.flags->is_for_nvrtc || !*printed) return;
+  CacheKey key = warnings_key(job);
+  const char *path = cache_scratch_path(job->pass.cache, "warnings");
+  if (write_text_file(path, printed)) cache_store(job->pass.cache, &key, path, (Words){}, (Words){});
+}
+
+static const char *cached_warnings(const Job *job) {
+  if (!job->result.path || !job->pass.flags->is_for_nvrtc) return "";
+  CacheKey key = warnings_key(job);
+  CacheEntry entry;
+  return cache_find(job->pass.cache, &key, &entry) ? read_file(entry.path).data ?: "" : "";
+}
+
 static void store_result(Job *job, const char *output, Words inputs, Words header_inputs) {
   const Pass *pass = &job->pass;
   job->attempt.printed = nullptr;
@@ -102,6 +128,8 @@ static bool blames_precompiled_header(Outcome outcome) {
 // Runs clang until it succeeds, or until no other command could do better.
 static void run_job(Job *job) {
   Pass *pass = &job->pass;
+  // NVRTC's precompiled headers are also the user's own.
+  if (pass->flags->is_for_nvrtc && edits_header(job)) pass->precompile_includes = false;
   const char *output = cache_scratch_path(pass->cache, "output");
   bool use_header = pass->language == LANGUAGE_CUDA && !edits_library(job);
   for (bool relocatable = pass->relocatable; pass->relocatable == relocatable;) {
@@ -110,7 +138,10 @@ static void run_job(Job *job) {
     Words inputs = {}, command = clang_source_command(pass, use_header ? header.path : nullptr);
     Outcome outcome = pass->device ? clang_run(pass, command, pass->source, output, &inputs)
                                    : clang_run_instrumented(pass, command, output, &inputs);
-    if (!outcome.status) return store_result(job, output, inputs, header.inputs);
+    if (!outcome.status) {
+      store_result(job, output, inputs, header.inputs);
+      return store_warnings(job, outcome.output);
+    }
     job->attempt = (ClangAttempt){pass, outcome.output, inputs};
     if (!pass->exact_places) job->errors = outcome.output;
     // clang takes this for a crash of its own.
@@ -249,7 +280,7 @@ static const char *compile_passes(const Build *build, Pass pass, bool device_onl
     return compile_passes(build, pass, device_only, compiled);
   }
   *compiled = (Compiled){pass.source, host->result, device->result,
-                         device->wanted && pass.relocatable, diff};
+                         device->wanted && pass.relocatable, diff, cached_warnings(device)};
   return errors;
 }
 
@@ -265,7 +296,7 @@ static bool concerns_cccl(const char *errors) {
 // fails too, the errors are those of the try that came closer.
 static const char *compile_with_either_cccl(const Build *build, Pass pass, bool device_only,
                                             Compiled *compiled) {
-  if (pass.old_cccl || pass.recent_cccl || !build->toolchain.old_cccl)
+  if (pass.old_cccl || pass.recent_cccl || !build->toolchain.old_cccl || build->flags.is_for_nvrtc)
     return compile_passes(build, pass, device_only, compiled);
   Pass old = pass;
   old.old_cccl = true;
@@ -288,6 +319,19 @@ static bool fetch_missing_header(const Build *build, const char **errors, Words 
   return !*errors;
 }
 
+const char *compile_source(const Build *build, bool device_only, Compiled *compiled) {
+  Pass pass;
+  if (!start_pass(build, compiled->source, &pass)) return "";
+  Words tried = {};
+  const char *errors;
+  do errors = compile_with_either_cccl(build, pass, device_only, compiled);
+  while (fetch_missing_header(build, &errors, &tried));
+  if (pass.language != LANGUAGE_CUDA) return errors;
+  if (!build->strict) return errors ?: annotate_oldest_architecture(build, &compiled->device);
+  const char *refusal = consult_nvcc(build, pass, &compiled->device);
+  return refusal ? text("%s%s", errors ?: "", refusal) : errors;
+}
+
 typedef struct Batch {
   const Build *build;
   bool device_only;
@@ -298,24 +342,8 @@ typedef struct Batch {
 static void compile_input(void *context, size_t index) {
   const Batch *batch = context;
   const char *input = batch->compiled[index].source = batch->build->flags.inputs.items[index];
-  if (!flags_language_of(&batch->build->flags, input)) return;
-  Pass pass;
-  const char **errors = &batch->errors[index];
-  *errors = "";
-  if (!start_pass(batch->build, input, &pass)) return;
-  Words tried = {};
-  do
-    *errors =
-        compile_with_either_cccl(batch->build, pass, batch->device_only, &batch->compiled[index]);
-  while (fetch_missing_header(batch->build, errors, &tried));
-  if (pass.language != LANGUAGE_CUDA) return;
-  CacheEntry *device = &batch->compiled[index].device;
-  if (batch->build->strict) {
-    const char *refusal = consult_nvcc(batch->build, pass, device);
-    if (refusal) *errors = text("%s%s", *errors ?: "", refusal);
-  } else if (!*errors) {
-    *errors = annotate_oldest_architecture(batch->build, device);
-  }
+  if (flags_language_of(&batch->build->flags, input))
+    batch->errors[index] = compile_source(batch->build, batch->device_only, &batch->compiled[index]);
 }
 
 static bool has_cuda_source(const Flags *flags) {

@@ -215,6 +215,8 @@ CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file
   fprintf(stream, "%s %s\n", state, basename(entry.path));
   bool settled = true;
   FOR_EACH_WORD (input, inputs) {
+    // No other contents ever have its path.
+    if (starts_with(input, cache->directory)) continue;
     bool by_contents = !is_under_any(input, cache->stable_directories);
     fprintf(stream, "%s %s\n", input_state(input, by_contents), input);
     settled = settled && !changed_meanwhile(cache, input);
@@ -230,6 +232,23 @@ CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file
     if (!fclose(manifest)) rename(draft, manifest_path(cache, key));
   }
   return entry;
+}
+
+const char *cache_keep(const Cache *cache, const char *kind, const char *contents, bool *is_known) {
+  CacheKey key = cache_key(kind);
+  cache_key_add(&key, (Bytes){(char *)contents, strlen(contents)});
+  const char *path = text("%s/%s", cache->directory, cache_key_text(&key));
+  const char *present = read_file(path).data;
+  bool is_there = present && !strcmp(present, contents);
+  if (is_known) *is_known = is_there;
+  if (is_there) {
+    note_use(path);
+    return path;
+  }
+  const char *draft = cache_scratch_path(cache, "kept");
+  bool written = write_text_file(draft, contents) &&
+                 (!rename(draft, path) || fail("cannot write in %s", cache->directory));
+  return written ? path : nullptr;
 }
 
 // One byte of one file for each key. The kernel drops the lock of a process that is killed.

@@ -80,7 +80,10 @@ Words clang_base_command(const Pass *pass) {
   // nvcc accepts much that clang calls an error by default, such as narrowing and `register`.
   words_add(&command, pass->toolchain->clang, "-c", "-Wno-everything", "-fno-crash-diagnostics",
             "-fmacro-backtrace-limit=0", "-ferror-limit=100");
-  toolchain_add_system_headers(pass->toolchain, &command);
+  if (flags->is_for_nvrtc)
+    words_add(&command, "-nostdlibinc");
+  else
+    toolchain_add_system_headers(pass->toolchain, &command);
   // clang may assume nothing of a faulty program. That holds for the host too, where nvcc by
   // default does not optimise, so that a missing return or an overflow does no harm.
   words_add(&command, "-fno-strict-aliasing", "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops",
@@ -127,7 +130,9 @@ void clang_add_rest(const Pass *pass, Words *command) {
   const Flags *flags = pass->flags;
   const Toolchain *toolchain = pass->toolchain;
   // Before the user's folders, since a project may bring its own CCCL.
-  if (pass->language == LANGUAGE_CUDA)
+  if (flags->is_for_nvrtc)
+    words_add(command, "-nobuiltininc", "-I", text("%s/cusim/nvrtc/search", toolchain_headers(toolchain)));
+  else if (pass->language == LANGUAGE_CUDA)
     words_add(command, "-D__NVCC__", "-I", text("%s/cusim/not_nvcc", toolchain_headers(toolchain)));
   FOR_EACH_WORD (macro, flags->macros)
     if (!may_steer_headers(macro)) words_add(command, macro);
@@ -139,17 +144,20 @@ void clang_add_rest(const Pass *pass, Words *command) {
             pass->recent_cccl ? toolchain->recent_cccl
             : pass->old_cccl  ? toolchain->old_cccl
                               : text("%s/include/cccl", toolchain->cuda));
+  words_add_list(command, flags->for_headers.items);
 }
 
 Words clang_source_command(const Pass *pass, const char *header) {
   Words command = clang_base_command(pass);
+  // First, so that it also applies to the files that another overlay leads to.
+  if (pass->overlay) words_add(&command, "-ivfsoverlay", pass->overlay);
   clang_add_rest(pass, &command);
+  words_add_list(&command, pass->flags->for_source.items);
   if (header)
     words_add(&command, "-include-pch", header);
   else if (pass->language == LANGUAGE_CUDA)
-    words_add(&command, "-include", "cusim/prelude.h");
+    words_add(&command, "-include", prelude_of(pass));
   FOR_EACH_WORD (file, pass->flags->forced_includes) words_add(&command, "-include", file);
-  if (pass->overlay) words_add(&command, "-ivfsoverlay", pass->overlay);
   // The warning has the notes that say why an array's length is no constant. The error has none.
   if (pass->exact_places)
     words_add(&command, "-fdiagnostics-print-source-range-info", "-fno-caret-diagnostics",

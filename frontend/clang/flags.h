@@ -42,6 +42,10 @@ typedef struct Flags {
   bool fuse_products, flush_denormals, precise_square_root, precise_division;
   unsigned chosen_arithmetic; // of those four, a bit for each that its own option has set
 
+  // The source is one of NVRTC's, which has a prelude of its own and none of the host's headers.
+  bool is_for_nvrtc;
+  Words for_headers, for_source; // clang's own options. The second are for no precompiled header.
+
   bool write_dependencies, omit_system_dependencies, phony_dependencies;
   const char *dependency_file, *dependency_target;
 } Flags;

@@ -43,5 +43,7 @@ Words shadowing_paths(const Pass *pass, Words inputs); // where a new header wou
 bool assembly_reads_files(const Pass *pass, Words inputs); // by .incbin or .include
 
 // precompile.c
+const char *skip_blanks_and_comments(const char *next);
+const char *prelude_of(const Pass *pass); // what -include is to name
 Words leading_includes(const Pass *pass); // of library headers, up to the first line of code
 bool precompile(const Pass *pass, CacheEntry *header); // false, in silence, if it cannot

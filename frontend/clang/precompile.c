@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const char *skip_blanks_and_comments(const char *next) {
+const char *skip_blanks_and_comments(const char *next) {
   for (;;) {
     next += strspn(next, " \t\r\n");
     const char *end;
@@ -42,6 +42,7 @@ static bool is_users_header(const Pass *pass, const char *name) {
 
 Words leading_includes(const Pass *pass) {
   Words headers = {};
+  if (pass->flags->is_for_nvrtc) return pass->flags->forced_includes;
   if (pass->flags->forced_includes.count) return headers;
   const char *next = plain_text(pass->contents);
   while (*(next = skip_blanks_and_comments(next)) == '#') {
@@ -58,8 +59,28 @@ Words leading_includes(const Pass *pass) {
   return headers;
 }
 
+static bool emit_precompiled(const Pass *, Words *command) {
+  words_add(command, "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-Xclang",
+            "-fno-pch-timestamp");
+  return true;
+}
+
+// Writes out each #include, with empty files in place of the host's headers.
+static bool emit_whole_text(const Pass *pass, Words *command) {
+  const char *folder = cache_scratch_path(pass->cache, "empty");
+  words_add(command, "-E", "-frewrite-includes", "-I", folder, "-isystem",
+            text("%s/include/cccl", pass->toolchain->cuda));
+  Words names = split_at("assert.h climits cmath cstdlib ctype.h cuda.h limits limits.h math.h new "
+                         "stddef.h stdio.h stdlib.h string.h time.h utility",
+                         " ");
+  if (!make_directories(folder)) return false;
+  FOR_EACH_WORD (name, names)
+    if (!write_text_file(text("%s/%s", folder, name), "")) return false;
+  return true;
+}
+
 static bool find_or_make(const Pass *pass, Words command, const char *includes, Words inputs,
-                         CacheEntry *header) {
+                         bool (*add_action)(const Pass *, Words *command), CacheEntry *header) {
   const Cache *cache = pass->cache;
   CacheKey key = clang_key(pass, includes, command);
   if (cache_find(cache, &key, header)) return true;
@@ -74,17 +95,29 @@ static bool find_or_make(const Pass *pass, Words command, const char *includes, 
     words_add_list(&read, inputs.items);
     Words names = split_at(includes, "\n");
     FOR_EACH_WORD (name, names) words_add(&whole, "-include", name);
-    words_add(&whole, "-Xclang", "-emit-pch", "-fpch-instantiate-templates", "-Xclang",
-              "-fno-pch-timestamp");
-    made = !clang_run(pass, whole, input, output, &read).status;
+    made = add_action(pass, &whole) && !clang_run(pass, whole, input, output, &read).status;
     if (made) *header = cache_store(cache, &key, output, read, (Words){});
   }
   if (lock >= 0) close(lock);
   return made;
 }
 
+// NVRTC's sources bring their own <cmath> and the like, which the prelude must not get, and must not
+// get the prelude's. So that prelude becomes one file that includes no other.
+static CacheEntry find_prelude(const Pass *pass) {
+  if (!pass->flags->is_for_nvrtc) return (CacheEntry){.path = "cusim/prelude.h"};
+  // If this fails, clang says why when it reads the prelude as it is.
+  static const char name[] = "cusim/nvrtc/prelude.h";
+  CacheEntry whole;
+  bool made = find_or_make(pass, clang_base_command(pass), name, (Words){}, emit_whole_text, &whole);
+  return made ? whole : (CacheEntry){.path = name};
+}
+
+const char *prelude_of(const Pass *pass) { return find_prelude(pass).path; }
+
 bool precompile(const Pass *pass, CacheEntry *header) {
-  if (!find_or_make(pass, clang_base_command(pass), "cusim/prelude.h", (Words){}, header))
+  CacheEntry prelude = find_prelude(pass);
+  if (!find_or_make(pass, clang_base_command(pass), prelude.path, prelude.inputs, emit_precompiled, header))
     return false;
   Words includes = pass->precompile_includes ? leading_includes(pass) : (Words){};
   if (!includes.count) return true;
@@ -94,6 +127,6 @@ bool precompile(const Pass *pass, CacheEntry *header) {
   clang_add_rest(pass, &command);
   words_add(&command, "-include-pch", header->path);
   CacheEntry chained;
-  if (find_or_make(pass, command, contents, header->inputs, &chained)) *header = chained;
+  if (find_or_make(pass, command, contents, header->inputs, emit_precompiled, &chained)) *header = chained;
   return true;
 }

@@ -69,7 +69,7 @@ bool repair_command(Pass *pass, const char *printed) {
   if (header && !pass->recent_cccl && toolchain_needs_recent_cccl(pass->toolchain, header))
     return pass->recent_cccl = true;
   // A kernel that launches another. Asking for -rdc=true would only cost the user a second try.
-  if (!pass->relocatable && (strstr(printed, "reference to __global__ function") ||
+  if (!pass->relocatable && !pass->flags->is_for_nvrtc && (strstr(printed, "reference to __global__ function") ||
                              strstr(printed, "requires relocatable device code")))
     return pass->relocatable = true;
   // Many Makefiles ask for an older standard, which CCCL took until CUDA 13.

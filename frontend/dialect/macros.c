@@ -58,6 +58,8 @@ Preprocessed preprocess(Dialect *dialect, const MarkedText *texts) {
   for (int i = 0; i < PASS_COUNT; i++) {
     runs[i] = (PreprocessorRun){.pass = *dialect->passes[i]};
     if (texts) runs[i].pass.overlay = write_copies(dialect, &runs[i].pass, texts);
+    // NVRTC's prelude is for the device alone.
+    runs[i].pass.device |= runs[i].pass.flags->is_for_nvrtc;
   }
   run_in_parallel(PASS_COUNT, PASS_COUNT, run_preprocessor, runs);
   Preprocessed result = {.history = allocate_zeroed(1, sizeof *result.history)};

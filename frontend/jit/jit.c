@@ -12,6 +12,7 @@ static const struct {
   bool (*run)(const JitRequest *request, const char **image);
 } JOBS[] = {
     {"link", jit_link},
+    {"nvrtc", jit_nvrtc},
 };
 
 static bool run_job(const JitRequest *request, const char **image) {

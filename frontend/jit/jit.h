@@ -12,3 +12,6 @@ int serve_jit_request(const char *path);
 // link.c: the files are device code, and the options are nvcc's. With -rdc=true the image is left
 // unprepared, for a later link.
 bool jit_link(const JitRequest *request, const char **image);
+
+// nvrtc.c: the files are a CUDA source and its headers.
+bool jit_nvrtc(const JitRequest *request, const char **image);

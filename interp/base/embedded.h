@@ -10,6 +10,8 @@
 
 // Opens an image: the IR text that stands in for PTX, a cubin or LTO-IR.
 #define IMAGE_HEADING "; Not PTX: LLVM IR for cusim.\n"
+// NVRTC's image ends with such a line for each name expression, in their order.
+#define LOWERED_NAME_LINE "\n; lowered name: "
 // The named metadata that only prepared IR has. It lists the folders of the libraries' headers.
 #define PREPARED_MARK "cusim.system_directories"
 

@@ -3,6 +3,7 @@
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
+#include "interp/report/memory_source.h"
 #include "interp/report/own_line.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -46,16 +47,25 @@ void read_library_directories(Module *module) {
   free(nodes);
 }
 
+void read_memory_sources(const Module *module) {
+  unsigned count = LLVMGetNamedMetadataNumOperands(module->ir, MEMORY_SOURCES_MARK);
+  LLVMValueRef *nodes = allocate_zeroed(count, sizeof *nodes);
+  LLVMGetNamedMetadataOperands(module->ir, MEMORY_SOURCES_MARK, nodes);
+  for (unsigned i = 0; i < count; i++)
+    memory_source_add(node_string(nodes[i], 0), node_string(nodes[i], 1));
+  free(nodes);
+}
+
 static SourceLocation scope_location(LLVMMetadataRef scope, unsigned line, unsigned column) {
   LLVMMetadataRef file = LLVMDIScopeGetFile(scope);
   if (!file) return (SourceLocation){};
   unsigned name_length, directory_length;
   const char *name = LLVMDIFileGetFilename(file, &name_length);
   const char *directory = LLVMDIFileGetDirectory(file, &directory_length);
-  return (SourceLocation){.file = intern_counted(name, name_length),
+  return memory_source_split((SourceLocation){.file = intern_counted(name, name_length),
                           .directory = intern_counted(directory, directory_length),
                           .line = line,
-                          .column = column};
+                          .column = column});
 }
 
 static bool is_library(const Module *module, SourceLocation location) {
@@ -157,9 +167,9 @@ void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable
   if (!line || !LLVMIsAConstantInt(line)) return;
   variable->name = node_string(node, ORIGIN_NAME);
   variable->shape = node_string(node, ORIGIN_SHAPE);
-  variable->declared = (SourceLocation){.file = node_string(node, ORIGIN_FILE),
+  variable->declared = memory_source_split((SourceLocation){.file = node_string(node, ORIGIN_FILE),
                                         .directory = node_string(node, ORIGIN_DIRECTORY),
-                                        .line = (uint32_t)LLVMConstIntGetZExtValue(line)};
+                                        .line = (uint32_t)LLVMConstIntGetZExtValue(line)});
 }
 
 const char *parameter_name(LLVMValueRef function, unsigned index) {

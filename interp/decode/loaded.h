@@ -103,6 +103,7 @@ void place_shared_variables(Module *module, Program *program);
 // debug_info.c
 const char *intern_counted(const char *text, size_t length);
 void read_library_directories(Module *module);
+void read_memory_sources(const Module *module);
 Site *site_of(Module *module, LLVMValueRef instruction); // shared by all at the same place
 // The place that the frontend has attached under this name, or null.
 Site *site_in_metadata(Module *module, LLVMValueRef instruction, const char *kind);

@@ -144,6 +144,7 @@ Module *module_load(const void *bytes, size_t size, const char *name, PlaceVaria
     LLVMSetDataLayout(module->ir, "e-i64:64-i128:128-v16:16-v32:32-n16:32:64");
   module->layout = LLVMGetModuleDataLayout(module->ir);
   read_library_directories(module);
+  read_memory_sources(module);
   list_definitions(module);
   return module;
 }

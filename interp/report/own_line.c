@@ -3,11 +3,13 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/report/memory_source.h"
 
 #include <string.h>
 
 bool source_is_header(SourceLocation location) {
   static const char *const COMPILED[] = {".cu", ".cpp", ".cc", ".cxx", ".c", ".C", ".py"};
+  if (source_is_in_memory(location)) return starts_with(location.directory, HEADER_FOLDER);
   for (size_t i = 0; location.file && i < COUNT_OF(COMPILED); i++)
     if (ends_with(location.file, COMPILED[i])) return false;
   return location.file != nullptr;

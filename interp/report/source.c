@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/report/memory_source.h"
 
 #include <fnmatch.h>
 #include <pthread.h>
@@ -16,6 +17,7 @@ char *cxa_demangle(const char *name, char *buffer, size_t *length,
 
 bool same_place(SourceLocation a, SourceLocation b) {
   if (a.line != b.line || a.column != b.column) return false;
+  if (source_is_in_memory(a) && a.directory != b.directory) return false;
   return a.file == b.file || (a.file && b.file && strcmp(a.file, b.file) == 0);
 }
 
@@ -56,7 +58,8 @@ bool source_is_in_library_folder(const char *path) {
 }
 
 char *source_path(SourceLocation location) {
-  if (location.file[0] == '/' || !location.directory || !location.directory[0])
+  if (location.file[0] == '/' || !location.directory || !location.directory[0] ||
+      source_is_in_memory(location))
     return format_string("%s", location.file);
   // The front end spells a directory "/./home", so that clang leaves absolute paths whole.
   const char *directory = location.directory + (strncmp(location.directory, "/./", 3) ? 0 : 2);
@@ -85,13 +88,21 @@ static bool skip_line(FILE *file) {
   return next != EOF;
 }
 
-char *source_line_text(SourceLocation location) {
-  if (!location.file || !location.line) return nullptr;
+static FILE *open_source(SourceLocation location) {
+  if (source_is_in_memory(location)) {
+    const char *contents = memory_source_text(location);
+    return contents ? fmemopen((char *)contents, strlen(contents), "r") : nullptr;
+  }
   char *path = source_path(location);
   struct stat status;
   // Reading a pipe or a terminal again would block, or take the program's input.
   FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : nullptr;
   free(path);
+  return file;
+}
+
+char *source_line_text(SourceLocation location) {
+  FILE *file = location.file && location.line ? open_source(location) : nullptr;
   if (!file) return nullptr;
   char *text = nullptr;
   size_t capacity = 0;

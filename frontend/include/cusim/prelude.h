@@ -107,7 +107,9 @@ using number = typename common_number<
 
 #include <cusim/builtins.h>
 #include <cusim/dialect.h>
+#ifndef __CUSIM_NVRTC
 #include <cusim/removed.h>
+#endif
 
 // Templates, so that a program's own min and max, and std's, are preferred. Like fmin and fmax,
 // they pass over a NaN.
@@ -142,7 +144,9 @@ using ::scalbln;
 using ::scalblnf;
 } // namespace std
 
+#ifndef __CUSIM_NVRTC
 #include <cusim/texture_reference.h>
+#endif
 
 template <int = 0> void sincos(float angle, float *sine, float *cosine) {
   sincosf(angle, sine, cosine);
