@@ -200,6 +200,34 @@ template <class T> void eigenvalues(cublasFillMode_t uplo) {
   OK(cusolverDnDestroySyevjInfo(jacobi));
 }
 
+// The matrix turns one plane, so even a real one has a pair of complex eigenvalues.
+template <class T, class W> void general_eigenvalues() {
+  Dense a = sample<T>(N, N) + Dense(N, N, [](int i, int j) { return i + j == 1 ? 20 * (i - j) : 0; });
+  Stored<T> given(a, padded(LD)), right(a, padded(LD), false);
+  Stored<W> w(sample<T>(N, is_complex<W> ? 1 : 2), false);
+  auto call = [&](auto function, auto... last) {
+    return function(dn, params, CUSOLVER_EIG_MODE_NOVECTOR, VECTORS, N, TYPE<T>, given, LD, TYPE<W>,
+                    w, TYPE<T>, nullptr, 1, TYPE<T>, right, LD, TYPE<T>, last...);
+  };
+  OK(call(cusolverDnXgeev_bufferSize, &on_device, &on_host));
+  SOLVED(call(cusolverDnXgeev, BUFFERS, infos));
+  Dense parts = w.read(), stored = right.read();
+  Dense values(N, 1, [&](int i, int) { return parts(i) + Value(0, is_complex<W> ? 0 : parts(i, 1).real()); });
+  // For a real matrix, two columns hold the two parts of a pair of conjugate vectors.
+  Dense v = stored.mapped([&](int i, int j) {
+    if (is_complex<T> || values(j).imag() == 0) return stored(i, j);
+    if (values(j).imag() > 0) return stored(i, j) + Value(0, 1) * stored(i, j + 1);
+    return stored(i, j - 1) - Value(0, 1) * stored(i, j);
+  });
+  EXPECT_NEAR(a * v, v * diagonal(values, N, N));
+  Value trace = 0;
+  for (int j = 0; j < N; j++) {
+    EXPECT(abs((adjoint(v) * v)(j, j) - 1.0) < 1e-4);
+    trace += a(j, j) - values(j);
+  }
+  EXPECT(abs(trace) < 1e-3);
+}
+
 template <class T> void singular_values(int form) {
   bool is_jacobi = form >= 3;
   int m = form == 4 ? N : M, n = form == 4 ? M : N, width = form == 1 ? N : m;
@@ -405,6 +433,8 @@ int main() {
       cholesky<T>(uplo, gaps_are_unwritten);
       eigenvalues<T>(uplo);
     }
+    general_eigenvalues<T, T>();
+    general_eigenvalues<T, std::conditional_t<is_double<T>, cuDoubleComplex, cuComplex>>();
     qr<T>(gaps_are_unwritten);
     for (int form = 0; form < 5; form++) singular_values<T>(form);
     sparse_solvers<T>();

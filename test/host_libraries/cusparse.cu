@@ -401,6 +401,50 @@ void empty() {
   EXPECT(equals(offsets, std::vector{1, 1, 1}));
 }
 
+// A sum keeps the entries that cancel, and compressing then drops those and the other small ones.
+template <class T> void sum_and_compress(bool is_other) {
+  Dense a = sparse_sample<T>(M, K), b = op(TURNED, sparse_sample<T>(K, M));
+  Value alpha = is_complex<T> ? Value(2, -1) : 2.0, beta = -2;
+  Dense sum = alpha * a + beta * b;
+  Nonzeros left(a, is_other), right(b, is_other);
+  Nonzeros pattern(a.mapped([&](int i, int j) { return a(i, j) != 0.0 || b(i, j) != 0.0; }), is_other);
+  Nonzeros large(sum.mapped([&](int i, int j) { return abs(sum(i, j)) > 2 ? sum(i, j) : 0; }), is_other);
+  cusparseMatDescr_t descr;
+  OK(cusparseCreateMatDescr(&descr));
+  OK(cusparseSetMatIndexBase(descr, is_other ? ONE : ZERO));
+  OK(cusparseSetPointerMode(handle, cusparsePointerMode_t(is_other)));
+  int on_host, *count = is_other ? managed<int>(1) : &on_host;
+  T *scalars = copy_of<T>(std::vector{alpha, beta}), *values = managed<T>(pattern.count());
+  int *offsets = managed<int>(M + 1), *columns = managed<int>(pattern.count());
+  auto add = [&](auto step, auto last) {
+    OK(step(handle, M, K, scalars, descr, left.count(), copy_of<T>(left.values),
+            copy_of<int>(left.offsets), copy_of<int>(left.minor), scalars + 1, descr, right.count(),
+            copy_of<T>(right.values), copy_of<int>(right.offsets), copy_of<int>(right.minor), descr,
+            values, offsets, columns, last));
+  };
+  add(SPARSE(csrgeam2_bufferSizeExt), &bytes);
+  OK(cusparseXcsrgeam2Nnz(handle, M, K, descr, left.count(), copy_of<int>(left.offsets),
+                          copy_of<int>(left.minor), descr, right.count(), copy_of<int>(right.offsets),
+                          copy_of<int>(right.minor), descr, offsets, count, buffer()));
+  EXPECT(equals(offsets, pattern.offsets) && *count == pattern.count());
+  add(SPARSE(csrgeam2), buffer());
+  EXPECT(equals(columns, pattern.minor));
+  for (int k = 0; k < pattern.count(); k++)
+    EXPECT(value_of(values[k]) == sum(pattern.major[k] - is_other, pattern.minor[k] - is_other));
+
+  int *in_rows = managed<int>(M), *new_offsets = managed<int>(M + 1);
+  int *new_columns = managed<int>(large.count());
+  T *new_values = managed<T>(large.count());
+  OK(SPARSE(nnz_compress)(handle, M, descr, values, offsets, in_rows, count, as<T>(2)));
+  OK(SPARSE(csr2csr_compress)(handle, M, K, descr, values, columns, offsets, pattern.count(), in_rows,
+                              new_values, new_columns, new_offsets, as<T>(2)));
+  EXPECT(equals(new_offsets, large.offsets) && equals(new_columns, large.minor));
+  EXPECT(equals(new_values, large.values) && *count == large.count());
+  for (int i = 0; i < M; i++) EXPECT_EQ(in_rows[i], large.offsets[i + 1] - large.offsets[i]);
+  OK(cusparseSetPointerMode(handle, CUSPARSE_POINTER_MODE_HOST));
+  OK(cusparseDestroyMatDescr(descr));
+}
+
 void descriptors() {
   int *p = managed<int>(9);
   cusparseConstSpMatDescr_t csc;
@@ -432,6 +476,7 @@ template <class T> void in_precision(bool is_other) {
   conversions<T>(is_other);
   solves<T>(is_other);
   sparse_results<T>(is_other);
+  sum_and_compress<T>(is_other);
   vectors<T>();
   incomplete<T, csrilu02Info_t>(false, cusparseCreateCsrilu02Info, SPARSE(csrilu02_bufferSize),
                                 SPARSE(csrilu02_analysis), SPARSE(csrilu02),

@@ -1,5 +1,5 @@
-// Eigenvalues of Hermitian matrices, and singular values. The Jacobi routines, syevj and gesvdj,
-// are computed by the same direct methods as the others.
+// Eigenvalues and singular values. The Jacobi routines, syevj and gesvdj, are computed by the same
+// direct methods as the others.
 #include "runtime/libraries/cusolver/problem.h"
 
 #include <math.h>
@@ -52,6 +52,54 @@ static Problem syevd(DataType type, int jobz, int uplo, int64_t n, void *A, int6
   EXPECT(problem, 3, n >= 0);
   EXPECT(problem, 5, lda >= max(1, n));
   return problem;
+}
+
+static int solve_geev(Computation *run, Problem *item) {
+  Matrix *a = &item->a, *w = &item->list;
+  if (!matrix_use(run, a, UPDATED) || !matrix_use(run, w, WRITTEN) ||
+      !matrix_use(run, &item->b, WRITTEN) || !matrix_use(run, &item->c, WRITTEN))
+    return 0;
+  if (!is_finite(a)) return fail_to_converge(w);
+  int64_t n = a->rows;
+  // The real routine gives the real parts and the imaginary ones apart. The complex one needs an
+  // array of this size to work in.
+  Matrix parts = matrix_scratch(run, type_of_part(a->type), n, 2);
+  const char *jobvl = &item->options[0], *jobvr = &item->options[1];
+  LapackWork work = lapack_work_query(run, a->type);
+  int info = 0;
+  do
+    if (type_is_complex(a->type))
+      BLAS(a->type, "geev", jobvl, jobvr, INT(n), WITH_STEP(*a), w->data, WITH_STEP(item->b),
+           WITH_STEP(item->c), work.data, &work.length, parts.data, &info);
+    else
+      BLAS(a->type, "geev", jobvl, jobvr, INT(n), WITH_STEP(*a), parts.data,
+           matrix_at(&parts, 0, 1), WITH_STEP(item->b), WITH_STEP(item->c), work.data, &work.length,
+           &info);
+  while (lapack_work_grows(run, &work));
+  for (int64_t i = 0; i < n && !type_is_complex(a->type); i++) {
+    double real = creal(matrix_get(&parts, i, 0)), imaginary = creal(matrix_get(&parts, i, 1));
+    matrix_set(w, i, 0, number_of(real, imaginary));
+    if (!type_is_complex(w->type)) matrix_set(w, n + i, 0, imaginary);
+  }
+  return info;
+}
+
+// A real W holds the real parts, and then the imaginary ones.
+static Problem geev(DataType type, int jobvl, int jobvr, int64_t n, void *A, int64_t lda,
+                    DataType typeW, void *W, void *VL, int64_t ldvl, void *VR, int64_t ldvr) {
+  Problem problem = {solve_geev,
+                     column_major("A", A, type, n, n, lda),
+                     column_major("VL", VL, type, n, jobvl ? n : 0, ldvl),
+                     column_major("VR", VR, type, n, jobvr ? n : 0, ldvr),
+                     vector("W", W, typeW, type_is_complex(typeW) ? n : 2 * n, 1),
+                     .options = {option_letter("NV", jobvl), option_letter("NV", jobvr)}};
+  EXPECT(problem, 1, jobvl == 0 || jobvl == 1);
+  EXPECT(problem, 2, jobvr == 0 || jobvr == 1);
+  EXPECT(problem, 3, n >= 0);
+  EXPECT(problem, 5, lda >= max(1, n));
+  if (jobvl) EXPECT(problem, 8, ldvl >= max(1, n));
+  if (jobvr) EXPECT(problem, 10, ldvr >= max(1, n));
+  return with_type(problem, type_is_complex(type) ? typeW : type_of_part(typeW), false);
 }
 
 // The operands have their data.
@@ -213,6 +261,11 @@ EIGENVALUES(Zhe, CUDA_C_64F)
 
 WIDE_FORM(syevd, with_type(EIGEN(type), typeW, true), int jobz, int uplo, int64_t n, DataType type,
           void *A, int64_t lda, DataType typeW, void *W)
+
+#define GEEV geev(type, jobvl, jobvr, n, A, lda, typeW, W, VL, ldvl, VR, ldvr)
+WIDE_FORM(geev, with_type(with_type(GEEV, typeVL, false), typeVR, false), int jobvl, int jobvr,
+          int64_t n, DataType type, void *A, int64_t lda, DataType typeW, void *W, DataType typeVL,
+          void *VL, int64_t ldvl, DataType typeVR, void *VR, int64_t ldvr)
 
 #define SINGULAR_PARAMETERS                                                                        \
   int m, int n, void *A, int lda, void *S, void *U, int ldu, void *V, int ldv
