@@ -58,6 +58,23 @@ API_PTSZ(cudaMemPrefetchBatchAsync, (void **, pointers), (size_t *, sizes), (siz
   return error;
 }
 
+// The contents become indeterminate, so they may stay as they are.
+API_PTSZ(cudaMemDiscardBatchAsync, (void **, pointers), (size_t *, sizes), (size_t, count),
+         (unsigned long long, flags), (cudaStream_t, handle)) {
+  if (!pointers || !sizes || !count || flags) return cudaErrorInvalidValue;
+  cudaError_t error = stream_use(handle, &(Stream *){});
+  for (size_t i = 0; i < count && !error; i++)
+    error = find_advice(pointers[i], sizes[i], &(Advice *){});
+  return error;
+}
+
+API_PTSZ(cudaMemDiscardAndPrefetchBatchAsync, (void **, pointers), (size_t *, sizes),
+         (size_t, count), (Location *, locations), (size_t *, first_indices),
+         (size_t, location_count), (unsigned long long, flags), (cudaStream_t, handle)) {
+  return do_cudaMemPrefetchBatchAsync(pointers, sizes, count, locations, first_indices,
+                                      location_count, flags, handle);
+}
+
 API(cudaMemAdvise, (const void *, pointer), (size_t, size), (enum cudaMemoryAdvise, what),
     (Location, location)) {
   bool needs_location = what == cudaMemAdviseSetPreferredLocation ||

@@ -63,6 +63,18 @@ DRIVER_PTSZ(cuMemPrefetchBatchAsync, (CUdeviceptr *, pointers), (size_t *, sizes
                                    first_indices, location_count, flags, stream);
 }
 
+DRIVER_PTSZ(cuMemDiscardBatchAsync, (CUdeviceptr *, pointers), (size_t *, sizes), (size_t, count),
+            (unsigned long long, flags), (CUstream, stream)) {
+  return cudaMemDiscardBatchAsync((void **)pointers, sizes, count, flags, stream);
+}
+
+DRIVER_PTSZ(cuMemDiscardAndPrefetchBatchAsync, (CUdeviceptr *, pointers), (size_t *, sizes),
+            (size_t, count), (CUmemLocation *, locations), (size_t *, first_indices),
+            (size_t, location_count), (unsigned long long, flags), (CUstream, stream)) {
+  return cudaMemDiscardAndPrefetchBatchAsync((void **)pointers, sizes, count, (Location *)locations,
+                                             first_indices, location_count, flags, stream);
+}
+
 DRIVER(cuMemAdvise, (CUdeviceptr, pointer), (size_t, size), (CUmem_advise, advice),
        (CUmemLocation, location)) {
   return cudaMemAdvise((void *)pointer, size, (enum cudaMemoryAdvise)advice, location_of(location));

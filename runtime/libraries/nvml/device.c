@@ -72,8 +72,10 @@ static NvmlResult find(const char *text, bool (*matches)(const Device *, const c
   return NVML_ERROR_NOT_FOUND;
 }
 
+// The prefix may be left out, as cuda.core does.
 static bool has_uuid(const Device *device, const char *text) {
-  return strcasecmp(uuid_of(device).text, text) == 0;
+  Uuid uuid = uuid_of(device);
+  return !strcasecmp(uuid.text, text) || !strcasecmp(uuid.text + strlen("GPU-"), text);
 }
 
 // The domain, which is 0, may be written with any number of digits or left out.

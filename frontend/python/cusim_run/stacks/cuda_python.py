@@ -41,6 +41,13 @@ def _replace_runtime(wrappers: Any) -> None:
             ctypes.pythonapi.PyCapsule_SetPointer(ctypes.py_object(pointer), function)
 
 
+def _mark_cache_keys(files: Any) -> None:
+    """A run on a real GPU may use the same folder, and must not find cusim's IR there."""
+    own, mark = files._as_key_bytes, os.fsencode(library.cache_folder("cuda.core"))
+    files._as_key_bytes = lambda key: mark + own(key)
+
+
 def install() -> None:
+    imports.after("cuda.core.utils._program_cache._file_stream", _mark_cache_keys)
     imports.after("cuda.bindings._internal.runtime", _replace_runtime)
     imports.after("cuda.core._utils.cuda_utils", lambda it: library.explain_lacks(it.CUDAError))
