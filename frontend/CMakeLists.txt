@@ -21,7 +21,7 @@ add_custom_command(TARGET cusim-nvcc POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/cusim/toolkit/bin/nvcc)
 
 file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  include/* python/*.py)
+  include/* python/*.py python/*.cu)
 foreach(file ${shipped})
   configure_file(${file} ${PROJECT_BINARY_DIR}/share/cusim/${file} COPYONLY)
 endforeach()

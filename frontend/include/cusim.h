@@ -28,6 +28,11 @@ const char *cusimTakeFindings(unsigned *errors);
    cudaDeviceReset, it keeps their memory, streams and modules. */
 void cusimRecoverDevices(void);
 
+/* Makes each function of the shared library jump to the one of the same name in the replacement,
+   or in cusim if that is null. So cusim can stand in for a runtime that is linked in statically. No
+   thread may be in such a function. Returns null, or why it cannot be done. */
+const char *cusimRedirectFunctions(const char *library, const char *replacement);
+
 /* What cusim has last been found to lack, and what to do about it; or null. */
 const char *cusimLastUnsupported(void);
 

@@ -20,12 +20,13 @@ static const char help[] = {
 #embed "help.txt"
     , 0};
 
-typedef enum CommandOption { EMIT_LLVM, EMIT_BYTECODE, DOCTOR, EXPLORE } CommandOption;
+typedef enum CommandOption { EMIT_LLVM, EMIT_BYTECODE, DOCTOR, SETUP, EXPLORE } CommandOption;
 
 static const OptionSyntax own_options[] = {
     [EMIT_LLVM] = {"--emit-llvm", NO_VALUE, "no value"},
     [EMIT_BYTECODE] = {"--emit-bytecode", NO_VALUE, "no value"},
     [DOCTOR] = {"--doctor", NO_VALUE, "no value"},
+    [SETUP] = {"--setup", REQUIRED_VALUE, "cupy"},
     [EXPLORE] = {"--explore", REQUIRED_VALUE, "a number from 1 to 1000000"},
 };
 
@@ -35,6 +36,7 @@ static bool apply(void *target, size_t row, const char *value) {
   case EMIT_LLVM: request->emit_llvm = true; break;
   case EMIT_BYTECODE: request->emit_bytecode = true; break;
   case DOCTOR: request->doctor = true; break;
+  case SETUP: return request->sets_up_cupy = !strcmp(value, "cupy");
   case EXPLORE: return parse_bounded(value, 1, MOST_SEEDS, &request->explore);
   }
   return true;
@@ -151,10 +153,20 @@ static int serve_script(Invocation request) {
   return serve_command(&request, 1);
 }
 
+static int set_up_cupy(Invocation request) {
+  if (request.command.count || request.flags.inputs.count) {
+    fail("--setup is a step of its own; run the script after it");
+    return STATUS_CANNOT_RUN;
+  }
+  words_add(&request.command, "python3", "-m", "cusim_run.stacks.cupy");
+  return run_command(&request);
+}
+
 static int serve(const Invocation *request) {
   if (request->flags.help) return fputs(help, stdout) < 0;
   if (request->flags.version) return puts("cusim " CUSIM_VERSION) < 0;
   if (request->doctor) return diagnose_installation();
+  if (request->sets_up_cupy) return set_up_cupy(*request);
   if (request->command.count) return serve_command(request, 0);
   if (request->flags.inputs.count && ends_with(request->flags.inputs.items[0], ".py"))
     return serve_script(*request);

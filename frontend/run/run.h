@@ -14,7 +14,7 @@ typedef struct Invocation {
   Words command;        // of --exec
   const char *own_word; // the first option that is not a run option, if there is one
   uint64_t explore;     // how many seeds; 0 for one plain run
-  bool emit_llvm, emit_bytecode, doctor;
+  bool emit_llvm, emit_bytecode, doctor, sets_up_cupy;
 } Invocation;
 
 // `sources` has an element for each input. One that needed no compiling has only its name.

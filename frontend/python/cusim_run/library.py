@@ -32,6 +32,7 @@ def load() -> ctypes.CDLL:
     for stand_in in (PREFIX / "lib/cusim").glob("lib*.so.*"):
         ctypes.CDLL(str(stand_in))
     cusim.cusimTakeFindings.restype = cusim.cusimLastUnsupported.restype = ctypes.c_char_p
+    cusim.cusimRedirectFunctions.restype = ctypes.c_char_p
     for folder in (GLUE, sysconfig.get_path("stdlib")):
         cusim.cusimAddLibraryFolder(os.fsencode(folder))
     return cusim
@@ -57,6 +58,13 @@ def take_findings() -> tuple[str, int]:
     errors = ctypes.c_uint()
     text: bytes = load().cusimTakeFindings(ctypes.byref(errors))
     return text.decode(errors="replace"), errors.value
+
+
+def redirect_functions(path: str, replacement: Path | None = None) -> str:
+    """Has that library call cusim's functions, or the replacement's. Returns why not, or ""."""
+    other = replacement and bytes(replacement)
+    error: bytes = load().cusimRedirectFunctions(os.fsencode(path), other) or b""
+    return os.fsdecode(error)
 
 
 def explain_lacks(exception: Any) -> None:

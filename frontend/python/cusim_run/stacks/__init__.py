@@ -19,6 +19,9 @@ STACKS = {
     "numba.cuda": "numba",
     "numba_cuda_mlir": "numba",
     "pycuda": "pycuda",
+    "cupy": "cupy",
+    "cupy_backends": "cupy",
+    "cupyx": "cupy",
 }
 
 _installed: set[str] = set()
