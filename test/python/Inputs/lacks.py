@@ -32,7 +32,7 @@ channels.f = runtime.cudaChannelFormatKind.cudaChannelFormatKindNV12
 show(*runtime.cudaMallocArray(channels, 4, 4, 0))
 show(cusim.cuGetExportTable(ctypes.byref(handle), bytes(16)))
 show(ctypes.CDLL("./libforeign.so").launch_foreign())
-show(*driver.cuModuleLoadData(b"CUSIMBC1\4" + bytes(31)))
+show(*driver.cuModuleLoadData(b"CUSIMBC1\4" + bytes(7) + b"not IR at all"))
 
 # Each host library has a status of its own.
 show(cusim.curandCreateGenerator(ctypes.byref(handle), 200))

@@ -29,7 +29,7 @@ x = gpuarray.to_gpu(np.arange(64, dtype=np.float32))
 out = gpuarray.empty_like(x)
 shifted = ElementwiseKernel("float *out, float *x, int shift", "out[i] = x[i + shift]")
 shifted(out, x, "overrun" in sys.argv)
-assert gpuarray.dot(out, 2 * x).get() == 2 * sum(i * i for i in range(64))
+assert gpuarray.sum(out * x).get() == sum(i * i for i in range(64))
 
 linked = DynamicSourceModule(REVERSE).get_function("reverse").prepare("Pi")
 linked.prepared_call((1, 1), (64, 1, 1), x.gpudata, 1)

@@ -10,12 +10,18 @@ import inspect
 import json
 import linecache
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from cusim_run import imports, library
 
 TESTED = {"pycuda": ("2026.1",)}
+
+# PyCUDA's reductions end with steps that count on a warp's lanes running in step. That works, but
+# would get a warning that the user cannot act on. So the lanes that matter are made to wait.
+_STEP_OF_WARP = r"if \((BLOCK_SIZE >= \d+)\) +(smem\[tid\] = REDUCE.*tid \+ (\d+)\]\);)"
+_SAFE_STEP = r"if (\1 && tid < \3) \2 __syncwarp();"
 
 
 def _place_in_callers(source: str) -> tuple[int, str] | None:
@@ -37,6 +43,8 @@ def _wrap_compile(compiler: Any) -> None:
         call = inspect.signature(own).bind(*arguments, **named)
         source = str(call.arguments["source"])
         place = _place_in_callers(source) if source else None
+        if not place:
+            source = re.sub(_STEP_OF_WARP, _SAFE_STEP, source)
         # PyCUDA's own key for its cache leaves the directive out, so each place has a folder.
         key = hashlib.sha256(repr((source, place)).encode()).hexdigest()[:16]
         folder = Path(library.cache_folder("pycuda"), key)
