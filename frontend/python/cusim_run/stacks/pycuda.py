@@ -1,20 +1,18 @@
 """PyCUDA, which finds cusim's nvcc on the PATH by itself.
 
 It compiles a temporary copy of each source. So that findings name lines that the user can open, the
-copy gets a #line directive that leads to the script, or else to a copy that is kept.
+copy gets line markers that lead to the script's strings, and for the rest to a copy that is kept.
 """
 
 import functools
-import hashlib
 import inspect
-import json
-import linecache
-import os
 import re
+from hashlib import sha256
 from pathlib import Path
+from traceback import walk_stack
 from typing import Any
 
-from cusim_run import imports, library
+from cusim_run import imports, library, literals
 
 TESTED = {"pycuda": ("2026.1",)}
 
@@ -24,17 +22,6 @@ _STEP_OF_WARP = r"if \((BLOCK_SIZE >= \d+)\) +(smem\[tid\] = REDUCE.*tid \+ (\d+
 _SAFE_STEP = r"if (\1 && tid < \3) \2 __syncwarp();"
 
 
-def _place_in_callers(source: str) -> tuple[int, str] | None:
-    """The line and the file where the source stands, if a caller's file has it word for word."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        file = frame.f_code.co_filename
-        before, found, _ = "".join(linecache.getlines(file)).partition(source)
-        if found:
-            return before.count("\n") + 1, os.path.abspath(file)
-    return None
-
-
 def _wrap_compile(compiler: Any) -> None:
     own = compiler.compile
 
@@ -42,17 +29,16 @@ def _wrap_compile(compiler: Any) -> None:
     def compile_with_lines(*arguments: Any, **named: Any) -> Any:
         call = inspect.signature(own).bind(*arguments, **named)
         source = str(call.arguments["source"])
-        place = _place_in_callers(source) if source else None
-        if not place:
+        if any(frame.f_globals.get("__name__") == "pycuda.reduction" for frame, _ in walk_stack(None)):
             source = re.sub(_STEP_OF_WARP, _SAFE_STEP, source)
-        # PyCUDA's own key for its cache leaves the directive out, so each place has a folder.
-        key = hashlib.sha256(repr((source, place)).encode()).hexdigest()[:16]
-        folder = Path(library.cache_folder("pycuda"), key)
+        marked = literals.marked(source)
+        # PyCUDA's own key for its cache leaves the markers out, so each source has a folder.
+        folder = Path(library.cache_folder("pycuda"), sha256(marked.encode()).hexdigest()[:16])
         folder.mkdir(parents=True, exist_ok=True)
-        line, file = place or (1, str(folder / "kernel.cu"))
-        if not os.path.exists(file):
-            Path(file).write_text(source, encoding="utf-8")
-        call.arguments["source"] = f"#line {line} {json.dumps(file, ensure_ascii=False)}\n{source}"
+        kept = folder / "kernel.cu"
+        if not kept.exists():
+            kept.write_text(source, encoding="utf-8")
+        call.arguments["source"] = f"#line 1 {literals.quoted(str(kept))}\n{marked}"
         if call.arguments.get("cache_dir") is not False:
             call.arguments["cache_dir"] = str(folder)
         return own(*call.args, **call.kwargs)
