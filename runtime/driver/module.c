@@ -81,20 +81,6 @@ DRIVER(cuModuleGetGlobal, (CUdeviceptr *, pointer), (size_t *, size), (CUmodule,
                               cudaLibraryGetGlobal((void **)pointer, size, (Binary *)module, name));
 }
 
-// CUDA 12 took references to textures and surfaces out of the language, so no module has one.
-static cudaError_t refuse_reference(void) {
-  return call_fails(cudaErrorSymbolNotFound, "use a texture or surface object",
-                    "since CUDA 12, a module has no references to textures or surfaces");
-}
-
-DRIVER(cuModuleGetTexRef, (CUtexref *, texture), (CUmodule, module), (const char *, name)) {
-  return refuse_reference();
-}
-
-DRIVER(cuModuleGetSurfRef, (CUsurfref *, surface), (CUmodule, module), (const char *, name)) {
-  return refuse_reference();
-}
-
 DRIVER(cuModuleGetLoadingMode, (CUmoduleLoadingMode *, mode)) {
   bool eager = strcmp(getenv("CUDA_MODULE_LOADING") ?: "", "EAGER") == 0;
   return API_RESULT(mode, eager ? CU_MODULE_EAGER_LOADING : CU_MODULE_LAZY_LOADING);

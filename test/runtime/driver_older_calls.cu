@@ -31,12 +31,11 @@ static void staged_launch(CUfunction function) {
 
 static void queries(CUfunction function) {
   CUmodule module;
-  CUtexref reference;
   CUfunctionLoadingState state;
   OK(cuFuncIsLoaded(&state, function));
   EXPECT_EQ(state, CU_FUNCTION_LOADING_STATE_LOADED);
   OK(cuFuncGetModule(&module, function));
-  REFUSED(NOT_FOUND, cuModuleGetTexRef(&reference, module, "none"));
+  EXPECT(module);
   REFUSED(NOT_SUPPORTED, cuProfilerInitialize("a", "b", CU_OUT_CSV));
   int plain, flagged, grid, block;
   size_t bytes;
