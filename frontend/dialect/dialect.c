@@ -8,7 +8,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const Rule *const tables[] = {variable_rules, variable_array_rules, constant_rules,
+static const Rule *const tables[] = {nvrtc_rules, variable_rules, variable_array_rules, constant_rules,
                                      function_rules, expression_rules,     syntax_rules,
                                      assembly_rules, device_pass_rules};
 

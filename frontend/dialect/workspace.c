@@ -34,7 +34,8 @@ static const char *as_clang_reads(const Dialect *dialect, const char *resolved) 
 
 static Document *open_document(Dialect *dialect, const char *path) {
   const char *resolved = resolved_path(path);
-  if (!resolved) return nullptr;
+  // NVRTC's prelude is always precompiled, so an edit to it would go unread.
+  if (!resolved || !strcmp(path, prelude_of(dialect->passes[DEVICE_PASS]))) return nullptr;
   for (ptrdiff_t i = 0; i < arrlen(dialect->documents); i++)
     if (!strcmp(dialect->documents[i]->resolved_path, resolved)) return dialect->documents[i];
   Document *document = document_open(resolved, as_clang_reads(dialect, resolved));

@@ -6,8 +6,7 @@
 
 #include <string.h>
 
-// Puts a specifier before the function's name, and before any A<T>:: that qualifies it.
-static void add_specifier(Repair *repair, const char *specifier) {
+void add_specifier(Repair *repair, const char *specifier) {
   const Lexeme *first = repair->token;
   if (is(first, "[") && first->partner) // a lambda
     return insert_after(repair, first->partner, text(" %s", specifier));

@@ -7,12 +7,28 @@
 typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef long clock_t;
-typedef char *va_list;
+typedef __builtin_va_list va_list;
+#define va_start __builtin_va_start
+#define va_arg __builtin_va_arg
+#define va_copy __builtin_va_copy
+#define va_end __builtin_va_end
 #define NULL 0
 #define __THROW
 
-// What the usual prelude needs of the host's headers and of cuda.h. The macros are taken back.
+// What the usual prelude declares and NVRTC does not gets another name.
 #define std __cusim_std
+#define fpclassify __cusim_fpclassify
+#define isgreater __cusim_isgreater
+#define isgreaterequal __cusim_isgreaterequal
+#define isless __cusim_isless
+#define islessequal __cusim_islessequal
+#define islessgreater __cusim_islessgreater
+#define isnormal __cusim_isnormal
+#define isunordered __cusim_isunordered
+#define powi __cusim_powi
+#define powif __cusim_powif
+
+// What the usual prelude needs of the host's headers and of cuda.h. The macros are taken back.
 #pragma push_macro("CUDA_VERSION")
 #define CUDA_VERSION 13000
 #define cuuint32_t unsigned
@@ -44,6 +60,16 @@ void *memcpy(void *, const void *, size_t), sincosf(float, float *, float *);
 #include <nv/target>
 
 #undef std
+#undef fpclassify
+#undef isgreater
+#undef isgreaterequal
+#undef isless
+#undef islessequal
+#undef islessgreater
+#undef isnormal
+#undef isunordered
+#undef powi
+#undef powif
 #pragma pop_macro("CUDA_VERSION")
 #undef cuuint32_t
 #undef INT_MAX
@@ -82,6 +108,12 @@ void *memcpy(void *, const void *, size_t), sincosf(float, float *, float *);
 // header that is reached some other way defines them too, though they then take longer to compile.
 #define __FORCE_INCLUDE_CUDA_FP16_HPP_FROM_FP16_H__
 #define __FORCE_INCLUDE_CUDA_BF16_HPP_FROM_BF16_H__
+
+// CCCL asks whether these exist. NVRTC says no, and clang would call a library that no GPU has.
+#define __builtin_frexp __cusim_absent
+#define __builtin_ilogb __cusim_absent
+#define __builtin_memcmp __cusim_absent
+#define __builtin_modf __cusim_absent
 
 #ifndef __NV_BUILTIN_MOVE_FORWARD
 #define __NV_BUILTIN_MOVE_FORWARD 1
