@@ -296,9 +296,20 @@ static void evict(const Cache *cache) {
   arrfree(files);
 }
 
+// Looking at every entry would take longer than compiling one of the hundreds of small kernels that
+// a program may ask for. The lock file's time says when that was last done.
+static bool is_time_to_evict(const Cache *cache) {
+  struct stat status;
+  const char *lock = text("%s/lock", cache->directory);
+  if (getenv("CUSIM_CACHE_MIB") || stat(lock, &status)) return true;
+  if (llabs(time(nullptr) - status.st_mtime) < IN_USE_SECONDS) return false;
+  utimensat(AT_FDCWD, lock, nullptr, 0);
+  return true;
+}
+
 void cache_close(const Cache *cache) {
   // With no scratch directory nothing was compiled, so the cache has not grown.
   if (!file_exists(scratch_directory(cache))) return;
   remove_tree(scratch_directory(cache));
-  evict(cache);
+  if (is_time_to_evict(cache)) evict(cache);
 }

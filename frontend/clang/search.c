@@ -37,7 +37,8 @@ static Words included_names(const char *path) {
 
 // A whole folder that is absent stands for all that could be in it.
 static void add_if_absent(const char *path, Words *absent) {
-  if (file_exists(path)) return;
+  const char *latest = absent->count ? absent->items[absent->count - 1] : nullptr;
+  if ((latest && starts_with(path, latest) && path[strlen(latest)] == '/') || file_exists(path)) return;
   for (const char *above; strcmp(above = directory_of(path), path) != 0 && !file_exists(above);)
     path = above;
   words_add(absent, path);

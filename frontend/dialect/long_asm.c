@@ -8,6 +8,7 @@
 #include "interp/base/files.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum { LONG_LITERAL = 4096, PIECE = 128, LONGEST_DELIMITER = 16 }; // in bytes
@@ -112,6 +113,8 @@ typedef struct Search {
 } Search;
 
 static void follow_include(Search *search, const char *beside, const char *name) {
+  // A project may bring its own CCCL, which has no such string and a thousand headers.
+  if (!fnmatch("@(cub/|thrust/|cuda/std/|cuda/__)*", name, FNM_EXTMATCH)) return;
   const char *path = *name == '/' ? name : beside ? text("%s/%s", beside, name) : nullptr;
   if (path && file_exists(path)) return words_add(&search->pending, path);
   if (shgeti(search->names, name) >= 0) return;
