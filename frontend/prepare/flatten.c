@@ -36,9 +36,9 @@ static bool is_harmless(LLVMValueRef instruction) {
 static bool is_cheap_operand(LLVMBasicBlockRef block) {
   static const char *const stems[] = {"cond.true", "cond.false",    "land.rhs",
                                       "lor.rhs",   "land.lhs.true", "lor.lhs.false"};
-  bool named = false;
-  for (size_t i = 0; i < COUNT_OF(stems); i++)
-    named = named || starts_with(name_of(LLVMBasicBlockAsValue(block)), stems[i]);
+  const char *name = name_of(LLVMBasicBlockAsValue(block));
+  bool named = is_inside_numba_operator(block);
+  for (size_t i = 0; i < COUNT_OF(stems); i++) named = named || starts_with(name, stems[i]);
   LLVMValueRef last = LLVMGetBasicBlockTerminator(block);
   if (!named || !LLVMIsABranchInst(last) ||
       LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(block))))
@@ -58,21 +58,10 @@ static bool leads_to(LLVMBasicBlockRef block, LLVMBasicBlockRef target) {
 }
 
 static void hoist(const Unit *unit, LLVMBasicBlockRef block, LLVMValueRef before) {
-  LLVMPositionBuilderBefore(unit->builder, before);
-  LLVMSetCurrentDebugLocation2(unit->builder, nullptr);
-  for (LLVMValueRef next;
-       (next = LLVMGetFirstInstruction(block)) != LLVMGetBasicBlockTerminator(block);) {
-    const char *name = text("%s", name_of(next));
-    LLVMInstructionRemoveFromParent(next);
-    LLVMInsertIntoBuilderWithName(unit->builder, next, name);
+  for (LLVMValueRef next = LLVMGetFirstInstruction(block);
+       next != LLVMGetBasicBlockTerminator(block); next = LLVMGetNextInstruction(next))
     tag_instruction(unit, next, SPECULATED_TAG);
-  }
-}
-
-static LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef block) {
-  unsigned index = 0;
-  while (LLVMGetIncomingBlock(phi, index) != block) index++;
-  return LLVMGetIncomingValue(phi, index);
+  move_instructions(unit, block, before);
 }
 
 // The way that the branch took to `join` is told by `from`. From now on it always takes the way of

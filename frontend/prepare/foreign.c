@@ -53,15 +53,24 @@ static void adopt_locals(const Unit *unit, LLVMValueRef function) {
   }
 }
 
+static void adopt_nvvm_function(const Unit *unit, LLVMValueRef function) {
+  apply_nvvm_meaning(unit, function);
+  // Numba keeps every value in memory at first, and some behind two pointers.
+  run_passes(unit, function, "sroa<preserve-cfg>,instsimplify,sroa<preserve-cfg>,instsimplify");
+  read_numba_names(unit, function);
+  do run_passes(unit, function, "instsimplify,adce," TIDY_BRANCHES);
+  while (join_iterator_tests(unit, function));
+}
+
 void adopt_foreign_module(const Unit *unit) {
   bool is_nvvm = is_nvvm_ir(unit->module);
   set_target(unit->module);
   mark_managed_variables(unit);
   FOR_EACH_FUNCTION (function, unit->module) {
-    if (is_nvvm) apply_nvvm_meaning(unit, function);
+    if (LLVMIsDeclaration(function)) continue;
     adopt_float_casts(unit, function);
     adopt_locals(unit, function);
-    read_numba_names(unit, function);
+    if (is_nvvm) adopt_nvvm_function(unit, function);
   }
   lower_nvvm_calls(unit);
 }

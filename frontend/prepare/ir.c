@@ -138,6 +138,23 @@ void replace_instruction(LLVMValueRef instruction, LLVMValueRef value) {
   LLVMInstructionEraseFromParent(instruction);
 }
 
+void move_instructions(const Unit *unit, LLVMBasicBlockRef block, LLVMValueRef before) {
+  LLVMPositionBuilderBefore(unit->builder, before);
+  LLVMSetCurrentDebugLocation2(unit->builder, nullptr);
+  for (LLVMValueRef next;
+       (next = LLVMGetFirstInstruction(block)) != LLVMGetBasicBlockTerminator(block);) {
+    const char *name = text("%s", name_of(next));
+    LLVMInstructionRemoveFromParent(next);
+    LLVMInsertIntoBuilderWithName(unit->builder, next, name);
+  }
+}
+
+LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef block) {
+  unsigned index = 0;
+  while (LLVMGetIncomingBlock(phi, index) != block) index++;
+  return LLVMGetIncomingValue(phi, index);
+}
+
 void add_attribute(const Unit *unit, LLVMValueRef function, const char *name, uint64_t value) {
   unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,

@@ -11,10 +11,11 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
-enum { SUBPROGRAM_NAME = 2, SUBPROGRAM_UNIT = 5, UNIT_PRODUCER = 1 }; // operands of the metadata
+enum { SUBPROGRAM_NAME = 2 }; // an operand of the metadata
 
 // The words of a remark, or none for any other instruction.
 static Words remark_in(LLVMValueRef instruction) {
@@ -87,8 +88,11 @@ static void name_array(const Unit *unit, LLVMValueRef remark, Words words) {
 // In Python a negative index counts from the end. One that is out of range is left as it was written.
 static LLVMValueRef build_wrapped_index(const Unit *unit, LLVMValueRef index, LLVMValueRef length) {
   LLVMValueRef wrapped = LLVMBuildAdd(unit->builder, index, length, "");
-  LLVMValueRef fits = LLVMBuildICmp(unit->builder, LLVMIntULT, wrapped, length, "");
-  return LLVMBuildSelect(unit->builder, fits, wrapped, index, "");
+  LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(index));
+  LLVMValueRef wraps = LLVMBuildICmp(unit->builder, LLVMIntSLT, index, zero, "");
+  wraps = LLVMBuildAnd(unit->builder, wraps,
+                       LLVMBuildICmp(unit->builder, LLVMIntSGE, wrapped, zero, ""), "");
+  return LLVMBuildSelect(unit->builder, wraps, wrapped, index, "");
 }
 
 // See subscripts.c for the note.
@@ -117,18 +121,30 @@ static bool is_about_access(LLVMValueRef remark, Words words) {
   return !strcmp(words.items[0], "reads") || !strcmp(words.items[0], "writes");
 }
 
-void read_numba_names(const Unit *unit, LLVMValueRef function) {
-  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
-  if (!subprogram || LLVMIsDeclaration(function)) return;
-  LLVMValueRef node = LLVMMetadataAsValue(unit->context, subprogram);
-  if (!strcasestr(string_operand(LLVMGetOperand(node, SUBPROGRAM_UNIT), UNIT_PRODUCER), "numba"))
-    return;
-  // Such as "Solver.run.<locals>.step".
-  const char *name = string_operand(node, SUBPROGRAM_NAME), *dot = strrchr(name, '.');
-  add_text_attribute(unit, function, LLVMAttributeFunctionIndex, "cusim.name", dot ? dot + 1 : name);
+// numba-cuda gives 1 for every column, and a finding would point there.
+static void forget_columns(const Unit *unit, LLVMValueRef function) {
+  FOR_EACH_INSTRUCTION (instruction, function) {
+    LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
+    if (!place || LLVMDILocationGetColumn(place) != 1) continue;
+    place = LLVMDIBuilderCreateDebugLocation(unit->context, LLVMDILocationGetLine(place), 0,
+                                             LLVMDILocationGetScope(place),
+                                             LLVMDILocationGetInlinedAt(place));
+    LLVMInstructionSetDebugLoc(instruction, place);
+  }
+}
 
-  // An array's address and strides are fields of a structure in memory until this.
-  run_passes(unit, function, "sroa<preserve-cfg>,instsimplify");
+static void name_function(const Unit *unit, LLVMValueRef function) {
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  if (!subprogram) return;
+  const char *name = string_operand(LLVMMetadataAsValue(unit->context, subprogram), SUBPROGRAM_NAME);
+  // Such as "Solver.run.<locals>.step".
+  if (strchr(name, '.')) name = strrchr(name, '.') + 1;
+  if (*name) add_text_attribute(unit, function, LLVMAttributeFunctionIndex, "cusim.name", name);
+}
+
+void read_numba_names(const Unit *unit, LLVMValueRef function) {
+  name_function(unit, function);
+  forget_columns(unit, function);
   FOR_EACH_INSTRUCTION (remark, function) {
     Words words = remark_in(remark);
     if (words.count == 4 && !strcmp(words.items[0], "array") && LLVMGetNumArgOperands(remark))
@@ -139,4 +155,10 @@ void read_numba_names(const Unit *unit, LLVMValueRef function) {
       continue;
     LLVMInstructionEraseFromParent(remark);
   }
+}
+
+// Numba calls the user's blocks B0, B12 and so on, and those that it adds B0.if or B0.else.
+bool is_inside_numba_operator(LLVMBasicBlockRef block) {
+  const char *name = name_of(LLVMBasicBlockAsValue(block));
+  return name[0] == 'B' && isdigit(name[1]) && (strstr(name, ".if") || strstr(name, ".else"));
 }

@@ -57,6 +57,9 @@ LLVMValueRef byte_address(const Unit *unit, LLVMValueRef base, uint64_t offset);
 bool add_constant_offset(LLVMTargetDataRef layout, LLVMValueRef address,
                          uint64_t *offset); // a GEP's
 void replace_instruction(LLVMValueRef instruction, LLVMValueRef value);
+// All of the block's but the last.
+void move_instructions(const Unit *unit, LLVMBasicBlockRef block, LLVMValueRef before);
+LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef block);
 void add_attribute(const Unit *unit, LLVMValueRef function, const char *name, uint64_t value);
 void add_text_attribute(const Unit *unit, LLVMValueRef function, unsigned index, const char *name,
                         const char *value);
@@ -73,12 +76,14 @@ void prepare(const Unit *unit);
 // foreign.c: brings another compiler's module into the form that the steps expect of clang's.
 void adopt_foreign_module(const Unit *unit);
 
-// nvvm_meaning.c, nvvm_intrinsics.c and numba.c: its steps.
+// nvvm_meaning.c, nvvm_intrinsics.c, numba.c and iterators.c: its steps.
 bool is_nvvm_ir(LLVMModuleRef module);
 void apply_nvvm_meaning(const Unit *unit, LLVMValueRef function);
 void mark_managed_variables(const Unit *unit);
 void lower_nvvm_calls(const Unit *unit);
 void read_numba_names(const Unit *unit, LLVMValueRef function);
+bool is_inside_numba_operator(LLVMBasicBlockRef block);
+bool join_iterator_tests(const Unit *unit, LLVMValueRef function); // true if there were any
 
 // settings.c: a module that is left unprepared records how it is to be prepared.
 void record_settings(const Unit *unit);

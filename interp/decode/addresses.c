@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { MOST_INDEX_LEVELS = 4 };
+
 // Only a guess, which costs time when it is wrong: it ignores divergent control flow.
 static bool is_source_of_variation(LLVMValueRef instruction) {
   LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -62,6 +64,7 @@ typedef struct IndexTerm {
 typedef struct Sum {
   IndexTerm *terms; // stb_ds array
   uint64_t offset;
+  bool is_small; // the address is in shared or local memory
 } Sum;
 
 static IndexTerm make_term(Decoder *decoder, LLVMValueRef index, unsigned element, int64_t scale) {
@@ -88,6 +91,36 @@ static IndexTerm make_term(Decoder *decoder, LLVMValueRef index, unsigned elemen
   return term;
 }
 
+// By a factor so small that the scales stay far from overflow.
+static bool is_multiple(LLVMValueRef value) {
+  LLVMValueRef factor =
+      opcode_of(value) == LLVMMul ? LLVMIsAConstantInt(LLVMGetOperand(value, 1)) : nullptr;
+  return factor && LLVMConstIntGetZExtValue(factor) <= UINT8_MAX;
+}
+
+// Whether all that varies in a 64-bit index has been widened from 32 bits, as in Numba's 16 * y + x.
+static bool is_sum_of_narrow_terms(Decoder *decoder, LLVMValueRef index, int levels_left) {
+  LLVMOpcode opcode = opcode_of(index);
+  if (!varies(decoder, index) || opcode == LLVMSExt) return true;
+  return levels_left && (opcode == LLVMAdd || is_multiple(index)) &&
+         is_sum_of_narrow_terms(decoder, LLVMGetOperand(index, 0), levels_left - 1) &&
+         is_sum_of_narrow_terms(decoder, LLVMGetOperand(index, 1), levels_left - 1);
+}
+
+static void add_narrow_terms(Decoder *decoder, LLVMValueRef index, uint64_t scale, Sum *sum) {
+  if (LLVMIsAConstantInt(index)) {
+    sum->offset += LLVMConstIntGetZExtValue(index) * scale;
+  } else if (!varies(decoder, index) || opcode_of(index) == LLVMSExt) {
+    arrput(sum->terms, make_term(decoder, index, 0, (int64_t)scale));
+  } else if (is_multiple(index)) {
+    scale *= LLVMConstIntGetZExtValue(LLVMGetOperand(index, 1));
+    add_narrow_terms(decoder, LLVMGetOperand(index, 0), scale, sum);
+  } else {
+    add_narrow_terms(decoder, LLVMGetOperand(index, 0), scale, sum);
+    add_narrow_terms(decoder, LLVMGetOperand(index, 1), scale, sum);
+  }
+}
+
 static void add_terms(Decoder *decoder, LLVMValueRef pointer, unsigned element, Sum *sum) {
   LLVMTargetDataRef layout = decoder->module->layout;
   LLVMTypeRef type = LLVMGetGEPSourceElementType(pointer);
@@ -104,6 +137,9 @@ static void add_terms(Decoder *decoder, LLVMValueRef pointer, unsigned element, 
     uint64_t size = LLVMABISizeOfType(layout, type);
     if (known.constant)
       sum->offset += (u64)sign_extend(known.value, number.high ? 64 : number.width) * size;
+    else if (sum->is_small && number.width == 64 &&
+             is_sum_of_narrow_terms(decoder, index, MOST_INDEX_LEVELS))
+      add_narrow_terms(decoder, index, size, sum);
     else
       arrput(sum->terms, make_term(decoder, index, element, (int64_t)size));
   }
@@ -204,7 +240,7 @@ Address decode_address(Decoder *decoder, LLVMValueRef pointer) {
   bool small = points_to_local(pointer) || points_to_shared_variable(pointer);
   // A shared-space pointer wraps at 32 bits, which only its own arithmetic gets right.
   bool flatten = small || !space_is_shared(LLVMGetPointerAddressSpace(LLVMTypeOf(pointer)));
-  Sum sum = {};
+  Sum sum = {.is_small = small};
   for (; flatten && opcode_of(pointer) == LLVMGetElementPtr; pointer = LLVMGetOperand(pointer, 0)) {
     // A second term that varies is cheaper where it already is: in a pointer computed once.
     if (!small && count_varying(&sum) && varies(decoder, pointer)) break;

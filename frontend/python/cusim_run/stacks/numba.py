@@ -27,18 +27,25 @@ def _then(owner: Any, method: str, action: Callable[..., None]) -> None:
     setattr(owner, method, extended)
 
 
-def _name_of(variable: Any) -> str:
-    """Numba's `tile.2` is the user's `tile`. Its own temporaries have no name."""
+def _name_of(lower: Any, variable: Any) -> str:
+    """The user's name for a variable of Numba's, or "" for a temporary."""
     name: str = variable.name.partition(".")[0]
-    return name if name.isidentifier() else ""
+    if name in lower.func_ir.func_id.code.co_varnames:
+        return name
+    # `tile` in an inlined function has become `step_v3_tile`, and `$8load` `step_v3__v8load`.
+    name = re.sub(r"^\w+_v\d+_(_v\d.*)?", "", name)
+    if name.isidentifier():
+        return name
+    value = lower.func_ir._definitions.get(variable.name, [None])[0]
+    return str(value.name) if type(value).__name__ in ("Global", "FreeVar") else ""
 
 
 def _array_assigned(lower: Any, statement: Any) -> Any:
     """The type of the array that the statement gives a name to, or None."""
-    if type(statement).__name__ != "Assign" or not _name_of(statement.target):
+    if type(statement).__name__ != "Assign":
         return None
     kind = lower.fndesc.typemap[statement.target.name]
-    return kind if type(kind).__name__ == "Array" else None
+    return kind if type(kind).__name__ == "Array" and _name_of(lower, statement.target) else None
 
 
 def _move_cache(cache: Any, _function: Any) -> None:
@@ -102,7 +109,7 @@ def _remark_on_indices(lower: Any, verb: str, array: Any, index: Any) -> None:
     operands = []
     for each, its_kind, length in zip(indices, kinds, cgutils.unpack_tuple(builder, fields.shape)):
         operands += [lower.context.cast(builder, each, its_kind, types.intp), length]
-    _remark(lower, f"{verb} {_name_of(array) or '(...)'}", operands)
+    _remark(lower, f"{verb} {_name_of(lower, array) or '(...)'}", operands)
 
 
 def _remark_on_statement(lower: Any, statement: Any) -> None:
@@ -122,7 +129,7 @@ def _remark_on_statement(lower: Any, statement: Any) -> None:
         fields = context.make_array(kind)(context, lower.builder, value)
         size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
         strides = cgutils.unpack_tuple(lower.builder, fields.strides)
-        _remark(lower, f"array {_name_of(statement.target)} {size} 1", [fields.data, *strides])
+        _remark(lower, f"array {_name_of(lower, statement.target)} {size} 1", [fields.data, *strides])
 
 
 def _extend_lowering(lowering: Any) -> None:
@@ -178,7 +185,7 @@ def _remark_in_mlir(lower: Any, statement: Any) -> None:
         for each in [memref.extract_aligned_pointer_as_index(array), *strides]
     ]
     unit = 1 if layout.byte_addressed else layout.itemsize
-    text = _as_comment(f"array {_name_of(statement.target)} {layout.itemsize} {unit}")
+    text = _as_comment(f"array {_name_of(lower, statement.target)} {layout.itemsize} {unit}")
     llvm.inline_asm(None, operands, text, ",".join("l" * len(operands)), has_side_effects=True)
 
 
