@@ -4,6 +4,7 @@ It compiles most of its kernels with NVRTC when they are first used. The rest of
 code is machine code, and its CUDA runtime is linked in statically. Each is replaced here.
 """
 
+import atexit
 import os
 from typing import Any, NoReturn
 
@@ -21,6 +22,11 @@ _EXCEPTIONS = {
     "cupy_backends.cuda.libs.cusparse": "CuSparseError",
     "cupy.cuda.cufft": "CuFFTError",
 }
+
+
+def _name_toolkit(environment: Any) -> None:
+    """CuPy would guess its folder from that of NVRTC."""
+    environment._cuda_path = str(library.PREFIX / "lib/cusim/toolkit")
 
 
 def _require_cuda_13(driver: Any) -> None:
@@ -53,13 +59,26 @@ def _decline_cub(cub: Any) -> None:
     cub.device_scan = cub.device_histogram = refuse
 
 
+def _refuse_nccl(_: Any) -> None:
+    """CuPy then says that NCCL is not available, which scripts and its own reports ask."""
+    raise ImportError("cusim does not support NCCL")
+
+
+def _skip_jitify(compiler: Any) -> None:
+    """Jitify imitates the standard headers for NVRTC. cusim's NVRTC has the real ones."""
+    option = "--device-as-default-execution-space"
+    compiler._jitify_prep = lambda _source, options, _path: ((*options, option), (), ())
+
+
 def install() -> None:
     os.environ["CUPY_CACHE_DIR"] = library.cache_folder("cupy")
     # Its reductions through CUB's headers give the same results, and are slow to compile.
     os.environ.setdefault("CUPY_ACCELERATORS", "")
+    imports.after("cupy._environment", _name_toolkit)
     imports.after("cupy_backends.cuda.api.driver", _require_cuda_13)
     imports.after("cupy_backends.cuda.api.runtime", _replace_runtime)
-    imports.after("cupy.cuda.jitify", _replace_runtime)
+    imports.before("cupy_backends.cuda.libs.nccl", _refuse_nccl)
+    imports.after("cupy.cuda.compiler", _skip_jitify)
     imports.after("cupy.cuda.cub", _decline_cub)
     imports.after("cupy.cuda.thrust", sorting.replace_thrust)
     imports.after("cupy.random._generator_api", generators.compile_on_first_use)
@@ -69,3 +88,5 @@ def install() -> None:
         imports.after("cupy.cuda", pool.separate_arrays)
     for module in _EXCEPTIONS:
         imports.after(module, lambda it: library.explain_lacks(vars(it)[_EXCEPTIONS[it.__name__]]))
+    # After a fault, each array and kernel that Python then destroys would print a traceback.
+    atexit.register(library.load().cusimRecoverDevices)
