@@ -1,4 +1,5 @@
-// The driver API: linking device code. An input's contents tell its kind, whatever the program says.
+// The driver API: linking device code. An input's contents tell its kind, whatever the program
+// says.
 #include "runtime/jit/link.h"
 
 #include "interp/base/containers.h"

@@ -203,7 +203,8 @@ static cudaError_t get_attribute(void *value, CUpointer_attribute attribute, CUd
   case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
     bool may_use = object->devices & device_bit(device_current());
     return API_RESULT(number, may_use ? CU_POINTER_ATTRIBUTE_ACCESS_FLAG_READWRITE : 0);
-  case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES: return API_RESULT(number, CU_MEM_HANDLE_TYPE_NONE);
+  case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+    return API_RESULT(number, CU_MEM_HANDLE_TYPE_NONE);
   case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
     return API_RESULT(word, allocation ? (uint64_t)allocation->pool : 0);
   case CU_POINTER_ATTRIBUTE_MAPPED: return API_RESULT((bool *)value, allocation);

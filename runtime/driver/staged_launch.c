@@ -56,7 +56,8 @@ DRIVER(cuParamSetf, (CUfunction, function), (int, offset), (float, value)) {
 }
 
 static cudaError_t launch(CUfunction function, StagedLaunch *staged, dim3 grid, CUstream stream) {
-  cudaLaunchConfig_t configuration = {grid, staged->block, staged->shared_bytes, stream, nullptr, 0};
+  cudaLaunchConfig_t configuration = {grid,   staged->block, staged->shared_bytes,
+                                      stream, nullptr,       0};
   void *extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, staged->arguments, CU_LAUNCH_PARAM_BUFFER_SIZE,
                    &staged->argument_bytes, CU_LAUNCH_PARAM_END};
   return launch_configured(&configuration, function, nullptr, extra);

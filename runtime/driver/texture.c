@@ -87,9 +87,12 @@ static cudaError_t give_resource(const struct cudaResourceDesc *resource, CUDA_R
                                     channel_count(&linear.desc), linear.sizeInBytes};
     break;
   case cudaResourceTypePitch2D:
-    result.res.pitch2D = (typeof(result.res.pitch2D)){
-        (CUdeviceptr)pitched.devPtr, format_of_channels(&pitched.desc),
-        channel_count(&pitched.desc), pitched.width, pitched.height, pitched.pitchInBytes};
+    result.res.pitch2D = (typeof(result.res.pitch2D)){(CUdeviceptr)pitched.devPtr,
+                                                      format_of_channels(&pitched.desc),
+                                                      channel_count(&pitched.desc),
+                                                      pitched.width,
+                                                      pitched.height,
+                                                      pitched.pitchInBytes};
     break;
   }
   return API_RESULT(own, result);

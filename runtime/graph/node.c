@@ -138,7 +138,8 @@ cudaError_t node_prepare(Operation *operation, Graph *graph, NodeParameters *par
   case cudaGraphNodeTypeConditional:
     return prepare_conditional(&operation->conditional, &parameters->conditional);
   case cudaGraphNodeTypeExtSemaphoreSignal:
-  case cudaGraphNodeTypeExtSemaphoreWait: return report_unsupported("external semaphore nodes", nullptr);
+  case cudaGraphNodeTypeExtSemaphoreWait:
+    return report_unsupported("external semaphore nodes", nullptr);
   default: return cudaErrorInvalidValue;
   }
 }

@@ -7,7 +7,7 @@
 typedef struct Link {
   JitRequest request;
   bool allows_undefined; // the result is no finished module
-  JitResult result; // after a failure, its log says why
+  JitResult result;      // after a failure, its log says why
 } Link;
 
 // An option of nvcc's.

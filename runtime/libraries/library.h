@@ -43,7 +43,8 @@ void library_leave(const cudaError_t *entry_error);
 #define FIRST_OF_TWO(a, ...) (a) __VA_OPT__(?: LAST_STATUS(__VA_ARGS__))
 #define LAST_STATUS(a) (a)
 
-// Reports [unsupported], for "cublasGemmEx with" what the text says. In Python it returns the status.
+// Reports [unsupported], for "cublasGemmEx with" what the text says. In Python it returns the
+// status.
 [[nodiscard, gnu::format(printf, 2, 3)]] int library_lacks(int status, const char *what, ...);
 
 // Handles, plans and descriptors. They are zeroed at first. Each kind has one of these, so that a

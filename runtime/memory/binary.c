@@ -209,7 +209,7 @@ static const char *find_code(const char *data, size_t *size) {
     *size = strlen(data);
     return data;
   }
-  if (!is_bitcode(data)) return nullptr;
+  if (!data || !is_bitcode(data)) return nullptr;
   EmbeddedHeader header;
   memcpy(&header, data, sizeof header);
   *size = header.size;

@@ -27,9 +27,9 @@ KernelInstance kernel_instance_of(Kernel *kernel, int shared_bytes_limit);
 struct CUkern_st {
   Binary *binary;
   const char *name;
-  const void *stub;           // null in an image
+  const void *stub;            // null in an image
   struct StagedLaunch *staged; // for cuLaunchGrid, or null; freed with it
-  KernelInstance instances[]; // by device
+  KernelInstance instances[];  // by device
 };
 
 // Takes the wrapper that the compiler emits. The same code registered again is the same binary.

@@ -41,9 +41,10 @@ void nvidia_libraries_refuse(void) {
     Dl_info found;
     if (function && dladdr(function, &found) &&
         starts_with(basename(found.dli_fname), libraries[i].file))
-      (void)report_unsupported(text("NVIDIA's own %s, which this program has loaded", found.dli_fname),
-                         "configure and build it afresh under `cusim-run --exec`, or link it with "
-                         "-L\"$(cusim-nvcc --toolkit-root)/lib64\"");
+      (void)report_unsupported(
+          text("NVIDIA's own %s, which this program has loaded", found.dli_fname),
+          "configure and build it afresh under `cusim-run --exec`, or link it with "
+          "-L\"$(cusim-nvcc --toolkit-root)/lib64\"");
   }
   dlerror(); // the program must not find an error of ours there
 }
@@ -54,8 +55,9 @@ void nvidia_libraries_refuse(void) {
 [[gnu::visibility("default")]] CUresult cuGetExportTable(const void **, const CUuuid *) {
   Dl_info caller = {};
   dladdr(__builtin_return_address(0), &caller);
-  return (CUresult)report_unsupported(text("NVIDIA's own runtime, which %s holds and which has called "
-                          "cuGetExportTable",
-                          caller.dli_fname ?: "the program"),
-                     "if that is yours, configure and build it afresh under `cusim-run --exec`");
+  return (CUresult)report_unsupported(
+      text("NVIDIA's own runtime, which %s holds and which has called "
+           "cuGetExportTable",
+           caller.dli_fname ?: "the program"),
+      "if that is yours, configure and build it afresh under `cusim-run --exec`");
 }

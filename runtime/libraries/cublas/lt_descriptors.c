@@ -148,7 +148,8 @@ BlasStatus take_layout(Matrix *matrix, Batching *batching, const char *name, con
   if (layout->order != COLUMN_ORDER && layout->order != ROW_ORDER)
     return library_lacks(BLAS_NOT_SUPPORTED, "%s in a tiled order", name);
   if (layout->plane_offset) return library_lacks(BLAS_NOT_SUPPORTED, "%s in planar form", name);
-  if (!type_bytes(layout->type)) return library_lacks(BLAS_NOT_SUPPORTED, "%s of data type %d", name, layout->type);
+  if (!type_bytes(layout->type))
+    return library_lacks(BLAS_NOT_SUPPORTED, "%s of data type %d", name, layout->type);
   if ((layout->rows | layout->columns | (uint64_t)llabs(layout->leading_dimension)) > INT32_MAX)
     return library_lacks(BLAS_NOT_SUPPORTED, "a dimension of %s over %d", name, INT32_MAX);
   bool by_rows = layout->order == ROW_ORDER;

@@ -73,7 +73,8 @@ EXPORT BlasStatus cublasLtMatrixTransform(BlasHandle *handle, const TransformDes
       FIRST_FAILURE(blas_check_handle(handle), check_pointer("the descriptor", descriptor),
                     take_layout(&call.c, &call.batching, "C", c, c_layout, AS_IT_IS));
   if (status) return status;
-  if (descriptor->pointer_mode > SCALARS_ON_DEVICE) return library_lacks(BLAS_NOT_SUPPORTED, "vectors of scale factors");
+  if (descriptor->pointer_mode > SCALARS_ON_DEVICE)
+    return library_lacks(BLAS_NOT_SUPPORTED, "vectors of scale factors");
   if (!type_bytes(descriptor->scale_type))
     return library_refuse(BLAS_INVALID_VALUE, "there is no such scale type");
   call.count = c_layout->batch_count;

@@ -111,7 +111,8 @@ static FftResult check_format(const Plan *plan, Format format) {
   const Shape *shape = &plan->shape;
   if (!plan->device_count)
     return library_refuse(CUFFT_INVALID_PLAN, "the plan is not for several GPUs");
-  if (shape->is_advanced) return library_lacks(CUFFT_NOT_SUPPORTED, "an advanced layout on several GPUs");
+  if (shape->is_advanced)
+    return library_lacks(CUFFT_NOT_SUPPORTED, "an advanced layout on several GPUs");
   if (format >= FORMAT_COUNT) return library_lacks(CUFFT_NOT_SUPPORTED, "format %d", format);
   if (shape->batch == 1 && shape->rank == 1 && shape_is_real(shape))
     return library_refuse(CUFFT_NOT_SUPPORTED, "a single real transform needs two dimensions");

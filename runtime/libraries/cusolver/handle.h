@@ -3,7 +3,13 @@
 
 #include "runtime/libraries/checks.h"
 
-enum { SUCCESS = 0, NOT_INITIALIZED = 1, INVALID_VALUE = 3, EXECUTION_FAILED = 6, NOT_SUPPORTED = 9 };
+enum {
+  SUCCESS = 0,
+  NOT_INITIALIZED = 1,
+  INVALID_VALUE = 3,
+  EXECUTION_FAILED = 6,
+  NOT_SUPPORTED = 9
+};
 
 typedef struct SolverHandle {
   cudaStream_t stream;

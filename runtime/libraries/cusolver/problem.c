@@ -73,7 +73,8 @@ static int check_problem(const SolverHandle *handle, const Problem *problem) {
   const Matrix *operands[] = {&problem->a, &problem->b, &problem->c};
   for (int i = 0; i < 3; i++)
     if (max(operands[i]->column_step, operands[i]->columns) > INT_MAX)
-      return library_lacks(NOT_SUPPORTED, "a dimension or a leading dimension of more than %d", INT_MAX);
+      return library_lacks(NOT_SUPPORTED, "a dimension or a leading dimension of more than %d",
+                           INT_MAX);
   return SUCCESS;
 }
 

@@ -39,7 +39,8 @@ static int issue_steps(const SolverHandle *handle, Steps call) {
       FIRST_FAILURE(check_vector(call.b), check_vector(call.x), check_vector(call.zero_pivot),
                     ISSUE_AND_WAIT(handle, take_steps, call));
   if (!status && call.a.values.name && !call.system->storage)
-    return library_lacks(NOT_SUPPORTED, "a matrix that needs a band of more than %d elements", MOST_BAND_ELEMENTS);
+    return library_lacks(NOT_SUPPORTED, "a matrix that needs a band of more than %d elements",
+                         MOST_BAND_ELEMENTS);
   return status;
 }
 

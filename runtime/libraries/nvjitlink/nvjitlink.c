@@ -30,11 +30,23 @@ static const char *after(const char *option, const char *prefix) {
 
 // Those that change no result. One that ends in = takes a value.
 static bool is_harmless(const char *option) {
-  static const char *const HARMLESS[] = {
-      "-O0", "-O3", "-g", "-lineinfo", "-time", "-verbose", "-no-cache", "-maxrregcount=",
-      "-kernels-used=", "-variables-used=", "-optimize-unused-variables", "-split-compile=",
-      "-split-compile-extended=", "-jump-table-density=", "-device-stack-protector", "-Xptxas=",
-      "-Xnvvm="};
+  static const char *const HARMLESS[] = {"-O0",
+                                         "-O3",
+                                         "-g",
+                                         "-lineinfo",
+                                         "-time",
+                                         "-verbose",
+                                         "-no-cache",
+                                         "-maxrregcount=",
+                                         "-kernels-used=",
+                                         "-variables-used=",
+                                         "-optimize-unused-variables",
+                                         "-split-compile=",
+                                         "-split-compile-extended=",
+                                         "-jump-table-density=",
+                                         "-device-stack-protector",
+                                         "-Xptxas=",
+                                         "-Xnvvm="};
   for (size_t i = 0; i < COUNT_OF(HARMLESS); i++)
     if (ends_with(HARMLESS[i], "=") ? starts_with(option, HARMLESS[i])
                                     : !strcmp(option, HARMLESS[i]))
@@ -189,12 +201,13 @@ EXPORT Result nvJitLinkVersion(unsigned *major, unsigned *minor) {
 #define ALIAS(name, release)                                                                       \
   EXPORT [[gnu::alias("nvJitLink" #name)]] typeof(nvJitLink##name) __nvJitLink##name##_##release;
 #define RELEASE(r)                                                                                 \
-  ALIAS(Create, r) ALIAS(Destroy, r) ALIAS(AddData, r) ALIAS(AddFile, r) ALIAS(Complete, r)        \
-  ALIAS(GetLinkedCubinSize, r) ALIAS(GetLinkedCubin, r) ALIAS(GetLinkedPtxSize, r)                 \
-  ALIAS(GetLinkedPtx, r) ALIAS(GetErrorLogSize, r) ALIAS(GetErrorLog, r) ALIAS(GetInfoLogSize, r)  \
-  ALIAS(GetInfoLog, r)
+  ALIAS(Create, r)                                                                                 \
+  ALIAS(Destroy, r) ALIAS(AddData, r) ALIAS(AddFile, r) ALIAS(Complete, r)                         \
+      ALIAS(GetLinkedCubinSize, r) ALIAS(GetLinkedCubin, r) ALIAS(GetLinkedPtxSize, r)             \
+          ALIAS(GetLinkedPtx, r) ALIAS(GetErrorLogSize, r) ALIAS(GetErrorLog, r)                   \
+              ALIAS(GetInfoLogSize, r) ALIAS(GetInfoLog, r)
 // clang-format off
 RELEASE(12_0) RELEASE(12_1) RELEASE(12_2) RELEASE(12_3) RELEASE(12_4) RELEASE(12_5) RELEASE(12_6)
 RELEASE(12_8) RELEASE(12_9) RELEASE(13_0) RELEASE(13_1) RELEASE(13_2) RELEASE(13_3) RELEASE(13_4)
 RELEASE(13_5)
-// clang-format on
+    // clang-format on

@@ -10,7 +10,7 @@ from cusim_run import imports, library
 TESTED = {"cuda-bindings": ("13.5.1",), "cuda-core": ("1.3.1",)}
 
 _NOT_SUPPORTED = 801
-_functions = []  # ctypes frees a callback along with its last reference
+_functions: list[Any] = []  # ctypes frees a callback along with its last reference
 
 
 def _redirect(wrappers: Any, name: str, function: Any) -> None:

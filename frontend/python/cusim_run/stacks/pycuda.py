@@ -29,7 +29,9 @@ def _wrap_compile(compiler: Any) -> None:
     def compile_with_lines(*arguments: Any, **named: Any) -> Any:
         call = inspect.signature(own).bind(*arguments, **named)
         source = str(call.arguments["source"])
-        if any(frame.f_globals.get("__name__") == "pycuda.reduction" for frame, _ in walk_stack(None)):
+        if any(
+            frame.f_globals.get("__name__") == "pycuda.reduction" for frame, _ in walk_stack(None)
+        ):
             source = re.sub(_STEP_OF_WARP, _SAFE_STEP, source)
         marked = literals.marked(source)
         # PyCUDA's own key for its cache leaves the markers out, so each source has a folder.

@@ -37,7 +37,9 @@ def mark_statements(transpiler: Any) -> None:
         for node in ast.walk(tree):
             if isinstance(node, ast.stmt):
                 line = first + getattr(node, "lineno", 1) - 1
-                vars(node)["mark"] = f"#line {line} {literals.quoted(function.__code__.co_filename)}"
+                vars(node)["mark"] = (
+                    f"#line {line} {literals.quoted(function.__code__.co_filename)}"
+                )
         return tree, source
 
     def transpile_marked(statement: ast.stmt, *arguments: Any) -> list[Any]:
