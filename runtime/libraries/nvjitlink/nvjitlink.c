@@ -200,14 +200,12 @@ EXPORT Result nvJitLinkVersion(unsigned *major, unsigned *minor) {
 // NVIDIA's header calls each function by a name that holds the header's own release.
 #define ALIAS(name, release)                                                                       \
   EXPORT [[gnu::alias("nvJitLink" #name)]] typeof(nvJitLink##name) __nvJitLink##name##_##release;
-#define RELEASE(r)                                                                                 \
-  ALIAS(Create, r)                                                                                 \
-  ALIAS(Destroy, r) ALIAS(AddData, r) ALIAS(AddFile, r) ALIAS(Complete, r)                         \
-      ALIAS(GetLinkedCubinSize, r) ALIAS(GetLinkedCubin, r) ALIAS(GetLinkedPtxSize, r)             \
-          ALIAS(GetLinkedPtx, r) ALIAS(GetErrorLogSize, r) ALIAS(GetErrorLog, r)                   \
-              ALIAS(GetInfoLogSize, r) ALIAS(GetInfoLog, r)
 // clang-format off
+#define RELEASE(r)                                                                                 \
+  ALIAS(Create, r) ALIAS(Destroy, r) ALIAS(AddData, r) ALIAS(AddFile, r) ALIAS(Complete, r)        \
+  ALIAS(GetLinkedCubinSize, r) ALIAS(GetLinkedCubin, r) ALIAS(GetLinkedPtxSize, r)                 \
+  ALIAS(GetLinkedPtx, r) ALIAS(GetErrorLogSize, r) ALIAS(GetErrorLog, r) ALIAS(GetInfoLogSize, r)  \
+  ALIAS(GetInfoLog, r)
 RELEASE(12_0) RELEASE(12_1) RELEASE(12_2) RELEASE(12_3) RELEASE(12_4) RELEASE(12_5) RELEASE(12_6)
 RELEASE(12_8) RELEASE(12_9) RELEASE(13_0) RELEASE(13_1) RELEASE(13_2) RELEASE(13_3) RELEASE(13_4)
 RELEASE(13_5)
-    // clang-format on
