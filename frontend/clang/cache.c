@@ -234,14 +234,12 @@ CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file
   return entry;
 }
 
-const char *cache_keep(const Cache *cache, const char *kind, const char *contents, bool *is_known) {
+const char *cache_keep(const Cache *cache, const char *kind, const char *contents) {
   CacheKey key = cache_key(kind);
   cache_key_add(&key, (Bytes){(char *)contents, strlen(contents)});
   const char *path = text("%s/%s", cache->directory, cache_key_text(&key));
   const char *present = read_file(path).data;
-  bool is_there = present && !strcmp(present, contents);
-  if (is_known) *is_known = is_there;
-  if (is_there) {
+  if (present && !strcmp(present, contents)) {
     note_use(path);
     return path;
   }

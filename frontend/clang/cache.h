@@ -49,8 +49,8 @@ CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file
 CacheEntry cache_store_once(const Cache *cache, const char *file, Words inputs);
 
 // The path of a file in the cache with these contents; or null, after printing why not. Another
-// `kind` gives another path. Sets *is_known, unless that is null, if the file was there already.
-const char *cache_keep(const Cache *cache, const char *kind, const char *contents, bool *is_known);
+// `kind` gives another path.
+const char *cache_keep(const Cache *cache, const char *kind, const char *contents);
 
 // Waits until nobody else is making this entry. Close the result to let others in.
 int cache_lock(const Cache *cache, const CacheKey *key);

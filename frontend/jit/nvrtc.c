@@ -47,12 +47,26 @@ static bool read_option(Program *program, const char *option) {
   return true;
 }
 
+// To precompile the headers that a source begins with costs time and room. So that waits for the
+// second source to begin with them, and is not tried if the first had errors or needed repairs.
+static const char *compile(Build *build, Compiled *compiled) {
+  CacheKey key = cache_key("headers that have compiled");
+  cache_key_add_words(&key, build->flags.forced_includes);
+  CacheEntry entry;
+  build->precompile_includes = cache_find(&build->cache, &key, &entry);
+  const char *errors = compile_source(build, true, compiled);
+  if (errors || *compiled->repairs || build->precompile_includes) return errors;
+  const char *mark = cache_scratch_path(&build->cache, "mark");
+  if (write_text_file(mark, "")) cache_store(&build->cache, &key, mark, (Words){}, (Words){});
+  return nullptr;
+}
+
 // From the root, so that the caller's own working directory gets into no key of the cache.
-static const char *compile_from_root(const Build *build, const Program *program) {
+static const char *compile_from_root(Build *build, const Program *program) {
   const char *here = working_directory(), *image = nullptr;
   if (chdir("/")) return nullptr;
   Compiled compiled = {.source = arrlast(program->files).path};
-  const char *errors = compile_source(build, true, &compiled);
+  const char *errors = compile(build, &compiled);
   if (print_log(program, errors ?: compiled.warnings) && !errors)
     image = make_image(build, program, &compiled);
   return chdir(here) ? nullptr : image;

@@ -29,7 +29,7 @@ static MemoryFile describe(const JitFile *file, const char *folder, const char *
 // Has clang read `copy` as the file. The options that give it its name are added to *command.
 static bool add_file(const Build *build, Program *program, MemoryFile file, const char *copy,
                      Words *command) {
-  if (!(file.path = cache_keep(&build->cache, file.debug_path, copy, nullptr))) return false;
+  if (!(file.path = cache_keep(&build->cache, file.debug_path, copy))) return false;
   const char *name = strstr(file.debug_path, FOLDER_END) + strlen(FOLDER_END);
   words_add(command, text("-fdebug-prefix-map=%s=%s", file.path, file.debug_path),
             text("-fmacro-prefix-map=%s=%s", file.path, name));
@@ -56,7 +56,7 @@ static bool add_headers(Build *build, const JitRequest *request, Program *progra
   }
   json_t *overlay = json_pack("{si so}", "version", 0, "roots", roots);
   const char *path = cache_keep(&build->cache, "overlay",
-                                keep(require_memory(json_dumps(overlay, 0))), nullptr);
+                                keep(require_memory(json_dumps(overlay, 0))));
   json_decref(overlay);
   if (!added || !path) return false;
   words_add(&build->flags.for_headers, "-ivfsoverlay", path, "-iquote", HEADER_ROOT);
@@ -120,13 +120,11 @@ static const char *name_variables(const Program *program) {
 }
 
 // Programs that generate sources start them all with the same #include lines. Those lines become a
-// header of their own, which is precompiled once it has been seen twice. The last line of such a
+// header of their own, which can be precompiled. The last line of such a
 // header keeps it from being read again after its precompiled form.
 static bool add_forced_include(Build *build, const char *lines, const char **path) {
-  bool is_known;
-  *path = cache_keep(&build->cache, join_quoted(build->flags.for_headers), text("%s\n#pragma once\n", lines), &is_known);
+  *path = cache_keep(&build->cache, join_quoted(build->flags.for_headers), text("%s\n#pragma once\n", lines));
   words_add(&build->flags.forced_includes, *path);
-  build->precompile_includes = is_known;
   return *path;
 }
 
