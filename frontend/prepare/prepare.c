@@ -127,6 +127,7 @@ void prepare(const Unit *unit) {
   static pthread_once_t tuned = PTHREAD_ONCE_INIT;
   pthread_once(&tuned, tune_passes);
   apply_annotations(unit);
+  keep_constants_settable(unit);
   relax_atomics(unit);
   call_grid_barriers(unit);
   drop_assumptions(unit);

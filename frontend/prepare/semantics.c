@@ -1,9 +1,11 @@
 // Rewrites the places where clang's IR says something other than CUDA does, or less.
 #include "frontend/prepare/steps.h"
 
+#include "frontend/prepare/source_types.h"
 #include "interp/base/containers.h"
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
+#include "interp/code/address.h"
 
 #include <string.h>
 
@@ -203,6 +205,18 @@ void apply_annotations(const Unit *unit) {
   LLVMDeleteGlobal(table);
   while (arrlen(of_host)) refuse_host_function(unit, arrpop(of_host));
   arrfree(of_host);
+}
+
+// clang takes a static __constant__ variable for fixed, unless host code in the same file names it.
+// But a program that has loaded the module can set it, through cuModuleGetGlobal.
+void keep_constants_settable(const Unit *unit) {
+  for (LLVMValueRef global = LLVMGetFirstGlobal(unit->module); global;
+       global = LLVMGetNextGlobal(global)) {
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) != SPACE_CONSTANT) continue;
+    LLVMValueRef declaration = global_declaration(unit, global);
+    if (*source_variable_name(declaration) && source_variable_is_writable(declaration))
+      LLVMSetExternallyInitialized(global, true);
+  }
 }
 
 void record_system_directories(const Unit *unit) {

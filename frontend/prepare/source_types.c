@@ -82,6 +82,14 @@ SourceType source_variable_type(LLVMValueRef variable) {
              : type;
 }
 
+bool source_variable_is_writable(LLVMValueRef variable) {
+  LLVMValueRef type = operand_of(variable, VARIABLE_TYPE);
+  while (tag_of(type) == DW_TAG_typedef || tag_of(type) == DW_TAG_array_type ||
+         tag_of(type) == DW_TAG_volatile_type)
+    type = operand_of(type, TYPE_BASE);
+  return type && tag_of(type) != DW_TAG_const_type && type_of(type).kind != SOURCE_REFERENCE;
+}
+
 SourceType source_inner_type(SourceType type) {
   if (type.kind == SOURCE_ARRAY) return array_type(type.node, type.dimension + 1);
   return type_of(operand_of(type.node, TYPE_BASE));

@@ -36,6 +36,7 @@ LLVMValueRef global_declaration(const Unit *unit, LLVMValueRef global);
 // These take such a node, or a local variable's.
 const char *source_variable_name(LLVMValueRef variable); // empty if it has none
 SourceType source_variable_type(LLVMValueRef variable);
+bool source_variable_is_writable(LLVMValueRef variable); // neither const nor a reference
 
 // An array's element, or what a pointer or a reference points to.
 SourceType source_inner_type(SourceType type);

@@ -104,6 +104,7 @@ void drop_assumptions(const Unit *unit);
 void keep_read_only_load(LLVMValueRef instruction);
 void mark_undefined_constants(const Unit *unit, LLVMValueRef function);
 void apply_annotations(const Unit *unit);
+void keep_constants_settable(const Unit *unit);
 void record_system_directories(const Unit *unit);
 
 // variables.c: names, and the markers of uninitialised values.

@@ -1,5 +1,6 @@
 // Library management: device code that the program loads while it runs.
 #include "interp/base/containers.h"
+#include "interp/base/text.h"
 #include "runtime/api/api.h"
 #include "runtime/device/handle.h"
 #include "runtime/memory/binary.h"
@@ -74,13 +75,19 @@ API(cudaLibraryUnload, (cudaLibrary_t, library)) {
   return cudaSuccess;
 }
 
+// clang marks the symbol of what is static with an L. NVIDIA's compilers do not.
+static bool is_called(const char *symbol, const char *name) {
+  return !strcmp(symbol, name) ||
+         (starts_with(symbol, "_ZL") && starts_with(name, "_Z") && !strcmp(symbol + 3, name + 2));
+}
+
 API(cudaLibraryGetKernel, (cudaKernel_t *, kernel), (cudaLibrary_t, library),
     (const char *, name)) {
   cudaError_t error = name ? check_library(library) : cudaErrorInvalidValue;
   if (error) return error;
   KernelSymbol *const *all = binary_kernels(library);
   for (size_t i = 0; i < arrlenu(all); i++)
-    if (strcmp(all[i]->name, name) == 0) return API_RESULT(kernel, all[i]);
+    if (is_called(all[i]->name, name)) return API_RESULT(kernel, all[i]);
   return refuse_name(name);
 }
 
@@ -100,7 +107,9 @@ static cudaError_t get_variable(void **pointer, size_t *size, Binary *library, c
                                 bool must_be_managed) {
   cudaError_t error = name && (pointer || size) ? check_library(library) : cudaErrorInvalidValue;
   if (error) return error;
-  const Object *object = binary_variable(library, name);
+  char *if_static = format_string("_ZL%zu%s", strlen(name), name);
+  const Object *object = binary_variable(library, name) ?: binary_variable(library, if_static);
+  free(if_static);
   if (!object || (must_be_managed && object->kind != OBJECT_MANAGED)) return refuse_name(name);
   if (pointer) *pointer = (void *)object->address;
   if (size) *size = object->size;
