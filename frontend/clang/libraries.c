@@ -39,7 +39,6 @@ static const char *library_of(const char *symbol) {
                                              {"nppi", "NPP"},
                                              {"npps", "NPP"},
                                              {"npp", "NPP"},
-                                             {"nvrtc", "NVRTC"},
                                              {"nvJitLink", "nvJitLink"},
                                              {"nvjpeg", "nvJPEG"},
                                              {"cuda", "the CUDA runtime API"},
