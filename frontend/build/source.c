@@ -248,7 +248,10 @@ static const char *compile_in_rounds(Job jobs[PASS_COUNT], Dialect *dialect) {
 
 // The errors that remain once the repairs are made, in clang's usual form, and what was refused.
 static const char *remaining_errors(Job *job, const char *diff) {
-  if (*diff && job->attempt.printed) {
+  const char *printed = job->attempt.printed;
+  // With no pass for the host, a plain mistake in a template is first taken for one that does not
+  // matter. The first errors then say more than the last.
+  if (*diff && printed && !(job->pass.flags->is_for_nvrtc && strstr(printed, TEMPLATE_IS_USED))) {
     Pass pass = job->pass;
     pass.exact_places = false;
     Words inputs = {};

@@ -96,7 +96,9 @@ static bool find_or_make(const Pass *pass, Words command, const char *includes, 
     Words names = split_at(includes, "\n");
     FOR_EACH_WORD (name, names) words_add(&whole, "-include", name);
     made = add_action(pass, &whole) && !clang_run(pass, whole, input, output, &read).status;
-    if (made) *header = cache_store(cache, &key, output, read, (Words){});
+    // For NVRTC, the second header holds the user's own too.
+    bool is_users = pass->flags->is_for_nvrtc && words_contain(command, "-include-pch");
+    if (made) *header = cache_store(cache, &key, output, read, is_users ? shadowing_paths(pass, read) : (Words){});
   }
   if (lock >= 0) close(lock);
   return made;

@@ -51,7 +51,10 @@ Words shadowing_paths(const Pass *pass, Words inputs) {
   words_add_list(&searched, flags->system_directories.items);
   words_add(&searched, "/usr/local/include");
   words_add_list(&searched, pass->toolchain->library_headers.items);
-  FOR_EACH_WORD (input, inputs) {
+  Words files = {};
+  words_add_list(&files, inputs.items);
+  if (flags->is_for_nvrtc) words_add(&files, pass->source); // it lies in the cache, so is not listed
+  FOR_EACH_WORD (input, files) {
     // A macro may have given its name.
     FOR_EACH_WORD (directory, searched)
       if (starts_with(input, directory)) words_add(&names, input + strlen(directory));

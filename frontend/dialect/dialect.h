@@ -17,6 +17,9 @@
 
 enum { DEVICE_PASS, HOST_PASS, PASS_COUNT };
 
+// Opens the error for a use of a template whose body a repair has taken out.
+#define TEMPLATE_IS_USED "the device cannot use this template: "
+
 // The repairs of one source file and the headers that it includes.
 typedef struct Dialect Dialect;
 

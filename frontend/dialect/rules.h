@@ -6,9 +6,8 @@
 extern const Rule variable_rules[], variable_array_rules[], constant_rules[], function_rules[],
     expression_rules[], syntax_rules[], assembly_rules[], device_pass_rules[], nvrtc_rules[];
 
-// For an error that none of the tables has an answer to, and how it reports one that matters.
+// For an error that none of the tables has an answer to.
 extern const Rule unused_template_rule;
-#define TEMPLATE_IS_USED "the device cannot use this template: "
 
 #define DEVICE_OVERLOAD "a host function's call of one that is __device__ under __CUDA_ARCH__"
 

@@ -5,6 +5,8 @@
 
 // The variable whose value is a name expression is called this, and then its number.
 #define NAME_VARIABLE "__cusim_name_"
+// What the log calls the place of those expressions, as NVRTC's does.
+#define NAME_FILE "__nv_name_map"
 
 // A source or a header that the caller holds in memory.
 typedef struct MemoryFile {

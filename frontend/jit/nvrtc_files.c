@@ -111,12 +111,17 @@ static const char *only_line_ends(const char *source, size_t size) {
   return ends;
 }
 
+// A line for each name expression. Only its use in a function gets the error that leads to a repair
+// of a variable with no memory space.
 static const char *name_variables(const Program *program) {
   const char *lines = "";
   for (size_t i = 0; i < program->name_expressions.count; i++)
-    lines = text("%s__device__ auto " NAME_VARIABLE "%zu = %s;\n", lines, i,
-                 program->name_expressions.items[i]);
-  return *lines ? text("#line 1 \"__nv_name_map\"\n%s", lines) : "";
+    lines = text("%1$s__device__ auto " NAME_VARIABLE "%2$zu = %3$s; "
+                 "static __device__ void __cusim_use_%2$zu() { (void)!(%3$s); }\n",
+                 lines, i, program->name_expressions.items[i]);
+  if (!*lines) return "";
+  return text("#ifdef __CUSIM_DEFAULT_DEVICE\n#pragma clang force_cuda_host_device end\n#endif\n"
+              "#line 1 \"" NAME_FILE "\"\n%s", lines);
 }
 
 // Programs that generate sources start them all with the same #include lines. Those lines become a
@@ -133,7 +138,7 @@ bool lay_out_files(Build *build, const JitRequest *request, Program *program) {
   const char *source = plain_text(given->contents), *pre_includes = "", *path;
   if (!source) return fail("%s " NO_PLAIN_TEXT, given->name);
   FOR_EACH_WORD (name, program->pre_includes)
-    pre_includes = text("%s#include \"%s\"\n", pre_includes, name);
+    pre_includes = text("%s#line 1 \"<command line>\"\n#include \"%s\"\n", pre_includes, name);
   if (!add_headers(build, request, program)) return false;
   if (program->searches_own_folder) search_own_folder(&build->flags, given, pre_includes);
   if (*pre_includes && !add_forced_include(build, pre_includes, &path)) return false;

@@ -45,7 +45,7 @@ static const char *finish(const Unit *unit, const Program *program, Bytes bitcod
     const char *name = take_lowered_name(unit, i);
     if (!name) {
       fprintf(stderr,
-              "__nv_name_map(%zu): error: the name expression \"%s\" is not the address of a "
+              NAME_FILE "(%zu): error: the name expression \"%s\" is not the address of a "
               "__global__ function, or of a __device__ or __constant__ variable\n",
               i + 1, program->name_expressions.items[i]);
       return nullptr;

@@ -72,7 +72,7 @@ static void print_line(Log *log, const char *line) {
   const char *severity = part(line, parts[SEVERITY]), *message = part(line, parts[MESSAGE]);
   if (!strcmp(severity, "warning")) {
     // A library on the disk may have silenced it with a pragma.
-    severity = name == path ? nullptr : severity_of_warning(log->program, message);
+    severity = is_under_any(path, log->program->flags.directories) ? nullptr : severity_of_warning(log->program, message);
     if (severity) message = keep_bytes(message, strrchr(message, '[') - message - 1).data;
   } else if (!strcmp(severity, "fatal error") && ends_with(message, "' file not found")) {
     severity = "catastrophic error";
@@ -80,6 +80,8 @@ static void print_line(Log *log, const char *line) {
   }
   if (!severity || strcmp(severity, "note") != 0) log->is_hidden = !severity;
   if (log->is_hidden) return;
+  if (!strcmp(path, NAME_FILE) && !strcmp(severity, "error"))
+    message = text("Error in parsing name expression: %s", message);
   log->has_errors |= strstr(severity, "error") != nullptr;
   fprintf(stderr, "%s(%s): %s: %s\n", name, part(line, parts[LINE]), severity,
           with_callers_names(log->program, message));

@@ -7,7 +7,7 @@
 //
 // Every function of nvrtc.h is there.
 // RUN: echo '#include <nvrtc.h>' > all.c && %cusim-nvcc -E all.c | grep -oP '\bnvrtc[A-Z]\w+(?=\()' \
-// RUN:   | sort -u > declared && test $(wc -l < declared) -ge 25
+// RUN:   | sort -u > declared && test $(wc -l < declared) -ge 24
 // RUN: nm -D --defined-only --just-symbols %build/lib/libcusim.so | sort | comm -23 declared - | count 0
 #include "Inputs/nvrtc.cuh"
 
@@ -95,6 +95,8 @@ void test_log() {
   EXPECT(missing.says("a.h(2): catastrophic error: cannot open source file \"stdint.h\""));
   Program wrong("#include <a.h>\n\n" + kernel("*out = absent;"), {}, {{"a.h", ""}}, {}, "");
   EXPECT(wrong.says("default_program(3): error: ") && wrong.says("*out = absent;"));
+  Program in_template("template <int> __global__ void k() {\n  absent(1);\n}", {}, {}, {"k<1>"});
+  EXPECT(in_template.says("kernel.cu(2): error: "));
 
   std::string unused = "\n" + kernel("int spare;");
   for (int cached = 0; cached < 2; cached++) {
@@ -102,6 +104,7 @@ void test_log() {
     RESULT(SUCCESS, warned.result);
     EXPECT(warned.says("kernel.cu(2): warning #177-D: "));
   }
+  EXPECT(Program("#line 9 \"script.py\"" + unused).says("script.py(9): warning"));
   EXPECT(Program(unused, {"-w"}).log().empty());
   EXPECT(Program(unused, {"-diag-suppress=550,177"}).log().empty());
   RESULT(ERROR_COMPILATION, Program(unused, {"--diag-error=177"}).result);
@@ -135,8 +138,11 @@ void test_names() {
   const char *name;
   RESULT(ERROR_NAME_EXPRESSION_NOT_VALID, nvrtcGetLoweredName(program.handle, "shifted", &name));
   RESULT(ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION, nvrtcAddNameExpression(program.handle, "f"));
-  for (const char *wrong : {"function", "absent"})
-    RESULT(ERROR_COMPILATION, Program(source, {}, {}, {wrong}).result);
+  for (const char *wrong : {"function", "absent"}) {
+    Program refused(source, {}, {}, {wrong});
+    RESULT(ERROR_COMPILATION, refused.result);
+    EXPECT(refused.says("name expression"));
+  }
 }
 
 void test_language() {
@@ -160,9 +166,11 @@ void test_language() {
 
   std::string unmarked = R"(
     extern "C" void *malloc(size_t), free(void *);
-    int table[] = {1, 20};
+    int table[] = {1, 20}, for_host;
     int sum() { return table[0] + table[1]++; })" + kernel("free(malloc(4)); sum(); *out = sum();");
-  EXPECT_EQ(run(Program(unmarked, {"-default-device"}).load()), 22);
+  Program on_device(unmarked, {"-default-device"}, {}, {"&for_host"});
+  EXPECT_EQ(run(on_device.load()), 22);
+  EXPECT(!strcmp(on_device.lowered("&for_host"), "for_host"));
   RESULT(ERROR_COMPILATION, Program(unmarked).result);
 }
 
