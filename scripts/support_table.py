@@ -69,7 +69,16 @@ def host_libraries(built: Path) -> Iterator[Row]:
     command = ["nm", "-D", "--defined-only", str(built)]
     symbols = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     names = {re.sub(r"_v\d|_64$|_internal$", "", name) for name in re.findall(r" T (\w+)", symbols)}
-    for library in ("cuBLAS", "cuBLASLt", "cuFFT", "cuRAND", "cuSOLVER", "cuSPARSE", "NVML", "NVRTC"):
+    for library in (
+        "cuBLAS",
+        "cuBLASLt",
+        "cuFFT",
+        "cuRAND",
+        "cuSOLVER",
+        "cuSPARSE",
+        "NVML",
+        "NVRTC",
+    ):
         pattern = "cublasLt" if library == "cuBLASLt" else f"{library.lower()}(?!Lt)"
         own = {name for name in names if re.match(pattern, name)}
         yield "[Host library](libraries.md)", library, with_precisions_joined(own)

@@ -28,7 +28,7 @@ typedef struct Compiled {
   CacheEntry host;   // an object that still lacks its device code
   CacheEntry device; // bitcode: prepared, unless it is relocatable. No path if it is not CUDA.
   bool relocatable;
-  const char *repairs; // the edits that were made to accept it, as a unified diff
+  const char *repairs;  // the edits that were made to accept it, as a unified diff
   const char *warnings; // of the device's pass, where the flags ask for any
 } Compiled;
 

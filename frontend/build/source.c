@@ -96,7 +96,8 @@ static void store_warnings(const Job *job, const char *printed) {
   if (!job->result.path || !job->pass.flags->is_for_nvrtc || !*printed) return;
   CacheKey key = warnings_key(job);
   const char *path = cache_scratch_path(job->pass.cache, "warnings");
-  if (write_text_file(path, printed)) cache_store(job->pass.cache, &key, path, (Words){}, (Words){});
+  if (write_text_file(path, printed))
+    cache_store(job->pass.cache, &key, path, (Words){}, (Words){});
 }
 
 static const char *cached_warnings(const Job *job) {
@@ -282,8 +283,9 @@ static const char *compile_passes(const Build *build, Pass pass, bool device_onl
     pass.relocatable = true;
     return compile_passes(build, pass, device_only, compiled);
   }
-  *compiled = (Compiled){pass.source, host->result, device->result,
-                         device->wanted && pass.relocatable, diff, cached_warnings(device)};
+  *compiled = (Compiled){pass.source,    host->result,
+                         device->result, device->wanted && pass.relocatable,
+                         diff,           cached_warnings(device)};
   return errors;
 }
 
@@ -346,7 +348,8 @@ static void compile_input(void *context, size_t index) {
   const Batch *batch = context;
   const char *input = batch->compiled[index].source = batch->build->flags.inputs.items[index];
   if (flags_language_of(&batch->build->flags, input))
-    batch->errors[index] = compile_source(batch->build, batch->device_only, &batch->compiled[index]);
+    batch->errors[index] =
+        compile_source(batch->build, batch->device_only, &batch->compiled[index]);
 }
 
 static bool has_cuda_source(const Flags *flags) {

@@ -131,7 +131,8 @@ void clang_add_rest(const Pass *pass, Words *command) {
   const Toolchain *toolchain = pass->toolchain;
   // Before the user's folders, since a project may bring its own CCCL.
   if (flags->is_for_nvrtc)
-    words_add(command, "-nobuiltininc", "-I", text("%s/cusim/nvrtc/search", toolchain_headers(toolchain)));
+    words_add(command, "-nobuiltininc", "-I",
+              text("%s/cusim/nvrtc/search", toolchain_headers(toolchain)));
   else if (pass->language == LANGUAGE_CUDA)
     words_add(command, "-D__NVCC__", "-I", text("%s/cusim/not_nvcc", toolchain_headers(toolchain)));
   FOR_EACH_WORD (macro, flags->macros)

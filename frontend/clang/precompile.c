@@ -98,20 +98,23 @@ static bool find_or_make(const Pass *pass, Words command, const char *includes, 
     made = add_action(pass, &whole) && !clang_run(pass, whole, input, output, &read).status;
     // For NVRTC, the second header holds the user's own too.
     bool is_users = pass->flags->is_for_nvrtc && words_contain(command, "-include-pch");
-    if (made) *header = cache_store(cache, &key, output, read, is_users ? shadowing_paths(pass, read) : (Words){});
+    if (made)
+      *header = cache_store(cache, &key, output, read,
+                            is_users ? shadowing_paths(pass, read) : (Words){});
   }
   if (lock >= 0) close(lock);
   return made;
 }
 
-// NVRTC's sources bring their own <cmath> and the like, which the prelude must not get, and must not
-// get the prelude's. So that prelude becomes one file that includes no other.
+// NVRTC's sources bring their own <cmath> and the like, which the prelude must not get, and must
+// not get the prelude's. So that prelude becomes one file that includes no other.
 static CacheEntry find_prelude(const Pass *pass) {
   if (!pass->flags->is_for_nvrtc) return (CacheEntry){.path = "cusim/prelude.h"};
   // If this fails, clang says why when it reads the prelude as it is.
   static const char name[] = "cusim/nvrtc/prelude.h";
   CacheEntry whole;
-  bool made = find_or_make(pass, clang_base_command(pass), name, (Words){}, emit_whole_text, &whole);
+  bool made =
+      find_or_make(pass, clang_base_command(pass), name, (Words){}, emit_whole_text, &whole);
   return made ? whole : (CacheEntry){.path = name};
 }
 
@@ -119,7 +122,8 @@ const char *prelude_of(const Pass *pass) { return find_prelude(pass).path; }
 
 bool precompile(const Pass *pass, CacheEntry *header) {
   CacheEntry prelude = find_prelude(pass);
-  if (!find_or_make(pass, clang_base_command(pass), prelude.path, prelude.inputs, emit_precompiled, header))
+  if (!find_or_make(pass, clang_base_command(pass), prelude.path, prelude.inputs, emit_precompiled,
+                    header))
     return false;
   Words includes = pass->precompile_includes ? leading_includes(pass) : (Words){};
   if (!includes.count) return true;
@@ -129,6 +133,7 @@ bool precompile(const Pass *pass, CacheEntry *header) {
   clang_add_rest(pass, &command);
   words_add(&command, "-include-pch", header->path);
   CacheEntry chained;
-  if (find_or_make(pass, command, contents, header->inputs, emit_precompiled, &chained)) *header = chained;
+  if (find_or_make(pass, command, contents, header->inputs, emit_precompiled, &chained))
+    *header = chained;
   return true;
 }

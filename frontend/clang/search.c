@@ -38,7 +38,8 @@ static Words included_names(const char *path) {
 // A whole folder that is absent stands for all that could be in it.
 static void add_if_absent(const char *path, Words *absent) {
   const char *latest = absent->count ? absent->items[absent->count - 1] : nullptr;
-  if ((latest && starts_with(path, latest) && path[strlen(latest)] == '/') || file_exists(path)) return;
+  if ((latest && starts_with(path, latest) && path[strlen(latest)] == '/') || file_exists(path))
+    return;
   for (const char *above; strcmp(above = directory_of(path), path) != 0 && !file_exists(above);)
     path = above;
   words_add(absent, path);
@@ -53,7 +54,8 @@ Words shadowing_paths(const Pass *pass, Words inputs) {
   words_add_list(&searched, pass->toolchain->library_headers.items);
   Words files = {};
   words_add_list(&files, inputs.items);
-  if (flags->is_for_nvrtc) words_add(&files, pass->source); // it lies in the cache, so is not listed
+  if (flags->is_for_nvrtc)
+    words_add(&files, pass->source); // it lies in the cache, so is not listed
   FOR_EACH_WORD (input, files) {
     // A macro may have given its name.
     FOR_EACH_WORD (directory, searched)

@@ -8,9 +8,9 @@
 #include <fnmatch.h>
 #include <string.h>
 
-static const Rule *const tables[] = {nvrtc_rules, variable_rules, variable_array_rules, constant_rules,
-                                     function_rules, expression_rules,     syntax_rules,
-                                     assembly_rules, device_pass_rules};
+static const Rule *const tables[] = {nvrtc_rules,    variable_rules, variable_array_rules,
+                                     constant_rules, function_rules, expression_rules,
+                                     syntax_rules,   assembly_rules, device_pass_rules};
 
 #define FOR_EACH_RULE(rule)                                                                        \
   for (size_t table_ = 0; table_ < COUNT_OF(tables); table_++)                                     \
@@ -69,8 +69,9 @@ bool repair_command(Pass *pass, const char *printed) {
   if (header && !pass->recent_cccl && toolchain_needs_recent_cccl(pass->toolchain, header))
     return pass->recent_cccl = true;
   // A kernel that launches another. Asking for -rdc=true would only cost the user a second try.
-  if (!pass->relocatable && !pass->flags->is_for_nvrtc && (strstr(printed, "reference to __global__ function") ||
-                             strstr(printed, "requires relocatable device code")))
+  if (!pass->relocatable && !pass->flags->is_for_nvrtc &&
+      (strstr(printed, "reference to __global__ function") ||
+       strstr(printed, "requires relocatable device code")))
     return pass->relocatable = true;
   // Many Makefiles ask for an older standard, which CCCL took until CUDA 13.
   if (!pass->default_standard && strstr(printed, "requires at least C++"))

@@ -31,7 +31,8 @@ static bool read_option(Program *program, const char *option) {
   else if (!strcmp(name, "--undefine-macro"))
     words_add(&flags->macros, text("-U%s", value));
   else if (!strcmp(name, "--include-path"))
-    words_add(&flags->directories, *value == '/' ? value : text("%s/%s", working_directory(), value));
+    words_add(&flags->directories,
+              *value == '/' ? value : text("%s/%s", working_directory(), value));
   else if (!strcmp(name, "--pre-include"))
     words_add(&program->pre_includes, value);
   else if (!strcmp(name, "--name-expression"))
@@ -80,7 +81,8 @@ bool jit_nvrtc(const JitRequest *request, const char **image) {
     if (!read_option(&program, request->options[i])) return false;
   program.flags.relocatable |= program.is_for_link;
   Words *architectures = &program.flags.architectures;
-  const char *last = architectures->count ? architectures->items[architectures->count - 1] : nullptr;
+  const char *last =
+      architectures->count ? architectures->items[architectures->count - 1] : nullptr;
   *architectures = split_at(last ?: "compute_75", " ");
   // They steer clang, but not NVRTC.
   unsetenv("CPATH");

@@ -21,7 +21,8 @@ typedef struct Program {
   Words name_expressions, pre_includes;
   Words diagnostic_options; // such as "--diag-error=177,550"
   bool searches_own_folder, is_for_link;
-  MemoryFile *files; // stb_ds array: the headers, the source's leading #include lines if any, its rest
+  MemoryFile
+      *files; // stb_ds array: the headers, the source's leading #include lines if any, its rest
 } Program;
 
 // nvrtc_files.c: puts the request's files where clang finds them, and tells it how in build->flags.

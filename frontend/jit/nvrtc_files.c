@@ -23,7 +23,8 @@ static MemoryFile describe(const JitFile *file, const char *folder, const char *
   cache_key_add(&key, file->contents);
   return (MemoryFile){.name = file->name,
                       .contents = file->contents,
-                      .debug_path = text("%s%s" FOLDER_END "%s", folder, cache_key_text(&key), name)};
+                      .debug_path =
+                          text("%s%s" FOLDER_END "%s", folder, cache_key_text(&key), name)};
 }
 
 // Has clang read `copy` as the file. The options that give it its name are added to *command.
@@ -55,8 +56,8 @@ static bool add_headers(Build *build, const JitRequest *request, Program *progra
     if (added && *file->name) add_to_overlay(roots, file->name, arrlast(program->files).path);
   }
   json_t *overlay = json_pack("{si so}", "version", 0, "roots", roots);
-  const char *path = cache_keep(&build->cache, "overlay",
-                                keep(require_memory(json_dumps(overlay, 0))));
+  const char *path =
+      cache_keep(&build->cache, "overlay", keep(require_memory(json_dumps(overlay, 0))));
   json_decref(overlay);
   if (!added || !path) return false;
   words_add(&build->flags.for_headers, "-ivfsoverlay", path, "-iquote", HEADER_ROOT);
@@ -83,7 +84,8 @@ static void search_own_folder(Flags *flags, const JitFile *source, const char *p
   const char *folder = resolved_path(directory_of(source->name));
   bool matters = folder && (names_file_in(folder, source->contents.data) ||
                             names_file_in(folder, pre_includes));
-  FOR_EACH_WORD (macro, flags->macros) matters = matters || (folder && names_file_in(folder, macro));
+  FOR_EACH_WORD (macro, flags->macros)
+    matters = matters || (folder && names_file_in(folder, macro));
   if (matters) words_add(&flags->for_headers, "-iquote", folder);
 }
 
@@ -121,14 +123,16 @@ static const char *name_variables(const Program *program) {
                  lines, i, program->name_expressions.items[i]);
   if (!*lines) return "";
   return text("#ifdef __CUSIM_DEFAULT_DEVICE\n#pragma clang force_cuda_host_device end\n#endif\n"
-              "#line 1 \"" NAME_FILE "\"\n%s", lines);
+              "#line 1 \"" NAME_FILE "\"\n%s",
+              lines);
 }
 
 // Programs that generate sources start them all with the same #include lines. Those lines become a
 // header of their own, which can be precompiled. The last line of such a
 // header keeps it from being read again after its precompiled form.
 static bool add_forced_include(Build *build, const char *lines, const char **path) {
-  *path = cache_keep(&build->cache, join_quoted(build->flags.for_headers), text("%s\n#pragma once\n", lines));
+  *path = cache_keep(&build->cache, join_quoted(build->flags.for_headers),
+                     text("%s\n#pragma once\n", lines));
   words_add(&build->flags.forced_includes, *path);
   return *path;
 }
@@ -147,6 +151,7 @@ bool lay_out_files(Build *build, const JitRequest *request, Program *program) {
   size_t size = preamble_size(source);
   if (size && !add_forced_include(build, keep_bytes(source, size).data, &file.path)) return false;
   if (size) arrput(program->files, file);
-  const char *rest = text("%s%s\n\n%s", only_line_ends(source, size), source + size, name_variables(program));
+  const char *rest =
+      text("%s%s\n\n%s", only_line_ends(source, size), source + size, name_variables(program));
   return add_file(build, program, file, rest, &build->flags.for_source);
 }

@@ -36,7 +36,8 @@ static const char *take_lowered_name(const Unit *unit, size_t index) {
 
 static const char *finish(const Unit *unit, const Program *program, Bytes bitcode) {
   // A header that gave no code is not named in the bitcode.
-  for (const MemoryFile *file = program->files; file < program->files + arrlen(program->files); file++)
+  for (const MemoryFile *file = program->files; file < program->files + arrlen(program->files);
+       file++)
     if ((file == program->files || file[-1].debug_path != file->debug_path) &&
         memmem(bitcode.data, bitcode.size, file->debug_path, strlen(file->debug_path)))
       embed_source(unit, file);
@@ -46,7 +47,7 @@ static const char *finish(const Unit *unit, const Program *program, Bytes bitcod
     if (!name) {
       fprintf(stderr,
               NAME_FILE "(%zu): error: the name expression \"%s\" is not the address of a "
-              "__global__ function, or of a __device__ or __constant__ variable\n",
+                        "__global__ function, or of a __device__ or __constant__ variable\n",
               i + 1, program->name_expressions.items[i]);
       return nullptr;
     }

@@ -10,10 +10,10 @@
 
 // The warnings that both compilers give, with NVRTC's numbers.
 static const char *const WARNINGS[][2] = {
-    {"-Wdivision-by-zero", "39"},  {"-Wmacro-redefined", "47"},
+    {"-Wdivision-by-zero", "39"},     {"-Wmacro-redefined", "47"},
     {"-Wshift-count-overflow", "63"}, {"-Wunused-variable", "177"},
-    {"-Wuninitialized", "549"},    {"-Wreturn-type", "940"},
-    {"-W#warnings", "1105"},       {"-Wdeprecated-declarations", "1215"},
+    {"-Wuninitialized", "549"},       {"-Wreturn-type", "940"},
+    {"-W#warnings", "1105"},          {"-Wdeprecated-declarations", "1215"},
     {"-W#pragma-messages", "20200"},
 };
 
@@ -36,15 +36,18 @@ static const char *severity_of_warning(const Program *program, const char *messa
                : starts_with(option, "--diag-warn") ? "warning"
                                                     : nullptr;
   }
-  if (!severity || (*severity == 'w' && words_contain(program->diagnostic_options, "--disable-warnings")))
+  if (!severity ||
+      (*severity == 'w' && words_contain(program->diagnostic_options, "--disable-warnings")))
     return nullptr;
   return text("%s #%s-D", severity, number);
 }
 
 static const char *with_callers_names(const Program *program, const char *line) {
-  for (const MemoryFile *file = program->files; file < program->files + arrlen(program->files); file++) {
+  for (const MemoryFile *file = program->files; file < program->files + arrlen(program->files);
+       file++) {
     const char *found = strstr(line, file->path);
-    if (found) line = text("%.*s%s%s", (int)(found - line), line, file->name, found + strlen(file->path));
+    if (found)
+      line = text("%.*s%s%s", (int)(found - line), line, file->name, found + strlen(file->path));
   }
   return line;
 }
@@ -64,15 +67,19 @@ static void print_line(Log *log, const char *line) {
   enum { PATH = 1, LINE, RANGES, SEVERITY, MESSAGE, PART_COUNT };
   regmatch_t parts[PART_COUNT];
   if (regexec(&log->heading, line, PART_COUNT, parts, 0)) {
-    if (starts_with(line, "In file included from ") || strstr(line, " generated when compiling")) return;
-    if (*line != ' ' || !log->is_hidden) fprintf(stderr, "%s\n", with_callers_names(log->program, line));
+    if (starts_with(line, "In file included from ") || strstr(line, " generated when compiling"))
+      return;
+    if (*line != ' ' || !log->is_hidden)
+      fprintf(stderr, "%s\n", with_callers_names(log->program, line));
     return;
   }
   const char *path = part(line, parts[PATH]), *name = with_callers_names(log->program, path);
   const char *severity = part(line, parts[SEVERITY]), *message = part(line, parts[MESSAGE]);
   if (!strcmp(severity, "warning")) {
     // A library on the disk may have silenced it with a pragma.
-    severity = is_under_any(path, log->program->flags.directories) ? nullptr : severity_of_warning(log->program, message);
+    severity = is_under_any(path, log->program->flags.directories)
+                   ? nullptr
+                   : severity_of_warning(log->program, message);
     if (severity) message = keep_bytes(message, strrchr(message, '[') - message - 1).data;
   } else if (!strcmp(severity, "fatal error") && ends_with(message, "' file not found")) {
     severity = "catastrophic error";
@@ -90,7 +97,8 @@ static void print_line(Log *log, const char *line) {
 bool print_log(const Program *program, const char *printed) {
   Log log = {.program = program};
   regcomp(&log.heading,
-          "^([^ ].*[^:0-9]|[^:]*):([0-9]+):[0-9]+:(\\{[^ ]*\\}:)? (fatal error|error|warning|note): (.*)$",
+          "^([^ ].*[^:0-9]|[^:]*):([0-9]+):[0-9]+:(\\{[^ ]*\\}:)? (fatal "
+          "error|error|warning|note): (.*)$",
           REG_EXTENDED);
   Words lines = split_at(printed, "\n");
   FOR_EACH_WORD (line, lines) print_line(&log, line);

@@ -74,8 +74,8 @@ void relax_atomics(const Unit *unit) {
 }
 
 void build_grid_barrier(const Unit *unit, const char *name) {
-  LLVMValueRef barrier =
-      declare(unit, name, LLVMFunctionType(LLVMVoidTypeInContext(unit->context), nullptr, 0, false));
+  LLVMValueRef barrier = declare(
+      unit, name, LLVMFunctionType(LLVMVoidTypeInContext(unit->context), nullptr, 0, false));
   add_attribute(unit, barrier, "convergent", 0);
   build_call(unit, barrier, nullptr, 0);
 }

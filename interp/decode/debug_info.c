@@ -62,10 +62,11 @@ static SourceLocation scope_location(LLVMMetadataRef scope, unsigned line, unsig
   unsigned name_length, directory_length;
   const char *name = LLVMDIFileGetFilename(file, &name_length);
   const char *directory = LLVMDIFileGetDirectory(file, &directory_length);
-  return memory_source_split((SourceLocation){.file = intern_counted(name, name_length),
-                          .directory = intern_counted(directory, directory_length),
-                          .line = line,
-                          .column = column});
+  return memory_source_split(
+      (SourceLocation){.file = intern_counted(name, name_length),
+                       .directory = intern_counted(directory, directory_length),
+                       .line = line,
+                       .column = column});
 }
 
 static bool is_library(const Module *module, SourceLocation location) {
@@ -167,9 +168,10 @@ void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable
   if (!line || !LLVMIsAConstantInt(line)) return;
   variable->name = node_string(node, ORIGIN_NAME);
   variable->shape = node_string(node, ORIGIN_SHAPE);
-  variable->declared = memory_source_split((SourceLocation){.file = node_string(node, ORIGIN_FILE),
-                                        .directory = node_string(node, ORIGIN_DIRECTORY),
-                                        .line = (uint32_t)LLVMConstIntGetZExtValue(line)});
+  variable->declared =
+      memory_source_split((SourceLocation){.file = node_string(node, ORIGIN_FILE),
+                                           .directory = node_string(node, ORIGIN_DIRECTORY),
+                                           .line = (uint32_t)LLVMConstIntGetZExtValue(line)});
 }
 
 const char *parameter_name(LLVMValueRef function, unsigned index) {

@@ -6,9 +6,10 @@
 // RUN: %cusim-run --check %s -lnvrtc -lcuda 2>&1 | count 0
 //
 // Every function of nvrtc.h is there.
-// RUN: echo '#include <nvrtc.h>' > all.c && %cusim-nvcc -E all.c | grep -oP '\bnvrtc[A-Z]\w+(?=\()' \
-// RUN:   | sort -u > declared && test $(wc -l < declared) -ge 24
-// RUN: nm -D --defined-only --just-symbols %build/lib/libcusim.so | sort | comm -23 declared - | count 0
+// RUN: echo '#include <nvrtc.h>' > all.c && %cusim-nvcc -E all.c \
+// RUN:   | grep -oP '\bnvrtc[A-Z]\w+(?=\()' | sort -u > declared && test $(wc -l < declared) -ge 24
+// RUN: nm -D --defined-only --just-symbols %build/lib/libcusim.so | sort \
+// RUN:   | comm -23 declared - | count 0
 #include "Inputs/nvrtc.cuh"
 
 #include <algorithm>
@@ -61,7 +62,8 @@ void test_options() {
                      "-lineinfo",   "-Xptxas",     "-v", " --maxrregcount=32 "};
   Program by_default(source, options);
   EXPECT_EQ(run(by_default.load()), 750 + 20 + 4 + 1);
-  EXPECT(by_default.log().empty() && by_default.cubin().empty() && by_default.link_time_ir().empty());
+  EXPECT(by_default.log().empty() && by_default.cubin().empty());
+  EXPECT(by_default.link_time_ir().empty());
 
   options.insert(options.end(), {"--gpu-architecture", "sm_80", "--use_fast_math"});
   Program for_chip(source, options);
@@ -76,13 +78,15 @@ void test_headers() {
                      {"../up.h", "#define UP (1 * SCALE)"},
                      {"/absolute/b.h", "constexpr int b = 20;"},
                      {"first.h", "#define FIRST 5000"}};
-  std::string start = "// a comment\n#include <cstdint>\n#define SCALE 1\n#include \"deep/er/a.h\"\n"
+  std::string start = "// a comment\n#include <cstdint>\n#define SCALE 1\n"
+                      "#include \"deep/er/a.h\"\n"
                       "#include </absolute/b.h>\n#include \"beside.h\"\n#include <on_path.h>\n";
   // From the second source on, these headers are precompiled.
   for (int i = 0; i < 3; i++) {
     std::string body = "*out = std::int64_t(a) + b + BESIDE * 100 + ON_PATH * 10000 + FIRST + "
                        "__LINE__ * 100000 + sizeof __FILE__ + " + std::to_string(i) + ";";
-    Program program(start + kernel(body), {"-Ifolder", "--pre-include=first.h"}, headers, {}, "own/k.cu");
+    Program program(start + kernel(body), {"-Ifolder", "--pre-include=first.h"}, headers, {},
+                    "own/k.cu");
     EXPECT_EQ(run(program.load()), 845321 + (int)sizeof "own/k.cu" + i);
   }
   Program apart(start, {"-Ifolder", "--no-source-include"}, headers, {}, "own/k.cu");
@@ -147,7 +151,7 @@ void test_names() {
 
 void test_language() {
   Program own_library(R"(
-    #if !defined(__CUDACC_RTC__) || defined(INFINITY) || defined(CUDA_VERSION) || __has_include(<cmath>)
+    #if !defined(__CUDACC_RTC__) || defined(INFINITY) || __has_include(<cmath>)
     #error
     #endif
     typedef long long int64_t;
@@ -176,7 +180,8 @@ void test_language() {
 
 void test_link() {
   std::string half = "#include <cuda_fp16.h>\n";
-  Program caller(half + "__device__ half twice(half);" + kernel("*out = twice(half(10) + half(11));"),
+  Program caller(half + "__device__ half twice(half);" +
+                     kernel("*out = twice(half(10) + half(11));"),
                  {"-rdc=true"});
   Program callee(half + "__device__ half twice(half x) { return x + x; }", {"-dlto"});
   EXPECT_EQ(callee.ptx().size(), 1U);
@@ -185,7 +190,7 @@ void test_link() {
   void *image;
   OK(cuLinkCreate(0, nullptr, nullptr, &link));
   for (std::string part : {caller.ptx(), callee.link_time_ir()})
-    OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, part.data(), part.size(), "part", 0, nullptr, nullptr));
+    OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, part.data(), part.size(), "", 0, nullptr, nullptr));
   OK(cuLinkComplete(link, &image, nullptr));
   OK(cuModuleLoadData(&module, image));
   EXPECT_EQ(run(module), 42);

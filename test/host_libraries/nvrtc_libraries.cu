@@ -25,7 +25,8 @@ int main() {
     cub::BlockScan<int, 64>(storage).InclusiveSum(exponent, rank);
     barrier.arrive_and_wait();
     auto warp = cg::tiled_partition<32>(cg::this_thread_block());
-    int sum = cg::reduce(warp, int(__nv_bfloat16(rank) * __nv_bfloat16(__nv_fp8_e4m3(2))), cg::plus<int>());
+    int doubled = __nv_bfloat16(rank) * __nv_bfloat16(__nv_fp8_e4m3(2));
+    int sum = cg::reduce(warp, doubled, cg::plus<int>());
     if (!warp.thread_rank()) cuda::atomic_ref<int, cuda::thread_scope_device>(*out) += sum;)");
   for (const char *space : {"-std=c++20", "-default-device"}) {
     Program program(source, {"-arch=sm_80", space});

@@ -36,7 +36,8 @@ int main(int count, char **arguments) {
                   "  *out = tile[3];\n"
                   "}",
                   {last.c_str()},
-                  {{"store.h", "\n__device__ void store(int *tile, int at) { tile[at] = 1; }"}}, {}, name);
+                  {{"store.h", "\n__device__ void store(int *tile, int at) { tile[at] = 1; }"}},
+                  {}, name);
   EXPECT_EQ(run(program.load()), 1);
   return finish();
 }

@@ -60,7 +60,8 @@ static char *add_option(NvrtcOptions *options, const Option *option, const char 
   if (value && !strcmp(option->name, "arch")) options->is_for_chip = starts_with(value, "sm_");
   options->is_link_time |= !strcmp(option->name, "dlto");
   if (option->fate == FOR_JOB)
-    arrput(options->words, format_string("--%s%s%s", option->long_name, value ? "=" : "", value ?: ""));
+    arrput(options->words,
+           format_string("--%s%s%s", option->long_name, value ? "=" : "", value ?: ""));
   return nullptr;
 }
 

@@ -20,10 +20,14 @@ struct Program {
   Program(std::string source, Strings options = {}, Headers headers = {}, Strings names = {},
           const char *name = "kernel.cu") {
     Strings header_names, texts;
-    for (auto &[header, text] : headers) header_names.push_back(header.c_str()), texts.push_back(text.c_str());
+    for (auto &[header, text] : headers) {
+      header_names.push_back(header.c_str());
+      texts.push_back(text.c_str());
+    }
     RESULT(SUCCESS, nvrtcCreateProgram(&handle, source.c_str(), name, texts.size(), texts.data(),
                                        header_names.data()));
-    for (const char *expression : names) RESULT(SUCCESS, nvrtcAddNameExpression(handle, expression));
+    for (const char *expression : names)
+      RESULT(SUCCESS, nvrtcAddNameExpression(handle, expression));
     result = nvrtcCompileProgram(handle, options.size(), options.data());
   }
   Program(const Program &) = delete;

@@ -49,8 +49,9 @@ template <class T> T &&forward(T &);
 } // namespace std
 // Only host code, which is never run, calls these.
 extern "C" {
-double cos(double), erfc(double), exp(double), exp2(double), fabs(double), floor(double), log(double),
-    log1p(double), log2(double), round(double), sin(double), sqrt(double), copysign(double, double);
+double cos(double), erfc(double), exp(double), exp2(double), fabs(double), floor(double),
+    log(double), log1p(double), log2(double), round(double), sin(double), sqrt(double),
+    copysign(double, double);
 int __isinf(double), __isnan(double), __signbit(double);
 void *memcpy(void *, const void *, size_t), sincosf(float, float *, float *);
 }
