@@ -106,8 +106,9 @@ static bool find_or_make(const Pass *pass, Words command, const char *includes, 
   return made;
 }
 
-// NVRTC's sources bring their own <cmath> and the like, which the prelude must not get, and must
-// not get the prelude's. So that prelude becomes one file that includes no other.
+// NVRTC's prelude needs an empty <cmath> and the like, but its sources must find their own or none.
+// One search path cannot serve both, so the prelude is first made into a file that includes no
+// other.
 static CacheEntry find_prelude(const Pass *pass) {
   if (!pass->flags->is_for_nvrtc) return (CacheEntry){.path = "cusim/prelude.h"};
   // If this fails, clang says why when it reads the prelude as it is.

@@ -116,20 +116,24 @@ static const char *only_line_ends(const char *source, size_t size) {
 // A line for each name expression. Only its use in a function gets the error that leads to a repair
 // of a variable with no memory space.
 static const char *name_variables(const Program *program) {
-  const char *lines = "";
+  if (!program->name_expressions.count) return "";
+  Bytes lines;
+  FILE *stream = open_memstream(&lines.data, &lines.size);
+  fputs("#ifdef __CUSIM_DEFAULT_DEVICE\n#pragma clang force_cuda_host_device end\n#endif\n"
+        "#line 1 \"" NAME_FILE "\"\n",
+        stream);
   for (size_t i = 0; i < program->name_expressions.count; i++)
-    lines = text("%1$s__device__ auto " NAME_VARIABLE "%2$zu = %3$s; "
-                 "static __device__ void __cusim_use_%2$zu() { (void)!(%3$s); }\n",
-                 lines, i, program->name_expressions.items[i]);
-  if (!*lines) return "";
-  return text("#ifdef __CUSIM_DEFAULT_DEVICE\n#pragma clang force_cuda_host_device end\n#endif\n"
-              "#line 1 \"" NAME_FILE "\"\n%s",
-              lines);
+    fprintf(stream,
+            "__device__ auto " NAME_VARIABLE "%1$zu = %2$s; "
+            "static __device__ void __cusim_use_%1$zu() { (void)!(%2$s); }\n",
+            i, program->name_expressions.items[i]);
+  fclose(stream);
+  return keep(lines.data);
 }
 
 // Programs that generate sources start them all with the same #include lines. Those lines become a
-// header of their own, which can be precompiled. The last line of such a
-// header keeps it from being read again after its precompiled form.
+// header of their own, which can be precompiled. Its last line keeps it from being read again after
+// its precompiled form.
 static bool add_forced_include(Build *build, const char *lines, const char **path) {
   *path = cache_keep(&build->cache, join_quoted(build->flags.for_headers),
                      text("%s\n#pragma once\n", lines));

@@ -41,7 +41,7 @@ static const char *finish(const Unit *unit, const Program *program, Bytes bitcod
     if ((file == program->files || file[-1].debug_path != file->debug_path) &&
         memmem(bitcode.data, bitcode.size, file->debug_path, strlen(file->debug_path)))
       embed_source(unit, file);
-  const char *names = "";
+  Words names = {};
   for (size_t i = 0; i < program->name_expressions.count; i++) {
     const char *name = take_lowered_name(unit, i);
     if (!name) {
@@ -51,12 +51,16 @@ static const char *finish(const Unit *unit, const Program *program, Bytes bitcod
               i + 1, program->name_expressions.items[i]);
       return nullptr;
     }
-    names = text("%s" LOWERED_NAME_LINE "%s", names, name);
+    words_add(&names, name);
   }
   char *listing = LLVMPrintModuleToString(unit->module);
-  const char *image = text(IMAGE_HEADING "%s%s\n", listing, names);
+  Bytes image;
+  FILE *stream = open_memstream(&image.data, &image.size);
+  fprintf(stream, IMAGE_HEADING "%s", listing);
+  FOR_EACH_WORD (name, names) fprintf(stream, LOWERED_NAME_LINE "%s\n", name);
+  fclose(stream);
   LLVMDisposeMessage(listing);
-  return image;
+  return keep(image.data);
 }
 
 const char *make_image(const Build *build, const Program *program, const Compiled *compiled) {
