@@ -1,6 +1,8 @@
 // Brings IR that another compiler has made into the form that the preparation expects of clang's.
 #include "frontend/prepare/steps.h"
 
+#include <string.h>
+
 // LLVM links only modules that agree on these.
 static void set_target(LLVMModuleRef module) {
   LLVMSetTarget(module, "nvptx64-nvidia-cuda");
@@ -53,10 +55,41 @@ static void adopt_locals(const Unit *unit, LLVMValueRef function) {
   }
 }
 
+// What was put into that part of an aggregate, or null. instsimplify looks only one level deep.
+static LLVMValueRef find_part(LLVMValueRef whole, const unsigned *path, unsigned length) {
+  while (length && whole) {
+    unsigned depth = LLVMIsAInsertValueInst(whole) ? LLVMGetNumIndices(whole) : 1;
+    if (LLVMIsAConstant(whole)) {
+      whole = LLVMGetAggregateElement(whole, *path);
+    } else if (!LLVMIsAInsertValueInst(whole) || depth > length) {
+      return nullptr;
+    } else {
+      bool is_there = !memcmp(path, LLVMGetIndices(whole), depth * sizeof *path);
+      whole = LLVMGetOperand(whole, is_there);
+      if (!is_there) continue;
+    }
+    path += depth;
+    length -= depth;
+  }
+  return whole;
+}
+
+// Numba keeps every value in memory at first, mostly as a part of a structure.
+static void move_to_registers(const Unit *unit, LLVMValueRef function) {
+  run_passes(unit, function, "sroa<preserve-cfg>,instsimplify");
+  FOR_EACH_INSTRUCTION (instruction, function) {
+    if (!LLVMIsAExtractValueInst(instruction)) continue;
+    LLVMValueRef part = find_part(LLVMGetOperand(instruction, 0), LLVMGetIndices(instruction),
+                                  LLVMGetNumIndices(instruction));
+    if (part) replace_instruction(instruction, part);
+  }
+}
+
 static void adopt_nvvm_function(const Unit *unit, LLVMValueRef function) {
   apply_nvvm_meaning(unit, function);
-  // Numba keeps every value in memory at first, and some behind two pointers.
-  run_passes(unit, function, "sroa<preserve-cfg>,instsimplify,sroa<preserve-cfg>,instsimplify");
+  run_passes(unit, function, "unreachableblockelim");
+  // Such a part may point to another variable, as an iterator's does.
+  for (int round = 0; round < 2; round++) move_to_registers(unit, function);
   read_numba_names(unit, function);
   do run_passes(unit, function, "instsimplify,adce," TIDY_BRANCHES);
   while (join_iterator_tests(unit, function));

@@ -3,11 +3,12 @@
 //
 //     // cusim array tile 4 1    Names an array whose elements have 4 bytes. The operands are its
 //                                address and its strides, which count units of 1 byte.
-//     // cusim reads tile        Follows an access. The operands are each axis's index and length.
+//     // cusim reads tile        Follows an access. The operands are the indices, then the lengths.
 //     // cusim writes tile
 #include "frontend/prepare/notes.h"
 #include "frontend/prepare/source_types.h"
 
+#include "interp/base/attributes.h"
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
@@ -101,9 +102,9 @@ static void note_indices(const Unit *unit, LLVMValueRef remark, Words words) {
   LLVMValueRef *operands = allocate_zeroed(1 + count, sizeof *operands);
   const char *pattern = text("%s %s", words.items[0], words.items[1]);
   build_before(unit, remark);
-  for (unsigned i = 0; i < count; i += 2) {
-    LLVMValueRef length = operands[i + 2] = LLVMGetOperand(remark, i + 1);
-    operands[i + 1] = build_wrapped_index(unit, LLVMGetOperand(remark, i), length);
+  for (unsigned axis = 0; axis < count / 2; axis++) {
+    LLVMValueRef length = operands[2 + (2 * axis)] = LLVMGetOperand(remark, (count / 2) + axis);
+    operands[1 + (2 * axis)] = build_wrapped_index(unit, LLVMGetOperand(remark, axis), length);
     pattern = text("%s[%%]", pattern);
   }
   operands[0] = LLVMMetadataAsValue(unit->context, metadata_text(unit, pattern));
@@ -121,30 +122,35 @@ static bool is_about_access(LLVMValueRef remark, Words words) {
   return !strcmp(words.items[0], "reads") || !strcmp(words.items[0], "writes");
 }
 
-// numba-cuda gives 1 for every column, and a finding would point there.
-static void forget_columns(const Unit *unit, LLVMValueRef function) {
+// numba-cuda gives 1 for every column, and a finding would point there. It gives no place to the
+// calls that count references, and LLVM drops all places if one of those can be inlined.
+static void mend_places(const Unit *unit, LLVMValueRef function, LLVMMetadataRef subprogram) {
   FOR_EACH_INSTRUCTION (instruction, function) {
     LLVMMetadataRef place = LLVMInstructionGetDebugLoc(instruction);
-    if (!place || LLVMDILocationGetColumn(place) != 1) continue;
-    place = LLVMDIBuilderCreateDebugLocation(unit->context, LLVMDILocationGetLine(place), 0,
-                                             LLVMDILocationGetScope(place),
-                                             LLVMDILocationGetInlinedAt(place));
+    if (!place && LLVMIsACallInst(instruction))
+      place = LLVMDIBuilderCreateDebugLocation(unit->context, LLVMDISubprogramGetLine(subprogram),
+                                               0, subprogram, nullptr);
+    else if (place && LLVMDILocationGetColumn(place) == 1)
+      place = LLVMDIBuilderCreateDebugLocation(unit->context, LLVMDILocationGetLine(place), 0,
+                                               LLVMDILocationGetScope(place),
+                                               LLVMDILocationGetInlinedAt(place));
     LLVMInstructionSetDebugLoc(instruction, place);
   }
 }
 
-static void name_function(const Unit *unit, LLVMValueRef function) {
-  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
-  if (!subprogram) return;
+static void name_function(const Unit *unit, LLVMValueRef function, LLVMMetadataRef subprogram) {
   const char *name = string_operand(LLVMMetadataAsValue(unit->context, subprogram), SUBPROGRAM_NAME);
   // Such as "Solver.run.<locals>.step".
   if (strchr(name, '.')) name = strrchr(name, '.') + 1;
-  if (*name) add_text_attribute(unit, function, LLVMAttributeFunctionIndex, "cusim.name", name);
+  if (*name) add_text_attribute(unit, function, LLVMAttributeFunctionIndex, ATTRIBUTE_PYTHON_NAME, name);
 }
 
 void read_numba_names(const Unit *unit, LLVMValueRef function) {
-  name_function(unit, function);
-  forget_columns(unit, function);
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  if (subprogram) {
+    name_function(unit, function, subprogram);
+    mend_places(unit, function, subprogram);
+  }
   FOR_EACH_INSTRUCTION (remark, function) {
     Words words = remark_in(remark);
     if (words.count == 4 && !strcmp(words.items[0], "array") && LLVMGetNumArgOperands(remark))

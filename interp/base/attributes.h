@@ -10,3 +10,6 @@
 
 // Under --strict: "FRAME REGISTERS SHARED", as far as ptxas has told them.
 #define ATTRIBUTE_PTXAS "cusim.ptxas"
+
+// Of a function of Numba's: what Python calls it.
+#define ATTRIBUTE_PYTHON_NAME "cusim.python_name"

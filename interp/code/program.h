@@ -124,6 +124,7 @@ typedef struct Kernel {
   struct Module *module;
   const char *name; // such as "scale<float>"
   const char *linkage_name;
+  bool is_numbas;
   SourceLocation declared;
   Parameter *parameters; // stb_ds array
   uint32_t parameter_bytes;

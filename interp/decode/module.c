@@ -58,7 +58,7 @@ static Parameter describe_parameter(Module *module, LLVMValueRef function, unsig
 }
 
 const char *readable_name(LLVMValueRef function) {
-  const char *in_source = string_attribute(function, "cusim.name");
+  const char *in_source = string_attribute(function, ATTRIBUTE_PYTHON_NAME);
   if (in_source) return intern_string(in_source);
   char *name = demangle_name(value_name(function), false);
   const char *interned = intern_string(name);
@@ -71,6 +71,7 @@ static Kernel *describe_kernel(Module *module, LLVMValueRef function) {
   *kernel = (Kernel){.module = module,
                      .name = readable_name(function),
                      .linkage_name = intern_string(value_name(function)),
+                     .is_numbas = string_attribute(function, ATTRIBUTE_PYTHON_NAME) != nullptr,
                      .declared = function_location(function)};
   describe_shape(kernel, function);
   kernel->is_for_one_chip = ends_with(string_attribute(function, ATTRIBUTE_TARGET) ?: "", "a");
@@ -213,6 +214,18 @@ unsigned module_architecture(const Module *module) {
       return (unsigned)strtoul(processor + 3, nullptr, 10);
   }
   return 80;
+}
+
+size_t module_constant_bytes(Module *module) {
+  size_t bytes = 0;
+  pthread_mutex_lock(&module->lock);
+  for (LLVMValueRef global = LLVMGetFirstGlobal(module->ir); global;
+       global = LLVMGetNextGlobal(global))
+    if (LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_CONSTANT &&
+        !LLVMIsDeclaration(global))
+      bytes += LLVMABISizeOfType(module->layout, LLVMGlobalGetValueType(global));
+  pthread_mutex_unlock(&module->lock);
+  return bytes;
 }
 
 size_t module_kernel_count(const Module *module) { return arrlenu(module->kernels); }

@@ -26,6 +26,8 @@ void module_free(Module *module);
 // The architecture that it was compiled for, such as 80.
 unsigned module_architecture(const Module *module);
 
+size_t module_constant_bytes(Module *module);
+
 size_t module_kernel_count(const Module *module);
 Kernel *module_kernel_at(Module *module, size_t index);
 Kernel *module_find_kernel(Module *module, const char *linkage_name);

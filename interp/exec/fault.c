@@ -29,6 +29,7 @@ Finding gang_finding(const Gang *gang, const Op *op, unsigned lane, FindingKind 
   return (Finding){.kind = kind,
                    .location = gang_user_location(gang, op),
                    .kernel = gang->block->launch->kernel->name,
+                   .is_in_numba = gang->block->launch->kernel->is_numbas,
                    .launched_at = &gang->block->launch->launched_at,
                    .has_thread = true,
                    .block = gang_block_position(gang, lane),

@@ -7,6 +7,7 @@
 #include "interp/report/gathering.h"
 #include "interp/report/notice.h"
 #include "interp/report/output_path.h"
+#include "interp/report/numba_words.h"
 #include "interp/report/own_line.h"
 #include "interp/report/report.h"
 #include "interp/report/suppress.h"
@@ -243,7 +244,16 @@ static void note_lack(const Finding *finding) {
 
 const char *findings_latest_lack(void) { return record.latest_lack; }
 
+static void reword_for_numba(Finding *finding) {
+  char *message = in_numba_words(finding->message), *advice = in_numba_words(finding->advice ?: "");
+  free(finding->message);
+  finding->message = message;
+  if (finding->advice) finding->advice = intern_string(advice);
+  free(advice);
+}
+
 void finding_report(Finding *finding) {
+  if (finding->is_in_numba) reword_for_numba(finding);
   if (finding->kind == FINDING_UNSUPPORTED) note_lack(finding);
   pthread_mutex_lock(&record.lock);
   if (absorb(finding))

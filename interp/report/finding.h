@@ -33,6 +33,7 @@ typedef struct Finding {
   const char *advice;           // what to do about it
   const char *kernel;           // null for host code
   const HostStack *launched_at; // of that kernel, or null; read only while this is reported
+  bool is_in_numba;             // so that the advice is worded for Python
   bool ends_launch;
   bool has_thread;
   Dim3 block, thread;

@@ -10,6 +10,7 @@ Finding arrival_finding(const Block *block, BarrierArrival arrival) {
   return (Finding){.kind = FINDING_BARRIER_DIVERGENCE,
                    .location = launched.file ? launched : arrival.site->location,
                    .kernel = block->launch->kernel->name,
+                   .is_in_numba = block->launch->kernel->is_numbas,
                    .launched_at = &block->launch->launched_at,
                    .has_thread = true,
                    .block = block->position,

@@ -2,6 +2,7 @@
 #include "runtime/api/execution.h"
 
 #include "interp/base/containers.h"
+#include "interp/decode/module.h"
 #include "interp/sched/device.h"
 #include "runtime/api/api.h"
 #include "runtime/graph/graph.h"
@@ -154,7 +155,10 @@ API(cudaFuncGetAttributes, (struct cudaFuncAttributes *, attributes), (const voi
   KernelInstance *instance;
   cudaError_t error = launch_find_kernel(function, &instance)
                           ?: API_RESULT(attributes, launch_kernel_attributes(instance));
-  if (!error) attributes->constSizeBytes = kernel_constant_bytes(kernel_symbol_find(function));
+  // An image that the driver loads registers no variables.
+  if (!error)
+    attributes->constSizeBytes = kernel_constant_bytes(kernel_symbol_find(function))
+                                     ?: module_constant_bytes(instance->kernel->module);
   return error;
 }
 

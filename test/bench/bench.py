@@ -19,6 +19,7 @@ TWINS = ("saxpy", "sgemm", "reduce", "histogram", "mandelbrot")
 # cusim compiles host code to forgive faults, which would slow the serial loops.
 ORDINARY_HOST = "-Xcompiler=-fno-wrapv,-fno-wrapv-pointer,-fstrict-aliasing,-ffinite-loops"
 OCLGRIND_SHRINK = 64
+NUMBA_WIDTH = 128
 COMPUTE_BOUND = (
     ("basic.cu", "sgemm"),
     ("basic.cu", "mandelbrot"),
@@ -143,6 +144,17 @@ class Bench:
             ratio = median(figures_of(command)["ratio"] for _ in range(self.runs))
             print(f"  {label:16}{ratio:8.2f}")
 
+    def numba(self) -> None:
+        """The time of Numba's simulator for a tiled product, over cusim's, both on one core"""
+        python: list[str | Path] = [self.build / "test/stacks/bin/python3"]
+        script = [*python, HERE / "numba_product.py", str(NUMBA_WIDTH)]
+        quiet = {"NUMBA_CUDA_LOW_OCCUPANCY_WARNINGS": "0", "OPENBLAS_NUM_THREADS": "1"}
+        simulator = figures_of(script, NUMBA_ENABLE_CUDASIM="1", **quiet)["kernel_s"]
+        for label, options in (("plain", []), ("--check", ["--check"])):
+            command: list[str | Path] = [self.cusim, "--jobs", "1", *options, "--exec", *script]
+            own = median(figures_of(command, **quiet)["kernel_s"] for _ in range(self.runs))
+            print(f"  {label:16}{simulator / own:8.0f}", flush=True)
+
     def edit(self) -> None:
         """From examples/reduce.cu to its result, over nvcc's time to compile and link it"""
         nvcc = shutil.which("nvcc")
@@ -174,6 +186,7 @@ def main() -> None:
             Bench.cores,
             Bench.growth,
             Bench.libraries,
+            Bench.numba,
             Bench.edit,
         )
     }

@@ -1,4 +1,7 @@
-"""Times a tiled product in Numba, compilation aside. Its argument is the width of the matrices."""
+"""Prints the processor time of a tiled product in Numba, compilation aside.
+
+Its argument is the width of the matrices.
+"""
 
 import sys
 import time

@@ -66,12 +66,19 @@ __global__ void barriers() {
   EXPECT(clock64() > before && warpSize == 32);
 }
 
+// Lanes that do not exist, or have ended, are not in the result.
+__global__ void match_in_partial_warp() {
+  int equal;
+  EXPECT(__match_all_sync(everyone, 5, &equal) == 0x3f && equal);
+}
+
 int main() {
   shuffles<int><<<1, 64>>>();
   shuffles<float><<<1, 32>>>();
   shuffles<long long><<<1, 32>>>();
   shuffles<double><<<1, 32>>>();
   votes<<<1, 64>>>();
+  match_in_partial_warp<<<1, 6>>>();
   barriers<<<2, 80>>>();
   return finish();
 }

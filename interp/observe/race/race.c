@@ -30,6 +30,7 @@ static void worker_end(Observer *, void *state) { free(state); }
 
 static void launch_begin(Observer *self, Launch *launch) {
   WorkRecord record = {.kernel = launch->kernel->name,
+                       .is_numbas = launch->kernel->is_numbas,
                        .issued_at = &launch->launched_at,
                        .grid = launch->grid,
                        .block = launch->block,

@@ -71,6 +71,7 @@ static Finding finding_in_block(const BlockState *block, FindingKind kind, unsig
   if (!work->kernel) return (Finding){.kind = kind};
   return (Finding){.kind = kind,
                    .kernel = work->kernel,
+                   .is_in_numba = work->is_numbas,
                    .launched_at = work->issued_at,
                    .has_thread = true,
                    .block = dim3_position(work->grid, block->epoch.index),
@@ -123,6 +124,7 @@ void host_race_report(const History *history, const Object *object, uint64_t off
                      .location = host_stack_locate(&stack),
                      .partner = stamp_location(history, earlier),
                      .kernel = stamp_work(history, earlier)->kernel,
+                     .is_in_numba = stamp_work(history, earlier)->is_numbas,
                      .advice = "launches and asynchronous copies return before they are done: call "
                                "cudaDeviceSynchronize(), or wait for the stream, first"};
   const AccessSite *site = stamp_site(history, earlier);

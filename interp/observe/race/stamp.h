@@ -91,6 +91,7 @@ typedef struct WorkRecord {
   uint32_t timeline;
   Dim3 grid, block, cluster;
   uint8_t device;
+  bool is_numbas;
   // These are dependent.c's.
   bool fences_before_trigger;
   Stamp start; // none of its stamps is lower

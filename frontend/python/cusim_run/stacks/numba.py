@@ -14,6 +14,8 @@ from cusim_run import imports, library
 
 TESTED = {"numba-cuda": ("0.30.4",), "numba-cuda-mlir": ("0.6.1",)}
 
+_TUPLES = ("Tuple", "UniTuple")
+
 
 def _then(owner: Any, method: str, action: Callable[..., None]) -> None:
     """Calls the action after each call of the method, with the same arguments."""
@@ -37,15 +39,41 @@ def _name_of(lower: Any, variable: Any) -> str:
     if name.isidentifier():
         return name
     value = lower.func_ir._definitions.get(variable.name, [None])[0]
-    return str(value.name) if type(value).__name__ in ("Global", "FreeVar") else ""
+    return str(value.name) if _is_a(value, "Global", "FreeVar") else ""
 
 
-def _array_assigned(lower: Any, statement: Any) -> Any:
-    """The type of the array that the statement gives a name to, or None."""
-    if type(statement).__name__ != "Assign":
+def _is_a(value: Any, *classes: str) -> bool:
+    """By name, since each of the two packages has classes of its own."""
+    return type(value).__name__ in classes
+
+
+def _array_named(lower: Any, statement: Any) -> tuple[str, Any] | None:
+    """The name and the type of the array that the statement assigns."""
+    if not _is_a(statement, "Assign"):
         return None
     kind = lower.fndesc.typemap[statement.target.name]
-    return kind if type(kind).__name__ == "Array" and _name_of(lower, statement.target) else None
+    name = _is_a(kind, "Array") and _name_of(lower, statement.target)
+    return (name, kind) if name else None
+
+
+def _element_accessed(lower: Any, statement: Any) -> tuple[str, Any, Any, list[Any]] | None:
+    """A remark's text, the variables of the array and of the index, and a type for each axis."""
+    if _is_a(statement, "SetItem", "StaticSetItem"):
+        verb, access, array = "writes", statement, statement.target
+    elif _is_a(statement, "Assign") and getattr(statement.value, "op", "").endswith("getitem"):
+        verb, access, array = "reads", statement.value, statement.value.value
+    else:
+        return None
+    is_constant = _is_a(access, "StaticSetItem") or getattr(access, "op", "") == "static_getitem"
+    index = access.index_var if is_constant else access.index
+    kind = lower.fndesc.typemap[array.name]
+    if not _is_a(kind, "Array") or not _is_a(index, "Var"):
+        return None
+    index_kind = lower.fndesc.typemap[index.name]
+    axes = list(index_kind) if _is_a(index_kind, *_TUPLES) else [index_kind]
+    if not 0 < kind.ndim == len(axes) or not all(_is_a(each, "Integer", "IntegerLiteral") for each in axes):
+        return None
+    return f"{verb} {_name_of(lower, array) or '(...)'}", array, index, axes
 
 
 def _move_cache(cache: Any, _function: Any) -> None:
@@ -82,59 +110,37 @@ def _record_lines(lower: Any) -> None:
     lower._adjust_line_if_prologue = choose_line
 
 
-def _remark(lower: Any, text: str, operands: list[Any]) -> None:
+def _add_remarks(lower: Any, statement: Any) -> None:
     from llvmlite import ir
-
-    signature = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-    lower.builder.asm(signature, _as_comment(text), ",".join("l" * len(operands)), operands, True)
-
-
-def _as_comment(text: str) -> str:
-    return f"// cusim {text}"
-
-
-def _remark_on_indices(lower: Any, verb: str, array: Any, index: Any) -> None:
     from numba.cuda import cgutils, types
 
-    kind, index_kind = lower.typeof(array.name), index and lower.typeof(index.name)
-    is_tuple = isinstance(index_kind, types.BaseTuple)
-    kinds = list(index_kind) if is_tuple else [index_kind]
-    if not isinstance(kind, types.Array) or not 0 < kind.ndim == len(kinds):
-        return
-    if not all(isinstance(each, types.Integer) for each in kinds):
-        return
-    builder, value = lower.builder, lower.loadvar(index.name)
-    indices = cgutils.unpack_tuple(builder, value, kind.ndim) if is_tuple else [value]
-    fields = lower.context.make_array(kind)(lower.context, builder, lower.loadvar(array.name))
-    operands = []
-    for each, its_kind, length in zip(indices, kinds, cgutils.unpack_tuple(builder, fields.shape)):
-        operands += [lower.context.cast(builder, each, its_kind, types.intp), length]
-    _remark(lower, f"{verb} {_name_of(lower, array) or '(...)'}", operands)
+    builder, context = lower.builder, lower.context
 
+    def remark(text: str, operands: list[Any]) -> None:
+        signature = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.asm(signature, f"// cusim {text}", ",".join("l" * len(operands)), operands, True)
 
-def _remark_on_statement(lower: Any, statement: Any) -> None:
-    from numba.cuda import cgutils
+    def fields_of(array: Any) -> Any:
+        structure = context.make_array(lower.typeof(array.name))
+        return structure(context, builder, lower.loadvar(array.name))
 
-    access = getattr(statement, "value", None)
-    if type(statement).__name__ == "SetItem":
-        _remark_on_indices(lower, "writes", statement.target, statement.index)
-    elif type(statement).__name__ == "StaticSetItem":
-        _remark_on_indices(lower, "writes", statement.target, statement.index_var)
-    elif getattr(access, "op", "") == "getitem":
-        _remark_on_indices(lower, "reads", access.value, access.index)
-    elif getattr(access, "op", "") == "static_getitem":
-        _remark_on_indices(lower, "reads", access.value, access.index_var)
-    if kind := _array_assigned(lower, statement):
-        context, value = lower.context, lower.loadvar(statement.target.name)
-        fields = context.make_array(kind)(context, lower.builder, value)
-        size = context.get_abi_sizeof(context.get_data_type(kind.dtype))
-        strides = cgutils.unpack_tuple(lower.builder, fields.strides)
-        _remark(lower, f"array {_name_of(lower, statement.target)} {size} 1", [fields.data, *strides])
+    if access := _element_accessed(lower, statement):
+        text, array, index, axes = access
+        value = lower.loadvar(index.name)
+        is_tuple = _is_a(lower.typeof(index.name), *_TUPLES)
+        indices = cgutils.unpack_tuple(builder, value, len(axes)) if is_tuple else [value]
+        indices = [context.cast(builder, it, kind, types.intp) for it, kind in zip(indices, axes)]
+        remark(text, indices + cgutils.unpack_tuple(builder, fields_of(array).shape))
+    if named := _array_named(lower, statement):
+        size = context.get_abi_sizeof(context.get_data_type(named[1].dtype))
+        fields = fields_of(statement.target)
+        strides = cgutils.unpack_tuple(builder, fields.strides)
+        remark(f"array {named[0]} {size} 1", [fields.data, *strides])
 
 
 def _extend_lowering(lowering: Any) -> None:
     _then(lowering.CUDALower, "init", _record_lines)
-    _then(lowering.CUDALower, "lower_inst", _remark_on_statement)
+    _then(lowering.CUDALower, "lower_inst", _add_remarks)
 
 
 def _find_runtime_calls(dispatcher: Any) -> None:
@@ -166,27 +172,40 @@ def _default_to_lines(lowering: Any) -> None:
         original(lower, context, function, body, metadata)
 
     lowering.MLIRLower.__init__ = initialise
-    _then(lowering.MLIRLower, "lower_inst", _remark_in_mlir)
+    _then(lowering.MLIRLower, "lower_inst", _add_mlir_remarks)
 
 
-def _remark_in_mlir(lower: Any, statement: Any) -> None:
-    if not (kind := _array_assigned(lower, statement)):
-        return
+def _add_mlir_remarks(lower: Any, statement: Any) -> None:
     from numba_cuda_mlir._mlir import ir
-    from numba_cuda_mlir._mlir.dialects import arith, llvm, memref
+    from numba_cuda_mlir._mlir.dialects import llvm, memref
     from numba_cuda_mlir.array_storage import ArrayStorageLayout
+    from numba_cuda_mlir.lowering_utilities import int_of
 
-    array, layout = lower.load_var(statement.target), ArrayStorageLayout(kind)
-    if not isinstance(getattr(array, "type", None), ir.MemRefType):
-        return
-    strides = list(memref.ExtractStridedMetadataOp(array).strides)
-    operands = [
-        arith.index_cast(ir.IntegerType.get_signless(64), each)
-        for each in [memref.extract_aligned_pointer_as_index(array), *strides]
-    ]
-    unit = 1 if layout.byte_addressed else layout.itemsize
-    text = _as_comment(f"array {_name_of(lower, statement.target)} {layout.itemsize} {unit}")
-    llvm.inline_asm(None, operands, text, ",".join("l" * len(operands)), has_side_effects=True)
+    def wide(value: Any, is_signed: bool = True) -> Any:
+        return int_of(value, ir.IntegerType.get_signless(64), signed=is_signed)
+
+    def remark(text: str, operands: list[Any]) -> None:
+        constraints = ",".join("l" * len(operands))
+        llvm.inline_asm(None, operands, f"// cusim {text}", constraints, has_side_effects=True)
+
+    def fields_of(array: Any) -> Any:
+        value = lower.load_var(array)
+        is_plain = isinstance(getattr(value, "type", None), ir.MemRefType)
+        return memref.ExtractStridedMetadataOp(value) if is_plain else None
+
+    if (access := _element_accessed(lower, statement)) and (fields := fields_of(access[1])):
+        text, _, index, axes = access
+        value = lower.load_var(index)
+        indices = value if isinstance(value, tuple) else [value]
+        if len(indices) == len(fields.sizes) and not _is_a(getattr(value, "type", 0), "MemRefType"):
+            indices = [wide(each, kind.signed) for each, kind in zip(indices, axes)]
+            remark(text, indices + [wide(length) for length in fields.sizes])
+    if (named := _array_named(lower, statement)) and (fields := fields_of(statement.target)):
+        layout = ArrayStorageLayout(named[1])
+        unit = 1 if layout.byte_addressed else layout.itemsize
+        address = memref.extract_aligned_pointer_as_index(fields.source)
+        operands = [wide(each) for each in (address, *fields.strides)]
+        remark(f"array {named[0]} {layout.itemsize} {unit}", operands)
 
 
 def install() -> None:
