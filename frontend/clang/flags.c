@@ -208,7 +208,7 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
   case PTX:
   case CUBIN:
   case FATBIN:
-    flags->goal = GOAL_MODULE;
+    if (flags->goal != GOAL_DEVICE_LINK) flags->goal = GOAL_MODULE;
     flags->module_extension = meaning == PTX ? "ptx" : meaning == CUBIN ? "cubin" : "fatbin";
     break;
   case UNSUPPORTED: flags->goal = GOAL_UNSUPPORTED; break;

@@ -5,6 +5,7 @@
 #include "frontend/nvcc/dependencies.h"
 #include "frontend/nvcc/probes.h"
 #include "interp/base/command.h"
+#include "interp/base/containers.h"
 #include "interp/base/files.h"
 #include "interp/base/status.h"
 #include "interp/report/options.h"
@@ -179,7 +180,25 @@ static bool make_archive(const Build *build, Words objects) {
   return run_tool(command);
 }
 
+// For -dlink with -cubin or -fatbin: one module that cuModuleLoad takes.
+static bool link_to_module(const Build *build, Words inputs) {
+  DeviceModule *modules = nullptr;
+  bool linked = true;
+  FOR_EACH_WORD (input, inputs) {
+    DeviceModule file = {.name = input, .bytes = read_file(input)};
+    linked = linked && (file.bytes.data ? add_modules_in_file(&modules, file)
+                                        : fail("cannot read %s: %s", input, strerror(errno)));
+  }
+  Bytes code;
+  linked = linked && link_modules(&build->preparation, (LinkGoal){}, modules, arrlen(modules), &code);
+  arrfree(modules);
+  const Flags *flags = &build->flags;
+  return linked && write_file(output_path(flags, text("a_dlink.%s", flags->module_extension)),
+                              with_header(MAGIC_PREPARED, flags_parts(flags), code));
+}
+
 static bool make_device_link(const Build *build, Words inputs) {
+  if (build->flags.module_extension) return link_to_module(build, inputs);
   const char *output = output_path(&build->flags, "a_dlink.o"), *object;
   words_add_list(&inputs, build->flags.linker.items);
   if (!link_device_code(build, inputs, &object)) return false;

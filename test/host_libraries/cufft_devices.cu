@@ -52,6 +52,23 @@ void check(int rank, cufftType type, int batch, int count, int rows, int start, 
   OK(cufftDestroy(single));
 }
 
+// The samples may be shuffled on their way in, and the result is then in natural order.
+void check_shuffled_input() {
+  cufftHandle single = make_plan(1, CUFFT_C2C, 1, false), plan = make_plan(1, CUFFT_C2C, 1, true);
+  OK(cufftXtExec(single, samples, expected, CUFFT_FORWARD));
+  CUDA_OK(cudaDeviceSynchronize());
+  cudaLibXtDesc *data;
+  OK(cufftXtMalloc(plan, &data, CUFFT_XT_FORMAT_1D_INPUT_SHUFFLED));
+  OK(cufftXtMemcpy(plan, data, samples, CUFFT_COPY_HOST_TO_DEVICE));
+  OK(cufftXtExecDescriptor(plan, data, data, CUFFT_FORWARD));
+  EXPECT_EQ(data->subFormat, CUFFT_XT_FORMAT_INPLACE);
+  OK(cufftXtMemcpy(plan, result, data, CUFFT_COPY_DEVICE_TO_HOST));
+  EXPECT(!memcmp(result, expected, X * sizeof *result));
+  OK(cufftXtFree(data));
+  OK(cufftDestroy(plan));
+  OK(cufftDestroy(single));
+}
+
 int main() {
   samples = managed<float2>(room), expected = managed<float2>(room), result = managed<float2>(room);
   for (int i = 0; i < room; i++) samples[i] = {(float)drand48(), (float)drand48()};
@@ -60,5 +77,6 @@ int main() {
   check(3, CUFFT_C2C, 1, X * Y * Z, X, 22 * Z, 10 * Z);
   check(3, CUFFT_R2C, 1, X * Y * 19, X, 22 * 19, 10 * 19);
   check(1, CUFFT_C2C, 7, 7 * X, 1, 5 * X, 2 * X);
+  check_shuffled_input();
   return finish();
 }

@@ -4,6 +4,8 @@
 // RUN: %cusim-nvcc -rdc=true -ptx %S/Inputs/link_parts.cu -DKERNEL -o kernel.ptx
 // RUN: %cusim-nvcc -dc %S/Inputs/link_parts.cu -o function.o
 // RUN: ar rc libfunction.a function.o
+// RUN: %cusim-nvcc -dc %S/Inputs/link_parts.cu -DKERNEL -o kernel.o
+// RUN: %cusim-nvcc -dlink -cubin kernel.o libfunction.a
 // RUN: ln -s "$(%cusim-nvcc --toolkit-root)/lib64/libcudadevrt.a" .
 // RUN: %cusim-nvcc -I%root/test/include %s -lcuda -lnvJitLink -o program
 // RUN: env CUSIM_OPTIONS=--check ./program 2>&1 | count 0
@@ -111,6 +113,8 @@ int main(int count, char **) {
   kernel.assign(std::istreambuf_iterator<char>(file), {});
   if (count > 1) return real_ptx(), finish();
   with_the_driver();
+  std::ifstream linked("a_dlink.cubin");
+  EXPECT_EQ(run(std::string(std::istreambuf_iterator<char>(linked), {}).data(), 6), 3.f);
   // Half of the smallest normal number is flushed only where the link makes the code.
   EXPECT_EQ(with_nvjitlink({"-arch=sm_80", "-O3", "-ftz=1"}, 0x1p-126f), 0x1p-127f);
   EXPECT_EQ(with_nvjitlink({"-arch=sm_80", "-lto", "-ftz=1"}, 0x1p-126f), 0.f);

@@ -7,7 +7,14 @@
 #include "runtime/libraries/device_memory.h"
 #include "runtime/libraries/matrix.h"
 
-typedef enum Format { INPUT, OUTPUT, IN_PLACE, IN_PLACE_SHUFFLED, FORMAT_COUNT } Format;
+typedef enum Format {
+  INPUT,
+  OUTPUT,
+  IN_PLACE,
+  IN_PLACE_SHUFFLED,
+  INPUT_SHUFFLED_1D, // in one dimension, what is shuffled stays in its natural order
+  FORMAT_COUNT
+} Format;
 typedef enum Route { HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE } Route;
 enum { DESCRIPTOR_VERSION = 0x01000000, DESCRIPTOR_DEVICES = 64 };
 
@@ -233,7 +240,7 @@ static FftResult execute(const char *name, int handle, const DataType *types, De
                  move_parts(plan, from, (Argument){.pointer = transform.input}, true) &&
                  !library_issue_and_wait(nullptr, transform_compute, &transform, sizeof transform);
   if (is_done && shape->batch == 1)
-    output->format = input->format == IN_PLACE_SHUFFLED ? IN_PLACE : IN_PLACE_SHUFFLED;
+    output->format = input->format >= IN_PLACE_SHUFFLED ? IN_PLACE : IN_PLACE_SHUFFLED;
   is_done = is_done && move_parts(plan, to, (Argument){.pointer = transform.output}, false);
   if (!is_in_place) free(transform.output);
   free(transform.input);

@@ -1,5 +1,9 @@
 """Correct uses of CuPy, held to NumPy."""
 
+import importlib
+import io
+import re
+
 import cupy as cp
 import cupyx.scipy.sparse
 import numpy as np
@@ -34,6 +38,30 @@ def test_marked_sources_mean_the_same():
     twice = "__device__ double twice(double x) { return 2 * x; }"
     shifted = cp.ElementwiseKernel("T x", "T y", "y = twice(x) + 1", "shifted", preamble=twice)
     expect(shifted(cp.asarray([1.0, 2.0])), [3, 5])
+
+
+def test_log_names_the_script():
+    log = io.StringIO()
+    kernel = cp.RawKernel('extern "C" __global__ void idle() { int unused; }', "idle")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CUPY_CACHE_IN_MEMORY", "1")  # a kernel from the disk has no log
+        kernel.compile(log_stream=log)
+    assert re.search(r"cupy_correct.py\(\d+\): warning.*unused", log.getvalue())
+
+
+@pytest.mark.filterwarnings("ignore:jitify")
+@pytest.mark.parametrize("how", [{"jitify": True}, {"options": ("-dc",)}])
+def test_ways_to_compile(how):
+    header = "#include <stdint.h>" if "jitify" in how else "typedef int int32_t;"
+    x = cp.empty(1, "int32")
+    source = header + '\nextern "C" __global__ void five(int32_t *x) { *x = 5; }'
+    cp.RawKernel(source, "five", **how)((1,), (1,), (x,))
+    expect(x, [5])
+
+
+def test_report_of_configuration():
+    cp.show_config()
+    assert not importlib.import_module("cupy.cuda.nccl").available
 
 
 def test_jit():

@@ -6,6 +6,7 @@ code is machine code, and its CUDA runtime is linked in statically. Each is repl
 
 import atexit
 import os
+import re
 from typing import Any, NoReturn
 
 from cusim_run import imports, library
@@ -64,10 +65,20 @@ def _refuse_nccl(_: Any) -> None:
     raise ImportError("cusim does not support NCCL")
 
 
-def _skip_jitify(compiler: Any) -> None:
-    """Jitify imitates the standard headers for NVRTC. cusim's NVRTC has the real ones."""
-    option = "--device-as-default-execution-space"
-    compiler._jitify_prep = lambda _source, options, _path: ((*options, option), (), ())
+def _shorten_jitify(jitify: Any) -> None:
+    """Jitify runs NVRTC once for each header, and warms up with hundreds.
+
+    It hides from NVRTC only the folders that are given with -I. With the long spelling, NVRTC finds
+    those headers by itself, and Jitify is left with its imitations of the standard ones.
+    """
+    _replace_runtime(jitify)
+    load = jitify.jitify
+    from_cccl = ["limits", "tuple", "type_traits", "utility"]
+    headers = dict.fromkeys(from_cccl, "#include <cupy/cuda_workaround.h>\n")
+    jitify._init_module = lambda: jitify._add_sources({"jitify_preinclude.h": "", **headers}, True)
+    jitify.jitify = lambda source, options: load(
+        source, tuple(re.sub("^-I", "--include-path=", option) for option in options)
+    )
 
 
 def install() -> None:
@@ -78,7 +89,7 @@ def install() -> None:
     imports.after("cupy_backends.cuda.api.driver", _require_cuda_13)
     imports.after("cupy_backends.cuda.api.runtime", _replace_runtime)
     imports.before("cupy_backends.cuda.libs.nccl", _refuse_nccl)
-    imports.after("cupy.cuda.compiler", _skip_jitify)
+    imports.after("cupy.cuda.jitify", _shorten_jitify)
     imports.after("cupy.cuda.cub", _decline_cub)
     imports.after("cupy.cuda.thrust", sorting.replace_thrust)
     imports.after("cupy.random._generator_api", generators.compile_on_first_use)
