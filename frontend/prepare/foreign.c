@@ -1,5 +1,7 @@
 // Brings IR that another compiler has made into the form that the preparation expects of clang's.
-#include "frontend/prepare/steps.h"
+#include "frontend/prepare/notes.h"
+
+#include "interp/base/containers.h"
 
 #include <string.h>
 
@@ -74,6 +76,20 @@ static LLVMValueRef find_part(LLVMValueRef whole, const unsigned *path, unsigned
   return whole;
 }
 
+// Numba steps through a strided array by sums of integers. With pointers, the check of bounds knows
+// which array an address came from.
+static void restore_pointer(const Unit *unit, LLVMValueRef cast) {
+  LLVMValueRef sum = LLVMGetOperand(cast, 0);
+  if (operation_of(sum) != LLVMAdd || operation_of(LLVMGetOperand(sum, 0)) != LLVMPtrToInt) return;
+  LLVMValueRef base = LLVMGetOperand(LLVMGetOperand(sum, 0), 0), offset = LLVMGetOperand(sum, 1);
+  if (LLVMTypeOf(base) != LLVMTypeOf(cast) ||
+      LLVMTypeOf(offset) != LLVMInt64TypeInContext(unit->context))
+    return;
+  build_before(unit, cast);
+  LLVMTypeRef byte = LLVMInt8TypeInContext(unit->context);
+  replace_instruction(cast, LLVMBuildGEP2(unit->builder, byte, base, &offset, 1, ""));
+}
+
 // Numba keeps every value in memory at first, mostly as a part of a structure.
 static void move_to_registers(const Unit *unit, LLVMValueRef function) {
   run_passes(unit, function, "sroa<preserve-cfg>,instsimplify");
@@ -87,6 +103,8 @@ static void move_to_registers(const Unit *unit, LLVMValueRef function) {
 
 static void adopt_nvvm_function(const Unit *unit, LLVMValueRef function) {
   apply_nvvm_meaning(unit, function);
+  FOR_EACH_INSTRUCTION (cast, function)
+    if (LLVMIsAIntToPtrInst(cast)) restore_pointer(unit, cast);
   run_passes(unit, function, "unreachableblockelim");
   // Such a part may point to another variable, as an iterator's does.
   for (int round = 0; round < 2; round++) move_to_registers(unit, function);
@@ -106,4 +124,30 @@ void adopt_foreign_module(const Unit *unit) {
     if (is_nvvm) adopt_nvvm_function(unit, function);
   }
   lower_nvvm_calls(unit);
+}
+
+static bool differs_by_result(LLVMValueRef call, LLVMValueRef function) {
+  if (LLVMGetTypeKind(LLVMTypeOf(call)) == LLVMVoidTypeKind ||
+      LLVMGetNumArgOperands(call) != LLVMCountParams(function))
+    return false;
+  for (unsigned i = 0; i < LLVMCountParams(function); i++)
+    if (LLVMTypeOf(LLVMGetOperand(call, i)) != LLVMTypeOf(LLVMGetParam(function, i))) return false;
+  return true;
+}
+
+// Numba declares a function of C's that returns nothing as one that returns None, a null pointer.
+void drop_absent_results(const Unit *unit, LLVMValueRef function) {
+  if (LLVMGetTypeKind(LLVMGetReturnType(LLVMGlobalGetValueType(function))) != LLVMVoidTypeKind)
+    return;
+  LLVMValueRef *calls = calls_of(function), *arguments = nullptr;
+  for (ptrdiff_t i = 0; i < arrlen(calls); i++) {
+    if (!differs_by_result(calls[i], function)) continue;
+    arrsetlen(arguments, LLVMCountParams(function));
+    for (unsigned k = 0; k < arrlenu(arguments); k++) arguments[k] = LLVMGetOperand(calls[i], k);
+    build_before(unit, calls[i]);
+    build_call(unit, function, arguments, arrlenu(arguments));
+    replace_instruction(calls[i], LLVMConstNull(LLVMTypeOf(calls[i])));
+  }
+  arrfree(calls);
+  arrfree(arguments);
 }

@@ -65,6 +65,17 @@ static void name_parameter(const Unit *unit, LLVMValueRef parameter, Words words
   add_text_attribute(unit, kernel, index, "cusim.strides", strides);
 }
 
+// Traces show the IR. Nothing outside the module refers to a shared or a constant array.
+static void rename_global(LLVMValueRef array, const char *name) {
+  enum { SHARED = 3, CONSTANT = 4 };
+  unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(array));
+  if (space != SHARED && space != CONSTANT) return;
+  bool is_dynamic = LLVMIsDeclaration(array);
+  if (!is_dynamic) LLVMSetLinkage(array, LLVMInternalLinkage);
+  name = text("%s.%s", name, is_dynamic ? "dynamic" : "data");
+  LLVMSetValueName2(array, name, strlen(name));
+}
+
 // A later name for the same address is another view of the array, and is passed over.
 static void name_array(const Unit *unit, LLVMValueRef remark, Words words) {
   LLVMValueRef array = LLVMGetOperand(remark, 0);
@@ -80,20 +91,12 @@ static void name_array(const Unit *unit, LLVMValueRef remark, Words words) {
   LLVMMetadataRef description = variable_description(
       unit, words.items[1], file, LLVMDILocationGetLine(place), has_rows ? strides : "");
   unsigned kind = metadata_kind(unit, "cusim.variable");
-  if (LLVMIsAGlobalVariable(array) && !global_metadata(unit, array, "cusim.variable"))
+  if (LLVMIsAGlobalVariable(array) && !global_metadata(unit, array, "cusim.variable")) {
     LLVMGlobalSetMetadata(array, kind, description);
+    rename_global(array, words.items[1]);
+  }
   if (LLVMIsAAllocaInst(array) && !LLVMGetMetadata(array, kind))
     LLVMSetMetadata(array, kind, LLVMMetadataAsValue(unit->context, description));
-}
-
-// In Python a negative index counts from the end. One that is out of range is left as it was written.
-static LLVMValueRef build_wrapped_index(const Unit *unit, LLVMValueRef index, LLVMValueRef length) {
-  LLVMValueRef wrapped = LLVMBuildAdd(unit->builder, index, length, "");
-  LLVMValueRef zero = LLVMConstNull(LLVMTypeOf(index));
-  LLVMValueRef wraps = LLVMBuildICmp(unit->builder, LLVMIntSLT, index, zero, "");
-  wraps = LLVMBuildAnd(unit->builder, wraps,
-                       LLVMBuildICmp(unit->builder, LLVMIntSGE, wrapped, zero, ""), "");
-  return LLVMBuildSelect(unit->builder, wraps, wrapped, index, "");
 }
 
 // See subscripts.c for the note.
@@ -103,12 +106,12 @@ static void note_indices(const Unit *unit, LLVMValueRef remark, Words words) {
   const char *pattern = text("%s %s", words.items[0], words.items[1]);
   build_before(unit, remark);
   for (unsigned axis = 0; axis < count / 2; axis++) {
-    LLVMValueRef length = operands[2 + (2 * axis)] = LLVMGetOperand(remark, (count / 2) + axis);
-    operands[1 + (2 * axis)] = build_wrapped_index(unit, LLVMGetOperand(remark, axis), length);
+    operands[1 + (2 * axis)] = LLVMGetOperand(remark, axis);
+    operands[2 + (2 * axis)] = LLVMGetOperand(remark, (count / 2) + axis);
     pattern = text("%s[%%]", pattern);
   }
   operands[0] = LLVMMetadataAsValue(unit->context, metadata_text(unit, pattern));
-  build_note(unit, NOTE_SUBSCRIPTS, operands, 1 + count);
+  build_note(unit, NOTE_PYTHON_SUBSCRIPTS, operands, 1 + count);
   free(operands);
 }
 

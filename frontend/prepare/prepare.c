@@ -128,6 +128,7 @@ void prepare(const Unit *unit) {
   pthread_once(&tuned, tune_passes);
   apply_annotations(unit);
   keep_constants_settable(unit);
+  FOR_EACH_FUNCTION (function, unit->module) drop_absent_results(unit, function);
   relax_atomics(unit);
   call_grid_barriers(unit);
   drop_assumptions(unit);

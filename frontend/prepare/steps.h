@@ -75,6 +75,7 @@ void prepare(const Unit *unit);
 
 // foreign.c: brings another compiler's module into the form that the steps expect of clang's.
 void adopt_foreign_module(const Unit *unit);
+void drop_absent_results(const Unit *unit, LLVMValueRef function); // once it has been linked
 
 // nvvm_meaning.c, nvvm_intrinsics.c, numba.c and iterators.c: its steps.
 bool is_nvvm_ir(LLVMModuleRef module);

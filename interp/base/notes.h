@@ -14,6 +14,8 @@
 #define NOTE_ALIGNMENT "cusim.alignment"   // casts.c
 #define NOTE_WITNESS "cusim.witness."      // witnesses.c; the name of an operation follows
 #define NOTE_INTEGERS NOTE_WITNESS "integers"
+// A negative index counts from the end, and a length need not be constant.
+#define NOTE_PYTHON_SUBSCRIPTS NOTE_SUBSCRIPTS ".python"
 
 // These are metadata on an instruction, not calls: see frontend/prepare/checked.h.
 #define CHECKED_TAG "cusim.checked"

@@ -8,6 +8,7 @@
 typedef struct Subscripts {
   // Such as "reads tile[#][%]". A # stands for an index, and a % for one that is checked.
   const char *pattern;
+  bool wraps; // a negative index counts from the end
   struct {
     bool is_unsigned; // else the index is signed at the width of its register
   } each[];

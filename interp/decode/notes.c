@@ -1,5 +1,6 @@
 // Reads the frontend's notes on an access (base/notes.h). They become probes under
 // DECODE_MEMORY_RULES. In any mode, subscripts also leave a clue for the wording of a fault.
+#include "interp/base/text.h"
 #include "interp/decode/decoder.h"
 
 #include <string.h>
@@ -70,11 +71,21 @@ static void add_clue(Site *site, RowClue clue) {
     site->row_clue.kind = CLUE_NONE;
 }
 
+static Value is_in_range(Draft *draft, Value index, Value length, bool wraps) {
+  bool is_wide = draft_class(draft, index) == CLASS_64;
+  if (wraps) {
+    index = draft_pure(draft, is_wide ? OP_add_64 : OP_add_32, index, length);
+    length = draft_pure(draft, is_wide ? OP_add_64 : OP_add_32, length, length);
+  }
+  return draft_pure(draft, is_wide ? OP_ult_64 : OP_ult_32, index, length);
+}
+
 static void emit_probe(Decoder *decoder, LLVMValueRef note, const char *pattern, unsigned count) {
   Draft *draft = decoder->draft;
   Subscripts *subscripts =
       module_allocate(decoder->module, sizeof *subscripts + count * sizeof *subscripts->each);
   subscripts->pattern = pattern;
+  subscripts->wraps = !strcmp(note_tag(note), NOTE_PYTHON_SUBSCRIPTS);
   Value *inputs = allocate_zeroed(1 + 2 * count, sizeof *inputs);
   const char *mark = pattern;
   for (unsigned i = 0; i < count; i++) {
@@ -88,7 +99,7 @@ static void emit_probe(Decoder *decoder, LLVMValueRef note, const char *pattern,
     pair[0] = integer_resize(draft, index, is_narrow ? 32 : 64, !is_unsigned).low;
     pair[1] = integer_resize(draft, length, is_narrow ? 32 : 64, false).low;
     if (*mark != '%') continue;
-    Value fits = draft_pure(draft, is_narrow ? OP_ult_32 : OP_ult_64, pair[0], pair[1]);
+    Value fits = is_in_range(draft, pair[0], pair[1], subscripts->wraps);
     inputs[0] = inputs[0] ? draft_pure(draft, OP_and_p, inputs[0], fits) : fits;
   }
   draft_probe(draft, OBSERVER_BOUNDS, subscripts, inputs, 1 + 2 * count);
@@ -121,7 +132,7 @@ uint32_t noted_alignment(LLVMValueRef value) {
 }
 
 void decode_note(Decoder *decoder, LLVMValueRef note) {
-  if (!strcmp(note_tag(note), NOTE_SUBSCRIPTS)) decode_subscripts(decoder, note);
+  if (starts_with(note_tag(note), NOTE_SUBSCRIPTS)) decode_subscripts(decoder, note);
   if (!noted_alignment(note) || !(decoder->mode & DECODE_MEMORY_RULES)) return;
   Value inputs[] = {generic_pointer(decoder, LLVMGetOperand(note, 0)),
                     draft_u32(decoder->draft, noted_alignment(note))};

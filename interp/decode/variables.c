@@ -30,6 +30,9 @@ Variable describe_variable(Module *module, LLVMValueRef value, LLVMTypeRef type)
     variable.element_size = array_element_size(module, type);
   }
   read_variable_origin(module, value, &variable);
+  // Numba keeps some arrays as bytes, whatever their elements.
+  if (variable.element_size == 1 && variable.shape && ends_with(variable.shape, "]"))
+    variable.element_size = strtoul((strrchr(variable.shape, '[') ?: "[1") + 1, nullptr, 10);
   if (!variable.shape || !*variable.shape) variable.shape = array_shape(module, type);
   return variable;
 }

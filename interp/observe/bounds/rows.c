@@ -36,7 +36,8 @@ static Overrun write_access(FILE *out, const Gang *gang, const Op *probe, unsign
     int64_t index = index_of(gang, probe, subscript, lane);
     uint64_t length = gang_input(gang, probe, 2 + 2 * subscript++, lane);
     fprintf(out, "%" PRId64, index);
-    if (!overrun.mark && *next == '%' && (uint64_t)index >= length)
+    uint64_t place = (uint64_t)index + (subscripts->wraps && index < 0 ? length : 0);
+    if (!overrun.mark && *next == '%' && place >= length)
       overrun = (Overrun){next, index, length};
   }
   return overrun;

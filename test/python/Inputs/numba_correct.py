@@ -157,11 +157,13 @@ if not IS_MLIR:
     assert (product(x, x) == x * x).all()
     assert cuda.reduce(lambda a, b: a + b)(cuda.to_device(values)) == 44850
 
-    # A view of another shape calls C++, which NVRTC compiles, and a new array Numba's own runtime.
+    # NVRTC compiles this function, and those of Numba's own that reshape and allocate.
+    SOURCE = cuda.CUSource('extern "C" __device__ void greet(int n) { printf("from C: %d\\n", n); }')
+    greet = cuda.declare_device("greet", "void(int32)", link=SOURCE, abi="c")
     config.CUDA_ENABLE_NRT = True
 
     @cuda.jit
-    def linked(values, out):
-        out[0] = values.reshape(30, 10)[2, 3] + np.ones(4).sum()
+    def linked(values):
+        greet(np.int32(values.reshape(30, 10)[2, 3] + np.ones(4).sum()))
 
-    assert run(linked, 1, 1, values, np.zeros(1))[1][0] == 27
+    run(linked, 1, 1, values)

@@ -84,3 +84,13 @@ values = cuda.device_array(3, np.float32)
 values[: 3 - slip].copy_to_device(np.ones(3 - slip, np.float32))
 total[1, 1](values, zeros(1))
 cuda.synchronize()
+
+
+@cuda.jit
+def strided(every_other, slip):
+    # CHECK: numba_faults.py:[[@LINE+1]]: error: {{.*}} writes every_other[4], {{.*}} [out-of-bounds]
+    every_other[3 + slip] = 1
+
+
+strided[1, 1](zeros(8)[::2], slip)
+cuda.synchronize()

@@ -76,6 +76,20 @@ def _element_accessed(lower: Any, statement: Any) -> tuple[str, Any, Any, list[A
     return f"{verb} {_name_of(lower, array) or '(...)'}", array, index, axes
 
 
+def _place_inlined_code(body: Any) -> None:
+    """Gives code that is inlined from another file the call's line. Numba drops that file's name."""
+    pending, seen = [(min(body.blocks), body.loc)], set()
+    while pending:
+        label, place = pending.pop()
+        if label not in seen:
+            seen.add(label)
+            for statement in body.blocks[label].body:
+                if statement.loc.filename == body.loc.filename:
+                    place = statement.loc
+                statement.loc = place
+            pending += [(target, place) for target in body.blocks[label].terminator.get_targets()]
+
+
 def _move_cache(cache: Any, _function: Any) -> None:
     """The files of cache=True would hold IR where a run on a GPU looks for a cubin."""
     usual = os.path.abspath(cache.locator.get_cache_path())
@@ -98,16 +112,10 @@ def _record_lines(lower: Any) -> None:
         lower.debuginfo = CUDADIBuilder(lower.module, start.filename, lower.context, True)
         lower.debuginfo.mark_variable = lambda *_, **__: None
         lower.debuginfo._var_type = lambda *_, **__: None
-    shown = lower.defn_loc.line
-
-    # Numba takes the lines of what it inlines for this function's own, whatever their file.
-    def choose_line(line: int) -> int:
-        nonlocal shown
-        if lower.loc.filename == start.filename:
-            shown = max(line, lower.defn_loc.line) if line >= start.line else line
-        return int(shown)
-
-    lower._adjust_line_if_prologue = choose_line
+    _place_inlined_code(lower.func_ir)
+    # A line above the decorator is an inlined function's, which Numba would take for the `def`.
+    adjust = lower._adjust_line_if_prologue
+    lower._adjust_line_if_prologue = lambda line: line if line < start.line else adjust(line)
 
 
 def _add_remarks(lower: Any, statement: Any) -> None:
@@ -169,6 +177,7 @@ def _default_to_lines(lowering: Any) -> None:
     def initialise(lower: Any, context: Any, function: Any, body: Any, metadata: Any) -> None:
         options = metadata["targetoptions"]
         options["lineinfo"] = options.get("lineinfo") or not options.get("debug")
+        _place_inlined_code(body)
         original(lower, context, function, body, metadata)
 
     lowering.MLIRLower.__init__ = initialise
