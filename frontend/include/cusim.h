@@ -2,6 +2,8 @@
    none of them. They are in libcusim.so, and are thread-safe. */
 #pragma once
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -35,6 +37,13 @@ const char *cusimRedirectFunctions(const char *library, const char *replacement)
 
 /* What cusim has last been found to lack, and what to do about it; or null. */
 const char *cusimLastUnsupported(void);
+
+/* Gives host memory a device address too, with no copy, until that is passed to cudaFree. Kernels
+   are checked as if cudaMalloc had given it. Returns a cudaError_t. */
+int cusimLendMemory(void **address, void *host, size_t size);
+
+/* Fills host memory so that, once it is lent, --check knows which parts nothing has written since. */
+void cusimMarkUnwritten(void *host, size_t size);
 
 #ifdef __cplusplus
 }

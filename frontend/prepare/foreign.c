@@ -5,9 +5,13 @@
 
 #include <string.h>
 
+#include "interp/code/address.h"
+
 // LLVM links only modules that agree on these.
 static void set_target(LLVMModuleRef module) {
   LLVMSetTarget(module, "nvptx64-nvidia-cuda");
+  // Triton's pointers to shared memory have 32 bits, and its offsets count on that.
+  if (LLVMPointerSizeForAS(LLVMGetModuleDataLayout(module), SPACE_SHARED) == 4) return;
   LLVMSetDataLayout(module, "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64");
 }
 

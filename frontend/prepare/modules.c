@@ -37,8 +37,9 @@ static bool is_for_gpu(LLVMModuleRef module, const char *name) {
 // Null after printing why it cannot be read.
 static LLVMModuleRef read_module(const Unit *unit, DeviceModule given) {
   const char *name = given.name ?: "a device module";
+  Bytes bytes = given.name ? respell_newer_llvm(given.bytes) : given.bytes;
   LLVMMemoryBufferRef buffer =
-      LLVMCreateMemoryBufferWithMemoryRangeCopy(given.bytes.data, given.bytes.size, name);
+      LLVMCreateMemoryBufferWithMemoryRangeCopy(bytes.data, bytes.size, name);
   LLVMModuleRef module;
   char *message = nullptr;
   bool valid = !LLVMParseIRInContext2(unit->context, buffer, &module, &message) &&

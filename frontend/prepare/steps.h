@@ -91,6 +91,9 @@ void record_settings(const Unit *unit);
 bool has_settings(LLVMModuleRef module);
 void read_settings(LLVMModuleRef module, LinkGoal goal, Preparation *preparation);
 
+// newer_llvm.c: the same module, in text that our LLVM reads. Bitcode is left as it is.
+Bytes respell_newer_llvm(Bytes module);
+
 // libdevice.c
 bool link_libdevice(const Unit *unit);
 void link_only_if_used(LLVMModuleRef library);

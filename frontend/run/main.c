@@ -148,6 +148,7 @@ static int serve_command(const Invocation *request, size_t inputs) {
 }
 
 static int serve_script(Invocation request) {
+  setenv("CUSIM_RUNS_SCRIPT", "1", true); // for cusim_run/stacks/torch.py
   words_add(&request.command, "python3", request.flags.inputs.items[0]);
   words_add_list(&request.command, request.program_arguments.items);
   return serve_command(&request, 1);

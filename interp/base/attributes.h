@@ -13,3 +13,9 @@
 
 // Of a function of Numba's: what Python calls it.
 #define ATTRIBUTE_PYTHON_NAME "cusim.python_name"
+
+// Of a kernel that Triton has compiled. Its source names no threads and no shared memory.
+#define ATTRIBUTE_TRITON "cusim.triton"
+
+// Of a parameter, where the IR has no name for it.
+#define ATTRIBUTE_NAME "cusim.name"

@@ -32,6 +32,7 @@ typedef struct Draft {
   Label label_count;
   Site *site; // given to each new operation
   struct DraftConstant *constants;
+  bool is_plain;      // it is for DECODE_PLAIN
   bool probes_floats; // the PTX that is being lowered is subject to --check=float
 } Draft;
 

@@ -67,6 +67,8 @@ typedef struct Site {
   bool has_user_location;  // false when `location` is in a library: look at the callers
   const char *function;    // the source function that the instruction was written in
   RowClue row_clue;
+  // Of a load: a thread whose index has any of these bits never uses what it reads.
+  uint16_t spare_thread_bits;
   // Of an access, under DECODE_MEMORY_RULES: see route.h.
   const struct Routes *routes;
   // Under DECODE_INSTRUCTIONS:

@@ -134,6 +134,7 @@ typedef struct Kernel {
   ClusterRules declared_clusters;   // in the source
   ClusterRules clusters;            // with what cudaFuncSetAttribute has changed since
   bool is_for_one_chip;             // compiled for an architecture such as sm_90a
+  bool is_tritons;                  // see ATTRIBUTE_TRITON
   Program **programs;               // stb_ds array: one for each mode that has been asked for
   _Atomic bool occupancy_was_asked; // so the program may size its grid to fill the device
 } Kernel;

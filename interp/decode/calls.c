@@ -85,6 +85,7 @@ static void note_wrapper_call(Site *site) {
 
 static Parts decode_target_call(Decoder *decoder, LLVMValueRef call) {
   if (LLVMIsAInlineAsm(callee_of(call))) note_wrapper_call(decoder->draft->site);
+  note_spare_threads(decoder, call);
   Scalar *arguments = nullptr, *results = nullptr;
   for (unsigned k = 0; k < LLVMGetNumArgOperands(call); k++) {
     LLVMValueRef argument = LLVMGetOperand(call, k);

@@ -1,5 +1,6 @@
 // Reads source places and names from debug information and the frontend's metadata. The positions
 // of metadata operands are known to this file alone.
+#include "interp/base/attributes.h"
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
@@ -175,6 +176,8 @@ void read_variable_origin(Module *module, LLVMValueRef value, Variable *variable
 }
 
 const char *parameter_name(LLVMValueRef function, unsigned index) {
+  const char *given = string_attribute_at(function, index + 1, ATTRIBUTE_NAME);
+  if (given) return intern_string(given);
   const char *name = value_name(LLVMGetParam(function, index));
   return *name ? intern_counted(name, strcspn(name, ".")) : nullptr;
 }

@@ -43,6 +43,10 @@ typedef struct Decoder {
     PureKey key;
     Value value;
   } *address_terms; // computed in the current basic block
+  struct {
+    LLVMValueRef key;
+    uint32_t value;
+  } *spare_bits; // see spare_threads.c
   Router *router;   // null unless the mode has DECODE_MEMORY_RULES
   struct {
     LLVMValueRef key;
@@ -176,6 +180,10 @@ void emit_event(Decoder *decoder, LLVMValueRef instruction, const Parts *result,
 // hazards.c: before and after each instruction, whose operations begin at `start`
 void begin_hazards(Decoder *decoder, LLVMValueRef instruction);
 void probe_hazards(Decoder *decoder, LLVMValueRef instruction, size_t start);
+
+// spare_threads.c: the second comes before each call of the target's, and marks a load's site.
+void find_spare_threads(Decoder *decoder, LLVMValueRef function);
+void note_spare_threads(Decoder *decoder, LLVMValueRef call);
 
 // layout.c
 typedef struct LaidBlock {

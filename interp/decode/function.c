@@ -229,7 +229,7 @@ static void prepare_blocks(Body *body, LLVMValueRef function, const LaidBlock *o
 }
 
 void decode_function(Module *module, Definition *definition, DecodeMode mode, Function *function) {
-  Draft draft = {.site = module_allocate(module, sizeof(Site))};
+  Draft draft = {.site = module_allocate(module, sizeof(Site)), .is_plain = mode == DECODE_PLAIN};
   draft.site->location = function_location(definition->function);
   draft.site->function = function->name;
   Body body = {.decoder = {.module = module,
@@ -238,6 +238,7 @@ void decode_function(Module *module, Definition *definition, DecodeMode mode, Fu
                            .fuse = !(mode & (DECODE_REFERENCE | DECODE_INSTRUCTIONS)),
                            .draft = &draft}};
   if (body.decoder.fuse) find_varying_values(&body.decoder, definition->function);
+  find_spare_threads(&body.decoder, definition->function);
   LaidBlock *order = lay_out_blocks(definition->function);
   prepare_blocks(&body, definition->function, order);
   find_counted_loops(&body.decoder, order);

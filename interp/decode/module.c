@@ -74,6 +74,7 @@ static Kernel *describe_kernel(Module *module, LLVMValueRef function) {
                      .is_numbas = string_attribute(function, ATTRIBUTE_PYTHON_NAME) != nullptr,
                      .declared = function_location(function)};
   describe_shape(kernel, function);
+  kernel->is_tritons = string_attribute(function, ATTRIBUTE_TRITON);
   kernel->is_for_one_chip = ends_with(string_attribute(function, ATTRIBUTE_TARGET) ?: "", "a");
   for (unsigned i = 0; i < LLVMCountParams(function); i++) {
     Parameter parameter = describe_parameter(module, function, i, kernel->parameter_bytes);

@@ -158,6 +158,7 @@ void decoder_free(Decoder *decoder) {
   ptx_state_free(decoder->ptx);
   hmfree(decoder->parts);
   hmfree(decoder->varying);
+  hmfree(decoder->spare_bits);
   hmfree(decoder->held_probes);
   hmfree(decoder->address_terms);
 }

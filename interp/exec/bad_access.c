@@ -97,6 +97,8 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
     return (Diagnosis){
         FINDING_OUT_OF_BOUNDS, FAULT_ILLEGAL_ADDRESS, problem,
         dynamic ? "check the index, and the bytes of shared memory that the launch asks for"
+        : gang->block->launch->kernel->is_tritons
+            ? "check the mask and the offsets against the size, for the last program too"
                 : "check the index against the size, for the last threads and blocks too"};
   }
   if (!object_allows(gang, object, ACCESS_READ))

@@ -17,6 +17,7 @@ static const char *const SPACE_NAMES[] = {
 
 static const char *noun_for(const Object *object) {
   if (object->kind == OBJECT_PARAMETER) return "block";
+  if (object->is_lent) return "tensor";
   if (object->element_size) return "array";
   return object->name || object->kind >= OBJECT_SHARED ? "variable" : "allocation";
 }
@@ -141,7 +142,7 @@ void object_add_notes(const Object *object, Finding *finding) {
                             : host_stack_locate(&object->allocated);
   if (made.file)
     finding_add_note(finding, made, "%s is %s here", description,
-                     allocated ? "allocated" : "declared");
+                     object->is_lent ? "first used" : allocated ? "allocated" : "declared");
   else
     finding_add_note(finding, made, "the object is %s", description);
   free(description);

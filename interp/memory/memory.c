@@ -16,6 +16,7 @@ enum : uint64_t {
   SMALLEST_SLOT_SHIFT = 10,
   GENEROUS_SLOT_SHIFT = 20,
   MAPPED_STORAGE_BYTES = 1ULL << 21,
+  WIDEST_ACCESS_BYTES = 16,
 };
 
 SlotTable device_slots;
@@ -73,7 +74,8 @@ static bool give_address(Object *object) {
   uint64_t guard = device_slots.shift >= GENEROUS_SLOT_SHIFT ? object->size * 4 / slot : 0;
   uint64_t count = (object->size + slot * 3 / 4) / slot + 1 + 2 * guard;
   if (!find_free_slots(count, &first)) return false;
-  object->address = device_slots.base + (first + guard) * slot + slot / 2;
+  object->address = device_slots.base + (first + guard) * slot + slot / 2 +
+                    (uintptr_t)object->storage % WIDEST_ACCESS_BYTES;
   for (uint64_t i = first; i < first + count; i++) {
     forget_tenant(i);
     device_slots.slots[i] = object;
@@ -97,18 +99,29 @@ static void free_storage(uint8_t *storage, uint64_t size) {
     munmap(storage, size);
 }
 
-Object *memory_allocate(ObjectKind kind, uint64_t size) {
-  uint8_t *storage = size < LARGEST_RESERVATION ? allocate_storage(size) : nullptr;
-  if (!storage) return nullptr;
+static Object *add_object(Object description) {
   Object *object = allocate_zeroed(1, sizeof *object);
-  *object = (Object){.size = size, .storage = storage, .kind = kind, .devices = UINT32_MAX};
+  *object = description;
+  object->devices = UINT32_MAX;
   pthread_mutex_lock(&lock);
   bool placed = give_address(object);
   pthread_mutex_unlock(&lock);
   if (placed) return object;
-  free_storage(storage, size);
   free(object);
   return nullptr;
+}
+
+Object *memory_allocate(ObjectKind kind, uint64_t size) {
+  uint8_t *storage = size < LARGEST_RESERVATION ? allocate_storage(size) : nullptr;
+  if (!storage) return nullptr;
+  Object *object = add_object((Object){.size = size, .storage = storage, .kind = kind});
+  if (!object) free_storage(storage, size);
+  return object;
+}
+
+Object *memory_lend(void *host, uint64_t size) {
+  if (size >= LARGEST_RESERVATION) return nullptr;
+  return add_object((Object){.size = size, .storage = host, .kind = OBJECT_DEVICE, .is_lent = true});
 }
 
 void memory_free(Object *object) {
@@ -119,10 +132,11 @@ void memory_free(Object *object) {
   pthread_mutex_lock(&lock);
   uint8_t *storage = object->storage;
   uint64_t size = object->size;
+  bool is_lent = object->is_lent;
   object->freed = true;
   object->storage = nullptr;
   pthread_mutex_unlock(&lock);
-  free_storage(storage, size);
+  if (!is_lent) free_storage(storage, size);
 }
 
 Object *memory_find(uint64_t address) {

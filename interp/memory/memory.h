@@ -38,6 +38,7 @@ typedef struct Object {
   ObjectKind kind;
   bool freed;
   bool has_fresh_pages; // managed or pinned memory that was mapped for it, and so is unwritten
+  bool is_lent;         // its storage is the host's: see memory_lend
   // Local objects interleave the threads' copies by words: byte b of lane l is at
   // (b / 4 * lanes + l) * 4 + b % 4. 0 for other kinds.
   uint16_t lanes;
@@ -55,6 +56,14 @@ typedef struct Object {
 // Zeroed storage at a fresh, 256-byte aligned device address that every device may use.
 // Null when there is no room.
 Object *memory_allocate(ObjectKind kind, uint64_t size);
+
+// The same over host memory, which stays the caller's. Unlike adopted memory it has guard space
+// around it, and may overlap other objects. The address is aligned as `host` is, modulo 16.
+Object *memory_lend(void *host, uint64_t size);
+
+// An aligned 8 bytes of lent memory count as unwritten while they hold this. Each of its parts is a
+// finite number in every format.
+static const uint64_t UNWRITTEN_PATTERN = 0x3c5d4b273a694753;
 
 // Lets the device use host memory, which stays the caller's. Null if it overlaps another object.
 Object *memory_adopt(ObjectKind kind, void *host, uint64_t size);

@@ -3,11 +3,13 @@
 #include "interp/report/notice.h"
 #include "interp/run/run.h"
 #include "runtime/api/api.h"
+#include "runtime/memory/allocation.h"
 #include "runtime/process/process.h"
 #include "runtime/stream/stream.h"
 
 #include <cusim.h>
 #include <stdlib.h>
+#include <string.h>
 
 EXPORT int cusimIsChecking(const char *check) {
   unsigned wanted = 0;
@@ -40,3 +42,19 @@ EXPORT void cusimRecoverDevices(void) {
 }
 
 EXPORT const char *cusimLastUnsupported(void) { return findings_latest_lack(); }
+
+static cudaError_t lend_memory(void **address, void *host, size_t size) {
+  if (!address || !host) return cudaErrorInvalidValue;
+  Allocation *allocation = allocation_lend(device_current(), host, size);
+  return allocation ? API_RESULT(address, allocation_pointer(allocation))
+                    : cudaErrorMemoryAllocation;
+}
+
+EXPORT int cusimLendMemory(void **address, void *host, size_t size) {
+  return (int)api_leave(api_enter(__func__, CALL_NEEDS_DEVICE) ?: lend_memory(address, host, size));
+}
+
+EXPORT void cusimMarkUnwritten(void *host, size_t size) {
+  for (size_t end = sizeof UNWRITTEN_PATTERN; end <= size; end += sizeof UNWRITTEN_PATTERN)
+    memcpy((char *)host + end - sizeof UNWRITTEN_PATTERN, &UNWRITTEN_PATTERN, sizeof UNWRITTEN_PATTERN);
+}

@@ -57,8 +57,11 @@ static const SourceLocation *search_frames(void) {
   PyErr_Fetch(&type, &value, &traceback);
   const SourceLocation *found = nullptr;
   for (PyObject *frame = PyThreadState_GetFrame(thread), *caller; frame; frame = caller) {
-    found = users_line(frame);
-    caller = found ? nullptr : PyFrame_GetBack(frame);
+    // Code in a string is the user's under `python -c`, but mostly a package has generated it.
+    const SourceLocation *line = users_line(frame);
+    bool has_file = line && !starts_with(line->file, "<string>");
+    if (has_file || !found) found = line;
+    caller = has_file ? nullptr : PyFrame_GetBack(frame);
     Py_DecRef(frame);
   }
   PyErr_Restore(type, value, traceback);

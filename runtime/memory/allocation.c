@@ -32,11 +32,11 @@ static void update_access(Allocation *allocation) {
 }
 
 // A managed variable is the program's own storage, and all devices share it. What the
-// stream-ordered allocator gave, or the program mapped, belongs to no context either.
+// stream-ordered allocator gave, or the program mapped or lent, belongs to no context either.
 static bool has_context(const Allocation *allocation) {
   if (allocation->kind == ALLOCATION_VARIABLE) return allocation->object->kind != OBJECT_MANAGED;
   return !allocation->pool && allocation->kind != ALLOCATION_GRAPH &&
-         allocation->kind != ALLOCATION_VIRTUAL;
+         allocation->kind != ALLOCATION_VIRTUAL && allocation->kind != ALLOCATION_LENT;
 }
 
 static Allocation *add_record(AllocationKind kind, Device *device, Object *object, Pool *pool) {
@@ -99,12 +99,19 @@ Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size
   return allocation;
 }
 
-Allocation *allocation_register(Device *device, void *host, uint64_t size) {
-  Object *object = memory_adopt(OBJECT_PINNED, host, size);
+static Allocation *add_host_range(AllocationKind kind, Device *device, Object *object) {
   if (!object) return nullptr;
-  Allocation *allocation = add_record(ALLOCATION_REGISTERED, device, object, nullptr);
+  Allocation *allocation = add_record(kind, device, object, nullptr);
   begin_life(allocation);
   return allocation;
+}
+
+Allocation *allocation_register(Device *device, void *host, uint64_t size) {
+  return add_host_range(ALLOCATION_REGISTERED, device, memory_adopt(OBJECT_PINNED, host, size));
+}
+
+Allocation *allocation_lend(Device *device, void *host, uint64_t size) {
+  return add_host_range(ALLOCATION_LENT, device, memory_lend(host, size));
 }
 
 Allocation *allocation_map(Device *device, void *address, uint64_t size, void *storage,
@@ -215,6 +222,7 @@ const char *allocation_how_to_free(const Object *object, const Allocation *alloc
   switch (allocation->kind) {
   case ALLOCATION_DEVICE:
   case ALLOCATION_MANAGED:
+  case ALLOCATION_LENT:
   case ALLOCATION_GRAPH: return "pass the allocation's own pointer to cudaFree";
   case ALLOCATION_PINNED: return "pass the allocation's own pointer to cudaFreeHost";
   case ALLOCATION_REGISTERED: return "pass the start of the range to cudaHostUnregister";

@@ -8,6 +8,7 @@ typedef enum AllocationKind : uint8_t {
   ALLOCATION_MANAGED,
   ALLOCATION_PINNED,
   ALLOCATION_REGISTERED,
+  ALLOCATION_LENT,    // the host's memory at a device address
   ALLOCATION_GRAPH,   // keeps its address while graphs allocate and free it again and again
   ALLOCATION_VIRTUAL, // what is mapped of one of the driver's reservations
   ALLOCATION_ARRAY,
@@ -56,6 +57,8 @@ struct Allocation {
 Allocation *allocation_create(AllocationKind kind, Device *device, uint64_t size, Pool *pool);
 // Null if the range overlaps another.
 Allocation *allocation_register(Device *device, void *host, uint64_t size);
+// See memory_lend. Null when there is no room.
+Allocation *allocation_lend(Device *device, void *host, uint64_t size);
 // Lets some devices use the caller's storage at addresses that the caller has reserved.
 Allocation *allocation_map(Device *device, void *address, uint64_t size, void *storage,
                            uint32_t devices);

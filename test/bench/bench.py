@@ -155,6 +155,21 @@ class Bench:
             own = median(figures_of(command, **quiet)["kernel_s"] for _ in range(self.runs))
             print(f"  {label:16}{simulator / own:8.0f}", flush=True)
 
+    def triton(self) -> None:
+        """The time of Triton's interpreter, over cusim's, both on one core"""
+        python = self.build / "test/torch/bin/python3"
+        if not python.exists():
+            print("  left out: PyTorch is missing")
+            return
+        script = [python, HERE / "triton_kernels.py"]
+        alone = {"OPENBLAS_NUM_THREADS": "1", "TRITON_DEFAULT_FP_FUSION": "1"}
+        theirs = figures_of(script, TRITON_INTERPRET="1", **alone)
+        command: list[str | Path] = [self.cusim, "--jobs", "1", "--exec", *script]
+        runs = [figures_of(command, **alone) for _ in range(self.runs)]
+        ratios = {name: theirs[name] / median(run[name] for run in runs) for name in theirs}
+        for name, ratio in (ratios | {"geometric mean": geometric_mean(ratios.values())}).items():
+            print(f"  {name:16}{ratio:8.0f}")
+
     def edit(self) -> None:
         """From examples/reduce.cu to its result, over nvcc's time to compile and link it"""
         nvcc = shutil.which("nvcc")
@@ -187,6 +202,7 @@ def main() -> None:
             Bench.growth,
             Bench.libraries,
             Bench.numba,
+            Bench.triton,
             Bench.edit,
         )
     }

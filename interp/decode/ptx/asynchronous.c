@@ -2,25 +2,34 @@
 #include "interp/code/asynchronous.h"
 #include "interp/decode/ptx/access.h"
 
+static MemoryAccess piece_of_copy(unsigned size, unsigned offset) {
+  return (MemoryAccess){
+      .size = size < 8 ? 4 : 8, .alignment = offset ? 0 : (uint8_t)size, .continues = offset > 0};
+}
+
+static void store_pieces(Instruction *in, Address to, unsigned size, const Value words[2]) {
+  for (unsigned offset = 0; offset < size; offset += 8) {
+    MemoryAccess access = piece_of_copy(size, offset);
+    access.asynchronous = true;
+    draft_store(in->draft, address_plus(to, offset), access, words[offset / 8]);
+  }
+}
+
 static void copy_whole(Instruction *in, Address to, Address from, unsigned size) {
   Value words[2];
-  MemoryAccess first = {.size = size < 8 ? 4 : 8, .alignment = (uint8_t)size};
-  MemoryAccess second = {.size = 8, .continues = true};
-  words[0] = draft_load(in->draft, from, first);
-  if (size == 16) words[1] = draft_load(in->draft, address_plus(from, 8), second);
-  first.asynchronous = second.asynchronous = true;
-  draft_store(in->draft, to, first, words[0]);
-  if (size == 16) draft_store(in->draft, address_plus(to, 8), second, words[1]);
+  for (unsigned offset = 0; offset < size; offset += 8)
+    words[offset / 8] =
+        draft_load(in->draft, address_plus(from, offset), piece_of_copy(size, offset));
+  store_pieces(in, to, size, words);
 }
 
 // The source's address need not be valid when none of it is read.
 static void copy_part(Instruction *in, Address to, Address from, unsigned size, Value read_size,
                       Label done) {
-  Value fill[] = {address_value(in, to), constant_32(in, 0), draft_u64(in->draft, size)};
-  check_alignment(in, fill[0], size);
-  draft_emit(in->draft, OP_fill, nullptr, 0, fill, 3)->access.asynchronous = true;
+  Value zero = draft_constant(in->draft, size < 8 ? CLASS_32 : CLASS_64, 0);
+  store_pieces(in, to, size, (Value[]){zero, zero});
   draft_branch(in->draft, compute_with(in, OP_eq_32, read_size, 0), true, done);
-  Value copy[] = {fill[0], address_value(in, from), compute(in, OP_zext, read_size)};
+  Value copy[] = {address_value(in, to), address_value(in, from), compute(in, OP_zext, read_size)};
   check_alignment(in, copy[1], size);
   draft_emit(in->draft, OP_copy, nullptr, 0, copy, 3)->access.asynchronous = true;
 }

@@ -268,6 +268,16 @@ static Address shared_address(Instruction *in, Value offset) {
   return (Address){.base = draft_to_generic(in->draft, compute(in, OP_zext, offset), SPACE_SHARED)};
 }
 
+// Puts the usual case before the ordinary accesses, which then serve all others and report faults.
+// `results` are those of OP_load_tiles.
+static void try_whole_tiles(Instruction *in, Value given, bool transposed, Value *results,
+                            unsigned count, Label done) {
+  for (unsigned i = 0; i <= count; i++)
+    results[i] = draft_register(in->draft, i ? CLASS_32 : CLASS_PREDICATE);
+  draft_emit(in->draft, OP_load_tiles, results, 1 + count, &given, 1)->immediate = transposed;
+  draft_branch(in->draft, results[0], true, done);
+}
+
 // Lanes 8 t to 8 t + 7 give the addresses of the rows of tile t.
 void lower_tile_access(Instruction *in, unsigned stores) {
   ignore(in, "sync aligned");
@@ -278,6 +288,9 @@ void lower_tile_access(Instruction *in, unsigned stores) {
   Value given = address_value(in, address_source(in, !stores, take_space(in)));
   given = compute(in, OP_trunc, draft_from_generic(in->draft, given, SPACE_SHARED));
   const Term *terms = take_terms(in, stores, count);
+  Value results[1 + 4], *tiles = results + 1;
+  Label done = !stores && in->draft->is_plain ? draft_label(in->draft) : 0;
+  if (done) try_whole_tiles(in, given, transposed, results, count, done);
   Value within_row = compute_with(in, OP_shl_32, lane_field(in, 0, 2), 2);
   for (unsigned tile = 0; tile < count; tile++) {
     Value row = from_lane(in, instruction, given,
@@ -290,9 +303,14 @@ void lower_tile_access(Instruction *in, unsigned stores) {
     if (transposed) pair = transpose_tile(in, instruction, pair);
     if (stores)
       draft_store(in->draft, address, access, pair);
+    else if (done)
+      draft_move(in->draft, tiles[tile], pair);
     else
-      write_term(in, &terms[tile], TYPE_B32, pair);
+      tiles[tile] = pair;
   }
+  if (done) draft_place(in->draft, done);
+  for (unsigned tile = 0; !stores && tile < count; tile++)
+    write_term(in, &terms[tile], TYPE_B32, tiles[tile]);
 }
 
 void lower_tile_transpose(Instruction *in, unsigned) {

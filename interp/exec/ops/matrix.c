@@ -164,3 +164,9 @@ const Op *execute_matrix_multiply(Gang *gang, const Op *op) {
   for (unsigned i = 0; i < op->output_count; i++) gang_output(gang, op, i, outputs[i]);
   return op + 1;
 }
+
+// Only vector/tiles.c ever does it.
+const Op *execute_load_tiles(Gang *gang, const Op *op) {
+  gang_output_uniform(gang, op, 0, false);
+  return op + 1;
+}

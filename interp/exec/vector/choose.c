@@ -13,5 +13,6 @@ Handler *vector_handler(const Function *function, const Op *op, DecodeMode mode)
   if (op->opcode == OP_load || op->opcode == OP_store)
     return shared_handler(function, op, mode) ?: memory_handler(op, mode);
   if (op->opcode == OP_atomic) return atomic_handler(op, mode);
+  if (op->opcode == OP_load_tiles) return load_tiles;
   return matrix_handler(op) ?: texture_handler(op) ?: warp_handler(op, mode);
 }

@@ -23,6 +23,7 @@
 #define texture_handler FOR_SET(texture_handler)
 #define shared_handler FOR_SET(shared_handler)
 #define load_words FOR_SET(load_words)
+#define load_tiles FOR_SET(load_tiles)
 #define store_words FOR_SET(store_words)
 #define atomic_handler FOR_SET(atomic_handler)
 #define warp_handler FOR_SET(warp_handler)
@@ -102,6 +103,7 @@ INLINE const Op *write_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
 
 // For a plain access of 4 bytes at any address.
 Handler load_words, store_words;
+Handler load_tiles;
 
 // Each gives null for an operation that it does not serve.
 Handler *shortcut_handler(const Op *op);

@@ -29,13 +29,28 @@ static bool define_touched_pages(int map, const Object *object, Contents *conten
   return true;
 }
 
+static void define_all_but_pattern(const Object *object, Contents *contents) {
+  enum { WORD = sizeof UNWRITTEN_PATTERN };
+  uint64_t written = 0; // where the run of written words began
+  for (uint64_t place = 0; place + WORD <= object->size; place += WORD) {
+    if (memcmp(object->storage + place, &UNWRITTEN_PATTERN, WORD) != 0) continue;
+    contents_set(contents, written, place - written, BYTE_DEFINED, 0);
+    written = place + WORD;
+  }
+  contents_set(contents, written, object->size - written, BYTE_DEFINED, 0);
+}
+
 void host_pages_look(Object *object, uint64_t period) {
-  if (!object->has_fresh_pages) return;
+  if (!object->has_fresh_pages && (!object->is_lent || object->freed)) return;
   Contents *contents = contents_of(object);
   if (!contents->doubtful_pages || contents->last_look == period) return;
   contents->last_look = period;
   if (contents->looks++ >= MOST_LOOKS) {
     contents_define_all(contents);
+    return;
+  }
+  if (object->is_lent) {
+    define_all_but_pattern(object, contents);
     return;
   }
   // It is not kept open, since the program may close any descriptor, or fork.

@@ -8,6 +8,8 @@
 // So the check must look before the device touches the pages itself. What it saw holds until the
 // device next hears from the host: at a launch or a copy, or when a kernel reads a flag. To look
 // after an access is safe, and only misses that page.
+//
+// Lent memory is seldom fresh. There, what counts as written is all but UNWRITTEN_PATTERN.
 #pragma once
 
 #include "interp/memory/memory.h"

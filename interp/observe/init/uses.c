@@ -72,6 +72,9 @@ static char *explain_origin(const Origins *origins, uint32_t origin, Finding *fi
   if (object->kind == OBJECT_SHARED)
     finding->advice = "shared memory is not cleared: write each element that the block reads, then "
                       "call __syncthreads()";
+  else if (object->is_lent)
+    finding->advice = "an empty tensor is not cleared: make it with zeros, or write each element "
+                      "before it is read";
   else if (object->kind == OBJECT_DEVICE)
     finding->advice = "cudaMalloc does not clear memory: fill it with cudaMemset or cudaMemcpy "
                       "first, and check that their sizes are in bytes";

@@ -30,6 +30,7 @@ void report_register_race(Observer *self, Gang *gang, const RegisterRace *race) 
                          "put wgmma.fence after the writes and before the wgmma; ptxas adds one of "
                          "its own, but PTX does not promise that"}};
   if (race->kind == RACE_USES_SUM) add_wait(self, gang);
+  if (gang->block->launch->kernel->is_tritons) return; // its compiler chose the registers
   Finding finding = gang_finding(gang, race->op, race->lane, FINDING_DATA_RACE);
   finding.warning = true;
   if (race->earlier) finding.partner = gang_user_location(gang, race->earlier);

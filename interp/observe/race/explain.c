@@ -170,6 +170,17 @@ static Explanation explain_proxy(const Race *race) {
                              "fence.proxy.async after the read, before the arrival or barrier"};
 }
 
+// A block is what Triton calls a program.
+static Explanation explain_in_triton(Distance distance) {
+  if (distance == SAME_WORK)
+    return (Explanation){"with nothing to order the two blocks",
+                         "each block is a program, and programs run in any order: check the mask "
+                         "and the offsets, use tl.atomic_add or its kin, or split the kernel in two"};
+  return (Explanation){"with no barrier between",
+                       "a program's threads do not wait for each other: put tl.debug_barrier() "
+                       "between the two, or use tl.atomic_add or its kin where offsets repeat"};
+}
+
 static Explanation explain_race(const Race *race, Finding *finding, Distance distance) {
   const History *history = race->block->history;
   if (distance == OTHER_WORK &&
@@ -181,6 +192,7 @@ static Explanation explain_race(const Race *race, Finding *finding, Distance dis
     return (Explanation){"with nothing to order the two streams",
                          "put both in one stream, or order them with cudaEventRecord and "
                          "cudaStreamWaitEvent, or synchronise the first before issuing the second"};
+  if (block_is_tritons(race->block)) return explain_in_triton(distance);
   Stamp flag = race_signal(race);
   bool atomic = site_is_atomic(stamp_site(history, race->earlier)) ||
                 site_is_atomic(stamp_site(history, race->current));

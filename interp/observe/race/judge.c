@@ -213,6 +213,10 @@ static Verdict judge(const LaneBatch *batch, unsigned thread, unsigned offset,
       stamp_distance(history, earlier, current) <= SAME_BLOCK &&
       stamp_thread(earlier) / WARPGROUP_THREADS == thread / WARPGROUP_THREADS)
     return ONLY_WGMMA_BETWEEN;
+  // Triton's warps never part, and it reduces a short block with the spare lanes' copies.
+  if (block_is_tritons(batch->block) && (first->idioms | batch->site.idioms) & IDIOM_EXCHANGES &&
+      stamp_distance(history, earlier, current) == SAME_WARP)
+    return HARMLESS;
   if (exchange_came_between(batch->block, earlier, current)) return ONLY_EXCHANGE_BETWEEN;
   if (ordering == UNACQUIRED) return NO_ACQUIRE;
   return exchange_passed_signal(batch->block, earlier, thread) ? SIGNAL_BY_EXCHANGE : RACE;

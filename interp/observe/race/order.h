@@ -248,3 +248,7 @@ void order_accept(BlockState *block, unsigned warp, uint32_t lanes, const Public
                   MemoryOrder order, FenceScope scope);
 // Lets each thread of the block know what any does.
 void order_pool_threads(BlockState *block);
+
+static inline bool block_is_tritons(const BlockState *block) {
+  return block->work->launch && block->work->launch->kernel->is_tritons;
+}

@@ -115,7 +115,23 @@ static void host_object_use(Observer *, const Block *block, Object *object) {
   if (has_strong_write(block->program, is_pinned)) host_guard_open(OTHERS_MAY_ACT);
 }
 
+// Triton's compiler alone decides what is in shared memory, and no user could mend a race there.
+// False if none of the access is left to check.
+static bool keep_what_triton_user_wrote(const Gang *gang, Access *access) {
+  unsigned spare = access->kind == ACCESS_READ ? access->op->site->spare_thread_bits : 0;
+  for (unsigned lane = 0; spare && lane < gang->width; lane++)
+    if ((gang->first_thread + lane) % gang->block->thread_count & spare)
+      access->lanes.warp[lane / WARP_SIZE] &= ~(1U << lane % WARP_SIZE);
+  return access->object->kind != OBJECT_SHARED && !mask_is_empty(access->lanes);
+}
+
 static void access(Observer *self, Gang *gang, const Access *access) {
+  Access kept;
+  if (gang->block->launch->kernel->is_tritons) {
+    kept = *access;
+    if (!keep_what_triton_user_wrote(gang, &kept)) return;
+    access = &kept;
+  }
   ObjectKind kind = access->object->kind;
   if (block_state_of(gang->block)->held_copies)
     unused_note_escape(block_state_of(gang->block), gang, access);

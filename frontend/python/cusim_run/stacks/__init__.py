@@ -5,6 +5,7 @@ its distributions to the versions that cusim's tests run.
 """
 
 import importlib
+import os
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -22,7 +23,10 @@ STACKS = {
     "cupy": "cupy",
     "cupy_backends": "cupy",
     "cupyx": "cupy",
+    "triton": "triton",
 }
+if "CUSIM_RUNS_SCRIPT" in os.environ:
+    STACKS["torch"] = "torch"
 
 _installed: set[str] = set()
 
