@@ -17,6 +17,7 @@ PAGE = ROOT / "docs/supported.md"
 PTX = ROOT / "interp/decode/ptx"
 MARKER = "<!-- scripts/support_table.py writes everything below. -->\n"
 API_DEFINITION = re.compile(r"^(?:API\w*\(|EXPORT [^(;]*?)\s*\b(cuda[A-Z]\w+)[,()]", re.MULTILINE)
+LIBRARIES = "cuBLAS cuBLASLt cuFFT cuRAND cuSOLVER cuSPARSE NVML NVRTC NVVM nvJitLink"
 
 Row = tuple[str, str, Iterable[str]]
 
@@ -69,18 +70,8 @@ def host_libraries(built: Path) -> Iterator[Row]:
     command = ["nm", "-D", "--defined-only", str(built)]
     symbols = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     names = {re.sub(r"_v\d|_64$|_internal$", "", name) for name in re.findall(r" T (\w+)", symbols)}
-    for library in (
-        "cuBLAS",
-        "cuBLASLt",
-        "cuFFT",
-        "cuRAND",
-        "cuSOLVER",
-        "cuSPARSE",
-        "NVML",
-        "NVRTC",
-    ):
-        pattern = "cublasLt" if library == "cuBLASLt" else f"{library.lower()}(?!Lt)"
-        own = {name for name in names if re.match(pattern, name)}
+    for library in LIBRARIES.split():
+        own = {name for name in names if re.match(f"{library}(?!Lt)", name, re.IGNORECASE)}
         yield "[Host library](libraries.md)", library, with_precisions_joined(own)
 
 

@@ -39,7 +39,6 @@ static const char *library_of(const char *symbol) {
                                              {"nppi", "NPP"},
                                              {"npps", "NPP"},
                                              {"npp", "NPP"},
-                                             {"nvJitLink", "nvJitLink"},
                                              {"nvjpeg", "nvJPEG"},
                                              {"cuda", "the CUDA runtime API"},
                                              {"__cuda", "the CUDA runtime API"},

@@ -4,6 +4,7 @@
 
 #include "interp/base/command.h"
 #include "interp/base/embedded.h"
+#include "interp/base/containers.h"
 #include "interp/base/files.h"
 #include "runtime/device/own_library.h"
 
@@ -50,4 +51,16 @@ void jit_result_free(JitResult *result) {
   free(result->image.data);
   free(result->log);
   *result = (JitResult){};
+}
+
+void jit_add_file(JitFile **files, const char *name, const void *data, size_t size, bool is_lazy) {
+  arrput(*files, ((JitFile){format_string("%s", name), {copy_string(data, size), size}, is_lazy}));
+}
+
+void jit_free_files(JitFile **files) {
+  for (ptrdiff_t i = 0; i < arrlen(*files); i++) {
+    free((char *)(*files)[i].name);
+    free((*files)[i].contents.data);
+  }
+  arrfree(*files);
 }

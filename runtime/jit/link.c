@@ -31,20 +31,17 @@ bool link_fail(Link *link, const char *format, ...) {
   return false;
 }
 
-static void add(Link *link, const char *name, Bytes contents, bool is_library) {
-  // Programs count the zero that ends a text.
-  if (strlen(contents.data) + 1 == contents.size) contents.size--;
-  arrput(link->request.files, ((JitFile){format_string("%s", name), contents, is_library}));
-}
-
 void link_add_data(Link *link, const char *name, const void *data, size_t size, bool is_library) {
-  add(link, name && *name ? name : "an input", (Bytes){copy_string(data, size), size}, is_library);
+  // Programs count the zero that ends a text.
+  if (strnlen(data, size) + 1 == size) size--;
+  jit_add_file(&link->request.files, name && *name ? name : "an input", data, size, is_library);
 }
 
 bool link_add_file(Link *link, const char *path, bool is_library) {
   Bytes contents = load_file(path);
   if (!contents.data) return link_fail(link, "cannot read %s: %s", path, strerror(errno));
-  add(link, path, contents, is_library);
+  link_add_data(link, path, contents.data, contents.size, is_library);
+  free(contents.data);
   return true;
 }
 
@@ -90,10 +87,7 @@ bool link_complete(Link *link) {
 }
 
 void link_clear(Link *link) {
-  for (size_t i = 0; i < arrlenu(link->request.files); i++) {
-    free((char *)link->request.files[i].name);
-    free(link->request.files[i].contents.data);
-  }
+  jit_free_files(&link->request.files);
   jit_request_free(&link->request);
   jit_result_free(&link->result);
 }

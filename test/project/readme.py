@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 # These need the network or root, or would run this test again.
-NOT_RUN = re.compile(r"(git clone|cd cusim|sudo|scripts/(test|setup|build)|\.ci/run)\b")
+NOT_RUN = re.compile(r"(git clone|cd cusim|sudo|pip|scripts/(test|setup|build)|\.ci/run)\b")
 FINDINGS_STATUS = 66
 
 

@@ -1,6 +1,6 @@
 // cusimLendMemory gives host memory a device address, and kernels are checked as on any other.
 // RUN: %conform %s
-// RUN: %status 66 %cusim-run %s -- overrun 2>&1 | FileCheck %s --check-prefix=OVERRUN
+// RUN: %status 66 %cusim-run %s -- overrun 2>&1 | FileCheck %s --check-prefix=BOUNDS
 // RUN: %status 66 %cusim-run --check %s -- unwritten 2>&1 | FileCheck %s --check-prefix=UNWRITTEN
 // UNSUPPORTED: through-nvcc
 #include "expect.cuh"
@@ -9,7 +9,7 @@
 #include <string>
 
 __global__ void bump(int *values) {
-  // OVERRUN: lent_memory.cu:[[@LINE+2]]:{{.*}} values[8], past the end {{.*}} [out-of-bounds]
+  // BOUNDS: lent_memory.cu:[[@LINE+2]]:{{.*}} values[8], past the end {{.*}} [out-of-bounds]
   // UNWRITTEN: lent_memory.cu:[[@LINE+1]]:{{.*}} from values[6] [uninitialized]
   values[threadIdx.x]++;
 }

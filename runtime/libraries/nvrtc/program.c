@@ -26,8 +26,7 @@ typedef struct NvrtcProgram {
 static char *copy_of(const char *string) { return format_string("%s", string); }
 
 static void add_file(NvrtcProgram *program, const char *name, const char *contents) {
-  JitFile file = {.name = copy_of(name), .contents = {copy_of(contents), strlen(contents)}};
-  arrput(program->files, file);
+  jit_add_file(&program->files, name, contents, strlen(contents), false);
 }
 
 static bool are_valid_headers(int count, const char *const *headers, const char *const *names) {
@@ -54,15 +53,11 @@ EXPORT NvrtcResult nvrtcCreateProgram(NvrtcProgram **program, const char *source
 EXPORT NvrtcResult nvrtcDestroyProgram(NvrtcProgram **handle) {
   if (!handle || !*handle) return NVRTC_ERROR_INVALID_PROGRAM;
   NvrtcProgram *program = *handle;
-  for (ptrdiff_t i = 0; i < arrlen(program->files); i++) {
-    free((char *)program->files[i].name);
-    free(program->files[i].contents.data);
-  }
+  jit_free_files(&program->files);
   for (ptrdiff_t i = 0; i < arrlen(program->names); i++) {
     free(program->names[i].expression);
     free(program->names[i].lowered);
   }
-  arrfree(program->files);
   arrfree(program->names);
   jit_result_free(&program->result);
   free(program);

@@ -122,12 +122,8 @@ EXPORT NvvmResult nvvmCreateProgram(NvvmProgram **program) {
 
 EXPORT NvvmResult nvvmDestroyProgram(NvvmProgram **program) {
   if (!program || !*program) return NVVM_ERROR_INVALID_PROGRAM;
-  JitRequest *request = &(*program)->request;
-  for (ptrdiff_t i = 0; i < arrlen(request->files); i++) {
-    free((char *)request->files[i].name);
-    free(request->files[i].contents.data);
-  }
-  jit_request_free(request);
+  jit_free_files(&(*program)->request.files);
+  jit_request_free(&(*program)->request);
   jit_result_free(&(*program)->result);
   free(*program);
   *program = nullptr;
@@ -147,10 +143,7 @@ static NvvmResult add_module(NvvmProgram *program, const char *buffer, size_t si
   if (!program) return NVVM_ERROR_INVALID_PROGRAM;
   if (!buffer) return NVVM_ERROR_INVALID_INPUT;
   if (is_lazy && is_libdevice(buffer, size)) return NVVM_SUCCESS;
-  JitFile file = {format_string("%s", name && *name ? name : "<unnamed>"),
-                  {memcpy(allocate_zeroed(size + 1, 1), buffer, size), size},
-                  is_lazy};
-  arrput(program->request.files, file);
+  jit_add_file(&program->request.files, name && *name ? name : "<unnamed>", buffer, size, is_lazy);
   program->is_current = false;
   return NVVM_SUCCESS;
 }

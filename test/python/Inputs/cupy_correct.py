@@ -27,7 +27,7 @@ def test_cub_gives_way():
     cp._core.set_routine_accelerators(["cub"])
     expect(cp.asarray(np.ones((5, 40))).sum(axis=1), [40] * 5)
     cp._core.set_routine_accelerators([])
-    with pytest.raises(NotImplementedError, match="cupy.cuda.cub, which is machine code"):
+    with pytest.raises(NotImplementedError, match=r"cupy\.cuda\.cub, which is machine code"):
         cp.cuda.cub.device_scan(cp.zeros(4), cp.cuda.cub.CUPY_CUB_CUMSUM)
 
 

@@ -56,7 +56,9 @@ verify, build = nvvm.verify_program, nvvm.compile_program
 expect("SUCCESS", "", verify, KERNEL, "-g", "-opt=0", "-arch=compute_90a", "-gen-lto")
 expect("ERROR_NO_MODULE_IN_PROGRAM", "", build, None)
 expect("ERROR_INVALID_IR", "own.ll:1:1", verify, "nonsense")
-expect("ERROR_COMPILATION", "reference their own", build, KERNEL.replace("e(float %x", "e(float %half"))
+expect(
+    "ERROR_COMPILATION", "reference their own", build, KERNEL.replace("e(float %x", "e(float %half")
+)
 expect("ERROR_INVALID_IR", "x86_64", verify, 'target triple = "x86_64-linux"')
 expect("ERROR_INVALID_OPTION", "-ftz defined more than once", build, KERNEL, "-ftz=0", "-ftz=1")
 for option in ("-made-up", "-ftz=2", "-fma", "-arch=sm_80", "-arch=compute_70"):

@@ -1,4 +1,4 @@
-"""Correct kernels over Numba's features, each checked against NumPy. Its argument is the package."""
+"""Correct kernels over Numba's features, each held to NumPy. Its argument is the package."""
 
 import math
 import sys
@@ -27,7 +27,7 @@ def weighted(window):
     total, index = 0, 0
     for weight in cuda.const.array_like(WEIGHTS):
         total += weight * window[index]
-        index += 1
+        index += 1  # noqa: SIM113
     return total
 
 
@@ -73,7 +73,8 @@ def warps(out):
 
 (out,) = run(warps, 1, 32, np.zeros((9, 32)))
 down = np.where(lanes < 30, lanes + 2, lanes) + 0.5
-for row, expected in zip(out, [3, np.maximum(lanes - 1, 0), down, lanes ^ 5, 15, 2, 8, 1, 5]):
+rows = [3, np.maximum(lanes - 1, 0), down, lanes ^ 5, 15, 2, 8, 1, 5]
+for row, expected in zip(out, rows, strict=True):
     assert (row == expected).all()
 
 
@@ -158,7 +159,9 @@ if not IS_MLIR:
     assert cuda.reduce(lambda a, b: a + b)(cuda.to_device(values)) == 44850
 
     # NVRTC compiles this function, and those of Numba's own that reshape and allocate.
-    SOURCE = cuda.CUSource('extern "C" __device__ void greet(int n) { printf("from C: %d\\n", n); }')
+    SOURCE = cuda.CUSource(
+        'extern "C" __device__ void greet(int n) { printf("from C: %d\\n", n); }'
+    )
     greet = cuda.declare_device("greet", "void(int32)", link=SOURCE, abi="c")
     config.CUDA_ENABLE_NRT = True
 

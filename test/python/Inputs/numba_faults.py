@@ -1,4 +1,4 @@
-"""Faulty kernels. The arguments are the package, and `slip`: 1 for the faults, 0 for their twins."""
+"""Faulty kernels. Give the package, and `slip`: 1 for the faults, 0 for their twins."""
 
 import sys
 
@@ -75,6 +75,16 @@ cuda.synchronize()
 
 
 @cuda.jit
+def strided(every_other, slip):
+    # CHECK: numba_faults.py:[[@LINE+1]]: error: {{.*}} writes every_other[4], {{.*}} [out-of-bounds]
+    every_other[3 + slip] = 1
+
+
+strided[1, 1](zeros(8)[::2], slip)
+cuda.synchronize()
+
+
+@cuda.jit
 def total(values, out):
     # CHECK: numba_faults.py:[[@LINE+1]]: error: {{.*}} values[2] [uninitialized]
     out[0] = max(values[0], values[1]) + values[2]
@@ -83,14 +93,4 @@ def total(values, out):
 values = cuda.device_array(3, np.float32)
 values[: 3 - slip].copy_to_device(np.ones(3 - slip, np.float32))
 total[1, 1](values, zeros(1))
-cuda.synchronize()
-
-
-@cuda.jit
-def strided(every_other, slip):
-    # CHECK: numba_faults.py:[[@LINE+1]]: error: {{.*}} writes every_other[4], {{.*}} [out-of-bounds]
-    every_other[3 + slip] = 1
-
-
-strided[1, 1](zeros(8)[::2], slip)
 cuda.synchronize()

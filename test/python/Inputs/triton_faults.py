@@ -67,7 +67,7 @@ def follow(table):
 @triton.jit
 def insist(n):
     tl.device_print("n is", n)
-    # CHECK:      triton_faults.py:[[@LINE+1]]:5: {{.*}}n is too large{{.*}} [assert]
+    # ASSERT:     triton_faults.py:[[@LINE+1]]:5: {{.*}}n is too large{{.*}} [assert]
     tl.device_assert(n < 3, "n is too large")
 
 
@@ -82,6 +82,7 @@ target = torch.ones(1)
 table = torch.tensor([target.data_ptr()])
 if WRONG:
     del target
+# CHECK:          triton_faults.py:[[@LINE+1]]: note: the kernel is launched from here
 follow[(1,)](table)
 try:
     insist[(1,)](2 + WRONG.value, debug=True, num_warps=1)

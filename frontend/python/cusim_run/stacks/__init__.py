@@ -5,7 +5,6 @@ its distributions to the versions that cusim's tests run.
 """
 
 import importlib
-import os
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -24,9 +23,8 @@ STACKS = {
     "cupy_backends": "cupy",
     "cupyx": "cupy",
     "triton": "triton",
+    "torch": "torch",
 }
-if "CUSIM_RUNS_SCRIPT" in os.environ:
-    STACKS["torch"] = "torch"
 
 _installed: set[str] = set()
 
@@ -48,7 +46,10 @@ def _check_versions(tested: dict[str, tuple[str, ...]]) -> None:
 
 def _start(spec: ModuleSpec) -> None:
     from cusim_run import library
+    from cusim_run.stacks import torch
 
+    if spec.name == "torch" and not torch.is_for_kernels(spec):
+        return
     for folder in spec.submodule_search_locations or []:
         library.add_library_folder(folder)
     if "cusim_run.pytest_plugin" in sys.modules:

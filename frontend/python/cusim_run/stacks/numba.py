@@ -71,13 +71,15 @@ def _element_accessed(lower: Any, statement: Any) -> tuple[str, Any, Any, list[A
         return None
     index_kind = lower.fndesc.typemap[index.name]
     axes = list(index_kind) if _is_a(index_kind, *_TUPLES) else [index_kind]
-    if not 0 < kind.ndim == len(axes) or not all(_is_a(each, "Integer", "IntegerLiteral") for each in axes):
+    if not 0 < kind.ndim == len(axes) or not all(
+        _is_a(each, "Integer", "IntegerLiteral") for each in axes
+    ):
         return None
     return f"{verb} {_name_of(lower, array) or '(...)'}", array, index, axes
 
 
 def _place_inlined_code(body: Any) -> None:
-    """Gives code that is inlined from another file the call's line. Numba drops that file's name."""
+    """Gives code inlined from another file the call's line. Numba drops that file's name."""
     pending, seen = [(min(body.blocks), body.loc)], set()
     while pending:
         label, place = pending.pop()
@@ -137,7 +139,8 @@ def _add_remarks(lower: Any, statement: Any) -> None:
         value = lower.loadvar(index.name)
         is_tuple = _is_a(lower.typeof(index.name), *_TUPLES)
         indices = cgutils.unpack_tuple(builder, value, len(axes)) if is_tuple else [value]
-        indices = [context.cast(builder, it, kind, types.intp) for it, kind in zip(indices, axes)]
+        pairs = zip(indices, axes, strict=True)
+        indices = [context.cast(builder, each, kind, types.intp) for each, kind in pairs]
         remark(text, indices + cgutils.unpack_tuple(builder, fields_of(array).shape))
     if named := _array_named(lower, statement):
         size = context.get_abi_sizeof(context.get_data_type(named[1].dtype))
@@ -207,7 +210,7 @@ def _add_mlir_remarks(lower: Any, statement: Any) -> None:
         value = lower.load_var(index)
         indices = value if isinstance(value, tuple) else [value]
         if len(indices) == len(fields.sizes) and not _is_a(getattr(value, "type", 0), "MemRefType"):
-            indices = [wide(each, kind.signed) for each, kind in zip(indices, axes)]
+            indices = [wide(each, kind.signed) for each, kind in zip(indices, axes, strict=True)]
             remark(text, indices + [wide(length) for length in fields.sizes])
     if (named := _array_named(lower, statement)) and (fields := fields_of(statement.target)):
         layout = ArrayStorageLayout(named[1])
@@ -223,4 +226,6 @@ def install() -> None:
     imports.after("numba.cuda.dispatcher", _find_runtime_calls)
     imports.after("numba_cuda_mlir.mlir_lowering", _default_to_lines)
     for package in ("numba.cuda", "numba_cuda_mlir.numba_cuda"):
-        imports.after(f"{package}.core.caching", lambda it: _then(it.CacheImpl, "__init__", _move_cache))
+        imports.after(
+            f"{package}.core.caching", lambda it: _then(it.CacheImpl, "__init__", _move_cache)
+        )

@@ -35,8 +35,8 @@ def _tensors_in(value: Any) -> Iterator[Any]:
             yield from _tensors_in(item)
 
 
-def _record_of(tensor: Any) -> dict[str, Any]:
-    """What is known of its storage, which its views share."""
+def _record_of(tensor: Any) -> Any:
+    """A dictionary of what is known of its storage, which its views share."""
     try:
         return vars(tensor.untyped_storage() if tensor.is_cpu else tensor)
     except (NotImplementedError, RuntimeError):  # it is sparse, or a wrapper, and has none

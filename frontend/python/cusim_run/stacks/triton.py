@@ -93,9 +93,11 @@ def _change_driver(driver: Any) -> None:
 def _change_cache(knobs: Any) -> None:
     """Neither a variable nor the script may send cusim's IR where a GPU would look for code."""
     folder = library.cache_folder("triton")
-    for name, value in (("dir", folder), ("manager_class", None)):
-        fixed = property(lambda _, value=value: value, lambda *_: None, lambda _: None)
-        setattr(type(knobs.cache), name, fixed)
+
+    def fixed(value: str | None) -> property:
+        return property(lambda _: value, lambda *_: None, lambda _: None)
+
+    type(knobs.cache).dir, type(knobs.cache).manager_class = fixed(folder), fixed(None)
 
 
 def _change_benchmarks(testing: Any) -> None:
@@ -121,21 +123,11 @@ def _interpret(call: Any, *arguments: Any, **named: Any) -> Any:
         return call(*arguments, **named)
 
 
-def _define_kernel(initialise: Any, kernel: Any, function: Any, *others: Any, **named: Any) -> None:
-    if not function.__module__.startswith(("triton.", "torch.")):
-        torch.install()
-    initialise(kernel, function, *others, **named)
-
-
 def install() -> None:
-    # PyTorch imports Triton unasked, as for an optimiser. That must not change its devices, which
-    # then wait for the script's first kernel, or its first use of Triton's driver.
+    # PyTorch imports Triton unasked, as for an optimiser. That is no reason to refuse a build for a
+    # GPU, which can wait for the first use of Triton's driver.
     callers = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    if any(name.startswith("torch.") for name in callers):
-        imports.after(
-            "triton.runtime.jit", lambda it: _wrap(it.JITFunction, "__init__", _define_kernel)
-        )
-    else:
+    if not any(name.startswith("torch.") for name in callers):
         torch.install()
     imports.after("triton.knobs", _change_cache)
     imports.after("triton.backends.nvidia.compiler", _change_compiler)

@@ -1,4 +1,4 @@
-"""cusim-run --setup cupy. A script that comes first does all of this by itself, when it needs to."""
+"""cusim-run --setup cupy. A script that comes first does all of this by itself, as needed."""
 
 import importlib
 import importlib.util
