@@ -16,7 +16,17 @@ static bool calls_libdevice(const Unit *unit) {
   return false;
 }
 
-static unsigned reflected_value(const Preparation *preparation, LLVMValueRef question) {
+// Triton has libdevice flush denormal numbers, though its own arithmetic keeps them.
+static bool module_asks_to_flush(const Unit *unit) {
+  static const char key[] = "nvvm-reflect-ftz";
+  LLVMMetadataRef flag = LLVMGetModuleFlag(unit->module, key, strlen(key));
+  LLVMValueRef value = nullptr;
+  if (flag) LLVMGetMDNodeOperands(LLVMMetadataAsValue(unit->context, flag), &value);
+  return value && !LLVMIsNull(value);
+}
+
+static unsigned reflected_value(const Unit *unit, LLVMValueRef question) {
+  const Preparation *preparation = unit->preparation;
   while (!LLVMIsAGlobalVariable(question) && LLVMIsAUser(question) && LLVMGetNumOperands(question))
     question = LLVMGetOperand(question, 0);
   LLVMValueRef text = LLVMIsAGlobalVariable(question) ? LLVMGetInitializer(question) : nullptr;
@@ -24,7 +34,8 @@ static unsigned reflected_value(const Preparation *preparation, LLVMValueRef que
   size_t length;
   const char *name = LLVMGetAsString(text, &length);
   if (!strncmp(name, "__CUDA_ARCH", length)) return preparation->architecture * 10;
-  if (!strncmp(name, "__CUDA_FTZ", length)) return preparation->flush_denormals;
+  if (!strncmp(name, "__CUDA_FTZ", length))
+    return preparation->flush_denormals || module_asks_to_flush(unit);
   if (!strncmp(name, "__CUDA_PREC_SQRT", length)) return preparation->precise_square_root;
   if (!strncmp(name, "__CUDA_PREC_DIV", length)) return preparation->precise_division;
   return 0;
@@ -33,7 +44,7 @@ static unsigned reflected_value(const Preparation *preparation, LLVMValueRef que
 static void fold_reflection(const Unit *unit, const char *name) {
   LLVMValueRef *calls = calls_of(LLVMGetNamedFunction(unit->module, name));
   for (ptrdiff_t i = 0; i < arrlen(calls); i++) {
-    unsigned value = reflected_value(unit->preparation, LLVMGetOperand(calls[i], 0));
+    unsigned value = reflected_value(unit, LLVMGetOperand(calls[i], 0));
     replace_instruction(calls[i], LLVMConstInt(LLVMTypeOf(calls[i]), value, false));
   }
   arrfree(calls);

@@ -68,10 +68,10 @@ static bool start(const Exploration *exploration, SeededRun *run) {
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, exploration->input, O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, run->output, replace, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, run->errors, replace, 0600);
-  int error = posix_spawn(&run->process, exploration->program, &actions, nullptr,
+  int error = posix_spawnp(&run->process, exploration->program, &actions, nullptr,
                           (char *const *)exploration->arguments.items, environ);
   posix_spawn_file_actions_destroy(&actions);
-  return !error || fail("cannot run the program: %s", strerror(error));
+  return !error || fail("cannot run %s: %s", exploration->arguments.items[0], strerror(error));
 }
 
 // The threads that a finding names vary with the schedule, so only its place and kind count. Null
@@ -129,7 +129,7 @@ static void record(Exploration *exploration, const SeededRun *run, int status) {
     shputs(exploration->groups, outcome);
 }
 
-static bool run_all(const Build *build, Exploration *exploration) {
+static bool run_all(const Cache *cache, Exploration *exploration) {
   const Invocation *request = exploration->request;
   uint64_t first = request->options.seeded ? request->options.seed : 1, started = 0;
   unsigned slots = request->options.jobs, running = 0;
@@ -139,8 +139,8 @@ static bool run_all(const Build *build, Exploration *exploration) {
     for (SeededRun *run = runs; healthy && run < runs + slots && started < request->explore;
          run++) {
       if (run->process) continue;
-      if (!run->output) run->output = cache_scratch_path(&build->cache, "stdout");
-      if (!run->errors) run->errors = cache_scratch_path(&build->cache, "stderr");
+      if (!run->output) run->output = cache_scratch_path(cache, "stdout");
+      if (!run->errors) run->errors = cache_scratch_path(cache, "stderr");
       run->seed = first + started++;
       running += healthy = start(exploration, run);
     }
@@ -230,7 +230,7 @@ static int report(const Exploration *exploration) {
   return varies && status != STATUS_CANNOT_RUN ? request->options.error_exitcode : status;
 }
 
-int explore(const Build *build, const Invocation *request, const char *program, Words arguments) {
+int explore(const Cache *cache, const Invocation *request, const char *program, Words arguments) {
   const Options *options = &request->options;
   if (options->report_file || options->trace || options->profile) {
     fail("--explore cannot be combined with --report, --trace or --profile; add them to the "
@@ -243,7 +243,7 @@ int explore(const Build *build, const Invocation *request, const char *program, 
     return STATUS_CANNOT_RUN;
   }
   Exploration exploration = {request, program, shared_input(), arguments, nullptr, nullptr};
-  int status = run_all(build, &exploration) ? report(&exploration) : STATUS_CANNOT_RUN;
+  int status = run_all(cache, &exploration) ? report(&exploration) : STATUS_CANNOT_RUN;
   shfree(exploration.groups);
   shfree(exploration.remarks);
   return status;

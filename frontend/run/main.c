@@ -46,7 +46,8 @@ static int parse_word(Invocation *request, int count, char **words, const char *
   char *message = nullptr;
   int taken = options_parse_one(&request->options, count, words, &message);
   for (int i = 0; i < taken; i++) words_add(&request->run_words, words[i]);
-  if (!taken && **words == '-' && !request->own_word) request->own_word = *words;
+  bool is_for_scripts = taken || starts_with(*words, "--explore");
+  if (!is_for_scripts && **words == '-' && !request->own_word) request->own_word = *words;
   OptionTable table = {own_options, COUNT_OF(own_options), apply};
   if (!taken) taken = option_table_parse(table, request, count, words, &message);
   if (!taken) taken = kernel_options_parse_one(&request->kernel, count, words, &message);
@@ -105,7 +106,7 @@ static int run_program(Build *build, const Invocation *request, const Compiled *
   Words arguments = {};
   words_add(&arguments, without_extension(build->flags.inputs.items[0]));
   words_add_list(&arguments, request->program_arguments.items);
-  if (request->explore) return explore(build, request, program, arguments);
+  if (request->explore) return explore(&build->cache, request, program, arguments);
   build_close(build);
   setenv("CUSIM_OPTIONS", join_quoted(request->run_words), true);
   execv(program, (char *const *)arguments.items);
@@ -133,9 +134,20 @@ static int compile_and_run(Build *build, const Invocation *request) {
   return has_main ? run_program(build, request, sources) : run_module(build, request, sources);
 }
 
+static int explore_script(const Invocation *request) {
+  Cache cache;
+  if (!offer_toolkit() || !cache_open(&cache, (Words){})) return STATUS_CANNOT_RUN;
+  int status = explore(&cache, request, request->command.items[0], request->command);
+  cache_close(&cache);
+  return status;
+}
+
+// `inputs` is 1 for a script, and 0 for a command.
 static int serve_command(const Invocation *request, size_t inputs) {
   const Flags *flags = &request->flags;
-  if (request->own_word)
+  if (request->explore && !inputs)
+    fail("--explore does not apply to a command; give it a source or a script, or use --seed");
+  else if (request->own_word)
     fail("%s does not apply to a command or a script, which takes only the options of a run; give "
          "the compiler's in NVCC_APPEND_FLAGS",
          request->own_word);
@@ -143,7 +155,7 @@ static int serve_command(const Invocation *request, size_t inputs) {
     fail("%s is one file too many; arguments go after the command of --exec, or after --",
          flags->inputs.items[inputs]);
   else
-    return run_command(request);
+    return request->explore ? explore_script(request) : run_command(request);
   return STATUS_CANNOT_RUN;
 }
 

@@ -12,7 +12,7 @@ typedef struct Invocation {
   KernelOptions kernel;
   Words program_arguments;
   Words command;        // of --exec
-  const char *own_word; // the first option that is not a run option, if there is one
+  const char *own_word; // the first option that a script cannot take, if there is one
   uint64_t explore;     // how many seeds; 0 for one plain run
   bool emit_llvm, emit_bytecode, doctor, sets_up_cupy;
 } Invocation;
@@ -26,7 +26,7 @@ const char *link_cached(const Build *build, const Compiled *sources);
 int run_module(Build *build, const Invocation *request, const Compiled *sources);
 
 // explore.c
-int explore(const Build *build, const Invocation *request, const char *program, Words arguments);
+int explore(const Cache *cache, const Invocation *request, const char *program, Words arguments);
 
 // exec.c
 int run_command(const Invocation *request);

@@ -58,6 +58,19 @@ def test_fusion_follows_the_option(fuses):
 
 
 @triton.jit
+def power_and_square(x):
+    tl.store(x, libdevice.exp2(tl.load(x)))
+    tl.store(x + 1, tl.load(x + 1) * tl.load(x + 1))
+
+
+@pytest.mark.parametrize("flushes", [False, True])
+def test_only_libdevice_flushes_denormals(flushes):
+    x = torch.tensor([-127, 2**-70], device="cuda")
+    power_and_square[(1,)](x, enable_reflect_ftz=flushes)
+    assert x.tolist() == [0 if flushes else 2**-127, 2**-140]
+
+
+@triton.jit
 def update_in_place(small, rows, counts, best, n):
     """Every block here is smaller than the program, so spare threads load copies."""
     index = tl.arange(0, 16)
