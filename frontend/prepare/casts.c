@@ -8,6 +8,7 @@
 //     call void @llvm.sideeffect() ["cusim.alignment"(address, 16)]
 #include "frontend/prepare/notes.h"
 
+#include "interp/base/attributes.h"
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
@@ -76,7 +77,11 @@ static void note_assignment(const Unit *unit, LLVMValueRef copy) {
 }
 
 void keep_alignments(const Unit *unit, LLVMValueRef function) {
-  if (is_library_function(unit, function)) return;
+  // Another compiler states the alignment that its GPU code will need.
+  if (is_library_function(unit, function) ||
+      LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, ATTRIBUTE_FOREIGN,
+                                    strlen(ATTRIBUTE_FOREIGN)))
+    return;
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(unit->module);
   FOR_EACH_INSTRUCTION (access, function) {
     if (LLVMIsAMemCpyInst(access)) note_assignment(unit, access);

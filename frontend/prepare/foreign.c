@@ -1,6 +1,7 @@
 // Brings IR that another compiler has made into the form that the preparation expects of clang's.
 #include "frontend/prepare/notes.h"
 
+#include "interp/base/attributes.h"
 #include "interp/base/containers.h"
 
 #include <string.h>
@@ -123,6 +124,7 @@ void adopt_foreign_module(const Unit *unit) {
   mark_managed_variables(unit);
   FOR_EACH_FUNCTION (function, unit->module) {
     if (LLVMIsDeclaration(function)) continue;
+    add_text_attribute(unit, function, LLVMAttributeFunctionIndex, ATTRIBUTE_FOREIGN, "");
     adopt_float_casts(unit, function);
     adopt_locals(unit, function);
     if (is_nvvm) adopt_nvvm_function(unit, function);

@@ -11,6 +11,9 @@
 // Under --strict: "FRAME REGISTERS SHARED", as far as ptxas has told them.
 #define ATTRIBUTE_PTXAS "cusim.ptxas"
 
+// Of a function whose IR cusim's own clang has not made.
+#define ATTRIBUTE_FOREIGN "cusim.foreign"
+
 // Of a function of Numba's: what Python calls it.
 #define ATTRIBUTE_PYTHON_NAME "cusim.python_name"
 

@@ -94,3 +94,22 @@ define ptx_kernel void @local() {
   store i32 1, i32* %element
   ret void
 }
+
+; A vector that is said to have only its elements' alignment needs no more.
+; RUN: %cusim-run --check %s --kernel loose_vector 2>&1 | count 0
+@row = internal addrspace(3) global [8 x float] undef, align 16
+define ptx_kernel void @loose_vector() !dbg !3 {
+  %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %index = add i32 %lane, 1
+  %second = getelementptr [8 x float], [8 x float] addrspace(3)* @row, i32 0, i32 %index
+  %place = bitcast float addrspace(3)* %second to <4 x float> addrspace(3)*
+  store <4 x float> zeroinitializer, <4 x float> addrspace(3)* %place, align 4
+  ret void
+}
+
+!llvm.module.flags = !{!0}
+!llvm.dbg.cu = !{!1}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DICompileUnit(language: DW_LANG_C, file: !2, emissionKind: LineTablesOnly)
+!2 = !DIFile(filename: "script.py", directory: "/")
+!3 = distinct !DISubprogram(name: "loose_vector", file: !2, type: !DISubroutineType(types: !{}), unit: !1)
