@@ -42,7 +42,8 @@ const char *cusimLastUnsupported(void);
    are checked as if cudaMalloc had given it. Returns a cudaError_t. */
 int cusimLendMemory(void **address, void *host, size_t size);
 
-/* Fills host memory so that, once it is lent, --check knows which parts nothing has written since. */
+/* Fills host memory so that, once it is lent, --check knows which parts nothing has written since.
+ */
 void cusimMarkUnwritten(void *host, size_t size);
 
 #ifdef __cplusplus

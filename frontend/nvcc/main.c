@@ -190,7 +190,8 @@ static bool link_to_module(const Build *build, Words inputs) {
                                         : fail("cannot read %s: %s", input, strerror(errno)));
   }
   Bytes code;
-  linked = linked && link_modules(&build->preparation, (LinkGoal){}, modules, arrlen(modules), &code);
+  linked =
+      linked && link_modules(&build->preparation, (LinkGoal){}, modules, arrlen(modules), &code);
   arrfree(modules);
   const Flags *flags = &build->flags;
   return linked && write_file(output_path(flags, text("a_dlink.%s", flags->module_extension)),

@@ -4,8 +4,8 @@
 //     if (has_next) { the body }           =>      step the iterator; the body
 //                                                }
 //
-// LLVM unrolls such a loop only in the second form. Its own pass for this would also copy the user's
-// accesses and merge the user's branches.
+// LLVM unrolls such a loop only in the second form. Its own pass for this would also copy the
+// user's accesses and merge the user's branches.
 #include "frontend/prepare/steps.h"
 
 #include "frontend/prepare/dominators.h"
@@ -32,8 +32,9 @@ static bool is_used_only_under(DominatorTree *tree, LLVMValueRef value, LLVMBasi
   return true;
 }
 
-// Only the step past the end of a range can overflow, and nothing uses that. LLVM can then tell that
-// a counter is never negative, and drops the code by which such an index would count from the end.
+// Only the step past the end of a range can overflow, and nothing uses that. LLVM can then tell
+// that a counter is never negative, and drops the code by which such an index would count from the
+// end.
 static void promise_no_overflow(const Unit *unit, LLVMBasicBlockRef step) {
   for (LLVMValueRef sum = LLVMGetFirstInstruction(step); sum; sum = LLVMGetNextInstruction(sum))
     if (LLVMGetInstructionOpcode(sum) == LLVMAdd &&
@@ -46,9 +47,8 @@ static bool step_in_body(const Unit *unit, DominatorTree *tree, LLVMValueRef fir
   LLVMBasicBlockRef step = LLVMGetSuccessor(first, 0), join = LLVMGetSuccessor(first, 1);
   LLVMValueRef second = test_of(join), jump = LLVMGetBasicBlockTerminator(step), next;
   if (!is_inside_numba_operator(step) || !second ||
-      LLVMGetCondition(second) != LLVMGetCondition(first) ||
-      LLVMGetNumSuccessors(jump) != 1 || LLVMGetSuccessor(jump, 0) != join ||
-      LLVMGetFirstInstruction(join) == second)
+      LLVMGetCondition(second) != LLVMGetCondition(first) || LLVMGetNumSuccessors(jump) != 1 ||
+      LLVMGetSuccessor(jump, 0) != join || LLVMGetFirstInstruction(join) == second)
     return false;
   LLVMBasicBlockRef body = LLVMGetSuccessor(second, 0);
   if (predecessor_count(tree, step) != 1 || predecessor_count(tree, join) != 2 ||

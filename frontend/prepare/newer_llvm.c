@@ -26,13 +26,14 @@ static const FloatType FLOAT_TYPES[] = {{"half", "0xH", FORMAT_F16, 16, 10},
 
 // A comment, a string, a word or number, or else one character.
 static size_t token_length(const char *token) {
-  if (*token == ';') return strcspn(token, "\n");
+  if (*token == ';') return strcspn(token, "\r\n");
   if (*token == '"') {
     size_t length = 1 + strcspn(token + 1, "\"");
     return length + (token[length] == '"');
   }
   size_t length = 0;
-  while (isalnum((unsigned char)token[length]) || (token[length] && strchr("_.$+-%@!#", token[length])))
+  while (isalnum((unsigned char)token[length]) ||
+         (token[length] && strchr("_.$+-%@!#", token[length])))
     length++;
   bool has_payload = (*token == '+' || *token == '-') && length >= 4 &&
                      starts_with(token + length - 3, "nan(") && strchr(token, ')');
@@ -47,8 +48,8 @@ static bool read_named(const FloatType *type, const char *token, size_t length, 
   if (*token != '+' && *token != '-') return false;
   const char *name = token + 1;
   u64 quiet = 1ULL << (type->fraction_bits - 1);
-  *bits = (low_bits(type->bits - 1) & ~low_bits(type->fraction_bits)) |
-          (u64)(*token == '-') << (type->bits - 1);
+  *bits = (low_bits(type->bits - 1) & ~low_bits(type->fraction_bits)) | (u64)(*token == '-')
+                                                                            << (type->bits - 1);
   if (is_word(name, length - 1, "qnan"))
     *bits |= quiet;
   else if (starts_with(name, "nan("))

@@ -142,10 +142,12 @@ static void mend_places(const Unit *unit, LLVMValueRef function, LLVMMetadataRef
 }
 
 static void name_function(const Unit *unit, LLVMValueRef function, LLVMMetadataRef subprogram) {
-  const char *name = string_operand(LLVMMetadataAsValue(unit->context, subprogram), SUBPROGRAM_NAME);
+  const char *name =
+      string_operand(LLVMMetadataAsValue(unit->context, subprogram), SUBPROGRAM_NAME);
   // Such as "Solver.run.<locals>.step".
   if (strchr(name, '.')) name = strrchr(name, '.') + 1;
-  if (*name) add_text_attribute(unit, function, LLVMAttributeFunctionIndex, ATTRIBUTE_PYTHON_NAME, name);
+  if (*name)
+    add_text_attribute(unit, function, LLVMAttributeFunctionIndex, ATTRIBUTE_PYTHON_NAME, name);
 }
 
 void read_numba_names(const Unit *unit, LLVMValueRef function) {

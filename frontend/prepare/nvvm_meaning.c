@@ -27,8 +27,8 @@ static void expand_remainder(const Unit *unit, LLVMValueRef remainder) {
   replace_instruction(remainder, LLVMBuildSelect(builder, is_negative, negated, rest, ""));
 }
 
-// Of what the flags of fast math allow, this is one thing that libnvvm always does. The others, such
-// as taking x != x for false, are done by the passes that the preparation has from LLVM.
+// Of what the flags of fast math allow, this is one thing that libnvvm always does. The others,
+// such as taking x != x for false, are done by the passes that the preparation has from LLVM.
 static void multiply_by_reciprocal(const Unit *unit, LLVMValueRef division) {
   LLVMValueRef divisor = LLVMIsAConstantFP(LLVMGetOperand(division, 1));
   LLVMFastMathFlags flags = LLVMGetFastMathFlags(division);

@@ -69,7 +69,7 @@ static bool start(const Exploration *exploration, SeededRun *run) {
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, run->output, replace, 0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, run->errors, replace, 0600);
   int error = posix_spawnp(&run->process, exploration->program, &actions, nullptr,
-                          (char *const *)exploration->arguments.items, environ);
+                           (char *const *)exploration->arguments.items, environ);
   posix_spawn_file_actions_destroy(&actions);
   return !error || fail("cannot run %s: %s", exploration->arguments.items[0], strerror(error));
 }

@@ -92,9 +92,10 @@ static bool check_inputs(const Flags *flags) {
   if (!flags->inputs.count) return fail("no input files; see cusim-run --help");
   FOR_EACH_WORD (input, flags->inputs) {
     if (!flags_language_of(flags, input) && !is_device_module(input) && !is_linker_input(input))
-      return fail("%s is not a .cu, .cpp, .cc, .c, .ll or .bc file (the program's own arguments "
-                  "go after --)",
-                  input);
+      return fail(
+          "%s is not a .cu, .cpp, .cc, .c, .py, .ll or .bc file (the program's own arguments "
+          "go after --)",
+          input);
     if (access(input, R_OK)) return fail("cannot read %s: %s", input, strerror(errno));
   }
   return true;

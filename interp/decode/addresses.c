@@ -98,7 +98,8 @@ static bool is_multiple(LLVMValueRef value) {
   return factor && LLVMConstIntGetZExtValue(factor) <= UINT8_MAX;
 }
 
-// Whether all that varies in a 64-bit index has been widened from 32 bits, as in Numba's 16 * y + x.
+// Whether all that varies in a 64-bit index has been widened from 32 bits, as in Numba's 16 * y +
+// x.
 static bool is_sum_of_narrow_terms(Decoder *decoder, LLVMValueRef index, int levels_left) {
   LLVMOpcode opcode = opcode_of(index);
   if (!varies(decoder, index) || opcode == LLVMSExt) return true;

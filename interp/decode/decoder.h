@@ -46,8 +46,8 @@ typedef struct Decoder {
   struct {
     LLVMValueRef key;
     uint32_t value;
-  } *spare_bits; // see spare_threads.c
-  Router *router;   // null unless the mode has DECODE_MEMORY_RULES
+  } *spare_bits;  // see spare_threads.c
+  Router *router; // null unless the mode has DECODE_MEMORY_RULES
   struct {
     LLVMValueRef key;
     DraftOp value;

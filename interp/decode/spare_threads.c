@@ -95,7 +95,8 @@ static uint32_t bits_of_operands(Decoder *decoder, LLVMValueRef instruction);
 // In `if old < new: tl.store(best, new)`, the condition matters only to the thread that stores.
 static uint32_t bits_of_condition(Decoder *decoder, LLVMValueRef branch) {
   for (unsigned side = 0; side < 2 && LLVMIsConditional(branch); side++) {
-    LLVMBasicBlockRef body = LLVMGetSuccessor(branch, side), after = LLVMGetSuccessor(branch, !side);
+    LLVMBasicBlockRef body = LLVMGetSuccessor(branch, side),
+                      after = LLVMGetSuccessor(branch, !side);
     if (!leads_to(body, after) || LLVMIsAPHINode(LLVMGetFirstInstruction(after))) continue;
     uint32_t bits = ALL_THREAD_BITS;
     for (LLVMValueRef i = LLVMGetFirstInstruction(body); !LLVMIsATerminatorInst(i);

@@ -99,7 +99,7 @@ static Diagnosis diagnose(const Gang *gang, const Attempt *attempt, const Object
         dynamic ? "check the index, and the bytes of shared memory that the launch asks for"
         : gang->block->launch->kernel->is_tritons
             ? "check the mask and the offsets against the size, for the last program too"
-                : "check the index against the size, for the last threads and blocks too"};
+            : "check the index against the size, for the last threads and blocks too"};
   }
   if (!object_allows(gang, object, ACCESS_READ))
     return (Diagnosis){FINDING_INVALID_ADDRESS, FAULT_ILLEGAL_ADDRESS,

@@ -69,7 +69,7 @@ static int64_t find_indices(NamedPointer pointer, int64_t distance, int64_t *ind
       if (pointer.strides[axis] > pointer.strides[longest]) longest = axis;
     indices[longest] = divide_down(distance, pointer.strides[longest]);
     distance -= indices[longest] * pointer.strides[longest];
-    pointer.strides[longest] = 0;
+    pointer.strides[longest] = -1; // so that it is not taken again
   }
   return distance;
 }

@@ -8,7 +8,7 @@ enum { MOST_NAMED_AXES = 4 };
 typedef struct NamedPointer {
   const char *name; // interned; null if there is no such pointer
   uint64_t element_size;
-  int64_t offset; // in its object
+  int64_t offset;      // in its object
   unsigned axis_count; // 0 unless it is an array with these strides, which are positive
   int64_t strides[MOST_NAMED_AXES];
 } NamedPointer;

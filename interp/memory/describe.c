@@ -142,7 +142,9 @@ void object_add_notes(const Object *object, Finding *finding) {
                             : host_stack_locate(&object->allocated);
   if (made.file)
     finding_add_note(finding, made, "%s is %s here", description,
-                     object->is_lent ? "first used" : allocated ? "allocated" : "declared");
+                     object->is_lent ? "first used"
+                     : allocated     ? "allocated"
+                                     : "declared");
   else
     finding_add_note(finding, made, "the object is %s", description);
   free(description);

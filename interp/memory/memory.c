@@ -121,7 +121,8 @@ Object *memory_allocate(ObjectKind kind, uint64_t size) {
 
 Object *memory_lend(void *host, uint64_t size) {
   if (size >= LARGEST_RESERVATION) return nullptr;
-  return add_object((Object){.size = size, .storage = host, .kind = OBJECT_DEVICE, .is_lent = true});
+  return add_object(
+      (Object){.size = size, .storage = host, .kind = OBJECT_DEVICE, .is_lent = true});
 }
 
 void memory_free(Object *object) {

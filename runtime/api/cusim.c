@@ -56,5 +56,6 @@ EXPORT int cusimLendMemory(void **address, void *host, size_t size) {
 
 EXPORT void cusimMarkUnwritten(void *host, size_t size) {
   for (size_t end = sizeof UNWRITTEN_PATTERN; end <= size; end += sizeof UNWRITTEN_PATTERN)
-    memcpy((char *)host + end - sizeof UNWRITTEN_PATTERN, &UNWRITTEN_PATTERN, sizeof UNWRITTEN_PATTERN);
+    memcpy((char *)host + end - sizeof UNWRITTEN_PATTERN, &UNWRITTEN_PATTERN,
+           sizeof UNWRITTEN_PATTERN);
 }

@@ -75,8 +75,8 @@ static cudaError_t free_when_idle(const void *pointer, unsigned kinds) {
 }
 
 API(cudaFree, (void *, pointer)) {
-  return free_when_idle(pointer,
-                        1 << ALLOCATION_DEVICE | 1 << ALLOCATION_MANAGED | 1 << ALLOCATION_GRAPH | 1 << ALLOCATION_LENT);
+  return free_when_idle(pointer, 1 << ALLOCATION_DEVICE | 1 << ALLOCATION_MANAGED |
+                                     1 << ALLOCATION_GRAPH | 1 << ALLOCATION_LENT);
 }
 
 API(cudaFreeHost, (void *, pointer)) { return free_when_idle(pointer, 1 << ALLOCATION_PINNED); }

@@ -3,8 +3,8 @@
 #include "runtime/jit/jit.h"
 
 #include "interp/base/command.h"
-#include "interp/base/embedded.h"
 #include "interp/base/containers.h"
+#include "interp/base/embedded.h"
 #include "interp/base/files.h"
 #include "runtime/device/own_library.h"
 

@@ -80,6 +80,7 @@ static const char *redirect(Bytes file, const struct link_map *from, struct link
   struct link_map *to = from ? dlopen(replacement ?: own_library_path(), RTLD_LAZY) : nullptr;
   if (!to) return text("%s", dlerror());
   int descriptor = open(library, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return "it cannot be opened";
   struct stat status = {};
   fstat(descriptor, &status);
   Bytes file = {mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0),

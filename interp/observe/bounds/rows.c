@@ -37,8 +37,7 @@ static Overrun write_access(FILE *out, const Gang *gang, const Op *probe, unsign
     uint64_t length = gang_input(gang, probe, 2 + 2 * subscript++, lane);
     fprintf(out, "%" PRId64, index);
     uint64_t place = (uint64_t)index + (subscripts->wraps && index < 0 ? length : 0);
-    if (!overrun.mark && *next == '%' && place >= length)
-      overrun = (Overrun){next, index, length};
+    if (!overrun.mark && *next == '%' && place >= length) overrun = (Overrun){next, index, length};
   }
   return overrun;
 }

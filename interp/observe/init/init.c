@@ -251,7 +251,8 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   if (access->flags.of_mbarrier && access->kind != ACCESS_WRITE) return;
   // The flag itself may have been written just now. An atomic needs its first value beforehand.
   if (may_read_flag(access) && !access->flags.atomic) checker->period++;
-  if (access->object->has_fresh_pages || access->object->is_lent) host_pages_look(access->object, checker->period);
+  if (access->object->has_fresh_pages || access->object->is_lent)
+    host_pages_look(access->object, checker->period);
   if (access->kind != ACCESS_WRITE) note_results_are_read(checker, access->object);
   bool reduces = access->work && access->flags.atomic;
   if (reduces && !check_reduced(checker, gang, access)) return;

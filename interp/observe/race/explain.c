@@ -173,9 +173,10 @@ static Explanation explain_proxy(const Race *race) {
 // A block is what Triton calls a program.
 static Explanation explain_in_triton(Distance distance) {
   if (distance == SAME_WORK)
-    return (Explanation){"with nothing to order the two blocks",
-                         "each block is a program, and programs run in any order: check the mask "
-                         "and the offsets, use tl.atomic_add or its kin, or split the kernel in two"};
+    return (Explanation){
+        "with nothing to order the two blocks",
+        "each block is a program, and programs run in any order: check the mask "
+        "and the offsets, use tl.atomic_add or its kin, or split the kernel in two"};
   return (Explanation){"with no barrier between",
                        "a program's threads do not wait for each other: put tl.debug_barrier() "
                        "between the two, or use tl.atomic_add or its kin where offsets repeat"};

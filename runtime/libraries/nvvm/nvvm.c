@@ -1,5 +1,6 @@
-// libnvvm, which compiles NVVM IR. What it gives for PTX or LTO-IR is the same IR, linked but not yet
-// prepared: see runtime/jit/jit.h. It is no use of CUDA, so it takes no lock and starts no device.
+// libnvvm, which compiles NVVM IR. What it gives for PTX or LTO-IR is the same IR, linked but not
+// yet prepared: see runtime/jit/jit.h. It is no use of CUDA, so it takes no lock and starts no
+// device.
 #include "interp/base/containers.h"
 #include "runtime/api/api.h"
 #include "runtime/jit/jit.h"
@@ -26,7 +27,8 @@ typedef enum NvvmResult { NVVM_RESULTS(AS_CONSTANT) } NvvmResult;
 typedef struct NvvmProgram {
   JitRequest request; // it owns the files; the options are interned
   JitResult result;
-  bool is_current; // the result is that of the request, as when a compilation follows a verification
+  bool
+      is_current; // the result is that of the request, as when a compilation follows a verification
 } NvvmProgram;
 
 static const struct {
