@@ -5,24 +5,33 @@
 #include "interp/exec/reference.h"
 #include "interp/exec/vector/handlers.h"
 
+#include <string.h>
+
 static Handler *const PLAIN_HANDLERS[OPCODE_COUNT] = {
 #define PURE(name, ...) [OP_##name] = execute_pure,
 #define EFFECT(name, ...) [OP_##name] = execute_##name,
 #include "interp/code/ops.def"
 };
 
+static const InstructionSet *find_instruction_set(void) {
 #if defined(__x86_64__)
-bool may_use_avx2(void) {
-  static _Atomic enum { UNKNOWN, NO, YES } answer;
-  // CUSIM_PORTABLE lets the portable handlers be tested on any machine.
-  if (answer == UNKNOWN)
-    answer = __builtin_cpu_supports("x86-64-v3") && !getenv("CUSIM_PORTABLE") ? YES : NO;
-  return answer == YES;
-}
+  const char *limit = getenv("CUSIM_INSTRUCTION_SET") ?: "avx512";
+  if (__builtin_cpu_supports("x86-64-v4") && !strcmp(limit, "avx512"))
+    return &instruction_set_avx512;
+  if (__builtin_cpu_supports("x86-64-v3") && strcmp(limit, "portable") != 0)
+    return &instruction_set_avx2;
 #endif
+  return &instruction_set_portable;
+}
+
+const InstructionSet *best_instruction_set(void) {
+  static const InstructionSet *_Atomic best;
+  if (!best) best = find_instruction_set();
+  return best;
+}
 
 void bind_program(const Program *program, bool seeded) {
-  VectorChoice *vector_handler = CHOOSE_INSTRUCTION_SET(vector_handler);
+  VectorChoice *vector_handler = best_instruction_set()->choose_handler;
   for (uint32_t i = 0; i < program->function_count; i++) {
     Function *function = program->functions[i];
     if (!function || function->bound) continue;

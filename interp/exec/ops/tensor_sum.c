@@ -57,7 +57,7 @@ void tensor_sum(const TensorSum *sum, bool reference) {
       .saturate = sum->saturate,
       .instruction = INSTRUCTION_WGMMA};
   if (!reference) {
-    CHOOSE_INSTRUCTION_SET(vector_tensor_sum)(sum, product);
+    best_instruction_set()->tensor_sum(sum, product);
     return;
   }
   SumRule rule = sum_rule(product);

@@ -81,7 +81,7 @@ INLINE bool count_in_place(const Gang *gang, const Op *op, Plan plan) {
 
 static const Op *atomic(Gang *gang, const Op *op) {
   Plan plan;
-  alignas(32) i32 indices[GANG_LANES];
+  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
   unsigned size = op->access.size;
   if (gang->probing || !plan_access(gang, op, ACCESS_UPDATE, size, &plan, indices))
     return execute_atomic(gang, op);

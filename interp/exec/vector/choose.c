@@ -5,7 +5,7 @@
 static const Op *vector_branch(Gang *gang, const Op *op) { return take_branch(gang, op); }
 static const Op *vector_loop(Gang *gang, const Op *op) { return take_loop(gang, op); }
 
-Handler *vector_handler(const Function *function, const Op *op, DecodeMode mode) {
+static Handler *choose_handler(const Function *function, const Op *op, DecodeMode mode) {
   if (op->opcode == OP_branch) return vector_branch;
   if (op->opcode == OP_loop) return vector_loop;
   if (OPCODE_INFO[op->opcode].flags & IS_PURE || op->opcode == OP_move)
@@ -16,3 +16,5 @@ Handler *vector_handler(const Function *function, const Op *op, DecodeMode mode)
   if (op->opcode == OP_load_tiles) return load_tiles;
   return matrix_handler(op) ?: texture_handler(op) ?: warp_handler(op, mode);
 }
+
+const InstructionSet FOR_SET(instruction_set) = {choose_handler, vector_tensor_sum};

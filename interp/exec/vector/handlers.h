@@ -8,17 +8,16 @@
 // Null where the plain handler is the only one.
 typedef Handler *VectorChoice(const Function *function, const Op *op, DecodeMode mode);
 
-VectorChoice vector_handler_portable, vector_handler_avx2;
-
 // The quick form of tensor_sum. The product gives its elements and k.
 typedef void VectorTensorSum(const TensorSum *sum, MatrixProduct product);
 
-VectorTensorSum vector_tensor_sum_portable, vector_tensor_sum_avx2;
+// What one copy of this folder offers.
+typedef struct InstructionSet {
+  VectorChoice *choose_handler;
+  VectorTensorSum *tensor_sum;
+} InstructionSet;
 
-// The copy of a function above that suits this processor.
-#if defined(__x86_64__)
-bool may_use_avx2(void);
-#define CHOOSE_INSTRUCTION_SET(name) (may_use_avx2() ? name##_avx2 : name##_portable)
-#else
-#define CHOOSE_INSTRUCTION_SET(name) name##_portable
-#endif
+extern const InstructionSet instruction_set_portable, instruction_set_avx2, instruction_set_avx512;
+
+// The widest that this processor has. For tests, CUSIM_INSTRUCTION_SET may name a narrower one.
+const InstructionSet *best_instruction_set(void);

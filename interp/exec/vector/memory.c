@@ -6,7 +6,7 @@
 // Above this many, reading for idle lanes too is quicker than finding the active ones.
 enum { FEW_LANES = 10 };
 
-// ThreadSanitizer does not see an access of 32 bytes, and would take what an idle lane reads and
+// ThreadSanitizer does not see a vector's access, and would take what an idle lane reads and
 // discards for a race. Under it, each active lane makes its own access and no other lane makes any.
 enum { LANE_BY_LANE = __has_feature(thread_sanitizer) };
 
@@ -24,30 +24,27 @@ INLINE void write_place(const Plan *plan, uint8_t *place, unsigned size, u64 val
   store_bits(place + plan->second_word, 4, value >> 32);
 }
 
-typedef uint8_t U8x8 __attribute__((ext_vector_type(CHUNK), aligned(1)));
-typedef uint16_t U16x8 __attribute__((ext_vector_type(CHUNK), aligned(1)));
-
 INLINE void load_chunk(void *lanes, unsigned i, const uint8_t *from, unsigned size) {
   if (size == 8)
-    *(U64x8 *)((u64 *)lanes + i) = *(const U64x8 *)from;
+    *(U64xN *)((u64 *)lanes + i) = *(const U64xN *)from;
   else if (size == 4)
-    *(U32x8 *)((u32 *)lanes + i) = *(const U32x8 *)from;
+    *(U32xN *)((u32 *)lanes + i) = *(const U32xN *)from;
   else if (size == 2)
-    *(U32x8 *)((u32 *)lanes + i) = __builtin_convertvector(*(const U16x8 *)from, U32x8);
+    *(U32xN *)((u32 *)lanes + i) = __builtin_convertvector(*(const U16xN *)from, U32xN);
   else
-    *(U32x8 *)((u32 *)lanes + i) = __builtin_convertvector(*(const U8x8 *)from, U32x8);
+    *(U32xN *)((u32 *)lanes + i) = __builtin_convertvector(*(const U8xN *)from, U32xN);
 }
 
 INLINE void store_chunk(uint8_t *to, const void *lanes, unsigned i, unsigned size) {
-  const U32x8 *narrow = (const U32x8 *)((const u32 *)lanes + i);
+  const U32xN *narrow = (const U32xN *)((const u32 *)lanes + i);
   if (size == 8)
-    *(U64x8 *)to = *(const U64x8 *)((const u64 *)lanes + i);
+    *(U64xN *)to = *(const U64xN *)((const u64 *)lanes + i);
   else if (size == 4)
-    *(U32x8 *)to = *narrow;
+    *(U32xN *)to = *narrow;
   else if (size == 2)
-    *(U16x8 *)to = __builtin_convertvector(*narrow, U16x8);
+    *(U16xN *)to = __builtin_convertvector(*narrow, U16xN);
   else
-    *(U8x8 *)to = __builtin_convertvector(*narrow, U8x8);
+    *(U8xN *)to = __builtin_convertvector(*narrow, U8xN);
 }
 
 INLINE void load_strided(const Gang *gang, const Plan *plan, void *result, unsigned size) {
@@ -82,9 +79,9 @@ INLINE void load_indexed(const Gang *gang, const Plan *plan, void *result, unsig
     } else if (broadcast >> warp & 1) {
       for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
         if (size == 8)
-          *(U64x8 *)((u64 *)to + i) = load_bits(PLACE(i), size);
+          *(U64xN *)((u64 *)to + i) = load_bits(PLACE(i), size);
         else
-          *(U32x8 *)((u32 *)to + i) = (u32)load_bits(PLACE(i), size);
+          *(U32xN *)((u32 *)to + i) = (u32)load_bits(PLACE(i), size);
       }
     } else if (!LANE_BY_LANE && __builtin_popcount(gang->active.warp[warp]) > FEW_LANES) {
       NOT_VECTORISED
@@ -160,7 +157,7 @@ INLINE const Op *load_quickly(Gang *gang, const Op *op, unsigned size, Handler *
 
 INLINE const Op *load(Gang *gang, const Op *op, unsigned size, bool observed) {
   Plan plan;
-  alignas(32) i32 indices[GANG_LANES];
+  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
   if (!plan_access(gang, op, ACCESS_READ, size, &plan, indices) || !may_follow(&plan, observed))
     return execute_load(gang, op);
   if (observed) notify(gang, op, ACCESS_READ, plan, nullptr);
@@ -185,9 +182,9 @@ INLINE void store_warp(const Gang *gang, const Plan *plan, unsigned warp, const 
   bool contiguous = plan->indices ? plan->contiguous_warps >> warp & 1 : plan->stride == size;
   if (contiguous && !LANE_BY_LANE) {
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-      if ((mask >> i & 0xff) != 0xff) continue;
+      if ((mask >> i & WHOLE_CHUNK) != WHOLE_CHUNK) continue;
       store_chunk(plan_place(plan, first + i), values, i, size);
-      mask &= ~(0xffU << i);
+      mask &= ~((u32)WHOLE_CHUNK << i);
     }
   } else if (mask == UINT32_MAX) {
     NOT_VECTORISED
@@ -241,7 +238,7 @@ INLINE bool would_change(const Gang *gang, const Plan *plan, Lanes values, unsig
 
 INLINE const Op *store(Gang *gang, const Op *op, unsigned size, bool observed) {
   Plan plan;
-  alignas(32) i32 indices[GANG_LANES];
+  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
   if (!plan_access(gang, op, ACCESS_WRITE, size, &plan, indices) || !may_follow(&plan, observed))
     return execute_store(gang, op);
   Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
@@ -316,7 +313,7 @@ static const Op *ordered_transfer(Gang *gang, const Op *op) {
   if (op->opcode == OP_store) return execute_store(gang, op);
   // Mostly every lane polls one flag.
   Plan plan;
-  alignas(32) i32 indices[GANG_LANES];
+  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
   unsigned size = op->access.size;
   bool one_flag = !gang->block->observers && op->access.alignment >= size &&
                   !(gang_register(gang, op->in[ACCESS_BASE])->form |

@@ -14,15 +14,15 @@ static_assert(offsetof(Register, form) == sizeof(Summary));
 // Indices are contiguous when they are `unit` apart.
 INLINE Summary summarise(unsigned warps, const i32 *indices, i32 unit) {
   Summary summary = {.warps = (uint8_t)warps};
-  I32x8 lowest = INT32_MAX, highest = INT32_MIN;
-  const U32x8 steps = (U32x8)CHUNK_LANES * (u32)unit;
+  I32xN lowest = INT32_MAX, highest = INT32_MIN;
+  const U32xN steps = (U32xN)CHUNK_LANES * (u32)unit;
   FOR_EACH_BIT (warp, warps) {
-    U32x8 uneven = 0, scattered = 0;
+    U32xN uneven = 0, scattered = 0;
     for (unsigned lane = warp * WARP_SIZE, i = 0; i < WARP_SIZE; i += CHUNK) {
-      I32x8 chunk = *(const I32x8 *)(indices + lane + i);
+      I32xN chunk = *(const I32xN *)(indices + lane + i);
       lowest = __builtin_elementwise_min(lowest, chunk);
       highest = __builtin_elementwise_max(highest, chunk);
-      U32x8 distances = (U32x8)chunk - (u32)indices[lane + i];
+      U32xN distances = (U32xN)chunk - (u32)indices[lane + i];
       uneven |= distances;
       scattered |= distances ^ steps;
     }

@@ -7,13 +7,13 @@ enum { SHORTEST_ROW_SHIFT = 2 };
 
 // The logarithm of the longest rows, up to a warp, in which all neighbours are `step` apart.
 INLINE unsigned find_row_shift(const Gang *gang, const i32 *indices, i32 step) {
-  U32x8 breaks = WARP_SIZE; // the numbers of the lanes that must begin a row, or-ed
+  U32xN breaks = WARP_SIZE; // the numbers of the lanes that must begin a row, or-ed
   FOR_EACH_BIT (warp, gang->active_warps) {
     const i32 *from = indices + warp * WARP_SIZE;
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
       unsigned lane = i ? i : 1; // a warp's first lane has none before it
-      U32x8 steps = *(const U32x8 *)(from + lane) - *(const U32x8 *)(from + lane - 1);
-      breaks |= (U32x8)(steps != (u32)step) & ((U32x8)CHUNK_LANES + lane);
+      U32xN steps = *(const U32xN *)(from + lane) - *(const U32xN *)(from + lane - 1);
+      breaks |= (U32xN)(steps != (u32)step) & ((U32xN)CHUNK_LANES + lane);
     }
   }
   return (unsigned)__builtin_ctz(__builtin_reduce_or(breaks));

@@ -30,15 +30,14 @@ static const Op *store_shared_words(Gang *gang, const Op *op) {
   const u32 *values = source->view;
   FOR_EACH_BIT (warp, gang->active_warps) {
     u32 mask = gang->active.warp[warp];
-    U32x8 *to = (U32x8 *)(words + warp * WARP_SIZE);
-    const U32x8 *from = (const U32x8 *)(values + warp * WARP_SIZE);
+    U32xN *to = (U32xN *)(words + warp * WARP_SIZE);
+    const U32xN *from = (const U32xN *)(values + warp * WARP_SIZE);
     if (mask == UINT32_MAX) {
-      for (unsigned i = 0; i < WARP_SIZE / CHUNK; i++) to[i] = from[i];
+      for (unsigned i = 0; i < WARP_CHUNKS; i++) to[i] = from[i];
       continue;
     }
     // Only this worker touches the block's shared memory, so idle lanes may rewrite what is there.
-    for (; mask; mask >>= CHUNK, to++, from++)
-      *to = (*(const U32x8 *)LANE_BITS & mask) != 0 ? *from : *to;
+    for (; mask; mask >>= CHUNK, to++, from++) *to = chunk_mask(mask, 0) ? *from : *to;
   }
   return op + 1;
 }

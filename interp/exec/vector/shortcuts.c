@@ -209,10 +209,11 @@ INLINE const Op *copy(Gang *gang, const Op *op, Register *source) {
     return op + 1;
   }
   FOR_EACH_BIT (warp, gang->active_warps) {
-    U32x8 *to = (U32x8 *)((char *)target->lanes + warp * from.step);
-    for (int i = 0; i < 4; i++) to[i] = ((const U32x8 *)warp_of(from, warp))[i];
+    U32xN *to = (U32xN *)((char *)target->lanes + warp * from.step);
+    for (int i = 0; i < WARP_CHUNKS; i++) to[i] = ((const U32xN *)warp_of(from, warp))[i];
     if (source->register_class == CLASS_64)
-      for (int i = 4; i < 8; i++) to[i] = ((const U32x8 *)warp_of(from, warp))[i];
+      for (int i = WARP_CHUNKS; i < 2 * WARP_CHUNKS; i++)
+        to[i] = ((const U32xN *)warp_of(from, warp))[i];
   }
   register_set_view(target, target->lanes);
   return op + 1;

@@ -5,17 +5,21 @@
 #include "interp/exec/ops/sum_rule.h"
 #include "interp/exec/vector/vector.h"
 
-typedef f32 F32x8 __attribute__((ext_vector_type(CHUNK)));
+// These have the shape of a tile, whatever the processor's width.
+enum { STRIP_LINES = 8 };
+typedef u32 U32x8 __attribute__((ext_vector_type(STRIP_LINES), aligned(1)));
+typedef i32 I32x8 __attribute__((ext_vector_type(STRIP_LINES), aligned(1)));
+typedef f32 F32x8 __attribute__((ext_vector_type(STRIP_LINES)));
 typedef u32 U32x4 __attribute__((ext_vector_type(4), aligned(1)));
-typedef int16_t I16x16 __attribute__((ext_vector_type(2 * CHUNK)));
+typedef int16_t I16x16 __attribute__((ext_vector_type(2 * STRIP_LINES)));
 
 #define ABS __builtin_elementwise_abs
 #define CONVERT __builtin_convertvector
 #define MAX __builtin_elementwise_max
 #define MIN __builtin_elementwise_min
 #define SHUFFLE __builtin_shufflevector
-#define FOR_CHUNK_LANES(i)                                                                         \
-  _Pragma("clang loop vectorize(enable)") for (size_t i = 0; i < CHUNK; i++)
+#define FOR_STRIP_LINES(i)                                                                         \
+  _Pragma("clang loop vectorize(enable)") for (size_t i = 0; i < STRIP_LINES; i++)
 #define UNROLLED_FOR(i, count) _Pragma("unroll") for (size_t i = 0; i < (count); i++)
 
 // A vector for each place along k, with an element of each line. The even lines come first and then
@@ -35,8 +39,8 @@ enum : int16_t { FLOAT_BIAS = 127 };
 
 // Halves are in the low 16 bits of each word. A NaN may keep its bits.
 #ifdef __F16C__
-typedef _Float16 F16x8 __attribute__((ext_vector_type(CHUNK)));
-typedef uint16_t U16x8 __attribute__((ext_vector_type(CHUNK)));
+typedef _Float16 F16x8 __attribute__((ext_vector_type(STRIP_LINES)));
+typedef uint16_t U16x8 __attribute__((ext_vector_type(STRIP_LINES)));
 
 INLINE F32x8 widen_halves(U32x8 words) { return CONVERT((F16x8)CONVERT(words, U16x8), F32x8); }
 INLINE U32x8 narrow_to_halves(F32x8 values) {
@@ -44,14 +48,14 @@ INLINE U32x8 narrow_to_halves(F32x8 values) {
 }
 #else
 INLINE F32x8 widen_halves(U32x8 words) {
-  f32 values[CHUNK];
-  FOR_CHUNK_LANES (i) values[i] = widen_f16(((const u32 *)&words)[i] & 0xffff);
+  f32 values[STRIP_LINES];
+  FOR_STRIP_LINES(i) values[i] = widen_f16(((const u32 *)&words)[i] & 0xffff);
   return __builtin_bit_cast(F32x8, values);
 }
 
 INLINE U32x8 narrow_to_halves(F32x8 values) {
-  u32 words[CHUNK];
-  FOR_CHUNK_LANES (i) words[i] = narrow_to_f16(((const f32 *)&values)[i]);
+  u32 words[STRIP_LINES];
+  FOR_STRIP_LINES(i) words[i] = narrow_to_f16(((const f32 *)&values)[i]);
   return __builtin_bit_cast(U32x8, words);
 }
 #endif

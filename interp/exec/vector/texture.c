@@ -181,7 +181,7 @@ static bool prepare(Sampler *sampler) {
 static const Op *fetch_texels(Gang *gang, const Op *op) {
   Sampler sampler = {
       .gang = gang, .op = op, .fetch = __builtin_bit_cast(TextureFetch, op->immediate)};
-  alignas(32) u32 channels[4][GANG_LANES];
+  alignas(CHUNK_BYTES) u32 channels[4][GANG_LANES];
   if (!prepare(&sampler)) return execute_texture_fetch(gang, op);
   FOR_EACH_BIT (warp, gang->active_warps) {
     if (!sample_warp(&sampler, warp, channels)) return execute_texture_fetch(gang, op);

@@ -3,15 +3,15 @@
 
 INLINE void fill_affine(void *to, bool wide, unsigned count, u64 base, i64 stride) {
   if (wide) {
-    U64x8 values = base + __builtin_convertvector(CHUNK_LANES, U64x8) * (u64)stride;
+    U64xN values = base + __builtin_convertvector(CHUNK_LANES, U64xN) * (u64)stride;
     for (unsigned i = 0; i < count / CHUNK; i++, values += (u64)stride * CHUNK)
-      ((U64x8 *)to)[i] = values;
+      ((U64xN *)to)[i] = values;
     return;
   }
-  U32x8 values = (u32)base + (U32x8)CHUNK_LANES * (u32)stride;
+  U32xN values = (u32)base + (U32xN)CHUNK_LANES * (u32)stride;
   for (unsigned first = 0; first < count; first += WARP_SIZE)
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK, values += (u32)stride * CHUNK)
-      *(U32x8 *)((u32 *)to + first + i) = values;
+      *(U32xN *)((u32 *)to + first + i) = values;
 }
 
 [[clang::preserve_most]] void spell_out(Register *source, unsigned width) {
@@ -41,17 +41,16 @@ void merge_result(const Gang *gang, Register *target, Lanes from) {
   FOR_EACH_BIT (warp, gang->active_warps) {
     u32 mask = gang->active.warp[warp];
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-      I32x8 active = (*(const U32x8 *)&LANE_BITS[i] & mask) == *(const U32x8 *)&LANE_BITS[i];
+      I32xN active = chunk_mask(mask, i);
       unsigned lane = warp * WARP_SIZE + i;
       if (wide) {
-        typedef i64 I64x8 __attribute__((ext_vector_type(CHUNK)));
-        U64x8 *to = (U64x8 *)((u64 *)target->lanes + lane);
-        U64x8 chosen = (U64x8) __builtin_convertvector(active, I64x8);
-        *to = (*(const U64x8 *)((const u64 *)warp_of(from, warp) + i) & chosen) | (*to & ~chosen);
+        U64xN *to = (U64xN *)((u64 *)target->lanes + lane);
+        U64xN chosen = (U64xN) __builtin_convertvector(active, I64xN);
+        *to = (*(const U64xN *)((const u64 *)warp_of(from, warp) + i) & chosen) | (*to & ~chosen);
       } else {
-        U32x8 *to = (U32x8 *)((u32 *)target->lanes + lane);
-        *to = (*(const U32x8 *)((const u32 *)warp_of(from, warp) + i) & (U32x8)active) |
-              (*to & ~(U32x8)active);
+        U32xN *to = (U32xN *)((u32 *)target->lanes + lane);
+        *to = (*(const U32xN *)((const u32 *)warp_of(from, warp) + i) & (U32xN)active) |
+              (*to & ~(U32xN)active);
       }
     }
   }

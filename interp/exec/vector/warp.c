@@ -26,7 +26,7 @@ static const Op *vote(Gang *gang, const Op *op) {
     u32 *result = begin_result(gang, target);
     FOR_EACH_BIT (warp, gang->active_warps) {
       for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
-        *(U32x8 *)(result + warp * WARP_SIZE + i) = ballots.warp[warp];
+        *(U32xN *)(result + warp * WARP_SIZE + i) = ballots.warp[warp];
     }
     end_result(gang, target, result);
     return op + 1;
@@ -51,37 +51,19 @@ INLINE u32 find_sources(ShuffleMode mode, const u32 *b, const u32 *c, u32 *sourc
   return sign_bits(truths);
 }
 
-INLINE void permute(u32 *to, const u32 *from, const u32 *sources) {
-#if defined(__AVX2__)
-  const U32x8 *chunks = (const U32x8 *)from;
-  U32x8 first = chunks[0], second = chunks[1], third = chunks[2], fourth = chunks[3];
-  for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-    U32x8 source = *(const U32x8 *)(sources + i);
-    I32x8 odd = (I32x8)(source << 28) < 0, upper = (I32x8)(source << 27) < 0;
-#define PICK(chunk) (U32x8) __builtin_ia32_permvarsi256((I32x8)(chunk), (I32x8)source)
-    *(U32x8 *)(to + i) =
-        upper ? (odd ? PICK(fourth) : PICK(third)) : (odd ? PICK(second) : PICK(first));
-  }
-#else
-  u32 values[WARP_SIZE];
-  memcpy(values, from, sizeof values);
-  for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = values[sources[i]];
-#endif
-}
-
 // Up and down by one distance: a load from beside the lanes, which stays within the frame.
 INLINE void shift_lanes(const Gang *gang, u32 *result, const u32 *values, int distance,
                         u32 in_range) {
   FOR_EACH_BIT (warp, gang->active_warps) {
     const u32 *from = values + warp * WARP_SIZE;
-    U32x8 chunks[WARP_SIZE / CHUNK];
+    U32xN chunks[WARP_CHUNKS];
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-      I32x8 moves = (*(const U32x8 *)&LANE_BITS[i] & in_range) != 0;
+      I32xN moves = chunk_mask(in_range, i);
       chunks[i / CHUNK] =
-          moves ? *(const U32x8 *)(from + i + distance) : *(const U32x8 *)(from + i);
+          moves ? *(const U32xN *)(from + i + distance) : *(const U32xN *)(from + i);
     }
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
-      *(U32x8 *)(result + warp * WARP_SIZE + i) = chunks[i / CHUNK];
+      *(U32xN *)(result + warp * WARP_SIZE + i) = chunks[i / CHUNK];
   }
 }
 
@@ -95,7 +77,7 @@ INLINE const Op *shuffle(Gang *gang, const Op *op, ShuffleMode mode) {
   Lanes c = lanes_of(gang, gang_register(gang, op->in[3]));
   Register *target = gang_register(gang, op->out[0]);
   u32 *result = begin_result(gang, target), in_range = 0;
-  alignas(32) u32 sources[WARP_SIZE];
+  alignas(CHUNK_BYTES) u32 sources[WARP_SIZE];
   LaneMask predicates = {};
   bool stale = true;
   unsigned warps = gang->active_warps;
@@ -111,7 +93,7 @@ INLINE const Op *shuffle(Gang *gang, const Op *op, ShuffleMode mode) {
     if (stale) in_range = find_sources(mode, warp_of(b, warp), warp_of(c, warp), sources);
     stale = b.step | c.step;
     predicates.warp[warp] = in_range;
-    permute(result + warp * WARP_SIZE, warp_of(values, warp), sources);
+    permute_warp(result + warp * WARP_SIZE, warp_of(values, warp), sources);
   }
   end_result(gang, target, result);
   if (op->output_count > 1) gang_write_mask(gang, gang_register(gang, op->out[1]), predicates);
