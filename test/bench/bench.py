@@ -14,12 +14,14 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 HERE = Path(__file__).resolve().parent
-SOURCES = ("basic.cu", "shapes.cu", "cooperative.cu")
+SOURCES = ("basic.cu", "shapes.cu", "cooperative.cu", "irregular.cu")
+OWN_FLAGS = {"irregular.cu": ["--use_fast_math"], "hopper.cu": ["-arch=sm_90a"]}
 TWINS = ("saxpy", "sgemm", "reduce", "histogram", "mandelbrot")
 # cusim compiles host code to forgive faults, which would slow the serial loops.
 ORDINARY_HOST = "-Xcompiler=-fno-wrapv,-fno-wrapv-pointer,-fstrict-aliasing,-ffinite-loops"
 OCLGRIND_SHRINK = 64
 NUMBA_WIDTH = 128
+FOOTPRINT_MIB = 4
 COMPUTE_BOUND = (
     ("basic.cu", "sgemm"),
     ("basic.cu", "mandelbrot"),
@@ -60,39 +62,49 @@ class Bench:
         return self.build / "bin/cusim-run"
 
     def kernel(self, source: str, name: str, *options: str, jobs: int = 1) -> dict[str, float]:
-        flags = [ORDINARY_HOST, "--jobs", str(jobs), *options]
+        flags = [ORDINARY_HOST, *OWN_FLAGS.get(source, []), "--jobs", str(jobs), *options]
         return figures_of([self.cusim, *flags, HERE / source, "--", name])
 
     def seconds(self, source: str, name: str, *options: str, jobs: int = 1) -> float:
         return self.kernel(source, name, *options, jobs=jobs)["kernel_s"]
 
-    def against_serial(self, source: str, name: str, *options: str) -> float:
-        ratio = median(self.kernel(source, name, *options)["ratio"] for _ in range(self.runs))
-        print(f"  {name:16}{ratio:8.2f}", flush=True)
-        return ratio
+    def ratio(self, source: str, name: str, *options: str) -> float:
+        return median(self.kernel(source, name, *options)["ratio"] for _ in range(self.runs))
 
-    def names(self, source: str) -> list[str]:
-        return output_of([self.cusim, HERE / source]).split()
+    def gain(self, source: str, name: str, *options: str) -> float:
+        return median(
+            self.seconds(source, name, *options) / self.seconds(source, name, *options, jobs=2)
+            for _ in range(self.runs)
+        )
+
+    def for_each_kernel(
+        self, measure: Callable[[str, str], float], worst: Callable[[list[float]], float]
+    ) -> None:
+        figures: list[float] = []
+        for source in SOURCES:
+            for name in output_of([self.cusim, HERE / source]).split():
+                figures.append(measure(source, name))
+                print(f"  {name:16}{figures[-1]:8.2f}", flush=True)
+        print(f"  {'geometric mean':16}{geometric_mean(figures):8.2f}")
+        print(f"  {'worst':16}{worst(figures):8.2f}")
 
     def serial(self) -> None:
         """cusim's time on one thread, over the serial loop's"""
-        ratios: list[float] = []
-        for source in SOURCES:
-            ratios += [self.against_serial(source, name) for name in self.names(source)]
-            if source in (SOURCES[0], SOURCES[-1]):
-                print(f"  geometric mean of these {len(ratios)}: {geometric_mean(ratios):.2f}")
+        self.for_each_kernel(self.ratio, max)
 
     def checked(self) -> None:
         """The same under --check"""
-        ratios = [
-            self.against_serial("basic.cu", name, "--check") for name in self.names("basic.cu")
-        ]
-        print(f"  geometric mean: {geometric_mean(ratios):.1f}")
+        self.for_each_kernel(lambda source, name: self.ratio(source, name, "--check"), max)
 
     def hopper(self) -> None:
         """The same, with no check, for a 1,024-wide product by wgmma"""
         for name in ("wgmma", "wgmma_fractions"):
-            self.against_serial("hopper.cu", name, "-arch=sm_90a")
+            print(f"  {name:16}{self.ratio('hopper.cu', name):8.2f}", flush=True)
+
+    def sort(self) -> None:
+        """CUB's DeviceRadixSort of 4 million keys on one thread, over std::sort"""
+        for label, options in (("plain", []), ("--check", ["--check"])):
+            print(f"  {label:16}{self.ratio('device_sort.cu', 'device_sort', *options):8.2f}")
 
     def twin_ratios(self, name: str) -> tuple[float, float]:
         twin: list[str | Path] = [self.build / "test/twins", HERE / "twins.cl", name]
@@ -119,11 +131,19 @@ class Bench:
     def cores(self) -> None:
         """The time on one thread, over the time on two"""
         for source, name in COMPUTE_BOUND:
-            gain = median(
-                self.seconds(source, name) / self.seconds(source, name, jobs=2)
-                for _ in range(self.runs)
-            )
-            print(f"  {name:16}{gain:8.2f}", flush=True)
+            print(f"  {name:16}{self.gain(source, name):8.2f}", flush=True)
+
+    def checked_cores(self) -> None:
+        """The time under --check on one thread, over the time on two"""
+        self.for_each_kernel(lambda source, name: self.gain(source, name, "--check"), min)
+
+    def checked_memory(self) -> None:
+        """Peak memory under --check, over the device memory touched, which it includes"""
+        for pattern in ("contiguous", "scattered"):
+            for mib in (FOOTPRINT_MIB, 10 * FOOTPRINT_MIB):
+                command: list[str | Path] = [self.cusim, "--check", HERE / "footprint.cu", "--"]
+                ratio = figures_of([*command, pattern, str(mib * 1024)])["ratio"]
+                print(f"  {pattern:10}{mib:3} MiB{ratio:7.2f}", flush=True)
 
     def growth(self) -> None:
         """Time and peak memory with ten times the blocks, over those before"""
@@ -197,8 +217,11 @@ def main() -> None:
             Bench.serial,
             Bench.checked,
             Bench.hopper,
+            Bench.sort,
             Bench.peers,
             Bench.cores,
+            Bench.checked_cores,
+            Bench.checked_memory,
             Bench.growth,
             Bench.libraries,
             Bench.numba,

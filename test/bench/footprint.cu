@@ -1,0 +1,50 @@
+// Writes all of an array and reads it back, and prints how far the process's peak memory rose, over
+// the array's size. The array itself counts. The arguments are a pattern and the size in KiB.
+// RUN: %cusim-run --check %s -- contiguous 40
+// RUN: %cusim-run --check %s -- scattered 40
+#include "harness.cuh"
+
+// Steps of 1, or of a prime that is larger than n, visit each element once.
+__device__ size_t place(size_t step, size_t n) {
+  return (blockIdx.x * size_t(BLOCK) + threadIdx.x) * step % n;
+}
+
+template <class T> __global__ void write_all(T *array, size_t step, size_t n) {
+  array[place(step, n)] = T(place(step, n));
+}
+
+template <class T> __global__ void read_all(const T *array, size_t step, size_t n, int *wrong) {
+  if (array[place(step, n)] != T(place(step, n))) atomicAdd(wrong, 1);
+}
+
+template <class T> static bool visit(size_t step, size_t kib) {
+  size_t n = kib * 1024 / sizeof(T);
+  DeviceArray<int> wrong{std::vector<int>(1)};
+  T *array;
+  check(cudaMalloc(&array, n * sizeof(T)));
+  write_all<<<n / BLOCK, BLOCK>>>(array, step, n);
+  read_all<<<n / BLOCK, BLOCK>>>(array, step, n, wrong.data());
+  check(cudaFree(array));
+  return !wrong.download()[0];
+}
+
+static long status_kib(const char *format) {
+  FILE *status = fopen("/proc/self/status", "r");
+  long kib = 0;
+  for (char line[256]; fgets(line, sizeof line, status);) sscanf(line, format, &kib);
+  fclose(status);
+  return kib;
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3) return 2;
+  auto run = [&](size_t kib) {
+    return strcmp(argv[1], "scattered") ? visit<unsigned>(1, kib)
+                                        : visit<unsigned char>(2654435761u, kib);
+  };
+  bool right = run(1); // so that decoding the kernels is not counted
+  long before = status_kib("VmRSS: %ld"), kib = atol(argv[2]);
+  right &= run(kib);
+  printf("ratio=%.2f\n", double(status_kib("VmHWM: %ld") - before) / kib);
+  return !right;
+}
