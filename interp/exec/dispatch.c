@@ -18,6 +18,7 @@ void gang_create(Gang *gang, Block *block, unsigned first_thread, unsigned threa
       .spin = allocate_zeroed(1, sizeof(Spin)),
       .scratch = allocate_aligned(64, GANG_LANES * sizeof(uint64_t)),
   };
+  for (unsigned bit = 0; 1U << bit < width; bit++) gang->lane_weights[bit] = 1 << bit;
   gang->threads = mask_below(threads);
   gang->thread_registers = create_thread_registers(gang, threads);
 }

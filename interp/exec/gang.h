@@ -5,26 +5,35 @@
 #include "interp/exec/lanes.h"
 #include "interp/exec/launch.h"
 
-// A register has a value for each lane, in one of three forms. In a one-dimensional block:
+// A register has a value for each lane, in one of four forms. In a block of 2 x 2 threads:
 //
-//                          lane 0   1    2    3   ...   kept as
+//                          lane 0   1    2    3     kept as
 //                             +----+----+----+----+
-//     uniform   n             | 64 | 64 | 64 | 64 |     base 64
+//     uniform   n             | 64 | 64 | 64 | 64 |  base 64
 //                             +----+----+----+----+
-//     affine    2 * tid + 10  | 10 | 12 | 14 | 16 |     base 10, stride 2
+//     affine    4 * y + 2 * x |  0 |  2 |  4 |  6 |  base 0, stride 2
 //                             +----+----+----+----+
-//     varying   a[tid]        |  7 | -3 | 91 |  7 |     an array, at `view`
+//     weighted  y * n + x + 5 |  5 |  6 | 69 | 70 |  base 5, weights 1 and 64
 //                             +----+----+----+----+
+//     varying   a[y * n + x]  |  7 | -3 | 91 |  7 |  an array, at `view`
+//                             +----+----+----+----+
+//
+// A weighted value has a weight for each bit of the lane number, and a lane adds to the base those
+// of its own bits. That covers blocks whose sides are powers of two, and such as tid % 32.
 //
 // Each form is a special case of the next, and the numbers are chosen so that each has all the bits
-// of those before it: 00, 01, 11. Then `a->form | b->form` is the more general of two forms, which
-// tests both inputs at once. Were FORM_VARYING 2, affine with varying would give 3, which is no
-// form.
+// of those before it. Then `a->form | b->form` is the more general of two forms, which tests both
+// inputs at once.
 typedef enum RegisterForm : uint8_t {
-  FORM_UNIFORM = 0, // every lane holds `base`
-  FORM_AFFINE = 1,  // lane l holds base + l * stride, wrapped to the register's width
-  FORM_VARYING = 3  // the lanes are in `view`
+  FORM_UNIFORM = 0,  // every lane holds `base`
+  FORM_AFFINE = 1,   // lane l holds base + l * stride, wrapped to the register's width
+  FORM_WEIGHTED = 3, // likewise wrapped; see register_weights
+  FORM_VARYING = 7   // the lanes are in `view`
 } RegisterForm;
+
+enum { LANE_NUMBER_BITS = 8 };
+static_assert(1 << LANE_NUMBER_BITS == GANG_LANES);
+typedef int32_t Weights __attribute__((ext_vector_type(LANE_NUMBER_BITS), aligned(4)));
 
 typedef struct Register {
   uint64_t base;
@@ -38,6 +47,11 @@ typedef struct Register {
 } Register;
 
 static_assert(sizeof(Register) == OPERAND_SCALE);
+
+// They are kept just before its lanes.
+static inline Weights *register_weights(const Register *source) {
+  return (Weights *)source->lanes - 1;
+}
 
 typedef struct Frame Frame;
 
@@ -62,6 +76,7 @@ typedef struct Gang {
   unsigned first_thread; // the linear index of lane 0 in its block
   Block *block;
   Frame *frame;
+  Weights lane_weights; // of the lane number itself: 1, 2, 4 and so on, but 0 from `width` up
 
   // The rest is for exec/ and sched/ alone.
   int budget;    // loop trips until the next look for spinning
@@ -94,6 +109,8 @@ static inline Register *gang_register(const Gang *gang, Operand operand) {
 static inline uint64_t register_lane(const Register *source, unsigned lane) {
   if (source->form != FORM_VARYING) {
     uint64_t value = source->base + (uint64_t)((int64_t)source->stride * lane);
+    FOR_EACH_BIT (bit, source->form == FORM_WEIGHTED ? lane : 0)
+      value += (uint64_t)(*register_weights(source))[bit];
     return source->register_class == CLASS_64 ? value : (uint32_t)value;
   }
   if (source->register_class == CLASS_32) return ((const uint32_t *)source->view)[lane];

@@ -3,19 +3,33 @@
 
 #include <string.h>
 
+// One warp's values in a register that is not varying, before they wrap to its width.
+static void compute_warp(const Register *source, unsigned warp, uint64_t values[WARP_SIZE]) {
+  values[0] = register_lane(source, warp * WARP_SIZE);
+#pragma unroll
+  for (unsigned bit = 0, known = 1; known < WARP_SIZE; bit++, known *= 2) {
+    int64_t weight = source->form == FORM_WEIGHTED ? (*register_weights(source))[bit]
+                                                   : (int64_t)source->stride * known;
+    for (unsigned i = 0; i < known; i++) values[known + i] = values[i] + (uint64_t)weight;
+  }
+}
+
 void register_own_lanes(Register *target, unsigned width) {
-  uint64_t base = target->base, stride = (uint64_t)(int64_t)target->stride;
   if (target->register_class == CLASS_PREDICATE) {
     *(LaneMask *)target->lanes = register_mask(target);
   } else if (target->form == FORM_VARYING) {
     if (target->view != target->lanes)
       memcpy(target->lanes, target->view, width * class_bytes(target->register_class));
-  } else if (target->register_class == CLASS_32) {
-    uint32_t *lanes = target->lanes, value = (uint32_t)base;
-    for (unsigned lane = 0; lane < width; lane++, value += (uint32_t)stride) lanes[lane] = value;
   } else {
-    uint64_t *lanes = target->lanes;
-    for (unsigned lane = 0; lane < width; lane++, base += stride) lanes[lane] = base;
+    for (unsigned first = 0; first < width; first += WARP_SIZE) {
+      uint64_t values[WARP_SIZE];
+      compute_warp(target, first / WARP_SIZE, values);
+      if (target->register_class == CLASS_64)
+        memcpy((uint64_t *)target->lanes + first, values, sizeof values);
+      else
+        for (unsigned i = 0; i < WARP_SIZE; i++)
+          ((uint32_t *)target->lanes)[first + i] = (uint32_t)values[i];
+    }
   }
   register_set_view(target, target->lanes);
 }
@@ -63,10 +77,10 @@ static void read_lanes(const Gang *gang, const Register *source, uint64_t *value
     if (source->form == FORM_UNIFORM) {
       uint64_t value = source->base;
       for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = value;
-    } else if (source->form == FORM_AFFINE) {
-      uint64_t value = register_lane(source, first), stride = (uint64_t)(int64_t)source->stride;
-      uint64_t kept = source->register_class == CLASS_64 ? UINT64_MAX : UINT32_MAX;
-      for (unsigned i = 0; i < WARP_SIZE; i++, value += stride) to[i] = value & kept;
+    } else if (source->form != FORM_VARYING) {
+      compute_warp(source, warp, to);
+      if (source->register_class == CLASS_32)
+        for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = (uint32_t)to[i];
     } else if (source->register_class == CLASS_32) {
       const uint32_t *restrict from = (const uint32_t *)source->view + first;
       for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = from[i];
@@ -113,6 +127,8 @@ void gang_copy_register(Gang *gang, Register *to, const Register *from) {
     write_active_lanes(gang, to, values);
   } else if (from->form == FORM_AFFINE) {
     register_set_affine(to, from->base, from->stride);
+  } else if (from->form == FORM_WEIGHTED) {
+    register_set_weighted(to, from->base, register_weights(from));
   } else {
     size_t warp_bytes = WARP_SIZE * class_bytes(from->register_class);
     size_t start = (size_t)__builtin_ctz(gang->active_warps) * warp_bytes;

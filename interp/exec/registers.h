@@ -25,9 +25,13 @@ static inline void register_set_affine(Register *target, uint64_t base, int32_t 
   target->view = nullptr;
 }
 
-// In a varying register, `base` and `stride` may cache a summary of the lanes: see vector/plan.h.
+static inline void register_set_weighted(Register *target, uint64_t base, const Weights *weights) {
+  register_set_affine(target, base, 0);
+  target->form = FORM_WEIGHTED;
+  *register_weights(target) = *weights;
+}
+
 static inline void register_set_view(Register *target, const void *lanes) {
-  target->stride = 0;
   target->form = FORM_VARYING;
   target->step = (uint8_t)class_bytes(target->register_class);
   target->view = lanes;

@@ -6,12 +6,28 @@
 #include <initializer_list>
 #include <vector>
 
-constexpr u32 bins = 300, most_threads = 512, input_bytes = 4000, planes = 4;
+constexpr u32 bins = 300, most_threads = 512, input_bytes = 4000, planes = 5, record_bytes = 40;
 
 template <typename T> INLINED T lesser(T a, T b) { return a < b ? a : b; }
 template <typename T> INLINED T greater(T a, T b) { return a > b ? a : b; }
 INLINED u64 mix(u64 hash, uint4 value) {
   return mix(mix(hash, value.x - value.y), value.z ^ value.w);
+}
+
+INLINED u64 mix_pair(u64 hash, u64 first, u64 second) { return mix(mix(hash, first), second); }
+
+template <typename T, int count> struct Record {
+  T fields[count];
+  __host__ __device__ __forceinline__ static Record of(u64 hash) {
+    Record record;
+    for (int i = 0; i < count; i++) record.fields[i] = T(hash >> 5 * i);
+    return record;
+  }
+};
+
+template <typename T, int count> INLINED u64 mix_record(u64 hash, Record<T, count> record) {
+  for (T field : record.fields) hash = mix(hash, field);
+  return hash;
 }
 
 template <typename T> INLINED T spread(u64 hash) {
@@ -55,10 +71,18 @@ struct Thread : Arrays {
   __host__ __device__ u32 transposed() const {
     return local * (total / threads) + global / threads;
   }
+  // In a picture of the whole grid, of which each block is a tile.
+  __host__ __device__ u32 tiled() const {
+    u32 row = ((block.z * size.z + thread.z) * grid.y + block.y) * size.y + thread.y;
+    return (row * grid.x + block.x) * size.x + thread.x;
+  }
   template <typename T> __host__ __device__ const T *in() const { return (const T *)input; }
   // The arrays of a plane, from the widest element down, take 32 bytes for each thread.
   template <typename T> __host__ __device__ T *out(u32 plane) const {
     return (T *)(output + size_t(total) * (plane * 32 + 32 - 2 * sizeof(T)));
+  }
+  template <typename T> __host__ __device__ T *records(u32 plane) const {
+    return (T *)(output + size_t(total) * (planes * 32 + plane * record_bytes));
   }
 };
 
@@ -114,7 +138,8 @@ static void compare(int seed, Launch launch, void (*kernel)(Arrays, u32),
                     void (*on_host)(Arrays, Launch)) {
   size_t total =
       launch.grid.x * launch.grid.y * launch.grid.z * launch.size.x * launch.size.y * launch.size.z;
-  std::vector<u8> host[] = {std::vector<u8>(input_bytes), std::vector<u8>(total * planes * 32),
+  std::vector<u8> host[] = {std::vector<u8>(input_bytes),
+                            std::vector<u8>(total * planes * (32 + record_bytes)),
                             std::vector<u8>(total * 8), std::vector<u8>(bins * 4),
                             std::vector<u8>(bins * 8)};
   for (u32 i = 0; i < input_bytes; i++) host[0][i] = mix(mix(seed, i), i) >> 13;

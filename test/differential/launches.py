@@ -1,18 +1,22 @@
 """Random kernels of index arithmetic, for launches of random shapes.
 
-These aim at what depends on where a thread is: values that are affine in its number, small blocks
-that run together, and accesses that are contiguous, strided or scattered, up to an array's ends.
+These aim at what depends on where a thread is: values that are affine or weighted in its number,
+small blocks that run together, and accesses that are contiguous, in rows, strided, scattered or to
+the fields of structures, up to an array's ends.
 """
 
 import random
 
 INDICES = ("i32", "i32", "u32", "i64", "u64")
 ELEMENTS = ("u8", "u16", "u32", "u32", "u64", "uint4")
+RECORDS = tuple(f"Record<{field}, {count}>" for field in ELEMENTS[:-1] for count in (2, 3, 4, 5))
 CONSTANTS = (1, 1, 2, 3, 4, 7, 8, 16, 31, 32, 33, 64, 100, 255, 256, 1000)
 EDGES = (0x7FFFFF80, 0x80000000, 0xFFFFFF80, 0x3FFFFFC0, 0xFFFF)
 BLOCKS = (
     *((x, 1, 1) for x in (1, 2, 7, 16, 32, 33, 48, 64, 100, 128, 256, 257, 300, 512)),
     *((x, y, 1) for x, y in ((1, 9), (4, 4), (8, 8), (16, 16), (32, 2), (32, 9), (5, 7), (17, 19))),
+    *((x, y, 1) for x, y in ((2, 64), (8, 32), (16, 3), (24, 8), (32, 6), (64, 4), (32, 16))),
+    (8, 8, 4),
     (4, 4, 4),
     (3, 2, 5),
     (1, 1, 40),
@@ -26,6 +30,8 @@ POSITIONS = (
     "t.block.x * t.size.x + t.thread.x",
     "t.block.y * t.size.y + t.thread.y",
     "t.thread.y * t.size.x + t.thread.x",
+    "t.local % 32",
+    "t.local / 16",
     "t.thread.z + t.block.z",
     "t.grid.x * t.size.x",
     "t.local",
@@ -33,7 +39,7 @@ POSITIONS = (
     "t.bound",
 )
 # Each gives every thread an element of its own.
-PLACES = ("t.global", "i32(t.global)", "t.total - 1 - t.global", "t.transposed()")
+PLACES = ("t.global", "i32(t.global)", "t.total - 1 - t.global", "t.transposed()", "t.tiled()")
 
 
 class Writer:
@@ -41,6 +47,7 @@ class Writer:
         self.random = random.Random(seed)
         self.names: list[str] = []
         self.count = 0
+        self.record = self.random.choice(RECORDS)
 
     def index(self, kind: str, depth: int) -> str:
         choose = self.random.choice
@@ -57,7 +64,9 @@ class Writer:
             f"{constant} - {unsigned}({a})",
             f"{unsigned}({a}) + {choose(EDGES)}u",
             f"{unsigned}({a}) << {choose((1, 2, 5, 24))}",
-            f"{a} {choose('/%&^')} {constant}",
+            f"{a} {choose('/%&^|')} {constant}",
+            f"{a} {choose('&^|')} {b}",
+            f"{unsigned}({a}) * t.bound + {b}",
             f"{a} {choose('/%')} {kind}(t.bound)",
             f"{a} >> {choose((1, 3, 5, 8))}",
             f"{choose(('lesser', 'greater'))}({a}, {b})",
@@ -90,13 +99,27 @@ class Writer:
     def statement(self, depth: int, shared: str | None) -> list[str]:
         choose = self.random.choice
         element = choose(ELEMENTS)
-        form = choose(("read",) * 3 + ("own", "write", "count", "value") + ("if", "for") * depth)
+        others = ("own", "write", "count", "value", "read record", "write record", "read pair")
+        form = choose(("read",) * 3 + others + ("if", "for") * depth)
         if form == "read" and shared and self.random.random() < 0.6:
             return self.access("t.threads", f"hash = mix(hash, (({shared} *)t.shared)[@])")
         if form == "read":
             return self.access(
                 f"t.bytes / sizeof({element})", f"hash = mix(hash, t.in<{element}>()[@])"
             )
+        if form == "read record":
+            record = choose(RECORDS)
+            return self.access(
+                f"t.bytes / sizeof({record})", f"hash = mix_record(hash, t.in<{record}>()[@])"
+            )
+        if form == "read pair":
+            array = f"t.in<{choose(ELEMENTS[:-1])}>()"
+            return self.access(
+                f"t.bytes / sizeof(*{array}) - 1", f"hash = mix_pair(hash, {array}[@], {array}[@ + 1])"
+            )
+        if form == "write record":
+            plane = self.random.randrange(len(PLACES))
+            return [f"t.records<{self.record}>({plane})[{PLACES[plane]}] = {self.record}::of(hash);"]
         if form == "own":
             return self.access("12", "hash = mix(hash, own[@]), own[(@ + 5) % 12] = hash")
         if form == "write":

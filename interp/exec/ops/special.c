@@ -19,12 +19,32 @@ enum { GRID_WORKSPACE = 3 << 1 };
 // A repeatable clock has no natural rate; this one lets a loop that waits on it end soon.
 enum { TICKS_FOR_EACH_READ = 1000 };
 
+static bool describes(const Register *form, const uint32_t *lanes, unsigned threads) {
+  for (unsigned lane = 0; lane < threads; lane++)
+    if (register_lane(form, lane) != lanes[lane]) return false;
+  return true;
+}
+
+// Gives a register the simplest form that its lanes have.
+static void choose_form(Register *special, unsigned threads) {
+  const uint32_t *lanes = special->lanes;
+  Weights weights = {};
+  for (unsigned bit = 0; 1U << bit < threads; bit++)
+    weights[bit] = (int32_t)(lanes[1U << bit] - lanes[0]);
+  register_set_affine(special, lanes[0], weights[0]);
+  if (!describes(special, lanes, threads)) register_set_weighted(special, lanes[0], &weights);
+  if (!describes(special, lanes, threads)) register_set_view(special, lanes);
+}
+
 Register *create_thread_registers(const Gang *gang, unsigned threads) {
   typedef struct Table {
     Register registers[SPECIAL_COUNT];
-    alignas(64) uint32_t lanes[COUNT_OF(BY_THREAD)][GANG_LANES];
+    struct {
+      Weights weights;
+      uint32_t lanes[GANG_LANES];
+    } storage[COUNT_OF(BY_THREAD)];
   } Table;
-  Table *table = allocate_aligned(alignof(Table), sizeof *table);
+  Table *table = allocate_aligned(64, sizeof *table);
   for (unsigned lane = 0; lane < gang->width; lane++) {
     Dim3 thread = gang_thread(gang, lane);
     // For SPECIAL_BLOCK_X the table holds this, to be added to the first block's.
@@ -36,20 +56,12 @@ Register *create_thread_registers(const Gang *gang, unsigned threads) {
                          (gang->first_thread + lane) / WARP_SIZE,
                          ordinal * gang->block->launch->block.x + thread.x,
                          ordinal};
-    for (size_t i = 0; i < COUNT_OF(BY_THREAD); i++) table->lanes[i][lane] = values[i];
+    for (size_t i = 0; i < COUNT_OF(BY_THREAD); i++) table->storage[i].lanes[lane] = values[i];
   }
   for (size_t i = 0; i < COUNT_OF(BY_THREAD); i++) {
-    const uint32_t *lanes = table->lanes[i];
-    uint32_t stride = threads > 1 ? lanes[1] - lanes[0] : 0;
-    bool affine = true;
-    for (unsigned lane = 0; lane < threads; lane++)
-      affine &= lanes[lane] == lanes[0] + lane * stride;
     Register *special = &table->registers[BY_THREAD[i]];
-    *special = (Register){.register_class = CLASS_32};
-    if (affine)
-      register_set_affine(special, lanes[0], (int32_t)stride);
-    else
-      register_set_view(special, lanes);
+    *special = (Register){.register_class = CLASS_32, .lanes = table->storage[i].lanes};
+    choose_form(special, threads);
   }
   return table->registers;
 }

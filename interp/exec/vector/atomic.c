@@ -36,71 +36,64 @@ INLINE u64 update_lane(uint8_t *place, AtomicKind kind, unsigned size, u64 opera
   }
 }
 
-INLINE void update_places(const Gang *gang, Plan plan, AtomicKind kind, unsigned size, Lanes values,
-                          void *olds) {
-  if (!plan.indices && !plan.stride) {
-    update_one_place(gang, &plan, kind, size, values, olds);
+INLINE void update_places(const Gang *gang, const Plan *plan, AtomicKind kind, unsigned size,
+                          Lanes values, void *olds) {
+  if (is_affine_by(plan, 0)) {
+    update_one_place(gang, plan, kind, size, values, olds);
     return;
   }
-  bool contended = is_contended(gang, plan.object);
+  bool contended = is_contended(gang, plan->object);
   FOR_EACH_BIT (warp, gang->active_warps) {
+    WarpPlan places = warp_plan(plan, plan->layout, warp);
     const void *operands = warp_of(values, warp);
     void *to = warp_lanes(olds, warp, size);
-    if (!contended && plan.indices && gang->whole_warps >> warp & 1) {
-      const i32 *indices = plan.indices + warp * WARP_SIZE;
-      NOT_VECTORISED
-      for (unsigned i = 0; i < WARP_SIZE; i++)
-        set_lane(to, i, size,
-                 update_lane((uint8_t *)(plan.start + (u64)(indices[i] * plan.stride)), kind, size,
-                             get_lane(operands, i, size), false));
-      continue;
-    }
-    FOR_EACH_BIT (i, gang->active.warp[warp]) {
-      set_lane(to, i, size,
-               update_lane(plan_place(&plan, warp * WARP_SIZE + i), kind, size,
-                           get_lane(operands, i, size), contended));
-    }
+#define UPDATE(i, contended)                                                                       \
+  set_lane(to, i, size,                                                                            \
+           update_lane(lane_place(places, i), kind, size, get_lane(operands, i, size), contended))
+    if (!contended && places.offsets && gang->whole_warps >> warp & 1)
+      for (unsigned i = 0; i < WARP_SIZE; i++) UPDATE(i, false);
+    else
+      FOR_EACH_BIT (i, gang->active.warp[warp]) UPDATE(i, contended);
   }
 }
 
 // Counting into bins: every lane adds one amount, and none wants the old value.
-INLINE bool count_in_place(const Gang *gang, const Op *op, Plan plan) {
+INLINE bool count_in_place(const Gang *gang, const Op *op, const Plan *plan) {
   const Register *amount = gang_register(gang, op->in[ACCESS_VALUE]);
   if (op->access.atomic != ATOMIC_add || op->access.size != 4 || !op->access.discards ||
-      amount->form || !plan.indices || plan.stride != 4 ||
-      gang->active_warps != gang->whole_warps || is_contended(gang, plan.object))
+      amount->form || plan->layout != LAYOUT_LISTED || gang->active_warps != gang->whole_warps ||
+      is_contended(gang, plan->object))
     return false;
   u32 step = (u32)amount->base;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    const i32 *indices = plan.indices + warp * WARP_SIZE;
+    WarpPlan bins = warp_plan(plan, LAYOUT_LISTED, warp);
     NOT_VECTORISED
-    for (unsigned i = 0; i < WARP_SIZE; i++) ((u32 *)plan.start)[indices[i]] += step;
+    for (unsigned i = 0; i < WARP_SIZE; i++) *(u32 *)lane_place(bins, i) += step;
   }
   return true;
 }
 
 static const Op *atomic(Gang *gang, const Op *op) {
   Plan plan;
-  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
   unsigned size = op->access.size;
-  if (gang->probing || !plan_access(gang, op, ACCESS_UPDATE, size, &plan, indices))
+  if (gang->probing || !plan_access(gang, op, ACCESS_UPDATE, size, &plan))
     return execute_atomic(gang, op);
-  if (count_in_place(gang, op, plan)) return op + 1;
+  if (count_in_place(gang, op, &plan)) return op + 1;
   Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
   Register *target = gang_register(gang, op->out[0]);
   // An update that is tried again needs its operands again.
   void *olds = values.data == target->lanes ? gang->scratch : begin_result(gang, target);
   AtomicKind kind = atomic_kind_for(op, plan.object);
   if (kind == ATOMIC_add && size == 4)
-    update_places(gang, plan, ATOMIC_add, 4, values, olds);
+    update_places(gang, &plan, ATOMIC_add, 4, values, olds);
   else if (kind == ATOMIC_add_f32)
-    update_places(gang, plan, ATOMIC_add_f32, 4, values, olds);
+    update_places(gang, &plan, ATOMIC_add_f32, 4, values, olds);
   else if (kind == ATOMIC_add_f32_flushed)
-    update_places(gang, plan, ATOMIC_add_f32_flushed, 4, values, olds);
+    update_places(gang, &plan, ATOMIC_add_f32_flushed, 4, values, olds);
   else if (size == 4)
-    update_places(gang, plan, kind, 4, values, olds);
+    update_places(gang, &plan, kind, 4, values, olds);
   else
-    update_places(gang, plan, kind, 8, values, olds);
+    update_places(gang, &plan, kind, 8, values, olds);
   end_result(gang, target, olds);
   return op + 1;
 }

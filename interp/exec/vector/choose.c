@@ -9,9 +9,9 @@ static Handler *choose_handler(const Function *function, const Op *op, DecodeMod
   if (op->opcode == OP_branch) return vector_branch;
   if (op->opcode == OP_loop) return vector_loop;
   if (OPCODE_INFO[op->opcode].flags & IS_PURE || op->opcode == OP_move)
-    return shortcut_handler(op) ?: arithmetic_handlers[op->opcode];
+    return shortcut_handler(op) ?: weighted_handlers[op->opcode] ?: arithmetic_handlers[op->opcode];
   if (op->opcode == OP_load || op->opcode == OP_store)
-    return shared_handler(function, op, mode) ?: memory_handler(op, mode);
+    return fields_handler(op, mode) ?: shared_handler(function, op, mode) ?: memory_handler(op, mode);
   if (op->opcode == OP_atomic) return atomic_handler(op, mode);
   if (op->opcode == OP_load_tiles) return load_tiles;
   return matrix_handler(op) ?: texture_handler(op) ?: warp_handler(op, mode);

@@ -1,272 +1,168 @@
-// Loads and stores that follow a plan.
-#include "interp/base/containers.h"
+// The handlers of loads and stores.
 #include "interp/exec/spin.h"
-#include "interp/exec/vector/plan.h"
-
-// Above this many, reading for idle lanes too is quicker than finding the active ones.
-enum { FEW_LANES = 10 };
-
-// ThreadSanitizer does not see a vector's access, and would take what an idle lane reads and
-// discards for a race. Under it, each active lane makes its own access and no other lane makes any.
-enum { LANE_BY_LANE = __has_feature(thread_sanitizer) };
-
-INLINE u64 read_place(const Plan *plan, const uint8_t *place, unsigned size) {
-  if (size < 8 || !plan->second_word) return load_bits(place, size);
-  return load_bits(place, 4) | load_bits(place + plan->second_word, 4) << 32;
-}
-
-INLINE void write_place(const Plan *plan, uint8_t *place, unsigned size, u64 value) {
-  if (size < 8 || !plan->second_word) {
-    store_bits(place, size, value);
-    return;
-  }
-  store_bits(place, 4, value);
-  store_bits(place + plan->second_word, 4, value >> 32);
-}
-
-INLINE void load_chunk(void *lanes, unsigned i, const uint8_t *from, unsigned size) {
-  if (size == 8)
-    *(U64xN *)((u64 *)lanes + i) = *(const U64xN *)from;
-  else if (size == 4)
-    *(U32xN *)((u32 *)lanes + i) = *(const U32xN *)from;
-  else if (size == 2)
-    *(U32xN *)((u32 *)lanes + i) = __builtin_convertvector(*(const U16xN *)from, U32xN);
-  else
-    *(U32xN *)((u32 *)lanes + i) = __builtin_convertvector(*(const U8xN *)from, U32xN);
-}
-
-INLINE void store_chunk(uint8_t *to, const void *lanes, unsigned i, unsigned size) {
-  const U32xN *narrow = (const U32xN *)((const u32 *)lanes + i);
-  if (size == 8)
-    *(U64xN *)to = *(const U64xN *)((const u64 *)lanes + i);
-  else if (size == 4)
-    *(U32xN *)to = *narrow;
-  else if (size == 2)
-    *(U16xN *)to = __builtin_convertvector(*narrow, U16xN);
-  else
-    *(U8xN *)to = __builtin_convertvector(*narrow, U8xN);
-}
-
-INLINE void load_strided(const Gang *gang, const Plan *plan, void *result, unsigned size) {
-  unsigned whole = plan->idle_lanes_fit ? gang->active_warps : gang->whole_warps;
-  FOR_EACH_BIT (warp, gang->active_warps) {
-    void *to = warp_lanes(result, warp, size);
-    const uint8_t *from = (const uint8_t *)(plan->start + (u64)(plan->stride * (warp * WARP_SIZE)));
-    if (LANE_BY_LANE || !(whole >> warp & 1)) {
-      FOR_EACH_BIT (i, gang->active.warp[warp])
-        set_lane(to, i, size, read_place(plan, plan_place(plan, warp * WARP_SIZE + i), size));
-    } else if (plan->stride == size) {
-      for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) load_chunk(to, i, from + i * size, size);
-    } else if (size == 8 && plan->second_word) {
-      FOR_WARP_LANES (i) set_lane(to, i, size, read_place(plan, from + i * 4, size));
-    } else {
-      NOT_VECTORISED
-      for (unsigned i = 0; i < WARP_SIZE; i++)
-        set_lane(to, i, size, load_bits(from + plan->stride * i, size));
-    }
-  }
-}
-
-INLINE void load_indexed(const Gang *gang, const Plan *plan, void *result, unsigned size) {
-  unsigned contiguous = LANE_BY_LANE ? 0 : plan->contiguous_warps;
-  unsigned broadcast = LANE_BY_LANE ? 0 : plan->broadcast_warps;
-  FOR_EACH_BIT (warp, gang->active_warps) {
-    void *to = warp_lanes(result, warp, size);
-    const i32 *indices = plan->indices + warp * WARP_SIZE;
-#define PLACE(i) ((uint8_t *)(plan->start + (u64)(indices[i] * plan->stride)))
-    if (contiguous >> warp & 1) {
-      for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) load_chunk(to, i, PLACE(i), size);
-    } else if (broadcast >> warp & 1) {
-      for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-        if (size == 8)
-          *(U64xN *)((u64 *)to + i) = load_bits(PLACE(i), size);
-        else
-          *(U32xN *)((u32 *)to + i) = (u32)load_bits(PLACE(i), size);
-      }
-    } else if (!LANE_BY_LANE && __builtin_popcount(gang->active.warp[warp]) > FEW_LANES) {
-      NOT_VECTORISED
-      for (unsigned i = 0; i < WARP_SIZE; i++)
-        set_lane(to, i, size, read_place(plan, PLACE(i), size));
-    } else {
-      FOR_EACH_BIT (i, gang->active.warp[warp])
-        set_lane(to, i, size, read_place(plan, PLACE(i), size));
-    }
-  }
-}
+#include "interp/exec/vector/transfer.h"
 
 // Observers get offsets in the object, which for local memory only the plain handlers work out.
 INLINE bool may_follow(const Plan *plan, bool observed) {
   return !observed || !plan->object->lanes;
 }
 
-static void notify(Gang *gang, const Op *op, AccessKind kind, Plan plan,
+static void notify(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
                    const LaneMask *unchanged) {
   uint64_t starts[GANG_LANES];
   Access access = access_by(gang, op, kind);
-  access.object = plan.object;
+  access.object = plan->object;
   access.lanes = gang->active;
   access.unchanged = unchanged;
-  if (plan.indices) {
-    find_rows(gang, &plan, &access, starts);
-  } else {
-    starts[0] = plan.start - (uintptr_t)plan.object->storage;
-    access.starts = starts;
-    access.stride = plan.stride;
-    access.row_shift = WHOLE_GANG;
-  }
+  find_rows(gang, plan, &access, starts);
   NOTIFY(gang->block->observers, access, gang, &access);
 }
 
-INLINE bool is_contiguous(const Plan *plan, unsigned size) {
-  return !plan->indices && plan->stride == size;
+// The commonest accesses, in few instructions: to shared or device memory, at a small index that is
+// uniform or counts up by one, with whole warps in bounds. Returns their object, or null.
+INLINE const Object *locate_quickly(const Gang *gang, const Op *op, AccessKind kind, unsigned size,
+                                    uint8_t **start) {
+  const Register *base = gang_register(gang, op->in[ACCESS_BASE]);
+  const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
+  const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
+  u64 number = index->base + (u64)(i64)op->access.bias, span = size;
+  if (index->form > FORM_AFFINE || base->form | root->form || number >= SMALL_INDEX) return nullptr;
+  if (index->form) {
+    if (index->stride != 1 || op->access.scale != (i32)size || op->access.alignment > size)
+      return nullptr;
+    span = (u64)lanes_in_use(gang) * size;
+  }
+  const Object *object = find_object_quickly(gang, root->base);
+  if (!object ||
+      (object->kind == OBJECT_SHARED ? op->access.global_only : !object_allows(gang, object, kind)))
+    return nullptr;
+  u64 address = base->base + number * (u64)op->access.scale + op->immediate;
+  u64 offset = address - object->address;
+  if (offset > object->size || span > object->size - offset ||
+      address & (op->access.alignment - 1U))
+    return nullptr;
+  *start = object->storage + offset;
+  return object;
 }
 
-// Lets the result be memory itself, with no copy.
-INLINE bool borrow(Gang *gang, const Op *op, const Plan *plan, unsigned size) {
-  if (LANE_BY_LANE || size < 4 || !op->access.may_borrow || !is_contiguous(plan, size) ||
-      !plan->idle_lanes_fit || !gang->may_borrow || op->access.alignment < size)
+// Lets the result of a contiguous load be memory itself, with no copy.
+INLINE bool borrow(Gang *gang, const Op *op, const void *start, unsigned size) {
+  if (LANE_BY_LANE || size < 4 || !op->access.may_borrow || !gang->may_borrow ||
+      op->access.alignment < size)
     return false;
-  register_set_view(gang_register(gang, op->out[0]), (const void *)plan->start);
+  register_set_view(gang_register(gang, op->out[0]), start);
   return true;
 }
 
-// A loop that strides over the grid jumps too far for the processor's own prefetcher to follow.
-INLINE void prefetch_next_trip(Gang *gang, const Op *op, const Plan *plan, unsigned size) {
-  enum { CACHED_BYTES = 1 << 20, LINE = 64 };
-  if (plan->object->size < CACHED_BYTES) return;
-
-  uintptr_t *last = &gang->last_starts[(uintptr_t)op / sizeof *op % COUNT_OF(gang->last_starts)];
-  uintptr_t next = 2 * plan->start - *last;
-  *last = plan->start;
-  _Pragma("nounroll") for (unsigned offset = 0; offset < gang->width * size; offset += LINE)
-      __builtin_prefetch((const void *)(next + offset), 0, 2);
-}
-
 INLINE const Op *load_quickly(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
-  Plan plan;
-  if (!plan_quickly(gang, op, ACCESS_READ, size, &plan)) return otherwise(gang, op);
-  if (!plan.stride) return write_affine(gang, op, load_bits((const void *)plan.start, size), 0);
-  prefetch_next_trip(gang, op, &plan, size);
-  if (borrow(gang, op, &plan, size)) return op + 1;
+  uint8_t *start;
+  const Object *object = locate_quickly(gang, op, ACCESS_READ, size, &start);
+  if (!object) return otherwise(gang, op);
+  if (!gang_register(gang, op->in[ACCESS_INDEX])->form)
+    return write_affine(gang, op, load_bits(start, size), 0);
   Register *target = gang_register(gang, op->out[0]);
-  if (is_guarded(gang, target)) return otherwise(gang, op);
-  load_strided(gang, &plan, target->lanes, size);
-  register_set_view(target, target->lanes);
+  if (LANE_BY_LANE || is_guarded(gang, target)) return otherwise(gang, op);
+  prefetch_next_trip(gang, op, object, (uintptr_t)start, size);
+  if (borrow(gang, op, start, size)) return op + 1;
+  void *result = target->lanes;
+  FOR_EACH_BIT (warp, gang->active_warps)
+    load_contiguous(warp_lanes(result, warp, size), start + warp * WARP_SIZE * size, size);
+  register_set_view(target, result);
   return op + 1;
 }
 
 INLINE const Op *load(Gang *gang, const Op *op, unsigned size, bool observed) {
   Plan plan;
-  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
-  if (!plan_access(gang, op, ACCESS_READ, size, &plan, indices) || !may_follow(&plan, observed))
+  if (!plan_access(gang, op, ACCESS_READ, size, &plan) || !may_follow(&plan, observed))
     return execute_load(gang, op);
-  if (observed) notify(gang, op, ACCESS_READ, plan, nullptr);
-  if (!plan.indices && !plan.stride)
+  if (observed) notify(gang, op, ACCESS_READ, &plan, nullptr);
+  if (is_affine_by(&plan, 0))
     return write_affine(gang, op, load_bits((const void *)plan.start, size), 0);
-  if (is_contiguous(&plan, size)) prefetch_next_trip(gang, op, &plan, size);
-  if (borrow(gang, op, &plan, size)) return op + 1;
+  if (is_affine_by(&plan, size)) {
+    prefetch_next_trip(gang, op, plan.object, plan.start, size);
+    if (plan.idle_lanes_fit && borrow(gang, op, (const void *)plan.start, size)) return op + 1;
+  }
   Register *target = gang_register(gang, op->out[0]);
   void *result = begin_result(gang, target);
-  if (plan.indices)
-    load_indexed(gang, &plan, result, size);
-  else
-    load_strided(gang, &plan, result, size);
+  FOR_LAYOUT(load_lanes, gang, &plan, result, size);
   end_result(gang, target, result);
   return op + 1;
 }
 
-INLINE void store_warp(const Gang *gang, const Plan *plan, unsigned warp, const void *values,
-                       unsigned size) {
-  unsigned first = warp * WARP_SIZE;
-  u32 mask = gang->active.warp[warp];
-  bool contiguous = plan->indices ? plan->contiguous_warps >> warp & 1 : plan->stride == size;
-  if (contiguous && !LANE_BY_LANE) {
-    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-      if ((mask >> i & WHOLE_CHUNK) != WHOLE_CHUNK) continue;
-      store_chunk(plan_place(plan, first + i), values, i, size);
-      mask &= ~((u32)WHOLE_CHUNK << i);
-    }
-  } else if (mask == UINT32_MAX) {
-    NOT_VECTORISED
-    for (unsigned i = 0; i < WARP_SIZE; i++)
-      write_place(plan, plan_place(plan, first + i), size, get_lane(values, i, size));
-    return;
+// Stores a warp's lanes in turn, and returns those that wrote what was there.
+INLINE u32 store_and_compare(WarpPlan to, unsigned second_word, u32 mask, const void *values,
+                             unsigned size) {
+  u32 same = 0;
+  FOR_EACH_BIT (i, mask) {
+    u64 value = get_lane(values, i, size) & low_bits(size * 8);
+    bool is_same = read_place(second_word, lane_place(to, i), size) == value;
+    if (!is_same) write_place(second_word, lane_place(to, i), size, value);
+    same |= (u32)is_same << i;
   }
-  FOR_EACH_BIT (i, mask)
-    write_place(plan, plan_place(plan, first + i), size, get_lane(values, i, size));
+  return same;
 }
 
-INLINE void store_contiguous(const Gang *gang, uintptr_t start, Lanes values, unsigned size) {
-  const Plan plan = {.start = start, .stride = size};
-  unsigned whole = LANE_BY_LANE ? 0 : gang->whole_warps;
-  FOR_EACH_BIT (warp, whole) {
-    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
-      store_chunk(plan_place(&plan, warp * WARP_SIZE + i), warp_of(values, warp), i, size);
+INLINE u32 store_and_compare_runs(WarpPlan to, const void *values, unsigned size) {
+  i32 truths[WARP_SIZE];
+  for (unsigned first = 0; first < WARP_SIZE; first += RUN) {
+    uint8_t *place = lane_place(to, first);
+    for (unsigned i = 0; i < RUN; i++)
+      truths[first + i] = -(load_bits(place + i * size, size) ==
+                            (get_lane(values, first + i, size) & low_bits(size * 8)));
+    store_run(place, values, first, size);
   }
-  FOR_EACH_BIT (warp, gang->active_warps & ~whole)
-    store_warp(gang, &plan, warp, warp_of(values, warp), size);
+  return sign_bits(truths);
 }
 
-INLINE const Op *store_observed(Gang *gang, const Op *op, const Plan *plan, Lanes values,
-                                unsigned size) {
+// Observers, and a probe for spinning, must hear which lanes changed memory. A probe goes on for as
+// long as some of the gang's warps wait, as a producer does for its consumers.
+INLINE const Op *store_with_news(Gang *gang, const Op *op, const Plan *plan, bool observed,
+                                 unsigned size) {
+  Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
   LaneMask unchanged = {};
   FOR_EACH_BIT (warp, gang->active_warps) {
-    u32 same = 0;
-    FOR_EACH_BIT (i, gang->active.warp[warp]) {
-      uint8_t *place = plan_place(plan, warp * WARP_SIZE + i);
-      u64 value = get_lane(warp_of(values, warp), i, size) & low_bits(size * 8);
-      same |= (u32)(load_bits(place, size) == value) << i;
-      store_bits(place, size, value);
-    }
-    unchanged.warp[warp] = same;
+    WarpPlan to = warp_plan(plan, plan->layout, warp);
+    u32 mask = gang->active.warp[warp];
+    bool by_runs = !LANE_BY_LANE && mask == UINT32_MAX &&
+                   (to.offsets ? runs_step_by(plan, plan->layout, to, size) : to.stride == size);
+    unchanged.warp[warp] =
+        by_runs ? store_and_compare_runs(to, warp_of(values, warp), size)
+                : store_and_compare(to, plan->second_word, mask, warp_of(values, warp), size);
   }
-  notify(gang, op, ACCESS_WRITE, *plan, &unchanged);
-  bool is_news = gang->probing && !mask_is_empty(mask_without(gang->active, unchanged));
+  if (observed) notify(gang, op, ACCESS_WRITE, plan, &unchanged);
+  bool is_news = gang->probing && !mask_equals(gang->active, unchanged);
   return is_news ? spin_after_change(gang, op) : op + 1;
-}
-
-// A probe must hear of each store that changes memory. It goes on for as long as some of the gang's
-// warps wait, as a producer does for its consumers.
-INLINE bool would_change(const Gang *gang, const Plan *plan, Lanes values, unsigned size) {
-  FOR_EACH_BIT (warp, gang->active_warps)
-    FOR_EACH_BIT (i, gang->active.warp[warp])
-      if (read_place(plan, plan_place(plan, warp * WARP_SIZE + i), size) !=
-          (get_lane(warp_of(values, warp), i, size) & low_bits(size * 8)))
-        return true;
-  return false;
 }
 
 INLINE const Op *store(Gang *gang, const Op *op, unsigned size, bool observed) {
   Plan plan;
-  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
-  if (!plan_access(gang, op, ACCESS_WRITE, size, &plan, indices) || !may_follow(&plan, observed))
+  if (!plan_access(gang, op, ACCESS_WRITE, size, &plan) || !may_follow(&plan, observed))
     return execute_store(gang, op);
+  if (observed || gang->probing) return store_with_news(gang, op, &plan, observed, size);
   Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
-  if (observed) return store_observed(gang, op, &plan, lanes_of(gang, source), size);
-  if (gang->probing && !would_change(gang, &plan, lanes_of(gang, source), size)) return op + 1;
-  if (!plan.indices && !plan.stride) {
+  if (is_affine_by(&plan, 0)) {
     store_bits((void *)plan.start, size, register_lane(source, last_active_lane(gang)));
-  } else if (is_contiguous(&plan, size)) {
-    store_contiguous(gang, plan.start, lanes_of(gang, source), size);
-  } else {
-    Lanes values = lanes_of(gang, source);
-    FOR_EACH_BIT (warp, gang->active_warps)
-      store_warp(gang, &plan, warp, warp_of(values, warp), size);
+    return op + 1;
   }
-  return gang->probing ? spin_after_change(gang, op) : op + 1;
+  Lanes values = lanes_of(gang, source);
+  FOR_LAYOUT(store_lanes, gang, &plan, values, size);
+  return op + 1;
 }
 
 INLINE const Op *store_quickly(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
-  Plan plan;
-  const Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
-  if (gang->probing || !plan_quickly(gang, op, ACCESS_WRITE, size, &plan))
-    return otherwise(gang, op);
-  if (!plan.stride && !source->form) {
-    store_bits((void *)plan.start, size, source->base);
+  uint8_t *start;
+  const Object *object = locate_quickly(gang, op, ACCESS_WRITE, size, &start);
+  if (!object || gang->probing) return otherwise(gang, op);
+  Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
+  if (!gang_register(gang, op->in[ACCESS_INDEX])->form) {
+    store_bits(start, size, register_lane(source, last_active_lane(gang)));
     return op + 1;
   }
-  if (!source->view || !is_contiguous(&plan, size)) return otherwise(gang, op);
-  store_contiguous(gang, plan.start, (Lanes){source->view, (size_t)source->step * WARP_SIZE}, size);
+  Lanes values = lanes_of(gang, source);
+  bool may_rewrite = object->kind == OBJECT_SHARED;
+  FOR_EACH_BIT (warp, gang->active_warps)
+    store_contiguous(start + warp * WARP_SIZE * size, warp_of(values, warp),
+                     gang->active.warp[warp], may_rewrite, size);
   return op + 1;
 }
 
@@ -308,18 +204,18 @@ static Handler *transfer_handler(const Op *op, bool observed) {
   return TRANSFERS[observed][op->opcode == OP_store][__builtin_ctz(op->access.size)];
 }
 
+const Op *single_transfer(Gang *gang, const Op *op) { return transfer_handler(op, false)(gang, op); }
+
 static const Op *ordered_transfer(Gang *gang, const Op *op) {
   if (!needs_order(gang, op)) return transfer_handler(op, gang->block->observers)(gang, op);
   if (op->opcode == OP_store) return execute_store(gang, op);
   // Mostly every lane polls one flag.
   Plan plan;
-  alignas(CHUNK_BYTES) i32 indices[GANG_LANES];
   unsigned size = op->access.size;
   bool one_flag = !gang->block->observers && op->access.alignment >= size &&
                   !(gang_register(gang, op->in[ACCESS_BASE])->form |
                     gang_register(gang, op->in[ACCESS_INDEX])->form) &&
-                  plan_access(gang, op, ACCESS_READ, size, &plan, indices) && !plan.object->lanes &&
-                  !plan.indices;
+                  plan_access(gang, op, ACCESS_READ, size, &plan) && is_affine_by(&plan, 0);
   return one_flag ? write_affine(gang, op, load_ordered((const void *)plan.start, size), 0)
                   : execute_load(gang, op);
 }

@@ -1,111 +1,138 @@
 // Plans accesses whose lanes go to addresses that are not affine.
 #include "interp/exec/vector/plan.h"
 
-// What a register of indices holds. It is kept in the register's unused `base` and `stride`, since
-// one index often serves many accesses.
-typedef struct Summary {
-  i32 lowest, highest;
-  uint8_t warps; // that it covers
-  uint8_t contiguous_warps, broadcast_warps, unused;
-} Summary;
+#include "interp/exec/vector/weights.h"
 
-static_assert(offsetof(Register, form) == sizeof(Summary));
-
-// Indices are contiguous when they are `unit` apart.
-INLINE Summary summarise(unsigned warps, const i32 *indices, i32 unit) {
-  Summary summary = {.warps = (uint8_t)warps};
-  I32xN lowest = INT32_MAX, highest = INT32_MIN;
-  const U32xN steps = (U32xN)CHUNK_LANES * (u32)unit;
-  FOR_EACH_BIT (warp, warps) {
-    U32xN uneven = 0, scattered = 0;
-    for (unsigned lane = warp * WARP_SIZE, i = 0; i < WARP_SIZE; i += CHUNK) {
-      I32xN chunk = *(const I32xN *)(indices + lane + i);
-      lowest = __builtin_elementwise_min(lowest, chunk);
-      highest = __builtin_elementwise_max(highest, chunk);
-      U32xN distances = (U32xN)chunk - (u32)indices[lane + i];
-      uneven |= distances;
-      scattered |= distances ^ steps;
-    }
-    summary.broadcast_warps |= (uint8_t)(!__builtin_reduce_or(uneven) << warp);
-    summary.contiguous_warps |= (uint8_t)(!__builtin_reduce_or(scattered) << warp);
-  }
-  summary.lowest = __builtin_reduce_min(lowest);
-  summary.highest = __builtin_reduce_max(highest);
-  return summary;
+// The weights of the address, in bytes. False if they are not small, or the index might wrap.
+INLINE bool weigh_address(const Gang *gang, MemoryAccess access, const Register *base,
+                          const Register *index, i64 number, Weights *bytes) {
+  typedef f32 Floats __attribute__((ext_vector_type(LANE_NUMBER_BITS)));
+  Weights steps = weights_of(gang, index);
+  Floats sizes = __builtin_elementwise_abs(__builtin_convertvector(steps, Floats));
+  if (!has_true_weights(index) || true_bits(sizes * (f32)(u32)access.scale >= SMALL_WEIGHT / 2) ||
+      number < -SMALL_INDEX || number > SMALL_INDEX ||
+      (access.unsigned_index && number + least_sum(steps) < 0))
+    return false;
+  *bytes = steps * access.scale;
+  if (!base->form) return true;
+  *bytes += weights_of(gang, base);
+  return has_true_weights(base) && are_small(*bytes);
 }
 
-INLINE bool adopt(Plan *plan, Summary summary, u64 address, const i32 *indices, i64 scale,
-                  unsigned size, bool unit_fits) {
-  const Object *object = plan->object;
-  u64 offset = address - object->address, room = object->size - size;
-  if (offset + (u64)(summary.lowest * scale) > room ||
-      offset + (u64)(summary.highest * scale) > room)
+INLINE i32 saturate(i64 n) { return n < INT32_MIN ? INT32_MIN : n > INT32_MAX ? INT32_MAX : (i32)n; }
+
+INLINE bool plan_weighted(const Gang *gang, const Op *op, const Register *base,
+                          const Register *index, unsigned size, Plan *plan) {
+  const Weights within_warp = {-1, -1, -1, -1, -1}, bits = {0, 1, 2, 3, 4, 5, 6, 7};
+  MemoryAccess access = op->access;
+  u64 number = biased_index(access, index, index->base);
+  Weights bytes;
+  if (!weigh_address(gang, access, base, index, (i64)number, &bytes)) return false;
+  u64 address = base->base + number * (u64)access.scale + op->immediate;
+  if (true_bits(((bytes | (i32)address) & (access.alignment - 1)) != 0)) return false;
+  i32 least = least_sum(bytes & within_warp), most = most_sum(bytes & within_warp);
+  i64 lowest = (i64)(address - plan->object->address + (u64)least);
+  if (lowest < -(1LL << 61) || lowest > 1LL << 61) return false;
+  i64 slack = (i64)(plan->object->size - size) - (lowest + most - least);
+  Weights warps = spread_over_warps(bytes);
+  if (true_bits((warps < saturate(-lowest)) | (warps > saturate(slack))) & gang->active_warps)
     return false;
-  *plan = (Plan){.object = plan->object,
-                 .start = (uintptr_t)object->storage + offset,
-                 .stride = scale,
-                 .indices = indices,
-                 .contiguous_warps = unit_fits ? summary.contiguous_warps : 0,
-                 .broadcast_warps = summary.broadcast_warps,
-                 .idle_lanes_fit = true};
+  plan->layout = LAYOUT_WEIGHTED;
+  plan->start = (uintptr_t)plan->object->storage + (u64)lowest;
+  plan->warp_offsets = warps;
+  spread_over_lanes(bytes, -least, plan->offsets);
+  plan->stride = bytes[0];
+  unsigned breaks = true_bits((WrappingWeights)bytes != (WrappingWeights)(u32)bytes[0] << (WrappingWeights)bits);
+  plan->row_shift = (uint8_t)__builtin_ctz(breaks | WARP_SIZE);
   return true;
 }
 
-INLINE bool adopt_indices(const Op *op, Plan *plan, Summary summary, u64 base, const i32 *indices) {
-  MemoryAccess access = op->access;
-  i64 lowest = (i64)summary.lowest + access.bias, highest = (i64)summary.highest + access.bias;
-  if (lowest < (access.unsigned_index ? 0 : INT32_MIN) || highest > INT32_MAX) return false;
-  u64 address = base + op->immediate + (u64)((i64)access.bias * access.scale);
-  return !((address | (u64)access.scale) & (access.alignment - 1U)) &&
-         adopt(plan, summary, address, indices, access.scale, access.size,
-               access.scale == access.size);
-}
+// Lane l goes to `address` + indices[l] * scale.
+typedef struct List {
+  Lanes indices;
+  u64 address;
+  u32 scale;
+  i64 least, most; // that an index may be
+} List;
 
-INLINE bool plan_indexed(Gang *gang, const Op *op, Plan *plan, u64 base, Register *index,
-                         i32 *copy) {
-  Summary summary;
-  memcpy(&summary, index, sizeof summary);
-  if (gang->active_warps & ~summary.warps) {
-    summary = summarise(gang->active_warps, index->view, 1);
-    memcpy(index, &summary, sizeof summary);
-  }
-  if (adopt_indices(op, plan, summary, base, index->view)) return true;
-  // Idle lanes may hold anything, so they take after an active one.
-  i32 typical = ((const i32 *)index->view)[first_active_lane(gang)];
+// Idle lanes may hold anything. With `replaces_idle` they take after an active one.
+INLINE bool list_offsets(const Gang *gang, List list, bool replaces_idle, unsigned size, Plan *plan) {
+  unsigned lane = first_active_lane(gang);
+  i32 typical = ((const i32 *)warp_of(list.indices, lane / WARP_SIZE))[lane % WARP_SIZE];
+  u64 offset = list.address - plan->object->address, room = plan->object->size - size;
+  // Offsets have 32 bits, so in a huge object they count from somewhere below the typical lane.
+  u64 middle = offset + (u64)((i64)typical * list.scale);
+  u64 origin = middle > INT32_MAX ? middle - INT32_MAX : 0;
+  I32xN lowest = typical, highest = typical;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    const i32 *from = (const i32 *)index->view + warp * WARP_SIZE;
-    i32 *to = copy + warp * WARP_SIZE;
+    const I32xN *from = warp_of(list.indices, warp);
+    U32xN *to = (U32xN *)(plan->offsets + warp * WARP_SIZE);
     u32 mask = gang->active.warp[warp];
-    FOR_WARP_LANES (i) {
-      i32 own = from[i];
-      to[i] = mask & LANE_BITS[i] ? own : typical;
+    for (unsigned i = 0; i < WARP_CHUNKS; i++) {
+      I32xN chunk = from[i];
+      if (replaces_idle) chunk = chunk_mask(mask, i * CHUNK) ? chunk : typical;
+      lowest = __builtin_elementwise_min(lowest, chunk);
+      highest = __builtin_elementwise_max(highest, chunk);
+      to[i] = (U32xN)chunk * list.scale + (u32)(offset - origin);
     }
   }
-  return adopt_indices(op, plan, summarise(gang->active_warps, copy, 1), base, copy);
+  i64 low = __builtin_reduce_min(lowest), high = __builtin_reduce_max(highest);
+  u64 first = offset + (u64)(low * list.scale), last = offset + (u64)(high * list.scale);
+  if (low < list.least || high > list.most || first > room || last > room || first < origin ||
+      last - origin > UINT32_MAX - WARP_SIZE * sizeof(u64))
+    return false;
+  if (low == high) return adopt_affine(plan, first, 0, size);
+  plan->layout = LAYOUT_LISTED;
+  plan->start = (uintptr_t)plan->object->storage + origin;
+  return true;
 }
 
-// Fills in each lane's distance from `origin`, 0 for idle lanes. False if one is far or misaligned.
-INLINE bool find_distances(Gang *gang, const Op *op, Register *base, Register *index, u64 origin,
-                           unsigned alignment, i32 *distances) {
+// Observers look for rows, which idle lanes mostly continue.
+static bool plan_listed(const Gang *gang, const List *list, unsigned size, Plan *plan) {
+  bool all_active = gang->active_warps == gang->whole_warps;
+  if ((all_active || gang->block->observers) && list_offsets(gang, *list, false, size, plan))
+    return true;
+  return !all_active && list_offsets(gang, *list, true, size, plan);
+}
+
+// For one base and an index of 32 bits.
+INLINE bool plan_indexed(const Gang *gang, const Op *op, u64 base, Register *index, unsigned size,
+                         Plan *plan) {
   MemoryAccess access = op->access;
+  List list = {.indices = lanes_of(gang, index),
+               .address = base + op->immediate + (u64)((i64)access.bias * access.scale),
+               .scale = (u32)access.scale,
+               .least = (access.unsigned_index ? 0 : (i64)INT32_MIN) - access.bias,
+               .most = (i64)INT32_MAX - access.bias};
+  return !((list.address | list.scale) & (access.alignment - 1U)) &&
+         plan_listed(gang, &list, size, plan);
+}
+
+// For any address: it lists each lane's distance from the first active one's.
+[[gnu::noinline]] static bool plan_distances(const Gang *gang, const Op *op, Register *base,
+                                             Register *index, unsigned size, Plan *plan) {
+  MemoryAccess access = op->access;
+  unsigned lane = first_active_lane(gang);
+  u64 scale = (u32)access.scale, bias = (u64)(i64)access.bias;
+  u64 first_base = register_lane(base, lane);
+  u64 first_term = biased_index(access, index, register_lane(index, lane)) * scale;
   Lanes bases = lanes_of(gang, base), indices = lanes_of(gang, index);
   bool narrow = index->register_class == CLASS_32, uniform = index->form == FORM_UNIFORM;
-  u64 scale = (u32)access.scale, bias = (u64)(i64)access.bias, shift = op->immediate - origin;
   // Flipping the sign bit makes a signed index an unsigned one, which is quicker to multiply.
   u32 flip = narrow && !access.unsigned_index ? 1U << 31 : 0;
-  shift -= flip * scale;
-  if (uniform) shift += (narrow ? (u32)(index->base + bias) ^ flip : index->base + bias) * scale;
-  u64 bad = 0, forbidden = ~(u64)UINT32_MAX | (alignment - 1U);
+  u64 shift = -first_base - (uniform ? 0 : first_term + flip * scale);
+  List list = {{(const char *)plan->offsets, WARP_SIZE * sizeof(u32)},
+               first_base + first_term + op->immediate, 1, INT32_MIN, INT32_MAX};
+  u64 bad = (u32)list.address, forbidden = ~(u64)UINT32_MAX | (access.alignment - 1U);
   FOR_EACH_BIT (warp, gang->active_warps) {
     const u64 *from = warp_of(bases, warp);
     const void *numbers = warp_of(indices, warp);
-    i32 *to = distances + warp * WARP_SIZE;
-    u32 mask = gang->active.warp[warp];
+    u32 *to = plan->offsets + warp * WARP_SIZE, mask = gang->active.warp[warp];
 #define FIND_DISTANCES(term)                                                                       \
   FOR_WARP_LANES (i) {                                                                             \
     u64 distance = (from[i] + (term) + shift) & -(u64)((mask & LANE_BITS[i]) != 0);                \
     bad |= distance + (1U << 31);                                                                  \
-    to[i] = (i32)distance;                                                                         \
+    to[i] = (u32)distance;                                                                         \
   }
     if (uniform)
       FIND_DISTANCES(0)
@@ -114,48 +141,32 @@ INLINE bool find_distances(Gang *gang, const Op *op, Register *base, Register *i
     else
       FIND_DISTANCES((((const u64 *)numbers)[i] + bias) * scale)
   }
-  return !(bad & forbidden);
+  return !(bad & forbidden) && list_offsets(gang, list, false, size, plan);
 }
 
-// Turns indices into a local object into places in its interleaved storage.
-INLINE void interleave(const Gang *gang, Plan *plan, unsigned size, i32 *places) {
-  const Object *object = plan->object;
-  u32 start = (u32)(plan->start - (uintptr_t)object->storage), scale = (u32)plan->stride,
-      width = object->lanes;
+// Turns offsets in a local object into places in its interleaved storage.
+INLINE void interleave(const Gang *gang, Plan *plan) {
+  u32 width = plan->object->lanes;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    const i32 *from = plan->indices + warp * WARP_SIZE;
-    i32 *to = places + warp * WARP_SIZE;
-    FOR_WARP_LANES (i) {
-      u32 offset = start + (u32)from[i] * scale;
-      to[i] = (i32)((offset & ~3U) * width + (warp * WARP_SIZE + i) * 4 + (offset & 3));
-    }
+    u32 *offsets = plan->offsets + warp * WARP_SIZE;
+    FOR_WARP_LANES (i)
+      offsets[i] = (offsets[i] & ~3U) * width + (warp * WARP_SIZE + i) * 4 + (offsets[i] & 3);
   }
-  *plan = (Plan){.object = plan->object,
-                 .start = (uintptr_t)object->storage,
-                 .stride = 1,
-                 .indices = places,
-                 .contiguous_warps = size == 4 ? plan->broadcast_warps : 0,
-                 .idle_lanes_fit = true,
-                 .second_word = size == 8 ? width * 4 : 0};
 }
 
-bool plan_scattered(Gang *gang, const Op *op, Plan *plan, i32 *indices) {
+bool plan_scattered(Gang *gang, const Op *op, unsigned size, Plan *plan) {
   Register *base = gang_register(gang, op->in[ACCESS_BASE]),
            *index = gang_register(gang, op->in[ACCESS_INDEX]);
-  MemoryAccess access = op->access;
   bool local = plan->object->lanes;
-  if (local && access.alignment < (access.size < 4 ? access.size : 4)) return false;
-  bool indexed = base->form == FORM_UNIFORM && index->form == FORM_VARYING &&
-                 index->register_class == CLASS_32;
-  if (!indexed || !plan_indexed(gang, op, plan, base->base, index, indices)) {
-    // The middle of a large object is within reach of more of it than its start is.
-    u64 origin = (plan->object->address + plan->object->size / 2) & ~(u64)15;
-    if (plan->object->size <= INT32_MAX) origin = (plan->object->address + 15) & ~(u64)15;
-    if (!find_distances(gang, op, base, index, origin, access.alignment, indices) ||
-        !adopt(plan, summarise(gang->active_warps, indices, access.size), origin, indices, 1,
-               access.size, true))
-      return false;
-  }
-  if (local) interleave(gang, plan, access.size, indices);
+  plan->idle_lanes_fit = true;
+  if (local && op->access.alignment < (size < 4 ? size : 4)) return false;
+  if ((base->form | index->form) == FORM_WEIGHTED && !local &&
+      plan_weighted(gang, op, base, index, size, plan))
+    return true;
+  bool indexed = base->form == FORM_UNIFORM && index->register_class == CLASS_32;
+  if (!(indexed && plan_indexed(gang, op, base->base, index, size, plan)) &&
+      !plan_distances(gang, op, base, index, size, plan))
+    return false;
+  if (local && plan->layout == LAYOUT_LISTED) interleave(gang, plan);
   return true;
 }

@@ -2,24 +2,62 @@
 // A plan exists only when all lanes are within one object; else the plain handler sorts it out.
 #pragma once
 
+#include "interp/base/containers.h"
 #include "interp/exec/access.h"
 #include "interp/exec/vector/vector.h"
 
-// Lane l goes to start + l * stride, or to start + indices[l] * stride when there are indices.
+// ThreadSanitizer does not see a vector's access, and would take what an idle lane reads and
+// discards for a race. Under it, each active lane makes its own access and no other lane makes any.
+enum { LANE_BY_LANE = __has_feature(thread_sanitizer) };
+
+// Where lane l goes, which is lane i of warp w. They match the forms of the address.
+typedef enum Layout : uint8_t {
+  LAYOUT_AFFINE,   // start + l * stride
+  LAYOUT_WEIGHTED, // start + warp_offsets[w] + offsets[i]
+  LAYOUT_LISTED    // start + offsets[l]
+} Layout;
+
 typedef struct Plan {
   Object *object;
   uintptr_t start;
   i64 stride;
-  const i32 *indices; // within bounds for every lane of the active warps
-  // A bit for each warp whose chunks are each contiguous, or each at one address.
-  unsigned contiguous_warps, broadcast_warps;
+  Layout layout;
+  uint8_t row_shift;    // if it is weighted, each row of 1 << row_shift lanes is `stride` apart
   bool idle_lanes_fit;  // idle lanes of the active warps are within bounds too
   unsigned second_word; // for 8 bytes of local memory: how far off the upper half is; else 0
+  Weights warp_offsets;
+  alignas(CHUNK_BYTES) u32 offsets[GANG_LANES];
 } Plan;
 
-INLINE uint8_t *plan_place(const Plan *plan, unsigned lane) {
-  return (uint8_t *)(plan->start +
-                     (u64)((plan->indices ? plan->indices[lane] : (i64)lane) * plan->stride));
+// One warp's part of a plan. It has offsets unless it is affine.
+typedef struct WarpPlan {
+  uintptr_t start;
+  i64 stride;
+  const u32 *offsets;
+} WarpPlan;
+
+// A caller that passes a constant for the plan's layout gets code for that one alone.
+INLINE WarpPlan warp_plan(const Plan *plan, Layout layout, unsigned warp) {
+  if (layout == LAYOUT_AFFINE)
+    return (WarpPlan){plan->start + (u64)(plan->stride * warp * WARP_SIZE), plan->stride, nullptr};
+  const u32 *offsets = plan->offsets + (layout == LAYOUT_LISTED ? warp * WARP_SIZE : 0);
+  __builtin_assume(offsets);
+  return (WarpPlan){plan->start + (layout == LAYOUT_LISTED ? 0 : (u64)plan->warp_offsets[warp]), 0,
+                    offsets};
+}
+
+INLINE uint8_t *lane_place(WarpPlan warp, unsigned i) {
+  return (uint8_t *)(warp.start + (warp.offsets ? warp.offsets[i] : (u64)(warp.stride * i)));
+}
+
+// Runs `function(gang, plan, layout, ...)` with the plan's layout as a constant.
+#define FOR_LAYOUT(function, gang, plan, ...)                                                      \
+  ((plan)->layout == LAYOUT_AFFINE     ? function(gang, plan, LAYOUT_AFFINE, __VA_ARGS__)          \
+   : (plan)->layout == LAYOUT_WEIGHTED ? function(gang, plan, LAYOUT_WEIGHTED, __VA_ARGS__)        \
+                                       : function(gang, plan, LAYOUT_LISTED, __VA_ARGS__))
+
+INLINE bool is_affine_by(const Plan *plan, i64 stride) {
+  return plan->layout == LAYOUT_AFFINE && plan->stride == stride;
 }
 
 // A register's lanes are 8 bytes wide for an access of 8, and otherwise 4.
@@ -39,13 +77,13 @@ INLINE void *warp_lanes(void *lanes, unsigned warp, unsigned size) {
 }
 
 // Gathers and scatters are quicker one lane at a time.
-#define NOT_VECTORISED _Pragma("clang loop vectorize(disable) unroll_count(8)")
+#define NOT_VECTORISED _Pragma("clang loop vectorize(disable) unroll(full)")
 
-// For addresses that are not affine. `indices` is room for the plan's.
-bool plan_scattered(Gang *gang, const Op *op, Plan *plan, i32 *indices);
+// For addresses that are not affine. The plan has its object.
+bool plan_scattered(Gang *gang, const Op *op, unsigned size, Plan *plan);
 
-// Fills in where the lanes of an access go, from a plan with indices into an object that is not
-// local. `starts` is room for the access's.
+// Fills in where the lanes of an access go, from a plan for an object that is not local. `starts`
+// is room for the access's.
 void find_rows(const Gang *gang, const Plan *plan, Access *access, uint64_t starts[GANG_LANES]);
 
 INLINE unsigned first_active_lane(const Gang *gang) {
@@ -58,90 +96,82 @@ INLINE unsigned last_active_lane(const Gang *gang) {
   return warp * WARP_SIZE + 31 - (unsigned)__builtin_clz(gang->active.warp[warp]);
 }
 
-INLINE bool lanes_fit(const Object *object, u64 address, i64 stride, unsigned first, unsigned last,
+// The lanes up to the end of the last active warp.
+INLINE unsigned lanes_in_use(const Gang *gang) {
+  return (32 - (unsigned)__builtin_clz(gang->active_warps)) * WARP_SIZE;
+}
+
+// An index with the access's bias added, as a number.
+INLINE u64 biased_index(MemoryAccess access, const Register *index, u64 value) {
+  value += (u64)(i64)access.bias;
+  if (index->register_class == CLASS_64) return value;
+  return access.unsigned_index ? (u32)value : (u64)(i64)(i32)value;
+}
+
+INLINE bool lanes_fit(const Object *object, u64 offset, i64 stride, unsigned first, unsigned last,
                       unsigned size) {
-  u64 offset = address - object->address, room = object->size - size;
+  u64 room = object->size - size;
   return offset + (u64)(stride * first) <= room && offset + (u64)(stride * last) <= room;
+}
+
+// For lanes that are known to fit. False for a local object, unless all go to one aligned place.
+INLINE bool adopt_affine(Plan *plan, u64 offset, i64 stride, unsigned size) {
+  const Object *object = plan->object;
+  plan->layout = LAYOUT_AFFINE;
+  plan->start = (uintptr_t)object->storage + offset;
+  plan->stride = stride;
+  if (!object->lanes) return true;
+  // The threads' copies of one local word lie side by side.
+  plan->start = (uintptr_t)lane_byte(object, 0, offset);
+  plan->stride = 4;
+  return !stride && offset % (size < 4 ? size : 4) == 0;
 }
 
 INLINE bool plan_affine(Gang *gang, const Op *op, const Register *base, const Register *index,
                         unsigned size, Plan *plan) {
   MemoryAccess access = op->access;
-  u64 number = index->base + (u64)(i64)access.bias;
-  if (index->register_class == CLASS_32) {
-    number = access.unsigned_index ? (u32)number : (u64)(i64)(i32)number;
-    u64 end = number + (u64)((i64)index->stride * (gang->width - 1));
-    if (end != (access.unsigned_index ? (u32)end : (u64)(i64)(i32)end)) return false;
-  }
+  u64 number = biased_index(access, index, index->base);
+  u64 span = (u64)((i64)index->stride * (gang->width - 1));
+  if (number + span != biased_index(access, index, index->base + span)) return false;
   u64 address = base->base + number * (u64)access.scale + op->immediate;
   i64 stride = base->stride + (i64)index->stride * access.scale;
   const Object *object = plan->object;
   if (stride != (i32)stride || (address | (u64)stride) & (access.alignment - 1U)) return false;
-  plan->idle_lanes_fit =
-      lanes_fit(object, address, stride, (unsigned)__builtin_ctz(gang->active_warps) * WARP_SIZE,
-                (32 - (unsigned)__builtin_clz(gang->active_warps)) * WARP_SIZE - 1, size);
-  if (!plan->idle_lanes_fit &&
-      !lanes_fit(object, address, stride, first_active_lane(gang), last_active_lane(gang), size))
-    return false;
   u64 offset = address - object->address;
-  plan->indices = nullptr;
-  plan->start = (uintptr_t)object->storage + offset;
-  plan->stride = stride;
-  if (!object->lanes) return true;
-  // The threads' copies of one local word lie side by side.
-  if (stride || offset % (size < 4 ? size : 4)) return false;
-  plan->start = (uintptr_t)lane_byte(object, 0, offset);
-  plan->stride = 4;
-  plan->second_word = size == 8 ? object->lanes * 4U : 0;
-  return true;
+  plan->idle_lanes_fit =
+      lanes_fit(object, offset, stride, (unsigned)__builtin_ctz(gang->active_warps) * WARP_SIZE,
+                lanes_in_use(gang) - 1, size);
+  return (plan->idle_lanes_fit ||
+          lanes_fit(object, offset, stride, first_active_lane(gang), last_active_lane(gang), size)) &&
+         adopt_affine(plan, offset, stride, size);
 }
 
-// The commonest accesses in few instructions: to shared or device memory, at a small index that is
-// uniform or counts up by one, with whole warps in bounds.
-INLINE bool plan_quickly(Gang *gang, const Op *op, AccessKind kind, unsigned size, Plan *plan) {
-
-  const Register *base = gang_register(gang, op->in[ACCESS_BASE]);
-  const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
-  const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
-  u64 number = index->base + (u64)(i64)op->access.bias;
-  if (base->form | root->form || index->form == FORM_VARYING || number >= SMALL_INDEX) return false;
-  Object *object = find_object_quickly(gang, root->base);
-  if (!object ||
-      (object->kind == OBJECT_SHARED ? op->access.global_only : !object_allows(gang, object, kind)))
-    return false;
-  u64 address = base->base + number * (u64)op->access.scale + op->immediate;
-  u64 offset = address - object->address, span = size;
-  if (index->form) {
-    if (index->stride != 1 || op->access.scale != (i32)size || op->access.alignment > size)
-      return false;
-    span = (32 - (u64)__builtin_clz(gang->active_warps)) * WARP_SIZE * size;
-  }
-  if (offset > object->size || span > object->size - offset ||
-      address & (op->access.alignment - 1U))
-    return false;
-  *plan = (Plan){.object = object,
-                 .start = (uintptr_t)object->storage + offset,
-                 .stride = index->form ? size : 0,
-                 .idle_lanes_fit = true};
-  return true;
-}
-
-INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size, Plan *plan,
-                        i32 *indices) {
+// Plans `size` bytes from each lane's address on.
+INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size, Plan *plan) {
   const Register *base = gang_register(gang, op->in[ACCESS_BASE]);
   const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
   const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
   u64 address = root->form ? register_lane(root, first_active_lane(gang)) : root->base;
-  plan->object = find_object_quickly(gang, address) ?: gang_find_object(gang, address);
-  if (!plan->object || !object_allows(gang, plan->object, kind) || plan->object->size < size ||
-      is_out_of_space(op->access.global_only, plan->object))
+  Object *object = find_object_quickly(gang, address) ?: gang_find_object(gang, address);
+  if (!object || !object_allows(gang, object, kind) || object->size < size ||
+      is_out_of_space(op->access.global_only, object))
     return false;
-  plan->second_word = 0;
-  if ((base->form | index->form) != FORM_VARYING && plan_affine(gang, op, base, index, size, plan))
-    return true;
-  // A copy, so that the affine plan can stay in registers.
-  Plan scattered = {.object = plan->object};
-  bool planned = plan_scattered(gang, op, &scattered, indices);
-  *plan = scattered;
-  return planned;
+  plan->object = object;
+  plan->second_word = size == 8 ? object->lanes * 4U : 0;
+  return ((base->form | index->form) <= FORM_AFFINE &&
+          plan_affine(gang, op, base, index, size, plan)) ||
+         plan_scattered(gang, op, size, plan);
+}
+
+// A loop that strides over the grid jumps too far for the processor's own prefetcher to follow. So
+// this fetches the bytes that lie as far beyond these as they do beyond the operation's last ones.
+INLINE void prefetch_next_trip(Gang *gang, const Op *op, const Object *object, uintptr_t start,
+                               unsigned stride) {
+  enum { CACHED_BYTES = 1 << 20, LINE = 64 };
+  if (object->size < CACHED_BYTES) return;
+  uintptr_t *last = &gang->last_starts[(uintptr_t)op / sizeof *op % COUNT_OF(gang->last_starts)];
+  uintptr_t next = 2 * start - *last;
+  *last = start;
+  _Pragma("nounroll") for (unsigned offset = 0; offset < gang->width * stride; offset += LINE)
+      __builtin_prefetch((const void *)(next + offset), 0, 2);
 }

@@ -1,15 +1,15 @@
-// Finds the rows in a plan's indices. In a block of two dimensions, a[y * n + x] is not affine in
-// the lane number, but it is in each row of the block, and observers judge a row as one range.
+// Turns a plan into the rows that observers judge as one range each. A list of offsets may have
+// rows too: a[y * n + x] does in a block that is 24 threads wide.
 #include "interp/exec/vector/plan.h"
 
 // Shorter rows cost observers more than they save.
 enum { SHORTEST_ROW_SHIFT = 2 };
 
 // The logarithm of the longest rows, up to a warp, in which all neighbours are `step` apart.
-INLINE unsigned find_row_shift(const Gang *gang, const i32 *indices, i32 step) {
+INLINE unsigned find_row_shift(const Gang *gang, const u32 *offsets, i32 step) {
   U32xN breaks = WARP_SIZE; // the numbers of the lanes that must begin a row, or-ed
   FOR_EACH_BIT (warp, gang->active_warps) {
-    const i32 *from = indices + warp * WARP_SIZE;
+    const u32 *from = offsets + warp * WARP_SIZE;
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
       unsigned lane = i ? i : 1; // a warp's first lane has none before it
       U32xN steps = *(const U32xN *)(from + lane) - *(const U32xN *)(from + lane - 1);
@@ -20,26 +20,29 @@ INLINE unsigned find_row_shift(const Gang *gang, const i32 *indices, i32 step) {
 }
 
 void find_rows(const Gang *gang, const Plan *plan, Access *access, uint64_t starts[GANG_LANES]) {
-  u64 start = plan->start - (uintptr_t)plan->object->storage;
-  i32 scale = (i32)plan->stride;
-  const i32 *indices = plan->indices;
-  const i32 *sample = indices + __builtin_ctz(gang->active_warps) * WARP_SIZE;
-  i32 step = (i32)((u32)sample[1] - (u32)sample[0]);
-  // In a larger object the difference of two indices could wrap.
-  unsigned shift = plan->object->size <= INT32_MAX ? find_row_shift(gang, indices, step) : 0;
-  if (shift < SHORTEST_ROW_SHIFT) shift = 0;
+  uintptr_t storage = (uintptr_t)plan->object->storage;
   access->starts = starts;
-  access->stride = (i64)step * scale;
+  if (plan->layout == LAYOUT_AFFINE) {
+    starts[0] = plan->start - storage;
+    access->stride = plan->stride;
+    access->row_shift = WHOLE_GANG;
+    return;
+  }
+  const u32 *sample = warp_plan(plan, plan->layout, (unsigned)__builtin_ctz(gang->active_warps)).offsets;
+  i32 step = (i32)(sample[1] - sample[0]);
+  // In a larger object the difference of two offsets could wrap.
+  unsigned shift = plan->layout == LAYOUT_WEIGHTED      ? plan->row_shift
+                   : plan->object->size <= INT32_MAX ? find_row_shift(gang, plan->offsets, step)
+                                                     : 0;
+  if (shift < SHORTEST_ROW_SHIFT) shift = 0;
+  access->stride = step;
   access->row_shift = (uint8_t)shift;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    unsigned first = warp * WARP_SIZE;
-    if (shift) {
-      for (unsigned lane = first; lane < first + WARP_SIZE; lane += 1U << shift)
-        starts[lane >> shift] = start + (u64)((i64)indices[lane] * scale);
-    } else {
-      const i32 *from = indices + first;
-      uint64_t *to = starts + first;
-      FOR_WARP_LANES (i) to[i] = start + (u64)((i64)from[i] * scale);
-    }
+    WarpPlan from = warp_plan(plan, plan->layout, warp);
+    uint64_t *to = starts + (warp * WARP_SIZE >> shift), start = from.start - storage;
+    if (shift)
+      for (unsigned i = 0; i < WARP_SIZE; i += 1U << shift) *to++ = start + from.offsets[i];
+    else
+      FOR_WARP_LANES (i) to[i] = start + from.offsets[i];
   }
 }

@@ -1,7 +1,7 @@
 // Loads and stores of words in a __shared__ array that is named outright, by consecutive lanes.
 // Most of what a plan checks is then known beforehand. Tight loops between barriers consist of
 // these.
-#include "interp/exec/vector/plan.h"
+#include "interp/exec/vector/transfer.h"
 
 // Where lane 0's word is, if those of all active warps follow it within the array. Else null.
 INLINE u32 *find_words(const Gang *gang, const Op *op) {
@@ -12,7 +12,7 @@ INLINE u32 *find_words(const Gang *gang, const Op *op) {
   const Object *array =
       slot < gang->block->shared_slot_count ? gang->block->shared_by_slot[slot] : nullptr;
   u64 offset = number * 4 + op->immediate;
-  u64 span = (32 - (u64)__builtin_clz(gang->active_warps)) * WARP_SIZE * 4;
+  u64 span = (u64)lanes_in_use(gang) * 4;
   return array && offset + span <= array->size ? (u32 *)(array->storage + offset) : nullptr;
 }
 
@@ -28,17 +28,9 @@ static const Op *store_shared_words(Gang *gang, const Op *op) {
   const Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
   if (!words || source->form != FORM_VARYING || gang->probing) return store_words(gang, op);
   const u32 *values = source->view;
-  FOR_EACH_BIT (warp, gang->active_warps) {
-    u32 mask = gang->active.warp[warp];
-    U32xN *to = (U32xN *)(words + warp * WARP_SIZE);
-    const U32xN *from = (const U32xN *)(values + warp * WARP_SIZE);
-    if (mask == UINT32_MAX) {
-      for (unsigned i = 0; i < WARP_CHUNKS; i++) to[i] = from[i];
-      continue;
-    }
-    // Only this worker touches the block's shared memory, so idle lanes may rewrite what is there.
-    for (; mask; mask >>= CHUNK, to++, from++) *to = chunk_mask(mask, 0) ? *from : *to;
-  }
+  FOR_EACH_BIT (warp, gang->active_warps)
+    store_contiguous((uint8_t *)(words + warp * WARP_SIZE), values + warp * WARP_SIZE,
+                     gang->active.warp[warp], true, 4);
   return op + 1;
 }
 

@@ -1,5 +1,6 @@
 // Pure operations that often need no loop over lanes: index arithmetic on values that are affine in
-// the thread's number, logic on predicates, and moves. All else goes on to arithmetic.c.
+// the thread's number, logic on predicates, and moves. All else goes on to weighted.c or
+// arithmetic.c.
 #include "interp/exec/ops/control.h"
 #include "interp/exec/vector/vector.h"
 
@@ -8,11 +9,12 @@ INLINE Register *input(const Gang *gang, const Op *op, int index) {
 }
 
 INLINE const Op *no_shortcut(Gang *gang, const Op *op) {
-  return arithmetic_handlers[op->opcode](gang, op);
+  bool varies = (input(gang, op, 0)->form | input(gang, op, op->input_count - 1)->form) == FORM_VARYING;
+  return (varies ? arithmetic_handlers : weighted_handlers)[op->opcode](gang, op);
 }
 
 INLINE bool either_varies(const Register *a, const Register *b) {
-  return (a->form | b->form) == FORM_VARYING;
+  return (a->form | b->form) > FORM_AFFINE;
 }
 
 INLINE u64 at_lane(const Register *x, unsigned lane) {
@@ -37,20 +39,20 @@ INLINE const Op *sum(Gang *gang, const Op *op, Evaluate *evaluate, int bytes) {
 INLINE const Op *product(Gang *gang, const Op *op, Evaluate *evaluate, int bytes) {
   const Register *a = input(gang, op, 0), *b = input(gang, op, 1);
   const Register *c = op->input_count > 2 ? input(gang, op, 2) : a;
-  if (either_varies(a, b) || c->form == FORM_VARYING || (a->form && b->form))
+  if (either_varies(a, b) || c->form > FORM_AFFINE || (a->form && b->form))
     return no_shortcut(gang, op);
   return from_two_lanes(gang, op, evaluate, bytes, a, b, c);
 }
 
 INLINE const Op *left_shift(Gang *gang, const Op *op, Evaluate *evaluate, int bytes) {
   const Register *a = input(gang, op, 0), *b = input(gang, op, 1);
-  if (a->form == FORM_VARYING || b->form) return no_shortcut(gang, op);
+  if (a->form > FORM_AFFINE || b->form) return no_shortcut(gang, op);
   return from_two_lanes(gang, op, evaluate, bytes, a, b, a);
 }
 
 INLINE const Op *truncation(Gang *gang, const Op *op, Evaluate *evaluate, int bytes) {
   const Register *a = input(gang, op, 0);
-  return a->form == FORM_VARYING ? no_shortcut(gang, op)
+  return a->form > FORM_AFFINE ? no_shortcut(gang, op)
                                  : from_two_lanes(gang, op, evaluate, bytes, a, a, a);
 }
 
@@ -71,7 +73,7 @@ INLINE bool find_ends(const Gang *gang, const Register *x, int bytes, bool is_si
 INLINE const Op *extension(Gang *gang, const Op *op, Evaluate *evaluate, bool is_signed) {
   const Register *a = input(gang, op, 0);
   Ends ends;
-  if (a->form == FORM_VARYING || !find_ends(gang, a, 4, is_signed, &ends))
+  if (a->form > FORM_AFFINE || !find_ends(gang, a, 4, is_signed, &ends))
     return no_shortcut(gang, op);
   return write_affine(gang, op, evaluate(a->base, 0, 0), a->stride);
 }
@@ -89,7 +91,7 @@ INLINE const Op *quotient(Gang *gang, const Op *op, Evaluate *evaluate, int byte
   const Register *a = input(gang, op, 0), *b = input(gang, op, 1);
   if (!(a->form | b->form)) return write_affine(gang, op, evaluate(a->base, b->base, 0), 0);
   Ends ends;
-  if (a->form == FORM_VARYING || b->form || !find_ends(gang, a, bytes, is_signed, &ends))
+  if (a->form > FORM_AFFINE || b->form || !find_ends(gang, a, bytes, is_signed, &ends))
     return no_shortcut(gang, op);
   u64 first = evaluate((u64)ends.first, b->base, 0);
   if (first != evaluate((u64)ends.last, b->base, 0)) return no_shortcut(gang, op);
@@ -101,7 +103,7 @@ INLINE const Op *modulo(Gang *gang, const Op *op, Evaluate *evaluate, int bytes,
   const Register *a = input(gang, op, 0), *b = input(gang, op, 1);
   if (!(a->form | b->form)) return write_affine(gang, op, evaluate(a->base, b->base, 0), 0);
   Ends ends;
-  if (a->form == FORM_VARYING || b->form || !find_ends(gang, a, bytes, true, &ends) ||
+  if (a->form > FORM_AFFINE || b->form || !find_ends(gang, a, bytes, true, &ends) ||
       (ends.first | ends.last) < 0 || (by_mask && b->base & (b->base + 1)))
     return no_shortcut(gang, op);
   u64 first = evaluate((u64)ends.first, b->base, 0);
@@ -200,9 +202,13 @@ INLINE const Op *logic(Gang *gang, const Op *op, Evaluate *evaluate,
 }
 
 INLINE const Op *copy(Gang *gang, const Op *op, Register *source) {
-  if (source->form != FORM_VARYING) return write_affine(gang, op, source->base, source->stride);
+  if (source->form <= FORM_AFFINE) return write_affine(gang, op, source->base, source->stride);
   if (source->register_class == CLASS_PREDICATE) return write_mask(gang, op, register_mask(source));
   Register *target = gang_register(gang, op->out[0]);
+  if (source->form == FORM_WEIGHTED && !is_guarded(gang, target)) {
+    register_set_weighted(target, source->base, register_weights(source));
+    return op + 1;
+  }
   Lanes from = lanes_of(gang, source);
   if (is_guarded(gang, target)) {
     merge_result(gang, target, from);

@@ -1,5 +1,5 @@
 // Moves values between the forms of a register.
-#include "interp/exec/vector/vector.h"
+#include "interp/exec/vector/weights.h"
 
 INLINE void fill_affine(void *to, bool wide, unsigned count, u64 base, i64 stride) {
   if (wide) {
@@ -14,6 +14,21 @@ INLINE void fill_affine(void *to, bool wide, unsigned count, u64 base, i64 strid
       *(U32xN *)((u32 *)to + first + i) = values;
 }
 
+static void fill_weighted(Register *target, unsigned width) {
+  Weights weights = *register_weights(target), warps = spread_over_warps(weights);
+  alignas(CHUNK_BYTES) i32 first_warp[WARP_SIZE];
+  spread_over_lanes(weights, 0, first_warp);
+  for (unsigned first = 0; first < width; first += WARP_SIZE) {
+    u64 base = target->base + (u64)warps[first / WARP_SIZE];
+    u64 *wide = (u64 *)target->lanes + first;
+    u32 *narrow = (u32 *)target->lanes + first;
+    if (target->register_class == CLASS_64)
+      FOR_WARP_LANES (i) wide[i] = base + (u64)first_warp[i];
+    else
+      FOR_WARP_LANES (i) narrow[i] = (u32)base + (u32)first_warp[i];
+  }
+}
+
 [[clang::preserve_most]] void spell_out(Register *source, unsigned width) {
   bool wide = source->register_class == CLASS_64;
   source->view = source->lanes;
@@ -22,6 +37,8 @@ INLINE void fill_affine(void *to, bool wide, unsigned count, u64 base, i64 strid
     *(LaneMask *)source->lanes = register_mask(source);
   } else if (source->form == FORM_AFFINE) {
     fill_affine(source->lanes, wide, width, source->base, source->stride);
+  } else if (source->form == FORM_WEIGHTED) {
+    fill_weighted(source, width);
   } else {
     source->view = register_splat(source);
     source->step = 0;
@@ -32,7 +49,7 @@ INLINE void fill_affine(void *to, bool wide, unsigned count, u64 base, i64 strid
 void merge_result(const Gang *gang, Register *target, Lanes from) {
   bool wide = target->register_class == CLASS_64;
   if (target->view != target->lanes) {
-    if (target->form == FORM_VARYING)
+    if (target->form > FORM_AFFINE)
       register_own_lanes(target, gang->width);
     else
       fill_affine(target->lanes, wide, gang->width, target->base, target->stride);
@@ -58,7 +75,7 @@ void merge_result(const Gang *gang, Register *target, Lanes from) {
 
 const Op *write_guarded_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
   Register *target = gang_register(gang, op->out[0]);
-  if (target->form != FORM_VARYING && target->base == base && target->stride == stride)
+  if (target->form <= FORM_AFFINE && target->base == base && target->stride == stride)
     return op + 1;
   if (target->register_class == CLASS_PREDICATE) {
     gang_write_mask(gang, target, register_mask(&(Register){.base = base}));

@@ -14,6 +14,7 @@
 #define merge_result FOR_SET(merge_result)
 #define write_guarded_affine FOR_SET(write_guarded_affine)
 #define arithmetic_handlers FOR_SET(arithmetic_handlers)
+#define weighted_handlers FOR_SET(weighted_handlers)
 #define shortcut_handler FOR_SET(shortcut_handler)
 #define memory_handler FOR_SET(memory_handler)
 #define matrix_handler FOR_SET(matrix_handler)
@@ -25,6 +26,8 @@
 #define store_words FOR_SET(store_words)
 #define atomic_handler FOR_SET(atomic_handler)
 #define warp_handler FOR_SET(warp_handler)
+#define fields_handler FOR_SET(fields_handler)
+#define single_transfer FOR_SET(single_transfer)
 #define plan_scattered FOR_SET(plan_scattered)
 #define find_rows FOR_SET(find_rows)
 
@@ -36,7 +39,7 @@ typedef struct Lanes {
   size_t step; // bytes from one warp to the next: 0 if all are alike
 } Lanes;
 
-// Gives a uniform or affine register a view.
+// Gives a register that is not varying a view.
 [[clang::preserve_most]] void spell_out(Register *source, unsigned width);
 
 INLINE Lanes lanes_of(const Gang *gang, Register *source) {
@@ -74,8 +77,13 @@ INLINE const Op *write_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
 // By opcode, for every pure operation.
 [[gnu::visibility("hidden")]] extern Handler *const arithmetic_handlers[OPCODE_COUNT];
 
+// By opcode, for the operations whose result may be weighted; null for the others.
+[[gnu::visibility("hidden")]] extern Handler *const weighted_handlers[OPCODE_COUNT];
+
 // For a plain access of 4 bytes at any address.
 Handler load_words, store_words;
+// For a plain load or store of any size that no one observes.
+Handler single_transfer;
 Handler load_tiles;
 VectorTensorSum vector_tensor_sum;
 
@@ -85,5 +93,6 @@ Handler *memory_handler(const Op *op, DecodeMode mode);
 Handler *matrix_handler(const Op *op);
 Handler *texture_handler(const Op *op);
 Handler *shared_handler(const Function *function, const Op *op, DecodeMode mode);
+Handler *fields_handler(const Op *op, DecodeMode mode);
 Handler *atomic_handler(const Op *op, DecodeMode mode);
 Handler *warp_handler(const Op *op, DecodeMode mode);

@@ -1,0 +1,146 @@
+// Moves the lanes of a register from or to the places that a plan gives them.
+#pragma once
+
+#include "interp/exec/vector/plan.h"
+
+// Above this many, reading for idle lanes too is quicker than finding the active ones.
+enum { FEW_LANES = 6 };
+
+// Blocks are seldom narrower than this, so such a run of lanes mostly lies in one row.
+enum { RUN_SHIFT = 3, RUN = 1 << RUN_SHIFT };
+typedef uint8_t U8Run __attribute__((ext_vector_type(RUN), aligned(1)));
+typedef uint16_t U16Run __attribute__((ext_vector_type(RUN), aligned(1)));
+typedef u32 U32Run __attribute__((ext_vector_type(RUN), aligned(1)));
+typedef u64 U64Run __attribute__((ext_vector_type(RUN), aligned(1)));
+
+INLINE u64 read_place(unsigned second_word, const uint8_t *place, unsigned size) {
+  if (size < 8 || !second_word) return load_bits(place, size);
+  return load_bits(place, 4) | load_bits(place + second_word, 4) << 32;
+}
+
+INLINE void write_place(unsigned second_word, uint8_t *place, unsigned size, u64 value) {
+  if (size < 8 || !second_word) {
+    store_bits(place, size, value);
+    return;
+  }
+  store_bits(place, 4, value);
+  store_bits(place + second_word, 4, value >> 32);
+}
+
+INLINE void load_run(void *lanes, unsigned i, const uint8_t *from, unsigned size) {
+  U32Run *narrow = (U32Run *)((u32 *)lanes + i);
+  if (size == 8)
+    *(U64Run *)((u64 *)lanes + i) = *(const U64Run *)from;
+  else if (size == 4)
+    *narrow = *(const U32Run *)from;
+  else if (size == 2)
+    *narrow = __builtin_convertvector(*(const U16Run *)from, U32Run);
+  else
+    *narrow = __builtin_convertvector(*(const U8Run *)from, U32Run);
+}
+
+INLINE void store_run(uint8_t *to, const void *lanes, unsigned i, unsigned size) {
+  const U32Run *narrow = (const U32Run *)((const u32 *)lanes + i);
+  if (size == 8)
+    *(U64Run *)to = *(const U64Run *)((const u64 *)lanes + i);
+  else if (size == 4)
+    *(U32Run *)to = *narrow;
+  else if (size == 2)
+    *(U16Run *)to = __builtin_convertvector(*narrow, U16Run);
+  else
+    *(U8Run *)to = __builtin_convertvector(*narrow, U8Run);
+}
+
+// Whether neighbours are `step` bytes apart within each run of a warp that is not affine.
+INLINE bool runs_step_by(const Plan *plan, Layout layout, WarpPlan warp, u32 step) {
+  if (layout == LAYOUT_WEIGHTED) return plan->row_shift >= RUN_SHIFT && plan->stride == step;
+  const u32 *offsets = warp.offsets;
+  if (offsets[WARP_SIZE - 1] - offsets[WARP_SIZE - RUN] != (RUN - 1) * step) return false;
+  // A run cannot wrap, since the last bytes that offsets can reach are left unused.
+  U32Run steps = (U32Run){0, 1, 2, 3, 4, 5, 6, 7} * step, differences = 0;
+  for (unsigned i = 0; i < WARP_SIZE; i += RUN)
+    differences |= (*(const U32Run *)(offsets + i) - offsets[i]) ^ steps;
+  return !__builtin_reduce_or(differences);
+}
+
+INLINE void load_contiguous(void *to, const uint8_t *from, unsigned size) {
+  FOR_WARP_LANES (i) set_lane(to, i, size, load_bits(from + i * size, size));
+}
+
+INLINE void load_warp(const Plan *plan, Layout layout, WarpPlan from, u32 mask, void *to,
+                      unsigned size) {
+  unsigned second_word = plan->second_word;
+  bool affine = layout == LAYOUT_AFFINE;
+  bool may_read_all = !LANE_BY_LANE && (!affine || plan->idle_lanes_fit || mask == UINT32_MAX);
+  if (may_read_all && affine && from.stride == size) {
+    load_contiguous(to, lane_place(from, 0), size);
+  } else if (may_read_all && affine && size == 8 && second_word) {
+    FOR_WARP_LANES (i)
+      set_lane(to, i, size, read_place(second_word, (uint8_t *)from.start + i * 4, size));
+  } else if (may_read_all && !affine && runs_step_by(plan, layout, from, size)) {
+    for (unsigned i = 0; i < WARP_SIZE; i += RUN) load_run(to, i, lane_place(from, i), size);
+  } else if (may_read_all && !affine && runs_step_by(plan, layout, from, 0)) {
+    for (unsigned i = 0; i < WARP_SIZE; i += RUN) {
+      if (size == 8)
+        *(U64Run *)((u64 *)to + i) = load_bits(lane_place(from, i), size);
+      else
+        *(U32Run *)((u32 *)to + i) = (u32)load_bits(lane_place(from, i), size);
+    }
+  } else if (may_read_all && __builtin_popcount(mask) > FEW_LANES && (size < 8 || !second_word)) {
+    NOT_VECTORISED
+    for (unsigned i = 0; i < WARP_SIZE; i++) set_lane(to, i, size, load_bits(lane_place(from, i), size));
+  } else {
+    FOR_EACH_BIT (i, mask) set_lane(to, i, size, read_place(second_word, lane_place(from, i), size));
+  }
+}
+
+INLINE void load_lanes(const Gang *gang, const Plan *plan, Layout layout, void *restrict result,
+                       unsigned size) {
+  FOR_EACH_BIT (warp, gang->active_warps)
+    load_warp(plan, layout, warp_plan(plan, layout, warp), gang->active.warp[warp],
+              warp_lanes(result, warp, size), size);
+}
+
+// Only one worker touches shared or local memory, so there idle lanes may rewrite what they find,
+// which is quicker than to leave them out.
+INLINE void store_contiguous(uint8_t *to, const void *values, u32 mask, bool may_rewrite,
+                             unsigned size) {
+  if (LANE_BY_LANE || (mask != UINT32_MAX && size < 4)) {
+    FOR_EACH_BIT (i, mask) store_bits(to + i * size, size, get_lane(values, i, size));
+  } else if (mask == UINT32_MAX) {
+    FOR_WARP_LANES (i) store_bits(to + i * size, size, get_lane(values, i, size));
+  } else if (may_rewrite && size == 4) {
+    for (unsigned i = 0; i < WARP_CHUNKS; i++)
+      ((U32xN *)to)[i] = chunk_mask(mask, i * CHUNK) ? ((const U32xN *)values)[i] : ((U32xN *)to)[i];
+  } else {
+    FOR_WARP_LANES (i) {
+      u64 value = get_lane(values, i, size);
+      if (mask & LANE_BITS[i]) store_bits(to + i * size, size, value);
+    }
+  }
+}
+
+// Where lanes go to one place, the last of them wins.
+INLINE void store_warp(const Plan *plan, Layout layout, WarpPlan to, u32 mask, const void *values,
+                       unsigned size) {
+  unsigned second_word = plan->second_word;
+  if (layout != LAYOUT_LISTED && plan->stride == size &&
+      (layout == LAYOUT_AFFINE || 1U << plan->row_shift == WARP_SIZE)) {
+    store_contiguous(lane_place(to, 0), values, mask,
+                     plan->idle_lanes_fit && plan->object->kind >= OBJECT_SHARED, size);
+  } else if (mask != UINT32_MAX || LANE_BY_LANE || (size == 8 && second_word)) {
+    FOR_EACH_BIT (i, mask) write_place(second_word, lane_place(to, i), size, get_lane(values, i, size));
+  } else if (layout != LAYOUT_AFFINE && runs_step_by(plan, layout, to, size)) {
+    for (unsigned i = 0; i < WARP_SIZE; i += RUN) store_run(lane_place(to, i), values, i, size);
+  } else {
+    NOT_VECTORISED
+    for (unsigned i = 0; i < WARP_SIZE; i++) store_bits(lane_place(to, i), size, get_lane(values, i, size));
+  }
+}
+
+INLINE void store_lanes(const Gang *gang, const Plan *restrict plan, Layout layout, Lanes values,
+                        unsigned size) {
+  FOR_EACH_BIT (warp, gang->active_warps)
+    store_warp(plan, layout, warp_plan(plan, layout, warp), gang->active.warp[warp],
+               warp_of(values, warp), size);
+}
