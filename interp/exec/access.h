@@ -74,29 +74,26 @@ static inline uint8_t *lane_byte(const Object *object, unsigned lane, uint64_t o
   return object->storage + (offset / 4 * object->lanes + lane) * 4 + offset % 4;
 }
 
+typedef uint16_t Unaligned16 __attribute__((aligned(1)));
+typedef uint32_t Unaligned32 __attribute__((aligned(1)));
+typedef uint64_t Unaligned64 __attribute__((aligned(1)));
+
 // Of 1, 2, 4 or 8 bytes, at any alignment.
 [[gnu::always_inline]] static inline uint64_t load_bits(const void *from, unsigned size) {
-  uint64_t bits = 0;
-  if (size == 4)
-    memcpy(&bits, from, 4);
-  else if (size == 8)
-    memcpy(&bits, from, 8);
-  else if (size == 2)
-    memcpy(&bits, from, 2);
-  else
-    memcpy(&bits, from, 1);
-  return bits;
+  if (size == 4) return *(const Unaligned32 *)from;
+  if (size == 8) return *(const Unaligned64 *)from;
+  return size == 2 ? *(const Unaligned16 *)from : *(const uint8_t *)from;
 }
 
 [[gnu::always_inline]] static inline void store_bits(void *to, unsigned size, uint64_t bits) {
   if (size == 4)
-    memcpy(to, &bits, 4);
+    *(Unaligned32 *)to = (uint32_t)bits;
   else if (size == 8)
-    memcpy(to, &bits, 8);
+    *(Unaligned64 *)to = bits;
   else if (size == 2)
-    memcpy(to, &bits, 2);
+    *(Unaligned16 *)to = (uint16_t)bits;
   else
-    memcpy(to, &bits, 1);
+    *(uint8_t *)to = (uint8_t)bits;
 }
 
 // Another worker may be writing what a volatile or atomic access reads; that is no race here

@@ -27,13 +27,26 @@
 typedef enum RegisterForm : uint8_t {
   FORM_UNIFORM = 0,  // every lane holds `base`
   FORM_AFFINE = 1,   // lane l holds base + l * stride, wrapped to the register's width
-  FORM_WEIGHTED = 3, // likewise wrapped; see register_weights
+  FORM_WEIGHTED = 3, // likewise wrapped; see register_weighting
   FORM_VARYING = 7   // the lanes are in `view`
 } RegisterForm;
 
 enum { LANE_NUMBER_BITS = 8 };
 static_assert(1 << LANE_NUMBER_BITS == GANG_LANES);
 typedef int32_t Weights __attribute__((ext_vector_type(LANE_NUMBER_BITS), aligned(4)));
+
+// Weights are smaller than this, so that any sum of them fits in 31 bits.
+enum { WEIGHT_LIMIT = 1 << 26 };
+
+typedef struct Weighting {
+  Weights weights;
+  int32_t least, most; // that any lane adds to the base
+} Weighting;
+
+static inline Weighting weighting_of(const Weights *weights) {
+  return (Weighting){*weights, __builtin_reduce_add(*weights & (*weights < 0)),
+                     __builtin_reduce_add(*weights & (*weights > 0))};
+}
 
 typedef struct Register {
   uint64_t base;
@@ -48,9 +61,9 @@ typedef struct Register {
 
 static_assert(sizeof(Register) == OPERAND_SCALE);
 
-// They are kept just before its lanes.
-static inline Weights *register_weights(const Register *source) {
-  return (Weights *)source->lanes - 1;
+// It is kept in the cache line before the register's lanes.
+static inline Weighting *register_weighting(const Register *source) {
+  return (Weighting *)((char *)source->lanes - 64);
 }
 
 typedef struct Frame Frame;
@@ -110,7 +123,7 @@ static inline uint64_t register_lane(const Register *source, unsigned lane) {
   if (source->form != FORM_VARYING) {
     uint64_t value = source->base + (uint64_t)((int64_t)source->stride * lane);
     FOR_EACH_BIT (bit, source->form == FORM_WEIGHTED ? lane : 0)
-      value += (uint64_t)(*register_weights(source))[bit];
+      value += (uint64_t)register_weighting(source)->weights[bit];
     return source->register_class == CLASS_64 ? value : (uint32_t)value;
   }
   if (source->register_class == CLASS_32) return ((const uint32_t *)source->view)[lane];

@@ -8,7 +8,7 @@ static void compute_warp(const Register *source, unsigned warp, uint64_t values[
   values[0] = register_lane(source, warp * WARP_SIZE);
 #pragma unroll
   for (unsigned bit = 0, known = 1; known < WARP_SIZE; bit++, known *= 2) {
-    int64_t weight = source->form == FORM_WEIGHTED ? (*register_weights(source))[bit]
+    int64_t weight = source->form == FORM_WEIGHTED ? register_weighting(source)->weights[bit]
                                                    : (int64_t)source->stride * known;
     for (unsigned i = 0; i < known; i++) values[known + i] = values[i] + (uint64_t)weight;
   }
@@ -128,7 +128,7 @@ void gang_copy_register(Gang *gang, Register *to, const Register *from) {
   } else if (from->form == FORM_AFFINE) {
     register_set_affine(to, from->base, from->stride);
   } else if (from->form == FORM_WEIGHTED) {
-    register_set_weighted(to, from->base, register_weights(from));
+    register_set_weighted(to, from->base, register_weighting(from));
   } else {
     size_t warp_bytes = WARP_SIZE * class_bytes(from->register_class);
     size_t start = (size_t)__builtin_ctz(gang->active_warps) * warp_bytes;

@@ -31,8 +31,9 @@ static void choose_form(Register *special, unsigned threads) {
   Weights weights = {};
   for (unsigned bit = 0; 1U << bit < threads; bit++)
     weights[bit] = (int32_t)(lanes[1U << bit] - lanes[0]);
+  Weighting weighting = weighting_of(&weights);
   register_set_affine(special, lanes[0], weights[0]);
-  if (!describes(special, lanes, threads)) register_set_weighted(special, lanes[0], &weights);
+  if (!describes(special, lanes, threads)) register_set_weighted(special, lanes[0], &weighting);
   if (!describes(special, lanes, threads)) register_set_view(special, lanes);
 }
 
@@ -40,11 +41,11 @@ Register *create_thread_registers(const Gang *gang, unsigned threads) {
   typedef struct Table {
     Register registers[SPECIAL_COUNT];
     struct {
-      Weights weights;
-      uint32_t lanes[GANG_LANES];
+      alignas(64) Weighting weighting;
+      alignas(64) uint32_t lanes[GANG_LANES];
     } storage[COUNT_OF(BY_THREAD)];
   } Table;
-  Table *table = allocate_aligned(64, sizeof *table);
+  Table *table = allocate_aligned(alignof(Table), sizeof *table);
   for (unsigned lane = 0; lane < gang->width; lane++) {
     Dim3 thread = gang_thread(gang, lane);
     // For SPECIAL_BLOCK_X the table holds this, to be added to the first block's.

@@ -3,14 +3,39 @@
 
 #include "interp/exec/vector/plan.h"
 
+// Neither subnormal nor NaN.
+INLINE bool is_ordinary(f32 value) {
+  u32 size = (u32)f32_bits(value) & INT32_MAX;
+  return size - 1 >= (1 << 23) - 1 && size <= 0xff << 23;
+}
+
+// Each lane's sum waits for the last one's, so the tests for subnormals and NaNs go in a branch,
+// which the processor runs ahead of.
+INLINE void add_floats_in_turn(const Gang *gang, AtomicKind kind, Lanes values, void *olds,
+                               u64 *total) {
+  f32 sum = f32_of(*total);
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    FOR_EACH_BIT (i, gang->active.warp[warp]) {
+      f32 old = ((f32 *)warp_lanes(olds, warp, 4))[i] = sum;
+      f32 term = ((const f32 *)warp_of(values, warp))[i];
+      sum += term;
+      if (__builtin_expect(!is_ordinary(old) || !is_ordinary(term) || !is_ordinary(sum), false))
+        sum = f32_of(atomic_result(kind, 4, f32_bits(old), f32_bits(term), 0));
+    }
+  }
+  *total = f32_bits(sum);
+}
+
 // All lanes update one place, in one step for the host.
 INLINE void update_one_place(const Gang *gang, const Plan *plan, AtomicKind kind, unsigned size,
                              Lanes values, void *olds) {
   uint8_t *place = (uint8_t *)plan->start;
+  bool adds_floats = kind == ATOMIC_add_f32 || kind == ATOMIC_add_f32_flushed;
   u64 old, value;
   do {
     value = old = load_ordered(place, size);
-    FOR_EACH_BIT (warp, gang->active_warps) {
+    if (adds_floats) add_floats_in_turn(gang, kind, values, olds, &value);
+    FOR_EACH_BIT (warp, adds_floats ? 0 : gang->active_warps) {
       FOR_EACH_BIT (i, gang->active.warp[warp]) {
         set_lane(warp_lanes(olds, warp, size), i, size, value);
         value = atomic_result(kind, size, value, get_lane(warp_of(values, warp), i, size), 0);

@@ -18,31 +18,40 @@ static void notify(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
   NOTIFY(gang->block->observers, access, gang, &access);
 }
 
+// The shared or device object that an access with one root and base may use. Else null.
+INLINE const Object *find_usual_object(const Gang *gang, const Op *op, AccessKind kind) {
+  const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
+  if (root->form | gang_register(gang, op->in[ACCESS_BASE])->form) return nullptr;
+  const Object *object = find_object_quickly(gang, root->base);
+  if (!object) return nullptr;
+  bool allows = object->kind == OBJECT_SHARED ? !op->access.global_only : object_allows(gang, object, kind);
+  return allows ? object : nullptr;
+}
+
+// Where `span` bytes from this index on are stored, if they are in bounds and aligned. Else null.
+INLINE uint8_t *find_bytes(const Gang *gang, const Op *op, const Object *object, u64 number, u64 span) {
+  u64 address = gang_register(gang, op->in[ACCESS_BASE])->base + number * (u64)op->access.scale + op->immediate;
+  u64 offset = address - object->address;
+  bool fits = number < SMALL_INDEX && offset <= object->size && span <= object->size - offset;
+  return fits && !(address & (op->access.alignment - 1U)) ? object->storage + offset : nullptr;
+}
+
 // The commonest accesses, in few instructions: to shared or device memory, at a small index that is
 // uniform or counts up by one, with whole warps in bounds. Returns their object, or null.
 INLINE const Object *locate_quickly(const Gang *gang, const Op *op, AccessKind kind, unsigned size,
                                     uint8_t **start) {
-  const Register *base = gang_register(gang, op->in[ACCESS_BASE]);
   const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
-  const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
-  u64 number = index->base + (u64)(i64)op->access.bias, span = size;
-  if (index->form > FORM_AFFINE || base->form | root->form || number >= SMALL_INDEX) return nullptr;
+  u64 span = size;
   if (index->form) {
-    if (index->stride != 1 || op->access.scale != (i32)size || op->access.alignment > size)
+    if (index->form != FORM_AFFINE || index->stride != 1 || op->access.scale != (i32)size ||
+        op->access.alignment > size)
       return nullptr;
     span = (u64)lanes_in_use(gang) * size;
   }
-  const Object *object = find_object_quickly(gang, root->base);
-  if (!object ||
-      (object->kind == OBJECT_SHARED ? op->access.global_only : !object_allows(gang, object, kind)))
-    return nullptr;
-  u64 address = base->base + number * (u64)op->access.scale + op->immediate;
-  u64 offset = address - object->address;
-  if (offset > object->size || span > object->size - offset ||
-      address & (op->access.alignment - 1U))
-    return nullptr;
-  *start = object->storage + offset;
-  return object;
+  const Object *object = find_usual_object(gang, op, kind);
+  if (!object) return nullptr;
+  *start = find_bytes(gang, op, object, index->base + (u64)(i64)op->access.bias, span);
+  return *start ? object : nullptr;
 }
 
 // Lets the result of a contiguous load be memory itself, with no copy.
@@ -52,6 +61,39 @@ INLINE bool borrow(Gang *gang, const Op *op, const void *start, unsigned size) {
     return false;
   register_set_view(gang_register(gang, op->out[0]), start);
   return true;
+}
+
+// As quickly, for a weighted index with which each run of lanes is contiguous or reads one place.
+INLINE const Op *load_rows(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
+  const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
+  const Weighting *steps = register_weighting(index);
+  const i32 *weights = (const i32 *)&steps->weights;
+  i64 scale = op->access.scale, step = weights[0];
+  Register *target = gang_register(gang, op->out[0]);
+  const Object *object = find_usual_object(gang, op, ACCESS_READ);
+  if (LANE_BY_LANE || !object || is_guarded(gang, target) || weights[1] != 2 * step ||
+      weights[2] != 4 * step || (step && step * scale != size) || scale & (op->access.alignment - 1))
+    return otherwise(gang, op);
+  const uint8_t *start =
+      find_bytes(gang, op, object, index->base + (u64)((i64)op->access.bias + steps->least),
+                 (u64)((steps->most - steps->least) * scale) + size);
+  if (!start) return otherwise(gang, op);
+  start -= steps->least * scale;
+  Weights warps = spread_over_warps(steps->weights);
+  i64 second = weights[3] * scale, third = weights[4] * scale;
+  void *result = target->lanes;
+#define LOAD_ROWS(repeats)                                                                         \
+  FOR_EACH_BIT (warp, gang->active_warps) {                                                        \
+    const uint8_t *first = start + ((const i32 *)&warps)[warp] * scale;                            \
+    load_runs((const uint8_t *[]){first, first + second, first + third, first + second + third},   \
+              warp_lanes(result, warp, size), repeats, size);                                      \
+  }
+  if (step)
+    LOAD_ROWS(false)
+  else
+    LOAD_ROWS(true)
+  register_set_view(target, result);
+  return op + 1;
 }
 
 INLINE const Op *load_quickly(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
@@ -159,6 +201,7 @@ INLINE const Op *store_quickly(Gang *gang, const Op *op, unsigned size, Handler 
     return op + 1;
   }
   Lanes values = lanes_of(gang, source);
+  prefetch_next_trip(gang, op, object, (uintptr_t)start, size);
   bool may_rewrite = object->kind == OBJECT_SHARED;
   FOR_EACH_BIT (warp, gang->active_warps)
     store_contiguous(start + warp * WARP_SIZE * size, warp_of(values, warp),
@@ -172,24 +215,35 @@ INLINE bool needs_order(const Gang *gang, const Op *op) {
   return address_window(register_lane(root, first_active_lane(gang))) != SHARED_WINDOW;
 }
 
-#define DEFINE_HANDLERS(verb, size)                                                                \
-  [[gnu::noinline]] static const Op *any_##verb##_##size(Gang *gang, const Op *op) {               \
-    return verb(gang, op, size, false);                                                            \
+// Each handler hands on to a more general one, which is kept apart so that it does not slow the first.
+#define DEFINE_HANDLERS(size)                                                                      \
+  [[gnu::noinline]] static const Op *any_load_##size(Gang *gang, const Op *op) {                   \
+    return load(gang, op, size, false);                                                            \
   }                                                                                                \
-  static const Op *verb##_##size(Gang *gang, const Op *op) {                                       \
-    return verb##_quickly(gang, op, size, any_##verb##_##size);                                    \
+  [[gnu::noinline]] static const Op *rows_load_##size(Gang *gang, const Op *op) {                  \
+    return load_rows(gang, op, size, any_load_##size);                                             \
   }                                                                                                \
-  static const Op *observed_##verb##_##size(Gang *gang, const Op *op) {                            \
-    return verb(gang, op, size, true);                                                             \
+  static const Op *load_##size(Gang *gang, const Op *op) {                                         \
+    if (gang_register(gang, op->in[ACCESS_INDEX])->form == FORM_WEIGHTED)                          \
+      return rows_load_##size(gang, op);                                                           \
+    return load_quickly(gang, op, size, any_load_##size);                                          \
+  }                                                                                                \
+  [[gnu::noinline]] static const Op *any_store_##size(Gang *gang, const Op *op) {                  \
+    return store(gang, op, size, false);                                                           \
+  }                                                                                                \
+  static const Op *store_##size(Gang *gang, const Op *op) {                                        \
+    return store_quickly(gang, op, size, any_store_##size);                                        \
+  }                                                                                                \
+  static const Op *observed_load_##size(Gang *gang, const Op *op) {                                \
+    return load(gang, op, size, true);                                                             \
+  }                                                                                                \
+  static const Op *observed_store_##size(Gang *gang, const Op *op) {                               \
+    return store(gang, op, size, true);                                                            \
   }
-DEFINE_HANDLERS(load, 1)
-DEFINE_HANDLERS(store, 1)
-DEFINE_HANDLERS(load, 2)
-DEFINE_HANDLERS(store, 2)
-DEFINE_HANDLERS(load, 4)
-DEFINE_HANDLERS(store, 4)
-DEFINE_HANDLERS(load, 8)
-DEFINE_HANDLERS(store, 8)
+DEFINE_HANDLERS(1)
+DEFINE_HANDLERS(2)
+DEFINE_HANDLERS(4)
+DEFINE_HANDLERS(8)
 
 const Op *load_words(Gang *gang, const Op *op) { return load_4(gang, op); }
 const Op *store_words(Gang *gang, const Op *op) { return store_4(gang, op); }

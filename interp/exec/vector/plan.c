@@ -1,51 +1,5 @@
-// Plans accesses whose lanes go to addresses that are not affine.
+// Plans accesses whose lanes go to addresses that must be listed one by one.
 #include "interp/exec/vector/plan.h"
-
-#include "interp/exec/vector/weights.h"
-
-// The weights of the address, in bytes. False if they are not small, or the index might wrap.
-INLINE bool weigh_address(const Gang *gang, MemoryAccess access, const Register *base,
-                          const Register *index, i64 number, Weights *bytes) {
-  typedef f32 Floats __attribute__((ext_vector_type(LANE_NUMBER_BITS)));
-  Weights steps = weights_of(gang, index);
-  Floats sizes = __builtin_elementwise_abs(__builtin_convertvector(steps, Floats));
-  if (!has_true_weights(index) || true_bits(sizes * (f32)(u32)access.scale >= SMALL_WEIGHT / 2) ||
-      number < -SMALL_INDEX || number > SMALL_INDEX ||
-      (access.unsigned_index && number + least_sum(steps) < 0))
-    return false;
-  *bytes = steps * access.scale;
-  if (!base->form) return true;
-  *bytes += weights_of(gang, base);
-  return has_true_weights(base) && are_small(*bytes);
-}
-
-INLINE i32 saturate(i64 n) { return n < INT32_MIN ? INT32_MIN : n > INT32_MAX ? INT32_MAX : (i32)n; }
-
-INLINE bool plan_weighted(const Gang *gang, const Op *op, const Register *base,
-                          const Register *index, unsigned size, Plan *plan) {
-  const Weights within_warp = {-1, -1, -1, -1, -1}, bits = {0, 1, 2, 3, 4, 5, 6, 7};
-  MemoryAccess access = op->access;
-  u64 number = biased_index(access, index, index->base);
-  Weights bytes;
-  if (!weigh_address(gang, access, base, index, (i64)number, &bytes)) return false;
-  u64 address = base->base + number * (u64)access.scale + op->immediate;
-  if (true_bits(((bytes | (i32)address) & (access.alignment - 1)) != 0)) return false;
-  i32 least = least_sum(bytes & within_warp), most = most_sum(bytes & within_warp);
-  i64 lowest = (i64)(address - plan->object->address + (u64)least);
-  if (lowest < -(1LL << 61) || lowest > 1LL << 61) return false;
-  i64 slack = (i64)(plan->object->size - size) - (lowest + most - least);
-  Weights warps = spread_over_warps(bytes);
-  if (true_bits((warps < saturate(-lowest)) | (warps > saturate(slack))) & gang->active_warps)
-    return false;
-  plan->layout = LAYOUT_WEIGHTED;
-  plan->start = (uintptr_t)plan->object->storage + (u64)lowest;
-  plan->warp_offsets = warps;
-  spread_over_lanes(bytes, -least, plan->offsets);
-  plan->stride = bytes[0];
-  unsigned breaks = true_bits((WrappingWeights)bytes != (WrappingWeights)(u32)bytes[0] << (WrappingWeights)bits);
-  plan->row_shift = (uint8_t)__builtin_ctz(breaks | WARP_SIZE);
-  return true;
-}
 
 // Lane l goes to `address` + indices[l] * scale.
 typedef struct List {
@@ -160,9 +114,6 @@ bool plan_scattered(Gang *gang, const Op *op, unsigned size, Plan *plan) {
   bool local = plan->object->lanes;
   plan->idle_lanes_fit = true;
   if (local && op->access.alignment < (size < 4 ? size : 4)) return false;
-  if ((base->form | index->form) == FORM_WEIGHTED && !local &&
-      plan_weighted(gang, op, base, index, size, plan))
-    return true;
   bool indexed = base->form == FORM_UNIFORM && index->register_class == CLASS_32;
   if (!(indexed && plan_indexed(gang, op, base->base, index, size, plan)) &&
       !plan_distances(gang, op, base, index, size, plan))

@@ -4,7 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/exec/access.h"
-#include "interp/exec/vector/vector.h"
+#include "interp/exec/vector/weights.h"
 
 // ThreadSanitizer does not see a vector's access, and would take what an idle lane reads and
 // discards for a race. Under it, each active lane makes its own access and no other lane makes any.
@@ -79,7 +79,7 @@ INLINE void *warp_lanes(void *lanes, unsigned warp, unsigned size) {
 // Gathers and scatters are quicker one lane at a time.
 #define NOT_VECTORISED _Pragma("clang loop vectorize(disable) unroll(full)")
 
-// For addresses that are not affine. The plan has its object.
+// For addresses of any form. The plan has its object.
 bool plan_scattered(Gang *gang, const Op *op, unsigned size, Plan *plan);
 
 // Fills in where the lanes of an access go, from a plan for an object that is not local. `starts`
@@ -146,6 +146,44 @@ INLINE bool plan_affine(Gang *gang, const Op *op, const Register *base, const Re
          adopt_affine(plan, offset, stride, size);
 }
 
+INLINE bool plan_weighted(const Gang *gang, const Op *op, const Register *base,
+                          const Register *index, unsigned size, Plan *plan) {
+  MemoryAccess access = op->access;
+  const Object *object = plan->object;
+  if (object->lanes || !has_weighting(index)) return false;
+  Weighting steps = find_weighting(gang, index);
+  u64 number = biased_index(access, index, index->base), scale = (u32)access.scale;
+  if (number + (u64)steps.least >= SMALL_INDEX) return false;
+  u64 lowest = base->base + (number + (u64)steps.least) * scale + op->immediate - object->address;
+  u64 span = (u64)(steps.most - steps.least) * scale, misaligned = scale;
+  // From the lowest lane to lane 0.
+  u32 rise = (u32)-steps.least * (u32)scale;
+  Weights bytes = (Weights)((WrappingWeights)steps.weights * (u32)scale);
+  if (base->form) {
+    if (!has_weighting(base)) return false;
+    Weighting rows = find_weighting(gang, base);
+    lowest += (u64)rows.least;
+    rise -= (u32)rows.least;
+    span += (u64)(rows.most - rows.least);
+    misaligned |= (u32)__builtin_reduce_or(rows.weights);
+    bytes += rows.weights;
+  }
+  u64 room = object->size - size;
+  if (lowest > room || span > room - lowest || span > INT32_MAX ||
+      (misaligned | (object->address + lowest)) & (access.alignment - 1U))
+    return false;
+  plan->layout = LAYOUT_WEIGHTED;
+  plan->idle_lanes_fit = true;
+  plan->start = (uintptr_t)object->storage + lowest;
+  plan->warp_offsets = spread_over_warps(bytes);
+  spread_over_lanes(bytes, (i32)rise, plan->offsets);
+  plan->stride = bytes[0];
+  const WrappingWeights bits = {0, 1, 2, 3, 4, 5, 6, 7};
+  unsigned breaks = true_bits((WrappingWeights)bytes != (WrappingWeights)(u32)bytes[0] << bits);
+  plan->row_shift = (uint8_t)__builtin_ctz(breaks | WARP_SIZE);
+  return true;
+}
+
 // Plans `size` bytes from each lane's address on.
 INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size, Plan *plan) {
   const Register *base = gang_register(gang, op->in[ACCESS_BASE]);
@@ -158,20 +196,22 @@ INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size
     return false;
   plan->object = object;
   plan->second_word = size == 8 ? object->lanes * 4U : 0;
-  return ((base->form | index->form) <= FORM_AFFINE &&
-          plan_affine(gang, op, base, index, size, plan)) ||
+  RegisterForm form = base->form | index->form;
+  return (form <= FORM_AFFINE && plan_affine(gang, op, base, index, size, plan)) ||
+         (form == FORM_WEIGHTED && plan_weighted(gang, op, base, index, size, plan)) ||
          plan_scattered(gang, op, size, plan);
 }
 
 // A loop that strides over the grid jumps too far for the processor's own prefetcher to follow. So
 // this fetches the bytes that lie as far beyond these as they do beyond the operation's last ones.
 INLINE void prefetch_next_trip(Gang *gang, const Op *op, const Object *object, uintptr_t start,
-                               unsigned stride) {
+                               unsigned size) {
   enum { CACHED_BYTES = 1 << 20, LINE = 64 };
   if (object->size < CACHED_BYTES) return;
   uintptr_t *last = &gang->last_starts[(uintptr_t)op / sizeof *op % COUNT_OF(gang->last_starts)];
-  uintptr_t next = 2 * start - *last;
+  uintptr_t jump = start - *last, bytes = (uintptr_t)gang->width * size;
   *last = start;
-  _Pragma("nounroll") for (unsigned offset = 0; offset < gang->width * stride; offset += LINE)
-      __builtin_prefetch((const void *)(next + offset), 0, 2);
+  if (jump <= bytes) return;
+  _Pragma("nounroll") for (uintptr_t offset = 0; offset < bytes; offset += LINE)
+      __builtin_prefetch((const void *)(start + jump + offset), 0, 2);
 }

@@ -9,8 +9,9 @@ INLINE Register *input(const Gang *gang, const Op *op, int index) {
 }
 
 INLINE const Op *no_shortcut(Gang *gang, const Op *op) {
-  bool varies = (input(gang, op, 0)->form | input(gang, op, op->input_count - 1)->form) == FORM_VARYING;
-  return (varies ? arithmetic_handlers : weighted_handlers)[op->opcode](gang, op);
+  RegisterForm form = input(gang, op, 0)->form | input(gang, op, op->input_count - 1)->form;
+  Handler *weighted = form == FORM_VARYING ? nullptr : weighted_handlers[op->opcode];
+  return (weighted ?: arithmetic_handlers[op->opcode])(gang, op);
 }
 
 INLINE bool either_varies(const Register *a, const Register *b) {
@@ -206,7 +207,7 @@ INLINE const Op *copy(Gang *gang, const Op *op, Register *source) {
   if (source->register_class == CLASS_PREDICATE) return write_mask(gang, op, register_mask(source));
   Register *target = gang_register(gang, op->out[0]);
   if (source->form == FORM_WEIGHTED && !is_guarded(gang, target)) {
-    register_set_weighted(target, source->base, register_weights(source));
+    register_set_weighted(target, source->base, register_weighting(source));
     return op + 1;
   }
   Lanes from = lanes_of(gang, source);

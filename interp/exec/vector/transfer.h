@@ -64,8 +64,26 @@ INLINE bool runs_step_by(const Plan *plan, Layout layout, WarpPlan warp, u32 ste
 }
 
 INLINE void load_contiguous(void *to, const uint8_t *from, unsigned size) {
-  FOR_WARP_LANES (i) set_lane(to, i, size, load_bits(from + i * size, size));
+  if (size >= 4)
+    memcpy(to, from, WARP_SIZE * size);
+  else
+    for (unsigned i = 0; i < WARP_SIZE; i += RUN) load_run(to, i, from + i * size, size);
 }
+
+// Each run is contiguous, or with `repeats` reads one place.
+INLINE void load_runs(const uint8_t *places[WARP_SIZE / RUN], void *to, bool repeats, unsigned size) {
+  for (unsigned i = 0; i < WARP_SIZE; i += RUN) {
+    if (!repeats)
+      load_run(to, i, places[i / RUN], size);
+    else if (size == 8)
+      *(U64Run *)((u64 *)to + i) = load_bits(places[i / RUN], size);
+    else
+      *(U32Run *)((u32 *)to + i) = (u32)load_bits(places[i / RUN], size);
+  }
+}
+
+#define RUN_PLACES(warp)                                                                           \
+  (const uint8_t *[]) { lane_place(warp, 0), lane_place(warp, 8), lane_place(warp, 16), lane_place(warp, 24) }
 
 INLINE void load_warp(const Plan *plan, Layout layout, WarpPlan from, u32 mask, void *to,
                       unsigned size) {
@@ -77,20 +95,15 @@ INLINE void load_warp(const Plan *plan, Layout layout, WarpPlan from, u32 mask, 
   } else if (may_read_all && affine && size == 8 && second_word) {
     FOR_WARP_LANES (i)
       set_lane(to, i, size, read_place(second_word, (uint8_t *)from.start + i * 4, size));
-  } else if (may_read_all && !affine && runs_step_by(plan, layout, from, size)) {
-    for (unsigned i = 0; i < WARP_SIZE; i += RUN) load_run(to, i, lane_place(from, i), size);
-  } else if (may_read_all && !affine && runs_step_by(plan, layout, from, 0)) {
-    for (unsigned i = 0; i < WARP_SIZE; i += RUN) {
-      if (size == 8)
-        *(U64Run *)((u64 *)to + i) = load_bits(lane_place(from, i), size);
-      else
-        *(U32Run *)((u32 *)to + i) = (u32)load_bits(lane_place(from, i), size);
-    }
-  } else if (may_read_all && __builtin_popcount(mask) > FEW_LANES && (size < 8 || !second_word)) {
+  } else if (!may_read_all || __builtin_popcount(mask) <= FEW_LANES || (size == 8 && second_word)) {
+    FOR_EACH_BIT (i, mask) set_lane(to, i, size, read_place(second_word, lane_place(from, i), size));
+  } else if (!affine && runs_step_by(plan, layout, from, size)) {
+    load_runs(RUN_PLACES(from), to, false, size);
+  } else if (!affine && runs_step_by(plan, layout, from, 0)) {
+    load_runs(RUN_PLACES(from), to, true, size);
+  } else {
     NOT_VECTORISED
     for (unsigned i = 0; i < WARP_SIZE; i++) set_lane(to, i, size, load_bits(lane_place(from, i), size));
-  } else {
-    FOR_EACH_BIT (i, mask) set_lane(to, i, size, read_place(second_word, lane_place(from, i), size));
   }
 }
 
@@ -105,13 +118,14 @@ INLINE void load_lanes(const Gang *gang, const Plan *plan, Layout layout, void *
 // which is quicker than to leave them out.
 INLINE void store_contiguous(uint8_t *to, const void *values, u32 mask, bool may_rewrite,
                              unsigned size) {
-  if (LANE_BY_LANE || (mask != UINT32_MAX && size < 4)) {
+  if (LANE_BY_LANE || (mask != UINT32_MAX && (size < 4 || (!may_rewrite && __builtin_popcount(mask) < WARP_SIZE / 2)))) {
     FOR_EACH_BIT (i, mask) store_bits(to + i * size, size, get_lane(values, i, size));
+  } else if (mask == UINT32_MAX && size >= 4) {
+    memcpy(to, values, WARP_SIZE * size);
   } else if (mask == UINT32_MAX) {
-    FOR_WARP_LANES (i) store_bits(to + i * size, size, get_lane(values, i, size));
-  } else if (may_rewrite && size == 4) {
-    for (unsigned i = 0; i < WARP_CHUNKS; i++)
-      ((U32xN *)to)[i] = chunk_mask(mask, i * CHUNK) ? ((const U32xN *)values)[i] : ((U32xN *)to)[i];
+    for (unsigned i = 0; i < WARP_SIZE; i += RUN) store_run(to + i * size, values, i, size);
+  } else if (may_rewrite) {
+    blend_warp(to, values, mask, size);
   } else {
     FOR_WARP_LANES (i) {
       u64 value = get_lane(values, i, size);

@@ -15,7 +15,7 @@ INLINE void fill_affine(void *to, bool wide, unsigned count, u64 base, i64 strid
 }
 
 static void fill_weighted(Register *target, unsigned width) {
-  Weights weights = *register_weights(target), warps = spread_over_warps(weights);
+  Weights weights = register_weighting(target)->weights, warps = spread_over_warps(weights);
   alignas(CHUNK_BYTES) i32 first_warp[WARP_SIZE];
   spread_over_lanes(weights, 0, first_warp);
   for (unsigned first = 0; first < width; first += WARP_SIZE) {
@@ -49,27 +49,21 @@ static void fill_weighted(Register *target, unsigned width) {
 void merge_result(const Gang *gang, Register *target, Lanes from) {
   bool wide = target->register_class == CLASS_64;
   if (target->view != target->lanes) {
-    if (target->form > FORM_AFFINE)
+    if (target->form == FORM_VARYING)
       register_own_lanes(target, gang->width);
+    else if (target->form == FORM_WEIGHTED)
+      fill_weighted(target, gang->width);
     else
       fill_affine(target->lanes, wide, gang->width, target->base, target->stride);
   }
   register_set_view(target, target->lanes);
+  char *lanes = target->lanes;
   FOR_EACH_BIT (warp, gang->active_warps) {
     u32 mask = gang->active.warp[warp];
-    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-      I32xN active = chunk_mask(mask, i);
-      unsigned lane = warp * WARP_SIZE + i;
-      if (wide) {
-        U64xN *to = (U64xN *)((u64 *)target->lanes + lane);
-        U64xN chosen = (U64xN) __builtin_convertvector(active, I64xN);
-        *to = (*(const U64xN *)((const u64 *)warp_of(from, warp) + i) & chosen) | (*to & ~chosen);
-      } else {
-        U32xN *to = (U32xN *)((u32 *)target->lanes + lane);
-        *to = (*(const U32xN *)((const u32 *)warp_of(from, warp) + i) & (U32xN)active) |
-              (*to & ~(U32xN)active);
-      }
-    }
+    if (wide)
+      blend_warp(lanes + warp * WARP_SIZE * 8, warp_of(from, warp), mask, 8);
+    else
+      blend_warp(lanes + warp * WARP_SIZE * 4, warp_of(from, warp), mask, 4);
   }
 }
 

@@ -54,6 +54,22 @@ INLINE void *begin_result(const Gang *gang, const Register *target) {
   return is_guarded(gang, target) ? gang->scratch : target->lanes;
 }
 
+// Copies the lanes in the mask, of 4 or 8 bytes each, and rewrites the others. Were the old values
+// not volatile, the compiler would make masked stores, which AMD's processors take ten times as long
+// over.
+INLINE void blend_warp(void *to, const void *from, u32 mask, unsigned bytes) {
+  for (unsigned i = 0; i < WARP_CHUNKS; i++) {
+    I32xN active = chunk_mask(mask, i * CHUNK);
+    if (bytes == 4) {
+      U32xN old = ((volatile U32xN *)to)[i];
+      ((U32xN *)to)[i] = active ? ((const U32xN *)from)[i] : old;
+    } else {
+      U64xN old = ((volatile U64xN *)to)[i];
+      ((U64xN *)to)[i] = __builtin_convertvector(active, I64xN) ? ((const U64xN *)from)[i] : old;
+    }
+  }
+}
+
 // Takes the active lanes from `from`.
 void merge_result(const Gang *gang, Register *target, Lanes from);
 

@@ -52,46 +52,66 @@ INLINE u32 find_sources(ShuffleMode mode, const u32 *b, const u32 *c, u32 *sourc
 }
 
 // Up and down by one distance: a load from beside the lanes, which stays within the frame.
-INLINE void shift_lanes(const Gang *gang, u32 *result, const u32 *values, int distance,
-                        u32 in_range) {
+INLINE const Op *shift_lanes(Gang *gang, const Op *op, ShuffleMode mode, const u32 *values, u32 b,
+                             u32 c) {
+  alignas(CHUNK_BYTES) i32 moves[WARP_SIZE];
+  FOR_WARP_LANES (i) {
+    bool in_range;
+    shuffle_source(mode, (int)i, b, c, &in_range);
+    moves[i] = -(i32)in_range;
+  }
+  int distance = mode == SHUFFLE_UP ? -(int)(b % WARP_SIZE) : (int)(b % WARP_SIZE);
+  Register *target = gang_register(gang, op->out[0]);
+  u32 *result = begin_result(gang, target);
   FOR_EACH_BIT (warp, gang->active_warps) {
     const u32 *from = values + warp * WARP_SIZE;
     U32xN chunks[WARP_CHUNKS];
-    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
-      I32xN moves = chunk_mask(in_range, i);
-      chunks[i / CHUNK] =
-          moves ? *(const U32xN *)(from + i + distance) : *(const U32xN *)(from + i);
-    }
+    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
+      chunks[i / CHUNK] = *(const I32xN *)(moves + i) < 0 ? *(const U32xN *)(from + i + distance)
+                                                          : *(const U32xN *)(from + i);
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
       *(U32xN *)(result + warp * WARP_SIZE + i) = chunks[i / CHUNK];
   }
+  end_result(gang, target, result);
+  if (op->output_count > 1)
+    gang_write_mask(gang, gang_register(gang, op->out[1]), (LaneMask){.all = sign_bits(moves)});
+  return op + 1;
+}
+
+[[gnu::noinline]] static const Op *broadcast_lane(Gang *gang, const Op *op, Lanes values,
+                                                  unsigned lane) {
+  Register *target = gang_register(gang, op->out[0]);
+  u32 *result = begin_result(gang, target);
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    u32 value = ((const u32 *)warp_of(values, warp))[lane];
+    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) *(U32xN *)(result + warp * WARP_SIZE + i) = value;
+  }
+  end_result(gang, target, result);
+  return op + 1;
 }
 
 INLINE const Op *shuffle(Gang *gang, const Op *op, ShuffleMode mode) {
   if (gang->active_warps != gang->whole_warps || !all_have_come(gang, op))
     return execute_shuffle(gang, op);
   Register *value = gang_register(gang, op->in[1]);
+  Register *b = gang_register(gang, op->in[2]), *c = gang_register(gang, op->in[3]);
   if (value->form == FORM_UNIFORM && op->output_count == 1)
     return write_affine(gang, op, value->base, 0);
-  Lanes values = lanes_of(gang, value), b = lanes_of(gang, gang_register(gang, op->in[2]));
-  Lanes c = lanes_of(gang, gang_register(gang, op->in[3]));
+  Lanes values = lanes_of(gang, value);
+  bool alike = !(b->form | c->form); // in all lanes
+  if (alike && (mode == SHUFFLE_UP || mode == SHUFFLE_DOWN) && values.data == value->lanes)
+    return shift_lanes(gang, op, mode, value->lanes, (u32)b->base, (u32)c->base);
+  if (alike && mode == SHUFFLE_INDEX && c->base == WARP_SIZE - 1 && op->output_count == 1)
+    return broadcast_lane(gang, op, values, b->base % WARP_SIZE);
+  Lanes b_lanes = lanes_of(gang, b), c_lanes = lanes_of(gang, c);
   Register *target = gang_register(gang, op->out[0]);
   u32 *result = begin_result(gang, target), in_range = 0;
   alignas(CHUNK_BYTES) u32 sources[WARP_SIZE];
   LaneMask predicates = {};
   bool stale = true;
-  unsigned warps = gang->active_warps;
-  if ((mode == SHUFFLE_UP || mode == SHUFFLE_DOWN) && !(b.step | c.step) &&
-      values.data == value->lanes) {
-    int distance = *(const i32 *)b.data & (WARP_SIZE - 1);
-    predicates.all = find_sources(mode, warp_of(b, 0), warp_of(c, 0), sources);
-    shift_lanes(gang, result, value->lanes, mode == SHUFFLE_UP ? -distance : distance,
-                predicates.warp[0]);
-    warps = 0;
-  }
-  FOR_EACH_BIT (warp, warps) {
-    if (stale) in_range = find_sources(mode, warp_of(b, warp), warp_of(c, warp), sources);
-    stale = b.step | c.step;
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    if (stale) in_range = find_sources(mode, warp_of(b_lanes, warp), warp_of(c_lanes, warp), sources);
+    stale = !alike;
     predicates.warp[warp] = in_range;
     permute_warp(result + warp * WARP_SIZE, warp_of(values, warp), sources);
   }

@@ -5,7 +5,7 @@
 
 typedef struct Term {
   u64 base;
-  Weights weights;
+  Weighting weighting;
   bool varies;
 } Term;
 
@@ -21,36 +21,53 @@ typedef struct Problem {
   Term a, b, c;
 } Problem;
 
-typedef enum Verdict { NOT_WEIGHTED, WEIGHTED, ALWAYS_FALSE, ALWAYS_TRUE } Verdict;
+typedef enum Verdict {
+  LIKE_A, // the result has the weights of that input
+  LIKE_B,
+  LIKE_C,
+  WEIGHTED,
+  NOT_WEIGHTED,
+  ALWAYS_FALSE,
+  ALWAYS_TRUE
+} Verdict;
 
 // False if it wraps on the way, or is too large to work with.
 INLINE bool find_range(Term x, int bytes, bool is_signed, Range *range) {
   i64 base = bytes == 8 ? (i64)x.base : is_signed ? (i64)(i32)x.base : (i64)(u32)x.base;
-  if ((u64)base + (1ULL << 61) >= 1ULL << 62 || (x.varies && !are_small(x.weights))) return false;
-  *range = x.varies ? (Range){base + least_sum(x.weights), base + most_sum(x.weights)}
-                    : (Range){base, base};
+  if (bytes == 8 && (u64)base + (1ULL << 61) >= 1ULL << 62) return false;
+  *range = (Range){base + x.weighting.least, base + x.weighting.most};
   if (!is_signed) return range->low >= 0 && (bytes == 8 || range->high <= UINT32_MAX);
   return bytes == 8 || (range->low >= INT32_MIN && range->high <= INT32_MAX);
 }
 
 INLINE Verdict weighted_if(bool condition) { return condition ? WEIGHTED : NOT_WEIGHTED; }
 
-INLINE Verdict always(const Problem *, bool) { return WEIGHTED; }
-INLINE Verdict product(const Problem *p, bool) { return weighted_if(!p->a.varies || !p->b.varies); }
+INLINE Verdict truncation(const Problem *, bool) { return LIKE_A; }
+
+INLINE Verdict sum(const Problem *p, bool subtracts) {
+  return !p->b.varies ? LIKE_A : !p->a.varies && !subtracts ? LIKE_B : WEIGHTED;
+}
+
+// Of a and b, to which c may be added.
+INLINE Verdict product(const Problem *p, bool) {
+  return !p->a.varies && !p->b.varies ? LIKE_C : weighted_if(!p->a.varies || !p->b.varies);
+}
+
 INLINE Verdict left_shift(const Problem *p, bool) { return weighted_if(!p->b.varies); }
 
 INLINE Verdict extension(const Problem *p, bool is_signed) {
-  return weighted_if(find_range(p->a, 4, is_signed, &(Range){}));
+  return find_range(p->a, 4, is_signed, &(Range){}) ? LIKE_A : NOT_WEIGHTED;
 }
 
 INLINE Verdict indexing(const Problem *p, bool is_signed) {
+  if (!p->b.varies && !p->c.varies) return LIKE_A;
   return weighted_if(!p->c.varies && find_range(p->b, 4, is_signed, &(Range){}));
 }
 
 // Whether no sum of the weights and the base carries out of the low bits in this mask.
 INLINE bool keeps_low_bits_apart(Term x, u64 mask) {
-  return mask < SMALL_WEIGHT && !(mask & (mask + 1)) &&
-         (x.base & mask) + (u32)__builtin_reduce_add(x.weights & (i32)mask) <= mask;
+  return mask < WEIGHT_LIMIT && !(mask & (mask + 1)) &&
+         (x.base & mask) + (u32)__builtin_reduce_add(x.weighting.weights & (i32)mask) <= mask;
 }
 
 // Dividing by b, or by 2 to the power of b.
@@ -69,15 +86,15 @@ INLINE Verdict division(const Problem *p, bool is_shift) {
 // Whether no two of the weights and the base have a bit in common, so that no sum carries at all.
 INLINE bool never_carries(Term x) {
   if (!x.varies) return true;
-  u32 bits = (u32)__builtin_reduce_or(x.weights);
-  return bits < SMALL_WEIGHT && !(bits & x.base) && bits == (u32)__builtin_reduce_add(x.weights);
+  u32 bits = (u32)__builtin_reduce_or(x.weighting.weights);
+  return bits < WEIGHT_LIMIT && !(bits & x.base) && bits == (u32)__builtin_reduce_add(x.weighting.weights);
 }
 
 // Each bit of the result must depend on at most one bit of the lane number.
 INLINE Verdict bitwise(const Problem *p, bool) {
   if (!p->b.varies && keeps_low_bits_apart(p->a, p->b.base)) return WEIGHTED;
   return weighted_if(never_carries(p->a) && never_carries(p->b) &&
-                     !(__builtin_reduce_or(p->a.weights) & __builtin_reduce_or(p->b.weights)));
+                     !(__builtin_reduce_or(p->a.weighting.weights) & __builtin_reduce_or(p->b.weighting.weights)));
 }
 
 // Whether every lane of a lies on one side of every lane of b, or on it where that changes nothing.
@@ -105,28 +122,32 @@ INLINE Verdict extreme(const Problem *p, bool is_signed) {
   return weighted_if(lie_apart(p, is_signed, 0));
 }
 
-INLINE u64 at_bit(Term x, int bit) { return x.base + (u64)x.weights[bit]; }
+INLINE u64 at_bit(Term x, int bit) { return x.base + (u64)x.weighting.weights[bit]; }
 
-// False if the weights of a 64-bit result are not small.
+// False if the weights are too large.
 INLINE bool write_weighted(const Gang *gang, Register *target, const Problem *p, int result_bytes) {
-  u64 base = p->evaluate(p->a.base, p->b.base, p->c.base), large = 0;
+  u64 base = p->evaluate(p->a.base, p->b.base, p->c.base), wide = 0;
   Weights weights;
 #pragma unroll
   for (int bit = 0; bit < LANE_NUMBER_BITS; bit++) {
     u64 weight = p->evaluate(at_bit(p->a, bit), at_bit(p->b, bit), at_bit(p->c, bit)) - base;
-    large |= weight + SMALL_WEIGHT / 2;
+    wide |= weight + (1U << 31);
     weights[bit] = (i32)weight;
   }
-  if (result_bytes == 8 && large >= SMALL_WEIGHT) return false;
-  if (true_bits((WrappingWeights)weights != (WrappingWeights)gang->lane_weights * (u32)weights[0]))
-    register_set_weighted(target, base, &weights);
-  else
+  if ((result_bytes == 8 && wide > UINT32_MAX) ||
+      true_bits((weights <= -WEIGHT_LIMIT) | (weights >= WEIGHT_LIMIT)))
+    return false;
+  if (!true_bits((WrappingWeights)weights != (WrappingWeights)gang->lane_weights * (u32)weights[0])) {
     register_set_affine(target, base, weights[0]);
+    return true;
+  }
+  Weighting weighting = weighting_of(&weights);
+  register_set_weighted(target, base, &weighting);
   return true;
 }
 
 INLINE Term term_of(const Gang *gang, const Register *source) {
-  return (Term){source->base, weights_of(gang, source), source->form != FORM_UNIFORM};
+  return (Term){source->base, find_weighting(gang, source), source->form != FORM_UNIFORM};
 }
 
 INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evaluate,
@@ -136,22 +157,25 @@ INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evalua
   const Register *c = gang_register(gang, op->in[inputs - 1]);
   Register *target = gang_register(gang, op->out[0]);
   RegisterForm form = a->form | b->form | c->form;
-  if (form != FORM_UNIFORM && form != FORM_VARYING &&
-      (bytes == 4 || (has_true_weights(a) && has_true_weights(b) && has_true_weights(c)))) {
-    Problem problem = {evaluate, bytes, term_of(gang, a), term_of(gang, b), term_of(gang, c)};
-    Verdict verdict = rule(&problem, detail);
-    if (verdict >= ALWAYS_FALSE) return write_affine(gang, op, verdict == ALWAYS_TRUE, 0);
-    if (verdict == WEIGHTED && !is_guarded(gang, target) &&
-        write_weighted(gang, target, &problem, result_bytes))
-      return op + 1;
-  }
-  return arithmetic_handlers[opcode](gang, op);
+  if (form == FORM_UNIFORM || form == FORM_VARYING || is_guarded(gang, target) ||
+      !has_weighting(a) || !has_weighting(b) || !has_weighting(c))
+    return arithmetic_handlers[opcode](gang, op);
+  Problem problem = {evaluate, bytes, term_of(gang, a), term_of(gang, b), term_of(gang, c)};
+  Verdict verdict = rule(&problem, detail);
+  const Register *like = verdict == LIKE_A ? a : verdict == LIKE_B ? b : c;
+  if (verdict >= ALWAYS_FALSE)
+    register_set_affine(target, verdict == ALWAYS_TRUE, 0);
+  else if (verdict <= LIKE_C && like->form == FORM_WEIGHTED)
+    register_set_weighted(target, evaluate(a->base, b->base, c->base), register_weighting(like));
+  else if (verdict == NOT_WEIGHTED || !write_weighted(gang, target, &problem, result_bytes))
+    return arithmetic_handlers[opcode](gang, op);
+  return op + 1;
 }
 
 // RULE(operation, rule, the rule's second argument, inputs, bytes of the first, bytes of the result)
 #define RULES_OF_WIDTH(width, bytes)                                                               \
-  RULE(add_##width, always, false, 2, bytes, bytes)                                                \
-  RULE(sub_##width, always, false, 2, bytes, bytes)                                                \
+  RULE(add_##width, sum, false, 2, bytes, bytes)                                                \
+  RULE(sub_##width, sum, true, 2, bytes, bytes)                                                \
   RULE(mul_##width, product, false, 2, bytes, bytes)                                               \
   RULE(mad_##width, product, false, 3, bytes, bytes)                                               \
   RULE(shl_##width, left_shift, false, 2, bytes, bytes)                                            \
@@ -177,7 +201,7 @@ INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evalua
 #define RULES                                                                                      \
   RULES_OF_WIDTH(32, 4)                                                                            \
   RULES_OF_WIDTH(64, 8)                                                                            \
-  RULE(trunc, always, false, 1, 8, 4)                                                              \
+  RULE(trunc, truncation, false, 1, 8, 4)                                                              \
   RULE(zext, extension, false, 1, 4, 8)                                                            \
   RULE(sext, extension, true, 1, 4, 8)                                                             \
   RULE(index_unsigned, indexing, false, 3, 8, 8)                                                   \

@@ -5,33 +5,23 @@
 
 typedef u32 WrappingWeights __attribute__((ext_vector_type(LANE_NUMBER_BITS)));
 
-// Any sum of weights that are smaller than this fits in 31 bits. Those of a 64-bit register are.
-enum { SMALL_WEIGHT = 1 << 27 };
-
-// They wrap at 32 bits, which matters only for a 64-bit register with a large stride.
-INLINE Weights weights_of(const Gang *gang, const Register *source) {
-  if (source->form == FORM_WEIGHTED) return *register_weights(source);
-  return (Weights)((WrappingWeights)gang->lane_weights * (u32)source->stride);
+// False for an affine register whose stride is too large.
+INLINE bool has_weighting(const Register *source) {
+  enum { STRIDE_LIMIT = WEIGHT_LIMIT / (GANG_LANES / 2) };
+  return source->stride > -STRIDE_LIMIT && source->stride < STRIDE_LIMIT;
 }
 
-INLINE bool has_true_weights(const Register *source) {
-  enum { SMALL_STRIDE = SMALL_WEIGHT / GANG_LANES };
-  return source->register_class != CLASS_64 ||
-         (source->stride > -SMALL_STRIDE && source->stride < SMALL_STRIDE);
+INLINE Weighting find_weighting(const Gang *gang, const Register *source) {
+  if (source->form == FORM_WEIGHTED) return *register_weighting(source);
+  if (source->form == FORM_UNIFORM) return (Weighting){};
+  i32 span = source->stride * (i32)(gang->width - 1);
+  return (Weighting){gang->lane_weights * source->stride, span < 0 ? span : 0, span > 0 ? span : 0};
 }
 
 // A bit for each element in which a comparison came out true.
 INLINE unsigned true_bits(Weights truths) {
   return __builtin_bit_cast(uint8_t, __builtin_convertvector(truths < 0, WarpBits));
 }
-
-INLINE bool are_small(Weights weights) {
-  return !true_bits((WrappingWeights)weights + SMALL_WEIGHT - 1 >= 2 * SMALL_WEIGHT - 1);
-}
-
-// The least and the most that small weights add to a base.
-INLINE i32 least_sum(Weights weights) { return __builtin_reduce_add(weights & (weights < 0)); }
-INLINE i32 most_sum(Weights weights) { return __builtin_reduce_add(weights & (weights > 0)); }
 
 // The eight sums that three neighbouring weights make.
 INLINE WrappingWeights spread_three(Weights weights, int first) {
