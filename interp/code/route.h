@@ -49,6 +49,7 @@ typedef struct Routes {
 // What a function's accesses have among them.
 typedef struct RouteSummary {
   bool has_stray_load; // a read-only load whose route has no origin
+  bool has_calls;      // a route may have a CallRoute
   const PointerOrigin **origins;
   size_t origin_count;
 } RouteSummary;

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-// The detail of a probe of subscripts. Its inputs are a predicate, which holds where every
-// checked index is in range, and then each index and its length.
+// The detail of a probe of subscripts. Its inputs are a predicate, which holds where a checked
+// index is out of range, and then each index and its length.
 typedef struct Subscripts {
   // Such as "reads tile[#][%]". A # stands for an index, and a % for one that is checked.
   const char *pattern;

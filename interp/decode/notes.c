@@ -71,13 +71,13 @@ static void add_clue(Site *site, RowClue clue) {
     site->row_clue.kind = CLUE_NONE;
 }
 
-static Value is_in_range(Draft *draft, Value index, Value length, bool wraps) {
+static Value is_out_of_range(Draft *draft, Value index, Value length, bool wraps) {
   bool is_wide = draft_class(draft, index) == CLASS_64;
   if (wraps) {
     index = draft_pure(draft, is_wide ? OP_add_64 : OP_add_32, index, length);
     length = draft_pure(draft, is_wide ? OP_add_64 : OP_add_32, length, length);
   }
-  return draft_pure(draft, is_wide ? OP_ult_64 : OP_ult_32, index, length);
+  return draft_pure(draft, is_wide ? OP_ule_64 : OP_ule_32, length, index);
 }
 
 static void emit_probe(Decoder *decoder, LLVMValueRef note, const char *pattern, unsigned count) {
@@ -99,10 +99,11 @@ static void emit_probe(Decoder *decoder, LLVMValueRef note, const char *pattern,
     pair[0] = integer_resize(draft, index, is_narrow ? 32 : 64, !is_unsigned).low;
     pair[1] = integer_resize(draft, length, is_narrow ? 32 : 64, false).low;
     if (*mark != '%') continue;
-    Value fits = is_in_range(draft, pair[0], pair[1], subscripts->wraps);
-    inputs[0] = inputs[0] ? draft_pure(draft, OP_and_p, inputs[0], fits) : fits;
+    Value outside = is_out_of_range(draft, pair[0], pair[1], subscripts->wraps);
+    if (outside == draft_constant(draft, CLASS_PREDICATE, 0)) continue;
+    inputs[0] = inputs[0] ? draft_pure(draft, OP_or_p, inputs[0], outside) : outside;
   }
-  draft_probe(draft, OBSERVER_BOUNDS, subscripts, inputs, 1 + 2 * count);
+  if (inputs[0]) draft_probe(draft, OBSERVER_BOUNDS, subscripts, inputs, 1 + 2 * count);
   free(inputs);
 }
 

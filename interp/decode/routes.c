@@ -225,7 +225,7 @@ const RouteSummary *end_routes(Decoder *decoder) {
   if (!router) return nullptr;
   size_t count = hmlenu(router->used);
   RouteSummary summary = {
-      router->has_stray_load,
+      router->has_stray_load, hmlen(router->promises) > 0,
       module_copy(decoder->module, router->used, count * sizeof(PointerOrigin *)), count};
   origins_free(&router->origins);
   hmfree(router->used);

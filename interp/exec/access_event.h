@@ -31,6 +31,11 @@ typedef struct AccessFlags {
 // A swizzle keeps so many bytes together.
 enum { SWIZZLE_CHUNK_BYTES = 16 };
 
+// Offsets in an object.
+typedef struct ByteRange {
+  uint64_t start, end;
+} ByteRange;
+
 // The row_shift of an access that has one row.
 enum { WHOLE_GANG = 8 };
 static_assert(1 << WHOLE_GANG == GANG_LANES);
@@ -54,6 +59,7 @@ typedef struct Access {
   LaneMask lanes;
   const uint64_t *starts; // by row
   int64_t stride;
+  ByteRange extent; // it holds all that is touched, and perhaps much else; zeros if unknown
   uint8_t row_shift;
 
   AccessKind kind;

@@ -66,6 +66,8 @@ typedef struct Launch {
   uint32_t race_number;           // the race check's for it, which outlasts its shadow
   _Atomic uint64_t printed_bytes; // counted against print_limit; 0 when submitted
   void *shadow[SHADOW_COUNT];     // each belongs to its observer
+  bool is_spread;                 // see blocks_are_in_order in observer.h
+  _Atomic bool needs_order;
 } Launch;
 
 // The first fault is the one that counts.
@@ -103,6 +105,7 @@ typedef struct Block {
   char *output;                              // stb_ds array: what its threads printed
   const struct Observer *const *observers; // null-terminated; null when nothing watches this block
   struct WorkerStates *worker;             // the observers' states for the worker that now runs it
+  uint16_t listeners[OBJECT_KIND_COUNT];   // see choose_listeners in observer.h
   bool alone;                              // no other worker runs, so atomics need no bus lock
   uint64_t *clock;                         // null to use the real time
   struct WarpProducts *products;           // see ops/unfinished_products.h

@@ -1,5 +1,5 @@
-// What an observer can watch. Any function may be null. While there are observers, one worker runs
-// kernels and events never overlap, so an observer needs no locks.
+// What an observer can watch. Any function may be null. Events never overlap, so an observer needs
+// no locks, unless a launch is spread over several workers: see blocks_are_in_order.
 #pragma once
 
 #include "interp/exec/access_event.h"
@@ -18,6 +18,8 @@ struct Observer {
   DecodeMode needs;
   // Whether to watch this block; null means all. A block that no one watches runs at full speed.
   bool (*wants_block)(Observer *self, const Launch *launch, Dim3 position);
+  // A bit for each ObjectKind whose accesses it wants to hear of, in this program; null means all.
+  unsigned (*wanted_objects)(Observer *self, const Program *program);
 
   // Scratch space and caches that only one worker uses: see worker_state. A block may move from one
   // worker to another between its turns, so nothing that belongs to a block can stay there.
@@ -99,6 +101,24 @@ static inline void *worker_state(Observer *observer, const Block *block) {
 
 // Ends the observer's states for workers, and returns what its `finish` does.
 bool observer_finish(Observer *observer);
+
+// The blocks of a spread launch run on several workers at once. An event may then change what
+// blocks share only in ways that are safe from several threads, and come to the same in any order.
+// Before it does anything else, it asks this. If the answer is no, it gives up, and the launch will
+// be undone and run again in order.
+static inline bool blocks_are_in_order(const Block *block) {
+  if (block->launch->is_spread) block->launch->needs_order = true;
+  return !block->launch->is_spread;
+}
+
+// Sets Block.listeners: for each ObjectKind, a bit for each of the block's observers that wants it.
+void choose_listeners(Block *block);
+
+static inline void notify_access(Gang *gang, const Access *access) {
+  const Block *block = gang->block;
+  FOR_EACH_BIT (i, block->listeners[access->object->kind])
+    block->observers[i]->access((Observer *)block->observers[i], gang, access);
+}
 
 #define NOTIFY(observers, event, ...)                                                              \
   for (const Observer *const *each_ = (observers); each_ && *each_; each_++)                       \

@@ -20,6 +20,13 @@ typedef enum ObjectKind : uint8_t {
 } ObjectKind;
 
 enum {
+  OBJECT_KIND_COUNT = OBJECT_PARAMETER + 1,
+  // Sets with a bit for each kind.
+  ALL_OBJECTS = (1 << OBJECT_KIND_COUNT) - 1,
+  GLOBAL_OBJECTS = (1 << OBJECT_SHARED) - 1
+};
+
+enum {
   SHADOW_RACE,
   SHADOW_MEETINGS,
   SHADOW_MBARRIERS,

@@ -111,6 +111,7 @@ void resident_attach(Resident *resident, Launch *launch, unsigned rank, GridArri
     for (unsigned i = 0; i < resident->gang_count; i++) resident->gangs[i].prepared_launch = 0;
   }
   block->observers = conditions.observers;
+  choose_listeners(block);
   block->clock = conditions.clock;
   block->alone = conditions.alone;
   block->parameters = (Object){.address = PARAMETER_WINDOW,

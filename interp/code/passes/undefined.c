@@ -214,9 +214,10 @@ static void check_inputs(Tracker *tracker, unsigned first, unsigned end, Use use
   }
 }
 
+// With no variable it is for a shuffle, whose first input is its mask.
 static Value new_shadow(Tracker *tracker, const Variable *variable, uint32_t bytes) {
   Value shadow = draft_register(tracker->draft, CLASS_32);
-  DraftOp *op = draft_emit(tracker->draft, OP_shadow_new, &shadow, 1, nullptr, 0);
+  DraftOp *op = draft_emit(tracker->draft, OP_shadow_new, &shadow, 1, tracker->inputs, !variable);
   op->detail = variable;
   op->immediate = bytes;
   return shadow;

@@ -58,14 +58,14 @@ static void notify_update(Gang *gang, const Update *update, const ObjectLanes *p
     FOR_EACH_LANE (lane, &part->lanes) {
       AccessKind kind = update->olds[lane] == update->a[lane] ? ACCESS_UPDATE : ACCESS_READ;
       if (kind != access.kind && !mask_is_empty(access.lanes)) {
-        NOTIFY(gang->block->observers, access, gang, &access);
+        notify_access(gang, &access);
         access.lanes = (LaneMask){};
       }
       access.kind = kind;
       mask_add(&access.lanes, lane);
     }
   }
-  NOTIFY(gang->block->observers, access, gang, &access);
+  notify_access(gang, &access);
 }
 
 const Op *execute_atomic(Gang *gang, const Op *op) {

@@ -30,6 +30,10 @@ const Op *execute_barrier(Gang *gang, const Op *op) {
 }
 
 const Op *execute_probe(Gang *gang, const Op *op) {
+  const Register *first = gang_register(gang, op->in[0]);
+  if (op->input_count && first->register_class == CLASS_PREDICATE &&
+      mask_is_empty(mask_and(register_mask(first), gang->active)))
+    return op + 1;
   for (const Observer *const *each = gang->block->observers; each && *each; each++)
     if ((*each)->kind == op->immediate) (*each)->probe((Observer *)*each, gang, op);
   return gang->stop == GANG_FAULTED ? nullptr : op + 1;

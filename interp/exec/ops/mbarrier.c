@@ -92,7 +92,7 @@ Access mbarrier_access(const Op *op, const ObjectPlace *place, LaneMask lanes, A
                   .flags = {.of_mbarrier = true}};
 }
 
-static void notify_access(Gang *gang, const MbarrierEvent *event, AccessKind kind) {
+static void notify_word_access(Gang *gang, const MbarrierEvent *event, AccessKind kind) {
   if (!gang->block->observers || event->place.object->freed) return;
   Access access = mbarrier_access(event->op, &event->place, event->lanes, kind);
   if (event->action == MBARRIER_INITIALIZE) {
@@ -101,7 +101,7 @@ static void notify_access(Gang *gang, const MbarrierEvent *event, AccessKind kin
         __builtin_bit_cast(uint64_t, mbarrier_at(event->place)))
       access.unchanged = &event->lanes;
   }
-  NOTIFY(gang->block->observers, access, gang, &access);
+  notify_access(gang, &access);
 }
 
 const Op *execute_mbarrier(Gang *gang, const Op *op) {
@@ -120,7 +120,7 @@ const Op *execute_mbarrier(Gang *gang, const Op *op) {
     if (gang->stop) return nullptr;
     mask_add(&event.lanes, lane);
     if (event.place.object) {
-      notify_access(gang, &event, kind);
+      notify_word_access(gang, &event, kind);
       update(gang, &event);
       if (action == MBARRIER_FOLLOW_COPIES && gang->block->late)
         late_copies_attach(gang, lane, event.place);
@@ -169,7 +169,7 @@ static bool has_phase_ended(Gang *gang, const Op *op, LaneMask lanes) {
                          state,
                          .order = op->access.order,
                          .scope = op->access.scope};
-  notify_access(gang, &event, ACCESS_READ);
+  notify_word_access(gang, &event, ACCESS_READ);
   NOTIFY(gang->block->observers, mbarrier, gang, &event);
   return true;
 }

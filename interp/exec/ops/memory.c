@@ -49,7 +49,7 @@ static bool is_ordered(const Op *op, const Object *object) {
 
 static void notify_lanes(Gang *gang, const ObjectLanes *part) {
   Access access = object_lanes_access(gang, part);
-  NOTIFY(gang->block->observers, access, gang, &access);
+  notify_access(gang, &access);
 }
 
 const Op *execute_load(Gang *gang, const Op *op) {
@@ -161,7 +161,7 @@ static void notify_bytes(Gang *gang, const Op *op, unsigned lane, AccessKind kin
   access.row_shift = WHOLE_GANG;
   mask_add(&access.lanes, lane);
   if (kind == ACCESS_WRITE && !changed) access.unchanged = &access.lanes;
-  NOTIFY(gang->block->observers, access, gang, &access);
+  notify_access(gang, &access);
 }
 
 bool gang_read(Gang *gang, const Op *op, unsigned lane, uint64_t address, void *to, size_t size) {

@@ -47,7 +47,7 @@ static void announce_access(const Transfer *transfer, Access access, ObjectPlace
   offset += start.offset;
   access.object = start.object;
   access.starts = &offset;
-  NOTIFY(transfer->gang->block->observers, access, transfer->gang, &access);
+  notify_access(transfer->gang, &access);
 }
 
 static bool stores_same_bytes(const Transfer *transfer, Part part) {

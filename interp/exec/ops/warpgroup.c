@@ -86,7 +86,7 @@ static void notify_reads(Gang *gang, const AsyncWork *work, const SharedOperand 
       access.lanes.warp[warp] = lanes & gang->active.warp[warp];
       FOR_EACH_BIT (i, lanes) starts[warp * WARP_SIZE + i] = operand->offsets[first + i];
     }
-    if (!mask_is_empty(access.lanes)) NOTIFY(gang->block->observers, access, gang, &access);
+    if (!mask_is_empty(access.lanes)) notify_access(gang, &access);
   }
 }
 

@@ -55,7 +55,7 @@ static u128 swap_lane(Gang *gang, ObjectLanes *part, unsigned lane) {
   access.kind = succeeds ? ACCESS_UPDATE : ACCESS_READ;
   access.lanes = (LaneMask){};
   mask_add(&access.lanes, lane);
-  NOTIFY(gang->block->observers, access, gang, &access);
+  notify_access(gang, &access);
   return old;
 }
 

@@ -15,7 +15,7 @@ static void notify(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
   access.lanes = gang->active;
   access.unchanged = unchanged;
   find_rows(gang, plan, &access, starts);
-  NOTIFY(gang->block->observers, access, gang, &access);
+  notify_access(gang, &access);
 }
 
 // The shared or device object that an access with one root and base may use. Else null.

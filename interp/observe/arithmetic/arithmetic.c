@@ -17,7 +17,6 @@ static LaneMask defined_lanes(const Gang *gang, const Op *op, LaneMask lanes) {
 static void probe(Observer *, Gang *gang, const Op *op) {
   LaneMask suspects =
       mask_and(register_mask(gang_register(gang, op_input(op, PROBE_SUSPECTS))), gang->active);
-  if (mask_is_empty(suspects)) return;
   Probe reached = {gang, op, probed_operation(gang_input(gang, op, PROBE_OPERATION, 0)),
                    defined_lanes(gang, op, suspects)};
   if (mask_is_empty(reached.suspects)) return;

@@ -35,6 +35,13 @@ static void report(const Gang *gang, const Op *op, unsigned lane, const Object *
   finding_report(&finding);
 }
 
+bool may_push_off(const Program *program) {
+  enum { LARGEST_ALIGNMENT = 16 };
+  for (size_t i = 0; i < arrlenu(program->shared); i++)
+    if (program->shared[i].gpu_offset % LARGEST_ALIGNMENT) return true;
+  return false;
+}
+
 // The access is aligned within its variable, or it would have been a fault.
 void check_packing(const Gang *gang, const Access *access) {
   uint64_t alignment = access->flags.atomic ? access->size : access->alignment;

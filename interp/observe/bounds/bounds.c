@@ -6,6 +6,10 @@
 #include "interp/observe/bounds/pool_access.h"
 #include "interp/observe/bounds/rows.h"
 
+static unsigned wanted_objects(Observer *, const Program *program) {
+  return (has_had_pools ? GLOBAL_OBJECTS : 0) | may_push_off(program) << OBJECT_SHARED;
+}
+
 static void access(Observer *, Gang *gang, const Access *access) {
   if (access->object->kind == OBJECT_SHARED)
     check_packing(gang, access);
@@ -27,6 +31,7 @@ Observer *bounds_observer_create(void) {
   Observer *observer = allocate_zeroed(1, sizeof *observer);
   *observer = (Observer){.kind = OBSERVER_BOUNDS,
                          .needs = DECODE_ACCESSES | DECODE_MEMORY_RULES,
+                         .wanted_objects = wanted_objects,
                          .object_end = object_end,
                          .access = access,
                          .probe = probe,

@@ -9,6 +9,7 @@
 #include <search.h>
 
 pthread_mutex_t spans_lock = PTHREAD_MUTEX_INITIALIZER;
+_Atomic bool has_had_pools;
 
 // Spans that overlap are equal. An empty one takes a byte, so that it can be found.
 static int compare_spans(const void *left, const void *right) {
@@ -109,6 +110,7 @@ bool pool_begin(uint64_t address, uint64_t size, const char *name) {
   if (!object || !object_holds(object, address, size)) return false;
   Span *pool = new_span(SPAN_POOL, address, size);
   pool->name = name;
+  has_had_pools = true;
   pthread_mutex_lock(&spans_lock);
   if (!object_span(object))
     __atomic_store_n(&object->shadow[SHADOW_BOUNDS],

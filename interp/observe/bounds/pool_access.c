@@ -136,26 +136,30 @@ static Reach lane_reach(const Gang *gang, const Access *access, unsigned lane) {
   return (Reach){address, address + access->size, root, false};
 }
 
-// Lanes side by side with one root need only one look.
-static bool is_clean_range(const Gang *gang, const Access *access, LaneRange range) {
-  if (!access_is_dense(access) || !access->flags.of_register ||
-      gang_register(gang, access->op->in[ACCESS_ROOT])->form != FORM_UNIFORM)
-    return false;
-  Reach reach = lane_reach(gang, access, range.first);
-  reach.end = reach.address + range_bytes(access, range);
-  return !find_stray(object_span(access->object), reach, &(Stray){});
+// Lanes with one root need only one look, if all is well with these bytes, which hold theirs.
+static bool is_clean(const Gang *gang, const Access *access, ByteRange bytes) {
+  if (!bytes.end || !access->flags.of_register || access->op->access.around_root) return false;
+  const Register *root = gang_register(gang, access->op->in[ACCESS_ROOT]);
+  uint64_t address = access->object->address;
+  Reach reach = {address + bytes.start, address + bytes.end, root->base, false};
+  return root->form == FORM_UNIFORM && !find_stray(object_span(access->object), reach, &(Stray){});
+}
+
+static void check_range(const Gang *gang, const Access *access, LaneRange range) {
+  if (access_is_dense(access) &&
+      is_clean(gang, access, (ByteRange){range.offset, range.offset + range_bytes(access, range)}))
+    return;
+  for (unsigned lane = range.first; lane < range.first + range.count; lane++) {
+    Stray stray;
+    if (find_stray(object_span(access->object), lane_reach(gang, access, lane), &stray))
+      report_lane(gang, access, lane, stray);
+  }
 }
 
 void check_pool_access(const Gang *gang, const Access *access) {
   pthread_mutex_lock(&spans_lock);
-  for (LaneRange range = {}; access_next_range(access, &range);) {
-    if (is_clean_range(gang, access, range)) continue;
-    for (unsigned lane = range.first; lane < range.first + range.count; lane++) {
-      Stray stray;
-      if (find_stray(object_span(access->object), lane_reach(gang, access, lane), &stray))
-        report_lane(gang, access, lane, stray);
-    }
-  }
+  if (!is_clean(gang, access, access->extent))
+    for (LaneRange range = {}; access_next_range(access, &range);) check_range(gang, access, range);
   pthread_mutex_unlock(&spans_lock);
 }
 

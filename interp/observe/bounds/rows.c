@@ -64,10 +64,7 @@ static void explain(Finding *finding, const Gang *gang, const Op *probe, unsigne
 }
 
 void check_subscripts(const Gang *gang, const Op *probe) {
-  const Register *fits = gang_register(gang, probe->in[0]);
-  if (fits->form != FORM_VARYING && fits->base) return;
-  LaneMask outside = mask_without(gang->active, register_mask(fits));
-  if (mask_is_empty(outside)) return;
+  LaneMask outside = mask_and(gang->active, register_mask(gang_register(gang, probe->in[0])));
   unsigned lane = mask_next(&outside, 0);
   Finding finding = gang_finding(gang, probe, lane, FINDING_OUT_OF_BOUNDS);
   finding.warning = true;

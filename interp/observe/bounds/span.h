@@ -26,6 +26,7 @@ typedef struct Span {
 
 // Guards all spans.
 extern pthread_mutex_t spans_lock;
+extern _Atomic bool has_had_pools;
 
 // The span of a whole object. Null unless it has had a pool.
 static inline Span *object_span(const Object *object) {

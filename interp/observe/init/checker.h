@@ -2,11 +2,15 @@
 #pragma once
 
 #include "interp/observe/init/contents.h"
+#include "interp/observe/init/host_pages.h"
 #include "interp/observe/init/origin.h"
+
+#include <pthread.h>
 
 typedef struct Checker {
   Observer observer;
   Origins origins;
+  pthread_mutex_t lock; // for adding an origin, which is all that a spread launch does with them
   uint64_t period; // see host_pages.h
   // An stb_ds map: the origin of a deferred store, for each object that nothing has read since.
   struct {
@@ -20,8 +24,23 @@ static inline bool is_forgiven(const Object *object, const Access *access) {
   return access->op->site->in_library && !access->flags.atomic && object_is_private(object);
 }
 
-// init.c
+// Whether all that the access could read of the object gives a defined value.
+static inline bool reads_as_defined(Object *object, const Access *access) {
+  const Contents *contents = contents_of(object);
+  return !contents_are_doubtful(contents) || (!contents->words && is_forgiven(object, access));
+}
 
+static inline void look_for_block(const Checker *checker, const Block *block, Object *object) {
+  if (host_pages_need_look(object, checker->period) && blocks_are_in_order(block))
+    host_pages_look(object, checker->period);
+}
+
+// accesses.c
+
+// The Observer's `access`.
+void follow_any_access(Observer *self, Gang *gang, const Access *access);
+// Does the work of OP_shadow_loaded, in a block that has read undefined data.
+void take_loaded(Gang *gang, const Op *op);
 // The shadow of what one lane reads.
 uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *access,
                      const Contents *contents, unsigned lane);

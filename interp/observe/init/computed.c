@@ -10,6 +10,8 @@
 #include "interp/observe/init/contents.h"
 #include "interp/observe/init/uses.h"
 
+#include <string.h>
+
 typedef struct IndexRange {
   uint64_t first, end;
 } IndexRange;
@@ -45,7 +47,7 @@ static uint32_t origin_of_input(Origins *origins, const RoutineEvent *call, cons
 // Returns a patch for each run of undefined elements in each row, as an stb_ds array.
 static Patch *find_patches(Origins *origins, const RoutineEvent *call, const Region *region) {
   const Contents *contents = region->object ? contents_of(region->object) : nullptr;
-  if (!contents || !contents->doubtful_pages) return nullptr;
+  if (!contents_are_doubtful(contents)) return nullptr;
   Patch *patches = nullptr;
   uint32_t origin = 0;
   for (uint64_t row = 0; row < region_row_count(region); row++) {
@@ -128,7 +130,7 @@ static void write_result(Origins *origins, const RoutineEvent *call, const Regio
   bool is_for_host = !region->object || host_reads_unseen(region->object);
   Contents *contents = is_for_host ? nullptr : contents_of(region->object);
   Patch everything = whole_result(0);
-  if (contents && contents->doubtful_pages) mark(contents, region, &everything, BYTE_DEFINED);
+  if (contents_are_doubtful(contents)) mark(contents, region, &everything, BYTE_DEFINED);
   // They count as copied, so that a kernel may still move them about.
   for (size_t i = 0; i < arrlenu(patches); i++)
     if (mark(contents, region, &patches[i], BYTE_COPIED) && is_for_host) {

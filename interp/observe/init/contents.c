@@ -1,4 +1,4 @@
-// The states of bytes, in pages that take no memory while all their bytes agree.
+// Keeps the states of bytes.
 #include "interp/observe/init/contents.h"
 
 #include "interp/base/containers.h"
@@ -6,8 +6,9 @@
 #include "interp/exec/launch.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-static uint64_t page_count(uint64_t size) { return (size + PAGE_BYTES - 1) / PAGE_BYTES; }
+static size_t map_bytes(uint64_t size) { return howmany(size, MAP_WORD_BITS) * sizeof(uint64_t); }
 
 static bool starts_undefined(const Object *object) {
   if (object->kind == OBJECT_SHARED) return !is_shared_in_slot(object, SHARED_SLOT_RESERVED);
@@ -15,91 +16,114 @@ static bool starts_undefined(const Object *object) {
          object->kind == OBJECT_LOCAL || object->has_fresh_pages;
 }
 
-Contents *contents_of(Object *object) {
-  if (object->shadow[SHADOW_INIT] || !starts_undefined(object)) return object->shadow[SHADOW_INIT];
-  uint64_t size = object->size * (object->lanes ? object->lanes : 1);
-  Contents *contents = allocate_zeroed(1, sizeof *contents + page_count(size) * sizeof(Page));
+Contents *contents_create(Object *object) {
+  if (!starts_undefined(object)) return nullptr;
+  uint64_t size = object->lanes ? roundup(object->size, 4) * object->lanes : object->size;
+  Contents *contents = allocate_zeroed(1, sizeof *contents + map_bytes(size));
   contents->size = size;
-  contents->doubtful_pages = page_count(size);
-  return object->shadow[SHADOW_INIT] = contents;
-}
-
-static void free_page(Page *page) {
-  free(page->states);
-  free(page->origins);
-  free(page->defined_bits);
+  contents->is_private = object_is_private(object);
+  if (contents->is_private) return object->shadow[SHADOW_INIT] = contents;
+  void *earlier = __sync_val_compare_and_swap(&object->shadow[SHADOW_INIT], nullptr, contents);
+  if (earlier) free(contents);
+  return earlier ?: contents;
 }
 
 void contents_free(Object *object) {
   Contents *contents = object->shadow[SHADOW_INIT];
-  for (uint64_t i = 0; contents && i < page_count(contents->size); i++)
-    free_page(&contents->pages[i]);
+  if (!contents) return;
+  free(contents->words);
+  free(contents->defined_bits);
   free(contents);
   object->shadow[SHADOW_INIT] = nullptr;
 }
 
 uint64_t contents_find(const Contents *contents, uint64_t place, uint64_t end, bool defined) {
-  while (place < end && (contents_state(contents, place) == BYTE_DEFINED) != defined)
-    place = contents->pages[place / PAGE_BYTES].states ? place + 1 : (place | (PAGE_BYTES - 1)) + 1;
-  return place < end ? place : end;
-}
-
-static unsigned bytes_in_page(const Contents *contents, uint64_t index) {
-  uint64_t rest = contents->size - index * PAGE_BYTES;
-  return rest < PAGE_BYTES ? (unsigned)rest : PAGE_BYTES;
-}
-
-static void set_in_page(Contents *contents, uint64_t index, unsigned start, unsigned size,
-                        ByteState state, uint32_t origin) {
-  Page *page = &contents->pages[index];
-  unsigned bytes = bytes_in_page(contents, index);
-  bool defined = state == BYTE_DEFINED;
-  if (defined && page->defined) return;
-  if (!defined || size < bytes) {
-    if (!page->states) {
-      page->states = reallocate(nullptr, bytes);
-      memset(page->states, page->defined ? BYTE_DEFINED : BYTE_UNWRITTEN, bytes);
-      page->defined_bytes = page->defined ? (uint16_t)bytes : 0;
-      contents->doubtful_pages += page->defined;
-      page->defined = false;
-    }
-    unsigned were_defined = 0;
-    for (unsigned i = start; i < start + size; i++) were_defined += page->states[i] == BYTE_DEFINED;
-    memset(page->states + start, state, size);
-    if (page->defined_bits) memset(page->defined_bits + start, 0, size);
-    page->defined_bytes += (defined ? size : 0) - were_defined;
-    contents->defined_bytes += (uint64_t)(defined ? size : 0) - were_defined;
-    if (state >= BYTE_COPIED) {
-      if (!page->origins) page->origins = allocate_zeroed((bytes + 3) / 4, sizeof(uint32_t));
-      for (unsigned word = start / 4; word * 4 < start + size; word++) page->origins[word] = origin;
-    }
-    if (page->defined_bytes < bytes) return;
+  if (!contents_are_doubtful(contents)) return defined ? MIN(place, end) : end;
+  for (; place < end; place = next_map_word(place)) {
+    uint64_t word = map_word(contents, place);
+    uint64_t found = (defined ? word : ~word) & map_mask(place, end);
+    if (found) return place - place % MAP_WORD_BITS + (unsigned)__builtin_ctzll(found);
   }
-  contents->defined_bytes += bytes - page->defined_bytes;
-  free_page(page);
-  *page = (Page){.defined = true};
-  contents->doubtful_pages--;
+  return end;
+}
+
+uint64_t contents_find_spoilt(const Contents *contents, uint64_t place, uint64_t end) {
+  for (; contents->words && place < end; place = (place | 3) + 1) {
+    unsigned rest = contents->words[place / 4].spoilt >> place % 4;
+    if (rest) return MIN(place + (unsigned)__builtin_ctz(rest), end);
+  }
+  return end;
+}
+
+void contents_define_all(Contents *contents) {
+  if (!contents_are_doubtful(contents)) return;
+  __atomic_store_n(&contents->map_is_stale, true, __ATOMIC_RELAXED);
+  __atomic_store_n(&contents->defined_bytes, contents->size, __ATOMIC_RELAXED);
+}
+
+static void define(Contents *contents, uint64_t place, uint64_t end) {
+  if (end - place == contents->size) contents_define_all(contents);
+  if (!contents_are_doubtful(contents)) return;
+  uint64_t added = 0;
+  for (; place < end; place = next_map_word(place))
+    added += map_add(contents, place, map_mask(place, end));
+  contents_count_defined(contents, added);
+}
+
+static void undefine(Contents *contents, uint64_t place, uint64_t end) {
+  if (contents->map_is_stale) {
+    memset(contents->map, 0xff, map_bytes(contents->size));
+    contents->defined_bytes = contents->size;
+    contents->map_is_stale = false;
+  }
+  for (; place < end; place = next_map_word(place)) {
+    uint64_t *word = &contents->map[place / MAP_WORD_BITS], lost = *word & map_mask(place, end);
+    if (!lost) continue;
+    contents->defined_bytes -= (unsigned)__builtin_popcountll(lost);
+    *word &= ~lost;
+  }
 }
 
 void contents_set(Contents *contents, uint64_t place, uint64_t size, ByteState state,
                   uint32_t origin) {
-  while (size) {
-    unsigned start = place % PAGE_BYTES;
-    unsigned part = size < PAGE_BYTES - start ? (unsigned)size : PAGE_BYTES - start;
-    set_in_page(contents, place / PAGE_BYTES, start, part, state, origin);
-    place += part;
-    size -= part;
+  uint64_t end = place + size;
+  if (state == BYTE_DEFINED) {
+    define(contents, place, end);
+    return;
+  }
+  undefine(contents, place, end);
+  if (contents->defined_bits) memset(contents->defined_bits + place, 0, size);
+  if (!contents->words)
+    contents->words = allocate_zeroed(howmany(contents->size, 4), sizeof(SpoiltWord));
+  for (; place < end; place = (place | 3) + 1) {
+    SpoiltWord *word = &contents->words[place / 4];
+    unsigned bytes = ((1U << MIN(end - place, 4)) - 1) << place % 4;
+    word->spoilt |= bytes;
+    word->computed = state == BYTE_COMPUTED ? word->computed | bytes : word->computed & ~bytes;
+    word->origin = origin;
   }
 }
 
 void contents_define_bits(Contents *contents, uint64_t place, uint8_t bits) {
   if (!bits) return;
-  Page *page = &contents->pages[place / PAGE_BYTES];
-  if (!page->defined_bits)
-    page->defined_bits = allocate_zeroed(bytes_in_page(contents, place / PAGE_BYTES), 1);
-  page->defined_bits[place % PAGE_BYTES] = bits;
+  if (!contents->defined_bits) contents->defined_bits = allocate_zeroed(contents->size, 1);
+  contents->defined_bits[place] = bits;
 }
 
-void contents_define_all(Contents *contents) {
-  if (contents->doubtful_pages) contents_set(contents, 0, contents->size, BYTE_DEFINED, 0);
+bool lane_is_defined(Object *object, unsigned lane, uint64_t offset, uint64_t size) {
+  const Contents *contents = contents_of(object);
+  for (uint64_t end = offset + size, run; offset < end; offset += run) {
+    run = contents_run(object, offset, end - offset);
+    if (!contents_are_defined(contents, contents_place(object, lane, offset), run)) return false;
+  }
+  return true;
+}
+
+void lane_set(Object *object, unsigned lane, uint64_t offset, uint64_t size, ByteState state,
+              uint32_t origin) {
+  Contents *contents = contents_of(object);
+  for (uint64_t end = offset + size, run; offset < end; offset += run) {
+    run = contents_run(object, offset, end - offset);
+    contents_set(contents, contents_place(object, lane, offset), run, state, origin);
+  }
 }

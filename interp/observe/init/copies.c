@@ -17,27 +17,43 @@ typedef struct Piece {
   uint8_t defined_bits; // if it has any, it is one byte long
 } Piece;
 
+static void add_piece(Piece **pieces, Piece piece) {
+  Piece *last = *pieces ? &arrlast(*pieces) : nullptr;
+  if (last && last->start + last->size == piece.start && last->state == piece.state &&
+      last->origin == piece.origin && !piece.defined_bits && !last->defined_bits)
+    last->size += piece.size;
+  else
+    arrput(*pieces, piece);
+}
+
+// Of the places from `first` to `end`, which are `start` bytes into the copy.
+static void add_pieces(Piece **pieces, const Contents *contents, uint64_t first, uint64_t end,
+                       uint64_t start) {
+  for (uint64_t place = first; (place = contents_find(contents, place, end, false)) < end;) {
+    for (uint64_t defined = contents_find(contents, place, end, true); place < defined;) {
+      Piece piece = {
+          .start = start + place - first, .size = 1, .state = contents_state(contents, place)};
+      if (piece.state == BYTE_UNWRITTEN) {
+        piece.size = contents_find_spoilt(contents, place, defined) - place;
+      } else {
+        piece.origin = contents_origin(contents, place);
+        piece.defined_bits = contents_defined_bits(contents, place);
+      }
+      add_piece(pieces, piece);
+      place += piece.size;
+    }
+  }
+}
+
 // The undefined parts of a span, as an stb_ds array. Unwritten ones have no origin yet.
 static Piece *undefined_pieces(CopySource from, uint64_t size) {
   const Contents *contents = from.object ? contents_of(from.object) : nullptr;
-  if (!contents || !contents->doubtful_pages) return nullptr;
+  if (!contents_are_doubtful(contents)) return nullptr;
   Piece *pieces = nullptr;
-  uint64_t first = contents_place(from.object, from.lane, from.offset);
-  uint64_t end = first + size;
-  for (uint64_t place = first; (place = contents_find(contents, place, end, false)) < end;) {
-    ByteState state = contents_state(contents, place);
-    uint32_t origin = state == BYTE_UNWRITTEN ? 0 : contents_origin(contents, place);
-    uint8_t bits = contents_defined_bits(contents, place);
-    uint64_t next =
-        contents->pages[place / PAGE_BYTES].states ? place + 1 : (place | (PAGE_BYTES - 1)) + 1;
-    if (next > end) next = end;
-    Piece *last = pieces ? &arrlast(pieces) : nullptr;
-    if (last && last->start + last->size == place - first && last->state == state &&
-        last->origin == origin && !bits && !last->defined_bits)
-      last->size += next - place;
-    else
-      arrput(pieces, ((Piece){place - first, next - place, state, origin, bits}));
-    place = next;
+  for (uint64_t at = 0, run; at < size; at += run) {
+    run = contents_run(from.object, from.offset + at, size - at);
+    uint64_t place = contents_place(from.object, from.lane, from.offset + at);
+    add_pieces(&pieces, contents, place, place + run, at);
   }
   return pieces;
 }
@@ -47,8 +63,7 @@ static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64
                         const Piece *pieces, const SourceLocation *location) {
   Contents *contents = contents_of(to.object);
   if (!contents) return;
-  uint64_t place = contents_place(to.object, to.lane, to.offset);
-  contents_set(contents, place, size, BYTE_DEFINED, 0);
+  lane_set(to.object, to.lane, to.offset, size, BYTE_DEFINED, 0);
   for (size_t i = 0; i < arrlenu(pieces); i++) {
     Piece piece = pieces[i];
     if (piece.state == BYTE_UNWRITTEN && !location) continue;
@@ -59,8 +74,9 @@ static void copy_pieces(Checker *checker, CopySource to, CopySource from, uint64
           origin_of_memory(&checker->origins, nullptr, *location, from.object, offset,
                            looks_like_padding(from.object, contents_of(from.object), offset));
     }
-    contents_set(contents, place + piece.start, piece.size, piece.state, piece.origin);
-    contents_define_bits(contents, place + piece.start, piece.defined_bits);
+    uint64_t start = to.offset + piece.start;
+    lane_set(to.object, to.lane, start, piece.size, piece.state, piece.origin);
+    contents_define_bits(contents, contents_place(to.object, to.lane, start), piece.defined_bits);
   }
 }
 
@@ -68,7 +84,9 @@ void *create_copy_sources(Observer *) { return allocate_zeroed(GANG_LANES, sizeo
 
 static void copy_span(Checker *checker, Gang *gang, const Access *access, CopySource to,
                       CopySource from, uint64_t size) {
-  Piece *pieces = undefined_pieces(from, size);
+  Piece *pieces = nullptr;
+  if (from.object && !reads_as_defined(from.object, access)) pieces = undefined_pieces(from, size);
+  if (pieces && !blocks_are_in_order(gang->block)) arrfree(pieces);
   for (size_t i = 0; !object_is_private(to.object) && i < arrlenu(pieces); i++) {
     if (pieces[i].state != BYTE_COMPUTED) continue;
     pieces[i].origin = judge_stored_result(checker, gang, access, to.lane, pieces[i].origin);
@@ -81,9 +99,7 @@ static void copy_span(Checker *checker, Gang *gang, const Access *access, CopySo
 }
 
 static bool is_defined(CopySource span, uint64_t size) {
-  const Contents *contents = span.object ? contents_of(span.object) : nullptr;
-  return !contents ||
-         contents_are_defined(contents, contents_place(span.object, span.lane, span.offset), size);
+  return !span.object || lane_is_defined(span.object, span.lane, span.offset, size);
 }
 
 void follow_device_copy(Checker *checker, Gang *gang, const Access *access) {

@@ -5,6 +5,7 @@
 #include "interp/report/notice.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -40,10 +41,15 @@ static void define_all_but_pattern(const Object *object, Contents *contents) {
   contents_set(contents, written, object->size - written, BYTE_DEFINED, 0);
 }
 
+bool host_pages_need_look(Object *object, uint64_t period) {
+  if (!object->has_fresh_pages && (!object->is_lent || object->freed)) return false;
+  const Contents *contents = contents_of(object);
+  return contents_are_doubtful(contents) && contents->last_look != period;
+}
+
 void host_pages_look(Object *object, uint64_t period) {
-  if (!object->has_fresh_pages && (!object->is_lent || object->freed)) return;
+  if (!host_pages_need_look(object, period)) return;
   Contents *contents = contents_of(object);
-  if (!contents->doubtful_pages || contents->last_look == period) return;
   contents->last_look = period;
   if (contents->looks++ >= MOST_LOOKS) {
     contents_define_all(contents);

@@ -17,3 +17,5 @@
 // Defines the pages that have been touched. `period` grows whenever the device may have heard from
 // the host, and starts at 1.
 void host_pages_look(Object *object, uint64_t period);
+// Whether that would do anything.
+bool host_pages_need_look(Object *object, uint64_t period);

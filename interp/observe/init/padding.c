@@ -25,18 +25,22 @@ uint32_t judge_stored_result(Checker *checker, const Gang *gang, const Access *a
     return 0;
   }
   origin = origin_after_use(origins, origin, gang, access->op, lane, USE_STORE);
-  if (hmgeti(checker->unread_results, access->object) < 0)
-    hmput(checker->unread_results, access->object, origin);
+  Contents *contents = contents_of(access->object);
+  if (!contents->has_unread_result) hmput(checker->unread_results, access->object, origin);
+  contents->has_unread_result = true;
   return origin;
 }
 
 void note_results_are_read(Checker *checker, Object *object) {
-  if (hmlen(checker->unread_results)) (void)hmdel(checker->unread_results, object);
+  Contents *contents = object->shadow[SHADOW_INIT];
+  if (!contents || !contents->has_unread_result) return;
+  contents->has_unread_result = false;
+  (void)hmdel(checker->unread_results, object);
 }
 
 void report_unread_result(Checker *checker, Object *object) {
-  uint32_t origin = hmlen(checker->unread_results) ? hmget(checker->unread_results, object) : 0;
-  if (!origin) return;
-  report_deferred_use(&checker->origins, origin, nullptr);
+  const Contents *contents = object->shadow[SHADOW_INIT];
+  if (!contents || !contents->has_unread_result) return;
+  report_deferred_use(&checker->origins, hmget(checker->unread_results, object), nullptr);
   note_results_are_read(checker, object);
 }

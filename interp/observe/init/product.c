@@ -11,7 +11,7 @@ static bool find_in_memory(Checker *checker, const Gang *gang, const Op *op, uns
   uint64_t descriptor = warp_input(gang, op, role == MATRIX_A ? PRODUCT_A : PRODUCT_B, warp);
   locate_operand(gang, op, warp, role, descriptor, &operand);
   const Contents *contents = operand.object ? contents_of(operand.object) : nullptr;
-  if (!contents || !contents->doubtful_pages) return false;
+  if (!contents_are_doubtful(contents)) return false;
   uint32_t any = 0;
   unsigned lines_in_piece = operand.transposed ? 8 : 1;
   uint64_t start;

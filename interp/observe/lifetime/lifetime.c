@@ -5,6 +5,8 @@
 #include "interp/base/text.h"
 #include "interp/observe/lifetime/explain.h"
 
+#include <pthread.h>
+
 // Of those that nothing orders with each other. Forgetting one can only hide a finding.
 enum { MOST_USES = 16 };
 
@@ -12,12 +14,15 @@ enum { MOST_USES = 16 };
 typedef struct Lifetime {
   Awaited *awaited; // at most one of each kind
   ObjectUse *uses;  // the latest is last
+  // Further accesses by this launch change nothing, unless they come from a block before that one.
+  _Atomic uint64_t settled_launch, first_block;
 } Lifetime;
 
 // A kernel may give order by other means than streams: it sets a flag, for which the host or
 // another kernel waits. So uses and arrivals are numbered, and these say which came before one.
 typedef struct LifetimeChecker {
   Observer observer;
+  pthread_mutex_t lock; // for the first accesses of a spread launch
   uint64_t latest_number, before_host_signal, before_release;
 } LifetimeChecker;
 
@@ -25,7 +30,8 @@ static LifetimeChecker *checker_of(Observer *self) { return (LifetimeChecker *)s
 
 static Lifetime *lifetime_of(Object *object) {
   void **shadow = &object->shadow[SHADOW_LIFETIME];
-  return *shadow ?: (*shadow = allocate_zeroed(1, sizeof(Lifetime)));
+  if (!*shadow) __atomic_store_n(shadow, allocate_zeroed(1, sizeof(Lifetime)), __ATOMIC_RELEASE);
+  return *shadow;
 }
 
 static void object_end(Observer *, Object *object) {
@@ -61,6 +67,7 @@ static void add_use(Lifetime *lifetime, const WorkOrder *order, const ObjectUse 
   }
   if (arrlen(lifetime->uses) == MOST_USES) arrdel(lifetime->uses, 0);
   arrput(lifetime->uses, *use);
+  lifetime->settled_launch = 0;
 }
 
 // Where a region has gaps between its rows, only the first of the bytes counts.
@@ -94,38 +101,59 @@ static bool access_meets(const Access *access, const Region *region) {
   return false;
 }
 
-static void note_signal(LifetimeChecker *checker, bool reaches_host, bool releases) {
+static void note_signal(LifetimeChecker *checker, const Gang *gang, bool reaches_host,
+                        bool releases) {
+  if ((!reaches_host && !releases) || !blocks_are_in_order(gang->block)) return;
   if (reaches_host) checker->before_host_signal = checker->latest_number;
   if (releases) checker->before_release = checker->latest_number;
 }
 
-static void access(Observer *self, Gang *gang, const Access *access) {
-  Object *object = access->object;
-  if (object->kind >= OBJECT_SHARED) return;
-  LifetimeChecker *checker = checker_of(self);
-  Lifetime *lifetime = lifetime_of(object);
-  const WorkOrder *order = &gang->block->launch->order;
-  if (!is_latest_user(lifetime, order)) {
+// Of a spread launch's uses, that of the lowest block counts, as it would have come first in order.
+static void follow_use(LifetimeChecker *checker, const Gang *gang, const Access *access) {
+  const Block *block = gang->block;
+  const WorkOrder *order = &block->launch->order;
+  Lifetime *lifetime = lifetime_of(access->object);
+  if (!is_latest_user(lifetime, order) || block->index < lifetime->first_block) {
     ObjectUse use = use_by_kernel(checker, gang, access);
+    if (is_latest_user(lifetime, order)) arrsetlen(lifetime->uses, arrlenu(lifetime->uses) - 1);
     add_use(lifetime, order, &use);
+    lifetime->first_block = block->launch->is_spread ? block->index : 0;
   }
+  bool is_settled = true;
   for (size_t i = arrlenu(lifetime->awaited); i--;) {
     const Awaited *awaited = &lifetime->awaited[i];
-    if (follows(checker, order, &awaited->point) || !access_meets(access, &awaited->arrival.region))
-      continue;
+    if (follows(checker, order, &awaited->point)) continue;
+    is_settled = false;
+    if (!access_meets(access, &awaited->arrival.region) || !blocks_are_in_order(block)) continue;
     ObjectUse use = use_by_kernel(checker, gang, access);
-    report_early_use(object, awaited, &use);
+    report_early_use(access->object, awaited, &use);
     arrdel(lifetime->awaited, i);
+  }
+  if (is_settled) lifetime->settled_launch = block->launch->id;
+}
+
+static unsigned wanted_objects(Observer *, const Program *) { return GLOBAL_OBJECTS; }
+
+static void access(Observer *self, Gang *gang, const Access *access) {
+  LifetimeChecker *checker = checker_of(self);
+  const Object *object = access->object;
+  const Lifetime *lifetime = __atomic_load_n(&object->shadow[SHADOW_LIFETIME], __ATOMIC_ACQUIRE);
+  if (!lifetime || lifetime->settled_launch != gang->block->launch->id ||
+      gang->block->index < lifetime->first_block) {
+    pthread_mutex_lock(&checker->lock);
+    follow_use(checker, gang, access);
+    pthread_mutex_unlock(&checker->lock);
   }
   if (access->order == ORDER_PLAIN || access->kind == ACCESS_READ) return;
   bool is_for_system = access->order == ORDER_VOLATILE || access->scope == SCOPE_SYSTEM;
-  note_signal(checker,
+  note_signal(checker, gang,
               object->kind == OBJECT_PINNED || (object->kind == OBJECT_MANAGED && is_for_system),
               access->order > ORDER_RELAXED);
 }
 
-static void fence(Observer *self, Gang *, const Op *op) {
-  note_signal(checker_of(self), op->access.scope == SCOPE_SYSTEM, op->access.scope > SCOPE_BLOCK);
+static void fence(Observer *self, Gang *gang, const Op *op) {
+  note_signal(checker_of(self), gang, op->access.scope == SCOPE_SYSTEM,
+              op->access.scope > SCOPE_BLOCK);
 }
 
 static bool regions_meet(const Region *used, const Region *region) {
@@ -188,6 +216,7 @@ static void check_free(const LifetimeChecker *checker, const Lifetime *lifetime,
 
 static void lifetime_step(Observer *self, const LifetimeEvent *event) {
   Lifetime *lifetime = lifetime_of(event->object);
+  lifetime->settled_launch = 0;
   switch (event->step) {
   case LIFETIME_PROMISED: promise(lifetime, event); break;
   case LIFETIME_ARRIVED: arrive(checker_of(self), lifetime, event); break;
@@ -199,10 +228,12 @@ Observer *lifetime_observer_create(void) {
   LifetimeChecker *checker = allocate_zeroed(1, sizeof *checker);
   checker->observer = (Observer){.kind = OBSERVER_LIFETIME,
                                  .needs = DECODE_ACCESSES,
+                                 .wanted_objects = wanted_objects,
                                  .object_end = object_end,
                                  .access = access,
                                  .fence = fence,
                                  .routine = routine,
                                  .lifetime = lifetime_step};
+  pthread_mutex_init(&checker->lock, nullptr);
   return &checker->observer;
 }

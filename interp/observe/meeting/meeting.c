@@ -40,7 +40,10 @@ typedef struct BlockMeetings {
   bool had_partial_warp;
 } BlockMeetings;
 
-static BlockMeetings *meetings_of(const Block *block) { return block->shadow[SHADOW_MEETINGS]; }
+static BlockMeetings *meetings_of(Block *block) {
+  void **shadow = &block->shadow[SHADOW_MEETINGS];
+  return *shadow ?: (*shadow = allocate_zeroed(1, sizeof(BlockMeetings)));
+}
 
 // Other observers' probes may come between. Null for a named barrier.
 static const Op *trips_probe(const Op *op) {
@@ -123,10 +126,22 @@ static void compare_trips(BlockMeetings *meetings, const Gang *gang, BarrierArri
   }
 }
 
+// Whether all the threads that are left come together, and in one trip of each loop.
+static bool block_is_in_step(const Gang *gang, const Op *op) {
+  if (gang->width < gang->block->thread_count || gang->group_count) return false;
+  for (Frame *frame = gang->frame; frame; op = frame->call, frame = frame->caller) {
+    const Op *probe = trips_probe(op);
+    for (size_t k = 0; probe && k < probe->input_count; k++)
+      if (frame_register(frame, op_input(probe, k))->form != FORM_UNIFORM) return false;
+  }
+  return true;
+}
+
 static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned number) {
+  BlockMeetings *meetings = meetings_of(gang->block);
   report_bad_barrier(gang, op, false);
   if (number || !trips_probe(op)) return;
-  BlockMeetings *meetings = meetings_of(gang->block);
+  if (!arrlen(meetings->first_path) && block_is_in_step(gang, op)) return;
   BarrierArrival arrival = arrival_of(gang, op);
   unsigned lane = arrival.thread - gang->first_thread;
   if (!arrlen(meetings->first_path)) {
@@ -141,7 +156,7 @@ static void barrier_arrive(Observer *, Gang *gang, const Op *op, unsigned number
     note_different_places(meetings, arrival, parting);
 }
 
-static void warn_of_different_places(const Block *block) {
+static void warn_of_different_places(Block *block) {
   BarrierArrival *apart = meetings_of(block)->apart;
   if (apart[0].op) report_different_barriers(block, apart[0], apart[1], true);
   apart[0].op = nullptr;
@@ -214,12 +229,9 @@ static void probe(Observer *, Gang *gang, const Op *op) {
   }
 }
 
-static void block_begin(Observer *, Block *block) {
-  block->shadow[SHADOW_MEETINGS] = allocate_zeroed(1, sizeof(BlockMeetings));
-}
-
 static void block_end(Observer *, Block *block) {
-  BlockMeetings *meetings = meetings_of(block);
+  BlockMeetings *meetings = block->shadow[SHADOW_MEETINGS];
+  if (!meetings) return;
   warn_of_different_places(block);
   arrfree(meetings->first_path);
   arrfree(meetings->path);
@@ -229,7 +241,6 @@ static void block_end(Observer *, Block *block) {
 Observer *meeting_observer_create(void) {
   static Observer observer = {.kind = OBSERVER_MEETINGS,
                               .needs = DECODE_ACCESSES,
-                              .block_begin = block_begin,
                               .block_end = block_end,
                               .probe = probe,
                               .barrier_arrive = barrier_arrive,

@@ -10,17 +10,11 @@
 
 enum { KEPT_WRITES = 16 };
 
-// All bytes of an access lie within these. Zeros until they are needed.
-typedef struct Extent {
-  uint64_t start, end;
-} Extent;
-
 typedef struct KeptWrite {
   Access access; // its lanes are those that are still in the call
   const CallRoute *route;
   const Frame *frame; // tells apart the calls of a recursion
   const Site *user_site;
-  Extent extent;
   uint64_t starts[GANG_LANES];
 } KeptWrite;
 
@@ -49,7 +43,6 @@ static void keep_write(RecentWrites **recent, const Gang *gang, const Access *ac
   write->route = route;
   write->frame = gang->frame;
   write->user_site = gang_user_site(gang, access->op);
-  write->extent = (Extent){};
   size_t rows = (mask_last(&access->lanes) >> access->row_shift) + 1;
   write->access.starts = memcpy(write->starts, access->starts, rows * sizeof *access->starts);
 }
@@ -61,7 +54,7 @@ static const Promise *promise_against(const CallRoute *one, const CallRoute *oth
   return nullptr;
 }
 
-static void measure(const Access *access, Extent *extent) {
+static void measure(const Access *access, ByteRange *extent) {
   if (extent->end) return;
   extent->start = UINT64_MAX;
   for (LaneRange range = {}; access_next_range(access, &range);) {
@@ -72,14 +65,14 @@ static void measure(const Access *access, Extent *extent) {
 }
 
 // Looks for a lane that touches what it wrote itself, and fills in that lane and the byte.
-static bool find_clash(KeptWrite *kept, Extent *extent, Clash *clash) {
+static bool find_clash(KeptWrite *kept, ByteRange *extent, Clash *clash) {
   const Access *write = &kept->access;
   Access common = *clash->access;
   common.lanes = mask_and(common.lanes, write->lanes);
   if (mask_is_empty(common.lanes)) return false;
-  measure(write, &kept->extent);
+  measure(write, &kept->access.extent);
   measure(clash->access, extent);
-  if (extent->end <= kept->extent.start || kept->extent.end <= extent->start) return false;
+  if (extent->end <= write->extent.start || write->extent.end <= extent->start) return false;
   // In rows of one shape, all lanes are as far from their writes as the first is.
   bool is_parallel = common.row_shift == write->row_shift && common.stride == write->stride;
   for (LaneRange range = {}; access_next_range(&common, &range);)
@@ -104,7 +97,7 @@ static const char *parameter_of(const CallRoute *route) {
 
 static void check_call(RecentWrites *recent, const Gang *gang, const Access *access,
                        const CallRoute *route, Causes *reported) {
-  Extent extent = {};
+  ByteRange extent = access->extent;
   for (size_t i = 0; i < MIN(recent->count, KEPT_WRITES); i++) {
     KeptWrite *write = &recent->writes[i];
     if (write->access.object != access->object || !is_in_call(write, gang, route->call)) continue;
@@ -114,6 +107,7 @@ static void check_call(RecentWrites *recent, const Gang *gang, const Access *acc
     Cause cause = {FINDING_RESTRICT, promise->function, access->object};
     Clash clash = {gang, access, .write = write->user_site};
     if (causes_have(*reported, cause) || !find_clash(write, &extent, &clash)) continue;
+    if (!blocks_are_in_order(gang->block)) return;
     arrput(*reported, cause);
     warn_of_restrict(clash, (Aliases){promise->function, parameter_of(write->route),
                                       parameter_of(route), promise->parameter});

@@ -78,10 +78,10 @@ static uint16_t writer_number(DynamicArrays *arrays, const Gang *gang, const Acc
   if (!array) return 0;
   size_t number = 1;
   while (number < arrlenu(arrays->writers) && arrays->writers[number].site != site) number++;
-  if (number > UINT16_MAX) return 0;
-  if (number == arrlenu(arrays->writers))
-    arrput(arrays->writers, ((Writer){site, gang_user_site(gang, access->op), array,
-                                      route_at(site, true)->writes_zeros}));
+  if (number < arrlenu(arrays->writers)) return (uint16_t)number;
+  if (number > UINT16_MAX || !blocks_are_in_order(gang->block)) return 0;
+  arrput(arrays->writers, ((Writer){site, gang_user_site(gang, access->op), array,
+                                    route_at(site, true)->writes_zeros}));
   return (uint16_t)number;
 }
 
@@ -139,6 +139,7 @@ static void judge_read(DynamicArrays *arrays, ByteHistory history, const Pointer
   const Writer *first = &arrays->writers[history.replaced];
   Cause pair = {FINDING_SHARED_ALIAS, array->name, latest->array->name};
   if (causes_have(arrays->views, pair) || causes_have(*reported, pair)) return;
+  if (!blocks_are_in_order(clash.gang->block)) return;
   if (first->array->name != array->name || looks_deliberate(arrays, first, latest->array)) {
     arrput(arrays->views, pair);
     return;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "interp/code/route.h"
-#include "interp/exec/access_event.h"
+#include "interp/exec/observer.h"
 
 // What a warning is about, such as the names of two pointers, in either order.
 typedef struct Cause {

@@ -14,34 +14,46 @@ typedef struct Trail {
   const Site *site, *user_site;
   const PointerOrigin *origin;
   bool is_plain;
-  bool matters; // else its bytes are left out
   ByteSet bytes;
 } Trail;
 
+// Where the pointers of one origin lead in this launch.
+typedef struct Lead {
+  const PointerOrigin *origin;
+  uint64_t address; // of the object
+  bool goes_anywhere;
+} Lead;
+
 struct LaunchWrites {
-  const PointerOrigin **origins; // stb_ds array: of all the program's accesses
-  bool has_stray_load;           // a read-only load of unknown origin
+  Lead *leads;         // stb_ds array: for all the program's accesses
+  bool has_stray_load; // a read-only load of unknown origin
   struct {
     uint64_t key; // an object's address
     Trail *value; // stb_ds array
   } *trails;      // stb_ds map
 };
 
-LaunchWrites *launch_writes_create(const Program *program) {
+static Lead lead_of(const PointerOrigin *origin, const Launch *launch) {
+  if (origin->kind != FROM_PARAMETER)
+    return (Lead){origin, origin->address, origin->kind == FROM_MEMORY};
+  uint64_t address;
+  memcpy(&address, launch->parameters + launch->kernel->parameters[origin->parameter].offset,
+         sizeof address);
+  const Object *target = memory_find(address);
+  if (target && object_holds(target, address, 1)) return (Lead){origin, target->address, false};
+  return (Lead){origin, 0, address != 0};
+}
+
+LaunchWrites *launch_writes_create(const Launch *launch, const Program *program) {
   LaunchWrites *writes = allocate_zeroed(1, sizeof *writes);
-  bool has_promise = false;
   for (size_t i = 0; i < program->function_count; i++) {
     if (!program->functions[i]) continue;
     const RouteSummary *routes = program->functions[i]->routes;
     writes->has_stray_load |= routes->has_stray_load;
-    for (size_t k = 0; k < routes->origin_count; k++) {
-      const PointerOrigin *origin = arrput(writes->origins, routes->origins[k]);
-      has_promise |= origin->is_restrict || origin->has_read_only_load;
-    }
+    for (size_t k = 0; k < routes->origin_count; k++)
+      arrput(writes->leads, lead_of(routes->origins[k], launch));
   }
-  if (has_promise || writes->has_stray_load) return writes;
-  launch_writes_free(writes);
-  return nullptr;
+  return writes;
 }
 
 void launch_writes_free(LaunchWrites *writes) {
@@ -52,19 +64,8 @@ void launch_writes_free(LaunchWrites *writes) {
     arrfree(trails);
   }
   hmfree(writes->trails);
-  arrfree(writes->origins);
+  arrfree(writes->leads);
   free(writes);
-}
-
-static bool may_lead_to(const PointerOrigin *origin, const Gang *gang, const Object *object) {
-  if (origin->kind == FROM_MEMORY) return true;
-  if (origin->kind != FROM_PARAMETER) return origin->address == object->address;
-  const Launch *launch = gang->block->launch;
-  uint64_t address;
-  memcpy(&address, launch->parameters + launch->kernel->parameters[origin->parameter].offset,
-         sizeof address);
-  const Object *target = gang_find_object(gang, address);
-  return target && object_holds(target, address, 1) ? target == object : address != 0;
 }
 
 static bool are_promised_apart(const PointerOrigin *one, const PointerOrigin *other) {
@@ -72,14 +73,12 @@ static bool are_promised_apart(const PointerOrigin *one, const PointerOrigin *ot
 }
 
 // Whether any access of the launch could break a promise by following such a write.
-static bool write_matters(const LaunchWrites *writes, const Gang *gang, const Object *object,
+static bool write_matters(const LaunchWrites *writes, const Object *object,
                           const PointerOrigin *written) {
-  for (size_t i = 0; i < arrlenu(writes->origins); i++) {
-    const PointerOrigin *origin = writes->origins[i];
-    if ((origin->has_read_only_load || are_promised_apart(origin, written)) &&
-        may_lead_to(origin, gang, object))
+  for (const Lead *lead = writes->leads; lead < writes->leads + arrlen(writes->leads); lead++)
+    if ((lead->goes_anywhere || lead->address == object->address) &&
+        (lead->origin->has_read_only_load || are_promised_apart(lead->origin, written)))
       return true;
-  }
   return writes->has_stray_load;
 }
 
@@ -89,12 +88,10 @@ static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *acc
   Trail *trails = hmget(writes->trails, object->address);
   for (size_t i = 0; i < arrlenu(trails); i++)
     if (trails[i].site == site && trails[i].bytes.object_size == object->size) return &trails[i];
-  const PointerOrigin *origin = route_at(site, true)->origin;
   arrput(trails, ((Trail){.site = site,
                           .user_site = gang_user_site(gang, access->op),
-                          .origin = origin,
+                          .origin = route_at(site, true)->origin,
                           .is_plain = access->order == ORDER_PLAIN,
-                          .matters = write_matters(writes, gang, object, origin),
                           .bytes = {.object_size = object->size}}));
   hmput(writes->trails, object->address, trails);
   return &arrlast(trails);
@@ -102,7 +99,7 @@ static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *acc
 
 static void note_write(LaunchWrites *writes, const Gang *gang, const Access *access) {
   Trail *trail = trail_of(writes, gang, access);
-  for (ByteRun run = {}; trail->matters && access_next_run(access, &run);)
+  for (ByteRun run = {}; access_next_run(access, &run);)
     byte_set_add(&trail->bytes, run.start, run.end);
 }
 
@@ -152,9 +149,11 @@ bool launch_writes_check(LaunchWrites *writes, const Gang *gang, const Access *a
                          Causes *reported) {
   bool is_write = access->kind != ACCESS_READ, is_reported = false;
   const Route *route = route_at(access->op->site, is_write);
+  bool matters = is_write && write_matters(writes, access->object, route->origin);
+  if ((!matters && !writes->trails) || !blocks_are_in_order(gang->block)) return false;
   const Trail *trails = hmget(writes->trails, access->object->address);
   for (size_t i = 0; i < arrlenu(trails) && !is_reported; i++)
     is_reported = check_trail(&trails[i], gang, access, route, reported);
-  if (is_write) note_write(writes, gang, access);
+  if (matters) note_write(writes, gang, access);
   return is_reported;
 }

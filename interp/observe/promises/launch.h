@@ -6,8 +6,7 @@
 
 typedef struct LaunchWrites LaunchWrites;
 
-// Null if no such promise can be broken.
-LaunchWrites *launch_writes_create(const Program *program);
+LaunchWrites *launch_writes_create(const Launch *launch, const Program *program);
 void launch_writes_free(LaunchWrites *writes);
 
 // For global memory. Returns whether the access may belong to a cause that has been reported.

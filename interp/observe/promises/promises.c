@@ -17,13 +17,52 @@ typedef struct BlockPromises {
   RecentWrites *recent[MAX_BLOCK_WARPS]; // by a gang's first warp
 } BlockPromises;
 
+// The kinds of promise that a program makes.
+typedef struct Made {
+  bool for_launch, for_calls, names_dynamic_array;
+} Made;
+
+static Made promises_made(const Program *program) {
+  Made made = {};
+  for (size_t i = 0; i < program->function_count; i++) {
+    if (!program->functions[i]) continue;
+    const RouteSummary *routes = program->functions[i]->routes;
+    made.for_launch |= routes->has_stray_load;
+    made.for_calls |= routes->has_calls;
+    for (size_t k = 0; k < routes->origin_count; k++) {
+      const PointerOrigin *origin = routes->origins[k];
+      made.for_launch |= origin->is_restrict || origin->has_read_only_load;
+      made.names_dynamic_array |= origin->kind == FROM_DYNAMIC_SHARED;
+    }
+  }
+  return made;
+}
+
+static unsigned wanted_objects(Observer *, const Program *program) {
+  Made made = promises_made(program);
+  if (made.for_calls) return ALL_OBJECTS;
+  return (made.for_launch ? GLOBAL_OBJECTS : 0) | made.names_dynamic_array << OBJECT_SHARED;
+}
+
+static void free_launch_promises(LaunchPromises *state) {
+  launch_writes_free(state->writes);
+  dynamic_arrays_free(state->arrays);
+  arrfree(state->reported);
+  free(state);
+}
+
 // A launch's program is known only to its blocks.
-static void block_begin(Observer *, Block *block) {
-  if (block->launch->shadow[SHADOW_PROMISES]) return;
-  LaunchPromises *launch = allocate_zeroed(1, sizeof *launch);
-  launch->writes = launch_writes_create(block->program);
-  launch->arrays = dynamic_arrays_create(block->program);
-  block->launch->shadow[SHADOW_PROMISES] = launch;
+static LaunchPromises *launch_promises_of(const Block *block) {
+  void **shadow = &block->launch->shadow[SHADOW_PROMISES];
+  LaunchPromises *state = __atomic_load_n(shadow, __ATOMIC_ACQUIRE);
+  if (state) return state;
+  state = allocate_zeroed(1, sizeof *state);
+  if (promises_made(block->program).for_launch)
+    state->writes = launch_writes_create(block->launch, block->program);
+  state->arrays = dynamic_arrays_create(block->program);
+  void *earlier = __sync_val_compare_and_swap(shadow, nullptr, state);
+  if (earlier) free_launch_promises(state);
+  return earlier ?: state;
 }
 
 static void block_end(Observer *, Block *block) {
@@ -36,12 +75,7 @@ static void block_end(Observer *, Block *block) {
 }
 
 static void launch_end(Observer *, Launch *launch) {
-  LaunchPromises *state = launch->shadow[SHADOW_PROMISES];
-  if (!state) return;
-  launch_writes_free(state->writes);
-  dynamic_arrays_free(state->arrays);
-  arrfree(state->reported);
-  free(state);
+  if (launch->shadow[SHADOW_PROMISES]) free_launch_promises(launch->shadow[SHADOW_PROMISES]);
   launch->shadow[SHADOW_PROMISES] = nullptr;
 }
 
@@ -57,7 +91,7 @@ static RecentWrites **recent_writes_of(const Gang *gang) {
 
 static void access(Observer *, Gang *gang, const Access *access) {
   if (!access->size) return;
-  LaunchPromises *launch = gang->block->launch->shadow[SHADOW_PROMISES];
+  LaunchPromises *launch = launch_promises_of(gang->block);
   const Object *object = access->object;
   if (launch->arrays && object->owner == gang->block &&
       is_shared_in_slot(object, SHARED_SLOT_DYNAMIC))
@@ -77,8 +111,8 @@ Observer *promises_observer_create(void) {
   Observer *observer = allocate_zeroed(1, sizeof *observer);
   *observer = (Observer){.kind = OBSERVER_PROMISES,
                          .needs = DECODE_ACCESSES | DECODE_MEMORY_RULES,
+                         .wanted_objects = wanted_objects,
                          .launch_end = launch_end,
-                         .block_begin = block_begin,
                          .block_end = block_end,
                          .access = access,
                          .probe = probe};

@@ -31,6 +31,7 @@ static bool end_repeats(ScopeChecker *checker, const Site *end, const Finding *f
 // Only a temporary has no name.
 static void report(ScopeChecker *checker, const Gang *gang, const Op *op, const Object *object,
                    LaneMask lanes, const char *verb, const char *when) {
+  if (!blocks_are_in_order(gang->block)) return;
   const Life *life = object->shadow[SHADOW_SCOPE];
   Finding finding = gang_finding(gang, op, mask_next(&lanes, 0), FINDING_USE_AFTER_SCOPE);
   finding.warning = true;
@@ -77,6 +78,8 @@ static void probe(Observer *self, Gang *gang, const Op *op) {
   }
 }
 
+static unsigned wanted_objects(Observer *, const Program *) { return 1 << OBJECT_LOCAL; }
+
 static void access(Observer *self, Gang *gang, const Access *access) {
   const Life *life = access->object->shadow[SHADOW_SCOPE];
   LaneMask dead = life ? mask_and(life->dead, access->lanes) : (LaneMask){};
@@ -94,6 +97,7 @@ Observer *scope_observer_create(void) {
   ScopeChecker *checker = allocate_zeroed(1, sizeof *checker);
   checker->observer = (Observer){.kind = OBSERVER_SCOPE,
                                  .needs = DECODE_ACCESSES | DECODE_MEMORY_RULES,
+                                 .wanted_objects = wanted_objects,
                                  .object_end = object_end,
                                  .access = access,
                                  .probe = probe};
