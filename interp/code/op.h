@@ -75,7 +75,6 @@ typedef struct Site {
   const char *opcode_name, *ir;
   uint32_t result_count;  // of OP_instruction's inputs, the last so many are the result
   const ValueType *types; // one for each of those inputs
-  void *profile;          // belongs to the profiler
 } Site;
 
 typedef enum MemoryOrder : uint8_t {

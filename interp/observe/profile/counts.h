@@ -11,7 +11,6 @@ typedef struct Counts {
 } Counts;
 
 typedef struct LineProfile {
-  const struct KernelProfile *kernel;
   SourceLocation location; // with no column
   Counts counts;
 } LineProfile;

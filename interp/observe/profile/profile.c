@@ -1,4 +1,5 @@
 // The observer behind --profile: charges each event to its kernel and its line of the user's code.
+// Each worker counts for itself, and its counts are added up when the launch ends.
 #include "interp/observe/profile/profile.h"
 
 #include "interp/base/containers.h"
@@ -7,22 +8,39 @@
 #include "interp/report/output_path.h"
 
 #include <errno.h>
+#include <pthread.h>
 
+typedef struct SiteCounts {
+  const Site *key;
+  LineProfile *value;
+} SiteCounts;
+
+// What one worker has counted in one launch.
+typedef struct Tally {
+  const Launch *launch;
+  const WorkerStates *worker;
+  KernelProfile *kernel;
+  SiteCounts *sites;      // stb_ds map
+  SiteCounts recent[256]; // some of those, by a hash of the site
+  MemoryRequest reading, writing;
+  LaneMask just_split; // a switch can split a warp several times, but is one branch
+} Tally;
+
+// A worker's state.
+typedef struct LatestTally {
+  uint64_t launch_id;
+  Tally *tally;
+} LatestTally;
+
+// Arrays are stb_ds arrays.
 typedef struct Profiler {
   Observer observer;
   const char *path;
   FILE *out;
-  KernelProfile **kernels; // stb_ds array
+  KernelProfile **kernels;
+  pthread_mutex_t lock; // for a worker that looks for its tally
+  Tally **tallies;      // of the launches that have not ended
 } Profiler;
-
-// What the profiler keeps for each worker.
-typedef struct Tally {
-  Profiler *profiler;
-  uint64_t launch_id;    // of the last event
-  KernelProfile *kernel; // and its kernel
-  MemoryRequest reading, writing;
-  LaneMask just_split; // a switch can split a warp several times, but is one branch
-} Tally;
 
 static KernelProfile *find_kernel(Profiler *self, const Kernel *kernel) {
   for (ptrdiff_t i = 0; i < arrlen(self->kernels); i++)
@@ -34,10 +52,25 @@ static KernelProfile *find_kernel(Profiler *self, const Kernel *kernel) {
   return profile;
 }
 
-static KernelProfile *kernel_of(Tally *tally, const Launch *launch) {
-  if (launch->id != tally->launch_id) tally->kernel = find_kernel(tally->profiler, launch->kernel);
-  tally->launch_id = launch->id;
-  return tally->kernel;
+static Tally *find_tally(Profiler *self, const Block *block) {
+  for (size_t i = 0; i < arrlenu(self->tallies); i++)
+    if (self->tallies[i]->launch == block->launch && self->tallies[i]->worker == block->worker)
+      return self->tallies[i];
+  Tally *tally = arrput(self->tallies, allocate_zeroed(1, sizeof *tally));
+  tally->launch = block->launch;
+  tally->worker = block->worker;
+  tally->kernel = find_kernel(self, block->launch->kernel);
+  return tally;
+}
+
+static Tally *tally_of(Observer *observer, const Block *block) {
+  LatestTally *latest = worker_state(observer, block);
+  if (latest->launch_id == block->launch->id) return latest->tally;
+  Profiler *self = (Profiler *)observer;
+  pthread_mutex_lock(&self->lock);
+  *latest = (LatestTally){block->launch->id, find_tally(self, block)};
+  pthread_mutex_unlock(&self->lock);
+  return latest->tally;
 }
 
 // Keeps the lines in source order.
@@ -55,25 +88,31 @@ static LineProfile *find_line(KernelProfile *kernel, SourceLocation location) {
       low = middle + 1;
   }
   LineProfile *line = allocate_zeroed(1, sizeof *line);
-  *line = (LineProfile){.kernel = kernel, .location = location};
+  *line = (LineProfile){.location = location};
   arrins(kernel->lines, low, line);
   return line;
 }
 
-// Several kernels can share a function, so a site remembers only the last line that it charged.
 static Counts *counts_at(Tally *tally, const Gang *gang, const Op *op) {
-  KernelProfile *kernel = kernel_of(tally, gang->block->launch);
-  Site *site = gang_user_site(gang, op);
-  LineProfile *line = site->profile;
-  if (!line || line->kernel != kernel) site->profile = line = find_line(kernel, site->location);
-  return &line->counts;
+  const Site *site = gang_user_site(gang, op);
+  SiteCounts *recent = &tally->recent[(uintptr_t)site / sizeof *site % COUNT_OF(tally->recent)];
+  if (recent->key == site) return &recent->value->counts;
+  *recent = (SiteCounts){site, hmget(tally->sites, site)};
+  if (!recent->value) {
+    recent->value = allocate_zeroed(1, sizeof(LineProfile));
+    recent->value->location = site->location;
+    hmputs(tally->sites, *recent);
+  }
+  return &recent->value->counts;
+}
+
+static unsigned wanted_objects(Observer *, const Program *) {
+  return (GLOBAL_OBJECTS & ~(1 << OBJECT_CONSTANT)) | 1 << OBJECT_SHARED;
 }
 
 static void access(Observer *observer, Gang *gang, const Access *access) {
-  Tally *tally = worker_state(observer, gang->block);
-  ObjectKind kind = access->object->kind;
-  if (access->flags.of_function || access->work || kind == OBJECT_CONSTANT || kind > OBJECT_SHARED)
-    return;
+  if (access->flags.of_function || access->work) return;
+  Tally *tally = tally_of(observer, gang->block);
   bool reads = access->kind == ACCESS_READ && !access->flags.atomic;
   MemoryRequest *request = reads ? &tally->reading : &tally->writing;
   if (request_absorb(request, gang, access)) return;
@@ -92,7 +131,7 @@ static bool is_branch(const Site *site) {
 }
 
 static void instruction(Observer *observer, Gang *gang, const Op *op) {
-  Tally *tally = worker_state(observer, gang->block);
+  Tally *tally = tally_of(observer, gang->block);
   Counts *counts = counts_at(tally, gang, op);
   unsigned warps = (unsigned)__builtin_popcount(gang->active_warps);
   counts->instructions += warps;
@@ -105,7 +144,7 @@ static void instruction(Observer *observer, Gang *gang, const Op *op) {
 }
 
 static void diverge(Observer *observer, Gang *gang, const Op *op, const LaneMask *taken) {
-  Tally *tally = worker_state(observer, gang->block);
+  Tally *tally = tally_of(observer, gang->block);
   // The decoder also branches within one instruction, as for a predicate in inline PTX.
   if (!is_branch(op->site)) return;
   FOR_EACH_BIT (warp, gang->active_warps) {
@@ -118,7 +157,7 @@ static void diverge(Observer *observer, Gang *gang, const Op *op, const LaneMask
 
 static void barrier_arrive(Observer *observer, Gang *gang, const Op *op,
                            [[maybe_unused]] unsigned barrier) {
-  Tally *tally = worker_state(observer, gang->block);
+  Tally *tally = tally_of(observer, gang->block);
   count_requests(tally);
   if (!(op->immediate & BARRIER_ARRIVE_ONLY))
     counts_at(tally, gang, op)->barrier_waits += (unsigned)__builtin_popcount(gang->active_warps);
@@ -133,18 +172,18 @@ static unsigned count_warps(const LaneMask *lanes) {
 static void cluster_barrier(Observer *observer, Gang *gang, const Op *op, ClusterStep step,
                             const LaneMask *lanes) {
   if (step == CLUSTER_PASS)
-    counts_at(worker_state(observer, gang->block), gang, op)->barrier_waits += count_warps(lanes);
+    counts_at(tally_of(observer, gang->block), gang, op)->barrier_waits += count_warps(lanes);
 }
 
 static void mbarrier(Observer *observer, Gang *gang, const MbarrierEvent *event) {
   if (event->action == MBARRIER_PASS)
-    counts_at(worker_state(observer, gang->block), gang, event->op)->mbarrier_waits +=
+    counts_at(tally_of(observer, gang->block), gang, event->op)->mbarrier_waits +=
         count_warps(&event->lanes);
 }
 
 // Other hardware than a warp's makes the accesses of such work, so they are no requests.
 static void async_begin(Observer *observer, Gang *gang, AsyncWork *work) {
-  Counts *counts = counts_at(worker_state(observer, gang->block), gang, work->op);
+  Counts *counts = counts_at(tally_of(observer, gang->block), gang, work->op);
   if (work->kind != ASYNC_PRODUCT) {
     counts->bulk_copies++;
     counts->bulk_bytes += work->bytes;
@@ -155,18 +194,32 @@ static void async_begin(Observer *observer, Gang *gang, AsyncWork *work) {
 }
 
 static void block_end(Observer *observer, Block *block) {
-  count_requests(worker_state(observer, block));
+  count_requests(tally_of(observer, block));
 }
 
-static void *worker_begin(Observer *observer) {
-  Tally *tally = allocate_zeroed(1, sizeof *tally);
-  tally->profiler = (Profiler *)observer;
-  return tally;
+static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(LatestTally)); }
+static void worker_end(Observer *, void *state) { free(state); }
+
+// Frees the tally.
+static void add_up(Tally *tally) {
+  count_requests(tally);
+  for (size_t i = 0; i < hmlenu(tally->sites); i++) {
+    LineProfile *part = tally->sites[i].value, *line = find_line(tally->kernel, part->location);
+#define COUNT(name) line->counts.name += part->counts.name;
+#include "interp/observe/profile/counts.def"
+    free(part);
+  }
+  hmfree(tally->sites);
+  free(tally);
 }
 
-static void worker_end(Observer *, void *state) {
-  count_requests(state);
-  free(state);
+static void launch_end(Observer *observer, Launch *launch) {
+  Profiler *self = (Profiler *)observer;
+  for (size_t i = arrlenu(self->tallies); i--;) {
+    if (self->tallies[i]->launch != launch) continue;
+    add_up(self->tallies[i]);
+    arrdelswap(self->tallies, i);
+  }
 }
 
 static void launch_begin(Observer *observer, Launch *launch) {
@@ -188,6 +241,7 @@ static char *failure_message(const char *path) {
 
 static bool finish(Observer *observer) {
   Profiler *self = (Profiler *)observer;
+  while (arrlen(self->tallies)) add_up(arrpop(self->tallies));
   // What the program printed comes first on a terminal.
   fflush(stdout);
   choose_writer(self->path)(self->out, self->kernels);
@@ -212,11 +266,14 @@ Observer *profile_create(const Options *options, char **error) {
   Profiler *self = allocate_zeroed(1, sizeof *self);
   self->path = path;
   self->out = out;
+  pthread_mutex_init(&self->lock, nullptr);
   self->observer = (Observer){.kind = OBSERVER_PROFILE,
                               .needs = DECODE_INSTRUCTIONS | DECODE_ACCESSES,
+                              .wanted_objects = wanted_objects,
                               .worker_begin = worker_begin,
                               .worker_end = worker_end,
                               .launch_begin = launch_begin,
+                              .launch_end = launch_end,
                               .block_end = block_end,
                               .access = access,
                               .instruction = instruction,
