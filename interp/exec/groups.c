@@ -57,11 +57,12 @@ const Op *groups_resume(Gang *gang) {
 
 const Op *groups_meet(Gang *gang, const Op *op) {
   if ((uintptr_t)op != gang->limit) return groups_suspend(gang, op, GROUP_READY);
-  if (gang->group_count == 1 && !gang->block->observers) {
+  if (gang->group_count == 1) {
     gang_set_active(gang, mask_or(gang->active, gang->groups->lanes));
     gang->group_count = 0;
     gang->guarded = gang->always_guarded;
     gang->limit = UINTPTR_MAX;
+    NOTIFY(gang->block->observers, reconverge, gang, op, &gang->groups->lanes);
     return op;
   }
   Group *group = gang->groups;

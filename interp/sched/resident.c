@@ -143,7 +143,7 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
   resident->waits_for_grid = resident->has_ended = resident->has_cluster_arrivals = false;
   for (size_t i = 0; i < arrlenu(block->shared); i++) block->shared[i].freed = false;
   resident->divergence = (Divergence){};
-  resident->gangs->is_whole_block = resident->gang_count == 1 && !block->observers;
+  resident->gangs->is_whole_block = resident->gang_count == 1;
   resident->live_gangs = resident->ready_gangs = UINT32_MAX >> (32 - resident->gang_count);
   resident->spinning_gangs = resident->next_gang = 0;
   if (block->observers) {

@@ -1,8 +1,11 @@
 // Control flow within a function: branches, barriers and the end of a thread.
 #include "interp/exec/ops/control.h"
 
+#include "interp/code/meeting.h"
 #include "interp/exec/dispatch.h"
 #include "interp/exec/ops/warp.h"
+
+#include <string.h>
 
 const Op *execute_jump(Gang *, const Op *op) { return op->target; }
 const Op *execute_branch(Gang *gang, const Op *op) { return take_branch(gang, op); }
@@ -20,9 +23,23 @@ const Op *execute_exit(Gang *gang, const Op *op) {
   return nullptr;
 }
 
+// The events that the scheduler would send. Warps that name different barriers are its affair.
+[[gnu::noinline]] static bool announce_passing(Gang *gang, const Op *op) {
+  const Register *named = gang_register(gang, op->in[BARRIER_NUMBER]);
+  if (named->form != FORM_UNIFORM) return false;
+  unsigned number = named->base % BARRIERS_IN_BLOCK;
+  uint32_t arrived[MAX_BLOCK_WARPS] = {};
+  memcpy(arrived, &gang->active, sizeof gang->active);
+  NOTIFY(gang->block->observers, barrier_arrive, gang, op, number);
+  NOTIFY(gang->block->observers, barrier_release, gang->block, op, number, arrived, arrived);
+  return true;
+}
+
 const Op *execute_barrier(Gang *gang, const Op *op) {
+  const Register *count = gang_register(gang, op->in[BARRIER_THREADS]);
   if (gang->is_whole_block && !gang->group_count && op->immediate <= BARRIER_SAME_PLACE &&
-      gang_register(gang, op->in[1])->form == FORM_UNIFORM && !gang_register(gang, op->in[1])->base)
+      count->form == FORM_UNIFORM && !count->base &&
+      (!gang->block->observers || announce_passing(gang, op)))
     return op + 1;
   gang->next = op;
   gang->stop = GANG_AT_BARRIER;
