@@ -85,6 +85,22 @@ static bool needs_block(const Op *op) {
   return op->opcode == OP_barrier || op->opcode == OP_call || op->opcode == OP_external;
 }
 
+// What observers make of these does not depend on which threads share a block.
+static bool may_be_watched_joined(const Op *op) {
+  switch (op->opcode) {
+  case OP_load:
+  case OP_store:
+  case OP_copy:
+  case OP_fill: return op->access.order == ORDER_PLAIN;
+  case OP_probe: return op->immediate != OBSERVER_MEETINGS;
+  case OP_branch:
+  case OP_loop:
+  case OP_shadow_loaded:
+  case OP_shadow_check: return true;
+  default: return OPCODE_INFO[op->opcode].flags & (IS_REMOVABLE | ENDS_BLOCK | MAY_WAIT);
+  }
+}
+
 static bool needs_warp(const Op *op) {
   return OPCODE_INFO[op->opcode].flags & MAY_WAIT || op->opcode == OP_active_mask ||
          (op->opcode == OP_special && op->immediate == SPECIAL_LANE);
@@ -104,6 +120,7 @@ static void survey(Function *function) {
   for (size_t i = 0; i < arrlenu(function->ops); i++) {
     if (only_feeds_branch(function, &function->ops[i])) function->ops[i].immediate = FEEDS_BRANCH;
     function->needs_block |= needs_block(&function->ops[i]);
+    function->needs_block |= function->mode && !may_be_watched_joined(&function->ops[i]);
     function->needs_warp |= needs_warp(&function->ops[i]);
   }
 }

@@ -106,6 +106,7 @@ typedef struct Block {
   const struct Observer *const *observers; // null-terminated; null when nothing watches this block
   struct WorkerStates *worker;             // the observers' states for the worker that now runs it
   uint16_t listeners[OBJECT_KIND_COUNT];   // see choose_listeners in observer.h
+  bool may_join;                           // all its observers follow joined blocks
   bool alone;                              // no other worker runs, so atomics need no bus lock
   uint64_t *clock;                         // null to use the real time
   struct WarpProducts *products;           // see ops/unfinished_products.h

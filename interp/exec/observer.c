@@ -8,8 +8,10 @@
 
 void choose_listeners(Block *block) {
   memset(block->listeners, 0, sizeof block->listeners);
+  block->may_join = true;
   for (unsigned i = 0; block->observers && block->observers[i]; i++) {
     Observer *observer = (Observer *)block->observers[i];
+    block->may_join &= observer->follows_joined_blocks;
     if (!observer->access) continue;
     unsigned kinds =
         observer->wanted_objects ? observer->wanted_objects(observer, block->program) : ALL_OBJECTS;

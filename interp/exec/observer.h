@@ -16,6 +16,9 @@ typedef struct Observer Observer;
 struct Observer {
   ObserverKind kind;
   DecodeMode needs;
+  // It can do with one Block that stands for several. Those have whole warps and no shared memory,
+  // and make only plain accesses.
+  bool follows_joined_blocks;
   // Whether to watch this block; null means all. A block that no one watches runs at full speed.
   bool (*wants_block)(Observer *self, const Launch *launch, Dim3 position);
   // A bit for each ObjectKind whose accesses it wants to hear of, in this program; null means all.
@@ -112,6 +115,7 @@ static inline bool blocks_are_in_order(const Block *block) {
 }
 
 // Sets Block.listeners: for each ObjectKind, a bit for each of the block's observers that wants it.
+// Also sets Block.may_join.
 void choose_listeners(Block *block);
 
 static inline void notify_access(Gang *gang, const Access *access) {

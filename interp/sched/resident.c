@@ -13,11 +13,18 @@
 
 static unsigned lanes_for(bool seeded) { return seeded ? WARP_SIZE : GANG_LANES; }
 
+// Joined blocks take their steps together, which changes which of two accesses comes first, and so
+// the words of a finding. So observers see the first blocks one by one, where most faults show.
+enum { WATCHED_APART = 64 };
+
 static unsigned capacity_for(const Launch *launch, const Program *program, bool seeded) {
   unsigned threads = (unsigned)dim3_volume(launch->block);
   bool shares = launch->cluster.x || program->entry->needs_block || arrlen(program->shared) > 1 ||
                 (program->entry->needs_warp && threads % WARP_SIZE);
-  if (seeded || program->mode || shares || threads > GANG_LANES) return 1;
+  if (program->mode)
+    shares |= program->mode & (DECODE_REFERENCE | DECODE_INSTRUCTIONS) || threads % WARP_SIZE ||
+              dim3_volume(launch->grid) <= WATCHED_APART;
+  if (seeded || shares || threads > GANG_LANES) return 1;
   return launch->grid.x < GANG_LANES / threads ? launch->grid.x : GANG_LANES / threads;
 }
 
@@ -135,6 +142,7 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
   uint32_t rest_of_row = block->launch->grid.x - block->position.x;
   block->joined = resident->capacity < rest_of_row ? resident->capacity : rest_of_row;
   if (block->joined > end - index) block->joined = (uint32_t)(end - index);
+  if (block->observers && (!block->may_join || index < WATCHED_APART)) block->joined = 1;
   // A GPU leaves what the last block wrote, but then a faulty program would depend on the workers.
   if (resident->shared_used > RESERVED_SHARED_BYTES)
     memset(resident->shared_storage + RESERVED_SHARED_BYTES, 0,

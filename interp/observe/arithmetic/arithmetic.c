@@ -31,6 +31,7 @@ Observer *arithmetic_observer_create(unsigned checks) {
   *observer = (Observer){.kind = OBSERVER_ARITHMETIC,
                          .needs = (checks & CHECK_ARITHMETIC ? DECODE_INTEGERS : 0) |
                                   (checks & CHECK_FLOAT ? DECODE_FLOATS : 0),
+                         .follows_joined_blocks = true,
                          .probe = probe};
   return observer;
 }

@@ -31,6 +31,7 @@ Observer *bounds_observer_create(void) {
   Observer *observer = allocate_zeroed(1, sizeof *observer);
   *observer = (Observer){.kind = OBSERVER_BOUNDS,
                          .needs = DECODE_ACCESSES | DECODE_MEMORY_RULES,
+                         .follows_joined_blocks = true,
                          .wanted_objects = wanted_objects,
                          .object_end = object_end,
                          .access = access,

@@ -136,6 +136,7 @@ Observer *init_observer_create(void) {
   Checker *checker = allocate_zeroed(1, sizeof *checker);
   checker->observer = (Observer){.kind = OBSERVER_INIT,
                                  .needs = DECODE_ACCESSES | DECODE_UNDEFINED,
+                                 .follows_joined_blocks = true,
                                  .worker_begin = create_copy_sources,
                                  .worker_end = worker_end,
                                  .launch_begin = launch_begin,

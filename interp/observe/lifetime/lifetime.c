@@ -228,6 +228,7 @@ Observer *lifetime_observer_create(void) {
   LifetimeChecker *checker = allocate_zeroed(1, sizeof *checker);
   checker->observer = (Observer){.kind = OBSERVER_LIFETIME,
                                  .needs = DECODE_ACCESSES,
+                                 .follows_joined_blocks = true,
                                  .wanted_objects = wanted_objects,
                                  .object_end = object_end,
                                  .access = access,

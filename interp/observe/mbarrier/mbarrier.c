@@ -195,6 +195,7 @@ static void block_end(Observer *, Block *block) {
 Observer *mbarrier_observer_create(void) {
   static Observer observer = {.kind = OBSERVER_MBARRIERS,
                               .needs = DECODE_ACCESSES,
+                              .follows_joined_blocks = true,
                               .mbarrier = mbarrier,
                               .block_end = block_end};
   return &observer;

@@ -241,6 +241,7 @@ static void block_end(Observer *, Block *block) {
 Observer *meeting_observer_create(void) {
   static Observer observer = {.kind = OBSERVER_MEETINGS,
                               .needs = DECODE_ACCESSES,
+                              .follows_joined_blocks = true,
                               .block_end = block_end,
                               .probe = probe,
                               .barrier_arrive = barrier_arrive,

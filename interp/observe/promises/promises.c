@@ -111,6 +111,7 @@ Observer *promises_observer_create(void) {
   Observer *observer = allocate_zeroed(1, sizeof *observer);
   *observer = (Observer){.kind = OBSERVER_PROMISES,
                          .needs = DECODE_ACCESSES | DECODE_MEMORY_RULES,
+                         .follows_joined_blocks = true,
                          .wanted_objects = wanted_objects,
                          .launch_end = launch_end,
                          .block_end = block_end,

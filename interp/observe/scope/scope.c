@@ -97,6 +97,7 @@ Observer *scope_observer_create(void) {
   ScopeChecker *checker = allocate_zeroed(1, sizeof *checker);
   checker->observer = (Observer){.kind = OBSERVER_SCOPE,
                                  .needs = DECODE_ACCESSES | DECODE_MEMORY_RULES,
+                                 .follows_joined_blocks = true,
                                  .wanted_objects = wanted_objects,
                                  .object_end = object_end,
                                  .access = access,
