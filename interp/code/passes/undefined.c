@@ -11,10 +11,20 @@
 #include "interp/code/passes/flow.h"
 #include "interp/code/warpgroup.h"
 
+// A value that arithmetic has worked out is undefined if any of these is. So a chain such as
+// sqrt(a * a + b * b) needs only its last shadow, made from those of a and b; the rest are dead.
+typedef struct Terms {
+  Value values[3];
+  unsigned count; // 0 for any other value
+  size_t index;   // of the latest operation that assigns the value
+} Terms;
+
 typedef struct Tracker {
   Draft *draft;
   Value *shadows;  // by Value, of the original ones; 0 for one that is always defined
   bool *inserted;  // by Value: it is or-ed with another or stored, as in writing a bit-field
+  Terms *terms;    // by Value
+  size_t label;    // the index of the latest
   Value defined;   // the constant 0
   Choices choices; // those whose condition may be undefined
   Value taint;  // inside a choice, what its condition leaves in the results; elsewhere it holds 0
@@ -96,6 +106,53 @@ static Value shadow_of_all_inputs(Tracker *tracker) {
   return shadow;
 }
 
+// False if there is no room.
+static bool add_term(Terms *terms, Value value) {
+  for (unsigned k = 0; k < terms->count; k++)
+    if (terms->values[k] == value) return true;
+  if (terms->count == COUNT_OF(terms->values)) return false;
+  terms->values[terms->count++] = value;
+  return true;
+}
+
+// Whether the terms still hold what they did when the value was worked out.
+static bool are_current(const Tracker *tracker, const Terms *terms) {
+  for (unsigned k = 0; k < terms->count; k++)
+    if (tracker->terms[terms->values[k]].index >= terms->index) return false;
+  return terms->count && terms->index > tracker->label;
+}
+
+// The doubtful inputs, or with `go_back` their own terms. None if they are too many.
+static Terms gather_terms(const Tracker *tracker, bool go_back) {
+  Terms terms = {.index = tracker->index};
+  for (unsigned k = 0; k < tracker->op.input_count; k++) {
+    Value input = tracker->inputs[k];
+    Terms own = tracker->terms[input];
+    if (!go_back || !are_current(tracker, &own))
+      own = (Terms){.values = {input}, .count = tracker->shadows[input] != 0};
+    for (unsigned i = 0; i < own.count; i++)
+      if (!add_term(&terms, own.values[i])) return (Terms){};
+  }
+  return terms;
+}
+
+static Value shadow_of_arithmetic(Tracker *tracker) {
+  Terms terms = gather_terms(tracker, true);
+  if (!terms.count) terms = gather_terms(tracker, false);
+  if (!terms.count) return shadow_of_all_inputs(tracker);
+  tracker->terms[tracker->outputs[0]] = terms;
+  return computed_shadow(tracker, shadow_of(tracker, terms.values[0]),
+                         shadow_of(tracker, terms.values[1]), shadow_of(tracker, terms.values[2]));
+}
+
+static void note_assignments(Tracker *tracker) {
+  if (tracker->op.opcode == OP_label) tracker->label = tracker->index;
+  for (unsigned k = 0; k < tracker->op.output_count; k++) {
+    Terms *terms = &tracker->terms[tracker->outputs[k]];
+    if (terms->index != tracker->index) *terms = (Terms){.index = tracker->index};
+  }
+}
+
 static Value shadow_of_bitwise(Tracker *tracker) {
   Value inputs[] = {input_shadow(tracker, 0), input_shadow(tracker, 1), tracker->inputs[0],
                     tracker->inputs[1]};
@@ -146,7 +203,7 @@ static Value shadow_of_permutation(Tracker *tracker) {
 
 // CUB takes a thread's own item from an inclusive sum again, which leaves nothing of that item.
 static Value shadow_of_difference(Tracker *tracker) {
-  if (!tracker->op.site || !tracker->op.site->in_library) return shadow_of_all_inputs(tracker);
+  if (!tracker->op.site || !tracker->op.site->in_library) return shadow_of_arithmetic(tracker);
   return draft_pure(tracker->draft, OP_shadow_cancel, input_shadow(tracker, 0),
                     input_shadow(tracker, 1));
 }
@@ -182,7 +239,7 @@ static Value shadow_of_result(Tracker *tracker) {
   case OP_sub_64: return shadow_of_difference(tracker);
   case OP_select_32:
   case OP_select_64: return shadow_of_select(tracker);
-  default: return shadow_of_all_inputs(tracker);
+  default: return shadow_of_arithmetic(tracker);
   }
 }
 
@@ -398,6 +455,7 @@ void draft_track_undefined(Draft *draft) {
   Tracker tracker = {.draft = draft, .defined = draft_u32(draft, 0)};
   tracker.shadows = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.shadows);
   tracker.inserted = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.inserted);
+  tracker.terms = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.terms);
   tracker.choices = choices_begin(draft);
   tracker.taint = draft_register(draft, CLASS_32);
   find_doubtful_values(&tracker);
@@ -414,6 +472,7 @@ void draft_track_undefined(Draft *draft) {
     ChoiceRole role = tracker.choices.roles[i];
     if (i == after_prologue) draft_move(draft, tracker.taint, tracker.defined);
     track_operation(&tracker);
+    note_assignments(&tracker);
     if (role.joins && !role.is_inside) draft_move(draft, tracker.taint, tracker.defined);
   }
   arrfree(ops);
@@ -421,5 +480,6 @@ void draft_track_undefined(Draft *draft) {
   arrfree(tracker.inputs);
   free(tracker.shadows);
   free(tracker.inserted);
+  free(tracker.terms);
   choices_free(&tracker.choices);
 }
