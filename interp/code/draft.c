@@ -87,6 +87,16 @@ Value draft_select(Draft *draft, Value predicate, Value if_true, Value if_false)
                     draft_pure(draft, OP_and_p, opposite, if_false));
 }
 
+Value draft_on_halves(Draft *draft, Opcode of_floats, bool bfloat, const Value inputs[3]) {
+  static const Opcode FORMS[][3] = {{OP_add_f32, OP_add_f16, OP_add_bf16},
+                                    {OP_sub_f32, OP_sub_f16, OP_sub_bf16},
+                                    {OP_mul_f32, OP_mul_f16, OP_mul_bf16},
+                                    {OP_fma_f32, OP_fma_f16, OP_fma_bf16}};
+  for (size_t i = 0; draft->is_plain && i < COUNT_OF(FORMS); i++)
+    if (FORMS[i][0] == of_floats) return draft_pure_of(draft, FORMS[i][1 + bfloat], inputs);
+  return 0;
+}
+
 Value draft_special(Draft *draft, SpecialRegister which) {
   Value result = draft_register(draft, CLASS_32);
   draft_emit(draft, OP_special, &result, 1, nullptr, 0)->immediate = which;

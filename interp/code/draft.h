@@ -68,6 +68,9 @@ Value draft_pure_of(Draft *draft, Opcode opcode, const Value inputs[3]);
 
 void draft_move(Draft *draft, Value to, Value from);
 Value draft_select(Draft *draft, Value predicate, Value if_true, Value if_false); // of any class
+// Does the operation on floats to pairs of halves or bfloats: see ops/halves.def. It gives 0 if
+// that has no row. Checks follow each half on its own, so it also does for any but plain bytecode.
+Value draft_on_halves(Draft *draft, Opcode of_floats, bool bfloat, const Value inputs[3]);
 Value draft_special(Draft *draft, SpecialRegister which);
 Value draft_shared_address(Draft *draft, uint32_t slot);
 

@@ -130,13 +130,22 @@ void draft_finish(Draft *draft, DecodeMode mode, Function *function) {
   mark_rounded_addresses(draft);
   describe_atomic_uses(draft);
   if (mode & DECODE_ACCESSES) describe_idioms(draft);
-  if (function->is_kernel && !(mode & (DECODE_REFERENCE | DECODE_INSTRUCTIONS))) {
+  bool optimises = !(mode & (DECODE_REFERENCE | DECODE_INSTRUCTIONS));
+  if (optimises) {
+    skip_moves(draft);
+    reduce_flushes(draft);
+  }
+  if (function->is_kernel && optimises) {
     split_global_indices(draft);
     hoist_launch_invariants(draft);
     remove_dead_code(draft);
   }
   if (mode & DECODE_UNDEFINED) {
     draft_track_undefined(draft);
+    remove_dead_code(draft);
+  }
+  if (optimises) {
+    fuse_operations(draft);
     remove_dead_code(draft);
   }
   bool has_products = has_warpgroup_products(draft);

@@ -87,6 +87,16 @@ static inline unsigned metadata_lanes(Fragment a) {
   return a.length * element_bits(a.element) / sparse_unit_bits(a.element) / 8;
 }
 
+// The immediate of OP_load_fragment. The matrix is a whole number of tiles, each 8 rows of 16 bytes
+// in memory, and each fills a register.
+typedef struct FragmentLoad {
+  uint8_t element_bytes;
+  uint8_t down, across; // tiles, as they lie in memory
+  bool runs_down;       // from one register's tile to the next
+  bool transposed, global_only;
+  uint16_t unused;
+} FragmentLoad;
+
 typedef struct MatrixPlace {
   unsigned line, place;
 } MatrixPlace;

@@ -12,27 +12,6 @@ static AddressSpace space_of(LLVMValueRef pointer) {
   return (AddressSpace)LLVMGetPointerAddressSpace(element_type(LLVMTypeOf(pointer)));
 }
 
-// A product that only this sum uses, in the same block so that it is not computed more often.
-static bool is_fusable_product(LLVMValueRef product, LLVMValueRef sum) {
-  return LLVMGetInstructionOpcode(product) == LLVMMul &&
-         !LLVMGetNextUse(LLVMGetFirstUse(product)) &&
-         LLVMGetInstructionParent(product) == LLVMGetInstructionParent(sum);
-}
-
-static Number decode_sum(Decoder *decoder, LLVMValueRef sum, unsigned i, Number a, Number b) {
-  bool may_fuse = decoder->fuse && LLVMIsAInstruction(sum) && (a.width == 32 || a.width == 64);
-  for (unsigned side = 0; may_fuse && side < 2; side++) {
-    LLVMValueRef product = LLVMGetOperand(sum, side);
-    if (!is_fusable_product(product, sum)) continue;
-    Value x = operand_element(decoder, product, 0, i).low,
-          y = operand_element(decoder, product, 1, i).low;
-    a.low = draft_pure(decoder->draft, a.width == 32 ? OP_mad_32 : OP_mad_64, x, y,
-                       side ? a.low : b.low);
-    return a;
-  }
-  return integer_binary(decoder->draft, LLVMAdd, a, b);
-}
-
 static Number negate_float(Draft *draft, Number x) {
   if (x.width == 16) return integer_binary(draft, LLVMXor, x, integer_constant(draft, 16, 0x8000));
   x.low = draft_pure(draft, x.width == 32 ? OP_neg_f32 : OP_neg_f64, x.low);
@@ -56,7 +35,6 @@ static Number decode_element(Decoder *decoder, LLVMValueRef value, LLVMOpcode op
   Number a = operand_element(decoder, value, 0, i), b = {};
   if (LLVMGetNumOperands(value) > 1) b = operand_element(decoder, value, 1, i);
   switch (opcode) {
-  case LLVMAdd: return decode_sum(decoder, value, i, a, b);
   case LLVMFAdd: return float_operation(draft, to, OP_add_f32, OP_add_f64, a, b);
   case LLVMFSub: return float_operation(draft, to, OP_sub_f32, OP_sub_f64, a, b);
   case LLVMFMul: return float_operation(draft, to, OP_mul_f32, OP_mul_f64, a, b);

@@ -15,8 +15,18 @@ static Number narrow(Draft *draft, Value x, ValueType type) {
   return (Number){.low = draft_pure(draft, opcode, x), .width = 16};
 }
 
+// Its register is 0 unless one operation does it all.
+static Number in_one_step(Draft *draft, ValueType type, Opcode single, Number a, Number b,
+                          Number c) {
+  if (a.width != 16) return (Number){};
+  Value inputs[] = {a.low, b.low, c.low};
+  return (Number){.low = draft_on_halves(draft, single, type == VALUE_BFLOAT, inputs), .width = 16};
+}
+
 Number float_operation(Draft *draft, ValueType type, Opcode single, Opcode twice, Number a,
                        Number b) {
+  Number result = in_one_step(draft, type, single, a, b, (Number){});
+  if (result.low) return result;
   Value first = widen(draft, a, type), second = b.low ? widen(draft, b, type) : 0;
   return narrow(draft, draft_pure(draft, type == VALUE_DOUBLE ? twice : single, first, second),
                 type);
@@ -35,6 +45,8 @@ Number float_fma(Draft *draft, ValueType type, Number a, Number b, Number c) {
     a.low = draft_pure(draft, type == VALUE_DOUBLE ? OP_fma_f64 : OP_fma_f32, a.low, b.low, c.low);
     return a;
   }
+  Number result = in_one_step(draft, type, OP_fma_f32, a, b, c);
+  if (result.low) return result;
   a = float_convert(draft, a, type, VALUE_DOUBLE);
   b = float_convert(draft, b, type, VALUE_DOUBLE);
   c = float_convert(draft, c, type, VALUE_DOUBLE);

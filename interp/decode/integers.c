@@ -101,17 +101,12 @@ static const Arithmetic ARITHMETIC[] = {
     [LLVMAShr] = {OP_ashr_32, OP_ashr_64, WIDE_ashr, true, false},
 };
 
-// Division by a power of two, as shifts. The operands fill their registers.
+// Unsigned division by a power of two. The dividend fills its register.
 static Number divide_by_shifting(Draft *draft, LLVMOpcode opcode, Number a, uint64_t divisor) {
-  Number shift = integer_constant(draft, a.width, (u128)__builtin_ctzll(divisor));
-  Number low = integer_constant(draft, a.width, divisor - 1);
-  if (opcode == LLVMUDiv) return integer_binary(draft, LLVMLShr, a, shift);
-  if (opcode == LLVMURem) return bitwise(draft, LLVMAnd, a, low);
-  Number sign = integer_binary(draft, LLVMAShr, a, integer_constant(draft, a.width, a.width - 1));
-  Number rounding = bitwise(draft, LLVMAnd, sign, low);
-  Number biased = integer_binary(draft, LLVMAdd, a, rounding);
-  if (opcode == LLVMSDiv) return integer_binary(draft, LLVMAShr, biased, shift);
-  return integer_binary(draft, LLVMSub, bitwise(draft, LLVMAnd, biased, low), rounding);
+  if (opcode == LLVMURem)
+    return bitwise(draft, LLVMAnd, a, integer_constant(draft, a.width, divisor - 1));
+  return integer_binary(draft, LLVMLShr, a,
+                        integer_constant(draft, a.width, (u128)__builtin_ctzll(divisor)));
 }
 
 Number integer_binary(Draft *draft, LLVMOpcode opcode, Number a, Number b) {
@@ -121,13 +116,11 @@ Number integer_binary(Draft *draft, LLVMOpcode opcode, Number a, Number b) {
   a = widen(draft, a, container, arithmetic->is_signed);
   b = widen(draft, b, container, arithmetic->is_signed && opcode != LLVMAShr);
   RegisterInfo right = draft->values[b.low];
-  bool divides =
-      opcode == LLVMUDiv || opcode == LLVMSDiv || opcode == LLVMURem || opcode == LLVMSRem;
+  bool divides = opcode == LLVMUDiv || opcode == LLVMURem;
   Number result = {.width = container};
   if (container == 128)
     result = wide_operation(draft, arithmetic->of_128, a, b);
-  else if (divides && right.constant && __builtin_popcountll(right.value) == 1 &&
-           !(right.value >> (container - 1)))
+  else if (divides && right.constant && __builtin_popcountll(right.value) == 1)
     result = divide_by_shifting(draft, opcode, a, right.value);
   else
     result.low =

@@ -158,18 +158,6 @@ static Number change_sign(CallElement *element, const Intrinsic *row) {
 }
 
 static Number fused(CallElement *element, const Intrinsic *) {
-  Decoder *decoder = element->decoder;
-  Value inputs[] = {element->a.low, element->b.low, element->c.low};
-  bool twice = element->a.width == 64;
-  for (unsigned k = 3; decoder->fuse && is_native(element) && k-- > 0;) {
-    LLVMValueRef operand = LLVMGetOperand(element->call, k);
-    if (opcode_of(operand) != LLVMFNeg) continue;
-    inputs[k] = operand_element(decoder, operand, 0, element->index).low;
-    Opcode opcode =
-        k == 2 ? (twice ? OP_fms_f64 : OP_fms_f32) : (twice ? OP_fnma_f64 : OP_fnma_f32);
-    return (Number){.low = draft_pure_of(element->draft, opcode, inputs),
-                    .width = element->a.width};
-  }
   return float_fma(element->draft, element->type, element->a, element->b, element->c);
 }
 

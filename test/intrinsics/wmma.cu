@@ -85,7 +85,34 @@ __global__ void accumulator_layout() {
   for (int i = lane; i < 256; i += 32) EXPECT_EQ(tile[warp][i], i);
 }
 
+// Each warp but the second multiplies its own a, which ends where the array does, by the identity.
+// The registers that the second warp holds meanwhile must keep their values.
+__global__ void several_warps(const half *a, int stride) {
+  __shared__ alignas(32) half identity[256];
+  __shared__ alignas(32) float sums[4][256];
+  for (int i = threadIdx.x; i < 256; i += blockDim.x) identity[i] = i % 17 == 0;
+  __syncthreads();
+  int warp = threadIdx.x / 32;
+  fragment<matrix_a, 16, 16, 16, half, row_major> left;
+  fragment<matrix_b, 16, 16, 16, half, row_major> right;
+  fragment<accumulator, 16, 16, 16, float> sum;
+  fill_fragment(left, 7);
+  fill_fragment(sum, 0);
+  if (warp != 1) load_matrix_sync(left, a + 16 * warp, stride);
+  load_matrix_sync(right, identity, 16);
+  mma_sync(sum, left, right, sum);
+  store_matrix_sync(sums[warp], sum, 16, mem_row_major);
+  for (int i = threadIdx.x % 32; i < 256; i += 32)
+    EXPECT_EQ(sums[warp][i], warp == 1 ? 7 : i / 16 * stride + 16 * warp + i % 16);
+}
+
 int main() {
+  for (int stride : {64, 66, 0}) {
+    half *a = managed<half>(15 * stride + 64);
+    for (int i = 0; i < 15 * stride + 64; i++) a[i] = i;
+    several_warps<<<1, 128>>>(a, stride);
+    CUDA_OK(cudaDeviceSynchronize());
+  }
   check<16, 16, 16, half, float>(__LINE__, mem_row_major);
   check<16, 16, 16, half, half, col_major, row_major>(__LINE__, mem_col_major);
   check<32, 8, 16, half, float, row_major, row_major>(__LINE__, mem_col_major);

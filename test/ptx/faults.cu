@@ -19,6 +19,7 @@
 // RUN: %status 125 %cusim-run %s -- 18 2>&1 | FileCheck %s --check-prefix=AWAY
 // RUN: %status 66 %cusim-run --check %s -- 19 2>&1 | FileCheck %s --check-prefix=SUM
 // RUN: %status 66 %cusim-run --check %s -- 20 2>&1 | FileCheck %s --check-prefix=FACTOR
+// RUN: %status 66 %cusim-run %s -- 21 2>&1 | FileCheck %s --check-prefix=FRAGMENT
 // With no fault chosen, every access is a correct one and the rest is never reached.
 // RUN: %conform %s -- 0
 #include "expect.cuh"
@@ -49,8 +50,9 @@ __global__ void kernel(int fault, char *global, cudaSurfaceObject_t surface, cud
   // SPACE: faults.cu:[[@LINE+1]]:{{.*}}works only on global memory [invalid-address]
   asm volatile("red.global.add.u32 [%0], 0;" ::"l"((fault == 17 ? tile : global) + 20) : "memory");
   __syncwarp();
+  // FRAGMENT: faults.cu:[[@LINE+2]]:{{.*}}tile{{.*}}[out-of-bounds]
   // PITCH: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]
-  asm volatile("wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {%0, %1}, [%2], %3;" : "=r"(x), "=r"(y) : "r"(shared), "r"(fault == 12 ? 4 : 0) : "memory");
+  asm volatile("wmma.load.a.sync.aligned.row.m16n16k16.shared.s8 {%0, %1}, [%2], %3;" : "=r"(x), "=r"(y) : "r"(shared), "r"(fault == 12 ? 4 : fault == 21 ? 16 : 0) : "memory");
   __syncwarp();
   if (threadIdx.x) return;
   // PART: faults.cu:[[@LINE+1]]:{{.*}}[misaligned]

@@ -13,6 +13,7 @@ typedef unsigned __int128 u128;
 typedef __int128 i128;
 typedef float f32;
 typedef double f64;
+typedef uint16_t paired; // either half of a word
 
 // A register's bits as each type, and back.
 static inline bit bit_of(u64 bits) { return bits & 1; }
@@ -22,6 +23,8 @@ static inline u64 u64_of(u64 bits) { return bits; }
 static inline i64 i64_of(u64 bits) { return (i64)bits; }
 static inline f32 f32_of(u64 bits) { return __builtin_bit_cast(f32, (u32)bits); }
 static inline f64 f64_of(u64 bits) { return __builtin_bit_cast(f64, bits); }
+static inline paired paired_of(u64 bits) { return (paired)bits; }
+static inline u32 paired_bits(u32 value) { return value; }
 static inline u32 bit_bits(bit value) { return value; }
 static inline u32 u32_bits(u32 value) { return value; }
 static inline u32 i32_bits(i32 value) { return (u32)value; }
@@ -85,11 +88,21 @@ static inline u64 divide_i64(i64 a, i64 b) {
   return b == 0 ? UINT64_MAX : b == -1 ? -(u64)a : (u64)(a / b);
 }
 
-static inline f32 widen_f16(u32 half) {
+// Halves and bfloats are taken from the low 16 bits.
+static inline f32 widen_bf16(u32 bfloat) { return f32_of(bfloat << 16); }
+
+#if defined(__F16C__) || defined(__aarch64__)
+static inline f32 f16_value(u32 half) { return __builtin_bit_cast(_Float16, (uint16_t)half); }
+
+static inline u32 narrow_to_f16(f32 x) {
+  return __builtin_bit_cast(uint16_t, (_Float16)canonical(x));
+}
+#else
+static inline f32 f16_value(u32 half) {
   u32 magnitude = half & 0x7fff, sign = (half & 0x8000) << 16;
   u32 bits = magnitude < 0x400 ? f32_bits((f32)(i32)magnitude * 0x1p-24f)
                                : (magnitude << 13) + (112 << 23);
-  return f32_of(magnitude > 0x7c00 ? 0x7fffffff : sign | (magnitude == 0x7c00 ? 0x7f800000 : bits));
+  return f32_of(sign | bits | (magnitude >= 0x7c00 ? 0x7f800000 : 0));
 }
 
 static inline u32 narrow_to_f16(f32 x) {
@@ -100,6 +113,10 @@ static inline u32 narrow_to_f16(f32 x) {
   u32 half = magnitude < 113 << 23 ? subnormal : normal < 0x7c00 ? normal : 0x7c00;
   return x != x ? 0x7fff : sign | half;
 }
+#endif
+
+// f16_value may give any NaN.
+static inline f32 widen_f16(u32 half) { return canonical(f16_value(half)); }
 
 static inline u32 narrow_to_bf16(f32 x) {
   return x != x ? 0x7fff : (f32_bits(x) + 0x7fff + (f32_bits(x) >> 16 & 1)) >> 16;
@@ -111,6 +128,15 @@ static inline f32 narrow_to_odd(f64 x) {
   f32 nearest = (f32)x;
   if (x != x || nearest == x) return nearest;
   return f32_of((f32_bits(nearest) - (__builtin_fabs(nearest) > __builtin_fabs(x))) | 1);
+}
+
+// For halves and bfloats. Their product is exact in a float, unless it is too large or too small to
+// decide how the sum is rounded. What the sum loses is then found as in add_to_odd.
+static inline f32 fma_short(f32 a, f32 b, f32 c) {
+  f32 product = a * b, sum = __builtin_fmaf(a, b, c), part = sum - product;
+  f32 error = (product - (sum - part)) + (c - part);
+  u32 inexact = (error < 0) | (error > 0), too_large = (f32_bits(error) ^ f32_bits(sum)) >> 31;
+  return f32_of((f32_bits(sum) - (too_large & inexact)) | inexact);
 }
 
 static inline f64 add_to_odd(f64 a, f64 b) {

@@ -42,8 +42,8 @@ static inline u32 combine_halves(u64 a, u64 b, bool bfloat, HalvesOperation oper
   u32 result = 0;
   for (unsigned shift = 0; shift < 32; shift += 16) {
     u32 left = a >> shift & 0xffff, right = b >> shift & 0xffff;
-    f32 x = bfloat ? f32_of(left << 16) : widen_f16(left);
-    f32 y = bfloat ? f32_of(right << 16) : widen_f16(right);
+    f32 x = bfloat ? widen_bf16(left) : widen_f16(left);
+    f32 y = bfloat ? widen_bf16(right) : widen_f16(right);
     f32 combined = operation == HALVES_ADD   ? x + y
                    : operation == HALVES_MIN ? minimum_f32(x, y)
                                              : maximum_f32(x, y);

@@ -12,8 +12,8 @@ typedef struct Computation {
 
 typedef struct Hoister {
   Draft *draft;
-  uint32_t *definitions; // by Value: how many operations assign it
-  Value *replacement;    // by Value; 0 for none
+  Mentions *mentions;
+  Value *replacement; // by Value; 0 for none
   struct {
     Computation key;
     Value value;
@@ -23,7 +23,8 @@ typedef struct Hoister {
 
 static bool is_invariant(const Hoister *hoister, const DraftOp *op) {
   const Draft *draft = hoister->draft;
-  if (op->output_count != 1 || hoister->definitions[draft_outputs(draft, op)[0]] != 1) return false;
+  if (op->output_count != 1 || hoister->mentions[draft_outputs(draft, op)[0]].writes != 1)
+    return false;
   if (op->opcode == OP_special) return !special_depends_on_block((SpecialRegister)op->immediate);
   // A gang runs its prologue again when its rank changes, and with it the shared addresses.
   if (op->opcode == OP_parameter || op->opcode == OP_shared_address) return true;
@@ -57,17 +58,9 @@ static void replace_inputs(const Hoister *hoister, const DraftOp *op) {
     if (hoister->replacement[inputs[k]]) inputs[k] = hoister->replacement[inputs[k]];
 }
 
-static uint32_t *count_definitions(const Draft *draft) {
-  uint32_t *counts = allocate_zeroed(arrlenu(draft->values), sizeof *counts);
-  for (size_t i = 0; i < arrlenu(draft->ops); i++)
-    for (unsigned k = 0; k < draft->ops[i].output_count; k++)
-      counts[draft_outputs(draft, &draft->ops[i])[k]]++;
-  return counts;
-}
-
 void hoist_launch_invariants(Draft *draft) {
   Hoister hoister = {.draft = draft,
-                     .definitions = count_definitions(draft),
+                     .mentions = count_mentions(draft),
                      .replacement = allocate_zeroed(arrlenu(draft->values), sizeof(Value))};
   for (size_t i = 0; i < arrlenu(draft->ops); i++) {
     const DraftOp *op = &draft->ops[i];
@@ -86,37 +79,56 @@ void hoist_launch_invariants(Draft *draft) {
   arrfree(hoister.body);
   hmfree(hoister.known);
   free(hoister.replacement);
-  free(hoister.definitions);
+  free(hoister.mentions);
+}
+
+// The operation that computes the value, past any moves; null unless there is just one.
+static const DraftOp *origin_of(const Draft *draft, const Mentions *mentions, Value value) {
+  const DraftOp *op = mentions[value].writes == 1 ? mentions[value].writer : nullptr;
+  if (!op || op->opcode != OP_move) return op;
+  Value source = draft_inputs(draft, op)[0];
+  return mentions[source].writer < op ? origin_of(draft, mentions, source) : nullptr;
+}
+
+// A bit for each special register among the two inputs.
+static uint64_t special_inputs(const Draft *draft, const Mentions *mentions, const DraftOp *op) {
+  uint64_t specials = 0;
+  for (int side = 0; side < 2; side++) {
+    const DraftOp *origin = origin_of(draft, mentions, draft_inputs(draft, op)[side]);
+    if (origin && origin->opcode == OP_special) specials |= 1ULL << origin->immediate;
+  }
+  return specials;
+}
+
+static bool is_global_index(const Draft *draft, const Mentions *mentions, const DraftOp *op) {
+  if (op->opcode != OP_add_32 || special_inputs(draft, mentions, op) != 1U << SPECIAL_THREAD_X)
+    return false;
+  for (int side = 0; side < 2; side++) {
+    const DraftOp *origin = origin_of(draft, mentions, draft_inputs(draft, op)[side]);
+    if (origin && origin->opcode == OP_mul_32)
+      return special_inputs(draft, mentions, origin) ==
+             (1U << SPECIAL_BLOCK_X | 1U << SPECIAL_BLOCK_SIZE_X);
+  }
+  return false;
 }
 
 void split_global_indices(Draft *draft) {
-  uint32_t *definitions = count_definitions(draft);
-  // By Value: 1 + the special register that it holds.
-  uint8_t *specials = allocate_zeroed(arrlenu(draft->values), 1);
+  Mentions *mentions = count_mentions(draft);
   DraftOp *ops = draft->ops;
   Site *site = draft->site;
   draft->ops = nullptr;
-  for (size_t i = 0; i < arrlenu(ops); i++) {
-    DraftOp op = ops[i];
-    const Value *inputs = draft_inputs(draft, &op);
-    Value output = op.output_count ? draft_outputs(draft, &op)[0] : 0;
-    if (op.opcode == OP_special && definitions[output] == 1)
-      specials[output] = (uint8_t)(op.immediate + 1);
-    if (op.opcode == OP_move && definitions[output] == 1) specials[output] = specials[inputs[0]];
-    uint64_t factors =
-        op.opcode == OP_mad_32 ? 1ULL << specials[inputs[0]] | 1ULL << specials[inputs[1]] : 0;
-    if (factors != (2U << SPECIAL_BLOCK_X | 2U << SPECIAL_BLOCK_SIZE_X) ||
-        specials[inputs[2]] != SPECIAL_THREAD_X + 1) {
-      arrput(draft->ops, op);
+  for (const DraftOp *op = ops; op < ops + arrlen(ops); op++) {
+    if (!is_global_index(draft, mentions, op)) {
+      arrput(draft->ops, *op);
       continue;
     }
-    draft->site = op.site;
+    draft->site = op->site;
+    Value output = draft_outputs(draft, op)[0];
     Value terms[] = {draft_special(draft, SPECIAL_JOINED_START_X),
                      draft_special(draft, SPECIAL_JOINED_THREAD_X)};
     draft_emit(draft, OP_add_32, &output, 1, terms, 2);
   }
   draft->site = site;
   arrfree(ops);
-  free(specials);
-  free(definitions);
+  free(mentions);
 }

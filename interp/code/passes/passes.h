@@ -3,6 +3,19 @@
 
 #include "interp/code/passes/flow.h"
 
+// How often a value is written and read.
+typedef struct Mentions {
+  const DraftOp *writer; // the last
+  uint32_t writes, reads;
+} Mentions;
+
+// By Value. The caller frees it.
+Mentions *count_mentions(const Draft *draft);
+
+// Such a value is written before each use, and cannot change between one use and a later use of
+// what that one computed.
+static inline bool is_settled(Mentions mentions) { return mentions.writes <= 1; }
+
 // Removes operations whose results nothing needs.
 void remove_dead_code(Draft *draft);
 
@@ -16,10 +29,19 @@ void describe_atomic_uses(Draft *draft);
 // For the race check. Sets MemoryAccess.idioms, makes a hash table's probe atomic, and adds probes.
 void describe_idioms(Draft *draft);
 
+// Has a pure operation write straight to where its result is only moved, as those of PTX are.
+void skip_moves(Draft *draft);
+
+// Leaves out each OP_flush_f32 that can change nothing, or that repeats another.
+void reduce_flushes(Draft *draft);
+
 // For kernels. The first rewrites a thread's index in the grid so that it stays affine where blocks
 // are joined. The second puts pinned values' operations first.
 void split_global_indices(Draft *draft);
 void hoist_launch_invariants(Draft *draft);
+
+// By the rows of ops/fused.def. It leaves dead code behind.
+void fuse_operations(Draft *draft);
 
 // For functions that have a wgmma. Sets WarpgroupProduct.a_is_fresh.
 bool has_warpgroup_products(const Draft *draft);

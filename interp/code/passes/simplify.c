@@ -1,4 +1,4 @@
-// Removes what a draft does not need: dead code and needless jumps.
+// Removes what a draft does not need: dead code, and needless moves and jumps.
 #include "interp/base/containers.h"
 #include "interp/code/passes/passes.h"
 
@@ -7,6 +7,18 @@ static void keep_only(Draft *draft, const bool *keep) {
   for (size_t i = 0; i < arrlenu(draft->ops); i++)
     if (keep[i]) draft->ops[count++] = draft->ops[i];
   arrsetlen(draft->ops, count);
+}
+
+Mentions *count_mentions(const Draft *draft) {
+  Mentions *mentions = allocate_zeroed(arrlenu(draft->values), sizeof *mentions);
+  for (const DraftOp *op = draft->ops; op < draft->ops + arrlen(draft->ops); op++) {
+    for (unsigned k = 0; k < op->input_count; k++) mentions[draft_inputs(draft, op)[k]].reads++;
+    for (unsigned k = 0; k < op->output_count; k++) {
+      mentions[draft_outputs(draft, op)[k]].writer = op;
+      mentions[draft_outputs(draft, op)[k]].writes++;
+    }
+  }
+  return mentions;
 }
 
 void remove_dead_code(Draft *draft) {
@@ -28,6 +40,27 @@ void remove_dead_code(Draft *draft) {
   keep_only(draft, keep);
   free(keep);
   free(needed);
+}
+
+void skip_moves(Draft *draft) {
+  Mentions *mentions = count_mentions(draft);
+  bool *keep = allocate_zeroed(arrlenu(draft->ops), sizeof(bool));
+  for (size_t i = 0; i < arrlenu(draft->ops); i++) {
+    const DraftOp *op = &draft->ops[i];
+    keep[i] = true;
+    if (op->opcode != OP_move) continue;
+    Value to = draft_outputs(draft, op)[0];
+    Mentions source = mentions[draft_inputs(draft, op)[0]];
+    if (!is_settled(mentions[to]) || source.writes != 1 || source.reads != 1 ||
+        !(draft_op_flags(source.writer) & IS_PURE))
+      continue;
+    draft_outputs(draft, source.writer)[0] = to;
+    mentions[to].writer = source.writer;
+    keep[i] = false;
+  }
+  keep_only(draft, keep);
+  free(keep);
+  free(mentions);
 }
 
 static bool label_comes_next(const Draft *draft, size_t index, Label label) {

@@ -69,10 +69,22 @@ static void describe_arithmetic(Instruction *in, FloatForm *form, Opcode opcode)
                                          : "# * # + #";
 }
 
+// False unless one operation does the whole instruction.
+static bool lower_in_one_step(Instruction *in, const FloatForm *form, Opcode opcode) {
+  if (!is_half(form) || form->flushed || form->saturated || form->rectified) return false;
+  Value inputs[3] = {};
+  for (unsigned k = 0; k < OPCODE_INFO[opcode].input_count; k++)
+    inputs[k] = source(in, 1 + k, form->type);
+  Value value = draft_on_halves(in->draft, opcode, form->type.format == FORMAT_BF16, inputs);
+  if (value) result(in, form->type, value);
+  return value;
+}
+
 void lower_float_arithmetic(Instruction *in, unsigned opcode) {
   FloatForm form = take_form(in);
   Rounding rounding = take_rounding(in);
   require(in, rounding == ROUND_NEAREST || !is_half(&form));
+  if (lower_in_one_step(in, &form, opcode)) return;
   for (unsigned i = 0; i <= form.type.pair; i++) {
     Value a = element(in, &form, 1, i), b = element(in, &form, 2, i);
     Value c = opcode == OP_fma_f32 ? element(in, &form, 3, i) : 0;

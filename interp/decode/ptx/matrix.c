@@ -219,6 +219,39 @@ static void check_lines(Instruction *in, const StoredMatrix *matrix) {
   draft_place(in->draft, checked);
 }
 
+// Puts the usual case before the ordinary accesses, which then serve all others and report faults.
+// `results` are the operation's. Returns the label of their end.
+static Label try_whole_tiles(Instruction *in, Opcode opcode, uint64_t immediate,
+                             const Value *inputs, size_t input_count, Value *results,
+                             unsigned tile_count) {
+  Label done = draft_label(in->draft);
+  for (unsigned i = 0; i <= tile_count; i++)
+    results[i] = draft_register(in->draft, i ? CLASS_32 : CLASS_PREDICATE);
+  draft_emit(in->draft, opcode, results, 1 + tile_count, inputs, input_count)->immediate =
+      immediate;
+  draft_branch(in->draft, results[0], true, done);
+  return done;
+}
+
+// 0 if the fragment does not consist of tiles such as ldmatrix loads.
+static Label try_whole_fragment(Instruction *in, const StoredMatrix *matrix, Value *results) {
+  Fragment fragment = matrix->fragment;
+  unsigned bits = element_bits(fragment.element);
+  bool has_tiles = matrix->transposed ? bits == 16 : bits >= 8 && bits <= 32;
+  if (!in->draft->is_plain || matrix->role >= MATRIX_C || !has_tiles || matrix->address.offset)
+    return 0;
+  uint8_t lines = (uint8_t)(fragment.lines / 8), along = (uint8_t)(fragment.registers / lines);
+  FragmentLoad load = {.element_bytes = (uint8_t)(bits / 8),
+                       .down = matrix->transposed ? along : lines,
+                       .across = matrix->transposed ? lines : along,
+                       .runs_down = (matrix->role == MATRIX_A) != matrix->transposed,
+                       .transposed = matrix->transposed,
+                       .global_only = matrix->address.global_only};
+  Value inputs[] = {matrix->address.base, matrix->stride};
+  return try_whole_tiles(in, OP_load_fragment, __builtin_bit_cast(uint64_t, load), inputs,
+                         COUNT_OF(inputs), results, fragment.registers);
+}
+
 void lower_fragment_access(Instruction *in, unsigned stores) {
   MatrixProduct product = take_shape(in);
   MatrixRole role = need_choice(in, "a b c d");
@@ -242,13 +275,20 @@ void lower_fragment_access(Instruction *in, unsigned stores) {
   if (in->failed || !fragment.registers) return;
 
   PtxType type = register_type(fragment);
-  Value loaded[MATRIX_MAX_REGISTERS];
+  Value results[1 + MATRIX_MAX_REGISTERS], *loaded = results + 1;
+  Label done = try_whole_fragment(in, &matrix, results);
   check_lines(in, &matrix);
   order_warp(in);
   needs_whole_warp(in, stores ? "wmma::store_matrix_sync" : "wmma::load_matrix_sync");
-  for (unsigned i = 0; i < fragment.registers; i++)
-    loaded[i] = move_register(in, &matrix, i, stores ? read_term(in, &terms[i], type) : 0);
+  for (unsigned i = 0; i < fragment.registers; i++) {
+    Value tile = move_register(in, &matrix, i, stores ? read_term(in, &terms[i], type) : 0);
+    if (done)
+      draft_move(in->draft, loaded[i], tile);
+    else
+      loaded[i] = tile;
+  }
   order_warp(in);
+  if (done) draft_place(in->draft, done);
   for (unsigned i = 0; i < length && !stores; i++)
     write_term(in, &terms[i], type, loaded[i % fragment.registers]);
 }
@@ -268,16 +308,6 @@ static Address shared_address(Instruction *in, Value offset) {
   return (Address){.base = draft_to_generic(in->draft, compute(in, OP_zext, offset), SPACE_SHARED)};
 }
 
-// Puts the usual case before the ordinary accesses, which then serve all others and report faults.
-// `results` are those of OP_load_tiles.
-static void try_whole_tiles(Instruction *in, Value given, bool transposed, Value *results,
-                            unsigned count, Label done) {
-  for (unsigned i = 0; i <= count; i++)
-    results[i] = draft_register(in->draft, i ? CLASS_32 : CLASS_PREDICATE);
-  draft_emit(in->draft, OP_load_tiles, results, 1 + count, &given, 1)->immediate = transposed;
-  draft_branch(in->draft, results[0], true, done);
-}
-
 // Lanes 8 t to 8 t + 7 give the addresses of the rows of tile t.
 void lower_tile_access(Instruction *in, unsigned stores) {
   ignore(in, "sync aligned");
@@ -289,8 +319,9 @@ void lower_tile_access(Instruction *in, unsigned stores) {
   given = compute(in, OP_trunc, draft_from_generic(in->draft, given, SPACE_SHARED));
   const Term *terms = take_terms(in, stores, count);
   Value results[1 + 4], *tiles = results + 1;
-  Label done = !stores && in->draft->is_plain ? draft_label(in->draft) : 0;
-  if (done) try_whole_tiles(in, given, transposed, results, count, done);
+  Label done = 0;
+  if (!stores && in->draft->is_plain)
+    done = try_whole_tiles(in, OP_load_tiles, transposed, &given, 1, results, count);
   Value within_row = compute_with(in, OP_shl_32, lane_field(in, 0, 2), 2);
   for (unsigned tile = 0; tile < count; tile++) {
     Value row = from_lane(in, instruction, given,

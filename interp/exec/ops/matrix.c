@@ -165,8 +165,10 @@ const Op *execute_matrix_multiply(Gang *gang, const Op *op) {
   return op + 1;
 }
 
-// Only vector/tiles.c ever does it.
+// Only vector/tiles.c ever does these.
 const Op *execute_load_tiles(Gang *gang, const Op *op) {
   gang_output_uniform(gang, op, 0, false);
   return op + 1;
 }
+
+const Op *execute_load_fragment(Gang *gang, const Op *op) { return execute_load_tiles(gang, op); }

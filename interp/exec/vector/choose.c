@@ -14,6 +14,7 @@ static Handler *choose_handler(const Function *function, const Op *op, DecodeMod
     return fields_handler(op, mode) ?: shared_handler(function, op, mode) ?: memory_handler(op, mode);
   if (op->opcode == OP_atomic) return atomic_handler(op, mode);
   if (op->opcode == OP_load_tiles) return load_tiles;
+  if (op->opcode == OP_load_fragment) return load_fragment;
   return matrix_handler(op) ?: texture_handler(op) ?: warp_handler(op, mode);
 }
 

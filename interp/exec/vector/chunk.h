@@ -50,6 +50,16 @@ INLINE I32xN chunk_mask(u32 mask, unsigned first) {
   return (bits & mask) == bits;
 }
 
+// Gives back the chunk, of which the compiler then knows nothing.
+INLINE I32xN opaque(I32xN chunk) {
+#if defined(__AVX2__)
+  asm("" : "+v"(chunk));
+#else
+  asm("" : "+m"(chunk));
+#endif
+  return chunk;
+}
+
 // A bit for each of a warp's words that is negative.
 INLINE u32 sign_bits(const i32 *words) {
   typedef i32 Words __attribute__((ext_vector_type(WARP_SIZE), aligned(1)));

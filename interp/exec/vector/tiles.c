@@ -1,4 +1,5 @@
-// ldmatrix in one step, where every row lies in one shared array and no thread is missing.
+// ldmatrix, and wmma's loads of a and b, in one step: where no thread is missing, and every row is
+// aligned and in bounds.
 #include "interp/exec/vector/plan.h"
 
 enum { TILE_ROWS = 8, ROW_BYTES = 16 };
@@ -14,6 +15,11 @@ INLINE void transpose_tile(Row rows[TILE_ROWS]) {
     }
     memcpy(rows, mixed, sizeof mixed);
   }
+}
+
+INLINE void write_tile(Row rows[TILE_ROWS], bool transposed, u32 *lanes) {
+  if (transposed) transpose_tile(rows);
+  memcpy(lanes, rows, TILE_ROWS * sizeof *rows);
 }
 
 // Null unless the rows that the first lanes of each warp name are all good.
@@ -49,10 +55,60 @@ const Op *load_tiles(Gang *gang, const Op *op) {
       const u32 *places = offsets + warp * WARP_SIZE + tile * TILE_ROWS;
       Row rows[TILE_ROWS];
       for (size_t i = 0; i < TILE_ROWS; i++) rows[i] = *(const Row *)(array->storage + places[i]);
-      if (op->immediate) transpose_tile(rows);
-      memcpy(result + warp * WARP_SIZE, rows, sizeof rows);
+      write_tile(rows, op->immediate, result + warp * WARP_SIZE);
     }
     end_result(gang, target, result);
   }
+  return write_affine(gang, op, true, 0);
+}
+
+typedef struct Matrix {
+  const uint8_t *start;
+  size_t pitch;
+} Matrix;
+
+// False unless the warp's lanes agree on a matrix that may be read.
+INLINE bool locate_matrix(const Gang *gang, FragmentLoad load, const u64 *addresses,
+                          const u32 *strides, Matrix *matrix) {
+  u64 address = addresses[0], pitch = (u64)strides[0] * load.element_bytes, differences = 0;
+  u32 stride_differences = 0;
+  FOR_WARP_LANES (i) differences |= addresses[i] ^ address;
+  FOR_WARP_LANES (i) stride_differences |= strides[i] ^ strides[0];
+  u64 size = (load.down * TILE_ROWS - 1U) * pitch + (u64)load.across * ROW_BYTES;
+  // In a larger matrix the ordinary accesses' indices would wrap.
+  if (differences || stride_differences || (address | pitch) % ROW_BYTES || size > UINT32_MAX)
+    return false;
+  const Object *object = find_object_quickly(gang, address) ?: gang_find_object(gang, address);
+  if (!object || object->lanes || !object_allows(gang, object, ACCESS_READ) ||
+      is_out_of_space(load.global_only, object) || !object_holds(object, address, size))
+    return false;
+  *matrix = (Matrix){object->storage + (address - object->address), pitch};
+  return true;
+}
+
+const Op *load_fragment(Gang *gang, const Op *op) {
+  if (gang->active_warps != gang->whole_warps) return execute_load_fragment(gang, op);
+  FragmentLoad load = __builtin_bit_cast(FragmentLoad, op->immediate);
+  Lanes addresses = lanes_of(gang, gang_register(gang, op->in[0]));
+  Lanes strides = lanes_of(gang, gang_register(gang, op->in[1]));
+  Matrix matrices[GANG_WARPS];
+  FOR_EACH_BIT (warp, gang->active_warps)
+    if (!locate_matrix(gang, load, warp_of(addresses, warp), warp_of(strides, warp),
+                       &matrices[warp]))
+      return execute_load_fragment(gang, op);
+  for (size_t down = 0; down < load.down; down++)
+    for (size_t across = 0; across < load.across; across++) {
+      size_t tile = load.runs_down ? across * load.down + down : down * load.across + across;
+      Register *target = gang_register(gang, op_output(op, 1 + tile));
+      u32 *result = begin_result(gang, target);
+      FOR_EACH_BIT (warp, gang->active_warps) {
+        Matrix matrix = matrices[warp];
+        const uint8_t *corner = matrix.start + down * TILE_ROWS * matrix.pitch + across * ROW_BYTES;
+        Row rows[TILE_ROWS];
+        for (size_t i = 0; i < TILE_ROWS; i++) rows[i] = *(const Row *)(corner + i * matrix.pitch);
+        write_tile(rows, load.transposed, result + warp * WARP_SIZE);
+      }
+      end_result(gang, target, result);
+    }
   return write_affine(gang, op, true, 0);
 }

@@ -23,6 +23,7 @@
 #define shared_handler FOR_SET(shared_handler)
 #define load_words FOR_SET(load_words)
 #define load_tiles FOR_SET(load_tiles)
+#define load_fragment FOR_SET(load_fragment)
 #define store_words FOR_SET(store_words)
 #define atomic_handler FOR_SET(atomic_handler)
 #define warp_handler FOR_SET(warp_handler)
@@ -100,7 +101,7 @@ INLINE const Op *write_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
 Handler load_words, store_words;
 // For a plain load or store of any size that no one observes.
 Handler single_transfer;
-Handler load_tiles;
+Handler load_tiles, load_fragment;
 VectorTensorSum vector_tensor_sum;
 
 // Each gives null for an operation that it does not serve.
