@@ -153,7 +153,7 @@ void draft_finish(Draft *draft, DecodeMode mode, Function *function) {
   if (!(mode & DECODE_REFERENCE)) coalesce_moves(draft);
   simplify_branches(draft);
   if (has_products) announce_touches(draft, mode);
-  if (!mode) mark_borrowed_loads(draft);
+  if (optimises) mark_borrowed_loads(draft);
   // A closing loop that always goes back still names the operation after it.
   draft_emit(draft, OP_exit, nullptr, 0, nullptr, 0);
   draft_constant(draft, CLASS_PREDICATE, 1);

@@ -77,6 +77,38 @@ typedef struct Access {
 // All that the operation says of its access. The caller adds the object and where the lanes go.
 Access access_by(const Gang *gang, const Op *op, AccessKind kind);
 
+// The two parts of that which are for operations with a MemoryAccess.
+static inline Access access_as_stated(const Op *op, AccessKind kind) {
+  MemoryAccess stated = op->access;
+  return (Access){.op = op,
+                  .kind = kind,
+                  .order = stated.order,
+                  .scope = stated.scope,
+                  .flags = {.asynchronous = stated.asynchronous,
+                            .is_data = stated.is_data,
+                            .written_back = stated.written_back,
+                            .continues = stated.continues},
+                  .idioms = stated.idioms};
+}
+
+static inline Access access_of_register(const Gang *gang, const Op *op, AccessKind kind) {
+  Access access = access_as_stated(op, kind);
+  access.size = op->access.size;
+  access.flags.of_register = true;
+  // code/passes/undefined.c has appended the shadow to the inputs.
+  if (op->opcode != OP_load && gang->block->program->mode & DECODE_UNDEFINED)
+    access.shadows = gang_register(gang, op_input(op, op->input_count - 1U));
+  if (op->opcode != OP_atomic) {
+    access.alignment = op->access.alignment;
+    return access;
+  }
+  access.flags.atomic = true;
+  access.flags.compares = op->access.atomic == ATOMIC_compare_exchange;
+  access.flags.exchanges = op->access.atomic == ATOMIC_exchange;
+  access.flags.discards = op->access.discards;
+  return access;
+}
+
 // What a lane's bytes hold now. They are at most 8, and not in local memory.
 uint64_t access_bits(const Access *access, unsigned lane);
 

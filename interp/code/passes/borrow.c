@@ -2,6 +2,13 @@
 #include "interp/base/containers.h"
 #include "interp/code/passes/passes.h"
 
+// Of those that are not pure, and stay in their stretch.
+static bool leaves_memory_alone(const DraftOp *op) {
+  return (op->opcode == OP_load && op->access.order == ORDER_PLAIN) || op->opcode == OP_probe ||
+         op->opcode == OP_shadow_loaded || op->opcode == OP_shadow_check ||
+         op->opcode == OP_shadow_bitwise;
+}
+
 // A value that one arithmetic operation consumes before anything is stored can be read in place.
 // With a second reader, a race could show the two of them different values.
 void mark_borrowed_loads(Draft *draft) {
@@ -17,7 +24,7 @@ void mark_borrowed_loads(Draft *draft) {
     Value value = draft_outputs(draft, load)[0];
     for (size_t j = i + 1; mentions[value] == 2 && j < count && j < i + HORIZON; j++) {
       const DraftOp *op = &draft->ops[j];
-      if (op->opcode == OP_load && op->access.order == ORDER_PLAIN) continue;
+      if (leaves_memory_alone(op)) continue;
       if (!(draft_op_flags(op) & IS_PURE)) break;
       for (unsigned k = 0; k < op->input_count; k++)
         if (draft_inputs(draft, op)[k] == value) load->access.may_borrow = true;

@@ -191,7 +191,8 @@ static Value choice_shadow(Tracker *tracker, unsigned input) {
 static Value shadow_of_select(Tracker *tracker) {
   Value chosen = input_shadow(tracker, 1);
   if (chosen != input_shadow(tracker, 2))
-    chosen = draft_select(tracker->draft, tracker->inputs[0], chosen, input_shadow(tracker, 2));
+    chosen = draft_pure(tracker->draft, OP_shadow_select, tracker->inputs[0], chosen,
+                        input_shadow(tracker, 2));
   return union_shadow(tracker, choice_shadow(tracker, 0), chosen);
 }
 

@@ -86,7 +86,7 @@ INLINE void update_places(const Gang *gang, const Plan *plan, AtomicKind kind, u
 INLINE bool count_in_place(const Gang *gang, const Op *op, const Plan *plan) {
   const Register *amount = gang_register(gang, op->in[ACCESS_VALUE]);
   if (op->access.atomic != ATOMIC_add || op->access.size != 4 || !op->access.discards ||
-      amount->form || plan->layout != LAYOUT_LISTED || gang->active_warps != gang->whole_warps ||
+      amount->form || !amount->base || plan->layout != LAYOUT_LISTED || gang->active_warps != gang->whole_warps ||
       is_contended(gang, plan->object))
     return false;
   u32 step = (u32)amount->base;
@@ -98,32 +98,54 @@ INLINE bool count_in_place(const Gang *gang, const Op *op, const Plan *plan) {
   return true;
 }
 
+INLINE void announce_update(Gang *gang, const Op *op, const Plan *plan, AtomicKind kind,
+                            unsigned size, Lanes values, void *olds) {
+  LaneMask unchanged = {};
+  FOR_EACH_BIT (warp, gang->active_warps)
+    FOR_EACH_BIT (i, gang->active.warp[warp]) {
+      u64 old = get_lane(warp_lanes(olds, warp, size), i, size);
+      u64 value = atomic_result(kind, size, old, get_lane(warp_of(values, warp), i, size), 0);
+      unchanged.warp[warp] |= (u32)(value == old) << i;
+    }
+  announce_plan(gang, op, ACCESS_UPDATE, plan, &unchanged);
+}
+
+INLINE void update(Gang *gang, const Op *op, const Plan *plan, AtomicKind kind, unsigned size,
+                   Lanes values, void *olds) {
+  update_places(gang, plan, kind, size, values, olds);
+  if (gang->block->observers) announce_update(gang, op, plan, kind, size, values, olds);
+}
+
 static const Op *atomic(Gang *gang, const Op *op) {
   Plan plan;
   unsigned size = op->access.size;
   if (gang->probing || !plan_access(gang, op, ACCESS_UPDATE, size, &plan))
     return execute_atomic(gang, op);
-  if (count_in_place(gang, op, &plan)) return op + 1;
+  if (count_in_place(gang, op, &plan)) {
+    if (gang->block->observers) announce_plan(gang, op, ACCESS_UPDATE, &plan, &(LaneMask){});
+    return op + 1;
+  }
   Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
   Register *target = gang_register(gang, op->out[0]);
-  // An update that is tried again needs its operands again.
-  void *olds = values.data == target->lanes ? gang->scratch : begin_result(gang, target);
+  // An update that is tried again needs its operands again, and observers may read the root.
+  bool is_input = values.data == target->lanes || op->out[0] == op->in[ACCESS_ROOT];
+  void *olds = is_input ? gang->scratch : begin_result(gang, target);
   AtomicKind kind = atomic_kind_for(op, plan.object);
   if (kind == ATOMIC_add && size == 4)
-    update_places(gang, &plan, ATOMIC_add, 4, values, olds);
+    update(gang, op, &plan, ATOMIC_add, 4, values, olds);
   else if (kind == ATOMIC_add_f32)
-    update_places(gang, &plan, ATOMIC_add_f32, 4, values, olds);
+    update(gang, op, &plan, ATOMIC_add_f32, 4, values, olds);
   else if (kind == ATOMIC_add_f32_flushed)
-    update_places(gang, &plan, ATOMIC_add_f32_flushed, 4, values, olds);
+    update(gang, op, &plan, ATOMIC_add_f32_flushed, 4, values, olds);
   else if (size == 4)
-    update_places(gang, &plan, kind, 4, values, olds);
+    update(gang, op, &plan, kind, 4, values, olds);
   else
-    update_places(gang, &plan, kind, 8, values, olds);
+    update(gang, op, &plan, kind, 8, values, olds);
   end_result(gang, target, olds);
   return op + 1;
 }
 
-Handler *atomic_handler(const Op *op, DecodeMode mode) {
+Handler *atomic_handler(const Op *op) {
   bool one_operand = op->access.atomic != ATOMIC_compare_exchange;
-  return !mode && one_operand && (op->access.size == 4 || op->access.size == 8) ? atomic : nullptr;
+  return one_operand && (op->access.size == 4 || op->access.size == 8) ? atomic : nullptr;
 }

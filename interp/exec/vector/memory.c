@@ -2,22 +2,6 @@
 #include "interp/exec/spin.h"
 #include "interp/exec/vector/transfer.h"
 
-// Observers get offsets in the object, which for local memory only the plain handlers work out.
-INLINE bool may_follow(const Plan *plan, bool observed) {
-  return !observed || !plan->object->lanes;
-}
-
-static void notify(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
-                   const LaneMask *unchanged) {
-  uint64_t starts[GANG_LANES];
-  Access access = access_by(gang, op, kind);
-  access.object = plan->object;
-  access.lanes = gang->active;
-  access.unchanged = unchanged;
-  find_rows(gang, plan, &access, starts);
-  notify_access(gang, &access);
-}
-
 // The shared or device object that an access with one root and base may use. Else null.
 INLINE const Object *find_usual_object(const Gang *gang, const Op *op, AccessKind kind) {
   const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
@@ -113,11 +97,10 @@ INLINE const Op *load_quickly(Gang *gang, const Op *op, unsigned size, Handler *
   return op + 1;
 }
 
-INLINE const Op *load(Gang *gang, const Op *op, unsigned size, bool observed) {
+INLINE const Op *load(Gang *gang, const Op *op, unsigned size) {
   Plan plan;
-  if (!plan_access(gang, op, ACCESS_READ, size, &plan) || !may_follow(&plan, observed))
-    return execute_load(gang, op);
-  if (observed) notify(gang, op, ACCESS_READ, &plan, nullptr);
+  if (!plan_access(gang, op, ACCESS_READ, size, &plan)) return execute_load(gang, op);
+  if (gang->block->observers) announce_plan(gang, op, ACCESS_READ, &plan, nullptr);
   if (is_affine_by(&plan, 0))
     return write_affine(gang, op, load_bits((const void *)plan.start, size), 0);
   if (is_affine_by(&plan, size)) {
@@ -137,50 +120,63 @@ INLINE u32 store_and_compare(WarpPlan to, unsigned second_word, u32 mask, const 
   u32 same = 0;
   FOR_EACH_BIT (i, mask) {
     u64 value = get_lane(values, i, size) & low_bits(size * 8);
-    bool is_same = read_place(second_word, lane_place(to, i), size) == value;
-    if (!is_same) write_place(second_word, lane_place(to, i), size, value);
-    same |= (u32)is_same << i;
+    same |= (u32)(read_place(second_word, lane_place(to, i), size) == value) << i;
+    write_place(second_word, lane_place(to, i), size, value);
   }
   return same;
 }
 
-INLINE u32 store_and_compare_runs(WarpPlan to, const void *values, unsigned size) {
-  i32 truths[WARP_SIZE];
-  for (unsigned first = 0; first < WARP_SIZE; first += RUN) {
-    uint8_t *place = lane_place(to, first);
-    for (unsigned i = 0; i < RUN; i++)
-      truths[first + i] = -(load_bits(place + i * size, size) ==
-                            (get_lane(values, first + i, size) & low_bits(size * 8)));
-    store_run(place, values, first, size);
+INLINE void exchange_lanes(WarpPlan to, const void *values, void *olds, unsigned size) {
+  NOT_VECTORISED
+  for (unsigned i = 0; i < WARP_SIZE; i++) {
+    uint8_t *place = lane_place(to, i);
+    set_lane(olds, i, size, load_bits(place, size));
+    store_bits(place, size, get_lane(values, i, size));
   }
+}
+
+// The same for a whole warp.
+INLINE u32 store_and_compare_all(const Plan *plan, WarpPlan to, const void *values, unsigned size) {
+  u64 olds[WARP_SIZE];
+  if (to.offsets ? runs_step_by(plan, plan->layout, to, size) : to.stride == size) {
+    for (unsigned first = 0; first < WARP_SIZE; first += RUN) {
+      uint8_t *place = lane_place(to, first);
+      load_run(olds, first, place, size);
+      store_run(place, values, first, size);
+    }
+  } else if (to.offsets) {
+    exchange_lanes(to, values, olds, size);
+  } else {
+    exchange_lanes((WarpPlan){to.start, to.stride, nullptr}, values, olds, size);
+  }
+  i32 truths[WARP_SIZE];
+  FOR_WARP_LANES (i)
+    truths[i] = -(get_lane(olds, i, size) == (get_lane(values, i, size) & low_bits(size * 8)));
   return sign_bits(truths);
 }
 
 // Observers, and a probe for spinning, must hear which lanes changed memory. A probe goes on for as
 // long as some of the gang's warps wait, as a producer does for its consumers.
-INLINE const Op *store_with_news(Gang *gang, const Op *op, const Plan *plan, bool observed,
-                                 unsigned size) {
+INLINE const Op *store_with_news(Gang *gang, const Op *op, const Plan *plan, unsigned size) {
   Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
   LaneMask unchanged = {};
   FOR_EACH_BIT (warp, gang->active_warps) {
     WarpPlan to = warp_plan(plan, plan->layout, warp);
     u32 mask = gang->active.warp[warp];
-    bool by_runs = !LANE_BY_LANE && mask == UINT32_MAX &&
-                   (to.offsets ? runs_step_by(plan, plan->layout, to, size) : to.stride == size);
     unchanged.warp[warp] =
-        by_runs ? store_and_compare_runs(to, warp_of(values, warp), size)
-                : store_and_compare(to, plan->second_word, mask, warp_of(values, warp), size);
+        !LANE_BY_LANE && mask == UINT32_MAX && !plan->second_word
+            ? store_and_compare_all(plan, to, warp_of(values, warp), size)
+            : store_and_compare(to, plan->second_word, mask, warp_of(values, warp), size);
   }
-  if (observed) notify(gang, op, ACCESS_WRITE, plan, &unchanged);
+  if (gang->block->observers) announce_plan(gang, op, ACCESS_WRITE, plan, &unchanged);
   bool is_news = gang->probing && !mask_equals(gang->active, unchanged);
   return is_news ? spin_after_change(gang, op) : op + 1;
 }
 
-INLINE const Op *store(Gang *gang, const Op *op, unsigned size, bool observed) {
+INLINE const Op *store(Gang *gang, const Op *op, unsigned size) {
   Plan plan;
-  if (!plan_access(gang, op, ACCESS_WRITE, size, &plan) || !may_follow(&plan, observed))
-    return execute_store(gang, op);
-  if (observed || gang->probing) return store_with_news(gang, op, &plan, observed, size);
+  if (!plan_access(gang, op, ACCESS_WRITE, size, &plan)) return execute_store(gang, op);
+  if (gang->block->observers || gang->probing) return store_with_news(gang, op, &plan, size);
   Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
   if (is_affine_by(&plan, 0)) {
     store_bits((void *)plan.start, size, register_lane(source, last_active_lane(gang)));
@@ -218,7 +214,7 @@ INLINE bool needs_order(const Gang *gang, const Op *op) {
 // Each handler hands on to a more general one, which is kept apart so that it does not slow the first.
 #define DEFINE_HANDLERS(size)                                                                      \
   [[gnu::noinline]] static const Op *any_load_##size(Gang *gang, const Op *op) {                   \
-    return load(gang, op, size, false);                                                            \
+    return load(gang, op, size);                                                                   \
   }                                                                                                \
   [[gnu::noinline]] static const Op *rows_load_##size(Gang *gang, const Op *op) {                  \
     return load_rows(gang, op, size, any_load_##size);                                             \
@@ -229,16 +225,10 @@ INLINE bool needs_order(const Gang *gang, const Op *op) {
     return load_quickly(gang, op, size, any_load_##size);                                          \
   }                                                                                                \
   [[gnu::noinline]] static const Op *any_store_##size(Gang *gang, const Op *op) {                  \
-    return store(gang, op, size, false);                                                           \
+    return store(gang, op, size);                                                                  \
   }                                                                                                \
   static const Op *store_##size(Gang *gang, const Op *op) {                                        \
     return store_quickly(gang, op, size, any_store_##size);                                        \
-  }                                                                                                \
-  static const Op *observed_load_##size(Gang *gang, const Op *op) {                                \
-    return load(gang, op, size, true);                                                             \
-  }                                                                                                \
-  static const Op *observed_store_##size(Gang *gang, const Op *op) {                               \
-    return store(gang, op, size, true);                                                            \
   }
 DEFINE_HANDLERS(1)
 DEFINE_HANDLERS(2)
@@ -251,8 +241,8 @@ const Op *store_words(Gang *gang, const Op *op) { return store_4(gang, op); }
 // By whether it is observed, whether it stores, and the logarithm of its size.
 static Handler *const TRANSFERS[2][2][4] = {
     {{load_1, load_2, load_4, load_8}, {store_1, store_2, store_4, store_8}},
-    {{observed_load_1, observed_load_2, observed_load_4, observed_load_8},
-     {observed_store_1, observed_store_2, observed_store_4, observed_store_8}}};
+    {{any_load_1, any_load_2, any_load_4, any_load_8},
+     {any_store_1, any_store_2, any_store_4, any_store_8}}};
 
 static Handler *transfer_handler(const Op *op, bool observed) {
   return TRANSFERS[observed][op->opcode == OP_store][__builtin_ctz(op->access.size)];

@@ -37,6 +37,7 @@ INLINE bool list_offsets(const Gang *gang, List list, bool replaces_idle, unsign
     return false;
   if (low == high) return adopt_affine(plan, first, 0, size);
   plan->layout = LAYOUT_LISTED;
+  plan->extent = (ByteRange){first, last + size};
   plan->start = (uintptr_t)plan->object->storage + origin;
   return true;
 }

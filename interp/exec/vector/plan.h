@@ -25,6 +25,7 @@ typedef struct Plan {
   uint8_t row_shift;    // if it is weighted, each row of 1 << row_shift lanes is `stride` apart
   bool idle_lanes_fit;  // idle lanes of the active warps are within bounds too
   unsigned second_word; // for 8 bytes of local memory: how far off the upper half is; else 0
+  ByteRange extent;     // as in Access, unless it is affine
   Weights warp_offsets;
   alignas(CHUNK_BYTES) u32 offsets[GANG_LANES];
 } Plan;
@@ -82,9 +83,9 @@ INLINE void *warp_lanes(void *lanes, unsigned warp, unsigned size) {
 // For addresses of any form. The plan has its object.
 bool plan_scattered(Gang *gang, const Op *op, unsigned size, Plan *plan);
 
-// Fills in where the lanes of an access go, from a plan for an object that is not local. `starts`
-// is room for the access's.
-void find_rows(const Gang *gang, const Plan *plan, Access *access, uint64_t starts[GANG_LANES]);
+// Tells observers of the access. `unchanged` is as in Access.
+void announce_plan(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
+                   const LaneMask *unchanged);
 
 INLINE unsigned first_active_lane(const Gang *gang) {
   unsigned warp = (unsigned)__builtin_ctz(gang->active_warps);
@@ -175,6 +176,7 @@ INLINE bool plan_weighted(const Gang *gang, const Op *op, const Register *base,
   plan->layout = LAYOUT_WEIGHTED;
   plan->idle_lanes_fit = true;
   plan->start = (uintptr_t)object->storage + lowest;
+  plan->extent = (ByteRange){lowest, lowest + span + size};
   plan->warp_offsets = spread_over_warps(bytes);
   spread_over_lanes(bytes, (i32)rise, plan->offsets);
   plan->stride = bytes[0];

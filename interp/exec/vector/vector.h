@@ -16,6 +16,7 @@
 #define arithmetic_handlers FOR_SET(arithmetic_handlers)
 #define weighted_handlers FOR_SET(weighted_handlers)
 #define shortcut_handler FOR_SET(shortcut_handler)
+#define shadow_handler FOR_SET(shadow_handler)
 #define memory_handler FOR_SET(memory_handler)
 #define matrix_handler FOR_SET(matrix_handler)
 #define vector_tensor_sum FOR_SET(vector_tensor_sum)
@@ -30,7 +31,7 @@
 #define fields_handler FOR_SET(fields_handler)
 #define single_transfer FOR_SET(single_transfer)
 #define plan_scattered FOR_SET(plan_scattered)
-#define find_rows FOR_SET(find_rows)
+#define announce_plan FOR_SET(announce_plan)
 
 // A number below this, plus a lane's, neither wraps nor has a sign, whatever its width.
 enum { SMALL_INDEX = 1 << 30 };
@@ -106,10 +107,11 @@ VectorTensorSum vector_tensor_sum;
 
 // Each gives null for an operation that it does not serve.
 Handler *shortcut_handler(const Op *op);
+Handler *shadow_handler(const Op *op);
 Handler *memory_handler(const Op *op, DecodeMode mode);
 Handler *matrix_handler(const Op *op);
 Handler *texture_handler(const Op *op);
 Handler *shared_handler(const Function *function, const Op *op, DecodeMode mode);
 Handler *fields_handler(const Op *op, DecodeMode mode);
-Handler *atomic_handler(const Op *op, DecodeMode mode);
-Handler *warp_handler(const Op *op, DecodeMode mode);
+Handler *atomic_handler(const Op *op);
+Handler *warp_handler(const Op *op);

@@ -1,6 +1,7 @@
 // Warp operations whose lanes are all present and pass the same mask.
 #include "interp/exec/ops/warp.h"
 
+#include "interp/exec/observer.h"
 #include "interp/exec/vector/vector.h"
 
 // Whether the mask names, in each warp, just the active lanes and perhaps some that have ended.
@@ -15,7 +16,10 @@ INLINE bool all_have_come(const Gang *gang, const Op *op) {
 }
 
 static const Op *warp_sync(Gang *gang, const Op *op) {
-  return all_have_come(gang, op) ? op + 1 : execute_warp_sync(gang, op);
+  if (!all_have_come(gang, op)) return execute_warp_sync(gang, op);
+  FOR_EACH_BIT (warp, gang->block->observers && !op->immediate ? gang->active_warps : 0)
+    NOTIFY(gang->block->observers, warp_sync, gang, op, warp, gang->active.warp[warp]);
+  return op + 1;
 }
 
 static const Op *vote(Gang *gang, const Op *op) {
@@ -129,12 +133,12 @@ static const Op *shuffle_butterfly(Gang *gang, const Op *op) {
   return shuffle(gang, op, SHUFFLE_BUTTERFLY);
 }
 
-Handler *warp_handler(const Op *op, DecodeMode mode) {
+Handler *warp_handler(const Op *op) {
   static Handler *const SHUFFLES[] = {[SHUFFLE_INDEX] = shuffle_index,
                                       [SHUFFLE_UP] = shuffle_up,
                                       [SHUFFLE_DOWN] = shuffle_down,
                                       [SHUFFLE_BUTTERFLY] = shuffle_butterfly};
   if (op->opcode == OP_shuffle) return SHUFFLES[op->immediate];
   if (op->opcode == OP_vote) return vote;
-  return op->opcode == OP_warp_sync && !mode ? warp_sync : nullptr;
+  return op->opcode == OP_warp_sync ? warp_sync : nullptr;
 }

@@ -87,9 +87,28 @@ INLINE bool gather(void *context, uint64_t place, uint64_t end) {
   return true;
 }
 
+// Scattered lanes leave nothing to gather, and would make the processor guess wrong at each branch.
+// With no other worker about, a lane needs none unless only some of its bytes are new.
+INLINE bool mark(void *context, uint64_t place, uint64_t end) {
+  Definer *definer = context;
+  if (__builtin_expect(place % MAP_WORD_BITS + (end - place) > MAP_WORD_BITS, false))
+    return gather(context, place, end);
+  uint64_t *word = &definer->contents->map[place / MAP_WORD_BITS];
+  uint64_t bits = map_mask(place, end), fresh = bits & ~*word;
+  *word |= bits;
+  bool all = fresh == bits;
+  definer->added += (end - place) * all;
+  if (__builtin_expect((fresh != 0) != all, false))
+    definer->added += (unsigned)__builtin_popcountll(fresh);
+  return true;
+}
+
 void define_access(const Access *access, Contents *contents) {
   if (extent_is_defined(access, contents)) return;
   Definer definer = {.contents = contents};
-  visit_spans(access, gather, &definer);
+  if (contents->is_private && !access->row_shift)
+    visit_spans(access, mark, &definer);
+  else
+    visit_spans(access, gather, &definer);
   contents_count_defined(contents, definer.added + map_add(contents, definer.place, definer.bits));
 }
