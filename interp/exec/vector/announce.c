@@ -33,6 +33,14 @@ static void find_rows(const Gang *gang, const Plan *plan, Access *access, uint64
   if (shift < SHORTEST_ROW_SHIFT) shift = 0;
   access->stride = step;
   access->row_shift = (uint8_t)shift;
+  if (shift && plan->layout == LAYOUT_WEIGHTED) {
+    for (unsigned row = 0, rows = WARP_SIZE >> shift; row < rows; row++) {
+      u64 start = plan->start - storage + plan->offsets[row << shift];
+      for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+        starts[warp * rows + row] = start + (u64)plan->warp_offsets[warp];
+    }
+    return;
+  }
   FOR_EACH_BIT (warp, gang->active_warps) {
     WarpPlan from = warp_plan(plan, plan->layout, warp);
     uint64_t *to = starts + (warp * WARP_SIZE >> shift), start = from.start - storage;

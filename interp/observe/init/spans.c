@@ -18,11 +18,21 @@ INLINE bool visit_local_ranges(const Access *access, Visit *visit, void *context
   return true;
 }
 
-INLINE bool visit_lanes(const Access *event, bool is_local, Visit *visit, void *context) {
+// Of a warp's lanes, those that reach past this offset. Scattered lanes would make the processor
+// guess wrong at every branch, so it has none.
+static uint32_t lanes_past(const Access *access, unsigned warp, uint64_t offset) {
+  uint32_t lanes = access->lanes.warp[warp], past = 0;
+  if (!offset || access->row_shift) return lanes;
+  FOR_EACH_BIT (bit, lanes)
+    past |= (uint32_t)(access->starts[warp * WARP_SIZE + bit] + access->size > offset) << bit;
+  return past;
+}
+
+INLINE bool visit_lanes(const Access *event, uint64_t known, bool is_local, Visit *visit, void *context) {
   const Access access = *event; // copies can stay in registers
   const Object object = {.lanes = is_local ? event->object->lanes : 0};
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
-    FOR_EACH_BIT (bit, event->lanes.warp[warp]) {
+    FOR_EACH_BIT (bit, lanes_past(event, warp, known)) {
       unsigned lane = warp * WARP_SIZE + bit;
       uint64_t offset = access_offset(&access, lane), end = offset + access.size;
       do {
@@ -35,29 +45,35 @@ INLINE bool visit_lanes(const Access *event, bool is_local, Visit *visit, void *
   return true;
 }
 
-// Returns whether it came to the end.
-INLINE bool visit_spans(const Access *access, Visit *visit, void *context) {
+// The offset up to which the access's extent is defined, for all lanes; or 0. One look at all that
+// lies between the lanes is the quickest, if that is not much.
+static uint64_t defined_up_to(const Access *access, const Contents *contents) {
+  enum { MOST_BYTES = GANG_LANES * MAP_WORD_BITS };
+  uint64_t start = access->extent.start, end = access->extent.end, lanes = access->object->lanes;
+  if (lanes) {
+    start = (start - start % 4) * lanes;
+    end = roundup(end, 4) * lanes;
+  }
+  if (end - start > MOST_BYTES) return 0;
+  uint64_t place = contents_find(contents, start, end, false);
+  return lanes ? (uint32_t)place / (uint32_t)(4 * lanes) * 4ULL : place;
+}
+
+// It may leave out spans that are defined. Returns whether it came to the end.
+INLINE bool visit_spans(const Access *access, const Contents *contents, Visit *visit,
+                        void *context) {
+  uint64_t known = defined_up_to(access, contents);
+  if (known && known >= access->extent.end) return true;
   if (access->object->lanes) {
     bool shares_words = access->row_shift == WHOLE_GANG && !access->stride &&
                         (access->starts[0] | access->size) % 4 == 0;
     return shares_words ? visit_local_ranges(access, visit, context)
-                        : visit_lanes(access, true, visit, context);
+                        : visit_lanes(access, known, true, visit, context);
   }
-  if (!access_is_dense(access)) return visit_lanes(access, false, visit, context);
+  if (!access_is_dense(access)) return visit_lanes(access, known, false, visit, context);
   for (LaneRange range = {}; access_next_range(access, &range);)
     if (!visit(context, range.offset, range.offset + range_bytes(access, range))) return false;
   return true;
-}
-
-// One look at all that lies between the lanes is the quickest, if that is not much.
-static bool extent_is_defined(const Access *access, const Contents *contents) {
-  enum { MOST_BYTES = GANG_LANES * MAP_WORD_BITS };
-  uint64_t start = access->extent.start, end = access->extent.end;
-  if (access->object->lanes) {
-    start = contents_place(access->object, 0, start - start % 4);
-    end = contents_place(access->object, 0, roundup(end, 4));
-  }
-  return end && end - start <= MOST_BYTES && map_has_all(contents, start, end);
 }
 
 INLINE bool look(void *contents, uint64_t place, uint64_t end) {
@@ -65,7 +81,7 @@ INLINE bool look(void *contents, uint64_t place, uint64_t end) {
 }
 
 bool access_is_defined(const Access *access, const Contents *contents) {
-  return extent_is_defined(access, contents) || visit_spans(access, look, (void *)contents);
+  return visit_spans(access, contents, look, (void *)contents);
 }
 
 // Gathers the bits for one word of the map, until a span lies in another.
@@ -87,28 +103,8 @@ INLINE bool gather(void *context, uint64_t place, uint64_t end) {
   return true;
 }
 
-// Scattered lanes leave nothing to gather, and would make the processor guess wrong at each branch.
-// With no other worker about, a lane needs none unless only some of its bytes are new.
-INLINE bool mark(void *context, uint64_t place, uint64_t end) {
-  Definer *definer = context;
-  if (__builtin_expect(place % MAP_WORD_BITS + (end - place) > MAP_WORD_BITS, false))
-    return gather(context, place, end);
-  uint64_t *word = &definer->contents->map[place / MAP_WORD_BITS];
-  uint64_t bits = map_mask(place, end), fresh = bits & ~*word;
-  *word |= bits;
-  bool all = fresh == bits;
-  definer->added += (end - place) * all;
-  if (__builtin_expect((fresh != 0) != all, false))
-    definer->added += (unsigned)__builtin_popcountll(fresh);
-  return true;
-}
-
 void define_access(const Access *access, Contents *contents) {
-  if (extent_is_defined(access, contents)) return;
   Definer definer = {.contents = contents};
-  if (contents->is_private && !access->row_shift)
-    visit_spans(access, mark, &definer);
-  else
-    visit_spans(access, gather, &definer);
+  visit_spans(access, contents, gather, &definer);
   contents_count_defined(contents, definer.added + map_add(contents, definer.place, definer.bits));
 }
