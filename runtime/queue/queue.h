@@ -35,7 +35,7 @@ typedef struct WorkQueue {
   bool (*sees_host_faults)(void);
 
   size_t unfinished, ranked_unfinished;
-  uint64_t changes; // counts submissions and completions
+  _Atomic uint64_t changes; // counts submissions and completions
 
   // Work that is not ranked yet.
   bool defers; // a seed may put work off

@@ -10,6 +10,28 @@ static void begin_wait(void) {
   queue.waits++;
 }
 
+// A small kernel ends sooner than a thread can fall asleep and be woken. So this waits for a moment
+// without sleeping: until the work is done, or if that is null, until any is.
+static void linger(const Work *work) {
+  static const double LINGER_SECONDS = 50e-6;
+  // On a busy machine a yield gives away a whole time slice, and the next waits just sleep.
+  enum { BUSY_FACTOR = 10, SKIPS_WHEN_BUSY = 1000 };
+  static unsigned skips;
+  if (skips) {
+    skips--;
+    return;
+  }
+  uint64_t changes = queue.changes;
+  queue_unlock();
+  double start = run_clock_seconds(), spent = 0;
+  while ((work ? !work->done : queue.changes == changes) && spent < LINGER_SECONDS) {
+    sched_yield();
+    spent = run_clock_seconds() - start;
+  }
+  queue_lock();
+  if (spent > BUSY_FACTOR * LINGER_SECONDS) skips = SKIPS_WHEN_BUSY;
+}
+
 // Waits until at most `remaining` ranked pieces are unfinished, or they may be waiting for the
 // host.
 static void settle(size_t remaining) {
@@ -17,6 +39,7 @@ static void settle(size_t remaining) {
   run_ready();
   uint64_t stalls = queue.stalls;
   queue.settlers++;
+  if (queue.ranked_unfinished == remaining + 1 && !queue.set_aside) linger(nullptr);
   while (queue.ranked_unfinished > remaining && queue.stalls == stalls &&
          (!queue.set_aside || queue_busy() || arrlen(queue.ready)))
     queue_await_change();
@@ -89,15 +112,6 @@ void work_catch_up(void) {
   rank_all();
   settle(0);
   queue_unlock();
-}
-
-// A small kernel ends sooner than a thread can fall asleep and be woken.
-static void linger(const Work *work) {
-  static const double LINGER_SECONDS = 50e-6;
-  queue_unlock();
-  for (double end = run_clock_seconds() + LINGER_SECONDS; !work->done && run_clock_seconds() < end;)
-    sched_yield();
-  queue_lock();
 }
 
 static void note_awaited(const Work *work) {

@@ -3,7 +3,8 @@
 #include "interp/base/thread.h"
 #include "runtime/queue/queue.h"
 
-WorkQueue queue = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+WorkQueue queue = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                   .changed = PTHREAD_COND_INITIALIZER};
 
 void work_configure(const Options *options, bool (*sees_host_faults)(void)) {
   queue.seeded = queue.defers = options->seeded;
