@@ -46,6 +46,7 @@ enum {
   WRITES_MEMORY = 8,
   READS_TIME = 16,
   IS_REMOVABLE = 32, // it has no effect but its outputs
+  NEEDS_ORDER = 64,  // a kernel that has it is never spread: see sched/spread.h
 };
 
 typedef struct OpcodeInfo {

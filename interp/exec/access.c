@@ -2,6 +2,7 @@
 #include "interp/exec/access.h"
 
 #include "interp/base/containers.h"
+#include "interp/exec/spread_write.h"
 
 #include <sys/param.h>
 
@@ -20,6 +21,8 @@ static Object *find_host_object(const Gang *gang, uint64_t address) {
   Object *object = find_adopted(address);
   if (!object || !object_holds(object, address, 1)) return object;
   NOTIFY(gang->block->observers, host_object_use, gang->block, object);
+  // Even a read of a fresh page leaves a trace that cannot be undone.
+  if (gang->block->launch->needs_order) return nullptr;
   memmove(recent + 1, recent, (RECENT_HOST_OBJECTS - 1) * sizeof *recent);
   return recent[0] = object;
 }
@@ -162,6 +165,10 @@ bool object_lanes_next(Gang *gang, ObjectLanes *part) {
   part->lanes = lanes;
   part->remaining = mask_without(part->remaining, lanes);
   part->unchanged = (LaneMask){};
+  if (part->kind != ACCESS_READ && write_is_spread(gang, object)) {
+    Access access = object_lanes_access(gang, part);
+    spread_write_begin(gang, &access);
+  }
   return true;
 }
 

@@ -66,14 +66,20 @@ typedef struct Launch {
   uint32_t race_number;           // the race check's for it, which outlasts its shadow
   _Atomic uint64_t printed_bytes; // counted against print_limit; 0 when submitted
   void *shadow[SHADOW_COUNT];     // each belongs to its observer
-  bool is_spread;                 // see blocks_are_in_order in observer.h
+
+  // While its blocks run side by side under observers: see sched/spread.h.
+  bool is_spread, has_strong_loads;
   _Atomic bool needs_order;
+  uint64_t round; // counts those of all launches, from 1
 } Launch;
 
 // The first fault is the one that counts.
 static inline void launch_fail(Launch *launch, Fault fault) {
   Fault none = FAULT_NONE;
-  atomic_compare_exchange_strong(&launch->fault, &none, fault);
+  if (fault < FAULT_CANCELLED && launch->is_spread)
+    launch->needs_order = true;
+  else
+    atomic_compare_exchange_strong(&launch->fault, &none, fault);
 }
 
 static inline Dim3 launch_cluster_shape(const Launch *launch) {
@@ -83,6 +89,12 @@ static inline Dim3 launch_cluster_shape(const Launch *launch) {
 enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024, MAX_BLOCK_WARPS = MAX_BLOCK_THREADS / WARP_SIZE };
 
 enum { RECENT_HOST_OBJECTS = 8 };
+
+// Neighbouring blocks of a spread launch, which one thread runs.
+typedef struct SpreadTurn {
+  struct ListedUpdate *updates; // see spread_write.c
+  void *shadow[SHADOW_COUNT]; // each belongs to its observer
+} SpreadTurn;
 
 // Small blocks that share nothing may be joined: neighbours in x then run as the threads of one.
 typedef struct Block {
@@ -105,6 +117,7 @@ typedef struct Block {
   char *output;                              // stb_ds array: what its threads printed
   const struct Observer *const *observers; // null-terminated; null when nothing watches this block
   struct WorkerStates *worker;             // the observers' states for the worker that now runs it
+  SpreadTurn *turn;                        // null unless the launch is spread
   uint16_t listeners[OBJECT_KIND_COUNT];   // see choose_listeners in observer.h
   bool may_join;                           // all its observers follow joined blocks
   bool alone;                              // no other worker runs, so atomics need no bus lock

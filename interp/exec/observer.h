@@ -33,6 +33,12 @@ struct Observer {
 
   void (*launch_begin)(Observer *self, Launch *launch);
   void (*launch_end)(Observer *self, Launch *launch);
+  // A launch is spread for a round: see sched/spread.h. Unless the round is kept, all that its
+  // events did must be forgotten. What has gone into the journal (memory/journal.h) is put back.
+  void (*round_begin)(Observer *self, Launch *launch);
+  void (*round_end)(Observer *self, Launch *launch, bool is_kept);
+  // For each turn of the round, one at a time and in the order of their blocks, while others run.
+  void (*settle_turn)(Observer *self, Launch *launch, SpreadTurn *turn);
   void (*block_begin)(Observer *self, Block *block);
   void (*block_end)(Observer *self, Block *block);
   // An object that has no name. Variables are left out, since they are placed under their module's

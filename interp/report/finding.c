@@ -11,6 +11,7 @@
 #include "interp/report/own_line.h"
 #include "interp/report/report.h"
 #include "interp/report/suppress.h"
+#include "interp/report/tentative.h"
 #include "interp/report/write_suppressions.h"
 
 #include <errno.h>
@@ -155,6 +156,7 @@ static bool absorb(const Finding *finding) {
 }
 
 bool finding_repeats(const Finding *finding) {
+  if (tentative_drops_report()) return true;
   pthread_mutex_lock(&record.lock);
   bool absorbed = absorb(finding);
   pthread_mutex_unlock(&record.lock);
@@ -163,6 +165,7 @@ bool finding_repeats(const Finding *finding) {
 
 bool finding_repeats_cause(const Finding *finding, SourceLocation location,
                            SourceLocation partner) {
+  if (tentative_drops_report()) return true;
   Finding first = *finding;
   first.location = location;
   first.partner = partner;
@@ -231,6 +234,7 @@ static void remember(Finding finding) {
 
 void finding_discard(Finding *finding) {
   free(finding->message);
+  finding->message = nullptr;
   for (size_t i = 0; i < arrlenu(finding->notes); i++) free(finding->notes[i].text);
   arrfree(finding->notes);
 }
@@ -253,6 +257,10 @@ static void reword_for_numba(Finding *finding) {
 }
 
 void finding_report(Finding *finding) {
+  if (tentative_drops_report()) {
+    finding_discard(finding);
+    return;
+  }
   if (finding->is_in_numba) reword_for_numba(finding);
   if (finding->kind == FINDING_UNSUPPORTED) note_lack(finding);
   pthread_mutex_lock(&record.lock);

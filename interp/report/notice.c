@@ -5,6 +5,7 @@
 #include "interp/base/text.h"
 #include "interp/report/console.h"
 #include "interp/report/source.h"
+#include "interp/report/tentative.h"
 
 #include <pthread.h>
 #include <stdarg.h>
@@ -24,6 +25,7 @@ static bool is_new(const char *format) {
 }
 
 void notice(const char *message) {
+  if (tentative_drops_report()) return;
   char *line = printable_text(format_string(NOTICE_PREFIX "%s ", message));
   line[strlen(line) - 1] = '\n';
   console_write(line);
@@ -31,7 +33,7 @@ void notice(const char *message) {
 }
 
 void notice_once(const char *format, ...) {
-  if (!is_new(format)) return;
+  if (tentative_drops_report() || !is_new(format)) return;
   va_list arguments;
   va_start(arguments);
   char *message;

@@ -9,8 +9,13 @@ Engine *engine_create(const Options *options, Observer *const *observers, Engine
   Engine *engine = allocate_zeroed(1, sizeof *engine);
   *engine = (Engine){.options = options, .client = client};
   if (observers && *observers) engine->observers = (const Observer *const *)observers;
-  for (Observer *const *each = observers; each && *each; each++)
+  // The findings of a racy kernel repeat only if the race check sends it back to run in order.
+  engine->may_spread = !options->checks;
+  for (Observer *const *each = observers; each && *each; each++) {
     engine->watched_mode |= (*each)->needs | DECODE_ACCESSES;
+    engine->may_spread |= (*each)->kind == OBSERVER_RACE && (*each)->settle_turn;
+  }
+  engine->may_spread &= options->jobs > 1;
   engine->worker_limit = options->seeded || engine->observers ? 1 : options->jobs;
   // An event may come from inside another, as when device code launches a kernel.
   engine->observer_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -28,6 +33,7 @@ void engine_submit(Engine *engine, Launch *launch) {
   pthread_mutex_lock(&engine->lock);
   launch->id = ++engine->launches;
   arrput(engine->grids, grid);
+  grid->keeps_order = engine->observers; // until its program is known
   grid->judges_residency = engine->options->checks;
   if (arrlen(engine->grids) > 1) engine_expect_outside_help(engine);
   if (engine->options->seeded) grid_seed(grid, random_sequence(engine->options->seed, launch->id));

@@ -32,7 +32,7 @@ typedef struct EngineClient {
 
 // The options and the null-terminated observers must outlive it. Workers start on first use.
 // With a seed or an observer one worker runs, and takes launches in the order given unless they
-// spin.
+// spin. It may get help with their blocks: see spread.h.
 Engine *engine_create(const Options *options, Observer *const *observers, EngineClient client);
 
 // Starts a launch whose configuration is valid. Launches in flight run concurrently.

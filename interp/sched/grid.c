@@ -132,6 +132,8 @@ static BlockRange take_range(Grid *grid, unsigned workers) {
   if (count > LARGEST_BATCH) count = LARGEST_BATCH;
   uint64_t fair_share = (grid->clusters + workers - 1) / workers;
   count = grid->one_by_one ? 1 : count * unit < fair_share ? count * unit : fair_share;
+  if (grid->keeps_order && !grid->one_by_one)
+    count = next_joined_start(grid->launch, (unsigned)unit, taken.first + count) - taken.first;
   if (count >= taken.end - taken.first)
     arrsetlen(grid->unstarted, arrlenu(grid->unstarted) - 1);
   else if (grid->descending)
@@ -219,9 +221,13 @@ static void return_resident(Grid *grid, Resident *resident, BlockStop stop,
     resident->idle_epoch = grid->epoch;
     grid->idle++;
   }
+  if (stop != BLOCK_PREEMPTED) return;
+  if (++grid->preemptions > grid->most_preemptions) grid->most_preemptions = grid->preemptions;
+  if (grid->preemptions >= PREEMPTIONS_IN_ORDER) grid->keeps_order = grid->may_spread = false;
   // It may be waiting for a later block, in a loop that does not look like spinning.
-  if (stop == BLOCK_PREEMPTED && !grid->admissions_due &&
-      (resident->activity.polled || (!grid->seeded && resident_count(grid) < grid->device_blocks)))
+  if (!grid->admissions_due &&
+      (resident->activity.polled ||
+       (!grid->seeded && !grid->keeps_order && resident_count(grid) < grid->device_blocks)))
     grid->admissions_due = 1;
 }
 
@@ -243,6 +249,12 @@ void grid_return_turn(Grid *grid, Turn turn, BlockStop stop, uint64_t epoch_at_s
   // With a split barrier, a block may come to wait after others have gone on to the next one.
   if (arrlen(grid->waiting) && cluster_may_leave_grid_barrier(arrlast(grid->waiting)))
     arrput(grid->ready, arrpop(grid->waiting));
+}
+
+void grid_skip_to(Grid *grid, uint64_t first) {
+  grid->done = first;
+  arrfree(grid->unstarted);
+  if (first < grid->blocks) arrput(grid->unstarted, ((BlockRange){first, grid->blocks}));
 }
 
 bool grid_has_hopeful_turn(const Grid *grid) {

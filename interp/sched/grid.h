@@ -14,6 +14,9 @@ typedef struct BlockOutput {
   char *text; // stb_ds array
 } BlockOutput;
 
+// A block that has been preempted so often may be waiting after all.
+enum { PREEMPTIONS_IN_ORDER = 1024 };
+
 // Arrays are stb_ds arrays.
 typedef struct Grid {
   Launch *launch;
@@ -38,6 +41,10 @@ typedef struct Grid {
   uint64_t fewest_phases;
   bool judges_residency; // under --check, until anyone but its own blocks could have released it
   Finding excess;        // where it first waited with the device full; no kernel if it has not
+  // Each block runs to its end before the next starts, unless it seems to wait. See spread.h.
+  bool keeps_order, may_spread;
+  unsigned preemptions, most_preemptions; // of the latest block, and of any
+  uint64_t in_order_until;
   BlockOutput *outputs;
   double started;
   bool begun;
@@ -70,6 +77,8 @@ bool grid_has_hopeful_turn(const Grid *grid);
 Turn grid_take_turn(Grid *grid, unsigned workers);
 // Takes back what is left of a turn. The resident is null if no block of it remains.
 void grid_return_turn(Grid *grid, Turn turn, BlockStop stop, uint64_t epoch_at_start);
+// All blocks before this one have run, in a round.
+void grid_skip_to(Grid *grid, uint64_t first);
 
 // Every block that is left has been tried in vain, and no more can be admitted.
 bool grid_is_stalled(const Grid *grid);

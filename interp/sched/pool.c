@@ -5,6 +5,7 @@
 typedef struct ProgramMemo {
   Resident **spares; // stb_ds array, oldest first
   bool brief;
+  SpreadMemo spread;
 } ProgramMemo;
 
 static void free_pool(Program *program) {
@@ -40,6 +41,8 @@ void keep_spare_block(Resident *resident, unsigned most) {
   resident_destroy(pool->spares[0]);
   arrdel(pool->spares, 0);
 }
+
+SpreadMemo *program_spread_memo(const Program *program) { return &pool_of(program)->spread; }
 
 bool program_is_brief(const Program *program) { return pool_of(program)->brief; }
 

@@ -10,6 +10,7 @@
 #include "interp/sched/device.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static unsigned lanes_for(bool seeded) { return seeded ? WARP_SIZE : GANG_LANES; }
 
@@ -135,12 +136,25 @@ void resident_attach(Resident *resident, Launch *launch, unsigned rank, GridArri
     resident->gangs[i].may_borrow = !conditions.random;
 }
 
+uint64_t next_joined_start(const Launch *launch, unsigned capacity, uint64_t index) {
+  uint64_t x = index % launch->grid.x;
+  return MIN(index - x + MIN(roundup(x, capacity), launch->grid.x), dim3_volume(launch->grid));
+}
+
+Effort resident_effort(const Resident *resident) {
+  enum { STARTING_OPERATIONS = 16 };
+  const Block *block = &resident->block;
+  return effort_of(block, STARTING_OPERATIONS + arrlenu(block->program->entry->ops),
+                   block->thread_count / WARP_SIZE);
+}
+
 void resident_start(Resident *resident, uint64_t index, uint64_t end) {
   Block *block = &resident->block;
   block->index = index;
   block->position = dim3_position(block->launch->grid, index);
   uint32_t rest_of_row = block->launch->grid.x - block->position.x;
-  block->joined = resident->capacity < rest_of_row ? resident->capacity : rest_of_row;
+  uint32_t room = resident->capacity - (block->observers ? block->position.x % resident->capacity : 0);
+  block->joined = room < rest_of_row ? room : rest_of_row;
   if (block->joined > end - index) block->joined = (uint32_t)(end - index);
   if (block->observers && (!block->may_join || index < WATCHED_APART)) block->joined = 1;
   // A GPU leaves what the last block wrote, but then a faulty program would depend on the workers.

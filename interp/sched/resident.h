@@ -84,6 +84,11 @@ void resident_attach(Resident *resident, Launch *launch, unsigned rank, GridArri
                      Conditions conditions);
 // Starts the block with this index, and may join others before `end` to it.
 void resident_start(Resident *resident, uint64_t index, uint64_t end);
+// Observers see the same blocks joined wherever a grid is cut, if it is cut only at such an index.
+// Returns the first from this one on.
+uint64_t next_joined_start(const Launch *launch, unsigned capacity, uint64_t index);
+// Of a block's code outside its loops, and of starting it.
+Effort resident_effort(const Resident *resident);
 BlockStop resident_run(Resident *resident);
 // Ends the block, whether or not its threads have ended.
 void resident_end(Resident *resident);

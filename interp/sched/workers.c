@@ -10,25 +10,26 @@
 #include "interp/report/status_line.h"
 #include "interp/sched/device.h"
 #include "interp/sched/residency.h"
+#include "interp/sched/spread.h"
 
 #include <fenv.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { SPARE_BLOCKS = 4, WORKER_STACK_BYTES = 16 << 20 };
 static const double BRIEF_SECONDS = 50e-6, LINGER_SECONDS = 50e-6;
 
 // Set while a worker calls `finished`: it will itself take up a launch submitted from there.
 static thread_local bool is_finishing;
 static thread_local WorkerStates observer_states;
 
-// Observers are called without the engine's lock, since they may take long.
-static void leave_lock(Engine *engine) {
+WorkerStates *this_workers_states(void) { return &observer_states; }
+
+void engine_leave_lock(Engine *engine) {
   pthread_mutex_unlock(&engine->lock);
   if (engine->observers) pthread_mutex_lock(&engine->observer_lock);
 }
 
-static void regain_lock(Engine *engine) {
+void engine_regain_lock(Engine *engine) {
   if (engine->observers) pthread_mutex_unlock(&engine->observer_lock);
   pthread_mutex_lock(&engine->lock);
 }
@@ -60,6 +61,8 @@ static const Program *program_for(Engine *engine, Grid *grid, bool watched) {
                                              launch->dynamic_shared_bytes);
   grid->device_blocks =
       DEVICE_MULTIPROCESSORS * (resident ?: 1) / (unsigned)(grid->blocks / grid->clusters) ?: 1;
+  grid->keeps_order = spread_suits(engine, launch, decoded);
+  grid->may_spread = grid->keeps_order && engine->may_spread;
   return *program = decoded;
 }
 
@@ -70,7 +73,7 @@ static void retire_block(Engine *engine, Grid *grid, Resident *resident) {
     grid->first_absent = resident->block.index;
   }
   resident->activity = (Activity){};
-  keep_spare_block(resident, (SPARE_BLOCKS + engine->worker_limit) * resident->block.cluster_size);
+  keep_spare_block(resident, engine_spare_blocks(engine) * resident->block.cluster_size);
 }
 
 // In reverse, so that each block is likely to have the same rank in its next cluster.
@@ -79,7 +82,7 @@ static void retire(Engine *engine, Grid *grid, Resident *first) {
   retire_block(engine, grid, first);
 }
 
-static Resident *prepare_block(Engine *engine, Grid *grid, unsigned rank, bool watched) {
+Resident *engine_prepare_block(Engine *engine, Grid *grid, unsigned rank, bool watched) {
   Launch *launch = grid->launch;
   bool seeded = engine->options->seeded;
   const Program *program = program_for(engine, grid, watched);
@@ -99,19 +102,11 @@ static Resident *prepare_cluster(Engine *engine, Grid *grid, BlockRange range, u
   bool watched = is_watched(engine, grid, range.first);
   *end = engine->observers ? range.first + 1 : range.end;
   while (*end < range.end && is_watched(engine, grid, *end) == watched) ++*end;
-  Resident *first = prepare_block(engine, grid, 0, watched), *last = first;
+  Resident *first = engine_prepare_block(engine, grid, 0, watched), *last = first;
   for (unsigned rank = 1; rank < grid->blocks / grid->clusters; rank++)
-    last = last->next_in_cluster = prepare_block(engine, grid, rank, watched);
+    last = last->next_in_cluster = engine_prepare_block(engine, grid, rank, watched);
   cluster_form(first);
   return first;
-}
-
-// Of a block's code outside its loops, and of starting it.
-static Effort block_effort(const Resident *resident) {
-  enum { STARTING_OPERATIONS = 16 };
-  const Block *block = &resident->block;
-  return effort_of(block, STARTING_OPERATIONS + arrlenu(block->program->entry->ops),
-                   block->thread_count / WARP_SIZE);
 }
 
 static void run_turn(Engine *engine, Grid *grid) {
@@ -130,7 +125,8 @@ static void run_turn(Engine *engine, Grid *grid) {
     if ((grid_has_hopeful_turn(grid) && !brief) || arrlen(engine->grids) > 1)
       engine_wake_worker(engine);
   }
-  leave_lock(engine);
+  if (starting) grid->preemptions = 0;
+  engine_leave_lock(engine);
   if (first_turn) NOTIFY(engine->observers, launch_begin, launch);
   BlockOutput *outputs = nullptr;
   BlockStop stop;
@@ -143,9 +139,11 @@ static void run_turn(Engine *engine, Grid *grid) {
     stop = starting && seeded ? BLOCK_PREEMPTED : cluster_run(resident);
     if (stop != BLOCK_DONE) break;
     collect_output(&outputs, resident);
+    // What one block did must not decide how the next is run.
+    if (grid->keeps_order) resident->activity.polled = resident->activity.ends_turn = false;
     done += (uint64_t)resident->block.joined * resident->block.cluster_size;
-  } while (turn.range.first < end && !launch->fault && !engine->halted);
-  regain_lock(engine);
+  } while (turn.range.first < end && !launch->fault && !engine->halted && !spread_is_due(grid));
+  engine_regain_lock(engine);
   for (size_t i = 0; i < arrlenu(outputs); i++) arrput(grid->outputs, outputs[i]);
   arrfree(outputs);
   grid->done += done;
@@ -157,7 +155,7 @@ static void run_turn(Engine *engine, Grid *grid) {
       if (grid_is_stalled(engine->grids[i])) grid_begin_epoch(engine->grids[i]);
   }
   Activity activity = resident->activity;
-  activity.working += done * block_effort(resident);
+  activity.working += done * resident_effort(resident);
   if (stop == BLOCK_DONE) retire(engine, grid, resident);
   turn.resident = stop == BLOCK_DONE ? nullptr : resident;
   grid_return_turn(grid, turn, stop, epoch);
@@ -182,7 +180,7 @@ static void finish_launch(Engine *engine, size_t index) {
     program_set_brief(grid->plain, run_clock_seconds() - grid->started < BRIEF_SECONDS);
   launch->output = grid_take_output(grid);
   while (arrlen(grid->waiting)) arrput(grid->ready, arrpop(grid->waiting));
-  leave_lock(engine);
+  engine_leave_lock(engine);
   for (size_t i = 0; i < arrlenu(grid->ready); i++) {
     FOR_EACH_MEMBER (member, grid->ready[i]) member->block.worker = &observer_states;
     cluster_destroy(grid->ready[i]);
@@ -247,7 +245,7 @@ static void *work(void *argument) {
     if (grid) {
       lingered = false;
       engine->busy++;
-      run_turn(engine, grid);
+      if (!spread_try_round(engine, grid)) run_turn(engine, grid);
       engine->busy--;
     } else if (!engine->halted && !engine->is_judging && engine_is_stalled(engine)) {
       engine_wait_out_stall(engine);

@@ -23,6 +23,8 @@ struct Engine {
   const Observer *const *observers; // null when there are none
   DecodeMode watched_mode;
   unsigned worker_limit;
+  bool may_spread;               // see spread.h
+  uint64_t rounds;               // so far
   uint64_t clock;                // what kernels read for the time, when the run must be repeatable
   pthread_mutex_t observer_lock; // held for every event, and taken before `lock`
 
@@ -45,9 +47,30 @@ struct Engine {
 // Gets one more worker going, unless one is already looking for work. The caller holds the lock.
 void engine_wake_worker(Engine *engine);
 
+enum { WORKER_STACK_BYTES = 16 << 20 };
+
+// What the observers keep for the calling thread.
+WorkerStates *this_workers_states(void);
+// These exchange the engine's lock for the observers' and back, since observers may take long.
+void engine_leave_lock(Engine *engine);
+void engine_regain_lock(Engine *engine);
+// A block of this rank in its cluster, not yet started. The caller holds the lock.
+Resident *engine_prepare_block(Engine *engine, Grid *grid, unsigned rank, bool watched);
+
+// How many a program keeps.
+static inline unsigned engine_spare_blocks(const Engine *engine) { return 4 + engine->options->jobs; }
+
+// What spread.c knows of a program. Only the one worker of a watched run uses it.
+typedef struct SpreadMemo {
+  bool is_known, needs_order, has_strong_loads, is_eager;
+  unsigned pause_factor; // how many times a failed round's time goes by before the next
+  double retry_at;
+} SpreadMemo;
+
 // pool.c: blocks are costly to set up, so each program keeps a few. The caller holds the lock.
 Resident *take_spare_block(const Program *program, const Launch *launch, bool seeded);
 void keep_spare_block(Resident *resident, unsigned most);
+SpreadMemo *program_spread_memo(const Program *program);
 // Whether the program's last launch was over before another worker could have helped.
 bool program_is_brief(const Program *program);
 void program_set_brief(const Program *program, bool brief);

@@ -136,6 +136,10 @@ static ExternalFunction *resolve(const Op *op) {
 }
 
 const Op *execute_external(Gang *gang, const Op *op) {
+  if (!blocks_are_in_order(gang->block)) {
+    gang->stop = GANG_FAULTED;
+    return nullptr;
+  }
   ExternalFunction *function = resolve(op);
   // What it does is out of sight, so a loop that calls it is never taken for spinning.
   spin_note_change(gang);

@@ -4,6 +4,7 @@
 #include "interp/exec/ops/late_copies.h"
 #include "interp/exec/ops/unfinished_products.h"
 #include "interp/exec/spin.h"
+#include "interp/exec/spread_write.h"
 
 static void store_ordered(void *to, unsigned size, uint64_t bits) {
   if (size == 8)
@@ -180,6 +181,7 @@ bool gang_write(Gang *gang, const Op *op, unsigned lane, uint64_t address, const
   Object *object = locate_bytes(gang, op, lane, ACCESS_WRITE, address, size);
   if (!object) return !gang->stop;
   uint64_t offset = address - object->address;
+  if (write_is_spread(gang, object)) spread_write_bytes(gang, object, offset, size);
   bool changed = gang->block->random && writes_for_small_copy(op)
                      ? start_small_copy(gang, lane, object->storage + offset, from, size)
                      : write_bytes(object, lane, offset, from, size);

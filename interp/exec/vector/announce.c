@@ -78,14 +78,11 @@ INLINE void describe_affine(const Gang *gang, const Plan *plan, Access *access, 
                                       : (ByteRange){first, last + access->size};
 }
 
-void announce_plan(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
-                   const LaneMask *unchanged) {
-  if (!gang->block->listeners[plan->object->kind]) return;
-  uint64_t starts[GANG_LANES];
+INLINE Access describe_plan(const Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
+                            uint64_t *starts) {
   Access access = access_of_register(gang, op, kind);
   access.object = plan->object;
   access.lanes = gang->active;
-  access.unchanged = unchanged;
   access.starts = starts;
   if (plan->layout == LAYOUT_AFFINE) {
     describe_affine(gang, plan, &access, starts);
@@ -96,5 +93,20 @@ void announce_plan(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
     else
       find_rows(gang, plan, &access, starts);
   }
+  return access;
+}
+
+void announce_plan(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
+                   const LaneMask *unchanged) {
+  if (!gang->block->listeners[plan->object->kind]) return;
+  uint64_t starts[GANG_LANES];
+  Access access = describe_plan(gang, op, kind, plan, starts);
+  access.unchanged = unchanged;
   notify_access(gang, &access);
+}
+
+void announce_spread_write(const Gang *gang, const Op *op, AccessKind kind, const Plan *plan) {
+  uint64_t starts[GANG_LANES];
+  Access access = describe_plan(gang, op, kind, plan, starts);
+  spread_write_begin(gang, &access);
 }

@@ -121,6 +121,7 @@ static const Op *atomic(Gang *gang, const Op *op) {
   unsigned size = op->access.size;
   if (gang->probing || !plan_access(gang, op, ACCESS_UPDATE, size, &plan))
     return execute_atomic(gang, op);
+  if (write_is_spread(gang, plan.object)) announce_spread_write(gang, op, ACCESS_UPDATE, &plan);
   if (count_in_place(gang, op, &plan)) {
     if (gang->block->observers) announce_plan(gang, op, ACCESS_UPDATE, &plan, &(LaneMask){});
     return op + 1;

@@ -158,6 +158,7 @@ INLINE u32 store_and_compare_all(const Plan *plan, WarpPlan to, const void *valu
 // Observers, and a probe for spinning, must hear which lanes changed memory. A probe goes on for as
 // long as some of the gang's warps wait, as a producer does for its consumers.
 INLINE const Op *store_with_news(Gang *gang, const Op *op, const Plan *plan, unsigned size) {
+  if (write_is_spread(gang, plan->object)) announce_spread_write(gang, op, ACCESS_WRITE, plan);
   Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
   LaneMask unchanged = {};
   FOR_EACH_BIT (warp, gang->active_warps) {

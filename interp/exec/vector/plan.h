@@ -4,6 +4,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/exec/access.h"
+#include "interp/exec/spread_write.h"
 #include "interp/exec/vector/weights.h"
 
 // ThreadSanitizer does not see a vector's access, and would take what an idle lane reads and
@@ -86,6 +87,8 @@ bool plan_scattered(Gang *gang, const Op *op, unsigned size, Plan *plan);
 // Tells observers of the access. `unchanged` is as in Access.
 void announce_plan(Gang *gang, const Op *op, AccessKind kind, const Plan *plan,
                    const LaneMask *unchanged);
+// Before a write, if write_is_spread.
+void announce_spread_write(const Gang *gang, const Op *op, AccessKind kind, const Plan *plan);
 
 INLINE unsigned first_active_lane(const Gang *gang) {
   unsigned warp = (unsigned)__builtin_ctz(gang->active_warps);

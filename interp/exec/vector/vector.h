@@ -32,6 +32,7 @@
 #define single_transfer FOR_SET(single_transfer)
 #define plan_scattered FOR_SET(plan_scattered)
 #define announce_plan FOR_SET(announce_plan)
+#define announce_spread_write FOR_SET(announce_spread_write)
 
 // A number below this, plus a lane's, neither wraps nor has a sign, whatever its width.
 enum { SMALL_INDEX = 1 << 30 };

@@ -57,8 +57,10 @@ static void hand_to_thread(Gang *gang, unsigned lane, uint32_t shadow) {
 
 static void load(Checker *checker, Gang *gang, const Access *access, Contents *contents) {
   if (!access->flags.of_register && !access->flags.prints) return;
-  if (access->alignment > __atomic_load_n(&contents->vector_bytes, __ATOMIC_RELAXED))
+  if (access->alignment > __atomic_load_n(&contents->vector_bytes, __ATOMIC_RELAXED)) {
+    contents_keep(contents);
     __atomic_fetch_max(&contents->vector_bytes, access->alignment, __ATOMIC_RELAXED);
+  }
   if (reads_as_defined(access->object, access) || access_is_defined(access, contents)) return;
   FOR_EACH_LANE (lane, &access->lanes) {
     if (reads_defined_bytes(access, lane)) continue;

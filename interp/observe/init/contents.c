@@ -8,7 +8,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-static size_t map_bytes(uint64_t size) { return howmany(size, MAP_WORD_BITS) * sizeof(uint64_t); }
+static size_t map_bytes(uint64_t size) {
+  return roundup(howmany(size, MAP_WORD_BITS), MAP_LINE_WORDS) * sizeof(uint64_t);
+}
 
 static bool starts_undefined(const Object *object) {
   if (object->kind == OBJECT_SHARED) return !is_shared_in_slot(object, SHARED_SLOT_RESERVED);
@@ -57,6 +59,7 @@ uint64_t contents_find_spoilt(const Contents *contents, uint64_t place, uint64_t
 
 void contents_define_all(Contents *contents) {
   if (!contents_are_doubtful(contents)) return;
+  contents_keep(contents);
   __atomic_store_n(&contents->map_is_stale, true, __ATOMIC_RELAXED);
   __atomic_store_n(&contents->defined_bytes, contents->size, __ATOMIC_RELAXED);
 }

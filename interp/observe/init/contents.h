@@ -4,6 +4,7 @@
 // Several workers may look at bytes and define them at once. All else needs the blocks in order.
 #pragma once
 
+#include "interp/memory/journal.h"
 #include "interp/memory/memory.h"
 
 typedef enum ByteState : uint8_t {
@@ -19,7 +20,8 @@ typedef struct SpoiltWord {
   uint32_t spoilt : 4, computed : 4, origin : 24;
 } SpoiltWord;
 
-enum { MAP_WORD_BITS = 64 };
+// A map is made of whole lines, which go into the journal in one piece.
+enum { MAP_WORD_BITS = 64, MAP_LINE_WORDS = 8 };
 
 // The arrays are zeroed, so those of a large object take memory only where they are written.
 typedef struct Contents {
@@ -35,6 +37,11 @@ typedef struct Contents {
   bool map_is_stale;      // all bytes were defined in one step, which left the map as it was
   uint64_t map[];
 } Contents;
+
+// Call it before changing a member, in a launch that may be spread.
+static inline void contents_keep(const Contents *contents) {
+  if (!contents->is_private) journal_keep(contents, sizeof *contents);
+}
 
 Contents *contents_create(Object *object);
 void contents_free(Object *object);
@@ -116,19 +123,23 @@ uint64_t contents_find_spoilt(const Contents *contents, uint64_t place, uint64_t
 static inline unsigned map_add(Contents *contents, uint64_t place, uint64_t bits) {
   uint64_t *word = &contents->map[place / MAP_WORD_BITS], old = map_word(contents, place);
   if (!(bits & ~old)) return 0;
-  if (contents->is_private)
+  if (contents->is_private) {
     *word = old | bits;
-  else
+  } else {
+    journal_keep(word - place / MAP_WORD_BITS % MAP_LINE_WORDS, MAP_LINE_WORDS * sizeof *word);
     old = __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+  }
   bits &= ~old;
   return bits == UINT64_MAX ? MAP_WORD_BITS : (unsigned)__builtin_popcountll(bits);
 }
 
 static inline void contents_count_defined(Contents *contents, uint64_t bytes) {
-  if (contents->is_private)
+  if (contents->is_private) {
     contents->defined_bytes += bytes;
-  else if (bytes)
+  } else if (bytes) {
+    contents_keep(contents);
     __atomic_fetch_add(&contents->defined_bytes, bytes, __ATOMIC_RELAXED);
+  }
 }
 
 // The state is not BYTE_UNWRITTEN.

@@ -28,7 +28,7 @@ typedef struct Tally {
 
 // A worker's state.
 typedef struct LatestTally {
-  uint64_t launch_id;
+  uint64_t launch_id, generation;
   Tally *tally;
 } LatestTally;
 
@@ -40,6 +40,7 @@ typedef struct Profiler {
   KernelProfile **kernels;
   pthread_mutex_t lock; // for a worker that looks for its tally
   Tally **tallies;      // of the launches that have not ended
+  uint64_t generation;  // goes up whenever some are freed
 } Profiler;
 
 static KernelProfile *find_kernel(Profiler *self, const Kernel *kernel) {
@@ -65,10 +66,11 @@ static Tally *find_tally(Profiler *self, const Block *block) {
 
 static Tally *tally_of(Observer *observer, const Block *block) {
   LatestTally *latest = worker_state(observer, block);
-  if (latest->launch_id == block->launch->id) return latest->tally;
   Profiler *self = (Profiler *)observer;
+  if (latest->launch_id == block->launch->id && latest->generation == self->generation)
+    return latest->tally;
   pthread_mutex_lock(&self->lock);
-  *latest = (LatestTally){block->launch->id, find_tally(self, block)};
+  *latest = (LatestTally){block->launch->id, self->generation, find_tally(self, block)};
   pthread_mutex_unlock(&self->lock);
   return latest->tally;
 }
@@ -200,27 +202,31 @@ static void block_end(Observer *observer, Block *block) {
 static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(LatestTally)); }
 static void worker_end(Observer *, void *state) { free(state); }
 
-// Frees the tally.
 static void add_up(Tally *tally) {
   count_requests(tally);
   for (size_t i = 0; i < hmlenu(tally->sites); i++) {
     LineProfile *part = tally->sites[i].value, *line = find_line(tally->kernel, part->location);
 #define COUNT(name) line->counts.name += part->counts.name;
 #include "interp/observe/profile/counts.def"
-    free(part);
   }
-  hmfree(tally->sites);
-  free(tally);
 }
 
-static void launch_end(Observer *observer, Launch *launch) {
+// Those of every launch, if that is null.
+static void end_tallies(Observer *observer, Launch *launch, bool are_kept) {
   Profiler *self = (Profiler *)observer;
+  self->generation++;
   for (size_t i = arrlenu(self->tallies); i--;) {
-    if (self->tallies[i]->launch != launch) continue;
-    add_up(self->tallies[i]);
+    Tally *tally = self->tallies[i];
+    if (launch && tally->launch != launch) continue;
+    if (are_kept) add_up(tally);
+    for (size_t k = 0; k < hmlenu(tally->sites); k++) free(tally->sites[k].value);
+    hmfree(tally->sites);
+    free(tally);
     arrdelswap(self->tallies, i);
   }
 }
+
+static void keep_tallies(Observer *observer, Launch *launch) { end_tallies(observer, launch, true); }
 
 static void launch_begin(Observer *observer, Launch *launch) {
   KernelProfile *kernel = find_kernel((Profiler *)observer, launch->kernel);
@@ -241,7 +247,7 @@ static char *failure_message(const char *path) {
 
 static bool finish(Observer *observer) {
   Profiler *self = (Profiler *)observer;
-  while (arrlen(self->tallies)) add_up(arrpop(self->tallies));
+  keep_tallies(observer, nullptr);
   // What the program printed comes first on a terminal.
   fflush(stdout);
   choose_writer(self->path)(self->out, self->kernels);
@@ -273,7 +279,9 @@ Observer *profile_create(const Options *options, char **error) {
                               .worker_begin = worker_begin,
                               .worker_end = worker_end,
                               .launch_begin = launch_begin,
-                              .launch_end = launch_end,
+                              .launch_end = keep_tallies,
+                              .round_begin = keep_tallies,
+                              .round_end = end_tallies,
                               .block_end = block_end,
                               .access = access,
                               .instruction = instruction,
