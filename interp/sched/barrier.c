@@ -218,3 +218,30 @@ void arrive_at_barrier(Resident *resident, Gang *gang) {
   if (!groups_any(gang, GROUP_READY) && !groups_any(gang, GROUP_YIELDED))
     resident->ready_gangs &= ~(1U << (gang - resident->gangs));
 }
+
+bool may_park(const Resident *resident, const Gang *gang) {
+  const Op *op = gang->next;
+  uint32_t parked = resident->parked_gangs;
+  if (resident->block.observers || resident->block.random || gang->group_count ||
+      op->immediate != BARRIER_SAME_PLACE || !counts_whole_block(gang, op))
+    return false;
+  return !resident->open_barriers && !resident->spinning_gangs &&
+         (resident->ready_gangs | parked) == resident->live_gangs &&
+         !resident->divergence.is_split && !resident->divergence.skipped[0].op &&
+         (!parked || resident->gangs[__builtin_ctz(parked)].next == op);
+}
+
+void park_at_barrier(Resident *resident, Gang *gang) {
+  uint32_t bit = 1U << (gang - resident->gangs);
+  resident->parked_gangs |= bit;
+  resident->ready_gangs &= ~bit;
+  if (resident->ready_gangs) return;
+  FOR_EACH_BIT (i, resident->parked_gangs) resident->gangs[i].next++;
+  resident->ready_gangs = resident->parked_gangs;
+  resident->parked_gangs = resident->next_gang = 0;
+}
+
+void record_parked_arrivals(Resident *resident) {
+  FOR_EACH_BIT (i, resident->parked_gangs) arrive_at_barrier(resident, &resident->gangs[i]);
+  resident->parked_gangs = 0;
+}

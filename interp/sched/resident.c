@@ -219,9 +219,15 @@ static GangStop run_gang(Resident *resident, unsigned index) {
   uint32_t bit = 1U << index;
   LaneMask alive = gang->alive;
   GangStop stop = gang_run(gang, choose_quantum(resident));
+  bool parks = stop == GANG_AT_BARRIER && mask_equals(alive, gang->alive) && may_park(resident, gang);
   if (gang->progress) resident->spinning_gangs = 0;
   resident->progress |= gang->progress;
   gang->progress = false;
+  if (parks) {
+    park_at_barrier(resident, gang);
+    return stop;
+  }
+  if (resident->parked_gangs) record_parked_arrivals(resident);
   if (stop == GANG_PREEMPTED) {
     activity_add(&resident->activity, gang->spin->activity);
     gang->spin->activity = (Activity){};

@@ -49,6 +49,7 @@ typedef struct Resident {
   bool has_ended;
 
   uint32_t live_gangs, ready_gangs; // a bit for each
+  uint32_t parked_gangs;            // see may_park
   uint32_t spinning_gangs;          // since anything in the block last made progress
   unsigned next_gang;
   const _Atomic bool *halted;
@@ -95,6 +96,11 @@ void resident_end(Resident *resident);
 
 // barrier.c
 void arrive_at_barrier(Resident *resident, Gang *gang);
+// Mostly each gang comes whole to the same __syncthreads, one after another. Such a gang is only
+// parked there, and the barrier hears of it once another gang stops for any other reason.
+bool may_park(const Resident *resident, const Gang *gang);
+void park_at_barrier(Resident *resident, Gang *gang);
+void record_parked_arrivals(Resident *resident);
 // Call it when threads have ended, which a barrier may have been waiting for.
 void release_complete_barriers(Resident *resident);
 bool grid_barrier_is_complete(const Resident *resident);
