@@ -237,7 +237,7 @@ static inline bool opcode_only_informs(Opcode opcode) {
 
 // A register of the running function: its index, scaled by the size of the executor's record.
 typedef uint32_t Operand;
-enum { OPERAND_SCALE = 32, INLINE_OUTPUTS = 2, INLINE_INPUTS = 5 };
+enum { OPERAND_SCALE = 40, INLINE_OUTPUTS = 2, INLINE_INPUTS = 5 };
 
 struct Gang;
 struct Op;

@@ -54,7 +54,7 @@ typedef struct Register {
   RegisterForm form;
   RegisterClass register_class;
   uint8_t guard;
-  uint8_t step;     // the distance between warps in `view`, in units of 32 bytes
+  ptrdiff_t step; // bytes from one warp to the next in `view`; see vector/quick.c for unusual ones
   const void *view; // the lanes' values, or null if they have not been spelled out
   void *lanes;      // its own storage: uint32_t or uint64_t for each lane, or a LaneMask
 } Register;
@@ -118,6 +118,11 @@ static inline Register *gang_register(const Gang *gang, Operand operand) {
   return (Register *)(gang->registers + operand);
 }
 
+// One warp's lanes in a register that has a view, and is no predicate.
+static inline const void *register_warp(const Register *source, unsigned warp) {
+  return (const char *)source->view + (ptrdiff_t)warp * source->step;
+}
+
 // One lane's value, zero-extended.
 static inline uint64_t register_lane(const Register *source, unsigned lane) {
   if (source->form != FORM_VARYING) {
@@ -126,9 +131,10 @@ static inline uint64_t register_lane(const Register *source, unsigned lane) {
       value += (uint64_t)register_weighting(source)->weights[bit];
     return source->register_class == CLASS_64 ? value : (uint32_t)value;
   }
-  if (source->register_class == CLASS_32) return ((const uint32_t *)source->view)[lane];
-  if (source->register_class == CLASS_64) return ((const uint64_t *)source->view)[lane];
-  return mask_has(source->view, lane);
+  if (source->register_class == CLASS_PREDICATE) return mask_has(source->view, lane);
+  const void *warp = register_warp(source, lane / WARP_SIZE);
+  return source->register_class == CLASS_32 ? ((const uint32_t *)warp)[lane % WARP_SIZE]
+                                            : ((const uint64_t *)warp)[lane % WARP_SIZE];
 }
 
 static inline uint64_t gang_input(const Gang *gang, const Op *op, size_t index, unsigned lane) {

@@ -14,12 +14,20 @@ static void compute_warp(const Register *source, unsigned warp, uint64_t values[
   }
 }
 
+static void copy_warps(Register *to, const Register *from, unsigned warps) {
+  FOR_EACH_BIT (warp, warps) {
+    if (from->register_class == CLASS_64)
+      memcpy((uint64_t *)to->lanes + warp * WARP_SIZE, register_warp(from, warp), WARP_SIZE * 8);
+    else
+      memcpy((uint32_t *)to->lanes + warp * WARP_SIZE, register_warp(from, warp), WARP_SIZE * 4);
+  }
+}
+
 void register_own_lanes(Register *target, unsigned width) {
   if (target->register_class == CLASS_PREDICATE) {
     *(LaneMask *)target->lanes = register_mask(target);
   } else if (target->form == FORM_VARYING) {
-    if (target->view != target->lanes)
-      memcpy(target->lanes, target->view, width * class_bytes(target->register_class));
+    if (target->view != target->lanes) copy_warps(target, target, (1U << width / WARP_SIZE) - 1);
   } else {
     for (unsigned first = 0; first < width; first += WARP_SIZE) {
       uint64_t values[WARP_SIZE];
@@ -82,10 +90,10 @@ static void read_lanes(const Gang *gang, const Register *source, uint64_t *value
       if (source->register_class == CLASS_32)
         for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = (uint32_t)to[i];
     } else if (source->register_class == CLASS_32) {
-      const uint32_t *restrict from = (const uint32_t *)source->view + first;
+      const uint32_t *restrict from = register_warp(source, warp);
       for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = from[i];
     } else if (source->register_class == CLASS_64) {
-      memcpy(to, (const uint64_t *)source->view + first, WARP_SIZE * sizeof *to);
+      memcpy(to, register_warp(source, warp), WARP_SIZE * sizeof *to);
     } else {
       for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = mask_has(source->view, first + i);
     }
@@ -130,10 +138,7 @@ void gang_copy_register(Gang *gang, Register *to, const Register *from) {
   } else if (from->form == FORM_WEIGHTED) {
     register_set_weighted(to, from->base, register_weighting(from));
   } else {
-    size_t warp_bytes = WARP_SIZE * class_bytes(from->register_class);
-    size_t start = (size_t)__builtin_ctz(gang->active_warps) * warp_bytes;
-    size_t end = (size_t)(32 - __builtin_clz(gang->active_warps)) * warp_bytes;
-    memcpy((char *)to->lanes + start, (const char *)from->view + start, end - start);
+    copy_warps(to, from, gang->active_warps);
     register_set_view(to, to->lanes);
   }
 }

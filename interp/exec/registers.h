@@ -33,7 +33,7 @@ static inline void register_set_weighted(Register *target, uint64_t base, const 
 
 static inline void register_set_view(Register *target, const void *lanes) {
   target->form = FORM_VARYING;
-  target->step = (uint8_t)class_bytes(target->register_class);
+  target->step = WARP_SIZE * (ptrdiff_t)class_bytes(target->register_class);
   target->view = lanes;
 }
 

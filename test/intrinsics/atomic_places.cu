@@ -1,4 +1,5 @@
-// Atomics in awkward places: on the last bytes of an object, and in a thread's own memory.
+// Atomics in awkward places: on the last bytes of an object, in a thread's own memory, and all on
+// one float.
 // RUN: %conform %s
 #include "expect.cuh"
 
@@ -66,7 +67,34 @@ __global__ void update_own() {
   EXPECT_EQ(sum, threadIdx.x + 0.5f);
 }
 
+// The first thread adds `first`, and each other one adds `rest`.
+__global__ void add_to_one(float *sums, float first, float rest) {
+  __shared__ float shared;
+  if (threadIdx.x == 0) shared = 0;
+  __syncthreads();
+  atomicAdd(sums, threadIdx.x ? rest : first);
+  atomicAdd(&shared, threadIdx.x ? rest : first);
+  __syncthreads();
+  if (threadIdx.x == 0) sums[1] = shared;
+}
+
+// In any order the sums are these. Only global memory flushes subnormals.
+void check_sums(int threads, float first, float rest, unsigned in_global, unsigned in_shared) {
+  unsigned *sums = managed<unsigned>(2);
+  add_to_one<<<1, threads>>>((float *)sums, first, rest);
+  CUDA_OK(cudaDeviceSynchronize());
+  EXPECT_EQ(sums[0], in_global);
+  EXPECT_EQ(sums[1], in_shared);
+}
+
 int main() {
+  for (int threads : {5, 64}) {
+    unsigned count = __builtin_bit_cast(unsigned, float(threads));
+    check_sums(threads, 1, 1, count, count);
+    check_sums(threads, 0x1p-149f, 0x1p-149f, 0, threads);
+    check_sums(threads, INFINITY, -INFINITY, 0x7fffffff, 0x7fffffff);
+  }
+  check_sums(2, 0x3p-127f, -0x1p-126f, 0, 0x400000);
   for (int count : {1, 2, 5, 7}) {
     check_counts(count_in_global<char>, count);
     check_counts(count_in_global<short>, count);

@@ -3,27 +3,34 @@
 
 #include "interp/exec/vector/plan.h"
 
-// Neither subnormal nor NaN.
-INLINE bool is_ordinary(f32 value) {
-  u32 size = (u32)f32_bits(value) & INT32_MAX;
-  return size - 1 >= (1 << 23) - 1 && size <= 0xff << 23;
-}
+// For a float's bits, or a vector of them.
+#define IS_SUBNORMAL_OR_NAN(bits) (((bits) * 2 - 1 < (1 << 24) - 1) | ((bits) * 2 > 0xffU << 24))
 
-// Each lane's sum waits for the last one's, so the tests for subnormals and NaNs go in a branch,
-// which the processor runs ahead of.
-INLINE void add_floats_in_turn(const Gang *gang, AtomicKind kind, Lanes values, void *olds,
-                               u64 *total) {
+// Each lane's sum waits for the last one's, so the tests for subnormals and NaNs are kept out of
+// that chain. False if it meets one.
+INLINE bool add_ordinary_floats(const Gang *gang, Lanes values, void *olds, u64 *total) {
   f32 sum = f32_of(*total);
+  I32xN unusual = 0;
+  bool is_unusual = false;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    FOR_EACH_BIT (i, gang->active.warp[warp]) {
-      f32 old = ((f32 *)warp_lanes(olds, warp, 4))[i] = sum;
-      f32 term = ((const f32 *)warp_of(values, warp))[i];
-      sum += term;
-      if (__builtin_expect(!is_ordinary(old) || !is_ordinary(term) || !is_ordinary(sum), false))
-        sum = f32_of(atomic_result(kind, 4, f32_bits(old), f32_bits(term), 0));
+    const u32 *terms = warp_of(values, warp);
+    u32 *sums = warp_lanes(olds, warp, 4), mask = gang->active.warp[warp];
+    FOR_EACH_BIT (i, mask == UINT32_MAX ? 0 : mask) {
+      sums[i] = (u32)f32_bits(sum);
+      is_unusual |= IS_SUBNORMAL_OR_NAN(sums[i]) | IS_SUBNORMAL_OR_NAN(terms[i]);
+      sum += f32_of(terms[i]);
     }
+    if (mask != UINT32_MAX) continue;
+    for (unsigned i = 0; i < WARP_SIZE; i++) {
+      sums[i] = (u32)f32_bits(sum);
+      sum += f32_of(terms[i]);
+    }
+    for (unsigned i = 0; i < WARP_CHUNKS; i++)
+      unusual |= IS_SUBNORMAL_OR_NAN(((U32xN *)sums)[i]) | IS_SUBNORMAL_OR_NAN(((const U32xN *)terms)[i]);
   }
+  if (is_unusual || __builtin_reduce_or(unusual) || IS_SUBNORMAL_OR_NAN((u32)f32_bits(sum))) return false;
   *total = f32_bits(sum);
+  return true;
 }
 
 // All lanes update one place, in one step for the host.
@@ -34,8 +41,8 @@ INLINE void update_one_place(const Gang *gang, const Plan *plan, AtomicKind kind
   u64 old, value;
   do {
     value = old = load_ordered(place, size);
-    if (adds_floats) add_floats_in_turn(gang, kind, values, olds, &value);
-    FOR_EACH_BIT (warp, adds_floats ? 0 : gang->active_warps) {
+    bool is_done = adds_floats && add_ordinary_floats(gang, values, olds, &value);
+    FOR_EACH_BIT (warp, is_done ? 0 : gang->active_warps) {
       FOR_EACH_BIT (i, gang->active.warp[warp]) {
         set_lane(warp_lanes(olds, warp, size), i, size, value);
         value = atomic_result(kind, size, value, get_lane(warp_of(values, warp), i, size), 0);
@@ -130,19 +137,22 @@ static const Op *atomic(Gang *gang, const Op *op) {
   Register *target = gang_register(gang, op->out[0]);
   // An update that is tried again needs its operands again, and observers may read the root.
   bool is_input = values.data == target->lanes || op->out[0] == op->in[ACCESS_ROOT];
-  void *olds = is_input ? gang->scratch : begin_result(gang, target);
+  void *olds = is_input || op->access.discards ? gang->scratch : begin_result(gang, target);
   AtomicKind kind = atomic_kind_for(op, plan.object);
-  if (kind == ATOMIC_add && size == 4)
-    update(gang, op, &plan, ATOMIC_add, 4, values, olds);
-  else if (kind == ATOMIC_add_f32)
-    update(gang, op, &plan, ATOMIC_add_f32, 4, values, olds);
-  else if (kind == ATOMIC_add_f32_flushed)
-    update(gang, op, &plan, ATOMIC_add_f32_flushed, 4, values, olds);
-  else if (size == 4)
-    update(gang, op, &plan, kind, 4, values, olds);
+  // The common ones get loops of their own.
+#define SPECIALISE(name, bytes)                                                                    \
+  if (kind == ATOMIC_##name && size == (bytes))                                                    \
+    update(gang, op, &plan, ATOMIC_##name, bytes, values, olds);                                \
   else
-    update(gang, op, &plan, kind, 8, values, olds);
-  end_result(gang, target, olds);
+  SPECIALISE(add, 4)
+  SPECIALISE(add_f32, 4)
+  SPECIALISE(add_f32_flushed, 4)
+  SPECIALISE(min, 4)
+  SPECIALISE(max, 4)
+  SPECIALISE(add, 8)
+  SPECIALISE(add_f64, 8)
+  update(gang, op, &plan, kind, size, values, olds);
+  if (!op->access.discards || gang->block->observers) end_result(gang, target, olds);
   return op + 1;
 }
 

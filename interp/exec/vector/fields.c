@@ -1,7 +1,7 @@
 // Loads or stores that follow each other and go to neighbouring fields of a structure, such as the
 // x, y and z of a float3. Alone, each would go one lane at a time. Together they need one plan, and
 // are a transposition. Each operation keeps its own handler, which also serves those after it.
-#include "interp/exec/vector/plan.h"
+#include "interp/exec/vector/transfer.h"
 
 enum { MOST_FIELDS = 4 };
 
@@ -54,11 +54,16 @@ INLINE void move_fields(const Gang *gang, const Plan *plan, Layout layout, const
       lanes[field] = (void *)warp_of(fields[field], warp);
     u32 mask = gang->active.warp[warp];
     bool whole = mask == UINT32_MAX || (!stores && plan->idle_lanes_fit);
-    if (whole && layout == LAYOUT_AFFINE && places.stride == size * count) {
-      FOR_WARP_LANES (i)
-        move_lane((uint8_t *)places.start + (size_t)i * size * count, i, lanes, stores, size, count);
+    if (whole && warps_step_by(plan, layout, size * count)) {
+      uint8_t *first = lane_place(places, 0);
+      _Pragma("clang loop vectorize(assume_safety) vectorize_width(CHUNK)")
+      for (size_t i = 0; i < WARP_SIZE; i++)
+        move_lane(first + i * size * count, (unsigned)i, lanes, stores, size, count);
     } else if (whole && size == 4 && count == 4) {
       for (unsigned first = 0; first < WARP_SIZE; first += 8) move_quads(places, first, lanes, stores);
+    } else if (mask == UINT32_MAX) {
+      _Pragma("clang loop vectorize(disable) unroll_count(4)")
+      for (unsigned i = 0; i < WARP_SIZE; i++) move_lane(lane_place(places, i), i, lanes, stores, size, count);
     } else {
       FOR_EACH_BIT (i, mask) move_lane(lane_place(places, i), i, lanes, stores, size, count);
     }
@@ -94,6 +99,12 @@ INLINE bool never_overlap(const Plan *plan, const Register *base, const Op *op, 
   return (steps & -steps) >= span;
 }
 
+// One field of a small structure can be picked out with vectors too.
+INLINE bool is_quicker_apart(const Plan *plan, unsigned size, unsigned count) {
+  return sparse_step(plan, plan->layout, size) && size * count < sizeof(Quad) &&
+         !warps_step_by(plan, plan->layout, size * count);
+}
+
 INLINE const Op *transfer_fields(Gang *gang, const Op *op, bool stores, unsigned size,
                                  unsigned count) {
   const Register *base = gang_register(gang, op->in[ACCESS_BASE]);
@@ -108,10 +119,9 @@ INLINE const Op *transfer_fields(Gang *gang, const Op *op, bool stores, unsigned
       !plan_access(gang, op, stores ? ACCESS_WRITE : ACCESS_READ, size * count, &plan) ||
       plan.object->lanes || is_affine_by(&plan, 0) ||
       (op->access.bias != op[count - 1].access.bias && !index_is_small(base, index, op, plan.object)) ||
-      (stores && !never_overlap(&plan, base, op, size * count)))
-    return single_transfer(gang, op);
-  if (is_affine_by(&plan, size * count))
-    prefetch_next_trip(gang, op, plan.object, plan.start, size * count);
+      (stores ? !never_overlap(&plan, base, op, size * count) : is_quicker_apart(&plan, size, count)))
+    return quick_handlers[stores][__builtin_ctz(size)](gang, op);
+  prefetch_plan(gang, op, &plan, size * count);
   Lanes fields[MOST_FIELDS];
   for (unsigned field = 0; field < count; field++) {
     Register *value = gang_register(gang, stores ? op[field].in[ACCESS_VALUE] : op[field].out[0]);

@@ -1,101 +1,6 @@
-// The handlers of loads and stores.
+// Loads and stores that follow a plan.
 #include "interp/exec/spin.h"
 #include "interp/exec/vector/transfer.h"
-
-// The shared or device object that an access with one root and base may use. Else null.
-INLINE const Object *find_usual_object(const Gang *gang, const Op *op, AccessKind kind) {
-  const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
-  if (root->form | gang_register(gang, op->in[ACCESS_BASE])->form) return nullptr;
-  const Object *object = find_object_quickly(gang, root->base);
-  if (!object) return nullptr;
-  bool allows = object->kind == OBJECT_SHARED ? !op->access.global_only : object_allows(gang, object, kind);
-  return allows ? object : nullptr;
-}
-
-// Where `span` bytes from this index on are stored, if they are in bounds and aligned. Else null.
-INLINE uint8_t *find_bytes(const Gang *gang, const Op *op, const Object *object, u64 number, u64 span) {
-  u64 address = gang_register(gang, op->in[ACCESS_BASE])->base + number * (u64)op->access.scale + op->immediate;
-  u64 offset = address - object->address;
-  bool fits = number < SMALL_INDEX && offset <= object->size && span <= object->size - offset;
-  return fits && !(address & (op->access.alignment - 1U)) ? object->storage + offset : nullptr;
-}
-
-// The commonest accesses, in few instructions: to shared or device memory, at a small index that is
-// uniform or counts up by one, with whole warps in bounds. Returns their object, or null.
-INLINE const Object *locate_quickly(const Gang *gang, const Op *op, AccessKind kind, unsigned size,
-                                    uint8_t **start) {
-  const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
-  u64 span = size;
-  if (index->form) {
-    if (index->form != FORM_AFFINE || index->stride != 1 || op->access.scale != (i32)size ||
-        op->access.alignment > size)
-      return nullptr;
-    span = (u64)lanes_in_use(gang) * size;
-  }
-  const Object *object = find_usual_object(gang, op, kind);
-  if (!object) return nullptr;
-  *start = find_bytes(gang, op, object, index->base + (u64)(i64)op->access.bias, span);
-  return *start ? object : nullptr;
-}
-
-// Lets the result of a contiguous load be memory itself, with no copy.
-INLINE bool borrow(Gang *gang, const Op *op, const void *start, unsigned size) {
-  if (LANE_BY_LANE || size < 4 || !op->access.may_borrow || !gang->may_borrow ||
-      op->access.alignment < size)
-    return false;
-  register_set_view(gang_register(gang, op->out[0]), start);
-  return true;
-}
-
-// As quickly, for a weighted index with which each run of lanes is contiguous or reads one place.
-INLINE const Op *load_rows(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
-  const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
-  const Weighting *steps = register_weighting(index);
-  const i32 *weights = (const i32 *)&steps->weights;
-  i64 scale = op->access.scale, step = weights[0];
-  Register *target = gang_register(gang, op->out[0]);
-  const Object *object = find_usual_object(gang, op, ACCESS_READ);
-  if (LANE_BY_LANE || !object || is_guarded(gang, target) || weights[1] != 2 * step ||
-      weights[2] != 4 * step || (step && step * scale != size) || scale & (op->access.alignment - 1))
-    return otherwise(gang, op);
-  const uint8_t *start =
-      find_bytes(gang, op, object, index->base + (u64)((i64)op->access.bias + steps->least),
-                 (u64)((steps->most - steps->least) * scale) + size);
-  if (!start) return otherwise(gang, op);
-  start -= steps->least * scale;
-  Weights warps = spread_over_warps(steps->weights);
-  i64 second = weights[3] * scale, third = weights[4] * scale;
-  void *result = target->lanes;
-#define LOAD_ROWS(repeats)                                                                         \
-  FOR_EACH_BIT (warp, gang->active_warps) {                                                        \
-    const uint8_t *first = start + ((const i32 *)&warps)[warp] * scale;                            \
-    load_runs((const uint8_t *[]){first, first + second, first + third, first + second + third},   \
-              warp_lanes(result, warp, size), repeats, size);                                      \
-  }
-  if (step)
-    LOAD_ROWS(false)
-  else
-    LOAD_ROWS(true)
-  register_set_view(target, result);
-  return op + 1;
-}
-
-INLINE const Op *load_quickly(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
-  uint8_t *start;
-  const Object *object = locate_quickly(gang, op, ACCESS_READ, size, &start);
-  if (!object) return otherwise(gang, op);
-  if (!gang_register(gang, op->in[ACCESS_INDEX])->form)
-    return write_affine(gang, op, load_bits(start, size), 0);
-  Register *target = gang_register(gang, op->out[0]);
-  if (LANE_BY_LANE || is_guarded(gang, target)) return otherwise(gang, op);
-  prefetch_next_trip(gang, op, object, (uintptr_t)start, size);
-  if (borrow(gang, op, start, size)) return op + 1;
-  void *result = target->lanes;
-  FOR_EACH_BIT (warp, gang->active_warps)
-    load_contiguous(warp_lanes(result, warp, size), start + warp * WARP_SIZE * size, size);
-  register_set_view(target, result);
-  return op + 1;
-}
 
 INLINE const Op *load(Gang *gang, const Op *op, unsigned size) {
   Plan plan;
@@ -103,10 +8,9 @@ INLINE const Op *load(Gang *gang, const Op *op, unsigned size) {
   if (gang->block->observers) announce_plan(gang, op, ACCESS_READ, &plan, nullptr);
   if (is_affine_by(&plan, 0))
     return write_affine(gang, op, load_bits((const void *)plan.start, size), 0);
-  if (is_affine_by(&plan, size)) {
-    prefetch_next_trip(gang, op, plan.object, plan.start, size);
-    if (plan.idle_lanes_fit && borrow(gang, op, (const void *)plan.start, size)) return op + 1;
-  }
+  prefetch_plan(gang, op, &plan, size);
+  if (is_affine_by(&plan, size) && plan.idle_lanes_fit && borrow(gang, op, (const void *)plan.start, size))
+    return op + 1;
   Register *target = gang_register(gang, op->out[0]);
   void *result = begin_result(gang, target);
   FOR_LAYOUT(load_lanes, gang, &plan, result, size);
@@ -183,28 +87,26 @@ INLINE const Op *store(Gang *gang, const Op *op, unsigned size) {
     store_bits((void *)plan.start, size, register_lane(source, last_active_lane(gang)));
     return op + 1;
   }
+  prefetch_plan(gang, op, &plan, size);
   Lanes values = lanes_of(gang, source);
   FOR_LAYOUT(store_lanes, gang, &plan, values, size);
   return op + 1;
 }
 
-INLINE const Op *store_quickly(Gang *gang, const Op *op, unsigned size, Handler *otherwise) {
-  uint8_t *start;
-  const Object *object = locate_quickly(gang, op, ACCESS_WRITE, size, &start);
-  if (!object || gang->probing) return otherwise(gang, op);
-  Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
-  if (!gang_register(gang, op->in[ACCESS_INDEX])->form) {
-    store_bits(start, size, register_lane(source, last_active_lane(gang)));
-    return op + 1;
-  }
-  Lanes values = lanes_of(gang, source);
-  prefetch_next_trip(gang, op, object, (uintptr_t)start, size);
-  bool may_rewrite = object->kind == OBJECT_SHARED;
-  FOR_EACH_BIT (warp, gang->active_warps)
-    store_contiguous(start + warp * WARP_SIZE * size, warp_of(values, warp),
-                     gang->active.warp[warp], may_rewrite, size);
-  return op + 1;
-}
+#define DEFINE_HANDLER(verb, size)                                                                 \
+  static const Op *planned_##verb##_##size(Gang *gang, const Op *op) { return verb(gang, op, size); }
+DEFINE_HANDLER(load, 1)
+DEFINE_HANDLER(load, 2)
+DEFINE_HANDLER(load, 4)
+DEFINE_HANDLER(load, 8)
+DEFINE_HANDLER(store, 1)
+DEFINE_HANDLER(store, 2)
+DEFINE_HANDLER(store, 4)
+DEFINE_HANDLER(store, 8)
+
+const TransferHandlers planned_handlers = {
+    {planned_load_1, planned_load_2, planned_load_4, planned_load_8},
+    {planned_store_1, planned_store_2, planned_store_4, planned_store_8}};
 
 // Volatile and atomic accesses to memory that others see must each be one access, in order.
 INLINE bool needs_order(const Gang *gang, const Op *op) {
@@ -212,44 +114,9 @@ INLINE bool needs_order(const Gang *gang, const Op *op) {
   return address_window(register_lane(root, first_active_lane(gang))) != SHARED_WINDOW;
 }
 
-// Each handler hands on to a more general one, which is kept apart so that it does not slow the first.
-#define DEFINE_HANDLERS(size)                                                                      \
-  [[gnu::noinline]] static const Op *any_load_##size(Gang *gang, const Op *op) {                   \
-    return load(gang, op, size);                                                                   \
-  }                                                                                                \
-  [[gnu::noinline]] static const Op *rows_load_##size(Gang *gang, const Op *op) {                  \
-    return load_rows(gang, op, size, any_load_##size);                                             \
-  }                                                                                                \
-  static const Op *load_##size(Gang *gang, const Op *op) {                                         \
-    if (gang_register(gang, op->in[ACCESS_INDEX])->form == FORM_WEIGHTED)                          \
-      return rows_load_##size(gang, op);                                                           \
-    return load_quickly(gang, op, size, any_load_##size);                                          \
-  }                                                                                                \
-  [[gnu::noinline]] static const Op *any_store_##size(Gang *gang, const Op *op) {                  \
-    return store(gang, op, size);                                                                  \
-  }                                                                                                \
-  static const Op *store_##size(Gang *gang, const Op *op) {                                        \
-    return store_quickly(gang, op, size, any_store_##size);                                        \
-  }
-DEFINE_HANDLERS(1)
-DEFINE_HANDLERS(2)
-DEFINE_HANDLERS(4)
-DEFINE_HANDLERS(8)
-
-const Op *load_words(Gang *gang, const Op *op) { return load_4(gang, op); }
-const Op *store_words(Gang *gang, const Op *op) { return store_4(gang, op); }
-
-// By whether it is observed, whether it stores, and the logarithm of its size.
-static Handler *const TRANSFERS[2][2][4] = {
-    {{load_1, load_2, load_4, load_8}, {store_1, store_2, store_4, store_8}},
-    {{any_load_1, any_load_2, any_load_4, any_load_8},
-     {any_store_1, any_store_2, any_store_4, any_store_8}}};
-
 static Handler *transfer_handler(const Op *op, bool observed) {
-  return TRANSFERS[observed][op->opcode == OP_store][__builtin_ctz(op->access.size)];
+  return (observed ? planned_handlers : quick_handlers)[op->opcode == OP_store][__builtin_ctz(op->access.size)];
 }
-
-const Op *single_transfer(Gang *gang, const Op *op) { return transfer_handler(op, false)(gang, op); }
 
 static const Op *ordered_transfer(Gang *gang, const Op *op) {
   if (!needs_order(gang, op)) return transfer_handler(op, gang->block->observers)(gang, op);

@@ -2,7 +2,6 @@
 // A plan exists only when all lanes are within one object; else the plain handler sorts it out.
 #pragma once
 
-#include "interp/base/containers.h"
 #include "interp/exec/access.h"
 #include "interp/exec/spread_write.h"
 #include "interp/exec/vector/weights.h"
@@ -207,16 +206,3 @@ INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size
          plan_scattered(gang, op, size, plan);
 }
 
-// A loop that strides over the grid jumps too far for the processor's own prefetcher to follow. So
-// this fetches the bytes that lie as far beyond these as they do beyond the operation's last ones.
-INLINE void prefetch_next_trip(Gang *gang, const Op *op, const Object *object, uintptr_t start,
-                               unsigned size) {
-  enum { CACHED_BYTES = 1 << 20, LINE = 64 };
-  if (object->size < CACHED_BYTES) return;
-  uintptr_t *last = &gang->last_starts[(uintptr_t)op / sizeof *op % COUNT_OF(gang->last_starts)];
-  uintptr_t jump = start - *last, bytes = (uintptr_t)gang->width * size;
-  *last = start;
-  if (jump <= bytes) return;
-  _Pragma("nounroll") for (uintptr_t offset = 0; offset < bytes; offset += LINE)
-      __builtin_prefetch((const void *)(start + jump + offset), 0, 2);
-}

@@ -18,7 +18,7 @@ INLINE u32 *find_words(const Gang *gang, const Op *op) {
 
 static const Op *borrow_shared_words(Gang *gang, const Op *op) {
   const u32 *words = find_words(gang, op);
-  if (!words || !gang->may_borrow) return load_words(gang, op);
+  if (!words || !gang->may_borrow) return quick_handlers[false][2](gang, op);
   register_set_view(gang_register(gang, op->out[0]), words);
   return op + 1;
 }
@@ -26,10 +26,10 @@ static const Op *borrow_shared_words(Gang *gang, const Op *op) {
 static const Op *store_shared_words(Gang *gang, const Op *op) {
   u32 *words = find_words(gang, op);
   const Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
-  if (!words || source->form != FORM_VARYING || gang->probing) return store_words(gang, op);
-  const u32 *values = source->view;
+  if (!words || source->form != FORM_VARYING || gang->probing) return quick_handlers[true][2](gang, op);
+  Lanes values = {source->view, source->step};
   FOR_EACH_BIT (warp, gang->active_warps)
-    store_contiguous((uint8_t *)(words + warp * WARP_SIZE), values + warp * WARP_SIZE,
+    store_contiguous((uint8_t *)(words + warp * WARP_SIZE), warp_of(values, warp),
                      gang->active.warp[warp], true, 4);
   return op + 1;
 }

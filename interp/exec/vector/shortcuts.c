@@ -216,7 +216,7 @@ INLINE const Op *copy(Gang *gang, const Op *op, Register *source) {
     return op + 1;
   }
   FOR_EACH_BIT (warp, gang->active_warps) {
-    U32xN *to = (U32xN *)((char *)target->lanes + warp * from.step);
+    U32xN *to = (U32xN *)((char *)target->lanes + warp * WARP_SIZE * class_bytes(target->register_class));
     for (int i = 0; i < WARP_CHUNKS; i++) to[i] = ((const U32xN *)warp_of(from, warp))[i];
     if (source->register_class == CLASS_64)
       for (int i = WARP_CHUNKS; i < 2 * WARP_CHUNKS; i++)

@@ -32,7 +32,7 @@ static void fill_weighted(Register *target, unsigned width) {
 [[clang::preserve_most]] void spell_out(Register *source, unsigned width) {
   bool wide = source->register_class == CLASS_64;
   source->view = source->lanes;
-  source->step = wide ? 8 : 4;
+  source->step = wide ? WARP_SIZE * 8 : WARP_SIZE * 4;
   if (source->register_class == CLASS_PREDICATE) {
     *(LaneMask *)source->lanes = register_mask(source);
   } else if (source->form == FORM_AFFINE) {

@@ -22,14 +22,13 @@
 #define vector_tensor_sum FOR_SET(vector_tensor_sum)
 #define texture_handler FOR_SET(texture_handler)
 #define shared_handler FOR_SET(shared_handler)
-#define load_words FOR_SET(load_words)
+#define planned_handlers FOR_SET(planned_handlers)
+#define quick_handlers FOR_SET(quick_handlers)
 #define load_tiles FOR_SET(load_tiles)
 #define load_fragment FOR_SET(load_fragment)
-#define store_words FOR_SET(store_words)
 #define atomic_handler FOR_SET(atomic_handler)
 #define warp_handler FOR_SET(warp_handler)
 #define fields_handler FOR_SET(fields_handler)
-#define single_transfer FOR_SET(single_transfer)
 #define plan_scattered FOR_SET(plan_scattered)
 #define announce_plan FOR_SET(announce_plan)
 #define announce_spread_write FOR_SET(announce_spread_write)
@@ -39,7 +38,7 @@ enum { SMALL_INDEX = 1 << 30 };
 
 typedef struct Lanes {
   const char *data;
-  size_t step; // bytes from one warp to the next: 0 if all are alike
+  ptrdiff_t step; // bytes from one warp to the next: 0 if all are alike
 } Lanes;
 
 // Gives a register that is not varying a view.
@@ -47,10 +46,10 @@ typedef struct Lanes {
 
 INLINE Lanes lanes_of(const Gang *gang, Register *source) {
   if (!source->view) spell_out(source, gang->width);
-  return (Lanes){source->view, (size_t)source->step * WARP_SIZE};
+  return (Lanes){source->view, source->step};
 }
 
-INLINE const void *warp_of(Lanes lanes, unsigned warp) { return lanes.data + warp * lanes.step; }
+INLINE const void *warp_of(Lanes lanes, unsigned warp) { return lanes.data + (ptrdiff_t)warp * lanes.step; }
 
 // A result is written for whole warps: straight to its register, or else aside and then merged.
 INLINE void *begin_result(const Gang *gang, const Register *target) {
@@ -99,10 +98,11 @@ INLINE const Op *write_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
 // By opcode, for the operations whose result may be weighted; null for the others.
 [[gnu::visibility("hidden")]] extern Handler *const weighted_handlers[OPCODE_COUNT];
 
-// For a plain access of 4 bytes at any address.
-Handler load_words, store_words;
-// For a plain load or store of any size that no one observes.
-Handler single_transfer;
+// For plain loads and stores: by whether it stores, and by the logarithm of its size. The quick ones
+// tell observers nothing.
+typedef Handler *TransferHandlers[2][4];
+[[gnu::visibility("hidden")]] extern const TransferHandlers planned_handlers, quick_handlers;
+
 Handler load_tiles, load_fragment;
 VectorTensorSum vector_tensor_sum;
 

@@ -21,15 +21,7 @@ typedef struct Problem {
   Term a, b, c;
 } Problem;
 
-typedef enum Verdict {
-  LIKE_A, // the result has the weights of that input
-  LIKE_B,
-  LIKE_C,
-  WEIGHTED,
-  NOT_WEIGHTED,
-  ALWAYS_FALSE,
-  ALWAYS_TRUE
-} Verdict;
+typedef enum Verdict { NOT_WEIGHTED, WEIGHTED, ALWAYS_FALSE, ALWAYS_TRUE } Verdict;
 
 // False if it wraps on the way, or is too large to work with.
 INLINE bool find_range(Term x, int bytes, bool is_signed, Range *range) {
@@ -42,25 +34,17 @@ INLINE bool find_range(Term x, int bytes, bool is_signed, Range *range) {
 
 INLINE Verdict weighted_if(bool condition) { return condition ? WEIGHTED : NOT_WEIGHTED; }
 
-INLINE Verdict truncation(const Problem *, bool) { return LIKE_A; }
-
-INLINE Verdict sum(const Problem *p, bool subtracts) {
-  return !p->b.varies ? LIKE_A : !p->a.varies && !subtracts ? LIKE_B : WEIGHTED;
-}
-
-// Of a and b, to which c may be added.
-INLINE Verdict product(const Problem *p, bool) {
-  return !p->a.varies && !p->b.varies ? LIKE_C : weighted_if(!p->a.varies || !p->b.varies);
-}
-
+// The second argument of a sum says whether it subtracts. To a product, c may be added.
+INLINE Verdict sum(const Problem *, bool) { return WEIGHTED; }
+INLINE Verdict truncation(const Problem *, bool) { return WEIGHTED; }
+INLINE Verdict product(const Problem *p, bool) { return weighted_if(!p->a.varies || !p->b.varies); }
 INLINE Verdict left_shift(const Problem *p, bool) { return weighted_if(!p->b.varies); }
 
 INLINE Verdict extension(const Problem *p, bool is_signed) {
-  return find_range(p->a, 4, is_signed, &(Range){}) ? LIKE_A : NOT_WEIGHTED;
+  return weighted_if(find_range(p->a, 4, is_signed, &(Range){}));
 }
 
 INLINE Verdict indexing(const Problem *p, bool is_signed) {
-  if (!p->b.varies && !p->c.varies) return LIKE_A;
   return weighted_if(!p->c.varies && find_range(p->b, 4, is_signed, &(Range){}));
 }
 
@@ -122,17 +106,20 @@ INLINE Verdict extreme(const Problem *p, bool is_signed) {
   return weighted_if(lie_apart(p, is_signed, 0));
 }
 
-INLINE u64 at_bit(Term x, int bit) { return x.base + (u64)x.weighting.weights[bit]; }
+INLINE u64 at_bit(const Term *x, int bit, int bytes) {
+  i32 weight = ((const i32 *)&x->weighting.weights)[bit];
+  return bytes == 8 ? x->base + (u64)weight : (u32)x->base + (u32)weight;
+}
 
 // False if the weights are too large.
 INLINE bool write_weighted(const Gang *gang, Register *target, const Problem *p, int result_bytes) {
   u64 base = p->evaluate(p->a.base, p->b.base, p->c.base), wide = 0;
   Weights weights;
-#pragma unroll
+#pragma clang loop vectorize(assume_safety) vectorize_width(LANE_NUMBER_BITS) unroll(disable)
   for (int bit = 0; bit < LANE_NUMBER_BITS; bit++) {
-    u64 weight = p->evaluate(at_bit(p->a, bit), at_bit(p->b, bit), at_bit(p->c, bit)) - base;
-    wide |= weight + (1U << 31);
-    weights[bit] = (i32)weight;
+    u64 value = p->evaluate(at_bit(&p->a, bit, p->bytes), at_bit(&p->b, bit, p->bytes), at_bit(&p->c, bit, p->bytes));
+    wide |= value - base + (1U << 31);
+    ((u32 *)&weights)[bit] = (u32)value - (u32)base;
   }
   if ((result_bytes == 8 && wide > UINT32_MAX) ||
       true_bits((weights <= -WEIGHT_LIMIT) | (weights >= WEIGHT_LIMIT)))
@@ -157,19 +144,23 @@ INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evalua
   const Register *c = gang_register(gang, op->in[inputs - 1]);
   Register *target = gang_register(gang, op->out[0]);
   RegisterForm form = a->form | b->form | c->form;
-  if (form == FORM_UNIFORM || form == FORM_VARYING || is_guarded(gang, target) ||
-      !has_weighting(a) || !has_weighting(b) || !has_weighting(c))
+  if (form == FORM_UNIFORM || form == FORM_VARYING || is_guarded(gang, target))
     return arithmetic_handlers[opcode](gang, op);
-  Problem problem = {evaluate, bytes, term_of(gang, a), term_of(gang, b), term_of(gang, c)};
-  Verdict verdict = rule(&problem, detail);
-  const Register *like = verdict == LIKE_A ? a : verdict == LIKE_B ? b : c;
-  if (verdict >= ALWAYS_FALSE)
-    register_set_affine(target, verdict == ALWAYS_TRUE, 0);
-  else if (verdict <= LIKE_C && like->form == FORM_WEIGHTED)
-    register_set_weighted(target, evaluate(a->base, b->base, c->base), register_weighting(like));
-  else if (verdict == NOT_WEIGHTED || !write_weighted(gang, target, &problem, result_bytes))
-    return arithmetic_handlers[opcode](gang, op);
-  return op + 1;
+  // Most often something uniform is added, which leaves the weights as they are.
+  const Register *kept = nullptr;
+  if (rule == sum && (!b->form || (!a->form && !detail))) kept = b->form ? b : a;
+  if (rule == product && !(a->form | b->form)) kept = c;
+  if (kept && kept->form == FORM_WEIGHTED) {
+    register_set_weighted(target, evaluate(a->base, b->base, c->base), register_weighting(kept));
+    return op + 1;
+  }
+  if (has_weighting(a) && has_weighting(b) && has_weighting(c)) {
+    Problem problem = {evaluate, bytes, term_of(gang, a), term_of(gang, b), term_of(gang, c)};
+    Verdict verdict = rule(&problem, detail);
+    if (verdict >= ALWAYS_FALSE) return write_affine(gang, op, verdict == ALWAYS_TRUE, 0);
+    if (verdict == WEIGHTED && write_weighted(gang, target, &problem, result_bytes)) return op + 1;
+  }
+  return arithmetic_handlers[opcode](gang, op);
 }
 
 // RULE(operation, rule, the rule's second argument, inputs, bytes of the first, bytes of the result)

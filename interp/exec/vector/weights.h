@@ -3,6 +3,8 @@
 
 #include "interp/exec/vector/vector.h"
 
+enum { WARP_SHIFT = 5 }; // the bits of a lane number from this one up choose the warp
+
 typedef u32 WrappingWeights __attribute__((ext_vector_type(LANE_NUMBER_BITS)));
 
 // False for an affine register whose stride is too large.
@@ -33,7 +35,7 @@ INLINE WrappingWeights spread_three(Weights weights, int first) {
 }
 
 // What the first lane of each warp adds.
-INLINE Weights spread_over_warps(Weights weights) { return (Weights)spread_three(weights, 5); }
+INLINE Weights spread_over_warps(Weights weights) { return (Weights)spread_three(weights, WARP_SHIFT); }
 
 // The lanes of the first warp.
 INLINE void spread_over_lanes(Weights weights, i32 base, void *lanes) {

@@ -1,0 +1,36 @@
+// Fetches what an access will need next, where the processor's own prefetcher cannot tell.
+#pragma once
+
+#include "interp/base/containers.h"
+#include "interp/exec/vector/vector.h"
+
+enum { CACHE_LINE = 64 };
+
+// How far an access has moved since the operation's last one. It is likely to go on so. 0 in an
+// object so small that it is in the cache anyway.
+INLINE uintptr_t track_access(Gang *gang, const Op *op, const Object *object, uintptr_t start) {
+  enum { CACHED_BYTES = 1 << 18 };
+  if (object->size < CACHED_BYTES) return 0;
+  uintptr_t *last = &gang->last_starts[(uintptr_t)op / sizeof *op % COUNT_OF(gang->last_starts)];
+  uintptr_t jump = start - *last;
+  *last = start;
+  return jump;
+}
+
+INLINE void prefetch(uintptr_t place) { __builtin_prefetch((const void *)place, 0, 2); }
+
+// For a contiguous access in a loop that strides over the grid.
+INLINE void prefetch_next_trip(Gang *gang, const Op *op, const Object *object, uintptr_t start,
+                               unsigned size) {
+  uintptr_t jump = track_access(gang, op, object, start), bytes = (uintptr_t)gang->width * size;
+  if (jump <= bytes) return;
+  _Pragma("nounroll") for (uintptr_t offset = 0; offset < bytes; offset += CACHE_LINE)
+      prefetch(start + jump + offset);
+}
+
+// How far ahead to fetch the many rows of a block, or 0 if they hardly move. The next block's mostly
+// share cache lines with these, so it aims at the one after.
+INLINE uintptr_t track_rows(Gang *gang, const Op *op, const Object *object, uintptr_t start) {
+  uintptr_t jump = 2 * track_access(gang, op, object, start);
+  return jump < CACHE_LINE ? 0 : jump;
+}
