@@ -40,7 +40,7 @@ void gang_start(Gang *gang) {
   gang->cluster_arrived = gang->cluster_may_pass = (LaneMask){};
   if (block->joined * block->thread_count < gang->width)
     gang->alive = mask_below(block->joined * block->thread_count);
-  groups_enter_frame(gang, frame_enter(gang, entry, nullptr, nullptr, gang->alive), start);
+  groups_enter_new_frame(gang, frame_enter(gang, entry, nullptr, nullptr, gang->alive));
   if (gang->prepared_launch != block->launch->id) {
     gang->prepared_launch = block->launch->id;
     gang_set_active(gang, gang->threads);

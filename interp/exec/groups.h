@@ -53,6 +53,14 @@ static inline void groups_split(Gang *gang, LaneMask later, const Op *op) {
 // Makes this the running frame, for lanes that are at `op`.
 void groups_enter_frame(Gang *gang, Frame *frame, const Op *op);
 
+// The same for a frame that has just been entered, so that no lanes wait in it.
+static inline void groups_enter_new_frame(Gang *gang, Frame *frame) {
+  gang->frame = frame;
+  gang->registers = (char *)frame->registers;
+  gang->guarded = gang->always_guarded;
+  gang->limit = UINTPTR_MAX;
+}
+
 // Makes the first ready group the running one, and returns its place. Null if none is ready.
 const Op *groups_resume(Gang *gang);
 

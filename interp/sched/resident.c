@@ -148,7 +148,7 @@ Effort resident_effort(const Resident *resident) {
                    block->thread_count / WARP_SIZE);
 }
 
-void resident_start(Resident *resident, uint64_t index, uint64_t end) {
+static inline void place_block(Resident *resident, uint64_t index, uint64_t end) {
   Block *block = &resident->block;
   block->index = index;
   block->position = dim3_position(block->launch->grid, index);
@@ -161,6 +161,13 @@ void resident_start(Resident *resident, uint64_t index, uint64_t end) {
   if (resident->shared_used > RESERVED_SHARED_BYTES)
     memset(resident->shared_storage + RESERVED_SHARED_BYTES, 0,
            resident->shared_used - RESERVED_SHARED_BYTES);
+}
+
+void resident_start(Resident *resident, uint64_t index, uint64_t end) {
+  Block *block = &resident->block;
+  place_block(resident, index, end);
+  bool is_simple = resident->gang_count == 1 && !block->observers && !block->random && !block->launch->cluster.x;
+  resident->run_on_until = is_simple ? end : 0;
   resident->grid_phase = resident->idle_epoch = 0;
   resident->waits_for_grid = resident->has_ended = resident->has_cluster_arrivals = false;
   for (size_t i = 0; i < arrlenu(block->shared); i++) block->shared[i].freed = false;
@@ -214,11 +221,28 @@ static unsigned choose_quantum(Resident *resident) {
                                     2U << random_below(resident->block.random, SCALES));
 }
 
+// A small block takes little longer than the scheduler would over it. So one that has ended in its
+// first go, and leaves nothing behind, gives its gang straight to the next.
+static GangStop run_on(Resident *resident, Gang *gang, GangStop stop) {
+  Block *block = &resident->block;
+  uint64_t end = resident->run_on_until;
+  resident->run_on_until = 0;
+  while (block->index + block->joined < end && stop == GANG_IDLE && mask_is_empty(gang->alive) &&
+         !block->output && !block->products && !block->waits && !block->launch->fault &&
+         !*resident->halted) {
+    place_block(resident, block->index + block->joined, end);
+    gang_start(gang);
+    stop = gang_run(gang, 0);
+  }
+  return stop;
+}
+
 static GangStop run_gang(Resident *resident, unsigned index) {
   Gang *gang = &resident->gangs[index];
   uint32_t bit = 1U << index;
   LaneMask alive = gang->alive;
   GangStop stop = gang_run(gang, choose_quantum(resident));
+  if (resident->run_on_until) stop = run_on(resident, gang, stop);
   bool parks = stop == GANG_AT_BARRIER && mask_equals(alive, gang->alive) && may_park(resident, gang);
   if (gang->progress) resident->spinning_gangs = 0;
   resident->progress |= gang->progress;

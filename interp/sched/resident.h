@@ -32,6 +32,7 @@ typedef struct Resident {
   unsigned gang_count, gang_lanes;
   unsigned capacity; // how many blocks it can join
   Dim3 shape;
+  uint64_t run_on_until; // it may go on to the blocks before this one by itself
   uint8_t *shared_storage;
   size_t shared_capacity, shared_used;
 
@@ -83,7 +84,8 @@ void resident_destroy(Resident *resident);
 bool resident_fits(const Resident *resident, const Launch *launch, bool seeded);
 void resident_attach(Resident *resident, Launch *launch, unsigned rank, GridArrivals *arrivals,
                      Conditions conditions);
-// Starts the block with this index, and may join others before `end` to it.
+// Starts the block with this index. It may join others before `end` to it, and its first run may
+// finish some of them and stop in a later one.
 void resident_start(Resident *resident, uint64_t index, uint64_t end);
 // Observers see the same blocks joined wherever a grid is cut, if it is cut only at such an index.
 // Returns the first from this one on.

@@ -131,12 +131,13 @@ static void run_turn(Engine *engine, Grid *grid) {
   BlockOutput *outputs = nullptr;
   BlockStop stop;
   do {
-    if (starting) {
-      cluster_start(resident, turn.range.first, end);
-      turn.range.first += resident->block.joined;
-    }
+    if (starting) cluster_start(resident, turn.range.first, end);
+    uint64_t index = resident->block.index;
     // Under a seed a new block waits to be drawn like the others.
     stop = starting && seeded ? BLOCK_PREEMPTED : cluster_run(resident);
+    uint64_t passed = resident->block.index - index;
+    done += passed;
+    if (starting) turn.range.first += passed + resident->block.joined;
     if (stop != BLOCK_DONE) break;
     collect_output(&outputs, resident);
     // What one block did must not decide how the next is run.

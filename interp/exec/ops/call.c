@@ -122,10 +122,7 @@ const Op *execute_call(Gang *gang, const Op *op) {
   if (overflows && !survives_gpu_overflow(gang, op, callee)) return nullptr;
   Frame *caller = gang->frame, *frame = frame_enter(gang, callee, caller, op, gang->active);
   frame->has_overflowed |= overflows;
-  gang->frame = frame;
-  gang->registers = (char *)frame->registers;
-  gang->guarded = gang->always_guarded;
-  gang->limit = UINTPTR_MAX;
+  groups_enter_new_frame(gang, frame);
   for (size_t i = 0; i < arrlenu(callee->parameters); i++)
     gang_copy_register(gang, frame_register(frame, callee->parameters[i]),
                        frame_register(caller, op_input(op, i + 1)));
