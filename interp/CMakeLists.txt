@@ -1,7 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 set(vector_sources ${sources})
-list(FILTER sources EXCLUDE REGEX "/interp/exec/vector/[^/]*$")
-list(FILTER vector_sources INCLUDE REGEX "/interp/exec/vector/[^/]*$")
+set(uses_vectors "/interp/(exec/vector/[^/]*|observe/race/sweep.c)$")
+list(FILTER sources EXCLUDE REGEX "${uses_vectors}")
+list(FILTER vector_sources INCLUDE REGEX "${uses_vectors}")
 add_library(cusim_interp STATIC ${sources})
 set_source_files_properties(report/report_file.c
   PROPERTIES COMPILE_DEFINITIONS CUSIM_VERSION="${PROJECT_VERSION}")

@@ -1,44 +1,41 @@
-// Says what kind of access an event or a routine is, and cuts it into batches.
+// Sends an access the quickest way that it can go, and cuts what is left of it into batches.
 #include "interp/observe/race/access.h"
 
 #include "interp/observe/race/async.h"
-#include "interp/observe/race/dependent.h"
+#include "interp/observe/race/backlog.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/judge.h"
+#include "interp/observe/race/repeats.h"
 #include "interp/observe/race/signal.h"
 #include "interp/observe/race/volatile.h"
 
-#include <stdlib.h>
+#include <sys/param.h>
 
 // The chunk_start of a batch that is in no chunk. It is far from every offset.
 static const uint64_t NO_CHUNK = UINT64_MAX / 2;
 
-static LaneBatch *start_batch(RaceScratch *scratch, BlockState *block, Object *object,
-                              const AccessSite *site) {
-  LaneBatch *batch = &scratch->batch;
+static AccessClass class_of(const AccessSite *site) {
+  if (site->order == ORDER_PLAIN) return site->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
+  return site->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
+}
+
+static void start_batch(LaneBatch *batch, BlockState *block, Object *object, const AccessSite *site,
+                        uint16_t number) {
   batch->block = block;
   batch->object = object;
   batch->site = *site;
-  if (site->order == ORDER_PLAIN)
-    batch->access_class = site->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
-  else
-    batch->access_class = site->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
-  uint16_t number = history_site_number(&block->work->world->history, &scratch->sites, site);
-  if (site->order != ORDER_PLAIN) volatile_note_site(block, site, number);
+  batch->access_class = class_of(site);
   batch->stamp = block->now << STAMP_TIME_SHIFT | number;
   batch->observes = false;
   batch->cleared = 0;
   batch->unchanged = nullptr;
   batch->first_thread = 0;
   batch->chunk_start = NO_CHUNK;
-  batch->stride = 0;
-  batch->is_scattered = true;
-  batch->range_count = batch->offset_bits = 0;
+  batch->count = batch->offset_bits = 0;
   batch->rewriting = (LaneMask){};
   batch->error.race.verdict = batch->warning.race.verdict = HARMLESS;
-  return batch;
 }
 
 static void enter_chunk(LaneBatch *batch, uint64_t offset) {
@@ -46,153 +43,53 @@ static void enter_chunk(LaneBatch *batch, uint64_t offset) {
     host_guard_note_use(batch->object, offset, &batch->block->work->order);
   batch->chunk = shadow_chunk(batch->object, offset >> CHUNK_SHIFT);
   batch->chunk_start = offset & -(uint64_t)CHUNK_BYTES;
+  batch->entry = shadow_add_entry(batch->object, batch->chunk, batch->block, batch->stamp);
 }
 
-static void add_threads(LaneBatch *batch, unsigned first, unsigned count, unsigned offset) {
-  batch->ranges[batch->range_count++] =
-      (ThreadRange){(uint16_t)first, (uint16_t)(first + count), (uint16_t)offset};
-  batch->offset_bits |= offset | (count > 1 ? (unsigned)batch->stride : 0);
+static void add_thread(LaneBatch *batch, unsigned thread, unsigned offset) {
+  batch->places[batch->count++] = (ThreadPlace){(uint16_t)thread, (uint16_t)offset};
+  batch->offset_bits |= offset;
 }
 
 static void end_batch(LaneBatch *batch) {
-  if (batch->range_count) batch_check(batch);
-  batch->range_count = batch->offset_bits = 0;
+  if (batch->count) batch_check(batch);
+  batch->count = batch->offset_bits = 0;
+  batch->chunk_start = NO_CHUNK;
 }
 
 // One thread's access of any size, a chunk at a time.
 static void check_span(LaneBatch *batch, unsigned thread, uint64_t offset, uint64_t size) {
   for (uint64_t end = offset + size; offset < end; offset += batch->size) {
     enter_chunk(batch, offset);
-    batch->size = CHUNK_BYTES - offset % CHUNK_BYTES;
-    if (batch->size > end - offset) batch->size = (unsigned)(end - offset);
-    add_threads(batch, thread, 1, offset % CHUNK_BYTES);
-    batch_check(batch);
-    if (batch->access_class == PLAIN_WRITE && batch->size == batch->chunk->bytes && batch->size > 8)
+    batch->size = (unsigned)MIN(CHUNK_BYTES - offset % CHUNK_BYTES, end - offset);
+    add_thread(batch, thread, offset % CHUNK_BYTES);
+    if (batch->access_class == PLAIN_WRITE && batch->size == batch->chunk->bytes &&
+        batch->size > 8) {
       batch_replace_chunk(batch);
-    batch->range_count = batch->offset_bits = 0;
+      batch->count = 0;
+    }
+    end_batch(batch);
   }
-  batch->chunk_start = NO_CHUNK;
 }
 
-// Ends the batch, and begins one in the chunk of this thread's bytes. If they lie in several, it
-// checks them at once instead, and returns false.
-static inline bool move_to_chunk(LaneBatch *batch, unsigned thread, uint64_t offset,
-                                 uint64_t size) {
+static void check_lanes(LaneBatch *batch, const Access *access, LaneMask lanes) {
+  uint64_t size = access->size, last_start = size <= CHUNK_BYTES ? CHUNK_BYTES - size : 0;
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    FOR_EACH_BIT (bit, lanes.warp[warp]) {
+      unsigned lane = warp * WARP_SIZE + bit, thread = batch->first_thread + lane;
+      uint64_t offset = access_offset(access, lane);
+      if (offset - batch->chunk_start > last_start) {
+        end_batch(batch);
+        if (offset % CHUNK_BYTES + size > CHUNK_BYTES) {
+          check_span(batch, thread, offset, size);
+          continue;
+        }
+        enter_chunk(batch, offset);
+        batch->size = (unsigned)size;
+      }
+      add_thread(batch, thread, offset % CHUNK_BYTES);
+    }
   end_batch(batch);
-  if (offset % CHUNK_BYTES + size > CHUNK_BYTES) {
-    check_span(batch, thread, offset, size);
-    return false;
-  }
-  enter_chunk(batch, offset);
-  batch->size = (unsigned)size;
-  return true;
-}
-
-// The highest offset in a chunk at which an access of this size fits.
-static uint64_t last_start(uint64_t size) { return size <= CHUNK_BYTES ? CHUNK_BYTES - size : 0; }
-
-static void add_lanes_singly(LaneBatch *batch, const Access *event) {
-  const Access access = *event; // a copy can stay in registers
-  uint64_t last = last_start(access.size);
-  unsigned first_thread = batch->first_thread;
-  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
-    FOR_EACH_BIT (bit, event->lanes.warp[warp]) {
-      unsigned lane = warp * WARP_SIZE + bit;
-      uint64_t offset = access_offset(&access, lane);
-      if (offset - batch->chunk_start <= last ||
-          move_to_chunk(batch, first_thread + lane, offset, access.size))
-        add_threads(batch, first_thread + lane, 1, offset % CHUNK_BYTES);
-    }
-}
-
-// How many lanes of the range, from its first on, are in that lane's chunk.
-static unsigned lanes_in_chunk(const Access *access, LaneRange range) {
-  uint64_t last = last_start(access->size), first = range.offset % CHUNK_BYTES;
-  if (first + (uint64_t)(access->stride * (range.count - 1)) <= last) return range.count;
-  uint64_t room = access->stride > 0 ? last - first : first;
-  return (unsigned)room / (unsigned)llabs(access->stride) + 1;
-}
-
-static void add_range(LaneBatch *batch, const Access *access, LaneRange range) {
-  while (range.count) {
-    unsigned thread = batch->first_thread + range.first, count = 1;
-    if (range.offset - batch->chunk_start <= last_start(access->size) ||
-        move_to_chunk(batch, thread, range.offset, access->size)) {
-      count = lanes_in_chunk(access, range);
-      add_threads(batch, thread, count, range.offset % CHUNK_BYTES);
-    }
-    range = (LaneRange){range.first + count, range.count - count,
-                        range.offset + (uint64_t)(access->stride * count)};
-  }
-}
-
-// Ranges pay only if several lanes of each share a chunk. The first range speaks for the rest.
-static void add_lanes(LaneBatch *batch, const Access *access) {
-  LaneRange range = {};
-  if (!access->row_shift || llabs(access->stride) > CHUNK_BYTES / 4 ||
-      !access_next_range(access, &range) || range.count == 1) {
-    add_lanes_singly(batch, access);
-    return;
-  }
-  batch->is_scattered = false;
-  batch->stride = (int)access->stride;
-  do add_range(batch, access, range);
-  while (access_next_range(access, &range));
-}
-
-static bool has_several_lanes_in_a_warp(const LaneMask *lanes) {
-  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
-    if (lanes->warp[warp] & (lanes->warp[warp] - 1)) return true;
-  return false;
-}
-
-static AccessPattern pattern_of_work(const AsyncWork *work) {
-  if (work->kind == ASYNC_SIGNALLING)
-    return work->uses_proxy ? BY_SIGNALLING_COPY : BY_SIGNALLING_STORE;
-  return work->kind == ASYNC_BULK ? BY_COPY_IN_GROUP : BY_PRODUCT;
-}
-
-static AccessPattern pattern_of(const Access *access) {
-  if (access->work) return pattern_of_work(access->work);
-  if (access->flags.of_mbarrier) return OF_MBARRIER;
-  AccessFlags flags = access->flags;
-  bool writes = access->kind == ACCESS_WRITE;
-  if (access->order == ORDER_PLAIN) {
-    if (writes && flags.asynchronous) return ASYNCHRONOUS;
-    return access->size < 4 ? PART_OF_WORD : ORDINARY;
-  }
-  if (access->order > ORDER_VOLATILE) {
-    bool loads = access->kind == ACCESS_READ && !flags.atomic;
-    return access->size == 4 && (flags.compares || loads) ? AROUND_PART : ORDINARY;
-  }
-  if (writes) return has_several_lanes_in_a_warp(&access->lanes) ? IN_STEP : ORDINARY;
-  // In global memory, a read that decides no branch may still be of a flag, which one thread
-  // fetches for its block. There it counts as data only if it is also written back.
-  bool is_data = access->object->kind == OBJECT_SHARED ? flags.is_data : flags.written_back;
-  if (access->idioms & (IDIOM_POLLS | IDIOM_RETRIES)) is_data = flags.written_back;
-  return is_data ? VOLATILE_DATA : ORDINARY;
-}
-
-static bool synchronises(const Access *access) {
-  if (access->order == ORDER_PLAIN || access->work) return false;
-  return access->idioms & IDIOM_POLLS || access->flags.compares || access->flags.exchanges ||
-         (access->order >= ORDER_RELAXED && access->kind == ACCESS_READ);
-}
-
-static AccessSite site_of(const Gang *gang, const Access *access) {
-  const Site *user = gang_user_site(gang, access->op);
-  AccessSite site = {.location = user->location,
-                     .has_user_location = user->has_user_location,
-                     .kind = access->kind,
-                     .order = access->order,
-                     .scope = access->order <= ORDER_VOLATILE ? SCOPE_SYSTEM : access->scope,
-                     .in_library = access->op->site->in_library,
-                     .idioms = access->idioms,
-                     .is_data = access->flags.is_data,
-                     .swaps = access->flags.compares};
-  site.pattern = pattern_of(access);
-  site.synchronises = synchronises(access);
-  return site;
 }
 
 // A gang may hold two warpgroups, each with an actor of its own.
@@ -201,52 +98,73 @@ static void check_work(LaneBatch *batch, const Access *access) {
   for (LaneMask rest = access->lanes; !mask_is_empty(rest);) {
     unsigned thread = batch->first_thread + mask_next(&rest, 0);
     unsigned end = (thread / WARPGROUP_THREADS + 1) * WARPGROUP_THREADS - batch->first_thread;
-    Access part = *access;
-    part.lanes = mask_and(rest, mask_below(end));
-    rest = mask_without(rest, part.lanes);
+    LaneMask lanes = mask_and(rest, mask_below(end));
+    rest = mask_without(rest, lanes);
     batch->stamp = async_time(batch->block, access->work, thread) << STAMP_TIME_SHIFT | number;
-    add_lanes(batch, &part);
-    end_batch(batch);
+    check_lanes(batch, access, lanes);
   }
 }
 
-// An mbarrier or asynchronous work, which have their own ways of ordering threads.
-static void check_special_access(LaneBatch *batch, const Gang *gang, const Access *access) {
-  batch->first_thread = gang->first_thread;
-  batch->unchanged = access->unchanged;
-  if (access->work) {
-    check_work(batch, access);
-  } else {
-    add_lanes(batch, access);
-    end_batch(batch);
-  }
-  report_pending_races(batch);
+// Whether the access does no more than leave its stamps, if it does not race.
+static bool only_stamps(const BlockState *block, const Access *access, const AccessSite *site) {
+  if (site->pattern == ASYNCHRONOUS || site->pattern >= OF_MBARRIER || block->held_copies)
+    return false;
+  return site->order == ORDER_PLAIN ||
+         (site->order == ORDER_RELAXED && site->kind == ACCESS_UPDATE && access->flags.discards &&
+          !block->has_fenced && !may_race_with_strong(block, access->object, site));
 }
 
-void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access) {
-  AccessSite site = site_of(gang, access);
-  if (block->triggered_warps || block->has_awaited_primaries)
-    site.follows_trigger = dependent_note_access(block, gang);
-  if (site.pattern >= OF_MBARRIER) {
-    site.idioms = 0;
-    check_special_access(start_batch(scratch, block, access->object, &site), gang, access);
-    return;
-  }
-  if (site.order != ORDER_PLAIN) site.is_claimed = volatile_follow_access(block, gang, access);
-  LaneBatch *batch = start_batch(scratch, block, access->object, &site);
-  batch->observes = access->order != ORDER_PLAIN && access->kind != ACCESS_WRITE &&
-                    (!access->flags.discards || access->order >= ORDER_ACQUIRE);
-  if (batch->observes || site.idioms & IDIOM_EXCHANGES) exchange_note_read(block, gang, access);
-  batch->unchanged = access->unchanged;
-  batch->first_thread = gang->first_thread;
-  if (site.pattern == ASYNCHRONOUS) {
-    uint16_t number = (uint16_t)batch->stamp;
-    batch->stamp = flights_start(block, gang, access, number) << STAMP_TIME_SHIFT | number;
-  }
+static bool observes(const Access *access, const AccessSite *site) {
+  return site->order != ORDER_PLAIN && site->kind != ACCESS_WRITE && site->pattern < OF_MBARRIER &&
+         (!access->flags.discards || site->order >= ORDER_ACQUIRE);
+}
 
-  add_lanes(batch, access);
-  end_batch(batch);
-  report_pending_races(batch);
+[[gnu::noinline]] static void check_batches(BlockState *block, const Gang *gang,
+                                            const Access *access, uint16_t number,
+                                            unsigned first_thread, LaneMask lanes) {
+  LaneBatch batch;
+  start_batch(&batch, block, access->object, &block->history->sites[number], number);
+  batch.observes = observes(access, &batch.site);
+  batch.unchanged = access->unchanged;
+  batch.first_thread = first_thread;
+  if (batch.site.pattern == ASYNCHRONOUS)
+    batch.stamp = flights_start(block, gang, access, number) << STAMP_TIME_SHIFT | number;
+  if (access->work)
+    check_work(&batch, access);
+  else
+    check_lanes(&batch, access, lanes);
+  report_pending_races(&batch);
+}
+
+void check_stamps(BlockState *block, const Access *access, uint16_t site, unsigned first_thread) {
+  AccessClass access_class = class_of(&block->history->sites[site]);
+  Access rest;
+  if (access_class == PLAIN_READ && access->object->kind != OBJECT_SHARED) {
+    rest = *access;
+    rest.lanes = without_repeats(block, access);
+    if (mask_is_empty(rest.lanes)) return;
+    access = &rest;
+  }
+  unsigned first_left = block->work->world->sweep(
+      block, access, access_class, block->now << STAMP_TIME_SHIFT | site, first_thread);
+  if (first_left < GANG_LANES)
+    check_batches(block, nullptr, access, site, first_thread,
+                  mask_without(access->lanes, mask_below(first_left)));
+}
+
+void check_access(KnownSites *sites, BlockState *block, const Gang *gang, const Access *access) {
+  const KnownSite *known = site_find(sites, block, gang, access);
+  const AccessSite *site = &known->site;
+  if (site->order != ORDER_PLAIN) volatile_note_site(block, site, known->number);
+  if (observes(access, site) || site->idioms & IDIOM_EXCHANGES)
+    exchange_note_read(block, gang, access);
+  bool is_shared = access->object->kind == OBJECT_SHARED;
+  if (!only_stamps(block, access, site)) {
+    if (is_shared) backlog_make_way(block, gang->block, access->object, site);
+    check_batches(block, gang, access, known->number, gang->first_thread, access->lanes);
+  } else if (!is_shared || !backlog_add(block, gang, access, class_of(site), known->number)) {
+    check_stamps(block, access, known->number, gang->first_thread);
+  }
 }
 
 // A copy of one word in a stream of its own may set a flag, after the data, for a running kernel.
@@ -257,17 +175,19 @@ static void signal_by_copy(LaneBatch *batch, uint64_t offset) {
                          .writes = true, .replaces = true});
 }
 
-void check_region(RaceScratch *scratch, BlockState *block, const Region *region, AccessKind kind) {
+void check_region(KnownSites *sites, BlockState *block, const Region *region, AccessKind kind) {
   AccessSite site = {.location = {}, .kind = kind};
   site.argument = region->argument;
+  uint16_t number = history_site_number(&block->work->world->history, &sites->numbers, &site);
   bool may_signal =
       kind == ACCESS_WRITE && !region->argument && region->width <= 8 && block->work->order.stream;
   for (uint64_t row = 0; region->object && row < region_row_count(region); row++) {
-    LaneBatch *batch = start_batch(scratch, block, region->object, &site);
+    LaneBatch batch;
+    start_batch(&batch, block, region->object, &site, number);
     RowPart part = region_row_part(region, row);
     uint64_t offset = region_row_offset(region, row) + part.start;
-    check_span(batch, 0, offset, part.size);
-    report_pending_races(batch);
-    if (may_signal) signal_by_copy(batch, offset);
+    check_span(&batch, 0, offset, part.size);
+    report_pending_races(&batch);
+    if (may_signal) signal_by_copy(&batch, offset);
   }
 }

@@ -1,14 +1,11 @@
 // Checks accesses against the shadow, and records them in it.
 #pragma once
 
-#include "interp/observe/race/batch.h"
+#include "interp/observe/race/site.h"
 
-// What one host thread needs to check accesses. A zeroed one is ready for use.
-typedef struct RaceScratch {
-  LaneBatch batch;
-  SiteCache sites;
-} RaceScratch;
+void check_access(KnownSites *sites, BlockState *block, const Gang *gang, const Access *access);
 
-void check_access(RaceScratch *scratch, BlockState *block, const Gang *gang, const Access *access);
+// Only the part of that which concerns the shadow, for an access that the backlog has put off.
+void check_stamps(BlockState *block, const Access *access, uint16_t site, unsigned first_thread);
 
-void check_region(RaceScratch *scratch, BlockState *block, const Region *region, AccessKind kind);
+void check_region(KnownSites *sites, BlockState *block, const Region *region, AccessKind kind);

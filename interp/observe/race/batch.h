@@ -1,15 +1,13 @@
-// A batch is the part of an access that falls in one chunk of the shadow. access.c cuts an access
-// into batches, batch.c holds each against the chunk's cells, and judge.c decides what a stamp that
-// is not plainly ordered means.
+// A batch is the part of an access that falls in one chunk of the shadow, where a sweep will not
+// do. access.c cuts an access into batches, batch.c holds each against the chunk's cells, and
+// judge.c decides what a stamp that is not plainly ordered means.
 #pragma once
 
 #include "interp/observe/race/explain.h"
 
-// The threads from `first` up to `end`. The first is at `offset` in the chunk, and each of the
-// others one stride of the batch further on.
-typedef struct ThreadRange {
-  uint16_t first, end, offset;
-} ThreadRange;
+typedef struct ThreadPlace {
+  uint16_t thread, offset; // in the chunk
+} ThreadPlace;
 
 // Lanes mostly race alike, so they are reported together.
 typedef struct PendingRace {
@@ -35,26 +33,15 @@ typedef struct LaneBatch {
   Chunk *chunk;
   uint64_t chunk_start; // its offset in the object
   unsigned size;        // how many bytes each thread touches
-  int stride;
-  bool is_scattered;    // each range has one thread
-  unsigned offset_bits; // its lowest set bit is the lowest of any thread's offset
-  unsigned range_count;
-  ThreadRange ranges[GANG_LANES];
+  unsigned offset_bits; // the threads' offsets, or-ed
+  Cell entry;           // for `stamp`, in the chunk's table
+  unsigned count;
+  ThreadPlace places[GANG_LANES];
 } LaneBatch;
 
-#define FOR_EACH_RANGE(range, batch)                                                               \
-  for (const ThreadRange *range = (batch)->ranges, *range##_end = range + (batch)->range_count;    \
-       range < range##_end; range++)
-
-#define FOR_EACH_THREAD(thread, place, range, batch)                                               \
-  for (unsigned thread = (range)->first, place = (range)->offset; thread < (range)->end;           \
-       thread++, place += (unsigned)(batch)->stride)
-
-// Visits the cells that these bytes cover.
-#define FOR_EACH_CELL(cell, offset, size, shift)                                                   \
-  for (unsigned cell = (unsigned)(offset) >> (shift),                                              \
-                cell##_last = ((offset) + (size) - 1U) >> (shift);                                 \
-       cell <= cell##_last; cell++)
+#define FOR_EACH_PLACE(place, batch)                                                               \
+  for (const ThreadPlace *place = (batch)->places; place < (batch)->places + (batch)->count;       \
+       place++)
 
 // Whether the thread wrote what was there.
 static inline bool batch_left_unchanged(const LaneBatch *batch, unsigned thread) {
@@ -76,8 +63,11 @@ static inline Stamp batch_stamp(const LaneBatch *batch, unsigned thread) {
   return batch->stamp | (Stamp)thread << STAMP_THREAD_SHIFT;
 }
 
+// Whether a strong access can race with another: it is volatile, or its scope leaves threads out.
+bool may_race_with_strong(const BlockState *block, const Object *object, const AccessSite *site);
+
 // Checks the batch against the stamps in its chunk, and leaves its own there.
 void batch_check(LaneBatch *batch);
 
-// For a plain write of the whole chunk, once it is checked: one cell will do again.
-void batch_replace_chunk(const LaneBatch *batch);
+// The same for one thread's plain write of the whole chunk, after which one cell will do again.
+void batch_replace_chunk(LaneBatch *batch);

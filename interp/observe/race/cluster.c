@@ -61,13 +61,13 @@ void check_block_has_started(const BlockState *block, const Gang *gang, const Ac
 }
 
 static void check_cells(const BlockState *block, const Object *object, uint64_t start,
-                        const Chunk *chunk, AccessClass access_class, const Stamp *cells) {
+                        const Chunk *chunk, AccessClass access_class, const Cell *cells) {
   const History *history = block->history;
-  unsigned shift = chunk->shifts[access_class];
+  unsigned shift = chunk->cells[access_class].shift;
   for (unsigned cell = 0; cells && cell << shift < chunk->bytes; cell++) {
-    Stamp stamp = cells[cell];
+    Stamp stamp = cell_stamp(chunk->table, cells[cell]);
     const Epoch *epoch = stamp_epoch(history, stamp);
-    if (!stamp || (cell && stamp == cells[cell - 1]) ||
+    if (!stamp || (cell && stamp == cell_stamp(chunk->table, cells[cell - 1])) ||
         (epoch->block == block->epoch.block && (!epoch->actor || block->has_raced_with_work)))
       continue;
     if (stamp_ordering(block, 0, stamp) == UNORDERED && !order_carries(block, 0, TOO_NARROW, stamp))

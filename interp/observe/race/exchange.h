@@ -15,6 +15,7 @@
 void exchange_note_read(BlockState *block, const Gang *gang, const Access *access);
 // The active lanes have come out of such a shuffle or vote.
 void exchange_note(BlockState *block, const Gang *gang, const Register *masks);
+void exchanges_free(BlockState *block);
 
 bool exchange_came_between(const BlockState *block, Stamp earlier, Stamp current);
 // Whether another lane saw a flag that released the access, and gave its value to this thread.

@@ -47,15 +47,18 @@ bool is_in_flight(const BlockState *block, Stamp stamp) {
 }
 
 static void land(const BlockState *block, unsigned thread, const Flight *flight) {
-  Stamp author = (Stamp)thread << STAMP_THREAD_SHIFT | flight->site;
-  Stamp flying = block->flights->time << STAMP_TIME_SHIFT | author;
-  Stamp landed = (flight->arrived_at ?: block->now) << STAMP_TIME_SHIFT | author;
+  Stamp flying =
+      block->flights->time << STAMP_TIME_SHIFT | (Stamp)thread << STAMP_THREAD_SHIFT | flight->site;
+  Stamp landed = (flight->arrived_at ?: block->now) << STAMP_TIME_SHIFT | flight->site;
   for (uint32_t offset = flight->offset; offset < flight->offset + flight->size;) {
-    const Chunk *chunk = shadow_chunk(flight->object, offset >> CHUNK_SHIFT);
-    unsigned shift = chunk->shifts[PLAIN_WRITE];
-    Stamp *cell = &chunk->cells[PLAIN_WRITE].newest[offset % CHUNK_BYTES >> shift];
-    if ((*cell & ~STAMP_MARK) == flying) *cell = landed | (*cell & STAMP_MARK);
-    offset = ((offset >> shift) + 1) << shift;
+    Chunk *chunk = shadow_chunk(flight->object, offset >> CHUNK_SHIFT);
+    Cell entry = shadow_add_entry(flight->object, chunk, block, landed);
+    ShadowCells *cells = &chunk->cells[PLAIN_WRITE];
+    Cell *cell = &cells->newest[offset % CHUNK_BYTES >> cells->shift];
+    if ((cell_stamp(chunk->table, *cell) & ~STAMP_MARK) == flying)
+      *cell = cell_of_thread(entry, thread) | (*cell & CELL_MARK);
+    chunk->floors[PLAIN_WRITE] = table_floor(chunk->table);
+    offset = ((offset >> cells->shift) + 1) << cells->shift;
   }
 }
 

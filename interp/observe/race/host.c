@@ -179,10 +179,10 @@ static ByteProtection protection_at(Object *object, uint64_t offset) {
   for (size_t i = 0; i < COUNT_OF(CLASSES) && !needed.protection; i++) {
     const ShadowCells *shadow = &chunk->cells[CLASSES[i]];
     if (!shadow->newest) continue;
-    unsigned shift = chunk->shifts[CLASSES[i]], cell = offset % CHUNK_BYTES >> shift;
+    unsigned shift = shadow->shift, cell = offset % CHUNK_BYTES >> shift;
     unsigned rest = ((cell + 1) << shift) - offset % CHUNK_BYTES;
     if (rest < needed.bytes) needed.bytes = rest;
-    needed.stamp = shadow->newest[cell];
+    needed.stamp = cell_stamp(chunk->table, shadow->newest[cell]);
     if (is_unawaited(needed.stamp))
       needed.protection = CLASSES[i] == PLAIN_READ ? READ_ONLY : NO_ACCESS;
   }

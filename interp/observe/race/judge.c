@@ -28,10 +28,8 @@ static bool scope_includes(const History *history, Stamp own, Stamp other) {
 // write itself even with no fence: after waiting for a flag, a thread may reset it with a plain
 // store.
 static bool has_observed(const LaneBatch *batch, unsigned thread, unsigned offset) {
-  const ShadowCells *reads = &batch->chunk->cells[STRONG_READ];
-  if (!reads->newest) return false;
-  unsigned cell = offset >> batch->chunk->shifts[STRONG_READ];
-  Stamp stamps[] = {reads->newest[cell], reads->concurrent ? reads->concurrent[cell] : 0};
+  ByteStamps reads = chunk_stamps(batch->chunk, STRONG_READ, offset);
+  Stamp stamps[] = {reads.newest, reads.concurrent};
   unsigned fresh = 0;
   for (int i = 0; i < 2; i++) {
     if (!stamps[i] || stamps[i] & STAMP_MARK) continue;
@@ -45,10 +43,9 @@ static bool has_observed(const LaneBatch *batch, unsigned thread, unsigned offse
 // If many threads store found = 1, a reader gets 1 as long as one of those stores happens before
 // it.
 static bool follows_same_value(const LaneBatch *batch, unsigned thread, unsigned offset) {
-  const Stamp *firsts = batch->chunk->cells[PLAIN_WRITE].concurrent;
+  Stamp first = chunk_stamps(batch->chunk, PLAIN_WRITE, offset).concurrent;
   return thread_rewrote(batch->block, thread) ||
-         stamp_ordering(batch->block, thread,
-                        firsts[offset >> batch->chunk->shifts[PLAIN_WRITE]]) == ORDERED;
+         stamp_ordering(batch->block, thread, first) == ORDERED;
 }
 
 static bool either_is(const AccessSite *first, const AccessSite *second, AccessPattern pattern) {
@@ -62,12 +59,9 @@ static bool guesses_for_swap(const AccessSite *first, const AccessSite *second) 
 
 // Whether the word has been read in the way that flags and locks are.
 static bool is_flag_word(const LaneBatch *batch, unsigned offset) {
-  const ShadowCells *reads = &batch->chunk->cells[STRONG_READ];
-  if (!reads->newest) return false;
-  unsigned cell = offset >> batch->chunk->shifts[STRONG_READ];
-  const History *history = batch->block->history;
-  return stamp_site(history, reads->newest[cell])->synchronises ||
-         (reads->concurrent && stamp_site(history, reads->concurrent[cell])->synchronises);
+  ByteStamps reads = chunk_stamps(batch->chunk, STRONG_READ, offset);
+  return stamp_site(batch->block->history, reads.newest)->synchronises ||
+         stamp_site(batch->block->history, reads.concurrent)->synchronises;
 }
 
 static bool is_users_volatile(const AccessSite *site) {

@@ -3,6 +3,7 @@
 #include "interp/observe/race/order.h"
 
 #include "interp/base/containers.h"
+#include "interp/observe/race/backlog.h"
 #include "interp/observe/race/dependent.h"
 
 #include <string.h>
@@ -51,16 +52,19 @@ void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrde
 }
 
 void work_state_end(WorkState *work) {
+  work->world->history.works[work->number].acts_as_one = !work->has_released;
   sparse_clock_clear(&work->inherited);
   for (size_t i = 0; i < COUNT_OF(work->at_grid_barrier); i++)
     publication_clear(&work->at_grid_barrier[i]);
 }
 
 static void begin_epoch(BlockState *block) {
+  backlog_stamp(block);
   block->now = block->epoch_start = history_add_epoch(&block->work->world->history, block->epoch);
 }
 
 uint64_t order_tick(BlockState *block) {
+  backlog_stamp(block);
   if (++block->now % EPOCH_TICKS == 0) begin_epoch(block);
   return block->now;
 }
@@ -72,16 +76,20 @@ uint64_t reserve_unordered_time(BlockState *block) {
   return time;
 }
 
-void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsigned thread_count) {
+BlockState *block_state_create(WorkState *work, uint64_t index, unsigned thread_count) {
   History *history = &work->world->history;
+  unsigned warp_count = (thread_count + WARP_SIZE - 1) / WARP_SIZE;
+  BlockState *block = reallocate(nullptr, sizeof *block + warp_count * sizeof(WarpState));
   *block = (BlockState){.work = work,
                         .history = history,
                         .horizon = work->horizon,
                         .epoch = {work->number, ++history->block_count, (uint32_t)index, 0, 0},
-                        .warp_count = (thread_count + WARP_SIZE - 1) / WARP_SIZE};
-  for (unsigned warp = 0; warp < block->warp_count; warp++) block->warps[warp].lanes = ~0U;
+                        .warp_count = warp_count};
+  for (unsigned warp = 0; warp < warp_count; warp++) block->warps[warp] = (WarpState){.lanes = ~0U};
   block->warps[block->warp_count - 1].lanes >>= -thread_count % WARP_SIZE;
+  work->running_blocks++;
   begin_epoch(block);
+  return block;
 }
 
 static void forget_threads(WarpState *warp) {
@@ -96,20 +104,23 @@ void publications_free(WordPublication **map) {
   hmfree(*map);
 }
 
-void block_state_end(BlockState *block) {
+void block_state_free(BlockState *block) {
+  block->work->running_blocks--;
   for (unsigned warp = 0; warp < block->warp_count; warp++) forget_threads(&block->warps[warp]);
-  for (unsigned barrier = 0; barrier < BARRIER_NUMBERS; barrier++)
+  for (unsigned barrier = 0; block->arrivals && barrier < BARRIER_NUMBERS; barrier++)
     clocks_clear(&block->arrivals[barrier]);
+  free(block->arrivals);
   publications_free(&block->published);
   free(block->flags);
-  free(block->exchanges);
   clocks_clear(&block->clocks);
   sparse_clock_clear(&block->summary);
+  free(block);
 }
 
 ThreadState *thread_state(BlockState *block, unsigned thread) {
   WarpState *warp = &block->warps[thread / WARP_SIZE];
   if (!warp->threads) warp->threads = allocate_zeroed(WARP_SIZE, sizeof(ThreadState));
+  block->has_thread_states = true;
   return &warp->threads[thread % WARP_SIZE];
 }
 
@@ -167,21 +178,25 @@ bool order_was_relayed(const BlockState *block, unsigned thread, Stamp stamp) {
   return order_carries(block, thread, RELAYED, stamp) && !has_seen(block, thread, stamp);
 }
 
+bool stamp_precedes_block(const BlockState *block, Stamp stamp) {
+  const Epoch *epoch = stamp_epoch(block->history, stamp);
+  if (epoch->work == block->epoch.work)
+    return !epoch->actor &&
+           (epoch->block == block->epoch.block ? stamp_time(stamp) < block->synced
+                                               : epoch->phase < block->phases_passed);
+  const WorkRecord *work = stamp_work(block->history, stamp);
+  return (work_order_follows(&block->work->order, work->timeline, work->tick) &&
+          !dependent_overlaps(block, stamp)) ||
+         covers(block->work->inherited, block, stamp);
+}
+
 Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
-  const History *history = block->history;
-  const Epoch *epoch = stamp_epoch(history, stamp);
+  if (stamp_precedes_block(block, stamp)) return ORDERED;
+  const Epoch *epoch = stamp_epoch(block->history, stamp);
   if (epoch->block == block->epoch.block && !epoch->actor) {
     unsigned other = stamp_thread(stamp);
-    if (other == thread || stamp_time(stamp) < block->synced) return ORDERED;
+    if (other == thread) return ORDERED;
     if ((other ^ thread) < WARP_SIZE && stamp_time(stamp) < block->warps[thread / WARP_SIZE].synced)
-      return ORDERED;
-  } else if (epoch->work == block->epoch.work) {
-    if (epoch->phase < block->phases_passed && !epoch->actor) return ORDERED;
-  } else {
-    const WorkRecord *work = stamp_work(history, stamp);
-    if ((work_order_follows(&block->work->order, work->timeline, work->tick) &&
-         !dependent_overlaps(block, stamp)) ||
-        covers(block->work->inherited, block, stamp))
       return ORDERED;
   }
   const ThreadClocks *own = own_clocks(block, thread);
@@ -292,7 +307,7 @@ void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes) {
   ThreadClocks met = {};
   lanes &= state->lanes;
   if (lanes == state->lanes) {
-    state->synced = order_tick(block);
+    state->synced = block->last_warp_sync = order_tick(block);
     if (!state->threads) return;
     gather_clocks(block, &met, warp, lanes);
   } else {
@@ -302,12 +317,18 @@ void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes) {
   clocks_clear(&met);
 }
 
+static ThreadClocks *arrivals_at(BlockState *block, unsigned barrier) {
+  if (!block->arrivals) block->arrivals = allocate_zeroed(BARRIER_NUMBERS, sizeof(ThreadClocks));
+  return &block->arrivals[barrier % BARRIER_NUMBERS];
+}
+
 void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t lanes) {
-  gather_arrivals(block, &block->arrivals[barrier % BARRIER_NUMBERS], warp, lanes,
-                  order_tick(block));
+  gather_arrivals(block, arrivals_at(block, barrier), warp, lanes, order_tick(block));
 }
 
 void order_pool_threads(BlockState *block) {
+  if (!block->has_thread_states) return;
+  block->has_thread_states = false;
   for (unsigned warp = 0; warp < block->warp_count; warp++) {
     gather_clocks(block, &block->clocks, warp, block->warps[warp].lanes);
     forget_threads(&block->warps[warp]);
@@ -316,24 +337,25 @@ void order_pool_threads(BlockState *block) {
 
 void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,
                            const uint32_t *waited) {
-  ThreadClocks *met = &block->arrivals[barrier % BARRIER_NUMBERS];
-  uint64_t time = order_tick(block);
   // A thread that has exited counts as having waited, unless it arrived and went on before it did.
   bool whole = true;
   for (unsigned warp = 0; warp < block->warp_count; warp++)
     whole &=
         (waited[warp] | (block->warps[warp].exited & ~arrived[warp])) == block->warps[warp].lanes;
+  if (whole) backlog_drop(block);
+  uint64_t time = order_tick(block);
   if (whole) {
     order_pool_threads(block);
     block->synced = time;
     sparse_clock_clear(&block->summary);
   } else {
+    ThreadClocks *met = arrivals_at(block, barrier);
     for (unsigned warp = 0; warp < block->warp_count; warp++)
       gather_arrivals(block, met, warp, waited[warp], time);
     for (unsigned warp = 0; warp < block->warp_count; warp++)
       scatter_clocks(block, met, warp, waited[warp]);
   }
-  clocks_clear(met);
+  if (block->arrivals) clocks_clear(arrivals_at(block, barrier));
 }
 
 // The barrier includes a fence, which acquires what the block has seen.

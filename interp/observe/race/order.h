@@ -15,11 +15,12 @@
 // acquire order 3 and 4.
 #pragma once
 
-#include "interp/observe/race/shadow.h"
+#include "interp/observe/race/sweep.h"
 
 // The state of the whole run.
 typedef struct World {
   History history;
+  SweepAccess *sweep;
   // An stb_ds array of work that has begun. All other such work is ordered before one of these.
   WorkOrder *frontier;
   struct ConvertedClock *converted; // see convert_clock
@@ -40,7 +41,11 @@ typedef struct WorkState {
   WorkOrder order;
   // Every stamp below it happens before the work. With one stream, that is all earlier work's.
   Stamp horizon;
-  SparseClock *inherited;         // what happens before all of its threads
+  SparseClock *inherited; // what happens before all of its threads
+  uint32_t running_blocks;
+  const Program *program;         // of the last block that began
+  bool has_backlogs;              // see backlog.h
+  bool has_released;              // to threads outside the releasing block's cluster
   bool lists_streams;             // whether `order` has been added to `inherited`
   bool has_looked_for_signals[2]; // on using managed, and pinned, memory: see race.c
   // What its blocks had learned from other work when they came to the grid's barrier. One block may
@@ -116,6 +121,7 @@ typedef struct BlockState {
   Epoch epoch;
   uint64_t now, epoch_start; // its clock, and the first time of the epoch that it is in
   uint64_t synced;           // the time of the last barrier of all its threads
+  uint64_t last_warp_sync;   // the latest WarpState.synced
   Stamp horizon;             // the work's; or higher, for lanes that have waited for its primaries
   uint32_t triggered_warps;  // see dependent.h
   bool has_awaited_primaries;
@@ -123,10 +129,11 @@ typedef struct BlockState {
   unsigned absentees;     // the threads that had exited by its last __syncthreads()
   unsigned warp_count;
   bool has_fenced;
+  bool has_thread_states; // some warp has
   bool has_polled;     // it has used the result of a strong read, and so may have waited for a flag
   ThreadClocks clocks; // common to all its threads
-  SparseClock *summary; // caches all that happens before every one of them; or null
-  ThreadClocks arrivals[BARRIER_NUMBERS]; // of those that arrived at a barrier without waiting
+  SparseClock *summary;   // caches all that happens before every one of them; or null
+  ThreadClocks *arrivals; // by barrier, of those that arrived without waiting; or null
   WordPublication *published;
   ClusterState *cluster;      // null for a block by itself,
   ClusterBarrier own_cluster; // which has this
@@ -136,15 +143,18 @@ typedef struct BlockState {
   struct Phases *mbarriers;   // stb_ds map: see mbarrier.h
   Stamp *flags; // for each thread, the last strong write of another's that it read; or null
   struct Flights *flights;                    // null until its first asynchronous copy
-  struct Exchange *exchanges;                 // for each thread; or null: see exchange.c
+  struct Exchanges *exchanges;                // for each warp; or null: see exchange.c
   struct HeldRace *held_copies, *held_values; // stb_ds arrays: see unused.h
+  struct Backlog *backlogs;                   // for each shared object; or null
+  unsigned backlog_count;
   // These are volatile.c's.
   struct Heard *heard;
   struct Claims *claims;
   uint16_t *claimed_sites; // stb_ds array: of the volatile accesses made under those claims
   uint16_t volatile_write; // the site of its last strong write, if that was volatile
   bool has_waited;         // it has polled a flag, and seen another thread's write
-  WarpState warps[MAX_BLOCK_WARPS];
+  bool has_exits;          // some of its threads have exited
+  WarpState warps[];
 } BlockState;
 
 static inline BlockState *block_state_of(const Block *block) { return block->shadow[SHADOW_RACE]; }
@@ -175,8 +185,8 @@ static inline bool order_releases(MemoryOrder order) { return order >= ORDER_REL
 void work_state_begin(WorkState *work, World *world, WorkRecord record, WorkOrder order);
 void work_state_end(WorkState *work);
 
-void block_state_begin(BlockState *block, WorkState *work, uint64_t index, unsigned thread_count);
-void block_state_end(BlockState *block);
+BlockState *block_state_create(WorkState *work, uint64_t index, unsigned thread_count);
+void block_state_free(BlockState *block);
 
 // Advances the clock. All the block's accesses so far are before the time returned; none to come
 // is.
@@ -191,6 +201,10 @@ typedef enum Ordering {
   UNACQUIRED, // it was released and the flag was read, but nothing acquired it
   ORDERED
 } Ordering;
+
+// Whether barriers of the block or the grid, or the order of work, put the stamp before all the
+// block's threads.
+bool stamp_precedes_block(const BlockState *block, Stamp stamp);
 
 // Whether the access that left the stamp happens before this thread's next one.
 Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp);

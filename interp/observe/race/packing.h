@@ -1,12 +1,19 @@
-// Stores stamps in an eighth of the room. Neighbouring threads touch neighbouring cells, so the
-// difference from one stamp to the next is mostly "one thread on", and takes few other values.
-// Those go in a small table, and each stamp becomes a byte that indexes it. Nothing is lost.
+// Cells of one or two bytes take much memory, so they are packed once the kernel has moved on.
+//
+// Neighbouring threads touch neighbouring bytes, so the difference from one cell to the next is
+// mostly "one thread on", and takes few other values. Those go in a small table, and each cell
+// becomes a byte that indexes it. Cells that were touched in no such order have to wait until their
+// work has ended. Then it no longer matters which thread it was, and they can be made alike.
 #pragma once
 
-#include "interp/observe/race/stamp.h"
+#include "interp/observe/race/shadow.h"
 
-typedef struct Packed Packed;
+// Has the cells packed in due course. This and the next may pack those of other chunks.
+void packing_enrol(Chunk *chunk, AccessClass access_class);
+// Unpacks them only for a moment, in which their numbers may change.
+void packing_open(ShadowCells *cells);
+void packing_close(ShadowCells *cells);
+// The cells are about to be freed.
+void packing_forget(ShadowCells *cells);
 
-// Null if the stamps are too irregular. The caller frees either result.
-Packed *stamps_pack(const Stamp *stamps, size_t count);
-Stamp *stamps_unpack(const Packed *packed, size_t count);
+void packing_note_launch(void);

@@ -3,15 +3,18 @@
 
 #include "interp/base/containers.h"
 #include "interp/exec/ops/mbarrier.h"
+#include "interp/exec/vector/handlers.h"
 #include "interp/observe/race/access.h"
 #include "interp/observe/race/accumulators.h"
 #include "interp/observe/race/async.h"
+#include "interp/observe/race/backlog.h"
 #include "interp/observe/race/cluster.h"
 #include "interp/observe/race/dependent.h"
 #include "interp/observe/race/exchange.h"
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/mbarrier.h"
+#include "interp/observe/race/packing.h"
 #include "interp/observe/race/report.h"
 #include "interp/observe/race/unused.h"
 #include "interp/observe/race/volatile.h"
@@ -19,14 +22,20 @@
 typedef struct Detector {
   Observer observer;
   World world;
-  RaceScratch for_routines; // which come from no block
+  KnownSites for_routines; // which come from no block
 } Detector;
 
 static World *world_of(Observer *self) { return &((Detector *)self)->world; }
 static unsigned first_warp(const Gang *gang) { return gang->first_thread / WARP_SIZE; }
 
-static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(RaceScratch)); }
+static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(KnownSites)); }
 static void worker_end(Observer *, void *state) { free(state); }
+
+// Local memory matters only as a place that a copy of shared memory may go: see unused.h.
+static unsigned wanted_objects(Observer *, const Program *program) {
+  bool has_shared_variables = arrlen(program->shared) > 1;
+  return ALL_OBJECTS & ~(1U << OBJECT_PARAMETER | (unsigned)!has_shared_variables << OBJECT_LOCAL);
+}
 
 static void launch_begin(Observer *self, Launch *launch) {
   WorkRecord record = {.kernel = launch->kernel->name,
@@ -36,7 +45,7 @@ static void launch_begin(Observer *self, Launch *launch) {
                        .block = launch->block,
                        .cluster = launch_cluster_shape(launch),
                        .device = (uint8_t)launch->device};
-  shadow_note_launch();
+  packing_note_launch();
   WorkState *work = launch->shadow[SHADOW_RACE] = allocate_zeroed(1, sizeof *work);
   work_state_begin(work, world_of(self), record, launch->order);
   work->launch = launch;
@@ -55,9 +64,12 @@ static void launch_end(Observer *, Launch *launch) {
 }
 
 static void block_begin(Observer *, Block *block) {
-  block->shadow[SHADOW_RACE] = reallocate(nullptr, sizeof(BlockState));
-  block_state_begin(block_state_of(block), block->launch->shadow[SHADOW_RACE], block->index,
-                    block->thread_count);
+  WorkState *work = block->launch->shadow[SHADOW_RACE];
+  if (!work->program)
+    work->has_backlogs = block->cluster_size == 1 && backlog_suits(block->program);
+  work->program = block->program;
+  block->shadow[SHADOW_RACE] =
+      block_state_create(work, block->index, block->thread_count * block->joined);
   cluster_join(block_state_of(block), block);
 }
 
@@ -65,12 +77,13 @@ static void block_end(Observer *, Block *block) {
   unused_block_end(block_state_of(block), block->launch->fault);
   volatile_block_end(block_state_of(block));
   dependent_block_end(block_state_of(block));
+  backlog_free(block_state_of(block));
+  exchanges_free(block_state_of(block));
   flights_free(block_state_of(block));
   async_free(block_state_of(block));
   mbarriers_free(block_state_of(block));
   cluster_leave(block_state_of(block));
-  block_state_end(block_state_of(block));
-  free(block_state_of(block));
+  block_state_free(block_state_of(block));
   block->shadow[SHADOW_RACE] = nullptr;
 }
 
@@ -135,7 +148,7 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   ObjectKind kind = access->object->kind;
   if (block_state_of(gang->block)->held_copies)
     unused_note_escape(block_state_of(gang->block), gang, access);
-  if (kind == OBJECT_LOCAL || kind == OBJECT_PARAMETER || !access->size) return;
+  if (kind == OBJECT_LOCAL || !access->size) return;
   // Cooperative groups keeps scratch words in the reserved shared area, and orders them with votes,
   // which order no memory. No user could mend that.
   if (access->order == ORDER_PLAIN && is_shared_in_slot(access->object, SHARED_SLOT_RESERVED))
@@ -214,6 +227,7 @@ static void dependency(Observer *, Gang *gang, const Op *op) {
 
 // A thread that ends counts as arriving at every barrier.
 static void threads_exit(Observer *, Gang *gang, const Op *) {
+  block_state_of(gang->block)->has_exits = true;
   FOR_EACH_BIT (warp, gang->active_warps) {
     block_state_of(gang->block)->warps[first_warp(gang) + warp].exited |= gang->active.warp[warp];
     if (gang->block->cluster_size > 1)
@@ -265,28 +279,38 @@ static void routine(Observer *self, const RoutineEvent *event) {
   for (const Region *region = regions; region < end; region++)
     has_objects |= region->object && region_row_count(region);
   if (!has_objects || world->history.exhausted) return;
-  RaceScratch *scratch = &((Detector *)self)->for_routines;
+  KnownSites *sites = &((Detector *)self)->for_routines;
   WorkState work;
-  BlockState block;
   work_state_begin(&work, world,
                    (WorkRecord){.routine = event->name, .issued_at = event->issued_at},
                    event->order);
-  block_state_begin(&block, &work, 0, 1);
+  BlockState *block = block_state_create(&work, 0, 1);
   for (const Region *region = regions; region < end; region++)
-    if (region->is_read) check_region(scratch, &block, region, ACCESS_READ);
+    if (region->is_read) check_region(sites, block, region, ACCESS_READ);
   for (const Region *region = regions; region < end; region++)
-    if (region->is_written) check_region(scratch, &block, region, ACCESS_WRITE);
-  block_state_end(&block);
+    if (region->is_written) check_region(sites, block, region, ACCESS_WRITE);
+  block_state_free(block);
   work_state_end(&work);
+}
+
+static SweepAccess *best_sweep(void) {
+#ifdef __x86_64__
+  if (best_instruction_set() == &instruction_set_avx512) return sweep_access_avx512;
+  if (best_instruction_set() == &instruction_set_avx2) return sweep_access_avx2;
+#endif
+  return sweep_access_portable;
 }
 
 Observer *race_observer_create(const Options *options) {
   Detector *detector = allocate_zeroed(1, sizeof *detector);
   detector->world.is_strict = options->checks & CHECK_VOLATILE;
+  detector->world.sweep = best_sweep();
   history_start(&detector->world.history);
   host_guard_start(&detector->world.history);
   detector->observer = (Observer){.kind = OBSERVER_RACE,
                                   .needs = DECODE_ACCESSES,
+                                  .follows_joined_blocks = true,
+                                  .wanted_objects = wanted_objects,
                                   .worker_begin = worker_begin,
                                   .worker_end = worker_end,
                                   .launch_begin = launch_begin,

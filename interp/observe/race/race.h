@@ -53,8 +53,13 @@
 // THE FILES
 //
 //     race.c          the observer, which passes each event on
-//     access.c        cuts an access into batches, one for each chunk of the shadow
-//     batch.c         finds the stamps that a batch conflicts with, and leaves its own
+//     site.c          what kind of access it is
+//     access.c        sends an access down the first of the next four ways that will take it
+//     backlog.c       puts off accesses to shared memory, which a barrier may make needless
+//     repeats.c       leaves out reads of what an earlier block has read
+//     sweep.c         checks and stamps many lanes at once, as long as nothing is amiss
+//     batch.c         finds the stamps that each lane conflicts with, and leaves its own
+//     record.c        which two of many reads a cell keeps
 //     order.c         whether a stamp happens before a thread's next access
 //     judge.c         whether a conflict that nothing orders is an error, a warning or harmless
 //     volatile.c      volatile data that a flag or a lock fails to guard
@@ -70,7 +75,7 @@
 //     async.c         bulk copies, wgmma and proxy fences
 //     dependent.c     kernels that may start before the one before them has ended
 //     host.c          host code, in managed and pinned memory
-//     stamp.c, shadow.c, packing.c, sparse_clock.c      the data that the others use
+//     stamp.c, cell.c, shadow.c, cell_pool.c, packing.c, sparse_clock.c: the data that they use
 #pragma once
 
 #include "interp/exec/observer.h"

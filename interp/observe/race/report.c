@@ -25,8 +25,8 @@ static char *describe_author(const History *history, Stamp stamp, Stamp other, D
     free(name);
     return author;
   }
-  Dim3 thread = dim3_position(work->block, stamp_thread(stamp));
-  Dim3 block = dim3_position(work->grid, stamp_epoch(history, stamp)->index);
+  Dim3 thread = dim3_position(work->block, stamp_author(history, stamp).thread);
+  Dim3 block = dim3_position(work->grid, stamp_author(history, stamp).block);
   AccessPattern pattern = stamp_site(history, stamp)->pattern;
   const char *by = pattern == BY_PRODUCT            ? "a wgmma by "
                    : pattern == BY_SIGNALLING_STORE ? "an asynchronous store by "
@@ -69,13 +69,15 @@ static void note_launch(const History *history, Finding *finding, Stamp stamp) {
 static Finding finding_in_block(const BlockState *block, FindingKind kind, unsigned thread) {
   const WorkRecord *work = &block->history->works[block->epoch.work];
   if (!work->kernel) return (Finding){.kind = kind};
+  Author author =
+      stamp_author(block->history, block->now << STAMP_TIME_SHIFT | thread << STAMP_THREAD_SHIFT);
   return (Finding){.kind = kind,
                    .kernel = work->kernel,
                    .is_in_numba = work->is_numbas,
                    .launched_at = work->issued_at,
                    .has_thread = true,
-                   .block = dim3_position(work->grid, block->epoch.index),
-                   .thread = dim3_position(work->block, thread)};
+                   .block = dim3_position(work->grid, author.block),
+                   .thread = dim3_position(work->block, author.thread)};
 }
 
 Finding race_locate(const Race *race) {
@@ -169,6 +171,7 @@ void report_use_past_end(const BlockState *block, const Object *object, uint64_t
 }
 
 void warn_of_skipped_barrier(BlockState *block, const Op *op) {
+  if (!block->has_exits) return;
   unsigned first = 0;
   unsigned count = 0;
   for (unsigned warp = block->warp_count; warp--;) {

@@ -6,12 +6,11 @@
 //
 // Cells are made at the first access, as wide as it allows, and are split when a narrower one
 // comes. After a cudaMemcpy, one cell covers the chunk. When a kernel then stores floats there, it
-// becomes 1,024 cells. Cells of one or two bytes take much memory, so chunks with those are packed
-// (packing.h) once the kernel has moved on.
+// becomes 1,024 cells.
 #pragma once
 
+#include "interp/observe/race/cell_pool.h"
 #include "interp/observe/race/sparse_clock.h"
-#include "interp/observe/race/stamp.h"
 
 enum { CHUNK_SHIFT = 12, CHUNK_BYTES = 1 << CHUNK_SHIFT };
 
@@ -24,13 +23,20 @@ typedef enum AccessClass {
   ACCESS_CLASS_COUNT
 } AccessClass;
 
+// A bit for each class that an access of this one is held against, unless atomics may race.
+static inline unsigned conflicting_classes(AccessClass access_class) {
+  if (access_class == PLAIN_WRITE) return (1 << ACCESS_CLASS_COUNT) - 1;
+  return 1 << PLAIN_WRITE | (access_class == PLAIN_READ) << STRONG_WRITE |
+         (access_class == STRONG_WRITE) << PLAIN_READ;
+}
+
 typedef struct ShadowCells {
-  Stamp *newest;
-  // A second stamp for each cell, or null until one is needed. If threads 0 and 1 read a word and
-  // thread 1 then writes it, the newest read is its own, and only thread 0's shows the race. So
-  // this is an earlier access that does not happen before the newest, from the thread farthest
-  // away. For plain writes, it is the first of those that raced to store the same value.
-  Stamp *concurrent;
+  Cell *newest; // null until it is needed, and while it is packed
+  // A second access for each cell, or null until one is needed: see record.h. For plain writes, it
+  // is the first of those that raced to store the same value.
+  Cell *concurrent;
+  struct Packing *packing; // null unless they are worth packing: see packing.h
+  uint8_t shift;           // a cell covers 1 << shift bytes
 } ShadowCells;
 
 // Sets of accesses that go wherever knowledge goes, from thread to thread, but order nothing.
@@ -55,8 +61,7 @@ static inline void carried_join(SparseClock **into, SparseClock *const *other) {
 }
 
 static inline void carried_clear(SparseClock **carried) {
-  for (Carried each = 0; each < CARRIED_COUNT; each++)
-    if (carried[each]) sparse_clock_clear(&carried[each]);
+  for (Carried each = 0; each < CARRIED_COUNT; each++) sparse_clock_clear(&carried[each]);
 }
 
 static inline void publication_join(Publication *into, const Publication *other) {
@@ -70,24 +75,93 @@ static inline void publication_clear(Publication *publication) {
 }
 
 typedef struct Chunk {
-  ShadowCells cells[ACCESS_CLASS_COUNT];
-  uint8_t shifts[ACCESS_CLASS_COUNT]; // a cell covers 1 << shift bytes
+  StampTable *table; // null until it is used
+  // For each class, table_floor when it was last stamped, or 0. A floor rises only past all the
+  // entries, so the cells are all below any higher one.
+  Cell floors[ACCESS_CLASS_COUNT];
+  uint32_t read_whole_by; // the work for which any read here is a repeat (repeats.h); or 0
+  uint8_t repeat_count;
+  bool strong_may_race; // it has seen a volatile access, or an atomic one of narrow scope
   uint16_t bytes;
-  bool strong_may_race;        // it has seen a volatile access, or an atomic one of narrow scope
-  bool is_loose;               // it is worth packing, and waits in the queue for that
-  uint32_t packed_in;          // the launch during which it was packed
-  struct Packed **packed;      // null unless it is packed: two arrays of stamps for each class
-  struct Chunk *older, *newer; // in that queue
-  Publication *published;      // by word: what was released there, for any block; or null
+  ShadowCells cells[ACCESS_CLASS_COUNT];
+  CellPool *pool;         // null for the heap
+  Publication *published; // by word: what was released there, for any block; or null
 } Chunk;
 
-// The chunk is unpacked, and stays so until the next call, which may pack it to make room.
-Chunk *shadow_chunk(Object *object, uint64_t index);
-void shadow_free(Object *object);
-void shadow_note_launch(void);
+// The chunks that share a table. Only a very large object has more than one section.
+typedef struct Section {
+  StampTable table;
+  size_t first, end;
+  size_t room; // when the table has so many entries, those that no cell uses are dropped
+  struct Section *next;
+} Section;
 
-// Makes the cells of a class, or splits them, so that none is wider than 1 << shift.
-void chunk_refine(Chunk *chunk, AccessClass access_class, unsigned shift);
-Stamp *chunk_concurrent(Chunk *chunk, AccessClass access_class);
+typedef struct Shadow {
+  Section section; // the first
+  CellPool *pool;
+  Chunk chunks[];
+} Shadow;
+
+Shadow *shadow_create(Object *object);
+static inline Shadow *shadow_of(Object *object) {
+  return object->shadow[SHADOW_RACE] ?: shadow_create(object);
+}
+void shadow_free(Object *object);
+
+Chunk *shadow_chunk(Object *object, uint64_t index);
+
+// As table_add, for the chunk's table. That may be another one afterwards, with new numbers.
+Cell shadow_add_entry(Object *object, Chunk *chunk, const struct BlockState *block, Stamp stamp);
+
+// Visits the cells that these bytes cover.
+#define FOR_EACH_CELL(cell, offset, size, shift)                                                   \
+  for (unsigned cell = (unsigned)(offset) >> (shift),                                              \
+                cell##_last = ((offset) + (size) - 1U) >> (shift);                                 \
+       cell <= cell##_last; cell++)
+
+static inline size_t chunk_cell_count(const Chunk *chunk, unsigned shift) {
+  return ((chunk->bytes - 1U) >> shift) + 1;
+}
+
+// A bit for each class that may have cells above this floor; with 1, for each that has cells.
+static inline unsigned chunk_classes_above(const Chunk *chunk, Cell floor) {
+  typedef Cell Floors __attribute__((ext_vector_type(ACCESS_CLASS_COUNT), aligned(sizeof(Cell))));
+  typedef bool Bits __attribute__((ext_vector_type(ACCESS_CLASS_COUNT)));
+  Bits above = __builtin_convertvector(*(const Floors *)chunk->floors >= floor, Bits);
+  return __builtin_bit_cast(uint8_t, above) % (1U << ACCESS_CLASS_COUNT);
+}
+
+void packing_unpack(ShadowCells *cells);
+
+// The cells are unpacked, and stay so until another chunk is used.
+static inline ShadowCells *chunk_cells(Chunk *chunk, AccessClass access_class) {
+  ShadowCells *cells = &chunk->cells[access_class];
+  if (__builtin_expect(!cells->newest && cells->packing, false)) packing_unpack(cells);
+  return cells;
+}
+
+// The stamps of one byte.
+typedef struct ByteStamps {
+  Stamp newest, concurrent;
+} ByteStamps;
+
+ByteStamps chunk_stamps(Chunk *chunk, AccessClass access_class, unsigned offset);
+
+void chunk_refine(const Object *object, Chunk *chunk, AccessClass access_class, unsigned shift);
+
+// Gets the cells of a class ready to be stamped. None is then wider than the lowest set bit of
+// `bits`, which is for the caller's offsets and sizes, or-ed. The floor is the table's.
+static inline ShadowCells *chunk_prepare(const Object *object, Chunk *chunk,
+                                         AccessClass access_class, unsigned bits, Cell floor) {
+  ShadowCells *cells = &chunk->cells[access_class];
+  if (__builtin_expect(chunk->floors[access_class] != floor || !cells->newest ||
+                           bits & ((1U << cells->shift) - 1),
+                       false))
+    chunk_refine(object, chunk, access_class, (unsigned)__builtin_ctz(bits | CHUNK_BYTES));
+  return cells;
+}
+
+Cell *chunk_concurrent(Chunk *chunk, AccessClass access_class);
 Publication *chunk_published(Chunk *chunk);
+void chunk_free_cells(const Chunk *chunk, ShadowCells *cells);
 void chunk_forget(Chunk *chunk);

@@ -61,6 +61,7 @@ static void publish(BlockState *block, unsigned thread, const Signal *signal) {
   if (signal->replaces && signal->chunk->published)
     publication_clear(&signal->chunk->published[word_in_chunk(signal)]);
   if (offers[FENCE_DEVICE].released && signal->scope >= SCOPE_DEVICE && kind != OBJECT_SHARED) {
+    block->work->has_released = true;
     publication_join(&chunk_published(signal->chunk)[word_in_chunk(signal)], &offers[FENCE_DEVICE]);
     if (signal->scope == SCOPE_SYSTEM && (kind == OBJECT_PINNED || kind == OBJECT_MANAGED))
       escape(block->work->world, &offers[FENCE_DEVICE]);

@@ -29,11 +29,11 @@ static SparseClock *retain(SparseClock *node) {
   return node;
 }
 
-static void release(SparseClock *node) {
+void sparse_clock_release(SparseClock *node) {
   if (!node || --node->references) return;
   if (node->bit) {
-    release(node->slots[0].child);
-    release(node->slots[1].child);
+    sparse_clock_release(node->slots[0].child);
+    sparse_clock_release(node->slots[1].child);
   }
   free(node);
 }
@@ -127,7 +127,7 @@ static SparseClock *join(SparseClock *a, SparseClock *b) {
 void sparse_clock_join(SparseClock **into, SparseClock *other) {
   if (!other || other == *into) return;
   SparseClock *joined = join(*into, other);
-  release(*into);
+  sparse_clock_release(*into);
   *into = joined;
 }
 
@@ -135,15 +135,10 @@ void sparse_clock_add(SparseClock **into, uint64_t key, uint32_t lanes, uint64_t
   if (!lanes || !time) return;
   SparseClock *leaf = make_leaf(key, lanes, time);
   sparse_clock_join(into, leaf);
-  release(leaf);
+  sparse_clock_release(leaf);
 }
 
 uint64_t sparse_clock_time(const SparseClock *clock, uint64_t key, unsigned lane) {
   while (clock && clock->bit) clock = clock->slots[(key & clock->bit) != 0].child;
   return clock && clock->key == key ? leaf_time(clock, lane) : 0;
-}
-
-void sparse_clock_clear(SparseClock **clock) {
-  release(*clock);
-  *clock = nullptr;
 }

@@ -92,6 +92,8 @@ typedef struct WorkRecord {
   Dim3 grid, block, cluster;
   uint8_t device;
   bool is_numbas;
+  // It has ended, and released nothing. So other work follows all of its threads or none.
+  bool acts_as_one;
   // These are dependent.c's.
   bool fences_before_trigger;
   Stamp start; // none of its stamps is lower
@@ -149,6 +151,19 @@ static inline const WorkRecord *stamp_work(const History *history, Stamp stamp) 
   return &history->works[stamp_epoch(history, stamp)->work];
 }
 
+// Linear indices, in the grid and in the block.
+typedef struct Author {
+  uint64_t block;
+  unsigned thread;
+} Author;
+
+// Of a kernel's stamp. Joined blocks (see Block) have one epoch, and number their threads on.
+static inline Author stamp_author(const History *history, Stamp stamp) {
+  unsigned threads = (unsigned)dim3_volume(stamp_work(history, stamp)->block);
+  return (Author){stamp_epoch(history, stamp)->index + stamp_thread(stamp) / threads,
+                  stamp_thread(stamp) % threads};
+}
+
 // How far apart the threads are that left two stamps.
 typedef enum Distance { SAME_WARP, SAME_BLOCK, SAME_WORK, OTHER_WORK } Distance;
 
@@ -156,7 +171,8 @@ static inline Distance stamp_distance(const History *history, Stamp a, Stamp b) 
   const Epoch *first = stamp_epoch(history, a);
   const Epoch *second = stamp_epoch(history, b);
   if (first->block != second->block) return first->work == second->work ? SAME_WORK : OTHER_WORK;
-  return (stamp_thread(a) ^ stamp_thread(b)) < WARP_SIZE ? SAME_WARP : SAME_BLOCK;
+  if ((stamp_thread(a) ^ stamp_thread(b)) < WARP_SIZE) return SAME_WARP;
+  return stamp_author(history, a).block == stamp_author(history, b).block ? SAME_BLOCK : SAME_WORK;
 }
 
 // Whether this scope, around the thread that left `own`, takes in the thread that left `other`.

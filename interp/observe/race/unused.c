@@ -72,13 +72,15 @@ static void report_used(const BlockState *block, uint64_t time, unsigned thread)
 }
 
 void unused_note_reads(const LaneBatch *batch) {
-  const Stamp *writes = batch->chunk->cells[PLAIN_WRITE].newest;
-  if (batch->site.kind == ACCESS_WRITE || batch->object->kind != OBJECT_SHARED || !writes) return;
-  FOR_EACH_RANGE (range, batch)
-    FOR_EACH_THREAD (thread, offset, range, batch)
-      FOR_EACH_CELL (cell, offset, batch->size, batch->chunk->shifts[PLAIN_WRITE])
-        if (stamp_site(batch->block->history, writes[cell])->idioms & IDIOM_COPIES)
-          report_used(batch->block, stamp_time(writes[cell]), stamp_thread(writes[cell]));
+  const ShadowCells *writes = &batch->chunk->cells[PLAIN_WRITE];
+  if (batch->site.kind == ACCESS_WRITE || batch->object->kind != OBJECT_SHARED || !writes->newest)
+    return;
+  FOR_EACH_PLACE (place, batch)
+    FOR_EACH_CELL (index, place->offset, batch->size, writes->shift) {
+      Stamp write = cell_stamp(batch->chunk->table, writes->newest[index]);
+      if (stamp_site(batch->block->history, write)->idioms & IDIOM_COPIES)
+        report_used(batch->block, stamp_time(write), stamp_thread(write));
+    }
 }
 
 void unused_note_escape(const BlockState *block, const Gang *gang, const Access *access) {
