@@ -105,8 +105,7 @@ static void check_work(LaneBatch *batch, const Access *access) {
   }
 }
 
-// Whether the access does no more than leave its stamps, if it does not race.
-static bool only_stamps(const BlockState *block, const Access *access, const AccessSite *site) {
+bool access_only_stamps(const BlockState *block, const Access *access, const AccessSite *site) {
   if (site->pattern == ASYNCHRONOUS || site->pattern >= OF_MBARRIER || block->held_copies)
     return false;
   return site->order == ORDER_PLAIN ||
@@ -136,30 +135,40 @@ static bool observes(const Access *access, const AccessSite *site) {
   report_pending_races(&batch);
 }
 
-void check_stamps(BlockState *block, const Access *access, uint16_t site, unsigned first_thread) {
+LaneMask stamp_lanes(BlockState *block, const Access *access, uint16_t site,
+                     unsigned first_thread) {
   AccessClass access_class = class_of(&block->history->sites[site]);
   Access rest;
-  if (access_class == PLAIN_READ && access->object->kind != OBJECT_SHARED) {
-    rest = *access;
-    rest.lanes = without_repeats(block, access);
-    if (mask_is_empty(rest.lanes)) return;
+  if (access_class == PLAIN_READ && access->object->kind != OBJECT_SHARED &&
+      drop_repeats(block, access, &rest)) {
+    if (mask_is_empty(rest.lanes)) return rest.lanes;
     access = &rest;
   }
   unsigned first_left = block->work->world->sweep(
       block, access, access_class, block->now << STAMP_TIME_SHIFT | site, first_thread);
-  if (first_left < GANG_LANES)
-    check_batches(block, nullptr, access, site, first_thread,
-                  mask_without(access->lanes, mask_below(first_left)));
+  return first_left == GANG_LANES ? (LaneMask){}
+                                  : mask_without(access->lanes, mask_below(first_left));
+}
+
+void check_stamps(BlockState *block, const Access *access, uint16_t site, unsigned first_thread) {
+  LaneMask left = stamp_lanes(block, access, site, first_thread);
+  if (!mask_is_empty(left)) check_batches(block, nullptr, access, site, first_thread, left);
+}
+
+void access_note(BlockState *block, const Gang *gang, const Access *access,
+                 const KnownSite *known) {
+  const AccessSite *site = &known->site;
+  if (site->order != ORDER_PLAIN) volatile_note_site(block, site, known->number);
+  if (observes(access, site) || site->idioms & IDIOM_EXCHANGES)
+    exchange_note_read(block, gang, access);
 }
 
 void check_access(KnownSites *sites, BlockState *block, const Gang *gang, const Access *access) {
   const KnownSite *known = site_find(sites, block, gang, access);
   const AccessSite *site = &known->site;
-  if (site->order != ORDER_PLAIN) volatile_note_site(block, site, known->number);
-  if (observes(access, site) || site->idioms & IDIOM_EXCHANGES)
-    exchange_note_read(block, gang, access);
+  access_note(block, gang, access, known);
   bool is_shared = access->object->kind == OBJECT_SHARED;
-  if (!only_stamps(block, access, site)) {
+  if (!access_only_stamps(block, access, site)) {
     if (is_shared) backlog_make_way(block, gang->block, access->object, site);
     check_batches(block, gang, access, known->number, gang->first_thread, access->lanes);
   } else if (!is_shared || !backlog_add(block, gang, access, class_of(site), known->number)) {

@@ -53,7 +53,7 @@ static ShadowCells *prepare_cells(const LaneBatch *batch) {
   bool to_the_end = batch->count == 1 && batch->places->offset + batch->size == batch->chunk->bytes;
   return chunk_prepare(batch->object, batch->chunk, batch->access_class,
                        batch->offset_bits | (to_the_end ? 0 : batch->size),
-                       table_floor(batch->chunk->table));
+                       stamping_floor(batch->chunk->table));
 }
 
 // Checks a plain write against the one in this cell. Returns the mark, if any, for its own.

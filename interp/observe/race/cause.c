@@ -2,6 +2,7 @@
 #include "interp/observe/race/cause.h"
 
 #include "interp/base/containers.h"
+#include "interp/report/tentative.h"
 
 typedef enum Role {
   WRITE_BEFORE_READS, // a barrier just after this line would order the reads further down
@@ -88,6 +89,7 @@ static bool has_been_reported(World *world, const Parts *parts, Finding finding)
 }
 
 void race_report(const Race *race, uint64_t count) {
+  if (tentative_drops_report()) return;
   Parts parts = race_parts(race);
   Finding finding = race_locate(race);
   finding.count = count;
@@ -98,7 +100,7 @@ void race_report(const Race *race, uint64_t count) {
 }
 
 void race_report_described(World *world, const Parts *parts, Finding *finding) {
-  if (has_been_reported(world, parts, *finding))
+  if (tentative_drops_report() || has_been_reported(world, parts, *finding))
     finding_discard(finding);
   else
     finding_report(finding);

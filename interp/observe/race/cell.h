@@ -45,7 +45,8 @@ typedef struct StampTable {
   const History *history;
   Stamp *entries; // stb_ds array: stamps of thread 0
   CellBounds bounds;
-  Cell recent[8]; // entries that may well be wanted again
+  struct Undo *undo; // null but in a round of spread blocks: see undo.h
+  Cell recent[8];    // entries that may well be wanted again
 
   // Whom the bounds are for.
   uint64_t now;

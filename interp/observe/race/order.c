@@ -335,6 +335,13 @@ void order_pool_threads(BlockState *block) {
   }
 }
 
+void order_sync_block(BlockState *block) {
+  backlog_drop(block);
+  order_pool_threads(block);
+  block->synced = order_tick(block);
+  sparse_clock_clear(&block->summary);
+}
+
 void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,
                            const uint32_t *waited) {
   // A thread that has exited counts as having waited, unless it arrived and went on before it did.
@@ -342,13 +349,10 @@ void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *
   for (unsigned warp = 0; warp < block->warp_count; warp++)
     whole &=
         (waited[warp] | (block->warps[warp].exited & ~arrived[warp])) == block->warps[warp].lanes;
-  if (whole) backlog_drop(block);
-  uint64_t time = order_tick(block);
   if (whole) {
-    order_pool_threads(block);
-    block->synced = time;
-    sparse_clock_clear(&block->summary);
+    order_sync_block(block);
   } else {
+    uint64_t time = order_tick(block);
     ThreadClocks *met = arrivals_at(block, barrier);
     for (unsigned warp = 0; warp < block->warp_count; warp++)
       gather_arrivals(block, met, warp, waited[warp], time);

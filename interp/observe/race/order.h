@@ -159,6 +159,11 @@ typedef struct BlockState {
 
 static inline BlockState *block_state_of(const Block *block) { return block->shadow[SHADOW_RACE]; }
 
+// False if barriers of the block, its warps and its grid are all that order its threads.
+static inline bool block_has_clocks(const BlockState *block) {
+  return block->has_thread_states || block->clocks.known;
+}
+
 static inline FenceScope fence_scope_of(const BlockState *block, MemoryScope scope) {
   if (scope > SCOPE_CLUSTER) return FENCE_DEVICE;
   return scope == SCOPE_CLUSTER && block->cluster ? FENCE_CLUSTER : FENCE_BLOCK;
@@ -240,6 +245,7 @@ void order_add_grid(SparseClock **clock, uint32_t work);
 ThreadState *thread_state(BlockState *block, unsigned thread);
 bool thread_rewrote(const BlockState *block, unsigned thread);
 
+void order_sync_block(BlockState *block);
 void order_sync_warp(BlockState *block, unsigned warp, uint32_t lanes);
 void order_arrive(BlockState *block, unsigned barrier, unsigned warp, uint32_t lanes);
 void order_release_barrier(BlockState *block, unsigned barrier, const uint32_t *arrived,

@@ -16,6 +16,7 @@
 #include "interp/observe/race/mbarrier.h"
 #include "interp/observe/race/packing.h"
 #include "interp/observe/race/report.h"
+#include "interp/observe/race/spread.h"
 #include "interp/observe/race/unused.h"
 #include "interp/observe/race/volatile.h"
 
@@ -23,13 +24,24 @@ typedef struct Detector {
   Observer observer;
   World world;
   KnownSites for_routines; // which come from no block
+  SpreadRound round;
 } Detector;
+
+typedef struct Worker {
+  KnownSites sites;
+  SpreadWorker spread;
+} Worker;
 
 static World *world_of(Observer *self) { return &((Detector *)self)->world; }
 static unsigned first_warp(const Gang *gang) { return gang->first_thread / WARP_SIZE; }
 
-static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(KnownSites)); }
-static void worker_end(Observer *, void *state) { free(state); }
+static void *worker_begin(Observer *) { return allocate_zeroed(1, sizeof(Worker)); }
+static Worker *worker_of(Observer *self, const Block *block) { return worker_state(self, block); }
+
+static void worker_end(Observer *, void *state) {
+  spread_worker_end(&((Worker *)state)->spread);
+  free(state);
+}
 
 // Local memory matters only as a place that a copy of shared memory may go: see unused.h.
 static unsigned wanted_objects(Observer *, const Program *program) {
@@ -63,17 +75,20 @@ static void launch_end(Observer *, Launch *launch) {
   launch->shadow[SHADOW_RACE] = nullptr;
 }
 
-static void block_begin(Observer *, Block *block) {
+static void block_begin(Observer *self, Block *block) {
   WorkState *work = block->launch->shadow[SHADOW_RACE];
   if (!work->program)
     work->has_backlogs = block->cluster_size == 1 && backlog_suits(block->program);
-  work->program = block->program;
+  if (block->turn)
+    work = spread_block_begin(&worker_of(self, block)->spread, work);
+  else
+    work->program = block->program;
   block->shadow[SHADOW_RACE] =
       block_state_create(work, block->index, block->thread_count * block->joined);
   cluster_join(block_state_of(block), block);
 }
 
-static void block_end(Observer *, Block *block) {
+static void block_end(Observer *self, Block *block) {
   unused_block_end(block_state_of(block), block->launch->fault);
   volatile_block_end(block_state_of(block));
   dependent_block_end(block_state_of(block));
@@ -85,6 +100,15 @@ static void block_end(Observer *, Block *block) {
   cluster_leave(block_state_of(block));
   block_state_free(block_state_of(block));
   block->shadow[SHADOW_RACE] = nullptr;
+  if (block->turn) spread_block_end(&worker_of(self, block)->spread, block);
+}
+
+static void settle_turn(Observer *self, Launch *launch, SpreadTurn *turn) {
+  spread_settle(&((Detector *)self)->round, launch, turn);
+}
+
+static void round_end(Observer *self, Launch *, bool is_kept) {
+  spread_round_end(&((Detector *)self)->round, is_kept);
 }
 
 static void object_end(Observer *, Object *object) {
@@ -124,6 +148,7 @@ static void host_object_use(Observer *, const Block *block, Object *object) {
   WorkState *work = block->launch->shadow[SHADOW_RACE];
   bool is_pinned = object->kind == OBJECT_PINNED;
   if (!host_guard_has_closed_pages() || work->has_looked_for_signals[is_pinned]) return;
+  if (!blocks_are_in_order(block)) return;
   work->has_looked_for_signals[is_pinned] = true;
   if (has_strong_write(block->program, is_pinned)) host_guard_open(OTHERS_MAY_ACT);
 }
@@ -156,8 +181,11 @@ static void access(Observer *self, Gang *gang, const Access *access) {
   if (is_remote_shared(gang->block, access->object))
     check_block_has_started(block_state_of(gang->block), gang, access);
   if (may_signal_host(access)) host_guard_assume_awaited();
-  if (!world_of(self)->history.exhausted)
-    check_access(worker_state(self, gang->block), block_state_of(gang->block), gang, access);
+  Worker *worker = worker_of(self, gang->block);
+  if (gang->block->turn)
+    spread_access(&worker->spread, gang, access);
+  else if (!world_of(self)->history.exhausted)
+    check_access(&worker->sites, block_state_of(gang->block), gang, access);
 }
 
 static void fence(Observer *, Gang *gang, const Op *op) {
@@ -315,6 +343,8 @@ Observer *race_observer_create(const Options *options) {
                                   .worker_end = worker_end,
                                   .launch_begin = launch_begin,
                                   .launch_end = launch_end,
+                                  .settle_turn = settle_turn,
+                                  .round_end = round_end,
                                   .block_begin = block_begin,
                                   .block_end = block_end,
                                   .object_end = object_end,

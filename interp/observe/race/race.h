@@ -74,6 +74,7 @@
 //     flight.c        cp.async
 //     async.c         bulk copies, wgmma and proxy fences
 //     dependent.c     kernels that may start before the one before them has ended
+//     spread.c        blocks that run side by side; with undo.c, if they turn out to need order
 //     host.c          host code, in managed and pinned memory
 //     stamp.c, cell.c, shadow.c, cell_pool.c, packing.c, sparse_clock.c: the data that they use
 #pragma once

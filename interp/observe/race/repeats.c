@@ -22,10 +22,10 @@ static bool are_of_other_blocks(const Repeats *repeats, const Cell *cells, size_
 // A chunk that is often found to have repeats may well have nothing else.
 [[gnu::noinline]] static bool look_at_cells(const Repeats *repeats, Chunk *chunk, unsigned offset,
                                             unsigned size) {
-  const ShadowCells *reads = &chunk->cells[PLAIN_READ];
-  if (chunk->table != repeats->table || !reads->newest ||
-      chunk_classes_above(chunk, repeats->floor) & conflicting_classes(PLAIN_READ))
+  if (chunk->table != repeats->table ||
+      (chunk_classes_above(chunk, repeats->floor) & ~(1U << STRONG_READ)) != 1U << PLAIN_READ)
     return false;
+  const ShadowCells *reads = chunk_cells(chunk, PLAIN_READ);
   unsigned first = offset >> reads->shift, last = (offset + size - 1) >> reads->shift;
   if (reads->newest[first] - repeats->floor >= repeats->span ||
       (last > first && !are_of_other_blocks(repeats, reads->newest + first, last - first + 1)))
@@ -36,18 +36,19 @@ static bool are_of_other_blocks(const Repeats *repeats, const Cell *cells, size_
   return true;
 }
 
-static inline bool is_read_whole(const Repeats *repeats, uint64_t offset) {
-  return repeats->chunks[offset >> CHUNK_SHIFT].read_whole_by == repeats->work;
+static inline bool is_repeat_in_chunk(const Repeats *repeats, uint64_t offset, unsigned size) {
+  Chunk *chunk = &repeats->chunks[offset >> CHUNK_SHIFT];
+  return chunk->read_whole_by == repeats->work ||
+         look_at_cells(repeats, chunk, offset % CHUNK_BYTES, size);
 }
 
 // Whether a read of all these bytes would be a repeat.
-static inline bool is_repeat(const Repeats *repeats, uint64_t offset, uint64_t size) {
-  if (offset % CHUNK_BYTES + size > CHUNK_BYTES)
-    return size <= CHUNK_BYTES && is_read_whole(repeats, offset) &&
-           is_read_whole(repeats, offset + size - 1);
-  return is_read_whole(repeats, offset) ||
-         look_at_cells(repeats, &repeats->chunks[offset >> CHUNK_SHIFT], offset % CHUNK_BYTES,
-                       (unsigned)size);
+[[gnu::always_inline]] static inline bool is_repeat(const Repeats *repeats, uint64_t offset,
+                                                    uint64_t size) {
+  unsigned room = CHUNK_BYTES - offset % CHUNK_BYTES;
+  if (size <= room) return is_repeat_in_chunk(repeats, offset, (unsigned)size);
+  return size <= CHUNK_BYTES && is_repeat_in_chunk(repeats, offset, room) &&
+         is_repeat_in_chunk(repeats, offset + room, (unsigned)size - room);
 }
 
 // Rows go whole, with any gaps between their lanes.
@@ -79,25 +80,29 @@ static inline uint32_t find_in_warp(const Repeats *repeats, const Access *access
   return rest;
 }
 
-LaneMask without_repeats(const BlockState *block, const Access *access) {
-  Chunk *chunks = shadow_of(access->object)->chunks;
-  uint64_t offset = access_offset(access, mask_next(&access->lanes, 0));
-  StampTable *table = chunks[offset >> CHUNK_SHIFT].table;
-  if (!table) return access->lanes;
+bool drop_repeats(const BlockState *block, const Access *access, Access *rest) {
+  Shadow *shadow = shadow_of(access->object);
+  StampTable *table = &shadow->section.table;
+  if (shadow->section.next)
+    table = shadow_chunk(access->object,
+                         access_offset(access, mask_next(&access->lanes, 0)) >> CHUNK_SHIFT)
+                ->table;
   table_catch_up(table, block);
   if (table->reads < READS_BEFORE_FIRST_LOOK) {
     table->reads += mask_count(&access->lanes);
-    return access->lanes;
+    return false;
   }
   if (!table->is_in_order || block->work->running_blocks > 1 || block->work->has_released)
-    return access->lanes;
+    return false;
   const CellBounds *bounds = &table->bounds;
-  LaneMask rest =
-      look((Repeats){chunks, table, table->work, bounds->floor, bounds->others_end - bounds->floor},
-           access);
+  *rest = *access;
+  rest->lanes = look((Repeats){shadow->chunks, table, table->work, bounds->floor,
+                               bounds->others_end - bounds->floor},
+                     access);
   // For scattered bytes it pays in memory, as they then need no concurrent cells.
   bool saves_memory = access->size < 4 && !access->row_shift;
-  if (!mask_is_empty(rest) && !saves_memory && mask_count(&rest) > mask_count(&access->lanes) / 2)
+  if (!mask_is_empty(rest->lanes) && !saves_memory &&
+      mask_count(&rest->lanes) > mask_count(&access->lanes) / 2)
     table->reads -= READS_BETWEEN_LOOKS;
-  return rest;
+  return true;
 }

@@ -10,5 +10,6 @@
 
 #include "interp/observe/race/order.h"
 
-// For a plain read of memory that is not shared: the lanes that are to be checked and stamped.
-LaneMask without_repeats(const BlockState *block, const Access *access);
+// For a plain read of memory that is not shared. If it has looked for repeats, it returns true and
+// makes `rest` the access without them.
+bool drop_repeats(const BlockState *block, const Access *access, Access *rest);

@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/observe/race/packing.h"
+#include "interp/observe/race/undo.h"
 
 #include <sys/param.h>
 
@@ -117,13 +118,15 @@ static void tidy(Shadow *shadow, Section *section, const StampTable *old) {
   free(numbers);
 }
 
+void section_make_room(Shadow *shadow, Section *section) {
+  if (arrlenu(section->table.entries) < section->room) return;
+  StampTable old = section->table;
+  tidy(shadow, section, &old);
+  arrfree(old.entries);
+}
+
 Cell shadow_add_entry(Object *object, Chunk *chunk, const struct BlockState *block, Stamp stamp) {
-  Section *section = (Section *)chunk->table;
-  if (arrlenu(section->table.entries) >= section->room) {
-    StampTable old = section->table;
-    tidy(shadow_of(object), section, &old);
-    arrfree(old.entries);
-  }
+  if (!chunk->table->undo) section_make_room(object->shadow[SHADOW_RACE], (Section *)chunk->table);
   return table_add(chunk->table, block, stamp);
 }
 
@@ -158,7 +161,9 @@ static bool is_worth_packing(const Object *object, const Chunk *chunk, unsigned 
 
 void chunk_refine(const Object *object, Chunk *chunk, AccessClass access_class, unsigned shift) {
   ShadowCells *cells = chunk_cells(chunk, access_class);
-  chunk->floors[access_class] = table_floor(chunk->table);
+  if (chunk->table->undo && !(chunk->floors[access_class] & SAVED_FOR_UNDO))
+    undo_save(chunk, access_class);
+  chunk->floors[access_class] = stamping_floor(chunk->table);
   if (access_class != PLAIN_READ) chunk->read_whole_by = 0;
   if (!cells->newest) {
     cells->newest = empty_cells(chunk, shift);

@@ -74,10 +74,13 @@ static inline void publication_clear(Publication *publication) {
   carried_clear(publication->carried);
 }
 
+enum : Cell { SAVED_FOR_UNDO = 1 };
+
 typedef struct Chunk {
   StampTable *table; // null until it is used
   // For each class, table_floor when it was last stamped, or 0. A floor rises only past all the
   // entries, so the cells are all below any higher one.
+  // SAVED_FOR_UNDO may be added.
   Cell floors[ACCESS_CLASS_COUNT];
   uint32_t read_whole_by; // the work for which any read here is a repeat (repeats.h); or 0
   uint8_t repeat_count;
@@ -109,6 +112,9 @@ static inline Shadow *shadow_of(Object *object) {
 void shadow_free(Object *object);
 
 Chunk *shadow_chunk(Object *object, uint64_t index);
+
+// Drops the entries that no cell uses, if the table is full.
+void section_make_room(Shadow *shadow, Section *section);
 
 // As table_add, for the chunk's table. That may be another one afterwards, with new numbers.
 Cell shadow_add_entry(Object *object, Chunk *chunk, const struct BlockState *block, Stamp stamp);
@@ -149,8 +155,13 @@ ByteStamps chunk_stamps(Chunk *chunk, AccessClass access_class, unsigned offset)
 
 void chunk_refine(const Object *object, Chunk *chunk, AccessClass access_class, unsigned shift);
 
+// What a chunk's `floors` hold for the classes that are ready to be stamped.
+static inline Cell stamping_floor(const StampTable *table) {
+  return table_floor(table) | (table->undo ? SAVED_FOR_UNDO : 0);
+}
+
 // Gets the cells of a class ready to be stamped. None is then wider than the lowest set bit of
-// `bits`, which is for the caller's offsets and sizes, or-ed. The floor is the table's.
+// `bits`, which is for the caller's offsets and sizes, or-ed. The floor is the stamping_floor.
 static inline ShadowCells *chunk_prepare(const Object *object, Chunk *chunk,
                                          AccessClass access_class, unsigned bits, Cell floor) {
   ShadowCells *cells = &chunk->cells[access_class];

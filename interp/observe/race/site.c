@@ -66,9 +66,8 @@ const KnownSite *site_find(KnownSites *sites, BlockState *block, const Gang *gan
                          dependent_note_access(block, gang);
   bool is_claimed = access->order != ORDER_PLAIN && pattern < OF_MBARRIER &&
                     volatile_follow_access(block, gang, access);
-  uint64_t variant = (uint64_t)block->epoch.work << 32 | (uint32_t)pattern << 24 |
-                     access->kind << 16 | access->order << 8 | access->scope << 2 |
-                     follows_trigger << 1 | is_claimed;
+  uint64_t variant = gang->block->launch->id << 32 | (uint32_t)pattern << 24 | access->kind << 16 |
+                     access->order << 8 | access->scope << 2 | follows_trigger << 1 | is_claimed;
   KnownSite *known =
       &sites->known[((uintptr_t)op / sizeof *op + access->kind) % COUNT_OF(sites->known)];
   if (known->op == op && known->user == user && known->variant == variant) return known;

@@ -3,7 +3,7 @@
 
 #include "interp/observe/race/order.h"
 
-// The site of an operation, within one piece of work.
+// The site of an operation, within one launch.
 typedef struct KnownSite {
   const Op *op;
   const Site *user;

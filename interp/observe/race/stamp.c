@@ -34,6 +34,16 @@ void history_start(History *history) {
   arrput(history->sites, ((AccessSite){.kind = ACCESS_UPDATE}));
 }
 
+void history_free(History *history) {
+  for (size_t i = 0; i < hmlenu(history->stacks); i++) free(history->stacks[i].value);
+  hmfree(history->stacks);
+  shfree(history->names);
+  hmfree(history->site_numbers);
+  arrfree(history->sites);
+  arrfree(history->epochs);
+  arrfree(history->works);
+}
+
 static const HostStack *keep_stack(History *history, const HostStack *stack) {
   HostStack key = {.script = stack ? stack->script : nullptr};
   for (size_t i = 0; stack && i < COUNT_OF(key.frames) && stack->frames[i]; i++)

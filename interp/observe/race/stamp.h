@@ -122,6 +122,7 @@ typedef struct History {
 } History;
 
 void history_start(History *history);
+void history_free(History *history);
 
 // Copies the name and the stack.
 uint32_t history_add_work(History *history, WorkRecord work);

@@ -20,6 +20,7 @@ typedef struct Sweep {
   const StampTable *entered; // the same; but null if each use must be told to the host's guard
   CellOrder order;
   RankOrder ranks;
+  Cell stamping_floor;
   Cell entry;   // the access's
   Cell cleared; // the number of the last entry that was found to precede the whole block
 } Sweep;
@@ -48,9 +49,10 @@ static void enter_table(Sweep *sweep, Chunk *chunk) {
   const BlockState *block = sweep->block;
   sweep->entry = shadow_add_entry(sweep->access->object, chunk, block, sweep->stamp);
   sweep->table = chunk->table;
+  sweep->stamping_floor = stamping_floor(chunk->table);
   sweep->cleared = 0;
   CellBounds bounds = chunk->table->bounds;
-  bool has_clocks = block->has_thread_states || block->clocks.known;
+  bool has_clocks = block_has_clocks(block);
   Cell floor = table_floor(chunk->table);
   sweep->order = (CellOrder){.floor = floor,
                              .others_end = has_clocks ? floor : MAX(floor, bounds.others_end),
@@ -114,9 +116,9 @@ INLINE bool cell_is_ordered(Sweep *sweep, Cell cell, Cell own) {
 }
 
 INLINE bool lane_is_ordered(Sweep *sweep, Chunk *chunk, unsigned classes, unsigned offset,
-                            Cell own) {
+                            unsigned size, Cell own) {
   FOR_EACH_ARRAY (array, shift, chunk, classes)
-    FOR_EACH_CELL (index, offset, sweep->size, shift)
+    FOR_EACH_CELL (index, offset, size, shift)
       if (!cell_is_ordered(sweep, array[index], own)) return false;
   return true;
 }
@@ -141,20 +143,28 @@ INLINE void record_cell(const Sweep *sweep, Chunk *chunk, AccessClass access_cla
   *newest = own;
 }
 
-INLINE bool sweep_lane(Sweep *sweep, AccessClass access_class, uint64_t place, unsigned thread) {
-  unsigned offset = place % CHUNK_BYTES, size = sweep->size;
+INLINE bool sweep_bytes(Sweep *sweep, AccessClass access_class, uint64_t place, unsigned size,
+                        unsigned thread) {
+  unsigned offset = place % CHUNK_BYTES;
   Chunk *chunk = chunk_at(sweep, access_class, place);
-  if (!chunk || offset + size > CHUNK_BYTES) return false;
+  if (!chunk) return false;
   Cell own = cell_of_thread(sweep->entry, thread);
   unsigned classes = classes_to_check(sweep, chunk, access_class);
-  if (classes && !lane_is_ordered(sweep, chunk, classes, offset, own)) return false;
-  unsigned shift =
-      chunk_prepare(sweep->access->object, chunk, access_class, offset | size, sweep->order.floor)
-          ->shift;
+  if (classes && !lane_is_ordered(sweep, chunk, classes, offset, size, own)) return false;
+  unsigned shift = chunk_prepare(sweep->access->object, chunk, access_class, offset | size,
+                                 sweep->stamping_floor)
+                       ->shift;
   size_t index = offset >> shift, end = (offset + size) >> shift;
   do record_cell(sweep, chunk, access_class, index, own);
   while (__builtin_expect(++index < end, false));
   return true;
+}
+
+[[gnu::noinline]] static bool sweep_across_chunks(Sweep *sweep, AccessClass access_class,
+                                                  uint64_t place, unsigned thread) {
+  unsigned room = CHUNK_BYTES - place % CHUNK_BYTES;
+  return sweep_bytes(sweep, access_class, place, room, thread) &&
+         sweep_bytes(sweep, access_class, place + room, sweep->size - room, thread);
 }
 
 // Many lanes at one address.
@@ -191,7 +201,7 @@ INLINE bool sweep_broadcast(Sweep *sweep, AccessClass access_class, Strip strip)
   FOR_EACH_ARRAY (array, shift, strip.chunk, classes_to_check(sweep, strip.chunk, access_class))
     if (!precede_all_lanes(sweep, array, shift, strip)) return false;
   const ShadowCells *cells = chunk_prepare(sweep->access->object, strip.chunk, access_class,
-                                           strip.offset | sweep->size, sweep->order.floor);
+                                           strip.offset | sweep->size, sweep->stamping_floor);
   FOR_EACH_CELL (index, strip.offset, sweep->size, cells->shift)
     record_broadcast(sweep, access_class, strip, index);
   return true;
@@ -308,7 +318,7 @@ INLINE bool sweep_runs(Sweep *sweep, AccessClass access_class, Strip strip, bool
       if (!run_is_ordered(sweep, array, run_of(sweep, strip, is_dense, shift, part))) return false;
   }
   unsigned shift =
-      chunk_prepare(sweep->access->object, strip.chunk, access_class, bits, sweep->order.floor)
+      chunk_prepare(sweep->access->object, strip.chunk, access_class, bits, sweep->stamping_floor)
           ->shift;
   FOR_EACH_PART (part, sweep, is_dense, shift)
     record_run(sweep, strip.chunk, access_class, run_of(sweep, strip, is_dense, shift, part));
@@ -358,7 +368,10 @@ INLINE unsigned sweep_lanes_of_class(Sweep *sweep, AccessClass access_class,
         quiet.newest[offset >> size_shift] = cell_of_thread(sweep->entry, thread);
         continue;
       }
-      if (!sweep_lane(sweep, access_class, place, thread)) return lane;
+      if (place % CHUNK_BYTES + sweep->size > CHUNK_BYTES
+              ? !sweep_across_chunks(sweep, access_class, place, thread)
+              : !sweep_bytes(sweep, access_class, place, sweep->size, thread))
+        return lane;
       quiet = quiet_chunk_at(sweep, access_class, place);
     }
   return GANG_LANES;
@@ -429,7 +442,7 @@ static unsigned (*const SWEEPS[ACCESS_CLASS_COUNT][STRIDED + 1])(Sweep *) = {
 unsigned FOR_SET(sweep_access, INSTRUCTION_SET)(const BlockState *block, const Access *access,
                                                 AccessClass access_class, Stamp stamp,
                                                 unsigned first_thread) {
-  if (access->size > CHUNK_BYTES) return 0;
+  if (access->size >= CHUNK_BYTES) return 0;
   Sweep sweep; // most of it is filled in at the first chunk
   sweep.block = block;
   sweep.access = access;
