@@ -138,6 +138,7 @@ static ExternalFunction *resolve(const Op *op) {
 const Op *execute_external(Gang *gang, const Op *op) {
   if (!blocks_are_in_order(gang->block)) {
     gang->stop = GANG_FAULTED;
+    gang->next = op;
     return nullptr;
   }
   ExternalFunction *function = resolve(op);
