@@ -62,7 +62,7 @@ __global__ void reverse(int *values, int careless) {
   __shared__ int tile[THREADS];
   tile[threadIdx.x] = values[position()];
   if (blockIdx.x != careless) __syncthreads();
-  // shared: spread.cu:[[@LINE+1]]:{{.*}} [data-race]
+  // shared: spread.cu:[[@LINE+2]]:{{.*}} [data-race]
   // shared: block (13,0,0)
   values[position()] = tile[THREADS - 1 - threadIdx.x];
 }
