@@ -24,7 +24,7 @@ const Op *execute_shadow_new(Gang *gang, const Op *op) {
   return no_lane_is_absent ? give_defined(gang, op) : ask_observer(gang, op);
 }
 
-// The observer keeps nothing for a block until that reads undefined data.
+// The observer keeps nothing for a block unless that has just read undefined data.
 const Op *execute_shadow_loaded(Gang *gang, const Op *op) {
   return gang->block->shadow[SHADOW_INIT] ? ask_observer(gang, op) : give_defined(gang, op);
 }

@@ -8,7 +8,7 @@
 #include "interp/observe/init/uses.h"
 
 // The shadows of what a block's threads last read, until OP_shadow_loaded takes them. Other threads
-// may run in between. It is made when the block first reads undefined data.
+// may run in between. A block has one only while some of them are undefined.
 typedef struct Loaded {
   uint32_t pending[MAX_BLOCK_WARPS];
   uint32_t shadows[MAX_BLOCK_THREADS];
@@ -48,8 +48,11 @@ uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *access,
 
 static void hand_to_thread(Gang *gang, unsigned lane, uint32_t shadow) {
   void **slot = &gang->block->shadow[SHADOW_INIT];
-  if (!*slot) *slot = allocate_zeroed(1, sizeof(Loaded));
   Loaded *loaded = *slot;
+  if (!loaded) {
+    *slot = loaded = reallocate(nullptr, sizeof *loaded);
+    memset(loaded->pending, 0, sizeof loaded->pending);
+  }
   unsigned thread = gang->first_thread + lane;
   loaded->pending[thread / WARP_SIZE] |= 1U << thread % WARP_SIZE;
   loaded->shadows[thread] = shadow;
@@ -250,4 +253,9 @@ void take_loaded(Gang *gang, const Op *op) {
   uint64_t shadows[GANG_LANES] = {};
   FOR_EACH_LANE (lane, &undefined) shadows[lane] = loaded->shadows[gang->first_thread + lane];
   gang_output(gang, op, 0, shadows);
+  uint32_t any = 0;
+  for (size_t warp = 0; warp < MAX_BLOCK_WARPS; warp++) any |= loaded->pending[warp];
+  if (any) return;
+  free(loaded);
+  gang->block->shadow[SHADOW_INIT] = nullptr;
 }

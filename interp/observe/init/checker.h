@@ -39,7 +39,7 @@ static inline void look_for_block(const Checker *checker, const Block *block, Ob
 
 // The Observer's `access`.
 void follow_any_access(Observer *self, Gang *gang, const Access *access);
-// Does the work of OP_shadow_loaded, in a block that has read undefined data.
+// Does the work of OP_shadow_loaded, in a block that has just read undefined data.
 void take_loaded(Gang *gang, const Op *op);
 // The shadow of what one lane reads.
 uint32_t read_shadow(Checker *checker, const Gang *gang, const Access *access,

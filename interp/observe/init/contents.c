@@ -41,10 +41,11 @@ void contents_free(Object *object) {
 
 uint64_t contents_find(const Contents *contents, uint64_t place, uint64_t end, bool defined) {
   if (!contents_are_doubtful(contents)) return defined ? MIN(place, end) : end;
-  for (; place < end; place = next_map_word(place)) {
-    uint64_t word = map_word(contents, place);
-    uint64_t found = (defined ? word : ~word) & map_mask(place, end);
-    if (found) return place - place % MAP_WORD_BITS + (unsigned)__builtin_ctzll(found);
+  uint64_t flip = defined ? 0 : UINT64_MAX, wanted = UINT64_MAX << place % MAP_WORD_BITS;
+  if (place >= end) return end;
+  for (place -= place % MAP_WORD_BITS; place < end; place += MAP_WORD_BITS, wanted = UINT64_MAX) {
+    uint64_t found = (map_word(contents, place) ^ flip) & wanted;
+    if (found) return MIN(place + (unsigned)__builtin_ctzll(found), end);
   }
   return end;
 }

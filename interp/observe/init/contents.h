@@ -85,15 +85,16 @@ static inline uint64_t map_mask(uint64_t place, uint64_t end) {
 
 static inline uint64_t next_map_word(uint64_t place) { return (place | (MAP_WORD_BITS - 1)) + 1; }
 
-// For contents that are doubtful.
-static inline bool map_has_all(const Contents *contents, uint64_t place, uint64_t end) {
+// For contents that are doubtful. It looks only at the pattern's bits of each word.
+static inline bool map_has_all(const Contents *contents, uint64_t place, uint64_t end,
+                               uint64_t pattern) {
   for (; place < end; place = next_map_word(place))
-    if (map_mask(place, end) & ~map_word(contents, place)) return false;
+    if (map_mask(place, end) & pattern & ~map_word(contents, place)) return false;
   return true;
 }
 
 static inline bool contents_are_defined(const Contents *contents, uint64_t place, uint64_t size) {
-  return !contents_are_doubtful(contents) || map_has_all(contents, place, place + size);
+  return !contents_are_doubtful(contents) || map_has_all(contents, place, place + size, UINT64_MAX);
 }
 
 static inline ByteState contents_state(const Contents *contents, uint64_t place) {

@@ -5,15 +5,29 @@
 
 #define INLINE [[gnu::always_inline]] static inline
 
+// A span has those places from `place` up to `end` whose bits in the map's words are in the pattern.
 // Returns whether to go on.
-typedef bool Visit(void *context, uint64_t place, uint64_t end);
+typedef bool Visit(void *context, uint64_t place, uint64_t end, uint64_t pattern);
+
+// For `count` pieces that are `stride` apart. They leave no gaps, or the stride divides a map word.
+INLINE bool visit_pieces(uint64_t place, uint64_t size, uint64_t stride, unsigned count,
+                         Visit *visit, void *context) {
+  uint64_t pattern = stride > size ? (1ULL << size) - 1 : UINT64_MAX;
+  for (uint64_t period = stride; stride > size && period < MAP_WORD_BITS; period *= 2)
+    pattern |= pattern << period;
+  return visit(context, place, place + stride * (count - 1) + size,
+               __builtin_rotateleft64(pattern, place));
+}
 
 // In local memory, the words that neighbouring lanes have at one offset are neighbours too.
 INLINE bool visit_local_ranges(const Access *access, Visit *visit, void *context) {
+  const Object *object = access->object;
   for (LaneRange range = {}; access_next_range(access, &range);)
-    for (uint64_t at = 0; at < access->size; at += 4) {
-      uint64_t place = contents_place(access->object, range.first, range.offset + at);
-      if (!visit(context, place, place + 4ULL * range.count)) return false;
+    for (uint64_t at = range.offset, end = at + access->size, run; at < end; at += run) {
+      run = contents_run(object, at, end - at);
+      if (!visit_pieces(contents_place(object, range.first, at), run, 4, range.count, visit,
+                        context))
+        return false;
     }
   return true;
 }
@@ -38,7 +52,7 @@ INLINE bool visit_lanes(const Access *event, uint64_t known, bool is_local, Visi
       do {
         uint64_t place = contents_place(&object, lane, offset);
         uint64_t run = contents_run(&object, offset, end - offset);
-        if (!visit(context, place, place + run)) return false;
+        if (!visit(context, place, place + run, UINT64_MAX)) return false;
         offset += run;
       } while (is_local && offset < end);
     }
@@ -64,20 +78,21 @@ INLINE bool visit_spans(const Access *access, const Contents *contents, Visit *v
                         void *context) {
   uint64_t known = defined_up_to(access, contents);
   if (known && known >= access->extent.end) return true;
-  if (access->object->lanes) {
-    bool shares_words = access->row_shift == WHOLE_GANG && !access->stride &&
-                        (access->starts[0] | access->size) % 4 == 0;
-    return shares_words ? visit_local_ranges(access, visit, context)
-                        : visit_lanes(access, known, true, visit, context);
-  }
-  if (!access_is_dense(access)) return visit_lanes(access, known, false, visit, context);
+  uint64_t stride = (uint64_t)access->stride;
+  if (access->object->lanes)
+    return access->row_shift && !stride ? visit_local_ranges(access, visit, context)
+                                        : visit_lanes(access, known, true, visit, context);
+  bool is_regular = access->row_shift && powerof2(stride) && stride <= MAP_WORD_BITS;
+  if (!is_regular && !access_is_dense(access))
+    return visit_lanes(access, known, false, visit, context);
   for (LaneRange range = {}; access_next_range(access, &range);)
-    if (!visit(context, range.offset, range.offset + range_bytes(access, range))) return false;
+    if (!visit_pieces(range.offset, access->size, stride, range.count, visit, context))
+      return false;
   return true;
 }
 
-INLINE bool look(void *contents, uint64_t place, uint64_t end) {
-  return map_has_all(contents, place, end);
+INLINE bool look(void *contents, uint64_t place, uint64_t end, uint64_t pattern) {
+  return map_has_all(contents, place, end, pattern);
 }
 
 bool access_is_defined(const Access *access, const Contents *contents) {
@@ -90,7 +105,7 @@ typedef struct Definer {
   uint64_t place, bits, added;
 } Definer;
 
-INLINE bool gather(void *context, uint64_t place, uint64_t end) {
+INLINE bool gather(void *context, uint64_t place, uint64_t end, uint64_t pattern) {
   Definer *definer = context;
   for (; place < end; place = next_map_word(place)) {
     if ((place ^ definer->place) >= MAP_WORD_BITS) {
@@ -98,12 +113,14 @@ INLINE bool gather(void *context, uint64_t place, uint64_t end) {
       definer->place = place;
       definer->bits = 0;
     }
-    definer->bits |= map_mask(place, end);
+    definer->bits |= map_mask(place, end) & pattern;
   }
   return true;
 }
 
 void define_access(const Access *access, Contents *contents) {
+  // Scattered lanes mostly write over defined bytes, and only to look takes no unforeseeable branch.
+  if (!access->row_shift && access_is_defined(access, contents)) return;
   Definer definer = {.contents = contents};
   visit_spans(access, contents, gather, &definer);
   contents_count_defined(contents, definer.added + map_add(contents, definer.place, definer.bits));
