@@ -106,11 +106,13 @@ static void write_shadow(Checker *checker, Gang *gang, const Access *access, uns
     return;
   }
   uint64_t defined_bits = ~undefined_bits(&checker->origins, shadow);
-  for (unsigned i = 0; i < access->size; i++) {
-    uint64_t place = place_of_byte(access, lane, i);
-    contents_set(contents, place, 1, bytes >> i & 1 ? state : BYTE_DEFINED, origin);
-    if (bytes >> i & 1) contents_define_bits(contents, place, (uint8_t)(defined_bits >> 8 * i));
+  for (unsigned i = 0, run; i < access->size; i += run) {
+    bool is_undefined = bytes >> i & 1;
+    run = (unsigned)__builtin_ctz(((is_undefined ? ~bytes : bytes) | ~all) >> i);
+    lane_set(object, lane, offset + i, run, is_undefined ? state : BYTE_DEFINED, origin);
   }
+  FOR_EACH_BIT (i, shadow & SHADOW_BITS ? bytes : 0)
+    contents_define_bits(contents, place_of_byte(access, lane, i), (uint8_t)(defined_bits >> 8 * i));
 }
 
 bool all_defined(const Register *shadows, const LaneMask *lanes) {

@@ -11,7 +11,8 @@ typedef struct ByteSet {
   uint64_t **pages; // of bits; the table and each page are made when first needed
 } ByteSet;
 
-void byte_set_add(ByteSet *set, uint64_t start, uint64_t end);
+// Unless the caller is alone, others may add and find bytes meanwhile, and the journal can undo it.
+void byte_set_add(ByteSet *set, uint64_t start, uint64_t end, bool is_alone);
 // The first of these bytes that is in the set, or `end`.
 uint64_t byte_set_find(const ByteSet *set, uint64_t start, uint64_t end);
 void byte_set_free(ByteSet *set);

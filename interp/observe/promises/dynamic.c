@@ -12,6 +12,8 @@
 #include "interp/base/containers.h"
 #include "interp/observe/promises/byte_run.h"
 
+#include <sys/param.h>
+
 typedef struct Writer {
   const Site *site, *user_site;
   const PointerOrigin *array;
@@ -19,12 +21,23 @@ typedef struct Writer {
 } Writer;
 
 // Indices of writers. Number 0 is for no write, and for a pointer of unknown origin.
-union ByteHistory {
+typedef union ByteHistory {
   struct {
     uint16_t latest;
     uint16_t replaced; // the last write through another array than the latest's
   };
   uint32_t both;
+} ByteHistory;
+
+// Where a block has written through one array, at most.
+typedef struct Written {
+  const char *name;
+  ByteRange bytes;
+} Written;
+
+struct DynamicHistory {
+  Written *written; // stb_ds array
+  ByteHistory bytes[];
 };
 
 // Arrays are stb_ds arrays. Each function has PointerOrigins of its own, so they are compared by
@@ -97,10 +110,33 @@ static uint64_t end_of_equals(const ByteHistory *histories, uint64_t start, uint
   return start;
 }
 
-static void note_write(DynamicArrays *arrays, ByteHistory *histories, const Gang *gang,
+static ByteRange extent_of(const Access *access) {
+  return access->extent.end ? access->extent : (ByteRange){0, access->object->size};
+}
+
+static void widen(Written **written, const char *name, ByteRange bytes) {
+  for (Written *each = *written; each < *written + arrlen(*written); each++) {
+    if (each->name != name) continue;
+    each->bytes = (ByteRange){MIN(each->bytes.start, bytes.start), MAX(each->bytes.end, bytes.end)};
+    return;
+  }
+  arrput(*written, ((Written){name, bytes}));
+}
+
+// Mostly each array has a part of the memory to itself.
+static bool may_meet_another(const Written *written, const char *name, ByteRange bytes) {
+  for (const Written *each = written; each < written + arrlen(written); each++)
+    if (each->name != name && each->bytes.start < bytes.end && bytes.start < each->bytes.end)
+      return true;
+  return false;
+}
+
+static void note_write(DynamicArrays *arrays, DynamicHistory *block, const Gang *gang,
                        const Access *access) {
   uint16_t number = writer_number(arrays, gang, access);
   const Writer *writers = arrays->writers;
+  ByteHistory *histories = block->bytes;
+  if (number) widen(&block->written, writers[number].array->name, extent_of(access));
   for (ByteRun run = {}; access_next_run(access, &run);)
     for (uint64_t offset = run.start; offset < run.end;) {
       ByteHistory history = histories[offset];
@@ -149,10 +185,11 @@ static void judge_read(DynamicArrays *arrays, ByteHistory history, const Pointer
   warn_of_shared_alias(clash, first->user_site, array, latest->array);
 }
 
-static void check_read(DynamicArrays *arrays, const ByteHistory *histories, const Gang *gang,
+static void check_read(DynamicArrays *arrays, const DynamicHistory *block, const Gang *gang,
                        const Access *access, Causes *reported) {
   const PointerOrigin *array = array_of(gang, access);
-  if (!array) return;
+  if (!array || !may_meet_another(block->written, array->name, extent_of(access))) return;
+  const ByteHistory *histories = block->bytes;
   for (ByteRun run = {}; access_next_run(access, &run);)
     for (uint64_t offset = run.start; offset < run.end;
          offset = end_of_equals(histories, offset, run.end)) {
@@ -163,9 +200,15 @@ static void check_read(DynamicArrays *arrays, const ByteHistory *histories, cons
     }
 }
 
-void dynamic_arrays_check(DynamicArrays *arrays, ByteHistory **histories, const Gang *gang,
+void dynamic_arrays_check(DynamicArrays *arrays, DynamicHistory **history, const Gang *gang,
                           const Access *access, Causes *reported) {
-  if (!*histories) *histories = allocate_zeroed(access->object->size, sizeof **histories);
-  if (access->kind != ACCESS_WRITE) check_read(arrays, *histories, gang, access, reported);
-  if (access->kind != ACCESS_READ) note_write(arrays, *histories, gang, access);
+  if (!*history)
+    *history = allocate_zeroed(1, sizeof **history + access->object->size * sizeof(ByteHistory));
+  if (access->kind != ACCESS_WRITE) check_read(arrays, *history, gang, access, reported);
+  if (access->kind != ACCESS_READ) note_write(arrays, *history, gang, access);
+}
+
+void dynamic_history_free(DynamicHistory *history) {
+  if (history) arrfree(history->written);
+  free(history);
 }

@@ -1,6 +1,9 @@
 // Keeps the bytes that each place in the code has written during a launch, and looks there for the
 // bytes of each access that must not follow such a write. Mostly the kernel's arguments lead to
 // different objects, and then nothing is kept.
+//
+// In a spread launch, a block may come too early to see an earlier block's write. But those two
+// accesses also race, which sends the launch back to run in order.
 #include "interp/observe/promises/launch.h"
 
 #include "interp/base/containers.h"
@@ -82,12 +85,21 @@ static bool write_matters(const LaunchWrites *writes, const Object *object,
   return writes->has_stray_load;
 }
 
+// An stb_ds array. Unlike hmget, this does not write to the map.
+static Trail *trails_in(LaunchWrites *writes, const Object *object) {
+  typeof(writes->trails) map = writes->trails;
+  ptrdiff_t unused;
+  return map ? hmget_ts(map, object->address, unused) : nullptr;
+}
+
+// Null if it is new, and the blocks are not in order.
 static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *access) {
   const Site *site = access->op->site;
   const Object *object = access->object;
-  Trail *trails = hmget(writes->trails, object->address);
+  Trail *trails = trails_in(writes, object);
   for (size_t i = 0; i < arrlenu(trails); i++)
     if (trails[i].site == site && trails[i].bytes.object_size == object->size) return &trails[i];
+  if (!blocks_are_in_order(gang->block)) return nullptr;
   arrput(trails, ((Trail){.site = site,
                           .user_site = gang_user_site(gang, access->op),
                           .origin = route_at(site, true)->origin,
@@ -99,8 +111,8 @@ static Trail *trail_of(LaunchWrites *writes, const Gang *gang, const Access *acc
 
 static void note_write(LaunchWrites *writes, const Gang *gang, const Access *access) {
   Trail *trail = trail_of(writes, gang, access);
-  for (ByteRun run = {}; access_next_run(access, &run);)
-    byte_set_add(&trail->bytes, run.start, run.end);
+  for (ByteRun run = {}; trail && access_next_run(access, &run);)
+    byte_set_add(&trail->bytes, run.start, run.end, !gang->block->launch->is_spread);
 }
 
 // Fills in the lane and the byte.
@@ -108,6 +120,11 @@ static bool find_clash(const ByteSet *bytes, Clash *clash) {
   const Access *access = clash->access;
   // A new object may have the address of one that was freed during the launch.
   if (bytes->object_size != access->object->size) return false;
+  enum { LARGEST_QUICK_LOOK = 4 << 20 };
+  ByteRange extent = access->extent;
+  if (extent.end && extent.end - extent.start <= LARGEST_QUICK_LOOK &&
+      byte_set_find(bytes, extent.start, extent.end) == extent.end)
+    return false;
   for (ByteRun run = {}; access_next_run(access, &run);) {
     clash->offset = byte_set_find(bytes, run.start, run.end);
     if (clash->offset == run.end) continue;
@@ -135,6 +152,7 @@ static bool check_trail(const Trail *trail, const Gang *gang, const Access *acce
   Clash clash = {gang, access, .write = trail->user_site};
   if (!gang_user_site(gang, access->op)->has_user_location || !find_clash(&trail->bytes, &clash))
     return false;
+  if (!blocks_are_in_order(gang->block)) return true;
   arrput(*reported, cause);
   if (is_cached)
     warn_of_read_only_load(clash);
@@ -149,11 +167,11 @@ bool launch_writes_check(LaunchWrites *writes, const Gang *gang, const Access *a
                          Causes *reported) {
   bool is_write = access->kind != ACCESS_READ, is_reported = false;
   const Route *route = route_at(access->op->site, is_write);
-  bool matters = is_write && write_matters(writes, access->object, route->origin);
-  if ((!matters && !writes->trails) || !blocks_are_in_order(gang->block)) return false;
-  const Trail *trails = hmget(writes->trails, access->object->address);
+  // The write comes first, so that of two at one time, at least one sees the other.
+  if (is_write && write_matters(writes, access->object, route->origin))
+    note_write(writes, gang, access);
+  const Trail *trails = trails_in(writes, access->object);
   for (size_t i = 0; i < arrlenu(trails) && !is_reported; i++)
     is_reported = check_trail(&trails[i], gang, access, route, reported);
-  if (matters) note_write(writes, gang, access);
   return is_reported;
 }

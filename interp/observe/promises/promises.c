@@ -13,7 +13,7 @@ typedef struct LaunchPromises {
 } LaunchPromises;
 
 typedef struct BlockPromises {
-  ByteHistory *histories;
+  DynamicHistory *history;
   RecentWrites *recent[MAX_BLOCK_WARPS]; // by a gang's first warp
 } BlockPromises;
 
@@ -69,7 +69,7 @@ static void block_end(Observer *, Block *block) {
   BlockPromises *state = block->shadow[SHADOW_PROMISES];
   if (!state) return;
   for (size_t i = 0; i < COUNT_OF(state->recent); i++) free(state->recent[i]);
-  free(state->histories);
+  dynamic_history_free(state->history);
   free(state);
   block->shadow[SHADOW_PROMISES] = nullptr;
 }
@@ -95,7 +95,7 @@ static void access(Observer *, Gang *gang, const Access *access) {
   const Object *object = access->object;
   if (launch->arrays && object->owner == gang->block &&
       is_shared_in_slot(object, SHARED_SLOT_DYNAMIC))
-    dynamic_arrays_check(launch->arrays, &state_of(gang->block)->histories, gang, access,
+    dynamic_arrays_check(launch->arrays, &state_of(gang->block)->history, gang, access,
                          &launch->reported);
   bool is_reported = launch->writes && object->kind < OBJECT_SHARED &&
                      launch_writes_check(launch->writes, gang, access, &launch->reported);
