@@ -50,7 +50,21 @@ DraftOp *draft_emit(Draft *draft, Opcode opcode, const Value *outputs, size_t ou
   return &arrlast(draft->ops);
 }
 
+// Of a constant power of two, by which it is quicker to multiply than to divide. Else 0.
+static Value exact_reciprocal(Draft *draft, Value divisor) {
+  RegisterInfo info = draft->values[divisor];
+  bool twice = info.register_class == CLASS_64;
+  f64 number = twice ? f64_of(info.value) : f32_of(info.value), size = __builtin_fabs(number);
+  if (!info.constant || f64_bits(number) << 12 || !(size >= 0x1p-126 && size <= 0x1p126)) return 0;
+  return twice ? draft_u64(draft, f64_bits(1 / number))
+               : draft_u32(draft, f32_bits((f32)(1 / number)));
+}
+
 Value draft_pure_of(Draft *draft, Opcode opcode, const Value inputs[3]) {
+  bool divides = opcode == OP_div_f32 || opcode == OP_div_f64 || opcode == OP_div_approx;
+  Value factor = divides && draft->is_plain ? exact_reciprocal(draft, inputs[1]) : 0;
+  if (factor)
+    return draft_pure(draft, opcode == OP_div_f64 ? OP_mul_f64 : OP_mul_f32, inputs[0], factor);
   const OpcodeInfo *info = &OPCODE_INFO[opcode];
   uint64_t bits[3] = {};
   bool constant = true;

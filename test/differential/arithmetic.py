@@ -14,6 +14,7 @@ REALS = ["float", "float", "double"]
 EDGES = [0, 1, 2, 3, 4, 7, 8, 31, 32, 33, 100, 127, 255, 256, 1000, 32767, 65535, 1 << 24]
 EDGES += [2**31 - 40, 2**31 - 1, 2**31, 2**32 - 70, 2**32 - 1, 2**32, 2**63 - 9, 2**64 - 1]
 REAL_EDGES = ["0.0", "-0.0", "0.5", "1.0", "-2.5", "0.1", "3e9", "1e-40", "-1e30", "16777217.0"]
+DIVISORS = ["2", "3", "4", "7", "10", "32", "64", "1000", "-8", "-641", "0x80000000u"]
 BLOCK_SIZES = [1, 7, 32, 33, 50, 64, 96, 100, 128, 255, 256, 257, 300]
 COMPARISONS = ["==", "!=", "<", "<", "<=", ">", ">="]
 CELLS = 8  # of each array that a thread may write; as in arithmetic.cuh
@@ -135,9 +136,9 @@ class Writer:
         if roll < 0.85:
             count = f"(u32({b}) % {bits})" if self.chance(0.3) else self.random.randrange(bits)
             shifted = f"{wrapping}({a}) <<" if self.chance(0.5) else f"{a} >>"
-            return f"{kind}({shifted} {count})"
+            return f"{kind}({f'{a} ^ ' * self.chance(0.2)}{shifted} {count})"
         if roll < 0.93:
-            return f"{kind}({a} {self.pick('/%')} {self.pick([2, 3, 4, 10, 32, 64])})"
+            return f"{kind}({a} {self.pick('/%')} {self.pick(DIVISORS)})"
         return f"{kind}({a} {self.pick('/%')} divisor<{kind}>({b}))"
 
     def block(self, scope: Scope, count: int) -> list[str]:

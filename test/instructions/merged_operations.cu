@@ -13,13 +13,16 @@ template <typename U> struct Integers {
     RESULT(a * b + a);
     RESULT(b + a * 3);
     RESULT(a ^ a << 13);
-    RESULT(a >> shift ^ b);
+    RESULT(b >> shift ^ b);
     RESULT(b ^ a << shift);
     RESULT(a | b << 16);
     RESULT((a & 0xffff) | a >> 16 << 16);
     RESULT(a >> 16 << 16 | (a & 0xffff));
     RESULT((a & 0xffff) | b >> 16 << 16);
     RESULT((a & 0xfff) | a >> 16 << 16);
+    RESULT((a & b) != 0);
+    RESULT((a & 4) == 0);
+    RESULT((a & 0xffff) << 16);
     RESULT(a % 0x80000000u + a / 0x80000000u);
     U product = a * b;
     RESULT(product + 1);
@@ -36,6 +39,8 @@ template <typename U> struct Integers {
 };
 
 BOTH float flushed(float x) { return fabsf(x) < 0x1p-126f ? copysignf(0, x) : x; }
+BOTH uint32_t bits(float x) { return __builtin_bit_cast(uint32_t, x); }
+BOTH float real(uint32_t x) { return __builtin_bit_cast(float, x); }
 
 #ifdef __CUDA_ARCH__
 #define FLUSHING(name, instruction, ...)                                                           \
@@ -75,6 +80,22 @@ struct Flushes {
     RESULT(times(-fabsf(a), large));
     RESULT(times(least(a, b), large));
     RESULT(times(root(fabsf(a), 0), large));
+    RESULT(sum(a * 0.5f, b * 0.25f));
+    RESULT(sum(a * 0.125f, -times(b, 3)));
+    RESULT(sum(total, -times(b, 5)));
+    RESULT(both(total, product, -times(b, 7)));
+    RESULT(both(total, -times(b, 9), product));
+    RESULT(fmaf(a, b, -times(b, 11)));
+    RESULT(fmaf(a, -times(b, 13), b));
+    RESULT(fma(double(a), 3.0, -(b * 0.1)));
+    RESULT(times(real(bits(a) >> 16 << 16), large));
+    RESULT(times(real((bits(b) & 0xffff) << 16), large));
+    RESULT(times(real(bits(b) << 16), large));
+    RESULT(a / 4);
+    RESULT(a / -0x1p-126f);
+    RESULT(a / 0x1p127f);
+    RESULT(a / 0x1p-130f);
+    RESULT(double(a) / 0.5);
     RESULT(a); // as it was
     float clean = 1, mixed = a;
     for (int trip = 0; trip < 2 + (a < b); trip++) {
@@ -83,16 +104,27 @@ struct Flushes {
       mixed = trip ? b : times(mixed, 0.5f);
     }
     RESULT(clean);
-    RESULT(fmaf(a, b, -total));
-    RESULT(fmaf(a, -b, total));
     RESULT(fma(double(a), -double(b), double(total)));
   }
 };
 
+// A subnormal factor counts as zero, whatever the sizes of the other factor and of the sum.
+__global__ void subnormal_factors(float tiny) {
+  __shared__ float2 factors[64];
+  float factor = ldexpf(1.5f, 8 * blockIdx.x) + threadIdx.x;
+  for (float total = 0x1p-126f; total < 0x1p40f; total *= 2) {
+    factors[threadIdx.x] = {-tiny * (1 + threadIdx.x % 2), factor};
+    volatile float2 &own = factors[threadIdx.x];
+    EXPECT_EQ(both(own.x, own.y, total), total);
+    EXPECT_EQ(both(own.y, own.x, -total), -total);
+  }
+}
+
 int main() {
+  subnormal_factors<<<16, 64>>>(0x1.8p-128f);
   expect_as_on_host<uint32_t, Integers<uint32_t>>(__FILE__, {0, 5, 0x8001fffe, 0xfffffff0});
   expect_as_on_host<uint64_t, Integers<uint64_t>>(__FILE__, {0, 5, 0x123456789abcdef0, ~9ull});
   expect_as_on_host<float, Flushes>(__FILE__,
-                                    {-0.f, 0x1p-127f, -0x1.8p-126f, 0x1p-126f, 0x1p-64f, 0.75f, -3});
+                                    {-0.f, 0x1p-127f, -0x1.8p-126f, 0x1p-126f, 0x1.00e2p-64f, 0.75f, -3});
   return finish();
 }

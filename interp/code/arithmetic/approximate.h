@@ -4,21 +4,33 @@
 
 #include "interp/code/arithmetic/core.h"
 
-static inline f32 approximate_exp2(f32 x) {
-  f32 bounded = x > -152 ? (x < 129 ? x : 129) : -152;
-  f32 whole = __builtin_rintf(bounded), part = bounded - whole;
-  // Taylor's series: the coefficients are ln(2)^n / n!.
+// From -0.5 to 0.5, by Taylor's series: the coefficients are ln(2)^n / n!.
+static inline f32 exp2_of_fraction(f32 part) {
   f32 sum = __builtin_fmaf(part, 1.5252734e-5f, 1.5403530e-4f);
   sum = __builtin_fmaf(sum, part, 1.3333558e-3f);
   sum = __builtin_fmaf(sum, part, 9.6181291e-3f);
   sum = __builtin_fmaf(sum, part, 5.5504109e-2f);
   sum = __builtin_fmaf(sum, part, 2.4022651e-1f);
   sum = __builtin_fmaf(sum, part, 6.9314718e-1f);
-  sum = __builtin_fmaf(sum, part, 1);
+  return __builtin_fmaf(sum, part, 1);
+}
+
+static inline f32 approximate_exp2(f32 x) {
+  f32 bounded = x > -152 ? (x < 129 ? x : 129) : -152;
+  f32 whole = __builtin_rintf(bounded), sum = exp2_of_fraction(bounded - whole);
   // Two factors, since one would itself overflow or be subnormal.
   i32 first = (i32)whole >> 1, second = (i32)whole - first;
   f32 power = sum * f32_of((u32)(first + 127) << 23) * f32_of((u32)(second + 127) << 23);
   return x != x ? canonical(x) : power;
+}
+
+// The same, flushed. It never makes a subnormal on the way, which would be slow.
+static inline f32 approximate_exp2_flushed(f32 x) {
+  f32 bounded = x > -126 ? x : -126;
+  bounded = bounded < 128 ? bounded : 128;
+  f32 whole = __builtin_rintf(bounded);
+  u32 power = f32_bits(exp2_of_fraction(bounded - whole)) + ((u32)(i32)whole << 23);
+  return x != x ? canonical(x) : f32_of(x < -126 ? 0 : power);
 }
 
 static inline f32 approximate_log2(f32 x) {

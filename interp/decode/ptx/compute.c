@@ -167,8 +167,9 @@ Value append_field(Draft *draft, Value packed, Value field, unsigned position) {
       draft_class(draft, field) == CLASS_32)
     return draft_pure(draft, OP_join_halves, packed, field);
   field = apply(draft, OP_shl_32, change_class(draft, field, register_class, false), position);
-  return draft_pure(draft, form_for(OP_or_32, register_class),
-                    change_class(draft, packed, register_class, false), field);
+  packed = change_class(draft, packed, register_class, false);
+  if (packed == draft_constant(draft, register_class, 0)) return field;
+  return draft_pure(draft, form_for(OP_or_32, register_class), packed, field);
 }
 
 Value clamp_to_width(Instruction *in, Value value, unsigned width, bool is_signed) {

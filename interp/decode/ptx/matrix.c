@@ -289,6 +289,12 @@ void lower_fragment_access(Instruction *in, unsigned stores) {
   }
   order_warp(in);
   if (done) draft_place(in->draft, done);
+  // What is written just once is easier for the passes to follow.
+  for (unsigned i = 0; done && i < fragment.registers; i++) {
+    Value joined = draft_register(in->draft, CLASS_32);
+    draft_move(in->draft, joined, loaded[i]);
+    loaded[i] = joined;
+  }
   for (unsigned i = 0; i < length && !stores; i++)
     write_term(in, &terms[i], type, loaded[i % fragment.registers]);
 }

@@ -9,6 +9,7 @@ static Handler *choose_handler(const Function *function, const Op *op, DecodeMod
   if (op->opcode == OP_branch) return vector_branch;
   if (op->opcode == OP_loop) return vector_loop;
   if (shadow_handler(op)) return shadow_handler(op);
+  if (op->opcode == OP_fma_of_flushed) return flushed_product;
   if (OPCODE_INFO[op->opcode].flags & IS_PURE || op->opcode == OP_move)
     return shortcut_handler(op) ?: weighted_handlers[op->opcode] ?: arithmetic_handlers[op->opcode];
   if (op->opcode == OP_load || op->opcode == OP_store)

@@ -24,6 +24,7 @@ typedef uint8_t U8xN __attribute__((ext_vector_type(CHUNK), aligned(1)));
 typedef uint16_t U16xN __attribute__((ext_vector_type(CHUNK), aligned(1)));
 typedef u32 U32xN __attribute__((ext_vector_type(CHUNK), aligned(1)));
 typedef i32 I32xN __attribute__((ext_vector_type(CHUNK), aligned(1)));
+typedef f32 F32xN __attribute__((ext_vector_type(CHUNK), aligned(1)));
 typedef u64 U64xN __attribute__((ext_vector_type(CHUNK), aligned(1)));
 typedef i64 I64xN __attribute__((ext_vector_type(CHUNK), aligned(1)));
 
@@ -62,9 +63,19 @@ INLINE I32xN opaque(I32xN chunk) {
 
 // A bit for each of a warp's words that is negative.
 INLINE u32 sign_bits(const i32 *words) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  // The compiler's own way puts the lanes in order after each step, not just the last.
+  const I32xN *chunks = (const I32xN *)words;
+  I32xN bytes = (I32xN)__builtin_ia32_packsswb256(__builtin_ia32_packssdw256(chunks[0], chunks[1]),
+                                                  __builtin_ia32_packssdw256(chunks[2], chunks[3]));
+  typedef char Bytes __attribute__((vector_size(WARP_SIZE)));
+  return (u32)__builtin_ia32_pmovmskb256(
+      (Bytes)__builtin_shufflevector(bytes, bytes, 0, 4, 1, 5, 2, 6, 3, 7));
+#else
   typedef i32 Words __attribute__((ext_vector_type(WARP_SIZE), aligned(1)));
   typedef bool Bits __attribute__((ext_vector_type(WARP_SIZE)));
   return __builtin_bit_cast(u32, __builtin_convertvector(*(const Words *)words < 0, Bits));
+#endif
 }
 
 // to[i] = from[sources[i]] for each lane of a warp. `to` may be `from`.

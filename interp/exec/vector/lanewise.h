@@ -146,7 +146,7 @@ INLINE const Op *over_lanes(Gang *gang, const Op *op, Lanewise kind, u64 b, u64 
     return op + 1;
   }
   bool guarded = is_guarded(gang, target);
-  if (guarded && target->view != target->lanes) register_own_lanes(target, gang->width);
+  if (guarded && target->view != target->lanes) own_lanes(target, gang->width);
   __builtin_assume((target->register_class == CLASS_64) == (kind.bytes == 8));
   register_set_view(target, target->lanes);
   compute_lanes(gang, kind, &inputs, guarded, target->lanes);

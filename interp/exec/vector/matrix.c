@@ -113,7 +113,9 @@ INLINE bool add_usual_block(const SumRule *rule, bool in_halves, const Strip *a,
   return true;
 }
 
-INLINE void add_blocks(const SumRule *rule, size_t k, const Strip *a, const Strip *b, Tile *tile) {
+INLINE void add_blocks(const SumRule *rule, size_t k, Strip *a, Strip *b, Tile *tile) {
+  find_exponents(a, k, rule->least_a);
+  find_exponents(b, k, rule->least_b);
   bool in_halves = rule->sum_element == ELEMENT_F16;
   for (size_t first = 0; first < k; first += rule->block)
     if (!(in_halves ? add_usual_block(rule, true, a, b, first, tile)
@@ -207,8 +209,7 @@ typedef struct Job {
 } Job;
 
 // Computes the tile with that number of one warp's d. Tiles are numbered down each column in turn.
-static void multiply_strips(const Job *job, const Strip *a, const Strip *b, size_t warp,
-                            size_t number) {
+static void multiply_strips(const Job *job, Strip *a, Strip *b, size_t warp, size_t number) {
   const SumRule *rule = &job->rule;
   Tile tile, c;
   if (job->c)
@@ -228,7 +229,7 @@ static void multiply_strips(const Job *job, const Strip *a, const Strip *b, size
 static void decode_lines(const Job *job, MatrixRole role, bool negate, const TensorLine *lines,
                          Strip *strip) {
   const void *parts[] = {lines->bytes, lines->bytes + PART_BYTES};
-  decode_strip(&job->rule, job->product, role, (StripSource){parts, 1, sizeof *lines, negate},
+  decode_strip(&job->rule, job->product, role, &(StripSource){parts, 1, sizeof *lines, negate},
                strip);
 }
 
@@ -244,11 +245,25 @@ void vector_tensor_sum(const TensorSum *sum, MatrixProduct product) {
   }
 }
 
-// A register of a or b holds one part of each line of a strip.
-static void decode_registers(const Job *job, MatrixRole role, const u32 *const *registers,
-                             size_t step, Strip *strip) {
-  StripSource source = {(const void *const *)registers, step, PART_BYTES, false};
-  decode_strip(&job->rule, job->product, role, source, strip);
+// A register of a or b holds one part of each line of a strip. Warps often share one of the two, so
+// the strips are kept if the warp that they were decoded for has the same.
+INLINE void decode_registers(const Job *job, MatrixRole role, const Lanes *registers,
+                             unsigned count, unsigned parts, unsigned warp, int earlier_warp,
+                             Strip *strips) {
+  const void *sources[MATRIX_MAX_REGISTERS];
+  U32xN differences = earlier_warp < 0;
+  for (unsigned i = 0; i < count * parts; i++) {
+    const U32xN *own = sources[i] = warp_of(registers[i], warp);
+    const U32xN *earlier = warp_of(registers[i], earlier_warp < 0 ? warp : (unsigned)earlier_warp);
+    for (unsigned k = 0; k < WARP_CHUNKS; k++) differences |= own[k] ^ earlier[k];
+  }
+  if (!__builtin_reduce_or(differences)) return;
+  for (unsigned i = 0; i < count; i++) {
+    StripSource source = role == MATRIX_A
+                             ? (StripSource){sources + i, count, PART_BYTES, false}
+                             : (StripSource){sources + i * parts, 1, PART_BYTES, false};
+    decode_strip(&job->rule, job->product, role, &source, &strips[i]);
+  }
 }
 
 static const Op *multiply_matrices(Gang *gang, const Op *op) {
@@ -261,17 +276,20 @@ static const Op *multiply_matrices(Gang *gang, const Op *op) {
     inputs[i] = lanes_of(gang, gang_register(gang, op_input(op, i)));
   // An output may be the register of any input, so none is written until all are known.
   u32 outputs[MATRIX_MAX_REGISTERS][GANG_LANES], *targets[MATRIX_MAX_REGISTERS];
-  const u32 *sources[3 * MATRIX_MAX_REGISTERS];
-  Job job = {product, sum_rule(product), sources + (down + across) * parts, targets};
+  const u32 *sums[MATRIX_MAX_REGISTERS];
+  unsigned first_sum = (down + across) * parts;
+  Job job = {product, sum_rule(product), sums, targets};
+  Strip a[4], b[4];
+  int earlier = -1;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    for (unsigned i = 0; i < op->input_count; i++) sources[i] = warp_of(inputs[i], warp);
+    for (unsigned i = first_sum; i < op->input_count; i++)
+      sums[i - first_sum] = warp_of(inputs[i], warp);
     for (unsigned i = 0; i < op->output_count; i++) targets[i] = outputs[i] + warp * WARP_SIZE;
-    Strip a[4], b;
-    for (unsigned i = 0; i < down; i++) decode_registers(&job, MATRIX_A, sources + i, down, &a[i]);
-    for (unsigned j = 0; j < across; j++) {
-      decode_registers(&job, MATRIX_B, sources + (down + j) * parts, 1, &b);
-      for (unsigned i = 0; i < down; i++) multiply_strips(&job, &a[i], &b, 0, j * down + i);
-    }
+    decode_registers(&job, MATRIX_A, inputs, down, parts, warp, earlier, a);
+    decode_registers(&job, MATRIX_B, inputs + down * parts, across, parts, warp, earlier, b);
+    for (unsigned j = 0; j < across; j++)
+      for (unsigned i = 0; i < down; i++) multiply_strips(&job, &a[i], &b[j], 0, j * down + i);
+    earlier = (int)warp;
   }
   for (unsigned i = 0; i < op->output_count; i++) {
     Register *target = gang_register(gang, op_output(op, i));

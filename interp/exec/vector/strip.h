@@ -27,9 +27,10 @@ typedef int16_t I16x16 __attribute__((ext_vector_type(2 * STRIP_LINES)));
 // but those of a block are together, and a block's products can be added in any order.
 typedef struct Strip {
   F32x8 values[64];
-  I16x16 exponents[LARGEST_BLOCK]; // of floats; each is there twice
-  // Of floats too: every element is a multiple of 2^grain, and no exponent is greater than `top`.
+  // The rest is for floats. Every element is a multiple of 2^grain, and no exponent is over `top`.
   int grain, top;
+  bool has_exponents;              // they are found only when needed
+  I16x16 exponents[LARGEST_BLOCK]; // each is there twice
 } Strip;
 
 // Zeros, and what is not finite, get exponents that still stand out when another is added to them.
@@ -49,13 +50,13 @@ INLINE U32x8 narrow_to_halves(F32x8 values) {
 #else
 INLINE F32x8 widen_halves(U32x8 words) {
   f32 values[STRIP_LINES];
-  FOR_STRIP_LINES(i) values[i] = widen_f16(((const u32 *)&words)[i] & 0xffff);
+  FOR_STRIP_LINES (i) values[i] = widen_f16(((const u32 *)&words)[i] & 0xffff);
   return __builtin_bit_cast(F32x8, values);
 }
 
 INLINE U32x8 narrow_to_halves(F32x8 values) {
   u32 words[STRIP_LINES];
-  FOR_STRIP_LINES(i) words[i] = narrow_to_f16(((const f32 *)&values)[i]);
+  FOR_STRIP_LINES (i) words[i] = narrow_to_f16(((const f32 *)&values)[i]);
   return __builtin_bit_cast(U32x8, words);
 }
 #endif
@@ -84,29 +85,35 @@ INLINE I16x16 exponent_fields(F32x8 one, F32x8 other) {
   return upper >> 7 & 0xff;
 }
 
-INLINE I16x16 find_exponents(F32x8 values, int least) {
-  I16x16 fields = exponent_fields(values, values);
-  I16x16 marks = ((fields == 0xff) & NOT_FINITE) | ((I16x16)(values == 0) & OF_ZERO);
-  return MAX(fields - FLOAT_BIAS, (I16x16)(int16_t)least) + marks;
+// `least` is the exponent that a subnormal counts as having.
+INLINE void find_exponents(Strip *strip, size_t k, int least) {
+  if (strip->has_exponents) return;
+  strip->has_exponents = true;
+  for (size_t place = 0; place < k; place++) {
+    F32x8 values = strip->values[place];
+    I16x16 fields = exponent_fields(values, values);
+    I16x16 marks = ((fields == 0xff) & NOT_FINITE) | ((I16x16)(values == 0) & OF_ZERO);
+    strip->exponents[place] = MAX(fields - FLOAT_BIAS, (I16x16)(int16_t)least) + marks;
+  }
 }
 
 // Sets the grain and the top of a strip of floats. They matter only for numbers with few digits, so
 // if the first have more than 7 bits, the grain is just called tiny.
-INLINE void measure_strip(Strip *strip, size_t k) {
+INLINE void measure_strip(Strip *strip, size_t k, int least) {
   strip->grain = OF_ZERO;
   strip->top = NOT_FINITE;
   if (__builtin_reduce_or((U32x8)strip->values[0] & 0x1ffff)) return;
-  U32x8 finest = f32_bits(0x1p24f);
-  I16x16 top = OF_ZERO;
+  U32x8 finest = f32_bits(0x1p24f), largest = 0;
   for (size_t place = 0; place < k; place++) {
     // This is the worth of the last bit that is set; of a power of two, at least half of it.
     U32x8 bits = (U32x8)ABS(strip->values[place]);
     F32x8 last = (F32x8)bits - (F32x8)(bits & (bits - 1));
     finest = MIN(finest, (U32x8)last - 1); // which passes over a zero
-    top = MAX(top, strip->exponents[place]);
+    largest = MAX(largest, bits);
   }
   strip->grain = (int)((__builtin_reduce_min(finest) + 1) >> 23) - FLOAT_BIAS;
-  strip->top = __builtin_reduce_max(top);
+  int field = (int)(__builtin_reduce_max(largest) >> 23);
+  if (field != 0xff) strip->top = MAX(field - FLOAT_BIAS, least);
 }
 
 // Each line comes in parts of 16 bytes. Part p of line l is at parts[p * step] + l * pitch.
@@ -117,13 +124,13 @@ typedef struct StripSource {
   bool negate;
 } StripSource;
 
-INLINE void decode_elements(const SumRule *rule, MatrixElement element, int least, size_t k,
-                            StripSource source, Strip *strip) {
+INLINE void decode_elements(const SumRule *rule, MatrixElement element, size_t k,
+                            const StripSource *source, Strip *strip) {
   size_t width = element_bits(element), packed = 32 / width;
   u32 signs = (u32)(UINT32_MAX / low_bits(width) << (width - 1));
   for (size_t part = 0; part < k / 4 / packed; part++) {
     U32x8 words[4];
-    transpose(source.parts[part * source.step], source.pitch, source.negate ? signs : 0, words);
+    transpose(source->parts[part * source->step], source->pitch, source->negate ? signs : 0, words);
     UNROLLED_FOR (j, packed) {
       size_t first =
           4 * (part * packed + j); // of the four places that element j of the words gives
@@ -135,17 +142,14 @@ INLINE void decode_elements(const SumRule *rule, MatrixElement element, int leas
       else
         FOR_WARP_LANES (i)
           ((f32 *)values)[i] = (f32)decode_element(element, ((u32 *)words)[i] >> j * width);
-      if (element > ELEMENT_S32)
-        UNROLLED_FOR (i, 4) strip->exponents[first + i] = find_exponents(values[i], least);
     }
   }
 }
 
 static void decode_strip(const SumRule *rule, MatrixProduct product, MatrixRole role,
-                         StripSource source, Strip *strip) {
-  int least = role == MATRIX_A ? rule->least_a : rule->least_b;
+                         const StripSource *source, Strip *strip) {
 #define CASE(element)                                                                              \
-  case element: decode_elements(rule, element, least, product.k, source, strip); break;
+  case element: decode_elements(rule, element, product.k, source, strip); break;
   switch (product.elements[role]) {
     CASE(ELEMENT_U4)
     CASE(ELEMENT_S4)
@@ -155,8 +159,10 @@ static void decode_strip(const SumRule *rule, MatrixProduct product, MatrixRole 
     CASE(ELEMENT_E5M2)
     CASE(ELEMENT_F16)
     CASE(ELEMENT_BF16)
-  default: decode_elements(rule, ELEMENT_TF32, least, product.k, source, strip);
+  default: decode_elements(rule, ELEMENT_TF32, product.k, source, strip);
   }
 #undef CASE
-  if (rule->method != SUM_OF_INTEGERS) measure_strip(strip, product.k);
+  strip->has_exponents = false;
+  if (rule->method != SUM_OF_INTEGERS)
+    measure_strip(strip, product.k, role == MATRIX_A ? rule->least_a : rule->least_b);
 }

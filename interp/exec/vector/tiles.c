@@ -67,16 +67,25 @@ typedef struct Matrix {
   size_t pitch;
 } Matrix;
 
+INLINE bool are_alike(const u64 *addresses, const u32 *strides) {
+  U32xN differences = 0;
+  for (unsigned i = 0; i < WARP_CHUNKS; i++) {
+    union {
+      U64xN whole;
+      U32xN halves[2];
+    } apart = {((const U64xN *)addresses)[i] ^ addresses[0]};
+    differences |= apart.halves[0] | apart.halves[1] | (((const U32xN *)strides)[i] ^ strides[0]);
+  }
+  return !__builtin_reduce_or(differences);
+}
+
 // False unless the warp's lanes agree on a matrix that may be read.
 INLINE bool locate_matrix(const Gang *gang, FragmentLoad load, const u64 *addresses,
                           const u32 *strides, Matrix *matrix) {
-  u64 address = addresses[0], pitch = (u64)strides[0] * load.element_bytes, differences = 0;
-  u32 stride_differences = 0;
-  FOR_WARP_LANES (i) differences |= addresses[i] ^ address;
-  FOR_WARP_LANES (i) stride_differences |= strides[i] ^ strides[0];
+  u64 address = addresses[0], pitch = (u64)strides[0] * load.element_bytes;
   u64 size = (load.down * TILE_ROWS - 1U) * pitch + (u64)load.across * ROW_BYTES;
   // In a larger matrix the ordinary accesses' indices would wrap.
-  if (differences || stride_differences || (address | pitch) % ROW_BYTES || size > UINT32_MAX)
+  if ((address | pitch) % ROW_BYTES || size > UINT32_MAX || !are_alike(addresses, strides))
     return false;
   const Object *object = find_object_quickly(gang, address) ?: gang_find_object(gang, address);
   if (!object || object->lanes || !object_allows(gang, object, ACCESS_READ) ||

@@ -46,16 +46,19 @@ static void fill_weighted(Register *target, unsigned width) {
   }
 }
 
+[[clang::preserve_most]] void own_lanes(Register *target, unsigned width) {
+  if (target->form == FORM_VARYING)
+    register_own_lanes(target, width);
+  else if (target->form == FORM_WEIGHTED)
+    fill_weighted(target, width);
+  else
+    fill_affine(target->lanes, target->register_class == CLASS_64, width, target->base,
+                target->stride);
+}
+
 void merge_result(const Gang *gang, Register *target, Lanes from) {
   bool wide = target->register_class == CLASS_64;
-  if (target->view != target->lanes) {
-    if (target->form == FORM_VARYING)
-      register_own_lanes(target, gang->width);
-    else if (target->form == FORM_WEIGHTED)
-      fill_weighted(target, gang->width);
-    else
-      fill_affine(target->lanes, wide, gang->width, target->base, target->stride);
-  }
+  if (target->view != target->lanes) own_lanes(target, gang->width);
   register_set_view(target, target->lanes);
   char *lanes = target->lanes;
   FOR_EACH_BIT (warp, gang->active_warps) {

@@ -11,6 +11,7 @@
 #define FOR_SET_(name, set) FOR_SET__(name, set)
 #define FOR_SET__(name, set) name##_##set
 #define spell_out FOR_SET(spell_out)
+#define own_lanes FOR_SET(own_lanes)
 #define merge_result FOR_SET(merge_result)
 #define write_guarded_affine FOR_SET(write_guarded_affine)
 #define arithmetic_handlers FOR_SET(arithmetic_handlers)
@@ -25,6 +26,7 @@
 #define planned_handlers FOR_SET(planned_handlers)
 #define quick_handlers FOR_SET(quick_handlers)
 #define load_tiles FOR_SET(load_tiles)
+#define flushed_product FOR_SET(flushed_product)
 #define load_fragment FOR_SET(load_fragment)
 #define atomic_handler FOR_SET(atomic_handler)
 #define warp_handler FOR_SET(warp_handler)
@@ -57,8 +59,8 @@ INLINE void *begin_result(const Gang *gang, const Register *target) {
 }
 
 // Copies the lanes in the mask, of 4 or 8 bytes each, and rewrites the others. Were the old values
-// not volatile, the compiler would make masked stores, which AMD's processors take ten times as long
-// over.
+// not volatile, the compiler would make masked stores, which AMD's processors take ten times as
+// long over.
 INLINE void blend_warp(void *to, const void *from, u32 mask, unsigned bytes) {
   for (unsigned i = 0; i < WARP_CHUNKS; i++) {
     I32xN active = chunk_mask(mask, i * CHUNK);
@@ -71,6 +73,9 @@ INLINE void blend_warp(void *to, const void *from, u32 mask, unsigned bytes) {
     }
   }
 }
+
+// Puts every lane's value in the register's own storage, before some of them change.
+[[clang::preserve_most]] void own_lanes(Register *target, unsigned width);
 
 // Takes the active lanes from `from`.
 void merge_result(const Gang *gang, Register *target, Lanes from);
@@ -103,7 +108,7 @@ INLINE const Op *write_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
 typedef Handler *TransferHandlers[2][4];
 [[gnu::visibility("hidden")]] extern const TransferHandlers planned_handlers, quick_handlers;
 
-Handler load_tiles, load_fragment;
+Handler load_tiles, load_fragment, flushed_product;
 VectorTensorSum vector_tensor_sum;
 
 // Each gives null for an operation that it does not serve.
