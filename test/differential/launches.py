@@ -99,7 +99,7 @@ class Writer:
     def statement(self, depth: int, shared: str | None) -> list[str]:
         choose = self.random.choice
         element = choose(ELEMENTS)
-        others = ("own", "write", "count", "value", "read record", "write record", "read pair")
+        others = ("own", "write", "count", "value", "read record", "write record", "read pair", "read row")
         form = choose(("read",) * 3 + others + ("if", "for") * depth)
         if form == "read" and shared and self.random.random() < 0.6:
             return self.access("t.threads", f"hash = mix(hash, (({shared} *)t.shared)[@])")
@@ -117,6 +117,16 @@ class Writer:
             return self.access(
                 f"t.bytes / sizeof(*{array}) - 1", f"hash = mix_pair(hash, {array}[@], {array}[@ + 1])"
             )
+        if form == "read row":
+            self.count += 1
+            row, owner = f"row{self.count}", choose(("t.local / 32", "t.local / 16", "t.block.x"))
+            start = f"t.in<u8>()[{owner}] % 100"
+            return [
+                f"const {element} *{row} = t.in<{element}>() + {start};",
+                *self.access(
+                    f"t.bytes / sizeof({element}) - 99", f"hash = mix(hash, {row}[@])"
+                ),
+            ]
         if form == "write record":
             plane = self.random.randrange(len(PLACES))
             return [f"t.records<{self.record}>({plane})[{PLACES[plane]}] = {self.record}::of(hash);"]

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum { ROWS, COLUMNS, UPSIDE_DOWN, ONE_IN_ROW, EVERY_THIRD, LISTED, PATTERN_COUNT };
-enum { BY_INDEX, BY_WIDE_INDEX, BY_ROW_POINTER, WAY_COUNT };
+enum { BY_INDEX, BY_WIDE_INDEX, BY_ROW_POINTER, BY_LOADED_POINTER, WAY_COUNT };
 
 template <typename T, int count> struct Record {
   T fields[count];
@@ -41,6 +41,10 @@ __global__ void touch(T *array, T *own, int pattern, int way, bool stores, int s
   if (way == BY_INDEX) MOVE(array[row + column]);
   if (way == BY_WIDE_INDEX) MOVE(array[int64_t(row) + column]);
   if (way == BY_ROW_POINTER) MOVE((array + row)[column]);
+  __shared__ T *rows[16];
+  if (threadIdx.x == 0) rows[y] = array + row;
+  __syncthreads();
+  if (way == BY_LOADED_POINTER) MOVE(rows[y][column]);
 }
 
 template <typename T> void check(dim3 block, int pattern, int way) {

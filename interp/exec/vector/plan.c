@@ -1,5 +1,7 @@
-// Plans accesses whose lanes go to addresses that must be listed one by one.
+// Plans accesses whose addresses vary. Most must be listed one by one.
 #include "interp/exec/vector/plan.h"
+
+#include <sys/param.h>
 
 // Lane l goes to `address` + indices[l] * scale.
 typedef struct List {
@@ -63,6 +65,29 @@ INLINE bool plan_indexed(const Gang *gang, const Op *op, u64 base, Register *ind
          plan_listed(gang, &list, size, plan);
 }
 
+// For a pointer that varies only from warp to warp, as where each warp works on a row of its own.
+[[gnu::noinline]] static bool plan_by_warps(const Gang *gang, const Op *op, const Register *base,
+                                            const Register *index, unsigned size, Plan *plan) {
+  u64 lowest = UINT64_MAX, highest = 0;
+  Weights starts = 0;
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    const u64 *lanes = register_warp(base, warp), first = lanes[0];
+    if (first != lanes[1]) return false;
+    U64xN differences = 0;
+    for (unsigned i = 0; i < WARP_CHUNKS; i++) differences |= ((const U64xN *)lanes)[i] ^ first;
+    if (__builtin_reduce_or(differences) || first & (op->access.alignment - 1U)) return false;
+    lowest = MIN(lowest, first);
+    highest = MAX(highest, first);
+    starts[warp] = (i32)first;
+  }
+  // The lowest warp's plan is made long enough to cover the highest.
+  if (highest - lowest >= SMALL_INDEX || size + highest - lowest > plan->object->size ||
+      !plan_weighted(gang, op, &(Register){.base = lowest}, index, size + (u32)(highest - lowest), plan))
+    return false;
+  plan->warp_offsets = (Weights)((WrappingWeights)plan->warp_offsets + (WrappingWeights)starts - (u32)lowest);
+  return true;
+}
+
 // For any address: it lists each lane's distance from the first active one's.
 [[gnu::noinline]] static bool plan_distances(const Gang *gang, const Op *op, Register *base,
                                              Register *index, unsigned size, Plan *plan) {
@@ -115,6 +140,9 @@ bool plan_scattered(Gang *gang, const Op *op, unsigned size, Plan *plan) {
   bool local = plan->object->lanes;
   plan->idle_lanes_fit = true;
   if (local && op->access.alignment < (size < 4 ? size : 4)) return false;
+  if (base->form == FORM_VARYING && index->form != FORM_VARYING &&
+      plan_by_warps(gang, op, base, index, size, plan))
+    return true;
   bool indexed = base->form == FORM_UNIFORM && index->register_class == CLASS_32;
   if (!(indexed && plan_indexed(gang, op, base->base, index, size, plan)) &&
       !plan_distances(gang, op, base, index, size, plan))

@@ -172,7 +172,7 @@ INLINE bool plan_weighted(const Gang *gang, const Op *op, const Register *base,
     bytes += rows.weights;
   }
   u64 room = object->size - size;
-  if (lowest > room || span > room - lowest || span > INT32_MAX ||
+  if (lowest > room || span > room - lowest || span >= SMALL_INDEX ||
       (misaligned | (object->address + lowest)) & (access.alignment - 1U))
     return false;
   plan->layout = LAYOUT_WEIGHTED;

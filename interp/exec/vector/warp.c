@@ -1,4 +1,4 @@
-// Warp operations whose lanes are all present and pass the same mask.
+// Warp operations whose lanes are all present.
 #include "interp/exec/ops/warp.h"
 
 #include "interp/exec/observer.h"
@@ -94,9 +94,44 @@ INLINE const Op *shift_lanes(Gang *gang, const Op *op, ShuffleMode mode, const u
   return op + 1;
 }
 
+// Whether each active lane's mask names that lane, and no other that has yet to come.
+INLINE bool masks_are_met(const Gang *gang, Lanes masks) {
+  I32xN unmet = 0;
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    u32 active = gang->active.warp[warp], absent = gang->alive.warp[warp] & ~active;
+    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
+      U32xN mask = *(const U32xN *)((const u32 *)warp_of(masks, warp) + i);
+      unmet |= chunk_mask(active, i) & (((mask & *(const U32xN *)&LANE_BITS[i]) == 0) | ((mask & absent) != 0));
+    }
+  }
+  return !__builtin_reduce_or(unmet);
+}
+
+// For parts of warps. A lane whose source takes no part gets 0.
+[[gnu::noinline]] static const Op *shuffle_among_some(Gang *gang, const Op *op) {
+  Lanes inputs[4]; // the mask, the value, b and c
+  for (int k = 0; k < 4; k++) inputs[k] = lanes_of(gang, gang_register(gang, op->in[k]));
+  if (op->input_count > 4 || !masks_are_met(gang, inputs[0])) return execute_shuffle(gang, op);
+  Register *target = gang_register(gang, op->out[0]);
+  u32 *result = begin_result(gang, target);
+  LaneMask predicates = {};
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    alignas(CHUNK_BYTES) u32 sources[WARP_SIZE], values[WARP_SIZE];
+    predicates.warp[warp] = find_sources((ShuffleMode)op->immediate, warp_of(inputs[2], warp),
+                                         warp_of(inputs[3], warp), sources);
+    permute_warp(values, warp_of(inputs[1], warp), sources);
+    const u32 *masks = warp_of(inputs[0], warp), active = gang->active.warp[warp];
+    u32 *to = result + warp * WARP_SIZE;
+    FOR_WARP_LANES (i) to[i] = values[i] & -((masks[i] & active) >> sources[i] & 1);
+  }
+  end_result(gang, target, result);
+  if (op->output_count > 1) gang_write_mask(gang, gang_register(gang, op->out[1]), predicates);
+  return op + 1;
+}
+
 INLINE const Op *shuffle(Gang *gang, const Op *op, ShuffleMode mode) {
   if (gang->active_warps != gang->whole_warps || !all_have_come(gang, op))
-    return execute_shuffle(gang, op);
+    return shuffle_among_some(gang, op);
   Register *value = gang_register(gang, op->in[1]);
   Register *b = gang_register(gang, op->in[2]), *c = gang_register(gang, op->in[3]);
   if (value->form == FORM_UNIFORM && op->output_count == 1)
