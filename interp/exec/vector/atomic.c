@@ -91,6 +91,8 @@ INLINE void update_places(const Gang *gang, const Plan *plan, AtomicKind kind, u
 
 // Counting into bins: every lane adds one amount, and none wants the old value.
 INLINE bool count_in_place(const Gang *gang, const Op *op, const Plan *plan) {
+  // A trace or a probe may show a value that nothing else wants.
+  if (gang->block->program->mode & (DECODE_INSTRUCTIONS | DECODE_INTEGERS)) return false;
   const Register *amount = gang_register(gang, op->in[ACCESS_VALUE]);
   if (op->access.atomic != ATOMIC_add || op->access.size != 4 || !op->access.discards ||
       amount->form || !amount->base || plan->layout != LAYOUT_LISTED || gang->active_warps != gang->whole_warps ||
