@@ -16,9 +16,9 @@ static Object *find_local(const Gang *gang, uint64_t address) {
 
 static Object *find_host_object(const Gang *gang, uint64_t address) {
   Object **recent = gang->block->host_objects;
-  for (size_t i = 0; i < RECENT_HOST_OBJECTS && recent[i]; i++)
-    if (object_holds(recent[i], address, 1)) return recent[i];
-  Object *object = find_adopted(address);
+  Object *object = find_recent_host_object(gang->block, address);
+  if (object) return object;
+  object = find_adopted(address);
   if (!object || !object_holds(object, address, 1)) return object;
   NOTIFY(gang->block->observers, host_object_use, gang->block, object);
   // Even a read of a fresh page leaves a trace that cannot be undone.

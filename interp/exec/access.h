@@ -10,11 +10,18 @@
 // The inputs of a load, store or atomic.
 enum { ACCESS_BASE, ACCESS_INDEX, ACCESS_ROOT, ACCESS_VALUE, ACCESS_SECOND_VALUE };
 
-// Like gang_find_object, but it knows only shared and device memory, where kernels mostly go.
+static inline Object *find_recent_host_object(const Block *block, uint64_t address) {
+  for (size_t i = 0; i < RECENT_HOST_OBJECTS && block->host_objects[i]; i++)
+    if (object_holds(block->host_objects[i], address, 1)) return block->host_objects[i];
+  return nullptr;
+}
+
+// Like gang_find_object, but it knows only where kernels mostly go: shared and device memory, and
+// the managed and pinned memory that the block has used.
 static inline Object *find_object_quickly(const Gang *gang, uint64_t address) {
   uint64_t slot = shared_slot_at(address);
   if (slot < gang->block->shared_slot_count) return gang->block->shared_by_slot[slot];
-  return device_slot_object(address);
+  return device_slot_object(address) ?: find_recent_host_object(gang->block, address);
 }
 
 static inline bool object_allows(const Gang *gang, const Object *object, AccessKind kind) {

@@ -83,9 +83,20 @@ static bool give_address(Object *object) {
   return true;
 }
 
-static uint8_t *allocate_storage(uint64_t size) {
+// Vectors are slower across cache lines, so storage starts at one. The byte before it says how far
+// it is into what calloc gave.
+static uint8_t *allocate_small_storage(uint64_t size) {
+  enum { CACHE_LINE = 64 };
   // An access may take in the whole of the last word; see MemoryAccess.around_root.
-  if (size < MAPPED_STORAGE_BYTES) return calloc(size / 4 + 1, 4);
+  uint8_t *block = calloc(size / 4 + 1 + CACHE_LINE / 4, 4);
+  if (!block) return nullptr;
+  uint8_t *storage = __builtin_align_up(block + 1, CACHE_LINE);
+  storage[-1] = (uint8_t)(storage - block);
+  return storage;
+}
+
+static uint8_t *allocate_storage(uint64_t size) {
+  if (size < MAPPED_STORAGE_BYTES) return allocate_small_storage(size);
   void *storage = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (storage == MAP_FAILED) return nullptr;
   madvise(storage, size, MADV_HUGEPAGE);
@@ -94,7 +105,7 @@ static uint8_t *allocate_storage(uint64_t size) {
 
 static void free_storage(uint8_t *storage, uint64_t size) {
   if (size < MAPPED_STORAGE_BYTES)
-    free(storage);
+    free(storage - storage[-1]);
   else
     munmap(storage, size);
 }

@@ -1,4 +1,4 @@
-// The commonest loads and stores, in few instructions and with no plan: to shared or device memory,
+// The commonest loads and stores, in few instructions and with no plan: to shared or global memory,
 // from one base, at a small index that is uniform, counts up by one, or goes along rows. Idle lanes
 // must be in bounds too. All else goes on to memory.c.
 #include "interp/exec/vector/transfer.h"
