@@ -106,7 +106,7 @@ Value draft_on_halves(Draft *draft, Opcode of_floats, bool bfloat, const Value i
                                     {OP_sub_f32, OP_sub_f16, OP_sub_bf16},
                                     {OP_mul_f32, OP_mul_f16, OP_mul_bf16},
                                     {OP_fma_f32, OP_fma_f16, OP_fma_bf16}};
-  for (size_t i = 0; draft->is_plain && i < COUNT_OF(FORMS); i++)
+  for (size_t i = 0; draft->pairs_halves && i < COUNT_OF(FORMS); i++)
     if (FORMS[i][0] == of_floats) return draft_pure_of(draft, FORMS[i][1 + bfloat], inputs);
   return 0;
 }

@@ -33,6 +33,7 @@ typedef struct Draft {
   Site *site; // given to each new operation
   struct DraftConstant *constants;
   bool is_plain;      // it is for DECODE_PLAIN
+  bool pairs_halves;  // nothing needs to see the steps of arithmetic on halves
   bool probes_floats; // the PTX that is being lowered is subject to --check=float
 } Draft;
 

@@ -230,6 +230,7 @@ static void prepare_blocks(Body *body, LLVMValueRef function, const LaidBlock *o
 
 void decode_function(Module *module, Definition *definition, DecodeMode mode, Function *function) {
   Draft draft = {.site = module_allocate(module, sizeof(Site)), .is_plain = mode == DECODE_PLAIN};
+  draft.pairs_halves = !(mode & (DECODE_REFERENCE | DECODE_INSTRUCTIONS | DECODE_FLOATS));
   draft.site->location = function_location(definition->function);
   draft.site->function = function->name;
   Body body = {.decoder = {.module = module,

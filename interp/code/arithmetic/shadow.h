@@ -30,6 +30,15 @@ static inline u32 shadow_moved(u32 shadow, u32 kept, u32 places) {
   return shadow_with_bytes(places == 8 ? shadow : shadow & ~SHADOW_DETAILS, bytes);
 }
 
+// Of arithmetic on pairs of halves. As when they are taken one by one, an undefined lower result
+// spoils the whole word, and an upper one only itself.
+static inline u32 shadow_of_pairs(u32 a, u32 b, u32 c) {
+  enum { LOWER = 0x03, UPPER = 0x0c };
+  u32 lower = a & LOWER ? a : b & LOWER ? b : c & LOWER ? c : 0;
+  u32 upper = a & UPPER ? a : b & UPPER ? b : c & UPPER ? c : 0;
+  return lower ? shadow_computed(lower) : shadow_with_bytes(shadow_computed(upper), upper ? UPPER : 0);
+}
+
 // The shadow of what permute_bytes picks from two values.
 static inline u32 shadow_permuted(u32 low, u32 high, u32 selectors) {
   u32 result = 0;

@@ -236,6 +236,16 @@ static Value shadow_of_result(Tracker *tracker) {
   case OP_and_p: return shadow_of_logic(tracker, OP_shadow_and_p);
   case OP_or_p: return shadow_of_logic(tracker, OP_shadow_or_p);
   case OP_permute_bytes: return shadow_of_permutation(tracker);
+  case OP_add_f16:
+  case OP_sub_f16:
+  case OP_mul_f16:
+  case OP_fma_f16:
+  case OP_add_bf16:
+  case OP_sub_bf16:
+  case OP_mul_bf16:
+  case OP_fma_bf16:
+    return draft_pure(tracker->draft, OP_shadow_pairs, input_shadow(tracker, 0),
+                      input_shadow(tracker, 1), input_shadow(tracker, 2));
   case OP_sub_32:
   case OP_sub_64: return shadow_of_difference(tracker);
   case OP_select_32:
