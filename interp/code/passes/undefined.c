@@ -7,24 +7,16 @@
 #include "interp/code/bulk.h"
 #include "interp/code/hazard.h"
 #include "interp/code/matrix.h"
+#include "interp/code/passes/chains.h"
 #include "interp/code/passes/choices.h"
 #include "interp/code/passes/flow.h"
 #include "interp/code/warpgroup.h"
-
-// A value that arithmetic has worked out is undefined if any of these is. So a chain such as
-// sqrt(a * a + b * b) needs only its last shadow, made from those of a and b; the rest are dead.
-typedef struct Terms {
-  Value values[3];
-  unsigned count; // 0 for any other value
-  size_t index;   // of the latest operation that assigns the value
-} Terms;
 
 typedef struct Tracker {
   Draft *draft;
   Value *shadows;  // by Value, of the original ones; 0 for one that is always defined
   bool *inserted;  // by Value: it is or-ed with another or stored, as in writing a bit-field
-  Terms *terms;    // by Value
-  size_t label;    // the index of the latest
+  Chains chains;
   Value defined;   // the constant 0
   Choices choices; // those whose condition may be undefined
   Value taint;  // inside a choice, what its condition leaves in the results; elsewhere it holds 0
@@ -106,51 +98,11 @@ static Value shadow_of_all_inputs(Tracker *tracker) {
   return shadow;
 }
 
-// False if there is no room.
-static bool add_term(Terms *terms, Value value) {
-  for (unsigned k = 0; k < terms->count; k++)
-    if (terms->values[k] == value) return true;
-  if (terms->count == COUNT_OF(terms->values)) return false;
-  terms->values[terms->count++] = value;
-  return true;
-}
-
-// Whether the terms still hold what they did when the value was worked out.
-static bool are_current(const Tracker *tracker, const Terms *terms) {
-  for (unsigned k = 0; k < terms->count; k++)
-    if (tracker->terms[terms->values[k]].index >= terms->index) return false;
-  return terms->count && terms->index > tracker->label;
-}
-
-// The doubtful inputs, or with `go_back` their own terms. None if they are too many.
-static Terms gather_terms(const Tracker *tracker, bool go_back) {
-  Terms terms = {.index = tracker->index};
-  for (unsigned k = 0; k < tracker->op.input_count; k++) {
-    Value input = tracker->inputs[k];
-    Terms own = tracker->terms[input];
-    if (!go_back || !are_current(tracker, &own))
-      own = (Terms){.values = {input}, .count = tracker->shadows[input] != 0};
-    for (unsigned i = 0; i < own.count; i++)
-      if (!add_term(&terms, own.values[i])) return (Terms){};
-  }
-  return terms;
-}
-
 static Value shadow_of_arithmetic(Tracker *tracker) {
-  Terms terms = gather_terms(tracker, true);
-  if (!terms.count) terms = gather_terms(tracker, false);
+  Terms terms = chains_extend(&tracker->chains, tracker->draft, &tracker->op, tracker->index);
   if (!terms.count) return shadow_of_all_inputs(tracker);
-  tracker->terms[tracker->outputs[0]] = terms;
   return computed_shadow(tracker, shadow_of(tracker, terms.values[0]),
                          shadow_of(tracker, terms.values[1]), shadow_of(tracker, terms.values[2]));
-}
-
-static void note_assignments(Tracker *tracker) {
-  if (tracker->op.opcode == OP_label) tracker->label = tracker->index;
-  for (unsigned k = 0; k < tracker->op.output_count; k++) {
-    Terms *terms = &tracker->terms[tracker->outputs[k]];
-    if (terms->index != tracker->index) *terms = (Terms){.index = tracker->index};
-  }
 }
 
 static Value shadow_of_bitwise(Tracker *tracker) {
@@ -466,7 +418,7 @@ void draft_track_undefined(Draft *draft) {
   Tracker tracker = {.draft = draft, .defined = draft_u32(draft, 0)};
   tracker.shadows = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.shadows);
   tracker.inserted = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.inserted);
-  tracker.terms = allocate_zeroed(arrlenu(draft->values), sizeof *tracker.terms);
+  tracker.chains = chains_begin(draft, tracker.shadows);
   tracker.choices = choices_begin(draft);
   tracker.taint = draft_register(draft, CLASS_32);
   find_doubtful_values(&tracker);
@@ -483,7 +435,7 @@ void draft_track_undefined(Draft *draft) {
     ChoiceRole role = tracker.choices.roles[i];
     if (i == after_prologue) draft_move(draft, tracker.taint, tracker.defined);
     track_operation(&tracker);
-    note_assignments(&tracker);
+    chains_pass(&tracker.chains, draft, &ops[i], i);
     if (role.joins && !role.is_inside) draft_move(draft, tracker.taint, tracker.defined);
   }
   arrfree(ops);
@@ -491,6 +443,6 @@ void draft_track_undefined(Draft *draft) {
   arrfree(tracker.inputs);
   free(tracker.shadows);
   free(tracker.inserted);
-  free(tracker.terms);
+  free(tracker.chains.terms);
   choices_free(&tracker.choices);
 }
