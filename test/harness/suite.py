@@ -96,6 +96,8 @@ def configure(config: Any, lit_config: Any) -> None:
     tools = [build / "bin", Path(site["filecheck"]).parent, site["llvm_tools"]]
     config.environment["PATH"] = os.pathsep.join([*map(str, tools), os.environ["PATH"]])
     config.environment["XDG_CACHE_HOME"] = str(build / "test/cache")
+    # Most tests' launches are too short to be spread otherwise: see interp/sched/spread.h.
+    config.environment["CUSIM_SPREAD_EAGERLY"] = "1"
     config.environment["HOME"] = os.environ.get("HOME", "/")
     config.environment["UBSAN_OPTIONS"] = os.environ.get("UBSAN_OPTIONS", "halt_on_error=1")
     # Tests of crashes are about cusim's handler, which gives way to one that came before it.

@@ -1,8 +1,8 @@
-// Checks and profiles use several workers, and give what one worker would. Under the variable,
+// Checks and profiles use several workers, and give what one worker would. In the tests,
 // rounds are eight blocks long and begin at the second block.
 // RUN: rm -rf %t && mkdir %t && cd %t && %cusim-nvcc -I%root/test/include %s -o program
 // DEFINE: %{one} = env CUSIM_OPTIONS="--jobs 1 $options" ./program
-// DEFINE: %{three} = env CUSIM_SPREAD_EAGERLY=1 CUSIM_OPTIONS="--jobs 3 $options" ./program
+// DEFINE: %{three} = env CUSIM_OPTIONS="--jobs 3 $options" ./program
 //
 // RUN: for options in --check=all --profile; do \
 // RUN:   %{one} > one.txt 2>&1 && %{three} > three.txt 2>&1 && diff one.txt three.txt || exit; \
