@@ -9,7 +9,7 @@ enum { CACHE_LINE = 64 };
 // How far an access has moved since the operation's last one. It is likely to go on so. 0 in an
 // object so small that it is in the cache anyway.
 INLINE uintptr_t track_access(Gang *gang, const Op *op, const Object *object, uintptr_t start) {
-  enum { CACHED_BYTES = 1 << 18 };
+  enum { CACHED_BYTES = 1 << 20 };
   if (object->size < CACHED_BYTES) return 0;
   uintptr_t *last = &gang->last_starts[(uintptr_t)op / sizeof *op % COUNT_OF(gang->last_starts)];
   uintptr_t jump = start - *last;

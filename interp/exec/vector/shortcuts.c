@@ -31,15 +31,26 @@ INLINE const Op *from_two_lanes(Gang *gang, const Op *op, Evaluate *evaluate, in
   return write_affine(gang, op, base, (i32)stride);
 }
 
-INLINE const Op *sum(Gang *gang, const Op *op, Evaluate *evaluate, int bytes) {
-  const Register *a = input(gang, op, 0), *b = input(gang, op, 1);
-  return either_varies(a, b) ? no_shortcut(gang, op)
-                             : from_two_lanes(gang, op, evaluate, bytes, a, b, a);
+// Adding something uniform to a weighted value leaves its weights as they are.
+INLINE const Op *keep_weights(Gang *gang, const Op *op, const Register *source, u64 base) {
+  Register *target = gang_register(gang, op->out[0]);
+  if (source->form != FORM_WEIGHTED || is_guarded(gang, target)) return no_shortcut(gang, op);
+  register_set_weighted(target, base, register_weighting(source));
+  return op + 1;
 }
 
-INLINE const Op *product(Gang *gang, const Op *op, Evaluate *evaluate, int bytes) {
+INLINE const Op *sum(Gang *gang, const Op *op, Evaluate *evaluate, int bytes, bool subtracts) {
   const Register *a = input(gang, op, 0), *b = input(gang, op, 1);
-  const Register *c = op->input_count > 2 ? input(gang, op, 2) : a;
+  if (!either_varies(a, b)) return from_two_lanes(gang, op, evaluate, bytes, a, b, a);
+  if (b->form && (a->form || subtracts)) return no_shortcut(gang, op);
+  return keep_weights(gang, op, b->form ? b : a, evaluate(a->base, b->base, 0));
+}
+
+INLINE const Op *product(Gang *gang, const Op *op, Evaluate *evaluate, int bytes, bool adds) {
+  const Register *a = input(gang, op, 0), *b = input(gang, op, 1);
+  const Register *c = adds ? input(gang, op, 2) : a;
+  if (c->form > FORM_AFFINE && !(a->form | b->form))
+    return keep_weights(gang, op, c, evaluate(a->base, b->base, c->base));
   if (either_varies(a, b) || c->form > FORM_AFFINE || (a->form && b->form))
     return no_shortcut(gang, op);
   return from_two_lanes(gang, op, evaluate, bytes, a, b, c);
@@ -238,10 +249,10 @@ INLINE const Op *selection(Gang *gang, const Op *op, Evaluate *, int) {
 
 // SHORTCUT(operation, rule, the rule's further arguments)
 #define SHORTCUTS_OF_WIDTH(width, bytes)                                                           \
-  SHORTCUT(add_##width, sum, bytes)                                                                \
-  SHORTCUT(sub_##width, sum, bytes)                                                                \
-  SHORTCUT(mul_##width, product, bytes)                                                            \
-  SHORTCUT(mad_##width, product, bytes)                                                            \
+  SHORTCUT(add_##width, sum, bytes, false)                                                                \
+  SHORTCUT(sub_##width, sum, bytes, true)                                                                \
+  SHORTCUT(mul_##width, product, bytes, false)                                                            \
+  SHORTCUT(mad_##width, product, bytes, true)                                                            \
   SHORTCUT(shl_##width, left_shift, bytes)                                                         \
   SHORTCUT(lshr_##width, quotient, bytes, false)                                                   \
   SHORTCUT(ashr_##width, quotient, bytes, true)                                                    \

@@ -34,9 +34,7 @@ INLINE bool find_range(Term x, int bytes, bool is_signed, Range *range) {
 
 INLINE Verdict weighted_if(bool condition) { return condition ? WEIGHTED : NOT_WEIGHTED; }
 
-// The second argument of a sum says whether it subtracts. To a product, c may be added.
-INLINE Verdict sum(const Problem *, bool) { return WEIGHTED; }
-INLINE Verdict truncation(const Problem *, bool) { return WEIGHTED; }
+INLINE Verdict always(const Problem *, bool) { return WEIGHTED; }
 INLINE Verdict product(const Problem *p, bool) { return weighted_if(!p->a.varies || !p->b.varies); }
 INLINE Verdict left_shift(const Problem *p, bool) { return weighted_if(!p->b.varies); }
 
@@ -144,17 +142,8 @@ INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evalua
   const Register *c = gang_register(gang, op->in[inputs - 1]);
   Register *target = gang_register(gang, op->out[0]);
   RegisterForm form = a->form | b->form | c->form;
-  if (form == FORM_UNIFORM || form == FORM_VARYING || is_guarded(gang, target))
-    return arithmetic_handlers[opcode](gang, op);
-  // Most often something uniform is added, which leaves the weights as they are.
-  const Register *kept = nullptr;
-  if (rule == sum && (!b->form || (!a->form && !detail))) kept = b->form ? b : a;
-  if (rule == product && !(a->form | b->form)) kept = c;
-  if (kept && kept->form == FORM_WEIGHTED) {
-    register_set_weighted(target, evaluate(a->base, b->base, c->base), register_weighting(kept));
-    return op + 1;
-  }
-  if (has_weighting(a) && has_weighting(b) && has_weighting(c)) {
+  if (form != FORM_UNIFORM && form != FORM_VARYING && !is_guarded(gang, target) &&
+      has_weighting(a) && has_weighting(b) && has_weighting(c)) {
     Problem problem = {evaluate, bytes, term_of(gang, a), term_of(gang, b), term_of(gang, c)};
     Verdict verdict = rule(&problem, detail);
     if (verdict >= ALWAYS_FALSE) return write_affine(gang, op, verdict == ALWAYS_TRUE, 0);
@@ -165,8 +154,8 @@ INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evalua
 
 // RULE(operation, rule, the rule's second argument, inputs, bytes of the first, bytes of the result)
 #define RULES_OF_WIDTH(width, bytes)                                                               \
-  RULE(add_##width, sum, false, 2, bytes, bytes)                                                \
-  RULE(sub_##width, sum, true, 2, bytes, bytes)                                                \
+  RULE(add_##width, always, false, 2, bytes, bytes)                                                \
+  RULE(sub_##width, always, false, 2, bytes, bytes)                                                \
   RULE(mul_##width, product, false, 2, bytes, bytes)                                               \
   RULE(mad_##width, product, false, 3, bytes, bytes)                                               \
   RULE(shl_##width, left_shift, false, 2, bytes, bytes)                                            \
@@ -192,7 +181,7 @@ INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evalua
 #define RULES                                                                                      \
   RULES_OF_WIDTH(32, 4)                                                                            \
   RULES_OF_WIDTH(64, 8)                                                                            \
-  RULE(trunc, truncation, false, 1, 8, 4)                                                              \
+  RULE(trunc, always, false, 1, 8, 4)                                                              \
   RULE(zext, extension, false, 1, 4, 8)                                                            \
   RULE(sext, extension, true, 1, 4, 8)                                                             \
   RULE(index_unsigned, indexing, false, 3, 8, 8)                                                   \
