@@ -117,6 +117,13 @@ __global__ void subnormal_factors(float tiny) {
     volatile float2 &own = factors[threadIdx.x];
     EXPECT_EQ(both(own.x, own.y, total), total);
     EXPECT_EQ(both(own.y, own.x, -total), -total);
+    // Likewise where one factor is the same for all threads.
+    __syncthreads();
+    volatile float2 &first = factors[0];
+    EXPECT_EQ(both(own.x, first.y, total), total);
+    EXPECT_EQ(both(own.y, first.x, total), total);
+    EXPECT_EQ(both(first.y, own.x, total), total);
+    __syncthreads();
   }
 }
 
