@@ -45,6 +45,14 @@ template <typename T> INLINED void add(T *counter, u32 amount) {
 #endif
 }
 
+template <typename T> INLINED void add_by_comparing(T *counter, u32 amount) {
+#ifdef __CUDA_ARCH__
+  for (T guess = 0, old; (old = atomicCAS(counter, guess, guess + amount)) != guess;) guess = old;
+#else
+  *counter += amount;
+#endif
+}
+
 // Each array is an allocation of its exact size.
 struct Arrays {
   u8 *input, *output;

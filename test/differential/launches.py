@@ -136,8 +136,8 @@ class Writer:
             plane = self.random.randrange(len(PLACES))
             return [f"t.out<{element}>({plane})[{PLACES[plane]}] = spread<{element}>(hash);"]
         if form == "count":
-            amount = choose(("1", "u32(hash)"))
-            return self.access("bins", f"add(&t.counts{choose((32, 64))}[@], {amount})")
+            amount, add = choose(("1", "u32(hash)")), choose(("add", "add", "add_by_comparing"))
+            return self.access("bins", f"{add}(&t.counts{choose((32, 64))}[@], {amount})")
         if form == "value":
             name, line = self.declare(choose(INDICES))
             return [line, f"hash = mix(hash, {name});"]

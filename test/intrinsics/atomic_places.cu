@@ -1,5 +1,5 @@
 // Atomics in awkward places: on the last bytes of an object, in a thread's own memory, and all on
-// one float.
+// one number.
 // RUN: %conform %s
 #include "expect.cuh"
 
@@ -87,7 +87,19 @@ void check_sums(int threads, float first, float rest, unsigned in_global, unsign
   EXPECT_EQ(sums[1], in_shared);
 }
 
+// Each thread finds an extreme that is at least as far out as the start, and no further than the end.
+__global__ void find_extremes(int *extremes) {
+  int value = threadIdx.x == 40 ? -9 : threadIdx.x == 66 ? 9 : threadIdx.x % 3;
+  int least = atomicMin(extremes, value), most = atomicMax(extremes + 1, value);
+  EXPECT(least == 0 || (least == -9 && value != -9));
+  EXPECT(most >= 0 && (most <= 2 || (most == 9 && value != 9)));
+}
+
 int main() {
+  int *extremes = managed<int>(2);
+  find_extremes<<<1, THREADS>>>(extremes);
+  CUDA_OK(cudaDeviceSynchronize());
+  EXPECT(extremes[0] == -9 && extremes[1] == 9);
   for (int threads : {5, 64}) {
     unsigned count = __builtin_bit_cast(unsigned, float(threads));
     check_sums(threads, 1, 1, count, count);

@@ -33,6 +33,29 @@ INLINE bool add_ordinary_floats(const Gang *gang, Lanes values, void *olds, u64 
   return true;
 }
 
+INLINE u64 combine_in_turn(const Gang *gang, AtomicKind kind, unsigned size, Lanes values,
+                           void *olds, u64 value) {
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    const void *operands = warp_of(values, warp);
+    u32 mask = gang->active.warp[warp];
+    // Most lanes leave an extreme as it is, and that can be seen for all at once.
+    if ((kind == ATOMIC_min || kind == ATOMIC_max) && size == 4) {
+      I32xN beyond = 0;
+      for (unsigned i = 0; i < WARP_CHUNKS; i++) {
+        I32xN chunk = ((const I32xN *)operands)[i];
+        beyond |= kind == ATOMIC_min ? chunk < (i32)value : chunk > (i32)value;
+      }
+      for (unsigned i = 0; i < WARP_CHUNKS; i++) ((U32xN *)warp_lanes(olds, warp, 4))[i] = (u32)value;
+      if (!__builtin_reduce_or(beyond)) continue;
+    }
+    FOR_EACH_BIT (i, mask) {
+      set_lane(warp_lanes(olds, warp, size), i, size, value);
+      value = atomic_result(kind, size, value, get_lane(operands, i, size), 0);
+    }
+  }
+  return value;
+}
+
 // All lanes update one place, in one step for the host.
 INLINE void update_one_place(const Gang *gang, const Plan *plan, AtomicKind kind, unsigned size,
                              Lanes values, void *olds) {
@@ -42,12 +65,7 @@ INLINE void update_one_place(const Gang *gang, const Plan *plan, AtomicKind kind
   do {
     value = old = load_ordered(place, size);
     bool is_done = adds_floats && add_ordinary_floats(gang, values, olds, &value);
-    FOR_EACH_BIT (warp, is_done ? 0 : gang->active_warps) {
-      FOR_EACH_BIT (i, gang->active.warp[warp]) {
-        set_lane(warp_lanes(olds, warp, size), i, size, value);
-        value = atomic_result(kind, size, value, get_lane(warp_of(values, warp), i, size), 0);
-      }
-    }
+    if (!is_done) value = combine_in_turn(gang, kind, size, values, olds, value);
     if (!is_contended(gang, plan->object)) {
       store_bits(place, size, value);
       return;
@@ -55,14 +73,14 @@ INLINE void update_one_place(const Gang *gang, const Plan *plan, AtomicKind kind
   } while (value != old && !compare_and_swap(place, size, old, value));
 }
 
-INLINE u64 update_lane(uint8_t *place, AtomicKind kind, unsigned size, u64 operand,
+INLINE u64 update_lane(uint8_t *place, AtomicKind kind, unsigned size, u64 operand, u64 second,
                        bool contended) {
   if (contended && kind == ATOMIC_add)
     return size == 8 ? __sync_fetch_and_add((u64 *)place, operand)
                      : __sync_fetch_and_add((u32 *)place, (u32)operand);
   for (;;) {
     u64 old = contended ? load_ordered(place, size) : load_bits(place, size);
-    u64 value = atomic_result(kind, size, old, operand, 0);
+    u64 value = atomic_result(kind, size, old, operand, second);
     if (!contended) store_bits(place, size, value);
     if (!contended || value == old || compare_and_swap(place, size, old, value)) return old;
   }
@@ -81,7 +99,7 @@ INLINE void update_places(const Gang *gang, const Plan *plan, AtomicKind kind, u
     void *to = warp_lanes(olds, warp, size);
 #define UPDATE(i, contended)                                                                       \
   set_lane(to, i, size,                                                                            \
-           update_lane(lane_place(places, i), kind, size, get_lane(operands, i, size), contended))
+           update_lane(lane_place(places, i), kind, size, get_lane(operands, i, size), 0, contended))
     if (!contended && places.offsets && gang->whole_warps >> warp & 1)
       for (unsigned i = 0; i < WARP_SIZE; i++) UPDATE(i, false);
     else
@@ -158,7 +176,33 @@ static const Op *atomic(Gang *gang, const Op *op) {
   return op + 1;
 }
 
+// To observers a comparison that fails is a read, which only the plain handler tells them.
+INLINE const Op *compare_exchange(Gang *gang, const Op *op, unsigned size) {
+  Plan plan;
+  if (gang->probing || gang->block->observers || !plan_access(gang, op, ACCESS_UPDATE, size, &plan))
+    return execute_atomic(gang, op);
+  Lanes expected = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
+  Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_SECOND_VALUE]));
+  Register *target = gang_register(gang, op->out[0]);
+  void *olds = begin_result(gang, target);
+  bool contended = is_contended(gang, plan.object);
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    WarpPlan places = warp_plan(&plan, plan.layout, warp);
+    FOR_EACH_BIT (i, gang->active.warp[warp])
+      set_lane(warp_lanes(olds, warp, size), i, size,
+               update_lane(lane_place(places, i), ATOMIC_compare_exchange, size,
+                           get_lane(warp_of(expected, warp), i, size),
+                           get_lane(warp_of(values, warp), i, size), contended));
+  }
+  end_result(gang, target, olds);
+  return op + 1;
+}
+
+static const Op *compare_exchange_4(Gang *gang, const Op *op) { return compare_exchange(gang, op, 4); }
+static const Op *compare_exchange_8(Gang *gang, const Op *op) { return compare_exchange(gang, op, 8); }
+
 Handler *atomic_handler(const Op *op) {
-  bool one_operand = op->access.atomic != ATOMIC_compare_exchange;
-  return one_operand && (op->access.size == 4 || op->access.size == 8) ? atomic : nullptr;
+  if (op->access.size != 4 && op->access.size != 8) return nullptr;
+  if (op->access.atomic != ATOMIC_compare_exchange) return atomic;
+  return op->access.size == 4 ? compare_exchange_4 : compare_exchange_8;
 }
