@@ -104,8 +104,10 @@ typedef uint64_t Unaligned64 __attribute__((aligned(1)));
 }
 
 // Another worker may be writing what a volatile or atomic access reads; that is no race here
-// either.
+// either. Shared variables are packed, so their storage may be misaligned for an atomic load, which
+// on aarch64 would fault; but only one worker touches them.
 static inline uint64_t load_ordered(const void *from, unsigned size) {
+  if ((uintptr_t)from & (size - 1)) return load_bits(from, size);
   if (size == 8) return __atomic_load_n((const uint64_t *)from, __ATOMIC_SEQ_CST);
   if (size == 4) return __atomic_load_n((const uint32_t *)from, __ATOMIC_SEQ_CST);
   if (size == 2) return __atomic_load_n((const uint16_t *)from, __ATOMIC_SEQ_CST);

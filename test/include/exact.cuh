@@ -79,6 +79,10 @@ inline double flushed(double x, Format format = F32) {
   return fabs(x) < ldexp(1, 1 - format.bias()) ? copysign(0, x) : x;
 }
 
+// Unlike fmin and fmax, these put -0 below +0, and on every host pass over a signalling NaN.
+inline double least(double a, double b) { return b != b || a < b || (a == b && signbit(a)) ? a : b; }
+inline double most(double a, double b) { return -least(-a, -b); }
+
 inline double saturated(double x) { return x > 0 ? fmin(x, 1) : 0; }
 
 constexpr u64 top_32 = 1ULL << 31, top_64 = 1ULL << 63;

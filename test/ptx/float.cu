@@ -4,9 +4,6 @@
 
 #include <initializer_list>
 
-// Unlike fmin and fmax, these put -0 below +0.
-static double least(double a, double b) { return a == b ? (signbit(a) ? a : b) : fmin(a, b); }
-static double most(double a, double b) { return a == b ? (signbit(a) ? b : a) : fmax(a, b); }
 static double rectified(double x) { return x <= 0 ? 0 : x; }
 
 template <typename F> u32 each_half(Format format, u32 a, u32 b, u32 c, F operate) {

@@ -42,6 +42,13 @@ static inline i64 sign_extend(u64 bits, unsigned width) {
 // Single-precision arithmetic has one NaN.
 static inline f32 canonical(f32 x) { return x != x ? f32_of(0x7fffffff) : x; }
 
+// LLVM drops a `canonical` around a square root, so here a mask makes the NaN.
+static inline f32 square_root(f32 x) {
+  u32 root = f32_bits(__builtin_sqrtf(x)),
+      is_nan = (u32)((i32)(0x7f800000 - (root & INT32_MAX)) >> 31);
+  return f32_of((root & ~is_nan) | is_nan >> 1);
+}
+
 // A subnormal becomes a zero of its sign.
 static inline f32 flush(f32 x) {
   return f32_bits(x) & 0x7f800000 ? x : f32_of(f32_bits(x) & 0x80000000);
@@ -64,8 +71,9 @@ static inline f32 flush(f32 x) {
     u32 inside = (u32)((a > 0) && (a < 0x1p32f) ? a : 0);                                          \
     return a != a ? (nan_32) : a >= 0x1p32f ? UINT32_MAX : inside;                                 \
   }                                                                                                \
+  /* A NaN is tested for first, since aarch64's maximum does not pass over a signalling one. */    \
   static inline i64 saturate_##type##_to_i64(type a) {                                             \
-    return a >= 0x1p63f ? INT64_MAX : a > -0x1p63f ? (i64)a : INT64_MIN;                           \
+    return a != a || a < -0x1p63f ? INT64_MIN : a >= 0x1p63f ? INT64_MAX : (i64)a;                 \
   }                                                                                                \
   static inline u64 saturate_##type##_to_u64(type a) {                                             \
     return a != a ? (u64)1 << 63 : a >= 0x1p64f ? UINT64_MAX : a > 0 ? (u64)a : 0;                 \
