@@ -188,3 +188,25 @@ CASE(joined_blocks) {
   neighbours<32><<<128, 32>>>(zeroed(128 * 32), zeroed(), fixed);
   neighbours<64><<<128, 64>>>(zeroed(128 * 64), zeroed(), fixed);
 }
+
+// Idle lanes in the midst of a row leave no stamps, and are held against none.
+__global__ void every_third(int *values, int *out, bool fixed) {
+  if (threadIdx.x % 3) values[threadIdx.x] = 1;
+  if (threadIdx.x % 3 == 2) out[threadIdx.x] = values[threadIdx.x + 1];
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads values[1], which thread (1,0,0) writes
+  if (threadIdx.x % 3 == 0) out[threadIdx.x] = values[threadIdx.x + 1];
+}
+CASE(rows_with_holes) { every_third<<<1, 255>>>(zeroed(256), zeroed(256), fixed); }
+
+// Atomics that repeat those of earlier blocks, until one thread of the last block draws the sum.
+__global__ void tally(int *sum, int *out, bool fixed) {
+  bool is_last = blockIdx.x == READERS - 1;
+  if (is_last && threadIdx.x == 0) out[0] = atomicAdd(sum, 1);
+  __syncthreads();
+  if (!is_last || threadIdx.x == 40) atomicAdd(sum, 1);
+  if (fixed) __syncthreads();
+  // CHECK: :[[@LINE+1]]:{{.*}} error: thread (0,0,0) reads {{.*}} thread (40,0,0) atomically updates
+  if (is_last && threadIdx.x == 0) out[1] = *sum;
+}
+CASE(update_among_repeats) { tally<<<READERS, 256>>>(zeroed(), zeroed(2), fixed); }

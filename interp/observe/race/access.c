@@ -135,12 +135,27 @@ static bool observes(const Access *access, const AccessSite *site) {
   report_pending_races(&batch);
 }
 
+// Lanes that are scattered over a large object would each wait for memory in turn.
+static void prefetch_cells(const Access *access, AccessClass access_class) {
+  enum { CACHED_BYTES = 1 << 19 };
+  const Shadow *shadow = access->object->shadow[SHADOW_RACE];
+  if (access->row_shift || access->extent.end - access->extent.start < CACHED_BYTES || !shadow)
+    return;
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
+      uint64_t offset = access->starts[warp * WARP_SIZE + bit];
+      const ShadowCells *cells = &shadow->chunks[offset >> CHUNK_SHIFT].cells[access_class];
+      if (cells->newest) __builtin_prefetch(&cells->newest[offset % CHUNK_BYTES >> cells->shift]);
+    }
+}
+
 LaneMask stamp_lanes(BlockState *block, const Access *access, uint16_t site,
                      unsigned first_thread) {
   AccessClass access_class = class_of(&block->history->sites[site]);
   Access rest;
-  if (access_class == PLAIN_READ && access->object->kind != OBJECT_SHARED &&
-      drop_repeats(block, access, &rest)) {
+  prefetch_cells(access, access_class);
+  if (access_class != PLAIN_WRITE && access->object->kind != OBJECT_SHARED &&
+      drop_repeats(block, access, access_class, &rest)) {
     if (mask_is_empty(rest.lanes)) return rest.lanes;
     access = &rest;
   }

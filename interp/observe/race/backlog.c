@@ -149,9 +149,10 @@ bool backlog_add(BlockState *block, const Gang *gang, const Access *access,
                        .site = site,
                        .row_shift = access->row_shift,
                        .access_class = (uint8_t)access_class};
-  if (try_to_add(block, backlog, access, deferred)) return true;
-  stamp_all(block, backlog);
-  return false;
+  bool is_added = try_to_add(block, backlog, access, deferred);
+  block->has_deferred |= is_added;
+  if (!is_added) stamp_all(block, backlog);
+  return is_added;
 }
 
 // No barrier orders a copy in flight, and strong accesses take note of the atomics after them.
@@ -164,10 +165,12 @@ void backlog_make_way(BlockState *state, const Block *block, const Object *objec
 }
 
 void backlog_drop(BlockState *block) {
+  block->has_deferred = false;
   for (unsigned i = 0; i < block->backlog_count; i++) empty(&block->backlogs[i]);
 }
 
 void backlog_stamp(BlockState *block) {
+  block->has_deferred = false;
   for (unsigned i = 0; i < block->backlog_count; i++)
     if (block->backlogs[i].classes) stamp_all(block, &block->backlogs[i]);
 }

@@ -33,7 +33,7 @@ static void begin_turn(StampTable *table, const BlockState *block) {
     table->work = block->epoch.work;
     table->phases_passed = block->phases_passed;
     table->latest_block = table->latest_phase = 0;
-    table->reads = 0;
+    table->lanes_seen = table->pause = 0;
   }
   bool is_first_turn = table->is_in_order && block->epoch.block > table->latest_block;
   table->bounds.others_end = is_first_turn ? table_end(table) : table->bounds.floor;

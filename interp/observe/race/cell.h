@@ -53,7 +53,7 @@ typedef struct StampTable {
   uint32_t block, work, phases_passed;
   bool is_in_order; // all that was there when the work or its phase began is below the floor
 
-  uint32_t reads; // lanes' since then, as far as repeats.c counts them
+  uint32_t lanes_seen, pause; // repeats.c's, since then
 
   // The highest of each among the entries.
   Stamp latest;

@@ -134,7 +134,7 @@ static void trigger(BlockState *block, const Gang *gang) {
 static void await_primaries(BlockState *block, const Gang *gang) {
   struct Overlaps *overlaps = record_of(block->work)->overlaps;
   if (!overlaps) return;
-  overlaps->has_waited = block->has_awaited_primaries = true;
+  overlaps->has_waited = block->has_awaited_primaries = block->has_had_clocks = true;
   FOR_EACH_BIT (warp, gang->active_warps)
     block->warps[gang->first_thread / WARP_SIZE + warp].awaited_primaries |=
         gang->active.warp[warp];

@@ -59,12 +59,12 @@ void work_state_end(WorkState *work) {
 }
 
 static void begin_epoch(BlockState *block) {
-  backlog_stamp(block);
+  if (block->has_deferred) backlog_stamp(block);
   block->now = block->epoch_start = history_add_epoch(&block->work->world->history, block->epoch);
 }
 
 uint64_t order_tick(BlockState *block) {
-  backlog_stamp(block);
+  if (block->has_deferred) backlog_stamp(block);
   if (++block->now % EPOCH_TICKS == 0) begin_epoch(block);
   return block->now;
 }
@@ -112,7 +112,7 @@ void block_state_free(BlockState *block) {
   free(block->arrivals);
   publications_free(&block->published);
   free(block->flags);
-  clocks_clear(&block->clocks);
+  if (block->has_had_clocks) clocks_clear(&block->clocks);
   sparse_clock_clear(&block->summary);
   free(block);
 }
@@ -120,7 +120,7 @@ void block_state_free(BlockState *block) {
 ThreadState *thread_state(BlockState *block, unsigned thread) {
   WarpState *warp = &block->warps[thread / WARP_SIZE];
   if (!warp->threads) warp->threads = allocate_zeroed(WARP_SIZE, sizeof(ThreadState));
-  block->has_thread_states = true;
+  block->has_thread_states = block->has_had_clocks = true;
   return &warp->threads[thread % WARP_SIZE];
 }
 
@@ -170,6 +170,7 @@ static bool has_seen(const BlockState *block, unsigned thread, Stamp stamp) {
 }
 
 bool order_carries(const BlockState *block, unsigned thread, Carried carried, Stamp stamp) {
+  if (!block->has_had_clocks) return false;
   return covers(own_clocks(block, thread)->carried[carried], block, stamp) ||
          covers(block->clocks.carried[carried], block, stamp);
 }
@@ -199,6 +200,7 @@ Ordering stamp_ordering(const BlockState *block, unsigned thread, Stamp stamp) {
     if ((other ^ thread) < WARP_SIZE && stamp_time(stamp) < block->warps[thread / WARP_SIZE].synced)
       return ORDERED;
   }
+  if (!block->has_had_clocks) return UNORDERED;
   const ThreadClocks *own = own_clocks(block, thread);
   if (covers(own->known, block, stamp) || covers(block->clocks.known, block, stamp)) return ORDERED;
   return has_seen(block, thread, stamp) || order_was_relayed(block, thread, stamp) ? UNACQUIRED
@@ -376,6 +378,7 @@ void order_arrive_at_grid(BlockState *block) {
 
 void order_pass_grid(BlockState *block) {
   block->phases_passed = block->epoch.phase;
+  block->has_had_clocks = true;
   const Publication *common = &block->work->at_grid_barrier[block->epoch.phase % 2];
   sparse_clock_join(&block->clocks.known, common->released);
   carried_join(block->clocks.carried, common->carried);

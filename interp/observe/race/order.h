@@ -130,6 +130,7 @@ typedef struct BlockState {
   unsigned warp_count;
   bool has_fenced;
   bool has_thread_states; // some warp has
+  bool has_had_clocks;    // false while all its vector clocks have been empty
   bool has_polled;     // it has used the result of a strong read, and so may have waited for a flag
   ThreadClocks clocks; // common to all its threads
   SparseClock *summary;   // caches all that happens before every one of them; or null
@@ -147,6 +148,7 @@ typedef struct BlockState {
   struct HeldRace *held_copies, *held_values; // stb_ds arrays: see unused.h
   struct Backlog *backlogs;                   // for each shared object; or null
   unsigned backlog_count;
+  bool has_deferred; // one of those may hold accesses
   // These are volatile.c's.
   struct Heard *heard;
   struct Claims *claims;

@@ -8,7 +8,7 @@
 
 #include "interp/observe/race/shadow.h"
 
-// Has the cells packed in due course. This and the next may pack those of other chunks.
+// Has the cells packed in due course. This, and unpacking any, may pack those of other chunks.
 void packing_enrol(Chunk *chunk, AccessClass access_class);
 // Unpacks them only for a moment, in which their numbers may change.
 void packing_open(ShadowCells *cells);

@@ -45,7 +45,7 @@
 // WHAT IT MISSES
 //
 // - A race with an access that the shadow has dropped. For each byte it keeps the last plain write,
-//   and two accesses of each other class.
+//   and two accesses of each other class: see record.h and repeats.h.
 // - A race that only another input, or another order of taking a lock, would bring about.
 // - What judge.c lets pass, and the host accesses that host.h cannot catch. docs/findings.md lists
 //   them.

@@ -1,48 +1,58 @@
-// Looks for cells that hold another block's read, in chunks that the launch has not written.
+// Looks for cells that hold another block's access, in chunks where the launch has made no other
+// class of access.
 #include "interp/observe/race/repeats.h"
 
 #include <sys/param.h>
 
-// In lanes.
-enum { READS_BEFORE_FIRST_LOOK = 1 << 15, READS_BETWEEN_LOOKS = 1 << 13 };
+enum {
+  LANES_BEFORE_FIRST_LOOK = 1 << 15,
+  ACCESSES_BETWEEN_LOOKS = 32,
+  WIDEST_GAP = 32,  // in a row that is taken whole
+  MOST_CHUNKS = 64, // of an access that is taken whole
+};
 
 typedef struct Repeats {
   Chunk *chunks;
   const StampTable *table;
-  uint32_t work;
+  AccessClass access_class;
+  uint32_t key;     // see Chunk.all_repeat
   Cell floor, span; // other blocks' cells are less than `span` above the floor
 } Repeats;
 
-static bool are_of_other_blocks(const Repeats *repeats, const Cell *cells, size_t count) {
+// Whether the newest or the concurrent access of each of these cells is another block's.
+static inline bool are_of_other_blocks(const Repeats *repeats, const ShadowCells *cells,
+                                       size_t first, size_t end) {
+  const Cell *newest = cells->newest, *concurrent = cells->concurrent ?: newest;
   Cell highest = 0, floor = repeats->floor;
-  for (size_t i = 0; i < count; i++) highest = MAX(highest, cells[i] - floor);
+  for (size_t i = first; i < end; i++)
+    highest = MAX(highest, MIN(newest[i] - floor, concurrent[i] - floor));
   return highest < repeats->span;
 }
 
-// A chunk that is often found to have repeats may well have nothing else.
+// After every 256 repeats in a chunk, it looks whether any access there would be one.
 [[gnu::noinline]] static bool look_at_cells(const Repeats *repeats, Chunk *chunk, unsigned offset,
                                             unsigned size) {
-  if (chunk->table != repeats->table ||
-      (chunk_classes_above(chunk, repeats->floor) & ~(1U << STRONG_READ)) != 1U << PLAIN_READ)
+  if (chunk->table != repeats->table || !chunk_suits_sweep(chunk, repeats->access_class) ||
+      chunk_classes_above(chunk, repeats->floor) != 1U << repeats->access_class)
     return false;
-  const ShadowCells *reads = chunk_cells(chunk, PLAIN_READ);
-  unsigned first = offset >> reads->shift, last = (offset + size - 1) >> reads->shift;
-  if (reads->newest[first] - repeats->floor >= repeats->span ||
-      (last > first && !are_of_other_blocks(repeats, reads->newest + first, last - first + 1)))
+  const ShadowCells *cells = chunk_cells(chunk, repeats->access_class);
+  unsigned first = offset >> cells->shift, last = (offset + size - 1) >> cells->shift;
+  if (!are_of_other_blocks(repeats, cells, first, first + 1) ||
+      (last > first && !are_of_other_blocks(repeats, cells, first + 1, last + 1)))
     return false;
   if (!++chunk->repeat_count &&
-      are_of_other_blocks(repeats, reads->newest, chunk_cell_count(chunk, reads->shift)))
-    chunk->read_whole_by = repeats->work;
+      are_of_other_blocks(repeats, cells, 0, chunk_cell_count(chunk, cells->shift)))
+    chunk->all_repeat = repeats->key;
   return true;
 }
 
 static inline bool is_repeat_in_chunk(const Repeats *repeats, uint64_t offset, unsigned size) {
   Chunk *chunk = &repeats->chunks[offset >> CHUNK_SHIFT];
-  return chunk->read_whole_by == repeats->work ||
+  return chunk->all_repeat == repeats->key ||
          look_at_cells(repeats, chunk, offset % CHUNK_BYTES, size);
 }
 
-// Whether a read of all these bytes would be a repeat.
+// Whether an access to all these bytes would be a repeat.
 [[gnu::always_inline]] static inline bool is_repeat(const Repeats *repeats, uint64_t offset,
                                                     uint64_t size) {
   unsigned room = CHUNK_BYTES - offset % CHUNK_BYTES;
@@ -56,7 +66,7 @@ static inline uint32_t find_in_warp(const Repeats *repeats, const Access *access
                                     uint32_t lanes) {
   uint32_t found = 0;
   unsigned width = MIN(1U << access->row_shift, WARP_SIZE);
-  if (width == 1 || lanes != UINT32_MAX || access->stride < 0 || access->stride > 32) {
+  if (width == 1 || lanes != UINT32_MAX || access->stride < 0 || access->stride > WIDEST_GAP) {
     FOR_EACH_BIT (bit, lanes) {
       uint64_t offset = access_offset(access, warp * WARP_SIZE + bit);
       found |= (uint32_t)is_repeat(repeats, offset, access->size) << bit;
@@ -70,7 +80,14 @@ static inline uint32_t find_in_warp(const Repeats *repeats, const Access *access
   return found;
 }
 
-[[gnu::noinline]] static LaneMask look(const Repeats repeats, const Access *event) {
+static bool all_repeat(const Repeats *repeats, ByteRange extent) {
+  if (!extent.end || extent.end - extent.start > MOST_CHUNKS * CHUNK_BYTES) return false;
+  for (uint64_t i = extent.start >> CHUNK_SHIFT; i <= (extent.end - 1) >> CHUNK_SHIFT; i++)
+    if (repeats->chunks[i].all_repeat != repeats->key) return false;
+  return true;
+}
+
+[[gnu::noinline]] static LaneMask other_lanes(const Repeats repeats, const Access *event) {
   const Access access = *event; // a copy can stay in registers
   LaneMask rest;
   for (unsigned warp = 0; warp < GANG_WARPS; warp++) {
@@ -80,29 +97,55 @@ static inline uint32_t find_in_warp(const Repeats *repeats, const Access *access
   return rest;
 }
 
-bool drop_repeats(const BlockState *block, const Access *access, Access *rest) {
-  Shadow *shadow = shadow_of(access->object);
-  StampTable *table = &shadow->section.table;
-  if (shadow->section.next)
-    table = shadow_chunk(access->object,
-                         access_offset(access, mask_next(&access->lanes, 0)) >> CHUNK_SHIFT)
-                ->table;
-  table_catch_up(table, block);
-  if (table->reads < READS_BEFORE_FIRST_LOOK) {
-    table->reads += mask_count(&access->lanes);
+static bool is_time_to_look(StampTable *table, const Access *access) {
+  if (table->lanes_seen < LANES_BEFORE_FIRST_LOOK) {
+    table->lanes_seen += mask_count(&access->lanes);
     return false;
   }
-  if (!table->is_in_order || block->work->running_blocks > 1 || block->work->has_released)
-    return false;
-  const CellBounds *bounds = &table->bounds;
+  if (!table->pause) return true;
+  table->pause--;
+  return false;
+}
+
+// For scattered bytes it pays in memory, as they then need no concurrent cells.
+static bool has_paid(const Access *access, const LaneMask *rest) {
+  return (access->size < 4 && !access->row_shift) ||
+         mask_count(rest) <= mask_count(&access->lanes) / 2;
+}
+
+// What a block does after it has let a dependent launch start may race where the same did not
+// before.
+static bool earlier_blocks_stand_for(const BlockState *block, const StampTable *table) {
+  return table->is_in_order && block->work->running_blocks == 1 && !block->work->has_released &&
+         !block->triggered_warps;
+}
+
+// That of the first lane speaks for all.
+static StampTable *table_of(const Access *access) {
+  Section *first = &shadow_of(access->object)->section;
+  if (!first->next) return &first->table;
+  uint64_t offset = access_offset(access, mask_next(&access->lanes, 0));
+  return shadow_chunk(access->object, offset >> CHUNK_SHIFT)->table;
+}
+
+bool drop_repeats(const BlockState *block, const Access *access, AccessClass access_class,
+                  Access *rest) {
+  StampTable *table = table_of(access);
+  table_catch_up(table, block);
+  if (!is_time_to_look(table, access) || !earlier_blocks_stand_for(block, table)) return false;
+  Repeats repeats = {shadow_of(access->object)->chunks,
+                     table,
+                     access_class,
+                     table->work * ACCESS_CLASS_COUNT + access_class,
+                     table->bounds.floor,
+                     table->bounds.others_end - table->bounds.floor};
+  if (all_repeat(&repeats, access->extent)) {
+    rest->lanes = (LaneMask){};
+    return true;
+  }
   *rest = *access;
-  rest->lanes = look((Repeats){shadow->chunks, table, table->work, bounds->floor,
-                               bounds->others_end - bounds->floor},
-                     access);
-  // For scattered bytes it pays in memory, as they then need no concurrent cells.
-  bool saves_memory = access->size < 4 && !access->row_shift;
-  if (!mask_is_empty(rest->lanes) && !saves_memory &&
-      mask_count(&rest->lanes) > mask_count(&access->lanes) / 2)
-    table->reads -= READS_BETWEEN_LOOKS;
+  rest->lanes = other_lanes(repeats, access);
+  if (!mask_is_empty(rest->lanes) && !has_paid(access, &rest->lanes))
+    table->pause = ACCESSES_BETWEEN_LOOKS;
   return true;
 }

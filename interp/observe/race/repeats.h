@@ -2,14 +2,16 @@
 //
 // Say that a block has read a word and ended, and that it released nothing. Then no later write by
 // its launch follows that read, and no other work follows it unless it follows the whole launch. So
-// any write that races with a second read of the word by that launch also races with the first.
+// any write that races with a second read of the word by that launch also races with the first. The
+// same goes for atomic updates whose results are not used.
 //
-// A finding should rather name the latest read, and looking for repeats takes time. So this is done
-// only once a launch has read an object many times, and only now and then unless it pays.
+// A finding should rather name the latest access, and looking for repeats takes time. So this is
+// done only once a launch has used an object many times, and only now and then unless it pays.
 #pragma once
 
 #include "interp/observe/race/order.h"
 
-// For a plain read of memory that is not shared. If it has looked for repeats, it returns true and
-// makes `rest` the access without them.
-bool drop_repeats(const BlockState *block, const Access *access, Access *rest);
+// For an access that could be swept, is no plain write, and is not to shared memory. If it has
+// looked for repeats, it returns true and makes `rest` the access without them.
+bool drop_repeats(const BlockState *block, const Access *access, AccessClass access_class,
+                  Access *rest);

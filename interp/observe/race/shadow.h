@@ -74,16 +74,16 @@ static inline void publication_clear(Publication *publication) {
   carried_clear(publication->carried);
 }
 
+// Added to a chunk's floor while undo.h holds what the cells were before.
 enum : Cell { SAVED_FOR_UNDO = 1 };
 
 typedef struct Chunk {
   StampTable *table; // null until it is used
   // For each class, table_floor when it was last stamped, or 0. A floor rises only past all the
   // entries, so the cells are all below any higher one.
-  // SAVED_FOR_UNDO may be added.
   Cell floors[ACCESS_CLASS_COUNT];
-  uint32_t read_whole_by; // the work for which any read here is a repeat (repeats.h); or 0
-  uint8_t repeat_count;
+  uint32_t all_repeat;  // the work and the class whose accesses here would all be repeats; or 0
+  uint8_t repeat_count; // both are for repeats.h
   bool strong_may_race; // it has seen a volatile access, or an atomic one of narrow scope
   uint16_t bytes;
   ShadowCells cells[ACCESS_CLASS_COUNT];
@@ -93,7 +93,7 @@ typedef struct Chunk {
 
 // The chunks that share a table. Only a very large object has more than one section.
 typedef struct Section {
-  StampTable table;
+  StampTable table; // it comes first, so that a chunk's table leads to its section
   size_t first, end;
   size_t room; // when the table has so many entries, those that no cell uses are dropped
   struct Section *next;
@@ -132,12 +132,19 @@ static inline size_t chunk_cell_count(const Chunk *chunk, unsigned shift) {
 // A bit for each class that may have cells above this floor; with 1, for each that has cells.
 static inline unsigned chunk_classes_above(const Chunk *chunk, Cell floor) {
   typedef Cell Floors __attribute__((ext_vector_type(ACCESS_CLASS_COUNT), aligned(sizeof(Cell))));
-  typedef bool Bits __attribute__((ext_vector_type(ACCESS_CLASS_COUNT)));
-  Bits above = __builtin_convertvector(*(const Floors *)chunk->floors >= floor, Bits);
-  return __builtin_bit_cast(uint8_t, above) % (1U << ACCESS_CLASS_COUNT);
+  typedef bool Bits __attribute__((ext_vector_type(8)));
+  auto above = *(const Floors *)chunk->floors >= floor;
+  auto twice = __builtin_shufflevector(above, above, 0, 1, 2, 3, 0, 1, 2, 3); // to fill a byte
+  return __builtin_bit_cast(uint8_t, __builtin_convertvector(twice, Bits)) % 16;
 }
 
-void packing_unpack(ShadowCells *cells);
+// An atomic update has more to do than a sweep does, where it may race with a strong access or
+// outdate a strong read.
+static inline bool chunk_suits_sweep(const Chunk *chunk, AccessClass access_class) {
+  return access_class != STRONG_WRITE || (!chunk->strong_may_race && !chunk->floors[STRONG_READ]);
+}
+
+void packing_unpack(ShadowCells *cells); // see packing.h
 
 // The cells are unpacked, and stay so until another chunk is used.
 static inline ShadowCells *chunk_cells(Chunk *chunk, AccessClass access_class) {
@@ -153,6 +160,7 @@ typedef struct ByteStamps {
 
 ByteStamps chunk_stamps(Chunk *chunk, AccessClass access_class, unsigned offset);
 
+// The slow half of chunk_prepare.
 void chunk_refine(const Object *object, Chunk *chunk, AccessClass access_class, unsigned shift);
 
 // What a chunk's `floors` hold for the classes that are ready to be stamped.

@@ -20,7 +20,7 @@ void sparse_clock_add(SparseClock **into, uint64_t key, uint32_t lanes, uint64_t
 // 0 when nothing is known.
 uint64_t sparse_clock_time(const SparseClock *clock, uint64_t key, unsigned lane);
 
-void sparse_clock_release(SparseClock *clock);
+void sparse_clock_release(SparseClock *node);
 
 // Most clocks are empty, and stay so.
 static inline void sparse_clock_clear(SparseClock **clock) {

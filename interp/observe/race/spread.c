@@ -14,6 +14,7 @@ typedef struct LoggedAccess {
   Object *object;
   const AccessSite *site; // in its thread's history
   LaneMask lanes;
+  ByteRange extent;
   int64_t stride;
   uint32_t size, block_index;
   // Since the block's last logged access: whether all its threads have met, and after that, a bit
@@ -81,6 +82,7 @@ static void log_access(SpreadWorker *worker, const Gang *gang, const Access *acc
       (LoggedAccess){.object = access->object,
                      .site = site,
                      .lanes = access->lanes,
+                     .extent = access->extent,
                      .stride = access->stride,
                      .size = (uint32_t)access->size,
                      .block_index = block->epoch.index,
@@ -126,6 +128,7 @@ static bool stamp_logged(SpreadRound *round, BlockState *block, const LoggedAcce
                    .lanes = logged->lanes,
                    .starts = logged->starts,
                    .stride = logged->stride,
+                   .extent = logged->extent,
                    .row_shift = logged->row_shift};
   uint16_t site = history_site_number(&block->work->world->history, &round->sites, logged->site);
   return mask_is_empty(stamp_lanes(block, &access, site, logged->first_thread));
