@@ -19,13 +19,13 @@ template <class Pair> static Pair *partly_zeroed(int first, int count) {
 __global__ void use_upper(const half2 *in, half *out) {
   half2 sum = __hfma2(__float2half2_rn(2), __float2half2_rn(3), *in);
   out[0] = sum.x;
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} stores a result computed with an uninitialised value from in
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} stores a result computed with an uninitialised value from byte 2 of in[0]
   out[1] = sum.y;
 }
 CASE(upper) { use_upper<<<1, 1>>>(partly_zeroed<half2>(0, 1 + fixed), zeroed<half>(2)); }
 
 __global__ void use_lower(const nv_bfloat162 *in, nv_bfloat16 *out) {
-  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} stores a result computed with an uninitialised value from in
+  // CHECK: :[[@LINE+1]]:{{.*}} error: {{.*}} stores a result computed with an uninitialised value from in[0]
   *out = __hmul2(*in, *in).x;
 }
 CASE(lower) {
