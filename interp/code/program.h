@@ -36,7 +36,7 @@ typedef struct Variable {
   uint32_t
       gpu_offset;   // a kernel's static shared variables: where ptxas would put it, if that matters
   uint64_t address; // a kernel's shared variables: in a block of rank 0
-  uint32_t origin;  // in the detail of an OP_undefined: belongs to the check of uninitialised values
+  uint32_t origin; // in the detail of an OP_undefined: belongs to the check of uninitialised values
 } Variable;
 
 typedef struct RegisterInfo {

@@ -93,7 +93,7 @@ enum { RECENT_HOST_OBJECTS = 8 };
 // Neighbouring blocks of a spread launch, which one thread runs.
 typedef struct SpreadTurn {
   struct ListedUpdate *updates; // see spread_write.c
-  void *shadow[SHADOW_COUNT]; // each belongs to its observer
+  void *shadow[SHADOW_COUNT];   // each belongs to its observer
 } SpreadTurn;
 
 // Small blocks that share nothing may be joined: neighbours in x then run as the threads of one.

@@ -56,7 +56,7 @@ typedef struct Object {
   SourceLocation declared; // or where device code allocated it
   SourceLocation released; // where device code freed it
   HostStack allocated, freed_at;
-  uint64_t ways_written; // see exec/spread_write.c
+  uint64_t ways_written;      // see exec/spread_write.c
   void *shadow[SHADOW_COUNT]; // each belongs to its observer
   void *owner;                // belongs to whoever made the object; of a shared one, its Block
 } Object;

@@ -52,7 +52,8 @@ static void make_access(Object *object) {
   Access access = {.object = object, .size = size, .starts = starts};
   access.row_shift = (uint8_t[]){0, 2, 4, WHOLE_GANG}[below(4)];
   access.stride = (int64_t[]){0, 0, 1, 1, -1, 2, 3, 8, 64}[below(9)] * (int64_t)size;
-  for (unsigned row = 0; row < LANES; row++) starts[row] = below(object->size) & -(below(2) * 3 + 1);
+  for (unsigned row = 0; row < LANES; row++)
+    starts[row] = below(object->size) & -(below(2) * 3 + 1);
   ByteRange extent = {UINT64_MAX, 0};
   bool is_defined = true, writes = below(2);
   for (unsigned lane = 0, every = (unsigned)below(40) + 1; lane < LANES; lane++) {

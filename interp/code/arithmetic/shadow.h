@@ -36,7 +36,8 @@ static inline u32 shadow_of_pairs(u32 a, u32 b, u32 c) {
   enum { LOWER = 0x03, UPPER = 0x0c };
   u32 lower = a & LOWER ? a : b & LOWER ? b : c & LOWER ? c : 0;
   u32 upper = a & UPPER ? a : b & UPPER ? b : c & UPPER ? c : 0;
-  return lower ? shadow_computed(lower) : shadow_with_bytes(shadow_computed(upper), upper ? UPPER : 0);
+  return lower ? shadow_computed(lower)
+               : shadow_with_bytes(shadow_computed(upper), upper ? UPPER : 0);
 }
 
 // The shadow of what permute_bytes picks from two values.

@@ -14,8 +14,8 @@
 
 typedef struct Tracker {
   Draft *draft;
-  Value *shadows;  // by Value, of the original ones; 0 for one that is always defined
-  bool *inserted;  // by Value: it is or-ed with another or stored, as in writing a bit-field
+  Value *shadows; // by Value, of the original ones; 0 for one that is always defined
+  bool *inserted; // by Value: it is or-ed with another or stored, as in writing a bit-field
   Chains chains;
   Value defined;   // the constant 0
   Choices choices; // those whose condition may be undefined

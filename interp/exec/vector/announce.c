@@ -24,10 +24,11 @@ INLINE unsigned find_row_shift(const Gang *gang, const u32 *offsets, i32 step) {
 
 static void find_rows(const Gang *gang, const Plan *plan, Access *access, uint64_t *starts) {
   uintptr_t storage = (uintptr_t)plan->object->storage;
-  const u32 *sample = warp_plan(plan, plan->layout, (unsigned)__builtin_ctz(gang->active_warps)).offsets;
+  const u32 *sample =
+      warp_plan(plan, plan->layout, (unsigned)__builtin_ctz(gang->active_warps)).offsets;
   i32 step = (i32)(sample[1] - sample[0]);
   // In a larger object the difference of two offsets could wrap.
-  unsigned shift = plan->layout == LAYOUT_WEIGHTED      ? plan->row_shift
+  unsigned shift = plan->layout == LAYOUT_WEIGHTED   ? plan->row_shift
                    : plan->object->size <= INT32_MAX ? find_row_shift(gang, plan->offsets, step)
                                                      : 0;
   if (shift < SHORTEST_ROW_SHIFT) shift = 0;

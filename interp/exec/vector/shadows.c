@@ -1,5 +1,6 @@
-// Operations on shadows that also read values. Those vary, but the result is defined in all lanes if
-// the shadows are, and it then stays uniform, so that the operations after it need no loop either.
+// Operations on shadows that also read values. Those vary, but the result is defined in all lanes
+// if the shadows are, and it then stays uniform, so that the operations after it need no loop
+// either.
 #include "interp/exec/vector/vector.h"
 
 // The result comes from these two inputs, which may be one.

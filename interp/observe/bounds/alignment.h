@@ -4,7 +4,8 @@
 
 #include "interp/exec/access_event.h"
 
-// Whether a GPU would put any of the program's shared variables where a vector access is misaligned.
+// Whether a GPU would put any of the program's shared variables where a vector access is
+// misaligned.
 bool may_push_off(const Program *program);
 // For an access to shared memory.
 void check_packing(const Gang *gang, const Access *access);

@@ -112,7 +112,8 @@ static void write_shadow(Checker *checker, Gang *gang, const Access *access, uns
     lane_set(object, lane, offset + i, run, is_undefined ? state : BYTE_DEFINED, origin);
   }
   FOR_EACH_BIT (i, shadow & SHADOW_BITS ? bytes : 0)
-    contents_define_bits(contents, place_of_byte(access, lane, i), (uint8_t)(defined_bits >> 8 * i));
+    contents_define_bits(contents, place_of_byte(access, lane, i),
+                         (uint8_t)(defined_bits >> 8 * i));
 }
 
 bool all_defined(const Register *shadows, const LaneMask *lanes) {

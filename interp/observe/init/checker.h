@@ -11,7 +11,7 @@ typedef struct Checker {
   Observer observer;
   Origins origins;
   pthread_mutex_t lock; // for adding an origin, which is all that a spread launch does with them
-  uint64_t period; // see host_pages.h
+  uint64_t period;      // see host_pages.h
   // An stb_ds map: the origin of a deferred store, for each object that nothing has read since.
   struct {
     Object *key;

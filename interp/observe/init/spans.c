@@ -5,8 +5,8 @@
 
 #define INLINE [[gnu::always_inline]] static inline
 
-// A span has those places from `place` up to `end` whose bits in the map's words are in the pattern.
-// Returns whether to go on.
+// A span has those places from `place` up to `end` whose bits in the map's words are in the
+// pattern. Returns whether to go on.
 typedef bool Visit(void *context, uint64_t place, uint64_t end, uint64_t pattern);
 
 // For `count` pieces that are `stride` apart. They leave no gaps, or the stride divides a map word.
@@ -42,7 +42,8 @@ static uint32_t lanes_past(const Access *access, unsigned warp, uint64_t offset)
   return past;
 }
 
-INLINE bool visit_lanes(const Access *event, uint64_t known, bool is_local, Visit *visit, void *context) {
+INLINE bool visit_lanes(const Access *event, uint64_t known, bool is_local, Visit *visit,
+                        void *context) {
   const Access access = *event; // copies can stay in registers
   const Object object = {.lanes = is_local ? event->object->lanes : 0};
   for (unsigned warp = 0; warp < GANG_WARPS; warp++)
@@ -119,7 +120,8 @@ INLINE bool gather(void *context, uint64_t place, uint64_t end, uint64_t pattern
 }
 
 void define_access(const Access *access, Contents *contents) {
-  // Scattered lanes mostly write over defined bytes, and only to look takes no unforeseeable branch.
+  // Scattered lanes mostly write over defined bytes, and only to look takes no unforeseeable
+  // branch.
   if (!access->row_shift && access_is_defined(access, contents)) return;
   Definer definer = {.contents = contents};
   visit_spans(access, contents, gather, &definer);

@@ -1,5 +1,5 @@
-// Looks at, or defines, all the bytes of an access in as few steps as its shape allows. The contents
-// are those of its object, and are doubtful.
+// Looks at, or defines, all the bytes of an access in as few steps as its shape allows. The
+// contents are those of its object, and are doubtful.
 #pragma once
 
 #include "interp/exec/access_event.h"

@@ -226,7 +226,9 @@ static void end_tallies(Observer *observer, Launch *launch, bool are_kept) {
   }
 }
 
-static void keep_tallies(Observer *observer, Launch *launch) { end_tallies(observer, launch, true); }
+static void keep_tallies(Observer *observer, Launch *launch) {
+  end_tallies(observer, launch, true);
+}
 
 static void launch_begin(Observer *observer, Launch *launch) {
   KernelProfile *kernel = find_kernel((Profiler *)observer, launch->kernel);

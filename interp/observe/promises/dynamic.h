@@ -3,7 +3,7 @@
 
 #include "interp/observe/promises/explain.h"
 
-typedef struct DynamicArrays DynamicArrays; // one for each launch
+typedef struct DynamicArrays DynamicArrays;   // one for each launch
 typedef struct DynamicHistory DynamicHistory; // one for each block
 
 // Null unless the program has two or more.
