@@ -3,9 +3,9 @@
 // REQUIRES: thread-sanitizer
 // RUN: %cusim-nvcc %s -o %t
 // DEFINE: %{run} = env CUSIM_OPTIONS='--jobs 2' TSAN_OPTIONS="$TSAN_OPTIONS halt_on_error=1" %t
-// RUN: not %{run} contiguous 2>&1 | FileCheck %s -DHANDLER=load_strided
-// RUN: not %{run} strided 2>&1 | FileCheck %s -DHANDLER=load_strided
-// RUN: not %{run} indexed 2>&1 | FileCheck %s -DHANDLER=load_indexed
+// RUN: not %{run} contiguous 2>&1 | FileCheck %s -DHANDLER=load_warp
+// RUN: not %{run} strided 2>&1 | FileCheck %s -DHANDLER=load_warp
+// RUN: not %{run} indexed 2>&1 | FileCheck %s -DHANDLER=load_warp
 // RUN: not %{run} store 2>&1 | FileCheck %s -DHANDLER=store_warp
 // RUN: for kind in contiguous strided indexed store; do %{run} $kind idle || exit; done
 // CHECK: ThreadSanitizer: data race
