@@ -18,7 +18,8 @@ static inline Object *find_recent_host_object(const Block *block, uint64_t addre
 
 // Like gang_find_object, but it knows only where kernels mostly go: shared and device memory, and
 // the managed and pinned memory that the block has used.
-[[gnu::always_inline]] static inline Object *find_object_quickly(const Gang *gang, uint64_t address) {
+[[gnu::always_inline]] static inline Object *find_object_quickly(const Gang *gang,
+                                                                 uint64_t address) {
   uint64_t slot = shared_slot_at(address);
   if (slot < gang->block->shared_slot_count) return gang->block->shared_by_slot[slot];
   return device_slot_object(address) ?: find_recent_host_object(gang->block, address);

@@ -97,7 +97,7 @@ typedef struct Gang {
   bool progress; // it has done something other than spin; the scheduler clears this
   bool may_borrow;
   uint64_t prepared_launch; // the one that it has run the prologue for
-  bool is_whole_block; // so a barrier that finds all lanes together is over
+  bool is_whole_block;      // so a barrier that finds all lanes together is over
   GangStop stop;
   const Op *next;          // where the running lanes go on; null when none are running
   LaneMask threads, alive; // the lanes that have a thread, and those whose thread has not ended

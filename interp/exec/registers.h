@@ -25,7 +25,8 @@ static inline void register_set_affine(Register *target, uint64_t base, int32_t 
   target->view = nullptr;
 }
 
-static inline void register_set_weighted(Register *target, uint64_t base, const Weighting *weighting) {
+static inline void register_set_weighted(Register *target, uint64_t base,
+                                         const Weighting *weighting) {
   register_set_affine(target, base, 0);
   target->form = FORM_WEIGHTED;
   *register_weighting(target) = *weighting;

@@ -153,7 +153,8 @@ static inline void place_block(Resident *resident, uint64_t index, uint64_t end)
   block->index = index;
   block->position = dim3_position(block->launch->grid, index);
   uint32_t rest_of_row = block->launch->grid.x - block->position.x;
-  uint32_t room = resident->capacity - (block->observers ? block->position.x % resident->capacity : 0);
+  uint32_t room =
+      resident->capacity - (block->observers ? block->position.x % resident->capacity : 0);
   block->joined = room < rest_of_row ? room : rest_of_row;
   if (block->joined > end - index) block->joined = (uint32_t)(end - index);
   if (block->observers && (!block->may_join || index < WATCHED_APART)) block->joined = 1;
@@ -166,7 +167,8 @@ static inline void place_block(Resident *resident, uint64_t index, uint64_t end)
 void resident_start(Resident *resident, uint64_t index, uint64_t end) {
   Block *block = &resident->block;
   place_block(resident, index, end);
-  bool is_simple = resident->gang_count == 1 && !block->observers && !block->random && !block->launch->cluster.x;
+  bool is_simple =
+      resident->gang_count == 1 && !block->observers && !block->random && !block->launch->cluster.x;
   resident->run_on_until = is_simple ? end : 0;
   resident->grid_phase = resident->idle_epoch = 0;
   resident->waits_for_grid = resident->has_ended = resident->has_cluster_arrivals = false;
@@ -243,7 +245,8 @@ static GangStop run_gang(Resident *resident, unsigned index) {
   LaneMask alive = gang->alive;
   GangStop stop = gang_run(gang, choose_quantum(resident));
   if (resident->run_on_until) stop = run_on(resident, gang, stop);
-  bool parks = stop == GANG_AT_BARRIER && mask_equals(alive, gang->alive) && may_park(resident, gang);
+  bool parks =
+      stop == GANG_AT_BARRIER && mask_equals(alive, gang->alive) && may_park(resident, gang);
   if (gang->progress) resident->spinning_gangs = 0;
   resident->progress |= gang->progress;
   gang->progress = false;

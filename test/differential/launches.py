@@ -99,7 +99,16 @@ class Writer:
     def statement(self, depth: int, shared: str | None) -> list[str]:
         choose = self.random.choice
         element = choose(ELEMENTS)
-        others = ("own", "write", "count", "value", "read record", "write record", "read pair", "read row")
+        others = (
+            "own",
+            "write",
+            "count",
+            "value",
+            "read record",
+            "write record",
+            "read pair",
+            "read row",
+        )
         form = choose(("read",) * 3 + others + ("if", "for") * depth)
         if form == "read" and shared and self.random.random() < 0.6:
             return self.access("t.threads", f"hash = mix(hash, (({shared} *)t.shared)[@])")
@@ -115,7 +124,8 @@ class Writer:
         if form == "read pair":
             array = f"t.in<{choose(ELEMENTS[:-1])}>()"
             return self.access(
-                f"t.bytes / sizeof(*{array}) - 1", f"hash = mix_pair(hash, {array}[@], {array}[@ + 1])"
+                f"t.bytes / sizeof(*{array}) - 1",
+                f"hash = mix_pair(hash, {array}[@], {array}[@ + 1])",
             )
         if form == "read row":
             self.count += 1
@@ -123,13 +133,13 @@ class Writer:
             start = f"t.in<u8>()[{owner}] % 100"
             return [
                 f"const {element} *{row} = t.in<{element}>() + {start};",
-                *self.access(
-                    f"t.bytes / sizeof({element}) - 99", f"hash = mix(hash, {row}[@])"
-                ),
+                *self.access(f"t.bytes / sizeof({element}) - 99", f"hash = mix(hash, {row}[@])"),
             ]
         if form == "write record":
             plane = self.random.randrange(len(PLACES))
-            return [f"t.records<{self.record}>({plane})[{PLACES[plane]}] = {self.record}::of(hash);"]
+            return [
+                f"t.records<{self.record}>({plane})[{PLACES[plane]}] = {self.record}::of(hash);"
+            ]
         if form == "own":
             return self.access("12", "hash = mix(hash, own[@]), own[(@ + 5) % 12] = hash")
         if form == "write":

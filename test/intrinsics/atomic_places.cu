@@ -87,7 +87,7 @@ void check_sums(int threads, float first, float rest, unsigned in_global, unsign
   EXPECT_EQ(sums[1], in_shared);
 }
 
-// Each thread finds an extreme that is at least as far out as the start, and no further than the end.
+// Each thread finds the start, or what some other thread has put there.
 __global__ void find_extremes(int *extremes) {
   int value = threadIdx.x == 40 ? -9 : threadIdx.x == 66 ? 9 : threadIdx.x % 3;
   int least = atomicMin(extremes, value), most = atomicMax(extremes + 1, value);

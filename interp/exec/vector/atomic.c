@@ -11,7 +11,7 @@
 INLINE bool add_ordinary_floats(const Gang *gang, Lanes values, void *olds, u64 *total) {
   f32 sum = f32_of(*total);
   I32xN unusual = 0;
-  bool is_unusual = false;
+  bool is_unusual = false; // the same, for parts of warps
   FOR_EACH_BIT (warp, gang->active_warps) {
     const u32 *terms = warp_of(values, warp);
     u32 *sums = warp_lanes(olds, warp, 4), mask = gang->active.warp[warp];
@@ -26,9 +26,11 @@ INLINE bool add_ordinary_floats(const Gang *gang, Lanes values, void *olds, u64 
       sum += f32_of(terms[i]);
     }
     for (unsigned i = 0; i < WARP_CHUNKS; i++)
-      unusual |= IS_SUBNORMAL_OR_NAN(((U32xN *)sums)[i]) | IS_SUBNORMAL_OR_NAN(((const U32xN *)terms)[i]);
+      unusual |=
+          IS_SUBNORMAL_OR_NAN(((U32xN *)sums)[i]) | IS_SUBNORMAL_OR_NAN(((const U32xN *)terms)[i]);
   }
-  if (is_unusual || __builtin_reduce_or(unusual) || IS_SUBNORMAL_OR_NAN((u32)f32_bits(sum))) return false;
+  if (is_unusual || __builtin_reduce_or(unusual) || IS_SUBNORMAL_OR_NAN((u32)f32_bits(sum)))
+    return false;
   *total = f32_bits(sum);
   return true;
 }
@@ -43,9 +45,10 @@ INLINE u64 combine_in_turn(const Gang *gang, AtomicKind kind, unsigned size, Lan
       I32xN beyond = 0;
       for (unsigned i = 0; i < WARP_CHUNKS; i++) {
         I32xN chunk = ((const I32xN *)operands)[i];
-        beyond |= kind == ATOMIC_min ? chunk < (i32)value : chunk > (i32)value;
+        beyond |= kind == ATOMIC_min ? chunk<(i32)value : chunk>(i32) value;
       }
-      for (unsigned i = 0; i < WARP_CHUNKS; i++) ((U32xN *)warp_lanes(olds, warp, 4))[i] = (u32)value;
+      for (unsigned i = 0; i < WARP_CHUNKS; i++)
+        ((U32xN *)warp_lanes(olds, warp, 4))[i] = (u32)value;
       if (!__builtin_reduce_or(beyond)) continue;
     }
     FOR_EACH_BIT (i, mask) {
@@ -98,8 +101,9 @@ INLINE void update_places(const Gang *gang, const Plan *plan, AtomicKind kind, u
     const void *operands = warp_of(values, warp);
     void *to = warp_lanes(olds, warp, size);
 #define UPDATE(i, contended)                                                                       \
-  set_lane(to, i, size,                                                                            \
-           update_lane(lane_place(places, i), kind, size, get_lane(operands, i, size), 0, contended))
+  set_lane(                                                                                        \
+      to, i, size,                                                                                 \
+      update_lane(lane_place(places, i), kind, size, get_lane(operands, i, size), 0, contended))
     if (!contended && places.offsets && gang->whole_warps >> warp & 1)
       for (unsigned i = 0; i < WARP_SIZE; i++) UPDATE(i, false);
     else
@@ -113,8 +117,8 @@ INLINE bool count_in_place(const Gang *gang, const Op *op, const Plan *plan) {
   if (gang->block->program->mode & (DECODE_INSTRUCTIONS | DECODE_INTEGERS)) return false;
   const Register *amount = gang_register(gang, op->in[ACCESS_VALUE]);
   if (op->access.atomic != ATOMIC_add || op->access.size != 4 || !op->access.discards ||
-      amount->form || !amount->base || plan->layout != LAYOUT_LISTED || gang->active_warps != gang->whole_warps ||
-      is_contended(gang, plan->object))
+      amount->form || !amount->base || plan->layout != LAYOUT_LISTED ||
+      gang->active_warps != gang->whole_warps || is_contended(gang, plan->object))
     return false;
   u32 step = (u32)amount->base;
   FOR_EACH_BIT (warp, gang->active_warps) {
@@ -162,7 +166,7 @@ static const Op *atomic(Gang *gang, const Op *op) {
   // The common ones get loops of their own.
 #define SPECIALISE(name, bytes)                                                                    \
   if (kind == ATOMIC_##name && size == (bytes))                                                    \
-    update(gang, op, &plan, ATOMIC_##name, bytes, values, olds);                                \
+    update(gang, op, &plan, ATOMIC_##name, bytes, values, olds);                                   \
   else
   SPECIALISE(add, 4)
   SPECIALISE(add_f32, 4)
@@ -198,8 +202,12 @@ INLINE const Op *compare_exchange(Gang *gang, const Op *op, unsigned size) {
   return op + 1;
 }
 
-static const Op *compare_exchange_4(Gang *gang, const Op *op) { return compare_exchange(gang, op, 4); }
-static const Op *compare_exchange_8(Gang *gang, const Op *op) { return compare_exchange(gang, op, 8); }
+static const Op *compare_exchange_4(Gang *gang, const Op *op) {
+  return compare_exchange(gang, op, 4);
+}
+static const Op *compare_exchange_8(Gang *gang, const Op *op) {
+  return compare_exchange(gang, op, 8);
+}
 
 Handler *atomic_handler(const Op *op) {
   if (op->access.size != 4 && op->access.size != 8) return nullptr;

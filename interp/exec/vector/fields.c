@@ -31,7 +31,8 @@ INLINE void move_quads(WarpPlan places, unsigned first, void *const lanes[], boo
   transpose(rows);
   for (unsigned i = 0; i < 4 && !stores; i++) *(QuadPair *)((u32 *)lanes[i] + first) = rows[i];
   for (unsigned i = 0; i < 4 && stores; i++) *(Quad *)lane_place(places, first + i) = rows[i].lo;
-  for (unsigned i = 0; i < 4 && stores; i++) *(Quad *)lane_place(places, first + i + 4) = rows[i].hi;
+  for (unsigned i = 0; i < 4 && stores; i++)
+    *(Quad *)lane_place(places, first + i + 4) = rows[i].hi;
 }
 
 INLINE void move_lane(uint8_t *place, unsigned i, void *const lanes[], bool stores, unsigned size,
@@ -56,21 +57,23 @@ INLINE void move_fields(const Gang *gang, const Plan *plan, Layout layout, const
     bool whole = mask == UINT32_MAX || (!stores && plan->idle_lanes_fit);
     if (whole && warps_step_by(plan, layout, size * count)) {
       uint8_t *first = lane_place(places, 0);
-      _Pragma("clang loop vectorize(assume_safety) vectorize_width(CHUNK)")
-      for (size_t i = 0; i < WARP_SIZE; i++)
-        move_lane(first + i * size * count, (unsigned)i, lanes, stores, size, count);
+      _Pragma("clang loop vectorize(assume_safety) vectorize_width(CHUNK)") for (size_t i = 0;
+                                                                                 i < WARP_SIZE; i++)
+          move_lane(first + i * size * count, (unsigned)i, lanes, stores, size, count);
     } else if (whole && size == 4 && count == 4) {
-      for (unsigned first = 0; first < WARP_SIZE; first += 8) move_quads(places, first, lanes, stores);
+      for (unsigned first = 0; first < WARP_SIZE; first += 8)
+        move_quads(places, first, lanes, stores);
     } else if (mask == UINT32_MAX) {
-      _Pragma("clang loop vectorize(disable) unroll_count(4)")
-      for (unsigned i = 0; i < WARP_SIZE; i++) move_lane(lane_place(places, i), i, lanes, stores, size, count);
+      _Pragma("clang loop vectorize(disable) unroll_count(4)") for (unsigned i = 0; i < WARP_SIZE;
+                                                                    i++)
+          move_lane(lane_place(places, i), i, lanes, stores, size, count);
     } else {
       FOR_EACH_BIT (i, mask) move_lane(lane_place(places, i), i, lanes, stores, size, count);
     }
   }
 }
 
-// How far apart the first two lanes are, if that is known without a look at them.
+// Whether the first two lanes go to one element or to neighbours. Each access is then quick alone.
 INLINE bool neighbours_are_close(const Register *base, const Register *index, MemoryAccess access) {
   if ((base->form | index->form) == FORM_VARYING) return false;
   i64 distance = (i64)(register_lane(base, 1) - base->base) +
@@ -78,8 +81,8 @@ INLINE bool neighbours_are_close(const Register *base, const Register *index, Me
   return distance == 0 || distance == access.size;
 }
 
-// The fields may differ in their bias, as a[i] and a[i + 1] do. They are neighbours unless the index
-// wraps between them, which a small one does not.
+// The fields may differ in their bias, as a[i] and a[i + 1] do. They are neighbours unless the
+// index wraps between them, which a small one does not.
 INLINE bool index_is_small(const Register *base, const Register *index, const Op *op,
                            const Object *object) {
   if (index->register_class == CLASS_64) return true;
@@ -95,7 +98,8 @@ INLINE bool never_overlap(const Plan *plan, const Register *base, const Op *op, 
   if (plan->layout == LAYOUT_LISTED)
     return op->access.alignment >= span || (!base->form && op->access.scale >= (i32)span);
   u32 steps = (u32)__builtin_reduce_or(plan->warp_offsets);
-  for (unsigned lane = 1; lane < WARP_SIZE; lane *= 2) steps |= plan->offsets[lane] - plan->offsets[0];
+  for (unsigned lane = 1; lane < WARP_SIZE; lane *= 2)
+    steps |= plan->offsets[lane] - plan->offsets[0];
   return (steps & -steps) >= span;
 }
 
@@ -105,21 +109,33 @@ INLINE bool is_quicker_apart(const Plan *plan, unsigned size, unsigned count) {
          !warps_step_by(plan, plan->layout, size * count);
 }
 
+INLINE bool fields_may_go_together(const Gang *gang, const Op *op, bool stores, unsigned count) {
+  // A seed may let other threads run between the fields, and other lanes may wait between them.
+  if (!gang->may_borrow || (uintptr_t)(op + count) > gang->limit || gang->probing) return false;
+  for (unsigned field = 0; field < count && !stores; field++)
+    if (is_guarded(gang, gang_register(gang, op[field].out[0]))) return false;
+  return address_window(gang_register(gang, op->in[ACCESS_ROOT])->base) != LOCAL_WINDOW;
+}
+
+INLINE bool plan_suits(const Plan *plan, const Register *base, const Register *index, const Op *op,
+                       bool stores, unsigned size, unsigned count) {
+  if (plan->object->lanes || is_affine_by(plan, 0)) return false;
+  if (op->access.bias != op[count - 1].access.bias &&
+      !index_is_small(base, index, op, plan->object))
+    return false;
+  return stores ? never_overlap(plan, base, op, size * count)
+                : !is_quicker_apart(plan, size, count);
+}
+
 INLINE const Op *transfer_fields(Gang *gang, const Op *op, bool stores, unsigned size,
                                  unsigned count) {
   const Register *base = gang_register(gang, op->in[ACCESS_BASE]);
   const Register *index = gang_register(gang, op->in[ACCESS_INDEX]);
-  // A seed may let other threads run between the fields, and other lanes may wait between them.
-  bool apart = !gang->may_borrow || (uintptr_t)(op + count) > gang->limit || gang->probing ||
-               neighbours_are_close(base, index, op->access);
-  for (unsigned field = 0; field < count && !stores; field++)
-    apart |= is_guarded(gang, gang_register(gang, op[field].out[0]));
   Plan plan;
-  if (apart || address_window(gang_register(gang, op->in[ACCESS_ROOT])->base) == LOCAL_WINDOW ||
+  if (neighbours_are_close(base, index, op->access) ||
+      !fields_may_go_together(gang, op, stores, count) ||
       !plan_access(gang, op, stores ? ACCESS_WRITE : ACCESS_READ, size * count, &plan) ||
-      plan.object->lanes || is_affine_by(&plan, 0) ||
-      (op->access.bias != op[count - 1].access.bias && !index_is_small(base, index, op, plan.object)) ||
-      (stores ? !never_overlap(&plan, base, op, size * count) : is_quicker_apart(&plan, size, count)))
+      !plan_suits(&plan, base, index, op, stores, size, count))
     return quick_handlers[stores][__builtin_ctz(size)](gang, op);
   prefetch_plan(gang, op, &plan, size * count);
   Lanes fields[MOST_FIELDS];
@@ -149,7 +165,8 @@ static u64 displacement(const Op *op) {
   return op->immediate + (u64)((i64)op->access.bias * op->access.scale);
 }
 
-// Whether op[n] goes to the field that is n after the first one's, and cannot fault if that does not.
+// Whether op[n] goes to the field that is n after the first one's, and cannot fault if that does
+// not.
 static bool is_next_field(const Op *op, unsigned n) {
   MemoryAccess first = op->access, next = op[n].access;
   if (op[n].opcode != op->opcode || next.order != ORDER_PLAIN || next.size != first.size ||

@@ -3,8 +3,8 @@
 #include "interp/exec/vector/lanewise.h"
 
 // A subnormal times b is less than 2^-126 * (b * b + 1). A sum that is 2^28 times that cannot tell
-// it from zero, and is itself no subnormal or NaN. This scales a sum by 2^98 as an integer, so a NaN
-// or a huge one turns negative.
+// it from zero, and is itself no subnormal or NaN. This scales a sum by 2^98 as an integer, so a
+// NaN or a huge one turns negative.
 INLINE I32xN scaled_size(F32xN sum) { return (I32xN)(((U32xN)sum & INT32_MAX) + (98 << 23)); }
 
 // Mostly one factor is the same in all warps. If it has no subnormal, one limit serves all sums.
@@ -20,7 +20,8 @@ INLINE I32xN find_limit(Lanes factor) {
 }
 
 // False, with nothing written, unless no flush could matter in any lane of the warp.
-INLINE bool try_without_flushes(const f32 *a, const f32 *b, const f32 *c, const I32xN *limit, f32 *to) {
+INLINE bool try_without_flushes(const f32 *a, const f32 *b, const f32 *c, const I32xN *limit,
+                                f32 *to) {
 #pragma clang fp contract(fast)
   F32xN sums[WARP_CHUNKS];
   I32xN safe = -1, least = INT32_MAX;
@@ -42,7 +43,8 @@ INLINE void add_products(const Gang *gang, const Inputs *inputs, const I32xN *li
     WarpInput share[3];
     take_warp(exact, inputs, warp, share);
     f32 *to = result + warp * WARP_SIZE;
-    hopeful = hopeful && try_without_flushes(share[0].lanes, share[1].lanes, share[2].lanes, limit, to);
+    hopeful =
+        hopeful && try_without_flushes(share[0].lanes, share[1].lanes, share[2].lanes, limit, to);
     if (!hopeful) compute_warp(exact, share, to);
   }
 }

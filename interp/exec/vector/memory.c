@@ -9,7 +9,8 @@ INLINE const Op *load(Gang *gang, const Op *op, unsigned size) {
   if (is_affine_by(&plan, 0))
     return write_affine(gang, op, load_bits((const void *)plan.start, size), 0);
   prefetch_plan(gang, op, &plan, size);
-  if (is_affine_by(&plan, size) && plan.idle_lanes_fit && borrow(gang, op, (const void *)plan.start, size))
+  if (is_affine_by(&plan, size) && plan.idle_lanes_fit &&
+      borrow(gang, op, (const void *)plan.start, size))
     return op + 1;
   Register *target = gang_register(gang, op->out[0]);
   void *result = begin_result(gang, target);
@@ -94,7 +95,9 @@ INLINE const Op *store(Gang *gang, const Op *op, unsigned size) {
 }
 
 #define DEFINE_HANDLER(verb, size)                                                                 \
-  static const Op *planned_##verb##_##size(Gang *gang, const Op *op) { return verb(gang, op, size); }
+  static const Op *planned_##verb##_##size(Gang *gang, const Op *op) {                             \
+    return verb(gang, op, size);                                                                   \
+  }
 DEFINE_HANDLER(load, 1)
 DEFINE_HANDLER(load, 2)
 DEFINE_HANDLER(load, 4)
@@ -115,7 +118,8 @@ INLINE bool needs_order(const Gang *gang, const Op *op) {
 }
 
 static Handler *transfer_handler(const Op *op, bool observed) {
-  return (observed ? planned_handlers : quick_handlers)[op->opcode == OP_store][__builtin_ctz(op->access.size)];
+  return (observed ? planned_handlers
+                   : quick_handlers)[op->opcode == OP_store][__builtin_ctz(op->access.size)];
 }
 
 static const Op *ordered_transfer(Gang *gang, const Op *op) {

@@ -12,7 +12,8 @@ typedef struct List {
 } List;
 
 // Idle lanes may hold anything. With `replaces_idle` they take after an active one.
-INLINE bool list_offsets(const Gang *gang, List list, bool replaces_idle, unsigned size, Plan *plan) {
+INLINE bool list_offsets(const Gang *gang, List list, bool replaces_idle, unsigned size,
+                         Plan *plan) {
   unsigned lane = first_active_lane(gang);
   i32 typical = ((const i32 *)warp_of(list.indices, lane / WARP_SIZE))[lane % WARP_SIZE];
   u64 offset = list.address - plan->object->address, room = plan->object->size - size;
@@ -82,9 +83,11 @@ INLINE bool plan_indexed(const Gang *gang, const Op *op, u64 base, Register *ind
   }
   // The lowest warp's plan is made long enough to cover the highest.
   if (highest - lowest >= SMALL_INDEX || size + highest - lowest > plan->object->size ||
-      !plan_weighted(gang, op, &(Register){.base = lowest}, index, size + (u32)(highest - lowest), plan))
+      !plan_weighted(gang, op, &(Register){.base = lowest}, index, size + (u32)(highest - lowest),
+                     plan))
     return false;
-  plan->warp_offsets = (Weights)((WrappingWeights)plan->warp_offsets + (WrappingWeights)starts - (u32)lowest);
+  plan->warp_offsets =
+      (Weights)((WrappingWeights)plan->warp_offsets + (WrappingWeights)starts - (u32)lowest);
   return true;
 }
 
@@ -102,7 +105,10 @@ INLINE bool plan_indexed(const Gang *gang, const Op *op, u64 base, Register *ind
   u32 flip = narrow && !access.unsigned_index ? 1U << 31 : 0;
   u64 shift = -first_base - (uniform ? 0 : first_term + flip * scale);
   List list = {{(const char *)plan->offsets, WARP_SIZE * sizeof(u32)},
-               first_base + first_term + op->immediate, 1, INT32_MIN, INT32_MAX};
+               first_base + first_term + op->immediate,
+               1,
+               INT32_MIN,
+               INT32_MAX};
   u64 bad = (u32)list.address, forbidden = ~(u64)UINT32_MAX | (access.alignment - 1U);
   FOR_EACH_BIT (warp, gang->active_warps) {
     const u64 *from = warp_of(bases, warp);

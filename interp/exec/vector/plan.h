@@ -10,7 +10,7 @@
 // discards for a race. Under it, each active lane makes its own access and no other lane makes any.
 enum { LANE_BY_LANE = __has_feature(thread_sanitizer) };
 
-// Where lane l goes, which is lane i of warp w. They match the forms of the address.
+// Where lane l goes, which is lane i of warp w.
 typedef enum Layout : uint8_t {
   LAYOUT_AFFINE,   // start + l * stride
   LAYOUT_WEIGHTED, // start + warp_offsets[w] + offsets[i]
@@ -22,7 +22,7 @@ typedef struct Plan {
   uintptr_t start;
   i64 stride;
   Layout layout;
-  uint8_t row_shift;    // if it is weighted, each row of 1 << row_shift lanes is `stride` apart
+  uint8_t row_shift;    // if weighted: lanes are `stride` apart within rows of 1 << row_shift
   bool idle_lanes_fit;  // idle lanes of the active warps are within bounds too
   unsigned second_word; // for 8 bytes of local memory: how far off the upper half is; else 0
   ByteRange extent;     // as in Access, unless it is affine
@@ -144,8 +144,8 @@ INLINE bool plan_affine(Gang *gang, const Op *op, const Register *base, const Re
   plan->idle_lanes_fit =
       lanes_fit(object, offset, stride, (unsigned)__builtin_ctz(gang->active_warps) * WARP_SIZE,
                 lanes_in_use(gang) - 1, size);
-  return (plan->idle_lanes_fit ||
-          lanes_fit(object, offset, stride, first_active_lane(gang), last_active_lane(gang), size)) &&
+  return (plan->idle_lanes_fit || lanes_fit(object, offset, stride, first_active_lane(gang),
+                                            last_active_lane(gang), size)) &&
          adopt_affine(plan, offset, stride, size);
 }
 
@@ -205,4 +205,3 @@ INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size
          (form == FORM_WEIGHTED && plan_weighted(gang, op, base, index, size, plan)) ||
          plan_scattered(gang, op, size, plan);
 }
-

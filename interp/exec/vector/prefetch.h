@@ -2,7 +2,7 @@
 #pragma once
 
 #include "interp/base/containers.h"
-#include "interp/exec/vector/vector.h"
+#include "interp/exec/vector/runs.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -28,9 +28,21 @@ INLINE void prefetch_next_trip(Gang *gang, const Op *op, const Object *object, u
       prefetch(start + jump + offset);
 }
 
-// How far ahead to fetch the many rows of a block, or 0 if they hardly move. The next block's mostly
-// share cache lines with these, so it aims at the one after.
+// How far ahead to fetch the many rows of a block, or 0 if they hardly move. The next block's
+// mostly share cache lines with these, so it aims at the one after.
 INLINE uintptr_t track_rows(Gang *gang, const Op *op, const Object *object, uintptr_t start) {
   uintptr_t jump = 2 * track_access(gang, op, object, start);
   return jump < CACHE_LINE ? 0 : jump;
+}
+
+INLINE void prefetch_runs(Runs runs, uintptr_t jump) {
+  for (unsigned run = 0; run < WARP_RUNS; run++) prefetch((uintptr_t)runs.places[run] + jump);
+}
+
+INLINE void prefetch_plan(Gang *gang, const Op *op, const Plan *plan, unsigned size) {
+  if (is_affine_by(plan, size)) prefetch_next_trip(gang, op, plan->object, plan->start, size);
+  uintptr_t jump =
+      plan->layout == LAYOUT_WEIGHTED ? track_rows(gang, op, plan->object, plan->start) : 0;
+  FOR_EACH_BIT (warp, jump ? gang->active_warps : 0)
+    prefetch_runs(runs_of(warp_plan(plan, LAYOUT_WEIGHTED, warp)), jump);
 }

@@ -17,8 +17,10 @@ INLINE const Object *find_usual_object(const Gang *gang, const Op *op, AccessKin
 }
 
 // Where `span` bytes from this index on are stored, if they are in bounds and aligned. Else null.
-INLINE uint8_t *find_bytes(const Gang *gang, const Op *op, const Object *object, u64 index, u64 span) {
-  u64 number = index + (u64)(i64)op->access.bias, base = gang_register(gang, op->in[ACCESS_BASE])->base;
+INLINE uint8_t *find_bytes(const Gang *gang, const Op *op, const Object *object, u64 index,
+                           u64 span) {
+  u64 number = index + (u64)(i64)op->access.bias,
+      base = gang_register(gang, op->in[ACCESS_BASE])->base;
   u64 address = base + number * (u64)op->access.scale + op->immediate;
   u64 offset = address - object->address;
   bool fits = number < SMALL_INDEX && offset <= object->size && span <= object->size - offset;
@@ -40,8 +42,8 @@ INLINE uint8_t *find_start(Gang *gang, const Op *op, AccessKind kind, unsigned s
 // The places of a weighted access in which each run of lanes is contiguous, or goes to one place.
 typedef struct Rows {
   const Object *object;
-  uint8_t *start;                // of lane 0
-  i64 steps[LANE_NUMBER_BITS];   // the weights, in bytes
+  uint8_t *start;              // of lane 0
+  i64 steps[LANE_NUMBER_BITS]; // the weights, in bytes
 } Rows;
 
 INLINE bool find_rows(const Gang *gang, const Op *op, AccessKind kind, unsigned size, Rows *rows) {
@@ -77,7 +79,7 @@ INLINE Runs runs_of_warp(const Rows *rows, unsigned warp) {
 
 INLINE void prefetch_rows(Gang *gang, const Op *op, const Rows *rows, unsigned warps) {
   uintptr_t jump = track_rows(gang, op, rows->object, (uintptr_t)rows->start);
-  if (jump) FOR_EACH_WARP_UNROLLED (warp, warps) prefetch_runs(runs_of_warp(rows, warp), jump);
+  if (jump) FOR_EACH_WARP_UNROLLED(warp, warps) prefetch_runs(runs_of_warp(rows, warp), jump);
 }
 
 INLINE const Op *load_rows(Gang *gang, const Op *op, unsigned size) {
@@ -94,8 +96,8 @@ INLINE const Op *load_rows(Gang *gang, const Op *op, unsigned size) {
   bool alike = is_even && !pitch;
   unsigned warps = alike ? 1 : gang->active_warps;
   prefetch_rows(gang, op, &rows, warps);
-  if (is_even && steps[0] && steps[RUN_SHIFT] == RUN * size && steps[RUN_SHIFT + 1] == 2 * RUN * size &&
-      borrow(gang, op, rows.start, size)) {
+  if (is_even && steps[0] && steps[RUN_SHIFT] == RUN * size &&
+      steps[RUN_SHIFT + 1] == 2 * RUN * size && borrow(gang, op, rows.start, size)) {
     target->step = pitch;
     return op + 1;
   }
@@ -105,11 +107,11 @@ INLINE const Op *load_rows(Gang *gang, const Op *op, unsigned size) {
     target->step = 0;
     load_runs(runs_of_warp(&rows, 0), result, !steps[0], size);
   } else if (steps[0]) {
-    FOR_EACH_WARP_UNROLLED (warp, warps)
-      load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), false, size);
+    FOR_EACH_WARP_UNROLLED(warp, warps)
+    load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), false, size);
   } else {
-    FOR_EACH_WARP_UNROLLED (warp, warps)
-      load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), true, size);
+    FOR_EACH_WARP_UNROLLED(warp, warps)
+    load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), true, size);
   }
   return op + 1;
 }
@@ -122,7 +124,8 @@ INLINE const Op *store_rows(Gang *gang, const Op *op, unsigned size) {
     return needs_plan(gang, op, true, size);
   prefetch_rows(gang, op, &rows, warps);
   Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
-  FOR_EACH_WARP_UNROLLED (warp, warps) store_runs(runs_of_warp(&rows, warp), warp_of(values, warp), size);
+  FOR_EACH_WARP_UNROLLED(warp, warps)
+  store_runs(runs_of_warp(&rows, warp), warp_of(values, warp), size);
   return op + 1;
 }
 

@@ -26,7 +26,8 @@ static const Op *borrow_shared_words(Gang *gang, const Op *op) {
 static const Op *store_shared_words(Gang *gang, const Op *op) {
   u32 *words = find_words(gang, op);
   const Register *source = gang_register(gang, op->in[ACCESS_VALUE]);
-  if (!words || source->form != FORM_VARYING || gang->probing) return quick_handlers[true][2](gang, op);
+  if (!words || source->form != FORM_VARYING || gang->probing)
+    return quick_handlers[true][2](gang, op);
   Lanes values = {source->view, source->step};
   FOR_EACH_BIT (warp, gang->active_warps)
     store_contiguous((uint8_t *)(words + warp * WARP_SIZE), warp_of(values, warp),

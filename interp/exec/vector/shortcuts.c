@@ -65,7 +65,7 @@ INLINE const Op *left_shift(Gang *gang, const Op *op, Evaluate *evaluate, int by
 INLINE const Op *truncation(Gang *gang, const Op *op, Evaluate *evaluate, int bytes) {
   const Register *a = input(gang, op, 0);
   return a->form > FORM_AFFINE ? no_shortcut(gang, op)
-                                 : from_two_lanes(gang, op, evaluate, bytes, a, a, a);
+                               : from_two_lanes(gang, op, evaluate, bytes, a, a, a);
 }
 
 // An affine value's first and last lanes, as numbers.
@@ -227,7 +227,8 @@ INLINE const Op *copy(Gang *gang, const Op *op, Register *source) {
     return op + 1;
   }
   FOR_EACH_BIT (warp, gang->active_warps) {
-    U32xN *to = (U32xN *)((char *)target->lanes + warp * WARP_SIZE * class_bytes(target->register_class));
+    U32xN *to =
+        (U32xN *)((char *)target->lanes + warp * WARP_SIZE * class_bytes(target->register_class));
     for (int i = 0; i < WARP_CHUNKS; i++) to[i] = ((const U32xN *)warp_of(from, warp))[i];
     if (source->register_class == CLASS_64)
       for (int i = WARP_CHUNKS; i < 2 * WARP_CHUNKS; i++)
@@ -249,10 +250,10 @@ INLINE const Op *selection(Gang *gang, const Op *op, Evaluate *, int) {
 
 // SHORTCUT(operation, rule, the rule's further arguments)
 #define SHORTCUTS_OF_WIDTH(width, bytes)                                                           \
-  SHORTCUT(add_##width, sum, bytes, false)                                                                \
-  SHORTCUT(sub_##width, sum, bytes, true)                                                                \
-  SHORTCUT(mul_##width, product, bytes, false)                                                            \
-  SHORTCUT(mad_##width, product, bytes, true)                                                            \
+  SHORTCUT(add_##width, sum, bytes, false)                                                         \
+  SHORTCUT(sub_##width, sum, bytes, true)                                                          \
+  SHORTCUT(mul_##width, product, bytes, false)                                                     \
+  SHORTCUT(mad_##width, product, bytes, true)                                                      \
   SHORTCUT(shl_##width, left_shift, bytes)                                                         \
   SHORTCUT(lshr_##width, quotient, bytes, false)                                                   \
   SHORTCUT(ashr_##width, quotient, bytes, true)                                                    \

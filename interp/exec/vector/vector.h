@@ -51,7 +51,9 @@ INLINE Lanes lanes_of(const Gang *gang, Register *source) {
   return (Lanes){source->view, source->step};
 }
 
-INLINE const void *warp_of(Lanes lanes, unsigned warp) { return lanes.data + (ptrdiff_t)warp * lanes.step; }
+INLINE const void *warp_of(Lanes lanes, unsigned warp) {
+  return lanes.data + (ptrdiff_t)warp * lanes.step;
+}
 
 // A result is written for whole warps: straight to its register, or else aside and then merged.
 INLINE void *begin_result(const Gang *gang, const Register *target) {
@@ -103,8 +105,8 @@ INLINE const Op *write_affine(Gang *gang, const Op *op, u64 base, i32 stride) {
 // By opcode, for the operations whose result may be weighted; null for the others.
 [[gnu::visibility("hidden")]] extern Handler *const weighted_handlers[OPCODE_COUNT];
 
-// For plain loads and stores: by whether it stores, and by the logarithm of its size. The quick ones
-// tell observers nothing.
+// For plain loads and stores: by whether it stores, and by the logarithm of its size. The quick
+// ones tell observers nothing.
 typedef Handler *TransferHandlers[2][4];
 [[gnu::visibility("hidden")]] extern const TransferHandlers planned_handlers, quick_handlers;
 

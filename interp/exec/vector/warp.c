@@ -88,7 +88,8 @@ INLINE const Op *shift_lanes(Gang *gang, const Op *op, ShuffleMode mode, const u
   u32 *result = begin_result(gang, target);
   FOR_EACH_BIT (warp, gang->active_warps) {
     u32 value = ((const u32 *)warp_of(values, warp))[lane];
-    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) *(U32xN *)(result + warp * WARP_SIZE + i) = value;
+    for (unsigned i = 0; i < WARP_SIZE; i += CHUNK)
+      *(U32xN *)(result + warp * WARP_SIZE + i) = value;
   }
   end_result(gang, target, result);
   return op + 1;
@@ -101,7 +102,8 @@ INLINE bool masks_are_met(const Gang *gang, Lanes masks) {
     u32 active = gang->active.warp[warp], absent = gang->alive.warp[warp] & ~active;
     for (unsigned i = 0; i < WARP_SIZE; i += CHUNK) {
       U32xN mask = *(const U32xN *)((const u32 *)warp_of(masks, warp) + i);
-      unmet |= chunk_mask(active, i) & (((mask & *(const U32xN *)&LANE_BITS[i]) == 0) | ((mask & absent) != 0));
+      unmet |= chunk_mask(active, i) &
+               (((mask & *(const U32xN *)&LANE_BITS[i]) == 0) | ((mask & absent) != 0));
     }
   }
   return !__builtin_reduce_or(unmet);
@@ -149,7 +151,8 @@ INLINE const Op *shuffle(Gang *gang, const Op *op, ShuffleMode mode) {
   LaneMask predicates = {};
   bool stale = true;
   FOR_EACH_BIT (warp, gang->active_warps) {
-    if (stale) in_range = find_sources(mode, warp_of(b_lanes, warp), warp_of(c_lanes, warp), sources);
+    if (stale)
+      in_range = find_sources(mode, warp_of(b_lanes, warp), warp_of(c_lanes, warp), sources);
     stale = !alike;
     predicates.warp[warp] = in_range;
     permute_warp(result + warp * WARP_SIZE, warp_of(values, warp), sources);

@@ -60,27 +60,29 @@ INLINE Verdict division(const Problem *p, bool is_shift) {
     return NOT_WEIGHTED;
   u64 low = (u64)range.low, high = (u64)range.high;
   u64 divisor = is_shift ? 1ULL << p->b.base : p->b.base;
-  return weighted_if(keeps_low_bits_apart(p->a, divisor - 1) ||
-                     (is_shift ? low >> p->b.base == high >> p->b.base
-                               : high - low + low % divisor < divisor));
+  return weighted_if(
+      keeps_low_bits_apart(p->a, divisor - 1) ||
+      (is_shift ? low >> p->b.base == high >> p->b.base : high - low + low % divisor < divisor));
 }
 
 // Whether no two of the weights and the base have a bit in common, so that no sum carries at all.
 INLINE bool never_carries(Term x) {
   if (!x.varies) return true;
   u32 bits = (u32)__builtin_reduce_or(x.weighting.weights);
-  return bits < WEIGHT_LIMIT && !(bits & x.base) && bits == (u32)__builtin_reduce_add(x.weighting.weights);
+  return bits < WEIGHT_LIMIT && !(bits & x.base) &&
+         bits == (u32)__builtin_reduce_add(x.weighting.weights);
 }
 
 // Each bit of the result must depend on at most one bit of the lane number.
 INLINE Verdict bitwise(const Problem *p, bool) {
   if (!p->b.varies && keeps_low_bits_apart(p->a, p->b.base)) return WEIGHTED;
-  return weighted_if(never_carries(p->a) && never_carries(p->b) &&
-                     !(__builtin_reduce_or(p->a.weighting.weights) & __builtin_reduce_or(p->b.weighting.weights)));
+  return weighted_if(
+      never_carries(p->a) && never_carries(p->b) &&
+      !(__builtin_reduce_or(p->a.weighting.weights) & __builtin_reduce_or(p->b.weighting.weights)));
 }
 
-// Whether every lane of a lies on one side of every lane of b, or on it where that changes nothing.
-// The operation then does the same in all lanes as at the two extremes.
+// If a < b comes out the same for the lowest a and the highest b as the other way round, it does so
+// in all lanes.
 INLINE Verdict comparison(const Problem *p, bool is_signed) {
   Range a, b;
   if (!find_range(p->a, p->bytes, is_signed, &a) || !find_range(p->b, p->bytes, is_signed, &b))
@@ -115,14 +117,16 @@ INLINE bool write_weighted(const Gang *gang, Register *target, const Problem *p,
   Weights weights;
 #pragma clang loop vectorize(assume_safety) vectorize_width(LANE_NUMBER_BITS) unroll(disable)
   for (int bit = 0; bit < LANE_NUMBER_BITS; bit++) {
-    u64 value = p->evaluate(at_bit(&p->a, bit, p->bytes), at_bit(&p->b, bit, p->bytes), at_bit(&p->c, bit, p->bytes));
+    u64 value = p->evaluate(at_bit(&p->a, bit, p->bytes), at_bit(&p->b, bit, p->bytes),
+                            at_bit(&p->c, bit, p->bytes));
     wide |= value - base + (1U << 31);
     ((u32 *)&weights)[bit] = (u32)value - (u32)base;
   }
   if ((result_bytes == 8 && wide > UINT32_MAX) ||
       true_bits((weights <= -WEIGHT_LIMIT) | (weights >= WEIGHT_LIMIT)))
     return false;
-  if (!true_bits((WrappingWeights)weights != (WrappingWeights)gang->lane_weights * (u32)weights[0])) {
+  if (!true_bits((WrappingWeights)weights !=
+                 (WrappingWeights)gang->lane_weights * (u32)weights[0])) {
     register_set_affine(target, base, weights[0]);
     return true;
   }
@@ -152,7 +156,8 @@ INLINE const Op *solve(Gang *gang, const Op *op, Opcode opcode, Evaluate *evalua
   return arithmetic_handlers[opcode](gang, op);
 }
 
-// RULE(operation, rule, the rule's second argument, inputs, bytes of the first, bytes of the result)
+// RULE(operation, rule, the rule's second argument, inputs, bytes of the first, bytes of the
+// result)
 #define RULES_OF_WIDTH(width, bytes)                                                               \
   RULE(add_##width, always, false, 2, bytes, bytes)                                                \
   RULE(sub_##width, always, false, 2, bytes, bytes)                                                \

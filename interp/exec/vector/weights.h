@@ -1,4 +1,4 @@
-// Arithmetic on the weights of a register. A uniform or affine one has weights too.
+// Arithmetic on the weights of a register (see gang.h). A uniform or affine one has weights too.
 #pragma once
 
 #include "interp/exec/vector/vector.h"
@@ -35,7 +35,9 @@ INLINE WrappingWeights spread_three(Weights weights, int first) {
 }
 
 // What the first lane of each warp adds.
-INLINE Weights spread_over_warps(Weights weights) { return (Weights)spread_three(weights, WARP_SHIFT); }
+INLINE Weights spread_over_warps(Weights weights) {
+  return (Weights)spread_three(weights, WARP_SHIFT);
+}
 
 // The lanes of the first warp.
 INLINE void spread_over_lanes(Weights weights, i32 base, void *lanes) {
