@@ -44,9 +44,14 @@ INLINE void store_run(uint8_t *to, const void *lanes, unsigned i, unsigned size)
     *(U8Run *)to = __builtin_convertvector(*narrow, U8Run);
 }
 
+// Unlike memcpy it goes upwards, which the processor's stores and prefetches are quicker at.
+INLINE void copy_warp(void *to, const void *from, unsigned size) {
+  for (unsigned i = 0; i < WARP_CHUNKS * size / 4; i++) ((U32xN *)to)[i] = ((const U32xN *)from)[i];
+}
+
 INLINE void load_contiguous(void *to, const uint8_t *from, unsigned size) {
   if (size >= 4)
-    memcpy(to, from, WARP_SIZE * size);
+    copy_warp(to, from, size);
   else
     for (unsigned i = 0; i < WARP_SIZE; i += RUN) load_run(to, i, from + i * size, size);
 }

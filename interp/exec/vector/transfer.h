@@ -125,13 +125,14 @@ INLINE void load_lanes(const Gang *gang, const Plan *plan, Layout layout, void *
 // which is quicker than to leave them out.
 INLINE void store_contiguous(uint8_t *to, const void *values, u32 mask, bool may_rewrite,
                              unsigned size) {
-  bool vectors_pay = size >= 4 && (may_rewrite || __builtin_popcount(mask) >= WARP_SIZE / 2);
-  if (LANE_BY_LANE || (mask != UINT32_MAX && !vectors_pay)) {
+  if (!LANE_BY_LANE && __builtin_expect(mask == UINT32_MAX, true)) {
+    if (size >= 4)
+      copy_warp(to, values, size);
+    else
+      for (unsigned i = 0; i < WARP_SIZE; i += RUN) store_run(to + i * size, values, i, size);
+  } else if (LANE_BY_LANE || size < 4 ||
+             (!may_rewrite && __builtin_popcount(mask) < WARP_SIZE / 2)) {
     FOR_EACH_BIT (i, mask) store_bits(to + i * size, size, get_lane(values, i, size));
-  } else if (mask == UINT32_MAX && size >= 4) {
-    memcpy(to, values, WARP_SIZE * size);
-  } else if (mask == UINT32_MAX) {
-    for (unsigned i = 0; i < WARP_SIZE; i += RUN) store_run(to + i * size, values, i, size);
   } else if (may_rewrite) {
     blend_warp(to, values, mask, size);
   } else {
