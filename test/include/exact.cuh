@@ -80,8 +80,10 @@ inline double flushed(double x, Format format = F32) {
 }
 
 // Unlike fmin and fmax, these put -0 below +0, and on every host pass over a signalling NaN.
-inline double least(double a, double b) { return b != b || a < b || (a == b && signbit(a)) ? a : b; }
-inline double most(double a, double b) { return -least(-a, -b); }
+inline double smaller(double a, double b) {
+  return b != b || a < b || (a == b && signbit(a)) ? a : b;
+}
+inline double larger(double a, double b) { return -smaller(-a, -b); }
 
 inline double saturated(double x) { return x > 0 ? fmin(x, 1) : 0; }
 

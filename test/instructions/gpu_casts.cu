@@ -27,7 +27,15 @@ __global__ void constant_sum() {
   EXPECT_EQ(sum, 1.f);
 }
 
+// Single precision has one NaN, whether an operation makes it or passes it on.
+__global__ void roots(float negative, unsigned signalling) {
+  EXPECT_EQ(__float_as_uint(sqrtf(negative)), 0x7fffffffu);
+  EXPECT_EQ(__float_as_uint(sqrtf(negative - threadIdx.x)), 0x7fffffffu);
+  EXPECT_EQ(__float_as_uint(sqrtf(__uint_as_float(signalling + threadIdx.x))), 0x7fffffffu);
+}
+
 int main() {
+  roots<<<1, 40>>>(-1, 0x7f800001);
   casts<<<1, 1>>>(300, 1e30f, NAN);
   bool *flag = managed<bool>();
   memset(flag, 2, 1);

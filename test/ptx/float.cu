@@ -35,10 +35,10 @@ PTX(f32, f32, none, none, "abs.ftz.f32 %0, %1;", fabs(flushed(a)))
 PTX(f64, f64, none, none, "neg.f64 %0, %1;", -a)
 PTX(f32, f32, f32, none, "copysign.f32 %0, %1, %2;", copysign(b, a))
 PTX(f64, f64, f64, none, "copysign.f64 %0, %1, %2;", copysign(b, a))
-PTX(f32, f32, f32, none, "min.f32 %0, %1, %2;", least(a, b))
-PTX(f32, f32, f32, none, "max.ftz.f32 %0, %1, %2;", most(flushed(a), flushed(b)))
-PTX(f32, f32, f32, none, "max.NaN.f32 %0, %1, %2;", a != a || b != b ? NAN : most(a, b))
-PTX(f64, f64, f64, none, "min.f64 %0, %1, %2;", least(a, b))
+PTX(f32, f32, f32, none, "min.f32 %0, %1, %2;", smaller(a, b))
+PTX(f32, f32, f32, none, "max.ftz.f32 %0, %1, %2;", larger(flushed(a), flushed(b)))
+PTX(f32, f32, f32, none, "max.NaN.f32 %0, %1, %2;", a != a || b != b ? NAN : larger(a, b))
+PTX(f64, f64, f64, none, "min.f64 %0, %1, %2;", smaller(a, b))
 PTX(u32, f32, f32, none, ".reg .f32 t; mul.rn.f32 t, %1, 0f7fc00123; mov.b32 %0, t;", 0x7fffffff)
 
 #define HALVES(F, text, ...) \
@@ -50,8 +50,8 @@ HALVES(F16, "mul.ftz.f16x2 %0, %1, %2;", flushed(rounded(F16, rn, mpfr_mul, flus
 #define FOR_HALF(F, name)                                                                          \
   HALVES(F, "fma.rn." #name "x2 %0, %1, %2, %3;", rounded(F, rn, mpfr_fma, x, y, z))               \
   HALVES(F, "fma.rn.relu." #name "x2 %0, %1, %2, %3;", rectified(rounded(F, rn, mpfr_fma, x, y, z))) \
-  HALVES(F, "min." #name "x2 %0, %1, %2;", least(x, y))                                            \
-  HALVES(F, "max.NaN." #name "x2 %0, %1, %2;", x != x || y != y ? NAN : most(x, y))                \
+  HALVES(F, "min." #name "x2 %0, %1, %2;", smaller(x, y))                                            \
+  HALVES(F, "max.NaN." #name "x2 %0, %1, %2;", x != x || y != y ? NAN : larger(x, y))                \
   HALVES(F, "neg." #name "x2 %0, %1;", -x)                                                         \
   HALVES(F, "abs." #name "x2 %0, %1;", fabs(x))                                                    \
   PTX(u16, u16, u16, u16, "fma.rn." #name " %0, %1, %2, %3;",                                      \

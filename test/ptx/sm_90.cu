@@ -39,7 +39,7 @@ PTX(u16, u16, none, none, "cvt.rn.f16.bf16 %0, %1;", encode(F16, converted(F16, 
 PTX(u16, u16, u16, none, "add.bf16 %0, %1, %2;", encode(BF16, rounded(BF16, rn, mpfr_add, decode(BF16, a), decode(BF16, b))))
 PTX(u16, u16, u16, none, "mul.bf16 %0, %1, %2;", encode(BF16, rounded(BF16, rn, mpfr_mul, decode(BF16, a), decode(BF16, b))))
 PTX(u16, u16, u16, none, "set.lt.bf16.bf16 %0, %1, %2;", decode(BF16, a) < decode(BF16, b) ? 0x3f80 : 0)
-PTX(f32, f32, f32, none, "max.xorsign.abs.f32 %0, %1, %2;", most(fabs(a), fabs(b)) * (signbit(a) != signbit(b) ? -1 : 1))
+PTX(f32, f32, f32, none, "max.xorsign.abs.f32 %0, %1, %2;", larger(fabs(a), fabs(b)) * (signbit(a) != signbit(b) ? -1 : 1))
 
 PTX(u32, u32, u32, none, "add.u16x2 %0, %1, %2;", u16(a + b) | ((a >> 16) + (b >> 16)) << 16)
 PTX(u32, u32, u32, none, "min.s16x2 %0, %1, %2;", u16(least(s16(a), s16(b))) | u32(least(s32(a) >> 16, s32(b) >> 16)) << 16)
