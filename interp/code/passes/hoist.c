@@ -82,12 +82,15 @@ void hoist_launch_invariants(Draft *draft) {
   free(hoister.mentions);
 }
 
-// The operation that computes the value, past any moves; null unless there is just one.
+// The operation that computes the value, past a few moves; null unless there is just one.
 static const DraftOp *origin_of(const Draft *draft, const Mentions *mentions, Value value) {
-  const DraftOp *op = mentions[value].writes == 1 ? mentions[value].writer : nullptr;
-  if (!op || op->opcode != OP_move) return op;
-  Value source = draft_inputs(draft, op)[0];
-  return mentions[source].writer < op ? origin_of(draft, mentions, source) : nullptr;
+  enum { MOST_MOVES = 8 };
+  for (int moves = 0; moves <= MOST_MOVES && mentions[value].writes == 1; moves++) {
+    const DraftOp *op = mentions[value].writer;
+    if (op->opcode != OP_move) return op;
+    value = draft_inputs(draft, op)[0];
+  }
+  return nullptr;
 }
 
 // A bit for each special register among the two inputs.
