@@ -20,6 +20,8 @@ template <typename U> struct Integers {
     RESULT(a >> 16 << 16 | (a & 0xffff));
     RESULT((a & 0xffff) | b >> 16 << 16);
     RESULT((a & 0xfff) | a >> 16 << 16);
+    RESULT(uint32_t(uint64_t(a) * b >> 32));
+    RESULT(uint64_t(uint32_t(a)) << 32 | uint32_t(b));
     RESULT((a & b) != 0);
     RESULT((a & 4) == 0);
     RESULT((a & 0xffff) << 16);

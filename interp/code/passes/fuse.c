@@ -29,9 +29,9 @@ static const Fusion FUSIONS[] = {
 
 // In their first two inputs.
 static const bool COMMUTES[OPCODE_COUNT] = {
-    [OP_add_32] = true,  [OP_add_64] = true,  [OP_and_32] = true,
-    [OP_or_32] = true,   [OP_xor_32] = true,  [OP_xor_64] = true,
-    [OP_add_f32] = true, [OP_fma_f32] = true, [OP_fma_f64] = true};
+    [OP_add_32] = true,  [OP_add_64] = true, [OP_and_32] = true, [OP_or_32] = true,
+    [OP_or_64] = true,   [OP_xor_32] = true, [OP_xor_64] = true, [OP_add_f32] = true,
+    [OP_fma_f32] = true, [OP_fma_f64] = true};
 
 // An attempt to fit one row to the operation at `root`.
 typedef struct Match {
