@@ -223,7 +223,8 @@ static void return_resident(Grid *grid, Resident *resident, BlockStop stop,
   }
   if (stop != BLOCK_PREEMPTED) return;
   if (++grid->preemptions > grid->most_preemptions) grid->most_preemptions = grid->preemptions;
-  if (grid->preemptions >= PREEMPTIONS_IN_ORDER) grid->keeps_order = grid->may_spread = false;
+  if (grid->keeps_order && grid->preemptions >= PREEMPTIONS_IN_ORDER)
+    grid->keeps_order = grid->may_spread = false;
   // It may be waiting for a later block, in a loop that does not look like spinning.
   if (!grid->admissions_due &&
       (resident->activity.polled ||

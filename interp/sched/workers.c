@@ -61,8 +61,10 @@ static const Program *program_for(Engine *engine, Grid *grid, bool watched) {
                                              launch->dynamic_shared_bytes);
   grid->device_blocks =
       DEVICE_MULTIPROCESSORS * (resident ?: 1) / (unsigned)(grid->blocks / grid->clusters) ?: 1;
-  grid->keeps_order = spread_suits(engine, launch, decoded);
-  grid->may_spread = grid->keeps_order && engine->may_spread;
+  if (engine->observers) { // in other runs, workers read these with no lock
+    grid->keeps_order = spread_suits(engine, launch, decoded);
+    grid->may_spread = grid->keeps_order && engine->may_spread;
+  }
   return *program = decoded;
 }
 
