@@ -33,12 +33,13 @@ static unsigned way_of(const Access *access) {
 }
 
 static void add_way(Launch *launch, Object *object, unsigned way) {
-  uint64_t old = __atomic_load_n(&object->ways_written, __ATOMIC_RELAXED), new;
-  do new = (old >> WAY_BITS == launch->round ? old : launch->round << WAY_BITS) | way;
-  while (new != old && !__atomic_compare_exchange_n(&object->ways_written, &old, new, true,
-                                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  uint64_t old = __atomic_load_n(&object->ways_written, __ATOMIC_RELAXED), updated;
+  do updated = (old >> WAY_BITS == launch->round ? old : launch->round << WAY_BITS) | way;
+  while (updated != old && !__atomic_compare_exchange_n(&object->ways_written, &old, updated, true,
+                                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED));
   // A plain write could be lost when the list is gone through.
-  unsigned ways = new & ((1U << WAY_BITS) - 1) & ~(new &WRITTEN_BY_LIST ? 0 : WRITTEN_PLAINLY);
+  unsigned ways =
+      updated & ((1U << WAY_BITS) - 1) & ~(updated & WRITTEN_BY_LIST ? 0 : WRITTEN_PLAINLY);
   if (ways & (ways - 1)) launch->needs_order = true;
 }
 
@@ -52,10 +53,10 @@ static void list_updates(const Gang *gang, const Access *access) {
   if (arrlen(*list) > MOST_LISTED_IN_TURN) gang->block->launch->needs_order = true;
   if (gang->block->launch->needs_order) return;
   FOR_EACH_LANE (lane, &access->lanes)
-    arrput(*list, ((ListedUpdate){access->object->storage + access_offset(access, lane),
-                                  gang_input(gang, access->op, ACCESS_VALUE, lane),
-                                  atomic_kind_for(access->op, access->object),
-                                  (uint8_t)access->size}));
+    arrput(*list,
+           ((ListedUpdate){access->object->storage + access_offset(access, lane),
+                           gang_input(gang, access->op, ACCESS_VALUE, lane),
+                           atomic_kind_for(access->op, access->object), (uint8_t)access->size}));
 }
 
 static void keep_old_bytes(const Access *access) {

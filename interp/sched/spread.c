@@ -69,7 +69,8 @@ bool spread_suits(const Engine *engine, const Launch *launch, const Program *pro
 bool spread_is_due(const Grid *grid) {
   if (!grid->may_spread) return false;
   const SpreadMemo *memo = program_spread_memo(grid->watched);
-  return memo->is_eager || run_clock_seconds() > MAX(grid->started + FIRST_ROUND_AT, memo->retry_at);
+  return memo->is_eager ||
+         run_clock_seconds() > MAX(grid->started + FIRST_ROUND_AT, memo->retry_at);
 }
 
 static bool is_over(const Round *round) {
@@ -80,9 +81,9 @@ static bool is_over(const Round *round) {
 static bool has_had_its_time(const Round *round) {
   enum { EAGER_TURNS = 8 };
   if (round->is_eager) return arrlen(round->turns) >= EAGER_TURNS;
-  return run_clock_seconds() - round->started >
-         ROUND_SECONDS + round->longest_turn * TURNS_IN_ROUND +
-             (double)journal_page_count() * SECONDS_FOR_PAGE;
+  double allowed = ROUND_SECONDS + round->longest_turn * TURNS_IN_ROUND +
+                   (double)journal_page_count() * SECONDS_FOR_PAGE;
+  return run_clock_seconds() - round->started > allowed;
 }
 
 // Null if there is none to take. The caller holds the round's lock.

@@ -58,7 +58,9 @@ void engine_regain_lock(Engine *engine);
 Resident *engine_prepare_block(Engine *engine, Grid *grid, unsigned rank, bool watched);
 
 // How many a program keeps.
-static inline unsigned engine_spare_blocks(const Engine *engine) { return 4 + engine->options->jobs; }
+static inline unsigned engine_spare_blocks(const Engine *engine) {
+  return 4 + engine->options->jobs;
+}
 
 // What spread.c knows of a program. Only the one worker of a watched run uses it.
 typedef struct SpreadMemo {

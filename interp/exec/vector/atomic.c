@@ -45,7 +45,7 @@ INLINE u64 combine_in_turn(const Gang *gang, AtomicKind kind, unsigned size, Lan
       I32xN beyond = 0;
       for (unsigned i = 0; i < WARP_CHUNKS; i++) {
         I32xN chunk = ((const I32xN *)operands)[i];
-        beyond |= kind == ATOMIC_min ? chunk<(i32)value : chunk>(i32) value;
+        beyond |= kind == ATOMIC_min ? (chunk < (i32)value) : (chunk > (i32)value);
       }
       for (unsigned i = 0; i < WARP_CHUNKS; i++)
         ((U32xN *)warp_lanes(olds, warp, 4))[i] = (u32)value;

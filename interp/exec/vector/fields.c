@@ -57,16 +57,16 @@ INLINE void move_fields(const Gang *gang, const Plan *plan, Layout layout, const
     bool whole = mask == UINT32_MAX || (!stores && plan->idle_lanes_fit);
     if (whole && warps_step_by(plan, layout, size * count)) {
       uint8_t *first = lane_place(places, 0);
-      _Pragma("clang loop vectorize(assume_safety) vectorize_width(CHUNK)") for (size_t i = 0;
-                                                                                 i < WARP_SIZE; i++)
-          move_lane(first + i * size * count, (unsigned)i, lanes, stores, size, count);
+#pragma clang loop vectorize(assume_safety) vectorize_width(CHUNK)
+      for (size_t i = 0; i < WARP_SIZE; i++)
+        move_lane(first + i * size * count, (unsigned)i, lanes, stores, size, count);
     } else if (whole && size == 4 && count == 4) {
       for (unsigned first = 0; first < WARP_SIZE; first += 8)
         move_quads(places, first, lanes, stores);
     } else if (mask == UINT32_MAX) {
-      _Pragma("clang loop vectorize(disable) unroll_count(4)") for (unsigned i = 0; i < WARP_SIZE;
-                                                                    i++)
-          move_lane(lane_place(places, i), i, lanes, stores, size, count);
+#pragma clang loop vectorize(disable) unroll_count(4)
+      for (unsigned i = 0; i < WARP_SIZE; i++)
+        move_lane(lane_place(places, i), i, lanes, stores, size, count);
     } else {
       FOR_EACH_BIT (i, mask) move_lane(lane_place(places, i), i, lanes, stores, size, count);
     }

@@ -79,7 +79,8 @@ INLINE Runs runs_of_warp(const Rows *rows, unsigned warp) {
 
 INLINE void prefetch_rows(Gang *gang, const Op *op, const Rows *rows, unsigned warps) {
   uintptr_t jump = track_rows(gang, op, rows->object, (uintptr_t)rows->start);
-  if (jump) FOR_EACH_WARP_UNROLLED(warp, warps) prefetch_runs(runs_of_warp(rows, warp), jump);
+  if (jump)
+    FOR_EACH_WARP_UNROLLED (warp, warps) prefetch_runs(runs_of_warp(rows, warp), jump);
 }
 
 INLINE const Op *load_rows(Gang *gang, const Op *op, unsigned size) {
@@ -107,11 +108,11 @@ INLINE const Op *load_rows(Gang *gang, const Op *op, unsigned size) {
     target->step = 0;
     load_runs(runs_of_warp(&rows, 0), result, !steps[0], size);
   } else if (steps[0]) {
-    FOR_EACH_WARP_UNROLLED(warp, warps)
-    load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), false, size);
+    FOR_EACH_WARP_UNROLLED (warp, warps)
+      load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), false, size);
   } else {
-    FOR_EACH_WARP_UNROLLED(warp, warps)
-    load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), true, size);
+    FOR_EACH_WARP_UNROLLED (warp, warps)
+      load_runs(runs_of_warp(&rows, warp), warp_lanes(result, warp, size), true, size);
   }
   return op + 1;
 }
@@ -124,8 +125,8 @@ INLINE const Op *store_rows(Gang *gang, const Op *op, unsigned size) {
     return needs_plan(gang, op, true, size);
   prefetch_rows(gang, op, &rows, warps);
   Lanes values = lanes_of(gang, gang_register(gang, op->in[ACCESS_VALUE]));
-  FOR_EACH_WARP_UNROLLED(warp, warps)
-  store_runs(runs_of_warp(&rows, warp), warp_of(values, warp), size);
+  FOR_EACH_WARP_UNROLLED (warp, warps)
+    store_runs(runs_of_warp(&rows, warp), warp_of(values, warp), size);
   return op + 1;
 }
 
