@@ -90,7 +90,7 @@ static bool has_had_its_time(const Round *round) {
 static QueuedTurn *take_turn(Round *round, uint64_t wanted, BlockRange *range) {
   const Grid *grid = round->grid;
   if (round->next == grid->blocks || is_over(round) || has_had_its_time(round)) return nullptr;
-  uint64_t fair_share = (grid->blocks - round->next) / (4 * arrlenu(round->residents)) + 1;
+  uint64_t fair_share = (grid->blocks - round->next) / (4ULL * round->engine->options->jobs) + 1;
   range->first = round->next;
   range->end = round->next = next_joined_start(grid->launch, round->residents[0]->capacity,
                                                round->next + MIN(wanted, fair_share));

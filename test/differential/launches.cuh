@@ -146,10 +146,9 @@ static void compare(int seed, Launch launch, void (*kernel)(Arrays, u32),
                     void (*on_host)(Arrays, Launch)) {
   size_t total =
       launch.grid.x * launch.grid.y * launch.grid.z * launch.size.x * launch.size.y * launch.size.z;
-  std::vector<u8> host[] = {std::vector<u8>(input_bytes),
-                            std::vector<u8>(total * planes * (32 + record_bytes)),
-                            std::vector<u8>(total * 8), std::vector<u8>(bins * 4),
-                            std::vector<u8>(bins * 8)};
+  std::vector<u8> host[] = {
+      std::vector<u8>(input_bytes), std::vector<u8>(total * planes * (32 + record_bytes)),
+      std::vector<u8>(total * 8), std::vector<u8>(bins * 4), std::vector<u8>(bins * 8)};
   for (u32 i = 0; i < input_bytes; i++) host[0][i] = mix(mix(seed, i), i) >> 13;
   u8 *device[5], *native[5];
   for (int i = 0; i < 5; i++) {
