@@ -3,7 +3,7 @@
 // RUN: %cusim-nvcc -I%root/test/include %s -o %t
 // RUN: env CUSIM_OPTIONS='--check --jobs 1' %status 66 %t 2>%t.one
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t.one
-// RUN: env CUSIM_OPTIONS='--check --jobs 3' CUSIM_SPREAD_EAGERLY=1 %status 66 %t 2>%t.three
+// RUN: %racy env CUSIM_OPTIONS='--check --jobs 3' CUSIM_SPREAD_EAGERLY=1 %status 66 %t 2>%t.three
 // RUN: diff %t.one %t.three
 // RUN: env CUSIM_OPTIONS=--check CUSIM_INSTRUCTION_SET=portable %status 66 %t 2>%t.portable
 // RUN: diff %t.one %t.portable

@@ -87,6 +87,7 @@ def configure(config: Any, lit_config: Any) -> None:
     }
     config.substitutions += [
         *((f"%with-{name}", f'env PATH={quote(path)}:"$PATH"') for name, path in pythons.items()),
+        ("%racy", f"env TSAN_OPTIONS=\"$TSAN_OPTIONS suppressions='{HARNESS / 'tsan_racy.txt'}'\""),
         ("%first-seed", lit_config.params.get("first_seed", "1")),
         ("%kernels", lit_config.params.get("kernels", "100")),
     ]

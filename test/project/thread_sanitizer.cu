@@ -6,7 +6,7 @@
 // RUN: not %{run} contiguous 2>&1 | FileCheck %s -DHANDLER=load_warp
 // RUN: not %{run} strided 2>&1 | FileCheck %s -DHANDLER=load_warp
 // RUN: not %{run} indexed 2>&1 | FileCheck %s -DHANDLER=load_warp
-// RUN: not %{run} store 2>&1 | FileCheck %s -DHANDLER=store_warp
+// RUN: not %{run} store 2>&1 | FileCheck %s -DHANDLER=store_contiguous
 // RUN: for kind in contiguous strided indexed store; do %{run} $kind idle || exit; done
 // CHECK: ThreadSanitizer: data race
 // CHECK: [[HANDLER]]

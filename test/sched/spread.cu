@@ -13,7 +13,7 @@
 // RUN: options='--check --keep-going'; for fault in race bounds unwritten later shared; do \
 // RUN:   %status 66 %{one} $fault > one.txt 2>&1 && FileCheck %s --check-prefix=$fault < one.txt || exit; \
 // RUN:   for run in 1 2 3 4 5; do \
-// RUN:     %status 66 %{three} $fault > three.txt 2>&1 && diff one.txt three.txt || exit; done; done
+// RUN:     %status 66 %racy %{three} $fault > three.txt 2>&1 && diff one.txt three.txt || exit; done; done
 #include "expect.cuh"
 
 #include <string>
