@@ -52,6 +52,17 @@ __global__ void shared_objects() {
   for (int i = 0; i < 8; i++) EXPECT_EQ(all[i]->value, 64 * (i + 1));
 }
 
+#define HOST __host__
+template <class T> struct Guided {
+  template <class U> __host__ __device__ Guided(U) {}
+};
+HOST Guided(int) -> Guided<long>;
+__host__ explicit Guided(char) -> Guided<short>;
+template <class T> __device__ Guided(T *) -> Guided<T>;
+static_assert(std::is_same_v<decltype(Guided(1)), Guided<long>>);
+static_assert(std::is_same_v<decltype(Guided('a')), Guided<short>>);
+__device__ Guided<float> guided(float *place) { return Guided(place); }
+
 __device__ uint3 operator*(uint3 a, dim3 b) { return {a.x * b.x, a.y * b.y, a.z * b.z}; }
 template <class T> __device__ __noinline__ unsigned sum_of(const T &v) { return v.x + v.y + v.z; }
 __device__ const unsigned &column() { return threadIdx.x; }

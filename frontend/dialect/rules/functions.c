@@ -94,6 +94,7 @@ const Rule function_rules[] = {
     {DIFFERING_SPACES, "__*' cannot overload __*", "previous declaration*", .repair = all_spaces},
     {DIFFERING_SPACES, "explicit instantiation of * does not refer*", .repair = spaces_of_template},
     {DIFFERING_SPACES, "no function template matches*", .repair = spaces_of_template},
+    {"a deduction guide for one side", "*deduction guides may only be*", .repair = both_spaces},
     {CALL_FROM_OTHER_SIDE, "reference to __device__ function*", "*declared here",
      is_callable_anywhere, both_spaces},
     {CALL_FROM_OTHER_SIDE, "*", "*call to __*__ function from __*__ function", is_callable_anywhere,
