@@ -60,12 +60,12 @@ static void list_updates(const Gang *gang, const Access *access) {
 }
 
 static void keep_old_bytes(const Access *access) {
-  enum { MOST_BYTES_PER_BYTE = 4 };
+  enum { MOST_BYTES_PER_LANE = 64 }; // to copy so many costs less than to keep one lane apart
   const uint8_t *storage = access->object->storage;
   // The host may be changing the bytes between, but no one else changes a device's.
   bool is_device = access->object->kind == OBJECT_DEVICE && !access->object->is_lent;
   uint64_t span = access->extent.end - access->extent.start;
-  if (is_device && span && span <= access->size * GANG_LANES * MOST_BYTES_PER_BYTE)
+  if (is_device && span && span <= (uint64_t)MOST_BYTES_PER_LANE * mask_count(&access->lanes))
     journal_add(storage + access->extent.start, span);
   else if (access_is_dense(access))
     for (LaneRange range = {}; access_next_range(access, &range);)
