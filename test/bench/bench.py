@@ -138,12 +138,15 @@ class Bench:
         self.for_each_kernel(lambda source, name: self.gain(source, name, "--check"), min)
 
     def checked_memory(self) -> None:
-        """Peak memory under --check, over the device memory touched, which it includes"""
+        """Peak memory under --check, over the device memory touched, on one thread and on two"""
         for pattern in ("contiguous", "scattered"):
             for mib in (FOOTPRINT_MIB, 10 * FOOTPRINT_MIB):
-                command: list[str | Path] = [self.cusim, "--check", HERE / "footprint.cu", "--"]
-                ratio = figures_of([*command, pattern, str(mib * 1024)])["ratio"]
-                print(f"  {pattern:10}{mib:3} MiB{ratio:7.2f}", flush=True)
+                program: list[str | Path] = [HERE / "footprint.cu", "--", pattern, str(mib * 1024)]
+                one, two = (
+                    figures_of([self.cusim, "--check", "--jobs", jobs, *program])["ratio"]
+                    for jobs in ("1", "2")
+                )
+                print(f"  {pattern:10}{mib:3} MiB{one:7.2f}{two:7.2f}", flush=True)
 
     def growth(self) -> None:
         """Time and peak memory with ten times the blocks, over those before"""
