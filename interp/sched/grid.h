@@ -50,6 +50,11 @@ typedef struct Grid {
   bool begun;
 } Grid;
 
+// In blocks.
+static inline unsigned grid_cluster_size(const Grid *grid) {
+  return (unsigned)(grid->blocks / grid->clusters);
+}
+
 // What a worker does next: go on with a block, or start these.
 typedef struct Turn {
   Resident *resident;
@@ -68,7 +73,7 @@ char *grid_take_output(Grid *grid);
 
 // That the device holds at once.
 static inline unsigned grid_most_blocks(const Grid *grid) {
-  return grid->device_blocks * (unsigned)(grid->blocks / grid->clusters);
+  return grid->device_blocks * grid_cluster_size(grid);
 }
 
 bool grid_has_turn(const Grid *grid);

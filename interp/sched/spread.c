@@ -38,8 +38,6 @@ typedef struct Round {
   Effort effort;
 } Round;
 
-static bool is_eager(void) { return getenv("CUSIM_SPREAD_EAGERLY"); }
-
 static bool any_operation(const Program *program, bool (*test)(const Op *op)) {
   for (size_t i = 0; i < program->function_count; i++)
     for (size_t k = 0; program->functions[i] && k < arrlenu(program->functions[i]->ops); k++)
@@ -62,7 +60,7 @@ bool spread_suits(const Engine *engine, const Launch *launch, const Program *pro
     *memo = (SpreadMemo){.is_known = true,
                          .needs_order = any_operation(program, needs_order),
                          .has_strong_loads = any_operation(program, is_strong_load),
-                         .is_eager = is_eager()};
+                         .is_eager = getenv("CUSIM_SPREAD_EAGERLY")};
   return !memo->needs_order;
 }
 

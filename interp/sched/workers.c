@@ -38,7 +38,7 @@ void engine_regain_lock(Engine *engine) {
 static bool is_watched(const Engine *engine, const Grid *grid, uint64_t cluster) {
   const Launch *launch = grid->launch;
   for (const Observer *const *each = engine->observers; each && *each; each++)
-    for (unsigned rank = 0; rank < grid->blocks / grid->clusters; rank++) {
+    for (unsigned rank = 0; rank < grid_cluster_size(grid); rank++) {
       if (!(*each)->wants_block) return true;
       Dim3 position = dim3_position(launch->grid, cluster_block_index(launch, cluster, rank));
       if ((*each)->wants_block((Observer *)*each, launch, position)) return true;
@@ -59,8 +59,7 @@ static const Program *program_for(Engine *engine, Grid *grid, bool watched) {
   bind_program(decoded, engine->options->seeded);
   unsigned resident = device_resident_blocks(decoded, (uint32_t)dim3_volume(launch->block),
                                              launch->dynamic_shared_bytes);
-  grid->device_blocks =
-      DEVICE_MULTIPROCESSORS * (resident ?: 1) / (unsigned)(grid->blocks / grid->clusters) ?: 1;
+  grid->device_blocks = DEVICE_MULTIPROCESSORS * (resident ?: 1) / grid_cluster_size(grid) ?: 1;
   if (engine->observers) { // in other runs, workers read these with no lock
     grid->keeps_order = spread_suits(engine, launch, decoded);
     grid->may_spread = grid->keeps_order && engine->may_spread;
@@ -105,7 +104,7 @@ static Resident *prepare_cluster(Engine *engine, Grid *grid, BlockRange range, u
   *end = engine->observers ? range.first + 1 : range.end;
   while (*end < range.end && is_watched(engine, grid, *end) == watched) ++*end;
   Resident *first = engine_prepare_block(engine, grid, 0, watched), *last = first;
-  for (unsigned rank = 1; rank < grid->blocks / grid->clusters; rank++)
+  for (unsigned rank = 1; rank < grid_cluster_size(grid); rank++)
     last = last->next_in_cluster = engine_prepare_block(engine, grid, rank, watched);
   cluster_form(first);
   return first;
