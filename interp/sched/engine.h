@@ -8,6 +8,7 @@ typedef struct Engine Engine;
 
 // A stall: every thread of every launch spins on memory, and only someone else can change that.
 typedef struct Stall {
+  size_t launches;       // how many there are
   Object **host_objects; // stb_ds array: the managed and pinned memory that they read
   bool reads_more;       // there may be more of that than is listed
 } Stall;

@@ -150,6 +150,7 @@ static StallVerdict ask_client(Engine *engine) {
   StallWatch *watch = &engine->watch;
   engine_expect_outside_help(engine);
   engine->is_judging = true;
+  watch->stall.launches = arrlenu(engine->grids);
   pthread_mutex_unlock(&engine->lock);
   StallVerdict verdict =
       engine->client.judge_stall ? engine->client.judge_stall(&watch->stall) : STALL_DEADLOCK;

@@ -47,7 +47,8 @@ typedef struct WorkQueue {
   Work **ready; // a heap, with the lowest rank first
   Work *oldest_running, *newest_running;
   unsigned running[WORK_CALLBACK + 1]; // by kind, without what is set aside
-  unsigned set_aside, callbacks;       // the second counts those that are set aside too
+  unsigned set_aside;
+  unsigned kernels, callbacks; // that run, with those that are set aside
   uint64_t starts;
 
   // The host.

@@ -36,6 +36,8 @@ static StallVerdict judge(const Stall *stall) {
   if (has_news) return STALL_LOOK_AGAIN;
   if (queue.is_issuing || queue.running[WORK_INLINE] || queue.running[WORK_CALLBACK])
     return STALL_WAIT;
+  // Another thread is handing a kernel to the engine, or taking one back.
+  if (queue.kernels > stall->launches) return STALL_WAIT;
   if (overtake()) return STALL_LOOK_AGAIN;
   queue.stalls++;
   if (queue.settlers) queue_wake_host();

@@ -43,6 +43,7 @@ static void begin_run(Work *work) {
   *(work->older ? &work->older->newer : &queue.oldest_running) = work;
   queue.newest_running = work;
   queue.running[work->kind]++;
+  queue.kernels += work->kind == WORK_KERNEL;
   queue.callbacks += work->kind == WORK_CALLBACK;
   if (queue.keeps_clocks)
     vector_clock_place(work->clock, &work->order);
@@ -54,6 +55,7 @@ static void end_run(Work *work) {
   *(work->older ? &work->older->newer : &queue.oldest_running) = work->newer;
   *(work->newer ? &work->newer->older : &queue.newest_running) = work->older;
   --*(work->is_set_aside ? &queue.set_aside : &queue.running[work->kind]);
+  queue.kernels -= work->kind == WORK_KERNEL;
   queue.callbacks -= work->kind == WORK_CALLBACK;
   if (queue.keeps_clocks) vector_clock_include(&work->clock, &work->order);
   close_work(work);
