@@ -199,10 +199,11 @@ __global__ void every_third(int *values, int *out, bool fixed) {
 }
 CASE(rows_with_holes) { every_third<<<1, 255>>>(zeroed(256), zeroed(256), fixed); }
 
-// Atomics that repeat those of earlier blocks, until one thread of the last block draws the sum.
+// Atomics that repeat those of earlier blocks, until one thread of the last block awaits them all.
 __global__ void tally(int *sum, int *out, bool fixed) {
   bool is_last = blockIdx.x == READERS - 1;
-  if (is_last && threadIdx.x == 0) out[0] = atomicAdd(sum, 1);
+  if (is_last && threadIdx.x == 0)
+    while (atomicAdd(sum, 0) < (READERS - 1) * 256) {}
   __syncthreads();
   if (!is_last || threadIdx.x == 40) atomicAdd(sum, 1);
   if (fixed) __syncthreads();
