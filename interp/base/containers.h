@@ -17,4 +17,6 @@ void *require_memory(void *memory); // for what another allocator returned
 #undef STBDS_OFFSETOF
 #define STBDS_OFFSETOF(map, field) offsetof(typeof(*(map)), field)
 
+enum { CACHE_LINE = 64 }; // in bytes
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

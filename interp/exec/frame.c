@@ -8,7 +8,7 @@
 #include <string.h>
 
 // A shuffle may read, and then ignore, up to a warp's words past the last register.
-enum { CACHE_LINE = 64, SLACK = WARP_SIZE * 4 };
+enum { SLACK = WARP_SIZE * 4 };
 
 static size_t splat_bytes(const RegisterInfo *info) {
   return info->register_class == CLASS_PREDICATE ? 0

@@ -76,3 +76,11 @@ static inline unsigned mask_last(const LaneMask *mask) {
   for (unsigned index##_rest = (word), index;                                                      \
        index##_rest && (index = (unsigned)__builtin_ctz(index##_rest), true);                      \
        index##_rest &= index##_rest - 1)
+
+// How many runs of neighbouring lanes it has.
+static inline unsigned mask_count_runs(const LaneMask *lanes) {
+  unsigned count = 0;
+  for (uint64_t i = 0, carry = 0; i < GANG_LANES / 64; carry = lanes->pair[i++] >> 63)
+    count += (unsigned)__builtin_popcountll(lanes->pair[i] & ~(lanes->pair[i] << 1 | carry));
+  return count;
+}

@@ -70,7 +70,8 @@ typedef struct Launch {
   // While its blocks run side by side under observers: see sched/spread.h.
   bool is_spread, has_strong_loads;
   _Atomic bool needs_order;
-  uint64_t round; // counts those of all launches, from 1
+  _Atomic bool is_best_in_order; // an observer has found that rounds would not pay
+  uint64_t round;                // counts those of all launches, from 1
 } Launch;
 
 // The first fault is the one that counts.

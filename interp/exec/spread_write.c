@@ -91,8 +91,10 @@ void spread_write_bytes(const Gang *gang, Object *object, uint64_t offset, uint6
 }
 
 void take_back_listed_updates(const SpreadTurn *turn) {
-  for (size_t i = 0; i < arrlenu(turn->updates); i++)
-    journal_restore(turn->updates[i].place, turn->updates[i].size);
+  const ListedUpdate *updates = turn->updates;
+  for (size_t i = 0; i < arrlenu(updates); i++)
+    if (!i || updates[i].place != updates[i - 1].place || updates[i].size != updates[i - 1].size)
+      journal_restore(updates[i].place, updates[i].size);
 }
 
 void make_listed_updates(const SpreadTurn *turn) {

@@ -86,7 +86,6 @@ static bool give_address(Object *object) {
 // Vectors are slower across cache lines, so storage starts at one. The byte before it says how far
 // it is into what calloc gave.
 static uint8_t *allocate_small_storage(uint64_t size) {
-  enum { CACHE_LINE = 64 };
   // An access may take in the whole of the last word; see MemoryAccess.around_root.
   uint8_t *block = calloc(size / 4 + 1 + CACHE_LINE / 4, 4);
   if (!block) return nullptr;

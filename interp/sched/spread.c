@@ -16,6 +16,8 @@
 static const double FIRST_ROUND_AT = 100e-6, TURN_SECONDS = 150e-6, ROUND_SECONDS = 10e-3,
                     SECONDS_FOR_PAGE = 1e-6, TURNS_IN_ROUND = 16;
 
+enum { PAUSE_AT = 4, RESUME_AT = 2 }; // see is_far_ahead
+
 typedef struct QueuedTurn {
   SpreadTurn turn;
   bool is_done;
@@ -34,6 +36,7 @@ typedef struct Round {
   QueuedTurn **turns;   // in the order of their blocks
   size_t settled;
   bool is_settling;
+  pthread_cond_t backlog_shrank;
   double longest_turn;
   Effort effort;
 } Round;
@@ -65,7 +68,7 @@ bool spread_suits(const Engine *engine, const Launch *launch, const Program *pro
 }
 
 bool spread_is_due(const Grid *grid) {
-  if (!grid->may_spread) return false;
+  if (!grid->may_spread || grid->launch->is_best_in_order) return false;
   const SpreadMemo *memo = program_spread_memo(grid->watched);
   return memo->is_eager ||
          run_clock_seconds() > MAX(grid->started + FIRST_ROUND_AT, memo->retry_at);
@@ -84,9 +87,17 @@ static bool has_had_its_time(const Round *round) {
   return run_clock_seconds() - round->started > allowed;
 }
 
+// Turns that wait to be settled hold memory, and to run more of them would not end the round
+// sooner.
+static bool is_far_ahead(const Round *round, unsigned turns_for_each_thread) {
+  return round->is_settling &&
+         arrlenu(round->turns) - round->settled > turns_for_each_thread * arrlenu(round->residents);
+}
+
 // Null if there is none to take. The caller holds the round's lock.
 static QueuedTurn *take_turn(Round *round, uint64_t wanted, BlockRange *range) {
   const Grid *grid = round->grid;
+  while (is_far_ahead(round, PAUSE_AT)) pthread_cond_wait(&round->backlog_shrank, &round->lock);
   if (round->next == grid->blocks || is_over(round) || has_had_its_time(round)) return nullptr;
   uint64_t fair_share = (grid->blocks - round->next) / (4ULL * round->engine->options->jobs) + 1;
   range->first = round->next;
@@ -130,8 +141,10 @@ static void settle_turns(Round *round) {
     pthread_mutex_unlock(&round->lock);
     NOTIFY(round->engine->observers, settle_turn, round->grid->launch, &queued->turn);
     pthread_mutex_lock(&round->lock);
+    if (!is_far_ahead(round, RESUME_AT)) pthread_cond_broadcast(&round->backlog_shrank);
   }
   round->is_settling = false;
+  pthread_cond_broadcast(&round->backlog_shrank);
 }
 
 static void take_part(void *context, unsigned member) {
@@ -211,6 +224,7 @@ bool spread_try_round(Engine *engine, Grid *grid) {
                  .started = run_clock_seconds(),
                  .is_eager = memo->is_eager,
                  .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                 .backlog_shrank = PTHREAD_COND_INITIALIZER,
                  .next = grid->done};
   while (arrlenu(round.residents) < MIN(engine->options->jobs, grid->blocks - grid->done)) {
     Resident *resident = arrput(round.residents, engine_prepare_block(engine, grid, 0, true));

@@ -87,6 +87,20 @@ template <bool scattered> __global__ void spoil(int *table, int *out, bool fixed
 CASE(write_after_rows) { spoil<false><<<READERS, 256>>>(zeroed(TABLE), zeroed(READERS * 256), fixed); }
 CASE(write_after_gathers) { spoil<true><<<READERS, 256>>>(zeroed(TABLE), zeroed(READERS * 256), fixed); }
 
+// Each block reads the table, which is all repeats, and a window that shares a few words with the
+// last block's. Which of the two blocks is named for such a word depends on when repeats were last
+// looked for. That must be the same when workers leave the table's reads out of their logs.
+constexpr int SLIDE = 224;
+__global__ void slide(int *table, int *out, bool fixed) {
+  int sum = table[TABLE + blockIdx.x * SLIDE + threadIdx.x];
+  for (int k = 0; k < 40; k++) sum += table[(k * 256 + threadIdx.x) % TABLE] * k;
+  out[position()] = sum;
+  // CHECK: :[[@LINE+2]]:{{.*}} of block (599,0,0) writes table[{{[0-9]+}}], which {{.*}} reads
+  if (!fixed && position() == READERS * 256 - 1)
+    table[TABLE + 590 * SLIDE] = 1;
+}
+CASE(window_among_repeats) { slide<<<READERS, 256>>>(zeroed(TABLE + READERS * 256), zeroed(READERS * 256), fixed); }
+
 // Only the last two blocks touch the word after the table, which is in a chunk that all have read.
 __global__ void late_word(int *table, int *out, bool fixed) {
   out[position()] = table[position() % 1000];

@@ -9,6 +9,7 @@
 // RUN:   env CUSIM_VERBOSE=1 %{three} 2>&1 | FileCheck %s || exit; done
 // RUN: options=--check=all; %{three} 2>&1 | FileCheck %s --check-prefix=PRINTS --implicit-check-not=cusim
 // PRINTS: block 20 sees 20
+// RUN: options=--check; env CUSIM_VERBOSE=1 %{three} 2>&1 | FileCheck %s --check-prefix=BYTES
 //
 // RUN: options='--check --keep-going'; for fault in race bounds unwritten later shared; do \
 // RUN:   %status 66 %{one} $fault > one.txt 2>&1 && FileCheck %s --check-prefix=$fault < one.txt || exit; \
@@ -19,7 +20,7 @@
 #include <string>
 #include <vector>
 
-constexpr int BLOCKS = 33, THREADS = 256, COUNT = BLOCKS * THREADS;
+constexpr int BLOCKS = 33, THREADS = 256, COUNT = BLOCKS * THREADS, WIDE = 1 << 20;
 
 __device__ int position() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -66,6 +67,11 @@ __global__ void reverse(int *values, int careless) {
   // shared: block (13,0,0)
   values[position()] = tile[THREADS - 1 - threadIdx.x];
 }
+
+// For the race check, undoing this would take several times the array's size.
+// BYTES: of reverse ran
+// BYTES-NOT: of scatter_bytes ran
+__global__ void scatter_bytes(char *bytes) { bytes[position() * 4099 % WIDE] = 1; }
 
 // One block reads what a later one writes, and goes where that value leads it.
 __global__ void follow(int *values, int stray, int distance) {
@@ -114,11 +120,14 @@ int main(int count, char **arguments) {
   add_floats<<<BLOCKS, THREADS>>>(sum);
   add_and_cap<<<BLOCKS, THREADS>>>(total + 2);
   reverse<<<BLOCKS, THREADS>>>(values, -1);
+  char *bytes = managed<char>(WIDE);
+  scatter_bytes<<<BLOCKS, THREADS>>>(bytes);
   std::vector<int> result(COUNT);
   CUDA_OK(cudaMemcpy(result.data(), values, COUNT * sizeof(int), cudaMemcpyDeviceToHost));
   for (int i = 0; i < COUNT; i++) {
     EXPECT_EQ(result[i], (i ^ (THREADS - 1)) + 1);
     EXPECT(triples[i].bytes[1] == 1 && scattered[i] == 2 && tickets[i] == i);
+    EXPECT_EQ(bytes[i * 4099 % WIDE], 1);
     serial_sum += 1.0f / (1 + i);
   }
   EXPECT(total[0] == COUNT && total[2] == 5000 && *sum == serial_sum);

@@ -4,8 +4,6 @@
 #include "interp/base/containers.h"
 #include "interp/exec/vector/runs.h"
 
-enum { CACHE_LINE = 64 };
-
 // How far an access has moved since the operation's last one. It is likely to go on so. 0 in an
 // object so small that it is in the cache anyway.
 INLINE uintptr_t track_access(Gang *gang, const Op *op, const Object *object, uintptr_t start) {

@@ -7,6 +7,7 @@
 #include "interp/observe/race/flight.h"
 #include "interp/observe/race/host.h"
 #include "interp/observe/race/judge.h"
+#include "interp/observe/race/prefetch.h"
 #include "interp/observe/race/repeats.h"
 #include "interp/observe/race/signal.h"
 #include "interp/observe/race/volatile.h"
@@ -16,17 +17,12 @@
 // The chunk_start of a batch that is in no chunk. It is far from every offset.
 static const uint64_t NO_CHUNK = UINT64_MAX / 2;
 
-static AccessClass class_of(const AccessSite *site) {
-  if (site->order == ORDER_PLAIN) return site->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
-  return site->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
-}
-
 static void start_batch(LaneBatch *batch, BlockState *block, Object *object, const AccessSite *site,
                         uint16_t number) {
   batch->block = block;
   batch->object = object;
   batch->site = *site;
-  batch->access_class = class_of(site);
+  batch->access_class = site_class(site);
   batch->stamp = block->now << STAMP_TIME_SHIFT | number;
   batch->observes = false;
   batch->cleared = 0;
@@ -135,25 +131,10 @@ static bool observes(const Access *access, const AccessSite *site) {
   report_pending_races(&batch);
 }
 
-// Lanes that are scattered over a large object would each wait for memory in turn.
-static void prefetch_cells(const Access *access, AccessClass access_class) {
-  enum { CACHED_BYTES = 1 << 19 };
-  const Shadow *shadow = access->object->shadow[SHADOW_RACE];
-  if (access->row_shift || access->extent.end - access->extent.start < CACHED_BYTES || !shadow)
-    return;
-  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
-    FOR_EACH_BIT (bit, access->lanes.warp[warp]) {
-      uint64_t offset = access->starts[warp * WARP_SIZE + bit];
-      const ShadowCells *cells = &shadow->chunks[offset >> CHUNK_SHIFT].cells[access_class];
-      if (cells->newest) __builtin_prefetch(&cells->newest[offset % CHUNK_BYTES >> cells->shift]);
-    }
-}
-
 LaneMask stamp_lanes(BlockState *block, const Access *access, uint16_t site,
                      unsigned first_thread) {
-  AccessClass access_class = class_of(&block->history->sites[site]);
+  AccessClass access_class = site_class(&block->history->sites[site]);
   Access rest;
-  prefetch_cells(access, access_class);
   if (access_class != PLAIN_WRITE && access->object->kind != OBJECT_SHARED &&
       drop_repeats(block, access, access_class, &rest)) {
     if (mask_is_empty(rest.lanes)) return rest.lanes;
@@ -166,6 +147,7 @@ LaneMask stamp_lanes(BlockState *block, const Access *access, uint16_t site,
 }
 
 void check_stamps(BlockState *block, const Access *access, uint16_t site, unsigned first_thread) {
+  if (!access->row_shift) prefetch_cells(access, site_class(&block->history->sites[site]));
   LaneMask left = stamp_lanes(block, access, site, first_thread);
   if (!mask_is_empty(left)) check_batches(block, nullptr, access, site, first_thread, left);
 }
@@ -186,7 +168,7 @@ void check_access(KnownSites *sites, BlockState *block, const Gang *gang, const 
   if (!access_only_stamps(block, access, site)) {
     if (is_shared) backlog_make_way(block, gang->block, access->object, site);
     check_batches(block, gang, access, known->number, gang->first_thread, access->lanes);
-  } else if (!is_shared || !backlog_add(block, gang, access, class_of(site), known->number)) {
+  } else if (!is_shared || !backlog_add(block, gang, access, site_class(site), known->number)) {
     check_stamps(block, access, known->number, gang->first_thread);
   }
 }

@@ -46,20 +46,29 @@ INLINE bool precedes_all_lanes(const CellOrder *order, Cell cell) {
 // The same for vectors. Processors compare those with a sign, so cells are compared as ranks: with
 // their top bit flipped. A comparison gives -1 where it holds.
 
+#ifdef __AVX512F__
+enum { VECTOR_CELLS = 16 };
+#else
 enum { VECTOR_CELLS = 8 };
+#endif
 typedef Cell Cells __attribute__((ext_vector_type(VECTOR_CELLS), aligned(sizeof(Cell))));
 typedef int32_t Ranks __attribute__((ext_vector_type(VECTOR_CELLS)));
 
 typedef struct RankOrder {
   Ranks floor, others_end, own_start, synced_end, warp_synced_end, sure_start;
+  bool has_doubts; // some cell could be in doubt
 } RankOrder;
 
 INLINE Ranks ranks_of(Cells cells) { return (Ranks)(cells ^ 1U << 31); }
 
 INLINE RankOrder rank_order(CellOrder order) {
-  return (RankOrder){ranks_of(order.floor),           ranks_of(order.others_end),
-                     ranks_of(order.own_start),       ranks_of(order.synced_end),
-                     ranks_of(order.warp_synced_end), ranks_of(order.sure_start)};
+  return (RankOrder){ranks_of(order.floor),
+                     ranks_of(order.others_end),
+                     ranks_of(order.own_start),
+                     ranks_of(order.synced_end),
+                     ranks_of(order.warp_synced_end),
+                     ranks_of(order.sure_start),
+                     order.others_end < order.sure_start};
 }
 
 INLINE bool holds_for_all(Ranks comparison) { return __builtin_reduce_and(comparison) < 0; }

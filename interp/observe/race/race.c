@@ -77,12 +77,13 @@ static void launch_end(Observer *, Launch *launch) {
 
 static void block_begin(Observer *self, Block *block) {
   WorkState *work = block->launch->shadow[SHADOW_RACE];
-  if (!work->program)
-    work->has_backlogs = block->cluster_size == 1 && backlog_suits(block->program);
-  if (block->turn)
-    work = spread_block_begin(&worker_of(self, block)->spread, work);
-  else
+  if (block->turn) {
+    work = spread_block_begin(&worker_of(self, block)->spread, block);
+  } else {
+    if (!work->program)
+      work->has_backlogs = block->cluster_size == 1 && backlog_suits(block->program);
     work->program = block->program;
+  }
   block->shadow[SHADOW_RACE] =
       block_state_create(work, block->index, block->thread_count * block->joined);
   cluster_join(block_state_of(block), block);
@@ -182,8 +183,9 @@ static void access(Observer *self, Gang *gang, const Access *access) {
     check_block_has_started(block_state_of(gang->block), gang, access);
   if (may_signal_host(access)) host_guard_assume_awaited();
   Worker *worker = worker_of(self, gang->block);
+  spread_weigh_access(gang->block->launch, access);
   if (gang->block->turn)
-    spread_access(&worker->spread, gang, access);
+    spread_access(&((Detector *)self)->round, &worker->spread, gang, access);
   else if (!world_of(self)->history.exhausted)
     check_access(&worker->sites, block_state_of(gang->block), gang, access);
 }

@@ -42,7 +42,7 @@ static inline bool are_of_other_blocks(const Repeats *repeats, const ShadowCells
     return false;
   if (!++chunk->repeat_count &&
       are_of_other_blocks(repeats, cells, 0, chunk_cell_count(chunk, cells->shift)))
-    chunk->all_repeat = repeats->key;
+    __atomic_store_n(&chunk->all_repeat, repeats->key, __ATOMIC_RELAXED);
   return true;
 }
 
@@ -80,10 +80,28 @@ static inline uint32_t find_in_warp(const Repeats *repeats, const Access *access
   return found;
 }
 
-static bool all_repeat(const Repeats *repeats, ByteRange extent) {
+static uint32_t key_of(uint32_t work, AccessClass access_class) {
+  return work * ACCESS_CLASS_COUNT + access_class;
+}
+
+bool is_known_repeat(const Access *access, uint32_t work, AccessClass access_class) {
+  const Chunk *chunks = shadow_of(access->object)->chunks;
+  ByteRange extent = access->extent;
   if (!extent.end || extent.end - extent.start > MOST_CHUNKS * CHUNK_BYTES) return false;
   for (uint64_t i = extent.start >> CHUNK_SHIFT; i <= (extent.end - 1) >> CHUNK_SHIFT; i++)
-    if (repeats->chunks[i].all_repeat != repeats->key) return false;
+    if (__atomic_load_n(&chunks[i].all_repeat, __ATOMIC_RELAXED) != key_of(work, access_class))
+      return false;
+  return true;
+}
+
+// It gives up early. The last lane is the likeliest to be somewhere new.
+static bool has_only_repeats(const Repeats *repeats, const Access *access) {
+  if (!is_repeat(repeats, access_offset(access, mask_last(&access->lanes)), access->size))
+    return false;
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++) {
+    uint32_t lanes = access->lanes.warp[warp];
+    if (lanes && find_in_warp(repeats, access, warp, lanes) != lanes) return false;
+  }
   return true;
 }
 
@@ -95,16 +113,6 @@ static bool all_repeat(const Repeats *repeats, ByteRange extent) {
     rest.warp[warp] = lanes ? lanes & ~find_in_warp(&repeats, &access, warp, lanes) : 0;
   }
   return rest;
-}
-
-static bool is_time_to_look(StampTable *table, const Access *access) {
-  if (table->lanes_seen < LANES_BEFORE_FIRST_LOOK) {
-    table->lanes_seen += mask_count(&access->lanes);
-    return false;
-  }
-  if (!table->pause) return true;
-  table->pause--;
-  return false;
 }
 
 // For scattered bytes it pays in memory, as they then need no concurrent cells.
@@ -120,6 +128,12 @@ static bool earlier_blocks_stand_for(const BlockState *block, const StampTable *
          !block->triggered_warps;
 }
 
+bool repeats_are_sought(const BlockState *block, const Object *object) {
+  const Section *first = &((const Shadow *)object->shadow[SHADOW_RACE])->section;
+  return !first->next && first->table.lanes_seen >= LANES_BEFORE_FIRST_LOOK &&
+         earlier_blocks_stand_for(block, &first->table);
+}
+
 // That of the first lane speaks for all.
 static StampTable *table_of(const Access *access) {
   Section *first = &shadow_of(access->object)->section;
@@ -132,16 +146,25 @@ bool drop_repeats(const BlockState *block, const Access *access, AccessClass acc
                   Access *rest) {
   StampTable *table = table_of(access);
   table_catch_up(table, block);
-  if (!is_time_to_look(table, access) || !earlier_blocks_stand_for(block, table)) return false;
+  if (table->lanes_seen < LANES_BEFORE_FIRST_LOOK) {
+    table->lanes_seen += mask_count(&access->lanes);
+    return false;
+  }
+  if (!earlier_blocks_stand_for(block, table)) return false;
   Repeats repeats = {shadow_of(access->object)->chunks,
                      table,
                      access_class,
-                     table->work * ACCESS_CLASS_COUNT + access_class,
+                     key_of(table->work, access_class),
                      table->bounds.floor,
                      table->bounds.others_end - table->bounds.floor};
-  if (all_repeat(&repeats, access->extent)) {
+  if (is_known_repeat(access, table->work, access_class) ||
+      (table->pause && has_only_repeats(&repeats, access))) {
     rest->lanes = (LaneMask){};
     return true;
+  }
+  if (table->pause) {
+    table->pause--;
+    return false;
   }
   *rest = *access;
   rest->lanes = other_lanes(repeats, access);

@@ -6,7 +6,8 @@
 // same goes for atomic updates whose results are not used.
 //
 // A finding should rather name the latest access, and looking for repeats takes time. So this is
-// done only once a launch has used an object many times, and only now and then unless it pays.
+// done only once a launch has used an object many times. From then on an access that is all repeats
+// changes nothing. Other accesses lose the lanes that are repeats, while that pays.
 #pragma once
 
 #include "interp/observe/race/order.h"
@@ -15,3 +16,10 @@
 // looked for repeats, it returns true and makes `rest` the access without them.
 bool drop_repeats(const BlockState *block, const Access *access, AccessClass access_class,
                   Access *rest);
+
+// Whether drop_repeats will look at all of the block's accesses to this object, which has a shadow.
+bool repeats_are_sought(const BlockState *block, const Object *object);
+
+// Whether all the chunks that the access spans are marked as holding only repeats for this work. In
+// a round of spread blocks, any thread may ask while another stamps the object.
+bool is_known_repeat(const Access *access, uint32_t work, AccessClass access_class);

@@ -164,7 +164,7 @@ void chunk_refine(const Object *object, Chunk *chunk, AccessClass access_class, 
   if (chunk->table->undo && !(chunk->floors[access_class] & SAVED_FOR_UNDO))
     undo_save(chunk, access_class);
   chunk->floors[access_class] = stamping_floor(chunk->table);
-  chunk->all_repeat = 0;
+  __atomic_store_n(&chunk->all_repeat, 0, __ATOMIC_RELAXED);
   if (!cells->newest) {
     cells->newest = empty_cells(chunk, shift);
   } else if (shift < cells->shift) {

@@ -23,6 +23,11 @@ typedef enum AccessClass {
   ACCESS_CLASS_COUNT
 } AccessClass;
 
+static inline AccessClass site_class(const AccessSite *site) {
+  if (site->order == ORDER_PLAIN) return site->kind == ACCESS_READ ? PLAIN_READ : PLAIN_WRITE;
+  return site->kind == ACCESS_READ ? STRONG_READ : STRONG_WRITE;
+}
+
 // A bit for each class that an access of this one is held against, unless atomics may race.
 static inline unsigned conflicting_classes(AccessClass access_class) {
   if (access_class == PLAIN_WRITE) return (1 << ACCESS_CLASS_COUNT) - 1;

@@ -6,14 +6,6 @@
 
 typedef enum Shape { SCATTERED, BROADCAST, DENSE, DENSE_WITH_HOLES, STRIDED, SHAPE_COUNT } Shape;
 
-// How many runs of neighbouring active lanes there are.
-static unsigned count_runs(const LaneMask *lanes) {
-  unsigned count = 0;
-  for (uint64_t i = 0, carry = 0; i < COUNT_OF(lanes->pair); carry = lanes->pair[i++] >> 63)
-    count += (unsigned)__builtin_popcountll(lanes->pair[i] & ~(lanes->pair[i] << 1 | carry));
-  return count;
-}
-
 // Strips pay only if several lanes of each share a chunk.
 static Shape shape_of(const Access *access) {
   uint64_t size = access->size, stride = (uint64_t)llabs(access->stride);
@@ -21,7 +13,7 @@ static Shape shape_of(const Access *access) {
   if (!stride) return BROADCAST;
   if (stride < size || stride > CHUNK_BYTES / VECTOR_CELLS) return SCATTERED;
   bool is_dense = access->stride == (int64_t)size && !(size & (size - 1));
-  unsigned runs = count_runs(&access->lanes);
+  unsigned runs = mask_count_runs(&access->lanes);
   if (runs <= 2) return is_dense ? DENSE : STRIDED;
   unsigned count = mask_count(&access->lanes);
   if (!is_dense) return count < runs * VECTOR_CELLS ? SCATTERED : STRIDED;
@@ -152,6 +144,11 @@ unsigned FOR_SET(sweep_access, INSTRUCTION_SET)(const BlockState *block, const A
                                                 AccessClass access_class, Stamp stamp,
                                                 unsigned first_thread) {
   if (access->size >= CHUNK_BYTES) return 0;
+#ifdef __AVX512F__
+  // Short rows would not fill these vectors.
+  if (1 << access->row_shift < VECTOR_CELLS || mask_count(&access->lanes) < WARP_SIZE)
+    return sweep_access_avx2(block, access, access_class, stamp, first_thread);
+#endif
   Sweep sweep; // most of it is filled in at the first chunk
   sweep.block = block;
   sweep.access = access;

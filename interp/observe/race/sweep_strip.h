@@ -86,7 +86,8 @@ INLINE void store_cells(Cell *array, Run run, unsigned i, Cells cells) {
 }
 
 INLINE Cells own_cells(Run run, unsigned i) {
-  return run.own + (((Cells){0, 1, 2, 3, 4, 5, 6, 7} + i) >> run.cells_shift << CELL_THREAD_SHIFT);
+  static const Cell NUMBERS[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return run.own + ((*(const Cells *)NUMBERS + i) >> run.cells_shift << CELL_THREAD_SHIFT);
 }
 
 // Which of the cells are those of active lanes.
@@ -128,7 +129,8 @@ INLINE bool keep_farthest(const RankOrder *order, Cell *concurrent, Run run, uns
   if (!concurrent) return !holds_for_any(far > 0);
   Cells kept = load_cells(concurrent, run, i);
   Ranks kept_far = farnesses(order, ranks_of(kept), own);
-  if (holds_for_any((far > 0) & (are_in_doubt(order, ranks_of(displaced)) |
+  if (order->has_doubts &&
+      holds_for_any((far > 0) & (are_in_doubt(order, ranks_of(displaced)) |
                                  (are_in_doubt(order, ranks_of(kept)) & (kept_far > 0)))))
     return false;
   store_cells(concurrent, run, i, far > kept_far ? displaced : kept);
@@ -145,11 +147,12 @@ INLINE bool keep_farthest(const RankOrder *order, Cell *concurrent, Run run, uns
 
 INLINE void record_run(const Sweep *sweep, Chunk *chunk, AccessClass access_class, Run run) {
   ShadowCells cells = chunk->cells[access_class];
+  const RankOrder order = sweep->ranks; // a copy can stay in registers
   FOR_EACH_VECTOR (i, run) {
     Cells own = own_cells(run, i), displaced = load_cells(cells.newest, run, i);
     Ranks active = are_active(sweep, run, own);
     if (access_class == PLAIN_WRITE ||
-        keep_farthest(&sweep->ranks, cells.concurrent, run, i, displaced & (Cells)active)) {
+        keep_farthest(&order, cells.concurrent, run, i, displaced & (Cells)active)) {
       store_cells(cells.newest, run, i, active ? own : displaced);
       continue;
     }
