@@ -63,8 +63,11 @@ static bool takes_any_bits(Opcode opcode) { return !strstr(OPCODE_INFO[opcode].n
 
 static bool computes_right(const InstructionSet *set, Opcode opcode) {
   const OpcodeInfo *info = &OPCODE_INFO[opcode];
+  bool are_small = next_random() % 3 == 0; // but for one lane, at times
   for (unsigned k = 0; k < 4; k++) {
-    for (unsigned lane = 0; lane < GANG_LANES; lane++) values[k][lane] = any_bits();
+    for (unsigned lane = 0; lane < GANG_LANES; lane++)
+      values[k][lane] = are_small ? (u32)any_bits() : any_bits();
+    if (next_random() % 4 == 0) values[k][next_random() % GANG_LANES] = any_bits();
     load_register(k, k < 3 ? info->inputs[k] : info->output, next_random() % 3 == 0);
   }
   unsigned output = info->output == info->inputs[0] && next_random() % 2 ? 0 : 3;
@@ -106,7 +109,7 @@ static bool shuns_idle_lanes(const InstructionSet *set, Opcode opcode) {
 }
 
 static int check_set(const char *name, const InstructionSet *set) {
-  enum { ROUNDS = 40 };
+  enum { ROUNDS = 120 };
   int failures = 0;
   for (Opcode opcode = 0; opcode < OPCODE_COUNT; opcode++) {
     if (!(OPCODE_INFO[opcode].flags & IS_PURE) || !takes_any_bits(opcode)) continue;

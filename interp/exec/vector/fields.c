@@ -137,7 +137,7 @@ INLINE const Op *transfer_fields(Gang *gang, const Op *op, bool stores, unsigned
       !plan_access(gang, op, stores ? ACCESS_WRITE : ACCESS_READ, size * count, &plan) ||
       !plan_suits(&plan, base, index, op, stores, size, count))
     return quick_handlers[stores][__builtin_ctz(size)](gang, op);
-  prefetch_plan(gang, op, &plan, size * count);
+  prefetch_plan(gang, op, &plan, size);
   Lanes fields[MOST_FIELDS];
   for (unsigned field = 0; field < count; field++) {
     Register *value = gang_register(gang, stores ? op[field].in[ACCESS_VALUE] : op[field].out[0]);

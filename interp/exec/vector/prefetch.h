@@ -17,13 +17,25 @@ INLINE uintptr_t track_access(Gang *gang, const Op *op, const Object *object, ui
 
 INLINE void prefetch(uintptr_t place) { __builtin_prefetch((const void *)place, 0, 2); }
 
+INLINE void prefetch_bytes(uintptr_t start, uintptr_t bytes) {
+  _Pragma("nounroll") for (uintptr_t offset = 0; offset < bytes; offset += CACHE_LINE)
+      prefetch(start + offset);
+}
+
 // For a contiguous access in a loop that strides over the grid.
 INLINE void prefetch_next_trip(Gang *gang, const Op *op, const Object *object, uintptr_t start,
                                unsigned size) {
   uintptr_t jump = track_access(gang, op, object, start), bytes = (uintptr_t)gang->width * size;
-  if (jump <= bytes) return;
-  _Pragma("nounroll") for (uintptr_t offset = 0; offset < bytes; offset += CACHE_LINE)
-      prefetch(start + jump + offset);
+  if (jump > bytes) prefetch_bytes(start + jump, bytes);
+}
+
+// For lanes that leave small gaps in a span of bytes, as over one field of an array of structures.
+INLINE void prefetch_next_span(Gang *gang, const Op *op, const Object *object, uintptr_t start,
+                               uintptr_t bytes) {
+  enum { MOST_BYTES_FOR_A_LANE = 32 };
+  if (bytes > (uintptr_t)gang->width * MOST_BYTES_FOR_A_LANE) return;
+  uintptr_t jump = track_access(gang, op, object, start);
+  if (jump >= bytes / 2) prefetch_bytes(start + jump, bytes);
 }
 
 // How far ahead to fetch the many rows of a block, or 0 if they hardly move. The next block's
@@ -38,7 +50,14 @@ INLINE void prefetch_runs(Runs runs, uintptr_t jump) {
 }
 
 INLINE void prefetch_plan(Gang *gang, const Op *op, const Plan *plan, unsigned size) {
-  if (is_affine_by(plan, size)) prefetch_next_trip(gang, op, plan->object, plan->start, size);
+  const Object *object = plan->object;
+  if (is_affine_by(plan, size))
+    prefetch_next_trip(gang, op, object, plan->start, size);
+  else if (plan->layout == LAYOUT_AFFINE)
+    prefetch_next_span(gang, op, object, plan->start, (u64)plan->stride * gang->width);
+  else if (plan->layout == LAYOUT_LISTED)
+    prefetch_next_span(gang, op, object, (uintptr_t)object->storage + plan->extent.start,
+                       plan->extent.end - plan->extent.start);
   uintptr_t jump =
       plan->layout == LAYOUT_WEIGHTED ? track_rows(gang, op, plan->object, plan->start) : 0;
   FOR_EACH_BIT (warp, jump ? gang->active_warps : 0)
