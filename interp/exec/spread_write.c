@@ -10,6 +10,8 @@
 #include "interp/exec/ops/atomic.h"
 #include "interp/memory/journal.h"
 
+#include <sys/param.h>
+
 // The ways in which an object is written are bits. The rest are for the integer updates.
 enum { WRITTEN_PLAINLY = 1, WRITTEN_BY_LIST = 2, WAY_BITS = 24 };
 enum { MOST_LISTED_IN_TURN = 1 << 20 };
@@ -59,20 +61,33 @@ static void list_updates(const Gang *gang, const Access *access) {
                            atomic_kind_for(access->op, access->object), (uint8_t)access->size}));
 }
 
+// The host may be changing the bytes around those that are written, but no one else changes a
+// device's. There the journal is given more than it needs, in pieces that it is quick to take.
+static bool may_keep_more(const Object *object) {
+  return object->kind == OBJECT_DEVICE && !object->is_lent;
+}
+
+static void keep_bytes(const Object *object, uint64_t start, uint64_t end) {
+  if (may_keep_more(object)) {
+    start = __builtin_align_down(start, CACHE_LINE);
+    end = MIN(__builtin_align_up(end, CACHE_LINE), object->size);
+  }
+  journal_add(object->storage + start, end - start);
+}
+
 static void keep_old_bytes(const Access *access) {
   enum { MOST_BYTES_PER_LANE = 64 }; // to copy so many costs less than to keep one lane apart
-  const uint8_t *storage = access->object->storage;
-  // The host may be changing the bytes between, but no one else changes a device's.
-  bool is_device = access->object->kind == OBJECT_DEVICE && !access->object->is_lent;
+  const Object *object = access->object;
   uint64_t span = access->extent.end - access->extent.start;
-  if (is_device && span && span <= (uint64_t)MOST_BYTES_PER_LANE * mask_count(&access->lanes))
-    journal_add(storage + access->extent.start, span);
+  if (may_keep_more(object) && span &&
+      span <= (uint64_t)MOST_BYTES_PER_LANE * mask_count(&access->lanes))
+    keep_bytes(object, access->extent.start, access->extent.end);
   else if (access_is_dense(access))
     for (LaneRange range = {}; access_next_range(access, &range);)
-      journal_add(storage + range.offset, range_bytes(access, range));
+      keep_bytes(object, range.offset, range.offset + range_bytes(access, range));
   else
     FOR_EACH_LANE (lane, &access->lanes)
-      journal_add(storage + access_offset(access, lane), access->size);
+      keep_bytes(object, access_offset(access, lane), access_offset(access, lane) + access->size);
 }
 
 void spread_write_begin(const Gang *gang, const Access *access) {

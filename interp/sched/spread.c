@@ -14,7 +14,7 @@
 
 // Rounds are long enough to pay for their journal's pages and for the wait at their end.
 static const double FIRST_ROUND_AT = 100e-6, TURN_SECONDS = 150e-6, ROUND_SECONDS = 10e-3,
-                    SECONDS_FOR_PAGE = 1e-6, TURNS_IN_ROUND = 16;
+                    SECONDS_FOR_PAGE = 0.25e-6, TURNS_IN_ROUND = 16;
 
 enum { PAUSE_AT = 4, RESUME_AT = 2 }; // see is_far_ahead
 
