@@ -4,7 +4,7 @@ set(uses_vectors "/interp/(exec/vector/[^/]*|observe/race/sweep.c)$")
 list(FILTER sources EXCLUDE REGEX "${uses_vectors}")
 list(FILTER vector_sources INCLUDE REGEX "${uses_vectors}")
 add_library(cusim_interp STATIC ${sources})
-set_source_files_properties(report/report_file.c
+set_source_files_properties(report/report_sarif.c
   PROPERTIES COMPILE_DEFINITIONS CUSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(cusim_interp PUBLIC cusim_llvm jansson dw ffi pthread)
 

@@ -30,6 +30,14 @@ const char *cusimTakeFindings(unsigned *errors);
    cudaDeviceReset, it keeps their memory, streams and modules. */
 void cusimRecoverDevices(void);
 
+/* Reports name this test for the findings from now on, under --exec also for those of the processes
+   that it starts. `program` is what holds the test, with no slash; null stands for this one. */
+void cusimBeginTest(const char *program, const char *name);
+
+/* Does as cusimRecoverDevices, and ends the test. Returns null if it may pass. Otherwise it returns
+   a line for each error since the last call, valid until this thread's next call. */
+const char *cusimEndTest(void);
+
 /* Makes each function of the shared library jump to the one of the same name in the replacement,
    or in cusim if that is null. So cusim can stand in for a runtime that is linked in statically. No
    thread may be in such a function. Returns null, or why it cannot be done. */

@@ -42,6 +42,7 @@ bool offer_toolkit(void) {
   // A wheel that is built now works only with this cusim, so a later install must not reuse it.
   set_all("PIP_NO_CACHE_DIR UV_NO_CACHE", "1");
   toolkit_offer_headers(&toolchain);
+  prepend("CPATH", text("%s/cusim/runners", toolchain_headers(&toolchain)));
   FOR_EACH_WORD (folder, toolchain.library_headers) prepend("CPATH", folder);
   if (toolchain.acts_as_cuda_12) prepend("CPATH", toolchain.old_cccl);
   return true;
@@ -70,9 +71,10 @@ void pass_on_options(Words given) {
     Options one = {};
     char *error = nullptr;
     taken = options_parse_one(&one, count - next, (char *const *)given.items + next, &error);
-    if (one.report_file) {
-      if (output_path_is_for_each_process(one.report_file))
-        words_add(&passed, "--report", pattern_from_here(one.report_file));
+    const char *report = options_report_file(&one);
+    if (report) {
+      if (output_path_is_for_each_process(report))
+        words_add(&passed, "--report", pattern_from_here(report));
     } else if (one.trace_file) {
       words_add(&passed, text("--trace=%s", pattern_from_here(one.trace_file)));
     } else if (one.profile_file) {

@@ -54,10 +54,14 @@ static const char *make_gathering_folder(void) {
   return nullptr;
 }
 
-int run_command(const Invocation *request) {
+int run_command(const Invocation *request) { return run_command_then(request, nullptr); }
+
+int run_command_then(const Invocation *request, int (*conclude)(const Report *, int)) {
   Options options = request->options;
   // With %p each process writes a file of its own.
-  if (output_path_is_for_each_process(options.report_file)) options.report_file = nullptr;
+  for (ReportFormat format = 0; format < REPORT_FORMATS; format++)
+    if (output_path_is_for_each_process(options.report_files[format]))
+      options.report_files[format] = nullptr;
   if (output_path_is_for_each_process(options.new_suppressions_file))
     options.new_suppressions_file = nullptr;
   const char *error = keep(findings_start(&options)), *folder;
@@ -65,12 +69,15 @@ int run_command(const Invocation *request) {
   if (error || !offer_toolkit() || !(folder = make_gathering_folder())) return STATUS_CANNOT_RUN;
   pass_on_options(request->run_words);
   setenv(GATHERING_VARIABLE, folder, true);
+  // A runner then only changes the variable, which is safer beside threads than adding it.
+  setenv(TEST_VARIABLE, "", false);
 
   int ending = run_to_end(request->command);
   bool was_interrupted = WIFSIGNALED(ending) && asks_to_end(WTERMSIG(ending));
-  findings_gather(folder, was_interrupted);
+  const Report *report = findings_gather(folder, was_interrupted);
   remove_tree(folder);
   int status = findings_finish(shell_status(ending), false);
+  if (conclude) status = conclude(report, status);
   if (was_interrupted) die_by_signal(WTERMSIG(ending));
   return status;
 }

@@ -232,7 +232,7 @@ static int report(const Exploration *exploration) {
 
 int explore(const Cache *cache, const Invocation *request, const char *program, Words arguments) {
   const Options *options = &request->options;
-  if (options->report_file || options->trace || options->profile) {
+  if (options_report_file(options) || options->trace || options->profile) {
     fail("--explore cannot be combined with --report, --trace or --profile; add them to the "
          "command that replays an outcome");
     return STATUS_CANNOT_RUN;

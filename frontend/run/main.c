@@ -56,7 +56,7 @@ static int parse_word(Invocation *request, int count, char **words, const char *
                : flags_parse_one(&request->flags, count, (const char *const *)words, false, error);
 }
 
-static bool parse_request(Invocation *request, int count, char **words) {
+bool parse_request(Invocation *request, int count, char **words) {
   *request = (Invocation){.options = options_default(), .flags = flags_default()};
   words_add_list(&request->command_line, (const char *const *)words);
   const char *inherited = getenv("CUSIM_OPTIONS"), *error;
@@ -196,6 +196,8 @@ static int serve(const Invocation *request) {
 }
 
 int main(int count, char **words) {
+  if (count > 1 && !strcmp(words[1], "--as-compute-sanitizer"))
+    return run_as_compute_sanitizer(words + 2);
   static Invocation request;
   return parse_request(&request, count, words) ? serve(&request) : STATUS_CANNOT_RUN;
 }

@@ -3,6 +3,7 @@
 
 #include "frontend/build/build.h"
 #include "frontend/kernel/kernel_mode.h"
+#include "interp/report/report.h"
 
 typedef struct Invocation {
   Words command_line;
@@ -17,6 +18,9 @@ typedef struct Invocation {
   bool emit_llvm, emit_bytecode, doctor, sets_up_cupy;
 } Invocation;
 
+// main.c: returns false after printing why.
+bool parse_request(Invocation *request, int count, char **words);
+
 // `sources` has an element for each input. One that needed no compiling has only its name.
 
 // executable.c: returns the program's path in the cache, or null after printing why not.
@@ -30,6 +34,11 @@ int explore(const Cache *cache, const Invocation *request, const char *program, 
 
 // exec.c
 int run_command(const Invocation *request);
+// `conclude` is given the report and the status, and returns the status to end with.
+int run_command_then(const Invocation *request, int (*conclude)(const Report *, int));
+
+// sanitizer.c: `words` are the stand-in's arguments, up to a null.
+int run_as_compute_sanitizer(char **words);
 
 // environment.c: these set variables for the command. The first returns false after printing why it
 // cannot.

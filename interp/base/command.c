@@ -18,6 +18,14 @@ int shell_status(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
 }
 
+Words command_of_process(pid_t process) {
+  Words words = {};
+  Bytes line = read_file(text("/proc/%d/cmdline", process));
+  for (size_t at = 0; at < line.size; at += strlen(line.data + at) + 1)
+    words_add(&words, line.data + at);
+  return words;
+}
+
 static int start_captured(const char *const *words, int output, pid_t *child) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);

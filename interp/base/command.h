@@ -3,6 +3,8 @@
 
 #include "interp/base/words.h"
 
+#include <sys/types.h>
+
 typedef struct Outcome {
   int status;         // as a shell gives it: 127 if it could not start, 128 + N after signal N
   const char *output; // stdout and stderr together
@@ -15,3 +17,6 @@ Outcome run_captured(Words command);
 int run_command_line(const char *const *words, char **output);
 
 int shell_status(int wait_status);
+
+// The command line of a running process. It is empty if /proc does not tell.
+Words command_of_process(pid_t process);

@@ -4,6 +4,7 @@
 #include "interp/base/numbers.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
+#include "interp/report/sanitizer_filter.h"
 
 #include <llvm-c/Analysis.h>
 #include <llvm-c/IRReader.h>
@@ -73,6 +74,7 @@ static Kernel *describe_kernel(Module *module, LLVMValueRef function) {
                      .linkage_name = intern_string(value_name(function)),
                      .is_numbas = string_attribute(function, ATTRIBUTE_PYTHON_NAME) != nullptr,
                      .declared = function_location(function)};
+  sanitizer_filter_learn(kernel->name, kernel->linkage_name);
   describe_shape(kernel, function);
   kernel->is_tritons = string_attribute(function, ATTRIBUTE_TRITON);
   kernel->is_for_one_chip = ends_with(string_attribute(function, ATTRIBUTE_TARGET) ?: "", "a");

@@ -22,13 +22,16 @@ static void print(const char *text, size_t length) {
   fflush(stderr);
 }
 
-void console_write(const char *text) {
+static void add(const char *text, bool is_shown) {
   size_t length = strlen(text);
   pthread_mutex_lock(&lock);
   if (length) memcpy(arraddnptr(untaken, length), text, length);
-  if (holder != getpid()) print(text, length);
+  if (is_shown && holder != getpid()) print(text, length);
   pthread_mutex_unlock(&lock);
 }
+
+void console_write(const char *text) { add(text, true); }
+void console_keep(const char *text) { add(text, false); }
 
 void console_hold(int descriptor) {
   pthread_mutex_lock(&lock);

@@ -3,6 +3,7 @@
 #pragma once
 
 void console_write(const char *text);
+void console_keep(const char *text); // only for console_take
 
 // From now on text is only kept for console_take, since the runner hides stderr.
 // `descriptor` is the stderr that the user does see.

@@ -4,12 +4,15 @@
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
 #include "interp/base/text.h"
+#include "interp/report/console.h"
+#include "interp/report/ctest.h"
 #include "interp/report/gathering.h"
 #include "interp/report/notice.h"
 #include "interp/report/numba_words.h"
 #include "interp/report/output_path.h"
 #include "interp/report/own_line.h"
 #include "interp/report/report.h"
+#include "interp/report/sanitizer_filter.h"
 #include "interp/report/suppress.h"
 #include "interp/report/tentative.h"
 #include "interp/report/write_suppressions.h"
@@ -34,9 +37,12 @@ static struct {
   pthread_mutex_t lock;
   Report report;
   Suppression *suppressions;
-  ReportFile file;              // its path is null if there is none
-  const char *gathering_folder; // of the `cusim-run --exec` above this process; else null
-  bool is_child, has_gathered, keeps_going;
+  ReportFile files[REPORT_FORMATS]; // the path is null where there is none
+  const char *gathering_folder;     // of the `cusim-run --exec` above this process; else null
+  bool is_child, is_muted, keeps_going;
+  TestCase own_test; // stands for the process, while no runner in it names a test
+  ptrdiff_t own_test_index, named_test_index; // in the report's; -1 if there is none
+  _Atomic bool has_used_device;
   struct {
     unsigned warnings, errors, lacks;
   } period;
@@ -44,31 +50,45 @@ static struct {
   _Atomic unsigned errors;
   _Atomic bool timed_out, interrupted, cannot_run;
   int error_exitcode;
-} record = {.lock = PTHREAD_MUTEX_INITIALIZER, .error_exitcode = STATUS_FINDINGS};
+} record = {.lock = PTHREAD_MUTEX_INITIALIZER,
+            .own_test_index = -1,
+            .named_test_index = -1,
+            .error_exitcode = STATUS_FINDINGS};
 
 // Returns null, or a message to free.
-static char *write_report(void) {
-  if (report_write_file(&record.report, &record.file)) return nullptr;
-  return format_string("cannot write the report %s: %s", record.file.path, strerror(errno));
+static char *write_report(ReportFile *file) {
+  if (report_write_file(&record.report, file)) return nullptr;
+  return format_string("cannot write the report %s: %s", file->path, strerror(errno));
+}
+
+static char *open_report(const char *pattern, ReportFormat format) {
+  bool is_shared = record.is_child && !output_path_is_for_each_process(pattern);
+  ReportFile *file = &record.files[format];
+  free(file->path);
+  *file = (ReportFile){
+      .path = output_path(pattern), .format = format, .child = is_shared ? getpid() : 0};
+  struct stat status;
+  file->is_regular = lstat(file->path, &status) != 0 || S_ISREG(status.st_mode);
+  char *error = file->is_regular || S_ISDIR(status.st_mode) ? write_report(file) : nullptr;
+  if (error) {
+    free(file->path);
+    *file = (ReportFile){};
+  }
+  return error;
 }
 
 char *findings_open_report(const Options *options) {
-  const char *pattern = options->report_file;
-  if (!pattern) return nullptr;
-  bool is_shared = record.is_child && !output_path_is_for_each_process(pattern);
-  free(record.file.path);
-  record.file = (ReportFile){.path = output_path(pattern),
-                             .sarif = ends_with(pattern, ".sarif"),
-                             .child = is_shared ? getpid() : 0};
-  struct stat status;
-  record.file.is_regular = lstat(record.file.path, &status) != 0 || S_ISREG(status.st_mode);
-  // A regular file is kept up to date, so that a crash loses no finding.
-  char *error = record.file.is_regular || S_ISDIR(status.st_mode) ? write_report() : nullptr;
-  if (error) {
-    free(record.file.path);
-    record.file = (ReportFile){};
-  }
+  char *error = nullptr;
+  for (ReportFormat format = 0; !error && format < REPORT_FORMATS; format++)
+    if (options->report_files[format]) error = open_report(options->report_files[format], format);
   return error;
+}
+
+// Keeps the files up to date, so that a crash loses no finding. The last write reports any failure.
+static void save(void) {
+  for (ReportFormat format = 0; format < REPORT_FORMATS; format++)
+    if (record.files[format].is_regular) free(write_report(&record.files[format]));
+  if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
 }
 
 void findings_join_parent(void) { record.is_child = true; }
@@ -79,6 +99,8 @@ char *findings_start(const Options *options) {
   record.keeps_going = options->keep_going;
   const char *folder = getenv(GATHERING_VARIABLE);
   if (folder && *folder) record.gathering_folder = intern_string(folder);
+  record.own_test = test_case_of_process();
+  record.is_muted = sanitizer_filter_start();
   char *error = nullptr;
   for (size_t i = 0; !error && i < arrlenu(options->suppress_files); i++)
     error = suppressions_load(&record.suppressions, options->suppress_files[i]);
@@ -90,7 +112,41 @@ char *findings_start(const Options *options) {
 
 bool findings_keep_going(void) { return record.keeps_going; }
 
-static bool same_finding(const Finding *known, const Finding *finding) {
+void findings_note_use(void) { record.has_used_device = true; }
+
+void findings_count_leak(uint64_t bytes) {
+  pthread_mutex_lock(&record.lock);
+  record.report.leaks++;
+  record.report.leaked_bytes += bytes;
+  pthread_mutex_unlock(&record.lock);
+}
+
+static size_t current_test(void) {
+  if (record.named_test_index >= 0) return record.named_test_index;
+  if (record.own_test_index < 0) {
+    record.own_test_index = arrlen(record.report.tests);
+    arrput(record.report.tests, record.own_test);
+  }
+  return record.own_test_index;
+}
+
+bool finding_add_test(Finding *finding, size_t test) {
+  for (size_t i = arrlenu(finding->tests); i--;)
+    if (finding->tests[i] == test) return false;
+  arrput(finding->tests, test);
+  return true;
+}
+
+static void count_again(Finding *known, uint64_t count) {
+  known->count += count;
+  if (finding_add_test(known, current_test())) save();
+}
+
+static bool is_suppressed(const Finding *finding) {
+  return suppressions_match(record.suppressions, finding) || sanitizer_filter_leaves_out(finding);
+}
+
+bool same_finding(const Finding *known, const Finding *finding) {
   if (known->kind != finding->kind || known->warning != finding->warning) return false;
   // With no place, or when cusim lacks two things at one place, only the text tells them apart.
   if ((!finding->location.file || !finding_is_fault(finding->kind)) &&
@@ -135,7 +191,7 @@ static Finding *find_same(const Finding *finding) {
 // Counts a finding that is not to be printed.
 static bool absorb(const Finding *finding) {
   uint64_t count = finding->count ? finding->count : 1;
-  if (suppressions_match(record.suppressions, finding)) {
+  if (is_suppressed(finding)) {
     record.report.suppressed += count;
     if (finding->ends_launch) note_suppressed_end(finding);
     return true;
@@ -144,7 +200,7 @@ static bool absorb(const Finding *finding) {
     if (record.report.findings[i].is_past) continue;
     if (outweighs(&record.report.findings[i], finding)) return true;
     if (!same_finding(&record.report.findings[i], finding)) continue;
-    record.report.findings[i].count += count;
+    count_again(&record.report.findings[i], count);
     return true;
   }
   if (!finding_is_fault(finding->kind) ||
@@ -170,10 +226,10 @@ bool finding_repeats_cause(const Finding *finding, SourceLocation location,
   first.location = location;
   first.partner = partner;
   pthread_mutex_lock(&record.lock);
-  Finding *known = suppressions_match(record.suppressions, finding) ? nullptr : find_same(&first);
+  Finding *known = is_suppressed(finding) ? nullptr : find_same(&first);
   if (known && known->is_past) known = nullptr;
   if (known) {
-    known->count += finding->count ?: 1;
+    count_again(known, finding->count ?: 1);
     // Once the first is suppressed, this one would take its place.
     write_suppression(finding);
   }
@@ -211,12 +267,14 @@ static void add_to_report(Finding finding) {
   if (past) {
     past->is_past = false;
     past->count += finding.count;
+    finding_add_test(past, current_test());
     finding_discard(&finding);
     return;
   }
   // A kernel's name ends with its module.
   if (finding.kernel) finding.kernel = format_string("%s", finding.kernel);
   if (finding.advice) finding.advice = format_string("%s", finding.advice);
+  finding_add_test(&finding, current_test());
   arrput(record.report.findings, finding);
 }
 
@@ -225,11 +283,15 @@ static void remember(Finding finding) {
   finding_add_own_lines(&finding);
   write_suppression(&finding);
   count_for_status(&finding);
-  report_print_finding(&finding);
+  char *printed = finding_text(&finding, !record.is_muted);
+  (record.is_muted ? console_keep : console_write)(printed);
+  free(printed);
+  size_t test = current_test();
+  pid_t runner = record.report.tests[test].runner;
+  if (record.gathering_folder && runner && runner != getpid() && finding_is_error(&finding))
+    gathering_tell_runner(record.gathering_folder, runner, &finding);
   add_to_report(finding);
-  // The last write reports any failure.
-  if (record.file.is_regular) free(write_report());
-  if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
+  save();
 }
 
 void finding_discard(Finding *finding) {
@@ -283,17 +345,53 @@ unsigned findings_next_period(void) {
   return errors;
 }
 
-// A process that cusim had to stop has failed, and it is for the command to say what follows.
-void findings_gather(const char *folder, bool was_interrupted) {
+void findings_begin_test(const char *program, const char *name) {
   pthread_mutex_lock(&record.lock);
-  gathering_collect(folder, &record.report);
+  record.named_test_index = arrlen(record.report.tests);
+  arrput(record.report.tests, test_case_named(program, name));
+  if (record.gathering_folder) test_case_hand_down(arrlast(record.report.tests));
+  pthread_mutex_unlock(&record.lock);
+}
+
+char *findings_end_test(void) {
+  pthread_mutex_lock(&record.lock);
+  record.named_test_index = -1;
+  char *lines = nullptr;
+  // pytest names a test by the variable, in case that test is the first to load cusim.
+  if (record.own_test.runner == getpid()) {
+    test_case_hand_down((TestCase){"", "", .is_unnamed = true});
+    record.own_test = test_case_of_process();
+    record.own_test_index = -1;
+  }
+  if (record.gathering_folder) {
+    test_case_hand_down(record.own_test);
+    lines = gathering_hear_children(record.gathering_folder);
+    record.errors += !!lines;
+  }
   for (size_t i = 0; i < arrlenu(record.report.findings); i++) {
     const Finding *finding = &record.report.findings[i];
-    record.errors += finding_is_fault(finding->kind) && !finding->warning;
+    if (finding->is_past || !finding_is_error(finding)) continue;
+    char *headline = finding_headline(finding), *earlier = lines;
+    lines = format_string("%scusim: %s\n", earlier ?: "", headline);
+    free(earlier);
+    free(headline);
   }
-  record.has_gathered = true;
+  pthread_mutex_unlock(&record.lock);
+  findings_next_period();
+  if (record.error_exitcode) return lines;
+  free(lines);
+  return nullptr;
+}
+
+// A process that cusim had to stop has failed, and it is for the command to say what follows.
+const Report *findings_gather(const char *folder, bool was_interrupted) {
+  pthread_mutex_lock(&record.lock);
+  gathering_collect(folder, &record.report);
+  for (size_t i = 0; i < arrlenu(record.report.findings); i++)
+    record.errors += finding_is_error(&record.report.findings[i]);
   record.interrupted = was_interrupted;
   pthread_mutex_unlock(&record.lock);
+  return &record.report;
 }
 
 int findings_status(int program_status) {
@@ -304,20 +402,30 @@ int findings_status(int program_status) {
   return record.errors && record.error_exitcode ? record.error_exitcode : program_status;
 }
 
-int findings_finish(int program_status, bool output_lost) {
-  pthread_mutex_lock(&record.lock);
-  if (output_lost && !record.timed_out) record.cannot_run = true;
-  if (!record.report.complete) {
-    record.report.complete = true;
-    record.report.status = findings_status(program_status);
-    if (!record.has_gathered) report_print_summary(&record.report);
-    if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
-    char *error = record.file.path ? write_report() : nullptr;
+static void complete_report(int program_status) {
+  record.report.complete = true;
+  record.report.status = findings_status(program_status);
+  if ((record.has_used_device || record.report.suppressed) && !record.report.tests) current_test();
+  if (!record.is_muted) report_print_summary(&record.report);
+  if (record.gathering_folder) gathering_contribute(record.gathering_folder, &record.report);
+  for (ReportFormat format = 0; format < REPORT_FORMATS; format++) {
+    char *error = record.files[format].path ? write_report(&record.files[format]) : nullptr;
     if (error) {
       fprintf(stderr, "cusim: error: %s\n", error);
       record.cannot_run = true;
     }
     free(error);
+  }
+}
+
+int findings_finish(int program_status, bool output_lost) {
+  pthread_mutex_lock(&record.lock);
+  if (output_lost && !record.timed_out) record.cannot_run = true;
+  if (!record.report.complete) {
+    complete_report(program_status);
+    // Whoever has chosen a status with --error-exitcode gets it.
+    if (record.errors && !record.interrupted && record.error_exitcode == STATUS_FINDINGS)
+      ctest_fail_test();
   }
   int status = findings_status(program_status);
   pthread_mutex_unlock(&record.lock);

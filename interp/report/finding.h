@@ -4,6 +4,8 @@
 #include "interp/report/options.h"
 #include "interp/report/source.h"
 
+#include <stddef.h>
+
 typedef enum FindingKind {
 #define FINDING(name, spelling, summary) FINDING_##name,
 #include "interp/report/findings.def"
@@ -40,8 +42,14 @@ typedef struct Finding {
   uint64_t count;     // occurrences that this stands for; 0 means 1
   FindingNote *notes; // stb_ds array
   int process;        // the id of the process that it was gathered from; else 0
+  size_t *tests;      // stb_ds array of those that met it, as indices into the report's
   bool is_past;       // it has not occurred since findings_next_period
 } Finding;
+
+// Whether it fails the run with status 66.
+static inline bool finding_is_error(const Finding *finding) {
+  return finding_is_fault(finding->kind) && !finding->warning;
+}
 
 // Loads the suppressions and remembers where reports go. Returns null, or a message to free.
 char *findings_start(const Options *options);
@@ -65,10 +73,26 @@ bool finding_repeats_cause(const Finding *finding, SourceLocation location, Sour
 [[gnu::format(printf, 3, 4)]] void finding_add_note(Finding *finding, SourceLocation location,
                                                     const char *format, ...);
 
+// Returns false if the finding has that test already.
+bool finding_add_test(Finding *finding, size_t test);
+
 // Prints it, unless it is suppressed or a repeat. Takes over the message and the notes.
 void finding_report(Finding *finding);
 // Frees the message and the notes of one that is not to be reported after all.
 void finding_discard(Finding *finding);
+
+// Whether two are one finding, met twice.
+bool same_finding(const Finding *known, const Finding *finding);
+
+// The process has used CUDA, and so counts as a test even if no runner names one.
+void findings_note_use(void);
+void findings_count_leak(uint64_t bytes);
+
+// Findings are put down to this test from now on. See test_case_named.
+void findings_begin_test(const char *program, const char *name);
+// Ends it, and the period. Returns a line for each error that must fail it, or null. The caller
+// frees that.
+char *findings_end_test(void);
 
 // For a test runner, between two tests. A finding that occurs again after this is printed again,
 // and the limit on their number starts afresh. Returns how many errors the period had.
@@ -78,11 +102,12 @@ unsigned findings_next_period(void);
 const char *findings_latest_lack(void);
 
 // For `cusim-run --exec`, once its command has ended: takes the findings of the processes under it
-// for this one's. See gathering.h.
-void findings_gather(const char *folder, bool was_interrupted);
+// for this one's, and returns them. See gathering.h.
+const struct Report *findings_gather(const char *folder, bool was_interrupted);
 
 // Prints the counts and writes the report file, once. Returns the status that the process should
-// end with, given the program's own and whether a trace or a profile could not be written.
+// end with, given the program's own and whether a trace or a profile could not be written. Under
+// CTest it may abort instead: see ctest.h.
 int findings_finish(int program_status, bool output_lost);
 // The same status, from the findings so far. Safe in a signal handler.
 int findings_status(int program_status);

@@ -1,14 +1,15 @@
-// A copy is the JSON report with three more fields: "program", "process" and "directory".
+// A copy is the JSON report, with what else it takes to merge it with others: see copy_json.
 #include "interp/report/gathering.h"
 
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
+#include "interp/report/ctest.h"
 #include "interp/report/json_text.h"
 #include "interp/report/notice.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <inttypes.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
@@ -25,20 +26,61 @@ static const char *own_name(void) {
   return name = text("%012jd.%09ld.%d", (intmax_t)now.tv_sec, now.tv_nsec, owner);
 }
 
-void gathering_contribute(const char *folder, const Report *report) {
-  if (!arrlenu(report->findings) && !report->suppressed) return;
-  json_t *copy = report_json(report);
+static json_t *copy_json(const Report *report) {
+  json_t *copy = report_json(report), *tests = json_array(), *object;
+  for (size_t i = 0; i < arrlenu(report->tests); i++) {
+    const TestCase *test = &report->tests[i];
+    json_array_append_new(tests, json_pack("{so so sb}", "name", text_json(test->name), "program",
+                                           text_json(test->program), "unnamed", test->is_unnamed));
+  }
+  size_t index;
+  json_array_foreach(json_object_get(copy, "findings"), index, object) {
+    const Finding *finding = &report->findings[index];
+    json_t *indices = json_array();
+    for (size_t i = 0; i < arrlenu(finding->tests); i++)
+      json_array_append_new(indices, json_integer((json_int_t)finding->tests[i]));
+    json_object_update_new(object, json_pack("{so so}", "tests", indices, "partner",
+                                             with_location(json_object(), finding->partner)));
+  }
+  static json_t *origin;
+  if (!origin) origin = ctest_describe_origin() ?: json_null();
   char *directory = get_current_dir_name();
-  json_object_update_new(copy, json_pack("{so si so}", "program",
-                                         text_json(program_invocation_short_name), "process",
-                                         getpid(), "directory", text_json(directory)));
+  json_object_update_new(copy, json_pack("{si so so sO sI sI}", "process", getpid(), "directory",
+                                         text_json(directory), "tests", tests, "ctest", origin,
+                                         "leaks", (json_int_t)report->leaks, "leaked_bytes",
+                                         (json_int_t)report->leaked_bytes));
+  free(directory);
+  return copy;
+}
+
+void gathering_contribute(const char *folder, const Report *report) {
+  // The toolkit's nvidia-smi uses CUDA, but is nobody's test.
+  if (!report->tests || !strcmp(program_invocation_short_name, "nvidia-smi")) return;
+  json_t *copy = copy_json(report);
   // The process may be killed at any time, and its last copy must stay whole.
   const char *draft = text("%s/.%s", folder, own_name());
   if (json_dump_file(copy, draft, 0) || rename(draft, text("%s/%s", folder, own_name())))
     notice_once("cusim-run --exec will not learn of this process's findings: %s: %s", folder,
                 strerror(errno));
-  free(directory);
   json_decref(copy);
+}
+
+static char *path_for_runner(const char *folder, pid_t runner) {
+  return format_string("%s/.runner-%d", folder, runner);
+}
+
+void gathering_tell_runner(const char *folder, pid_t runner, const Finding *finding) {
+  FILE *file = fopen(keep(path_for_runner(folder, runner)), "ae");
+  if (!file) return; // gathering_contribute says why
+  fprintf(file, "cusim: in a child process, %s\n", (char *)keep(finding_headline(finding)));
+  fclose(file);
+}
+
+char *gathering_hear_children(const char *folder) {
+  char *path = path_for_runner(folder, getpid()), *lines = load_file(path).data;
+  if (lines) unlink(path);
+  free(path);
+  return lines;
 }
 
 static char *string_of(const json_t *object, const char *key) {
@@ -50,7 +92,8 @@ static json_int_t integer_of(const json_t *object, const char *key) {
   return json_integer_value(json_object_get(object, key));
 }
 
-// A file under this process's working directory is named from there, as code scanning needs.
+// Each file gets one name, however a process spelled it: from the working directory, if it is
+// below.
 static SourceLocation read_location(const json_t *object, const char *directory) {
   SourceLocation location = {.file = string_of(object, "file"),
                              .directory = directory,
@@ -58,6 +101,7 @@ static SourceLocation read_location(const json_t *object, const char *directory)
                              .column = integer_of(object, "column")};
   if (!location.file) return location;
   const char *path = keep(source_path(location)), *here = working_directory();
+  path = resolved_path(path) ?: path;
   location.file = starts_with(path, text("%s/", here)) ? path + strlen(here) + 1 : path;
   location.directory = nullptr;
   return location;
@@ -73,6 +117,7 @@ static Finding read_finding(const json_t *object, const json_t *copy) {
   Finding finding = {.kind = FINDING_UNSUPPORTED,
                      .warning = !strcmp(string_of(object, "severity") ?: "", "warning"),
                      .location = read_location(object, directory),
+                     .partner = read_location(json_object_get(object, "partner"), directory),
                      .message = string_of(object, "message") ?: "",
                      .advice = string_of(object, "advice"),
                      .kernel = string_of(object, "kernel"),
@@ -93,25 +138,59 @@ static Finding read_finding(const json_t *object, const json_t *copy) {
   return finding;
 }
 
-// A test runner may have hidden what the process itself printed.
-static void print_errors(const json_t *copy, const Finding *findings, size_t count) {
-  const Finding *first = nullptr;
-  size_t errors = 0;
-  for (const Finding *finding = findings; finding < findings + count; finding++)
-    if (!finding->warning && finding->kind != FINDING_INTERRUPTED && !errors++) first = finding;
-  if (!first) return;
-  const char *place = first->location.file
-                          ? text(" at %s:%" PRIu32, first->location.file, first->location.line)
-                          : "";
-  char *line = format_string("cusim: %s (process %d): %s%s%s", string_of(copy, "program"),
-                             first->process, FINDING_KINDS[first->kind].spelling, place,
-                             errors > 1 ? text(", and %zu more", errors - 1) : "");
-  fprintf(stderr, "%s\n", printable_text(keep(line)));
+// The index of the test in the report, to which a new one is added.
+static size_t merge_test(Report *report, TestCase test) {
+  static struct {
+    const char *key;
+    size_t value;
+  } *known;
+  const char *key = text("%s/%s", test.program, test.name);
+  if (shgeti(known, key) < 0) {
+    shput(known, key, arrlenu(report->tests));
+    arrput(report->tests, test);
+  }
+  return shget(known, key);
+}
+
+static Finding *merge_finding(Report *report, Finding finding) {
+  for (size_t i = 0; i < arrlenu(report->findings); i++) {
+    if (!same_finding(&report->findings[i], &finding)) continue;
+    report->findings[i].count += finding.count;
+    arrfree(finding.notes);
+    return &report->findings[i];
+  }
+  arrput(report->findings, finding);
+  return &arrlast(report->findings);
+}
+
+static void merge_copy(Report *report, const json_t *copy) {
+  report->suppressed += integer_of(copy, "suppressed");
+  report->omitted += integer_of(copy, "omitted");
+  report->leaks += integer_of(copy, "leaks");
+  report->leaked_bytes += integer_of(copy, "leaked_bytes");
+  const json_t *tests = json_object_get(copy, "tests"), *object, *number;
+  size_t *merged = keep(allocate_zeroed(json_array_size(tests) + 1, sizeof *merged)), i, j;
+  const json_t *origin = json_object_get(copy, "ctest");
+  json_array_foreach(tests, i, object) {
+    TestCase test = {string_of(object, "program"), string_of(object, "name"),
+                     .is_unnamed = json_is_true(json_object_get(object, "unnamed"))};
+    if (test.is_unnamed) ctest_name_test(origin, &test);
+    merged[i] = merge_test(report, test);
+  }
+  json_array_foreach(json_object_get(copy, "findings"), i, object) {
+    Finding *finding = merge_finding(report, read_finding(object, copy));
+    json_array_foreach(json_object_get(object, "tests"), j, number)
+        finding_add_test(finding, merged[json_integer_value(number)]);
+    if (finding_is_error(finding) && ctest_has_passed(origin))
+      notice_once("CTest has shown a test with a finding as passed, since its status did not reach "
+                  "CTest. See \"CTest\" in docs/ci.md");
+  }
 }
 
 static int is_whole(const struct dirent *entry) { return entry->d_name[0] != '.'; }
 
 void gathering_collect(const char *folder, Report *report) {
+  report->is_gathered = true;
   struct dirent **entries;
   int count = scandir(folder, &entries, is_whole, alphasort);
   if (count < 0) {
@@ -121,13 +200,8 @@ void gathering_collect(const char *folder, Report *report) {
   keep(entries);
   for (int i = 0; i < count; i++) {
     const struct dirent *entry = keep(entries[i]);
-    json_t *copy = json_load_file(text("%s/%s", folder, entry->d_name), 0, nullptr), *finding;
-    report->suppressed += integer_of(copy, "suppressed");
-    report->omitted += integer_of(copy, "omitted");
-    size_t index, earlier = arrlenu(report->findings);
-    json_array_foreach(json_object_get(copy, "findings"), index, finding)
-        arrput(report->findings, read_finding(finding, copy));
-    if (index) print_errors(copy, report->findings + earlier, index);
+    json_t *copy = json_load_file(text("%s/%s", folder, entry->d_name), 0, nullptr);
+    merge_copy(report, copy);
     json_decref(copy);
   }
 }

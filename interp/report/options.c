@@ -78,6 +78,17 @@ static bool parse_trace_format(const char *text, TraceFormat *format) {
   return index >= 0;
 }
 
+static ReportFormat report_format(const char *path) {
+  if (ends_with(path, ".sarif")) return REPORT_SARIF;
+  return ends_with(path, ".xml") ? REPORT_JUNIT : REPORT_JSON;
+}
+
+const char *options_report_file(const Options *options) {
+  for (ReportFormat format = 0; format < REPORT_FORMATS; format++)
+    if (options->report_files[format]) return options->report_files[format];
+  return nullptr;
+}
+
 // OPTION(name, spelling, value, what the value must be)
 #define RUN_OPTIONS(OPTION)                                                                        \
   OPTION(JOBS, "--jobs", REQUIRED_VALUE, "a number from 1 to 1024")                                \
@@ -129,7 +140,7 @@ static bool apply(void *target, size_t row, const char *value) {
     return options_parse_checks(value, &options->checks);
   case OPTION_KEEP_GOING: options->keep_going = true; break;
   case OPTION_STRICT: options->strict = true; break;
-  case OPTION_REPORT: options->report_file = value; break;
+  case OPTION_REPORT: options->report_files[report_format(value)] = value; break;
   case OPTION_SUPPRESS: arrput(options->suppress_files, value); break;
   case OPTION_WRITE_SUPPRESSIONS: options->new_suppressions_file = value; break;
   case OPTION_EXIT_CODE: return parse_unsigned(value, 0, 255, (unsigned *)&options->error_exitcode);

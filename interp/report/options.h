@@ -16,6 +16,8 @@ enum {
 
 typedef enum TraceFormat { TRACE_TEXT, TRACE_JSONL, TRACE_PERFETTO } TraceFormat;
 
+typedef enum ReportFormat { REPORT_JSON, REPORT_SARIF, REPORT_JUNIT, REPORT_FORMATS } ReportFormat;
+
 typedef struct Options {
   unsigned jobs;       // at least 1
   unsigned devices;    // at least 1
@@ -26,8 +28,8 @@ typedef struct Options {
   double timeout; // seconds; 0 for none
   unsigned checks;
   bool names_leaks; // that check was asked for, and did not just come with a bare --check
-  const char *report_file;
-  const char **suppress_files; // stb_ds array
+  const char *report_files[REPORT_FORMATS]; // null for a format that is not asked for
+  const char **suppress_files;              // stb_ds array
   const char *new_suppressions_file;
   int error_exitcode;
   bool keep_going;
@@ -53,6 +55,9 @@ unsigned available_cores(void);
 
 Options options_default(void);
 void options_free(Options *options);
+
+// Any of the report files; null if there is none.
+const char *options_report_file(const Options *options);
 
 // Adds to *checks those in a list such as "race,init", or with null those of a bare --check.
 bool options_parse_checks(const char *text, unsigned *checks);

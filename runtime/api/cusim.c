@@ -41,6 +41,17 @@ EXPORT void cusimRecoverDevices(void) {
   host_thread()->last_error = cudaSuccess;
 }
 
+EXPORT void cusimBeginTest(const char *program, const char *name) {
+  findings_begin_test(program, name);
+}
+
+EXPORT const char *cusimEndTest(void) {
+  static thread_local char *errors;
+  free(errors);
+  cusimRecoverDevices();
+  return errors = findings_end_test();
+}
+
 EXPORT const char *cusimLastUnsupported(void) { return findings_latest_lack(); }
 
 static cudaError_t lend_memory(void **address, void *host, size_t size) {

@@ -60,6 +60,7 @@ static void report_leak(const Object *object, const Allocation *allocation, bool
   SourceLocation location = allocation ? host_stack_locate(&object->allocated) : object->declared;
   if (allocation && !location.file)
     notice_once("to see where a leak was allocated, compile the host code with -g");
+  findings_count_leak(object->size);
   finding_report(&(Finding){
       .kind = FINDING_LEAK,
       .warning = is_held,

@@ -61,6 +61,7 @@ static void exit_on_error(const char *error) {
 // The handler runs before the destructors of the objects that exist by now.
 static void begin_use(void) {
   in_use = true;
+  findings_note_use();
   if (!owns_run()) exit_on_error(run_restart_in_child());
   owner = getpid();
   atexit(drain_at_exit);

@@ -29,6 +29,20 @@ def _take_findings(waits: bool) -> tuple[str, int]:
     return library.take_findings()
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
+    """Names the test for reports. interp/report/test_case.h describes the variable."""
+    name = item.nodeid.replace("\0", " ")
+    # It serves the test's subprocesses, and cusim itself if this test is the first to load it.
+    os.environ["CUSIM_TEST"] = f"{os.getpid()}/pytest/{name}"
+    if library.is_loaded():
+        library.load().cusimBeginTest(b"pytest", os.fsencode(name))
+    yield
+    if library.is_loaded():
+        library.load().cusimEndTest()
+    os.environ["CUSIM_TEST"] = ""
+
+
 def _attach(report: Any, text: str) -> None:
     if text and text.rstrip() not in report.longreprtext:
         report.sections.append((SECTION, text))
