@@ -135,6 +135,8 @@ void clang_add_rest(const Pass *pass, Words *command) {
               text("%s/cusim/nvrtc/search", toolchain_headers(toolchain)));
   else if (pass->language == LANGUAGE_CUDA)
     words_add(command, "-D__NVCC__", "-I", text("%s/cusim/not_nvcc", toolchain_headers(toolchain)));
+  if (!flags->is_for_nvrtc)
+    words_add(command, "-I", text("%s/cusim/runners", toolchain_headers(toolchain)));
   FOR_EACH_WORD (macro, flags->macros)
     if (!may_steer_headers(macro)) words_add(command, macro);
   FOR_EACH_WORD (directory, flags->directories)

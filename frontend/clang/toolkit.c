@@ -47,7 +47,8 @@ static const char *make_users_root(const Toolchain *toolchain) {
               add_link(root, "nvvm", text("%s/nvvm", toolchain->cuda)) &&
               add_link(root, text("targets/%s-linux/include", system.machine), "../../include") &&
               add_link(root, text("targets/%s-linux/lib", system.machine), "../../lib");
-  Words shared = split_at("bin lib lib64 version.txt version.json", " ");
+  Words shared =
+      split_at("bin compute-sanitizer ctest.cmake lib lib64 version.txt version.json", " ");
   FOR_EACH_WORD (name, shared) made = made && add_link(root, name, text("%s/%s", installed, name));
   return made ? root : nullptr;
 }

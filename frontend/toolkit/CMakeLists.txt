@@ -85,6 +85,9 @@ endforeach()
 
 configure_file(nvcc ${root}/bin/nvcc COPYONLY)
 configure_file(__nvcc_device_query ${root}/bin/__nvcc_device_query COPYONLY)
+configure_file(compute-sanitizer ${root}/bin/compute-sanitizer COPYONLY)
+make_link(${root}/compute-sanitizer/compute-sanitizer ${root}/bin/compute-sanitizer)
+configure_file(ctest.cmake ${root}/ctest.cmake COPYONLY)
 add_executable(nvidia-smi nvidia_smi.c)
 target_link_libraries(nvidia-smi PRIVATE cusim_stand_in cusim_interp)
 set_target_properties(nvidia-smi PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${root}/bin
