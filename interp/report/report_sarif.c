@@ -113,7 +113,9 @@ static uint64_t hash_text(uint64_t hash, const char *string) {
 static uint64_t fingerprint(const Finding *finding, SourceLocation place) {
   uint64_t hash = hash_text(0xcbf29ce484222325, FINDING_KINDS[finding->kind].spelling);
   char *line = source_line_text(place);
-  hash = hash_text(hash_text(hash, repository_path(place)), line ?: "");
+  const char *words = line ?: "";
+  if (starts_with(words, BYTE_ORDER_MARK)) words += strlen(BYTE_ORDER_MARK);
+  hash = hash_text(hash_text(hash, repository_path(place)), words);
   free(line);
   return hash;
 }
