@@ -135,7 +135,8 @@ void clang_add_rest(const Pass *pass, Words *command) {
               text("%s/cusim/nvrtc/search", toolchain_headers(toolchain)));
   else if (pass->language == LANGUAGE_CUDA)
     words_add(command, "-D__NVCC__", "-I", text("%s/cusim/not_nvcc", toolchain_headers(toolchain)));
-  if (!flags->is_for_nvrtc)
+  // Were it always there, __has_include would find a GoogleTest that is not installed.
+  if (!flags->is_for_nvrtc && has_installed_header(pass, "gtest/gtest.h"))
     words_add(command, "-I", text("%s/cusim/runners", toolchain_headers(toolchain)));
   FOR_EACH_WORD (macro, flags->macros)
     if (!may_steer_headers(macro)) words_add(command, macro);

@@ -38,7 +38,8 @@ size_t clang_error_count(const char *printed);         // the most there is, if 
 Words read_dependency_file(const char *path);
 
 // search.c
-Words environment_directories(Language language);      // of CPATH and its kin
+bool has_installed_header(const Pass *pass, const char *name); // by the user or the system
+Words environment_directories(Language language);              // of CPATH and its kin
 Words shadowing_paths(const Pass *pass, Words inputs); // where a new header would change the source
 bool assembly_reads_files(const Pass *pass, Words inputs); // by .incbin or .include
 

@@ -20,6 +20,22 @@ Words environment_directories(Language language) {
   return directories;
 }
 
+static Words users_directories(const Pass *pass) {
+  Words directories = environment_directories(pass->language);
+  words_add_list(&directories, pass->flags->directories.items);
+  words_add_list(&directories, pass->flags->system_directories.items);
+  words_add(&directories, "/usr/local/include");
+  return directories;
+}
+
+bool has_installed_header(const Pass *pass, const char *name) {
+  Words directories = users_directories(pass);
+  words_add(&directories, "/usr/include");
+  FOR_EACH_WORD (directory, directories)
+    if (file_exists(text("%s/%s", directory, name))) return true;
+  return false;
+}
+
 // Each <name> or "name" after a word that ends in "include": a directive, __has_include, or a macro
 // for it. One too many costs only a look at a path.
 static Words included_names(const char *path) {
@@ -47,10 +63,7 @@ static void add_if_absent(const char *path, Words *absent) {
 
 Words shadowing_paths(const Pass *pass, Words inputs) {
   const Flags *flags = pass->flags;
-  Words searched = environment_directories(pass->language), names = {}, absent = {};
-  words_add_list(&searched, flags->directories.items);
-  words_add_list(&searched, flags->system_directories.items);
-  words_add(&searched, "/usr/local/include");
+  Words searched = users_directories(pass), names = {}, absent = {};
   words_add_list(&searched, pass->toolchain->library_headers.items);
   Words files = {};
   words_add_list(&files, inputs.items);

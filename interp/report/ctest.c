@@ -34,10 +34,10 @@ static pid_t process_of_test(void) {
   return 0;
 }
 
-void ctest_fail_test(void) {
+void ctest_fail_test(bool may_abort) {
   pid_t process = process_of_test();
   if (process) fprintf(stderr, FAILURE_MARK "%d\n", process);
-  if (process != getpid()) return;
+  if (process != getpid() || !may_abort) return;
   fputs("cusim: aborting, since CTest may overrule an exit status\n", stderr);
   fcloseall();
   prctl(PR_SET_DUMPABLE, 0); // nothing has crashed, so a core file would only mislead

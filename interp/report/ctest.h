@@ -8,8 +8,8 @@
 
 // For the end of a process that had a finding. PASS_REGULAR_EXPRESSION, WILL_FAIL and the skipping
 // properties can turn any exit status into a pass, but not a death by a signal. So a process that
-// CTest itself has started aborts here. One that lies deeper returns.
-void ctest_fail_test(void);
+// CTest itself has started aborts here, if it may. Any other leaves a line in the log, and returns.
+void ctest_fail_test(bool may_abort);
 
 // What it takes to find this process's test in the log later; null if no CTest is above it.
 json_t *ctest_describe_origin(void);

@@ -137,9 +137,16 @@ bool finding_add_test(Finding *finding, size_t test) {
   return true;
 }
 
+// Saving takes longer with each test, so it is done ever more seldom for a finding that many meet.
+static bool is_worth_saving(const Finding *finding) {
+  enum { ALWAYS_SAVED = 64 };
+  size_t tests = arrlenu(finding->tests);
+  return tests <= ALWAYS_SAVED || !(tests & (tests - 1));
+}
+
 static void count_again(Finding *known, uint64_t count) {
   known->count += count;
-  if (finding_add_test(known, current_test())) save();
+  if (finding_add_test(known, current_test()) && is_worth_saving(known)) save();
 }
 
 static bool is_suppressed(const Finding *finding) {
@@ -262,20 +269,22 @@ static void count_for_status(const Finding *finding) {
   }
 }
 
-static void add_to_report(Finding finding) {
+// Returns it as the report has it.
+static const Finding *add_to_report(Finding finding) {
   Finding *past = find_same(&finding);
   if (past) {
     past->is_past = false;
     past->count += finding.count;
     finding_add_test(past, current_test());
     finding_discard(&finding);
-    return;
+    return past;
   }
   // A kernel's name ends with its module.
   if (finding.kernel) finding.kernel = format_string("%s", finding.kernel);
   if (finding.advice) finding.advice = format_string("%s", finding.advice);
   finding_add_test(&finding, current_test());
   arrput(record.report.findings, finding);
+  return &arrlast(record.report.findings);
 }
 
 static void remember(Finding finding) {
@@ -290,8 +299,7 @@ static void remember(Finding finding) {
   pid_t runner = record.report.tests[test].runner;
   if (record.gathering_folder && runner && runner != getpid() && finding_is_error(&finding))
     gathering_tell_runner(record.gathering_folder, runner, &finding);
-  add_to_report(finding);
-  save();
+  if (is_worth_saving(add_to_report(finding))) save();
 }
 
 void finding_discard(Finding *finding) {
@@ -425,7 +433,7 @@ int findings_finish(int program_status, bool output_lost) {
     complete_report(program_status);
     // Whoever has chosen a status with --error-exitcode gets it.
     if (record.errors && !record.interrupted && record.error_exitcode == STATUS_FINDINGS)
-      ctest_fail_test();
+      ctest_fail_test(record.gathering_folder || record.report.is_gathered);
   }
   int status = findings_status(program_status);
   pthread_mutex_unlock(&record.lock);

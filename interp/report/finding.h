@@ -107,7 +107,7 @@ const struct Report *findings_gather(const char *folder, bool was_interrupted);
 
 // Prints the counts and writes the report file, once. Returns the status that the process should
 // end with, given the program's own and whether a trace or a profile could not be written. Under
-// CTest it may abort instead: see ctest.h.
+// --exec and CTest it may abort instead: see ctest.h.
 int findings_finish(int program_status, bool output_lost);
 // The same status, from the findings so far. Safe in a signal handler.
 int findings_status(int program_status);
