@@ -2,6 +2,8 @@
 #   CUSIM_LLVM_CONFIG  llvm-config; set it to choose an installation
 #   CUSIM_LLVM_TOOLS   the directory of clang, lld and the rest
 #   CUSIM_CLANG        the clang driver
+#   llvm_prefix        the directory above them
+#   llvm_is_from_conda whether that is a conda environment, which has the other libraries too
 set(CUSIM_LLVM_VERSION 22)
 
 function(ask_llvm_config variable)
@@ -21,6 +23,11 @@ if(NOT llvm_version MATCHES "^${CUSIM_LLVM_VERSION}\\." OR NOT EXISTS "${CUSIM_C
   unset(CUSIM_LLVM_CONFIG CACHE)
   message(FATAL_ERROR "cusim needs LLVM and clang ${CUSIM_LLVM_VERSION}. Run scripts/setup to "
     "install them, or name their llvm-config with -DCUSIM_LLVM_CONFIG=PATH.")
+endif()
+
+get_filename_component(llvm_prefix ${CUSIM_LLVM_TOOLS} DIRECTORY)
+if(EXISTS ${llvm_prefix}/conda-meta)
+  set(llvm_is_from_conda ON)
 endif()
 
 # CC is passed over: it often names a compiler that lacks C23 or clang's vector extensions.

@@ -1,12 +1,11 @@
 # Checks for the C libraries that cusim uses, so that a missing one is named before the build.
 # Targets link them by their plain names.
-get_filename_component(llvm_prefix ${CUSIM_LLVM_TOOLS} DIRECTORY)
-if(EXISTS ${llvm_prefix}/conda-meta)
+if(llvm_is_from_conda)
   list(APPEND CMAKE_PREFIX_PATH ${llvm_prefix})
   include_directories(SYSTEM ${llvm_prefix}/include)
   link_directories(${llvm_prefix}/lib)
   add_link_options(LINKER:-rpath,${llvm_prefix}/lib)
-  # conda's clang does not read /usr/include, and stb is the system's.
+  # conda's clang does not read /usr/include, where stb may be.
   find_file(stb_ds stb/stb_ds.h NO_CACHE)
   if(stb_ds)
     file(COPY ${stb_ds} DESTINATION ${PROJECT_BINARY_DIR}/include/stb)

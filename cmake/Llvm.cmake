@@ -4,6 +4,13 @@
 ask_llvm_config(llvm_include --includedir)
 ask_llvm_config(llvm_lib --libdir)
 
+# conda's is newer than the system's, which a program may have loaded already.
+if(llvm_is_from_conda)
+  set(cxx_library -l:libstdc++.a)
+else()
+  set(cxx_library stdc++)
+endif()
+
 function(add_llvm_components target)
   ask_llvm_config(names --link-static --libnames ${ARGN})
   separate_arguments(names)
@@ -11,7 +18,7 @@ function(add_llvm_components target)
   list(JOIN names : hidden)
   add_library(${target} INTERFACE)
   target_include_directories(${target} SYSTEM INTERFACE ${llvm_include})
-  target_link_libraries(${target} INTERFACE ${archives} stdc++ z zstd m)
+  target_link_libraries(${target} INTERFACE ${archives} ${cxx_library} z zstd m pthread dl)
   # The program that loads cusim may hold another LLVM.
   target_link_options(${target} INTERFACE LINKER:--exclude-libs=${hidden})
 endfunction()

@@ -6,7 +6,7 @@ list(FILTER vector_sources INCLUDE REGEX "${uses_vectors}")
 add_library(cusim_interp STATIC ${sources})
 set_source_files_properties(report/report_file.c
   PROPERTIES COMPILE_DEFINITIONS CUSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(cusim_interp PUBLIC cusim_llvm jansson dw ffi pthread)
+target_link_libraries(cusim_interp PUBLIC cusim_llvm jansson dw ffi pthread dl rt)
 
 # The vector handlers are compiled once for each instruction set, and chosen at run time.
 function(add_vector_handlers name)

@@ -2,7 +2,13 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/syscall.h>
 #include <sys/types.h>
+#include <unistd.h>
+
+#if !__GLIBC_PREREQ(2, 30)
+static inline pid_t gettid(void) { return (pid_t)syscall(SYS_gettid); }
+#endif
 
 // Starts a detached thread that takes no signals but its own faults, since the others are for the
 // program's threads. A stack size of 0 is the default one. Returns an error number, or 0.

@@ -1,6 +1,8 @@
 // Ends a process whose ending has got stuck. It counts the ticks of a timer: a stopped process gets
 // one tick, however long it was stopped.
 #include "interp/run/overdue.h"
+
+#include "interp/base/thread.h"
 #include "interp/report/notice.h"
 
 #include <signal.h>

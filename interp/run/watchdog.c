@@ -39,13 +39,14 @@ static struct {
   double launch_seen_at;
 } watchdog;
 
+// By the time of day, since glibc 2.28 has no sem_clockwait. The caller asks the run's clock again.
 static bool is_interrupted_within(double seconds) {
   struct timespec until;
-  clock_gettime(CLOCK_MONOTONIC, &until);
+  clock_gettime(CLOCK_REALTIME, &until);
   long nanoseconds = until.tv_nsec + (long)(seconds * 1e9);
   until =
       (struct timespec){until.tv_sec + nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
-  return sem_clockwait(&watchdog.interrupt, CLOCK_MONOTONIC, &until) == 0;
+  return sem_timedwait(&watchdog.interrupt, &until) == 0;
 }
 
 static void show_progress(double now) {

@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/base/thread.h"
 #include "interp/run/run.h"
 #include "runtime/device/call_statement.h"
 #include "runtime/device/device.h"

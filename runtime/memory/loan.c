@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/base/thread.h"
 #include "interp/report/notice.h"
 #include "interp/run/run.h"
 #include "runtime/memory/host_frames.h"

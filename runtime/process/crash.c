@@ -5,6 +5,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
+#include "interp/base/thread.h"
 #include "interp/memory/host_copies.h"
 #include "interp/observe/race/host.h"
 #include "interp/run/overdue.h"

@@ -4,6 +4,7 @@
 #include "interp/base/files.h"
 #include "interp/base/status.h"
 #include "interp/base/text.h"
+#include "interp/base/thread.h"
 #include "interp/memory/host_copies.h"
 #include "interp/run/overdue.h"
 #include "interp/run/run.h"
