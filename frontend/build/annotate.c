@@ -60,7 +60,7 @@ static const char *annotate(const Build *build, CacheEntry *device, const char *
   words_add(&identity, device->path, flags_architecture_name(&build->flags), report);
   CacheKey key = cache_key("annotated");
   cache_key_add_words(&key, identity);
-  cache_key_add_stamp(&key, "/proc/self/exe");
+  cache_key_add_tool(&build->cache, &key, "/proc/self/exe");
   CacheEntry entry;
   if (!cache_find(&build->cache, &key, &entry)) {
     const char *path = cache_scratch_path(&build->cache, "annotated.bc");

@@ -44,7 +44,7 @@ void add_preparation_to_key(const Build *build, CacheKey *key) {
   bool settings[] = {preparation->fuse_products, preparation->precise_square_root,
                      preparation->precise_division, preparation->fast_math};
   cache_key_add(key, (Bytes){(char *)settings, sizeof settings});
-  cache_key_add_stamp(key, preparation->libdevice);
+  cache_key_add_tool(&build->cache, key, preparation->libdevice);
 }
 
 LinkGoal link_goal(const Flags *flags) {

@@ -57,7 +57,7 @@ static bool start_pass(const Build *build, const char *source, Pass *pass) {
 static CacheKey source_key(const Build *build, const Pass *pass) {
   CacheKey key = clang_key(pass, pass->source, clang_source_command(pass, "any prelude"));
   cache_key_add(&key, pass->contents);
-  cache_key_add_stamp(&key, "/proc/self/exe");
+  cache_key_add_tool(&build->cache, &key, "/proc/self/exe");
   // Code that is relocatable unasked is looked for first, so it must not be taken for any other.
   cache_key_add(&key, (Bytes){(char *)&build->flags.relocatable, sizeof(bool)});
   if (pass->device) add_preparation_to_key(build, &key);

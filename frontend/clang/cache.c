@@ -22,7 +22,7 @@ enum {
   HASH_BYTES = 16,
   DEFAULT_LIMIT_MIB = 2048,
   LEAST_FREE_BYTES = 256 << 20,
-  LARGEST_HASHED_BYTES = 4 << 20,
+  SMALL_FILE_BYTES = 4 << 20,
   IN_USE_SECONDS = 60, // another run may be about to open what it has just found
   ABANDONED_SECONDS = 6 * 60 * 60,
 };
@@ -71,38 +71,40 @@ static const char *hash_of(Bytes bytes) {
   return cache_key_text(&key);
 }
 
-static const char *stamp_of(const struct stat *status, struct timespec time) {
-  return text("%jd@%jd.%ld", (intmax_t)status->st_size, (intmax_t)time.tv_sec, time.tv_nsec);
+static const char *hash_of_file(const char *path) {
+  Bytes contents = load_file(path);
+  const char *hash = hash_of(contents);
+  free(contents.data);
+  return hash;
 }
 
-// The time of the last change, unlike that of the last write, cannot be set back.
-static const char *input_state(const char *path, bool by_contents) {
+typedef enum FileRole { OWN_INPUT, STABLE_INPUT, PRODUCT } FileRole;
+
+// A file's state is the hash of its contents. For one that is large or seldom changes, "@" and a
+// stamp of its size and time follow, and while the stamp is as it was in the `known` state the file
+// is not read.
+static const char *state_of(const char *path, FileRole role, const char *known) {
   struct stat status;
   if (stat(path, &status)) return "absent";
   if (!S_ISREG(status.st_mode)) return "special";
-  if (!by_contents || status.st_size > LARGEST_HASHED_BYTES)
-    return stamp_of(&status, status.st_ctim);
-  return hash_of(read_file(path));
+  if (role != STABLE_INPUT && status.st_size <= SMALL_FILE_BYTES) return hash_of_file(path);
+  // The time of the last change, unlike that of the last write, cannot be set back. But it moves
+  // whenever a product's use is noted.
+  struct timespec time = role == PRODUCT ? status.st_mtim : status.st_ctim;
+  const char *stamp =
+      text("@%jd:%jd.%ld", (intmax_t)status.st_size, (intmax_t)time.tv_sec, time.tv_nsec);
+  return ends_with(known, stamp) ? known : text("%s%s", hash_of_file(path), stamp);
 }
 
-static const char *product_state(const char *path) {
-  struct stat status;
-  if (stat(path, &status)) return "absent";
-  return status.st_size > LARGEST_HASHED_BYTES ? stamp_of(&status, status.st_mtim)
-                                               : hash_of(read_file(path));
-}
-
-void cache_key_add_stamp(CacheKey *key, const char *path) {
-  Words words = {};
-  words_add(&words, path, input_state(path, false));
-  cache_key_add_words(key, words);
+static const char *without_stamp(const char *state) {
+  return keep_bytes(state, strcspn(state, "@")).data;
 }
 
 void cache_key_add_named_files(CacheKey *key, Words options) {
   Words states = {};
   FOR_EACH_WORD (option, options) {
     Words parts = split_at(option, "=,@");
-    FOR_EACH_WORD (part, parts) words_add(&states, input_state(part, true));
+    FOR_EACH_WORD (part, parts) words_add(&states, without_stamp(state_of(part, OWN_INPUT, "")));
   }
   cache_key_add_words(key, states);
 }
@@ -153,34 +155,6 @@ static void note_use(const char *path) {
             0);
 }
 
-// A manifest is its hash, then lines of "STATE PATH". The first is the product's.
-bool cache_find(const Cache *cache, const CacheKey *key, CacheEntry *entry) {
-  const char *manifest = manifest_path(cache, key);
-  Bytes bytes = read_file(manifest);
-  size_t skip = (2 * HASH_BYTES) + 1;
-  if (bytes.size <= skip ||
-      !starts_with(bytes.data, hash_of((Bytes){bytes.data + skip, bytes.size - skip})))
-    return false;
-  *entry = (CacheEntry){};
-  Words lines = split_at(bytes.data + skip, "\n");
-  FOR_EACH_WORD (line, lines) {
-    char *path = (char *)line;
-    const char *state = strsep(&path, " ");
-    if (!path) return false;
-    if (!entry->path) {
-      entry->path = text("%s/%s", cache->directory, path);
-      if (strcmp(state, product_state(entry->path)) != 0) return false;
-      continue;
-    }
-    if (strcmp(state, input_state(path, !strchr(state, '@'))) != 0) return false;
-    if (strcmp(state, "absent") != 0) words_add(&entry->inputs, path);
-  }
-  if (!entry->path) return false;
-  note_use(manifest);
-  note_use(entry->path);
-  return true;
-}
-
 // If so, there is no telling which of its versions the compiler read.
 static bool changed_meanwhile(const Cache *cache, const char *path) {
   struct stat status;
@@ -192,46 +166,103 @@ static bool changed_meanwhile(const Cache *cache, const char *path) {
   return since >= 0;
 }
 
-// Returns the product's new path, or the old if it cannot be moved.
-static const char *move_in(const Cache *cache, const char *file, const char *state) {
-  // What is made of this is keyed by its name, so equal products should have equal names.
-  const char *name = strspn(state, hexadecimal_digits) == 2UL * HASH_BYTES ? state : unique_name();
-  const char *path = text("%s/%s", cache->directory, name);
-  return rename(file, path) ? file : path;
-}
-
-CacheEntry cache_store_once(const Cache *cache, const char *file, Words inputs) {
-  return (CacheEntry){move_in(cache, file, product_state(file)), inputs};
-}
-
-CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file, Words inputs,
-                       Words absent) {
-  const char *state = product_state(file);
-  CacheEntry entry = {move_in(cache, file, state), inputs};
-  if (entry.path == file) return entry;
-
+// A manifest is its hash, then lines of "STATE PATH". The first is the product's.
+static void write_manifest(const Cache *cache, const CacheKey *key, Words lines) {
   Bytes body;
   FILE *stream = open_memstream(&body.data, &body.size);
-  fprintf(stream, "%s %s\n", state, basename(entry.path));
-  bool settled = true;
-  FOR_EACH_WORD (input, inputs) {
-    // No other contents ever have its path.
-    if (starts_with(input, cache->directory)) continue;
-    bool by_contents = !is_under_any(input, cache->stable_directories);
-    fprintf(stream, "%s %s\n", input_state(input, by_contents), input);
-    settled = settled && !changed_meanwhile(cache, input);
-  }
-  FOR_EACH_WORD (path, absent) fprintf(stream, "absent %s\n", path);
+  FOR_EACH_WORD (line, lines) fprintf(stream, "%s\n", line);
   fclose(stream);
-  keep(body.data);
-
   const char *draft = cache_scratch_path(cache, "manifest");
-  FILE *manifest = settled ? fopen(draft, "we") : nullptr;
+  FILE *manifest = fopen(draft, "we");
   if (manifest) {
     fprintf(manifest, "%s\n%s", hash_of(body), body.data);
     if (!fclose(manifest)) rename(draft, manifest_path(cache, key));
   }
+  free(body.data);
+}
+
+bool cache_find(const Cache *cache, const CacheKey *key, CacheEntry *entry) {
+  const char *manifest = manifest_path(cache, key);
+  Bytes bytes = read_file(manifest);
+  size_t skip = (2 * HASH_BYTES) + 1;
+  if (bytes.size <= skip ||
+      !starts_with(bytes.data, hash_of((Bytes){bytes.data + skip, bytes.size - skip})))
+    return false;
+  *entry = (CacheEntry){};
+  Words lines = split_at(bytes.data + skip, "\n");
+  bool has_new_stamps = false;
+  for (size_t i = 0; i < lines.count; i++) {
+    const char *line = lines.items[i], *name = strchr(line, ' ');
+    if (!name) return false;
+    const char *known = keep_bytes(line, name++ - line).data, *path = name;
+    FileRole role = strchr(known, '@') ? STABLE_INPUT : OWN_INPUT;
+    if (i == 0) {
+      role = PRODUCT;
+      path = entry->path = text("%s/%s", cache->directory, name);
+    }
+    const char *state = state_of(path, role, known);
+    if (role != PRODUCT && strcmp(state, "absent") != 0) words_add(&entry->inputs, path);
+    if (!strcmp(state, known)) continue;
+    if (strcmp(without_stamp(state), without_stamp(known)) != 0) return false;
+    // The same contents were installed or restored anew. The next run need not read them again.
+    if (role != PRODUCT && changed_meanwhile(cache, path)) continue;
+    lines.items[i] = text("%s %s", state, name);
+    has_new_stamps = true;
+  }
+  if (!entry->path) return false;
+  if (has_new_stamps) write_manifest(cache, key, lines);
+  note_use(manifest);
+  note_use(entry->path);
+  return true;
+}
+
+// Returns the product's new path, or the old if it cannot be moved.
+static const char *move_in(const Cache *cache, const char *file, const char *state) {
+  // What is made of this is keyed by its name, so equal products should have equal names.
+  bool is_hashed = strspn(state, hexadecimal_digits) == 2UL * HASH_BYTES;
+  const char *path =
+      text("%s/%s", cache->directory, is_hashed ? without_stamp(state) : unique_name());
+  return rename(file, path) ? file : path;
+}
+
+CacheEntry cache_store_once(const Cache *cache, const char *file, Words inputs) {
+  return (CacheEntry){move_in(cache, file, state_of(file, PRODUCT, "")), inputs};
+}
+
+CacheEntry cache_store(const Cache *cache, const CacheKey *key, const char *file, Words inputs,
+                       Words absent) {
+  const char *state = state_of(file, PRODUCT, "");
+  CacheEntry entry = {move_in(cache, file, state), inputs};
+  if (entry.path == file) return entry;
+
+  Words lines = {};
+  words_add(&lines, text("%s %s", state, basename(entry.path)));
+  FOR_EACH_WORD (input, inputs) {
+    // No other contents ever have its path.
+    if (starts_with(input, cache->directory)) continue;
+    FileRole role = is_under_any(input, cache->stable_directories) ? STABLE_INPUT : OWN_INPUT;
+    words_add(&lines, text("%s %s", state_of(input, role, ""), input));
+    if (changed_meanwhile(cache, input)) return entry;
+  }
+  FOR_EACH_WORD (path, absent) words_add(&lines, text("absent %s", path));
+  write_manifest(cache, key, lines);
   return entry;
+}
+
+// The tool's hash is itself a product, so that a large tool is read once for each installation.
+void cache_key_add_tool(const Cache *cache, CacheKey *key, const char *path) {
+  Words tool = {};
+  words_add(&tool, resolved_path(path) ?: path);
+  CacheKey hash_key = cache_key("tool");
+  cache_key_add_words(&hash_key, tool);
+  CacheEntry entry;
+  const char *hash = cache_find(cache, &hash_key, &entry) ? read_file(entry.path).data : nullptr;
+  if (!hash) {
+    hash = hash_of_file(path);
+    const char *file = cache_scratch_path(cache, "hash");
+    if (write_text_file(file, hash)) cache_store(cache, &hash_key, file, tool, (Words){});
+  }
+  cache_key_add(key, (Bytes){(char *)hash, strlen(hash)});
 }
 
 const char *cache_keep(const Cache *cache, const char *kind, const char *contents) {

@@ -9,7 +9,7 @@
 
 typedef struct Cache {
   const char *directory;
-  Words stable_directories; // files under these are told apart by size and time, not content
+  Words stable_directories; // files under these are read again only if their size or time changes
   struct timespec opened;
 } Cache;
 
@@ -34,7 +34,7 @@ const char *cache_scratch_path(const Cache *cache, const char *name);
 CacheKey cache_key(const char *kind);
 void cache_key_add(CacheKey *key, Bytes bytes);
 void cache_key_add_words(CacheKey *key, Words words);
-void cache_key_add_stamp(CacheKey *key, const char *path); // its size and time
+void cache_key_add_tool(const Cache *cache, CacheKey *key, const char *path); // its contents
 // The contents of each file that an option names, as in -fsanitize-ignorelist=FILE or -Wl,@FILE.
 void cache_key_add_named_files(CacheKey *key, Words options);
 const char *cache_key_text(const CacheKey *key);

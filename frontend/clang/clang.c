@@ -202,7 +202,7 @@ static void add_hidden_settings(const Flags *flags, CacheKey *key) {
 
 CacheKey clang_key(const Pass *pass, const char *kind, Words command) {
   CacheKey key = cache_key(kind);
-  cache_key_add_stamp(&key, pass->toolchain->clang);
+  cache_key_add_tool(pass->cache, &key, pass->toolchain->clang);
   cache_key_add_words(&key, command);
   cache_key_add_words(&key, environment_directories(pass->language));
   cache_key_add_named_files(&key, pass->flags->host);

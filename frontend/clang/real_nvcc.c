@@ -140,7 +140,7 @@ static CacheKey report_key(const char *nvcc, const Pass *pass, Words command) {
             find_on_path(flags_host_compiler(pass->flags)) ?: "");
   cache_key_add_words(&key, context);
   cache_key_add(&key, pass->contents);
-  cache_key_add_stamp(&key, nvcc);
+  cache_key_add_tool(pass->cache, &key, nvcc);
   return key;
 }
 

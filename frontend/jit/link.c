@@ -23,7 +23,7 @@ static CacheKey request_key(const Build *build, const JitRequest *request) {
   fclose(memory);
   CacheKey key = cache_key("link");
   cache_key_add(&key, written);
-  cache_key_add_stamp(&key, "/proc/self/exe");
+  cache_key_add_tool(&build->cache, &key, "/proc/self/exe");
   add_preparation_to_key(build, &key);
   free(written.data);
   return key;

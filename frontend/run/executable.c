@@ -26,7 +26,7 @@ const char *link_cached(const Build *build, const Compiled *sources) {
   words_add_list(&identity, flags->host.items);
   words_add(&identity, build->toolchain.prefix, flags_host_compiler(flags), getenv("LIBRARY_PATH"));
   CacheKey key = cache_key("program");
-  cache_key_add_stamp(&key, "/proc/self/exe");
+  cache_key_add_tool(&build->cache, &key, "/proc/self/exe");
   add_preparation_to_key(build, &key); // of relocatable device code
   CodeParts parts = flags_parts(flags);
   cache_key_add(&key, (Bytes){(char *)&parts, sizeof parts});
