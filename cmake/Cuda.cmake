@@ -9,6 +9,7 @@ set(cuda_wheels
   nvidia-cuda-profiler-api==13.0.85 nvidia-nvtx==13.0.85)
 set(cccl_wheel nvidia-cuda-cccl==13.3.5.0.6)
 set(old_cccl_wheel nvidia-cuda-cccl-cu12==12.9.27)
+list(JOIN cuda_wheels " " cuda_wheel_names)
 set(fetched_cuda ${PROJECT_BINARY_DIR}/share/cusim/cuda)
 set(fetched_cccl ${PROJECT_BINARY_DIR}/share/cusim/cccl)
 
@@ -26,7 +27,7 @@ function(fetch_wheels)
 
   list(JOIN fetch_WHEELS " " names)
   message(NOTICE "cusim: downloading NVIDIA's ${names} into ${fetch_DESTINATION}")
-  find_program(python python3 NO_CACHE REQUIRED)
+  find_program(python python3 HINTS ${CUSIM_LLVM_TOOLS} NO_CACHE REQUIRED)
   set(scratch ${PROJECT_BINARY_DIR}/wheels)
   file(REMOVE_RECURSE ${scratch})
   execute_process(RESULT_VARIABLE failed COMMAND ${python} -m pip download --quiet

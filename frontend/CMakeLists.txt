@@ -4,8 +4,13 @@ add_library(cusim_frontend STATIC ${sources})
 target_link_libraries(cusim_frontend PUBLIC cusim_interp cusim_llvm_full)
 target_compile_definitions(cusim_frontend
   PUBLIC CUSIM_VERSION="${PROJECT_VERSION}" CUSIM_LLVM_VERSION="${CUSIM_LLVM_VERSION}")
-set_property(SOURCE clang/toolchain.c PROPERTY COMPILE_DEFINITIONS CUSIM_CLANG="${CUSIM_CLANG}"
-  CUSIM_CUDA_ROOT="${CUSIM_CUDA_ROOT}" CUSIM_CCCL_ROOT="${CUSIM_CCCL_ROOT}")
+set_property(SOURCE clang/toolchain.c clang/wheels.c PROPERTY COMPILE_DEFINITIONS
+  CUSIM_CUDA_WHEELS="${cuda_wheel_names}" CUSIM_CCCL_WHEEL="${cccl_wheel}")
+# What pip builds with is gone afterwards, and its place may become anyone's.
+foreach(place CUSIM_CLANG CUSIM_CUDA_ROOT CUSIM_CCCL_ROOT)
+  set_property(SOURCE clang/toolchain.c APPEND PROPERTY COMPILE_DEFINITIONS
+    ${place}="$<$<NOT:$<BOOL:${SKBUILD}>>:${${place}}>")
+endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS run/*.c)
 add_executable(cusim-run ${sources})

@@ -30,7 +30,7 @@ bool link_program(const Build *build, Words objects, const char *output, Words *
 
   words_add(&command, toolchain->clang, "--driver-mode=g++", "-fuse-ld=lld", "-w", "-o", output,
             "-Xlinker", text("--dependency-file=%s", list), "-Wl,--error-limit=0", device_object);
-  toolchain_add_system_libraries(toolchain, &command);
+  toolchain_add_system(toolchain, &command);
   if (flags->shared) words_add(&command, "-shared");
 #ifdef CUSIM_SANITIZE // an instrumented libcusim.so needs the sanitizers' runtime in the program
   words_add(&command, "-fsanitize=" CUSIM_SANITIZE);

@@ -324,6 +324,17 @@ static bool fetch_missing_header(const Build *build, const char **errors, Words 
   return !*errors;
 }
 
+// The same for a header that only the recent CCCL may have. A mistyped one keeps clang's error.
+// It changes the build's toolchain, so give it a copy that no other thread sees.
+static bool fetch_missing_cccl(Build *build, const char **errors) {
+  const char *header = *errors ? clang_missing_header(*errors) : nullptr;
+  if (!header || !starts_with(header, "cuda/") || build->toolchain.recent_cccl) return false;
+  const char *failure = fetch_recent_cccl(&build->toolchain, &build->cache, header);
+  if (failure)
+    *errors = text("%sA recent CCCL may have it, but could not be fetched:\n%s", *errors, failure);
+  return !failure;
+}
+
 const char *compile_source(const Build *build, bool device_only, Compiled *compiled) {
   Pass pass;
   if (!start_pass(build, compiled->source, &pass)) return "";
@@ -331,6 +342,10 @@ const char *compile_source(const Build *build, bool device_only, Compiled *compi
   const char *errors;
   do errors = compile_with_either_cccl(build, pass, device_only, compiled);
   while (fetch_missing_header(build, &errors, &tried));
+  Build own = *build;
+  if (fetch_missing_cccl(&own, &errors)) return compile_source(&own, device_only, compiled);
+  if (errors && clang_missing_header(errors) && !file_exists("/usr/include/c++"))
+    errors = text("%scusim: note: this system has no C++ headers; install g++\n", errors);
   if (pass.language != LANGUAGE_CUDA) return errors;
   if (!build->strict) return errors ?: annotate_oldest_architecture(build, &compiled->device);
   const char *refusal = consult_nvcc(build, pass, &compiled->device);
@@ -384,6 +399,8 @@ bool preprocess_source(const Build *build, const char *source, const char *outpu
   Outcome outcome;
   do outcome = clang_run(&pass, command, source, output, &inputs);
   while (fetch_missing_header(build, &outcome.output, &tried));
+  Build own = *build;
+  if (fetch_missing_cccl(&own, &outcome.output)) return preprocess_source(&own, source, output);
   fputs(outcome.output, stderr);
   return !outcome.status;
 }

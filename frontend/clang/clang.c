@@ -83,7 +83,7 @@ Words clang_base_command(const Pass *pass) {
   if (flags->is_for_nvrtc)
     words_add(&command, "-nostdlibinc");
   else
-    toolchain_add_system_headers(pass->toolchain, &command);
+    toolchain_add_system(pass->toolchain, &command);
   // clang may assume nothing of a faulty program. That holds for the host too, where nvcc by
   // default does not optimise, so that a missing return or an overflow does no harm.
   words_add(&command, "-fno-strict-aliasing", "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops",

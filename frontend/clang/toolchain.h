@@ -14,11 +14,15 @@ typedef struct Toolchain {
   Words library_headers; // the folders that wheels.h fetches into, which may not exist yet
 } Toolchain;
 
+#define FETCHED_CCCL "cccl-recent" // in one of the folders of `library_headers`
+
 Toolchain toolchain_find(void);
 const char *find_on_path(const char *name); // with links resolved; null if it is not there
 
 // Returns false after saying what is missing and how to mend it.
 bool toolchain_is_complete(const Toolchain *toolchain);
+// Which versions of CUDA were refused, and how to get the headers.
+const char *toolchain_cuda_remedy(const Toolchain *toolchain);
 
 const char *toolchain_tool(const Toolchain *toolchain, const char *name);
 const char *toolchain_libdevice(const Toolchain *toolchain);
@@ -26,11 +30,9 @@ const char *toolchain_runtime(const Toolchain *toolchain);
 const char *toolchain_driver(const Toolchain *toolchain);  // cusim's libcuda.so.1
 const char *toolchain_headers(const Toolchain *toolchain); // cusim's own
 
-// conda's clang comes with C and C++ libraries of its own, and does not look at the system's. If
-// the system has their headers, these add the options that make it build for the system, as nvcc
-// does.
-void toolchain_add_system_headers(const Toolchain *toolchain, Words *command);
-void toolchain_add_system_libraries(const Toolchain *toolchain, Words *command);
+// conda's clang, which is also the one that cusim bundles, does not look at the system's headers
+// and libraries. This adds the options that make it compile and link for the system, as nvcc does.
+void toolchain_add_system(const Toolchain *toolchain, Words *command);
 
 // Takes "12", "13", or null for what the environment says. Returns false after printing why not.
 bool toolchain_choose_version(Toolchain *toolchain, const char *version);

@@ -52,12 +52,13 @@ static const char *writable_folder(const Toolchain *toolchain) {
   return nullptr;
 }
 
-// `part` is "headers" or "programs", and spaces part the requirements.
-static Outcome download(const Cache *cache, const char *part, const char *requirements,
-                        const char *folder) {
+// `part` is "headers", "programs" or "cccl", and spaces part the requirements.
+static Outcome download(const Toolchain *toolchain, const Cache *cache, const char *part,
+                        const char *requirements, const char *folder) {
+  const char *installer = text("%s/lib/cusim/python", toolchain->prefix); // only after pip install
   Words command = {};
-  words_add(&command, "python3", "-I", "-c", download_script, part, requirements,
-            cache_scratch_path(cache, "wheel"), folder);
+  words_add(&command, file_exists(installer) ? installer : "python3", "-I", "-c", download_script,
+            part, requirements, cache_scratch_path(cache, "wheel"), folder);
   return run_captured(command);
 }
 
@@ -90,12 +91,28 @@ const char *fetch_header(const Toolchain *toolchain, const Cache *cache, const c
   if (!is_present(toolchain, header)) {
     fprintf(stderr, "cusim: downloading NVIDIA's %s for %s, into %s\n", wheel->requirement, header,
             folder);
-    Outcome outcome = download(cache, "headers", wheel->requirement, folder);
+    Outcome outcome = download(toolchain, cache, "headers", wheel->requirement, folder);
     if (!is_present(toolchain, header))
       error = failure(wheel, header, outcome.status ? outcome.output : "the wheel lacks it\n");
   }
   close(lock);
   return error;
+}
+
+const char *fetch_recent_cccl(Toolchain *toolchain, const Cache *cache, const char *header) {
+  const char *folder = writable_folder(toolchain);
+  if (!folder) return no_writable_folder(toolchain);
+  const char *root = text("%s/" FETCHED_CCCL, folder);
+  int lock = lock_folder(folder);
+  Outcome outcome = {.output = ""};
+  if (!file_exists(root)) {
+    fprintf(stderr, "cusim: downloading NVIDIA's " CUSIM_CCCL_WHEEL " for %s, into %s\n", header,
+            root);
+    outcome = download(toolchain, cache, "cccl", CUSIM_CCCL_WHEEL, root);
+  }
+  close(lock);
+  toolchain->recent_cccl = resolved_path(root);
+  return toolchain->recent_cccl ? nullptr : outcome.output;
 }
 
 static const char *lack_nvcc(const char *cause) {
@@ -114,7 +131,7 @@ const char *fetch_nvcc(const Toolchain *toolchain, const Cache *cache) {
   Outcome outcome = {};
   if (!file_exists(nvcc)) {
     fprintf(stderr, "cusim: downloading NVIDIA's %s for --strict, into %s\n", nvcc_wheels, root);
-    outcome = download(cache, "programs", nvcc_wheels, root);
+    outcome = download(toolchain, cache, "programs", nvcc_wheels, root);
   }
   close(lock);
   return resolved_path(nvcc) ?: lack_nvcc(outcome.status ? outcome.output : "the wheels lack it\n");

@@ -11,6 +11,9 @@ bool is_in_wheel(const char *header);
 // null, or the lines of an error.
 const char *fetch_header(const Toolchain *toolchain, const Cache *cache, const char *header);
 
+// The same for the recent CCCL, which may have the header, and which the toolchain then has.
+const char *fetch_recent_cccl(Toolchain *toolchain, const Cache *cache, const char *header);
+
 // Fetches nvcc into this folder beside the headers. Returns its path, or null after printing why.
 #define FETCHED_NVCC "nvcc-13"
 const char *fetch_nvcc(const Toolchain *toolchain, const Cache *cache);

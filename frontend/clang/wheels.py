@@ -20,14 +20,14 @@ def copy_headers(requirement: str, scratch: Path, folder: Path) -> None:
                 part.replace(part.with_suffix(""))
 
 
-def copy_programs(scratch: Path, folder: Path) -> None:
+def copy_folder(inside: str, scratch: Path, folder: Path) -> None:
     """The folder appears whole or not at all."""
     part = folder.with_suffix(".part")
     shutil.rmtree(part, ignore_errors=True)
     for path in scratch.glob("*.whl"):
         with zipfile.ZipFile(path) as wheel:
             for member in wheel.infolist():
-                name = member.filename.partition("nvidia/cu13/")[2]
+                name = member.filename.partition(inside)[2]
                 if member.filename.endswith("/License.txt"):
                     name = "License.txt"
                 if name and not member.is_dir() and "/lib64/" not in name:
@@ -45,7 +45,8 @@ def main(wanted: str, requirements: str, scratch: Path, folder: Path) -> int:
     if wanted == "headers":
         copy_headers(requirements, scratch, folder)
     else:
-        copy_programs(scratch, folder)
+        inside = "nvidia/cu13/include/cccl/" if wanted == "cccl" else "nvidia/cu13/"
+        copy_folder(inside, scratch, folder)
     return 0
 
 

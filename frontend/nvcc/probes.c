@@ -50,6 +50,8 @@ static bool ask_host_compiler(const Build *build) {
     Words command = {};
     words_add(&command, build->toolchain.clang,
               strcmp(flag, "-dumpfullversion") ? flag : "-dumpversion");
+    toolchain_add_system(&build->toolchain, &command);
+    words_add(&command, "-Qunused-arguments");
     Outcome outcome = run_captured(command);
     if (!outcome.status) return fputs(outcome.output, stdout) >= 0;
   }
@@ -72,6 +74,7 @@ void print_host_settings(const Build *build) {
   Words command = {};
   words_add(&command, build->toolchain.clang, "--driver-mode=g++", "-v", "-shared", "-x", "c++",
             "/dev/null", "-o", cache_scratch_path(&build->cache, "empty.so"));
+  toolchain_add_system(&build->toolchain, &command);
   fputs(run_captured(command).output, stderr);
 }
 

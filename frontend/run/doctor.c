@@ -63,12 +63,11 @@ int diagnose_installation(void) {
   healthy &=
       show("lld", toolchain.clang ? if_present(toolchain_tool(&toolchain, "ld.lld")) : nullptr,
            "install lld-" CUSIM_LLVM_VERSION);
-  healthy &= show("CUDA", describe_cuda(&toolchain),
-                  "install CUDA 13's toolkit (no driver is needed), or set CUSIM_CUDA_ROOT to a "
-                  "folder with include/ and nvvm/libdevice/");
+  healthy &= show("CUDA", describe_cuda(&toolchain), toolchain_cuda_remedy(&toolchain));
+  show("g++", find_on_path("g++"), "host code needs its headers and libraries; install g++");
   show("recent CCCL", toolchain.recent_cccl,
-       "only <cuda/launch> and its kin need it; set CUSIM_CCCL_ROOT to the include folder of "
-       "CCCL 3.3 or later");
+       "only <cuda/launch> and its kin need it, and have pip fetch it; or set CUSIM_CCCL_ROOT to "
+       "the include folder of CCCL 3.3 or later");
   show("nvcc", real_nvcc_find(&toolchain),
        "only --strict needs it, and has pip fetch it; or set CUSIM_REAL_NVCC to a toolkit's");
   return healthy && try_program() ? 0 : STATUS_CANNOT_RUN;
