@@ -15,5 +15,6 @@ target_link_options(cusim PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_property(TARGET cusim PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-# With no SONAME, a program records the path that it was linked by, and needs no rpath to find it.
+# With no SONAME of its own, the linker takes the name that it is given. For -lcusim that is the bare
+# one. For the toolkit's linker scripts it is the whole path, so that -lcudart needs no rpath.
 set_property(TARGET cusim PROPERTY NO_SONAME ON)

@@ -43,12 +43,15 @@ bool link_program(const Build *build, Words objects, const char *output, Words *
     else if (!starts_with(flag, "-f") && !is_instrumentation_flag(flag))
       words_add(&command, flag);
   }
-  // Ours comes first, so that it answers for any other copy of the runtime among the inputs.
-  words_add(&command, "-Wl,--push-state,--no-as-needed", toolchain_runtime(toolchain),
+  // This folder also serves for NVIDIA's libraries that are named in other ways, as by
+  // -Wl,-lcublas.
+  words_add(&command, "-L", text("%s/lib64", toolkit_installed_root(toolchain)));
+  // Ours comes first, so that it answers for any other copy of the runtime among the inputs. The
+  // program records only its name and a RUNPATH, so it can also run with a cusim that lies
+  // elsewhere.
+  words_add(&command, "-Wl,--enable-new-dtags,--push-state,--no-as-needed", "-lcusim",
             toolchain_driver(toolchain), "-Wl,--pop-state", "-Xlinker",
             text("-rpath=%s", directory_of(toolchain_driver(toolchain))));
-  // For those that are named in other ways, such as -Wl,-lcublas.
-  words_add(&command, "-L", text("%s/lib64", toolkit_installed_root(toolchain)));
   FOR_EACH_WORD (path, flags->library_directories) words_add(&command, "-L", path);
   words_add_list(&command, inputs.items);
   words_add(&command, "-pthread", "-ldl", "-lrt");

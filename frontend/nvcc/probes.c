@@ -80,13 +80,14 @@ void print_host_settings(const Build *build) {
 
 // CMake links CUDA targets with this. As under nvcc it is GCC's driver where there is one, which
 // has the runtime libraries that sanitizers and coverage need.
-static const char *host_linker(const Flags *flags) {
+static const char *host_linker(const Flags *flags, const char *root) {
   const char *compiler = flags_host_compiler(flags), *gcc = strstr(basename(compiler), "gcc");
   Words command = {};
   words_add(&command, gcc ? text("%.*sg++%s", (int)(gcc - compiler), compiler, gcc + 3) : compiler);
   const char *linker = join_quoted(command);
   words_add(&command, "--version");
-  return strstr(run_captured(command).output, "Free Software Foundation") ? linker : "clang++";
+  if (!strstr(run_captured(command).output, "Free Software Foundation")) return "clang++";
+  return strcmp(linker, "g++") ? linker : text("\"%s/bin/cusim-link-cuda\"", root);
 }
 
 bool print_nvcc_settings(const Build *build) {
@@ -109,6 +110,6 @@ bool print_nvcc_settings(const Build *build) {
           "#$ cusim -arch compute_%4$u\n"
           "#$ %6$s %3$s -lcudadevrt -lcudart_static -lrt -lpthread -ldl\n",
           root, directory_of(build->toolchain.clang), libraries, flags_architecture(&build->flags),
-          system.machine, host_linker(&build->flags));
+          system.machine, host_linker(&build->flags, root));
   return true;
 }

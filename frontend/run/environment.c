@@ -32,6 +32,8 @@ bool offer_toolkit(void) {
   words_add(&compiler, text("%s/bin/nvcc", root));
   set_all("NVCC CUDACXX", join_quoted(compiler)); // these are commands
   setenv("CUDA_NVCC_EXECUTABLE", compiler.items[0], true);
+  setenv("CMAKE_C_LINKER_LAUNCHER", text("%s/bin/cusim-link", root), false);
+  setenv("CMAKE_CXX_LINKER_LAUNCHER", text("%s/bin/cusim-link", root), false);
   prepend("PATH", text("%s/bin", root));
   prepend("CMAKE_PREFIX_PATH", root);
   prepend("PKG_CONFIG_PATH", text("%s/lib64/pkgconfig", root));

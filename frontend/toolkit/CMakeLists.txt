@@ -56,6 +56,12 @@ endforeach()
 
 # To link with. Each library is a linker script, so that whichever compiler links a program, the
 # program names libcusim.so by its whole path and needs no rpath. Only gold keeps the bare name.
+# cusim-nvcc, cusim-link and pkg-config put -lcusim first and add an rpath. The linker then leaves
+# out the whole path, as it is not needed. Otherwise cusim_anchor.o needs it, wherever -lcudart stands.
+
+add_custom_command(TARGET libcuda.so.1 POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:cusim_stand_in> ${root}/lib64/cusim_anchor.o)
+make_link(${root}/lib64/stubs/cusim_anchor.o ${root}/lib64/cusim_anchor.o)
 
 file(STRINGS ${PROJECT_SOURCE_DIR}/frontend/clang/libraries.def names REGEX "^LIBRARY")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../clang/libraries.def)
@@ -70,7 +76,7 @@ if(openmp)
   configure_file(${openmp} ${root}/lib64/openmp/libomp.so COPYONLY)
 endif()
 foreach(folder ${root}/lib64 ${root}/lib64/stubs)
-  set(inputs libcusim.so)
+  set(inputs "cusim_anchor.o AS_NEEDED(libcusim.so)")
   if(openmp)
     file(RELATIVE_PATH copy ${folder} ${root}/lib64/openmp/libomp.so)
     string(APPEND inputs " AS_NEEDED(${copy})")
@@ -84,6 +90,8 @@ endforeach()
 # The programs.
 
 configure_file(nvcc ${root}/bin/nvcc COPYONLY)
+configure_file(cusim-link ${root}/bin/cusim-link COPYONLY)
+configure_file(cusim-link-cuda ${root}/bin/cusim-link-cuda COPYONLY)
 configure_file(__nvcc_device_query ${root}/bin/__nvcc_device_query COPYONLY)
 add_executable(nvidia-smi nvidia_smi.c)
 target_link_libraries(nvidia-smi PRIVATE cusim_stand_in cusim_interp)
