@@ -1,6 +1,13 @@
 cmake_minimum_required(VERSION 3.22)
 list(APPEND CMAKE_MODULE_PATH ${CMAKE_CURRENT_SOURCE_DIR}/cmake)
 
+if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL Linux)
+  message(FATAL_ERROR "cusim runs only on Linux, and this is ${CMAKE_HOST_SYSTEM_NAME}. "
+    "Use WSL 2, a virtual machine, or the Dockerfile.")
+endif()
+if(SKBUILD)
+  include(Wheel)
+endif()
 include(Clang)
 project(cusim VERSION 0.1.0 LANGUAGES C
   DESCRIPTION "Runs CUDA programs with no GPU, and finds the bugs that a GPU hides")

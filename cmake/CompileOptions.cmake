@@ -15,6 +15,10 @@ add_compile_options(-Wall -Wextra -ffp-contract=off -fno-math-errno -fno-strict-
 add_compile_definitions(_GNU_SOURCE)
 add_link_options(-fuse-ld=lld LINKER:--gc-sections LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
+# So that two builds in pip's temporary folders give the same files, and share a cache.
+if(SKBUILD)
+  add_compile_options(-g0 -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+endif()
 if(CUSIM_WERROR)
   add_compile_options(-Werror)
 endif()
