@@ -83,7 +83,7 @@ Words clang_base_command(const Pass *pass) {
   if (flags->is_for_nvrtc)
     words_add(&command, "-nostdlibinc");
   else
-    toolchain_add_system_headers(pass->toolchain, &command);
+    toolchain_add_system(pass->toolchain, &command);
   // clang may assume nothing of a faulty program. That holds for the host too, where nvcc by
   // default does not optimise, so that a missing return or an overflow does no harm.
   words_add(&command, "-fno-strict-aliasing", "-fwrapv", "-fwrapv-pointer", "-fno-finite-loops",
@@ -205,7 +205,7 @@ static void add_hidden_settings(const Flags *flags, CacheKey *key) {
 
 CacheKey clang_key(const Pass *pass, const char *kind, Words command) {
   CacheKey key = cache_key(kind);
-  cache_key_add_stamp(&key, pass->toolchain->clang);
+  cache_key_add_tool(pass->cache, &key, pass->toolchain->clang);
   cache_key_add_words(&key, command);
   cache_key_add_words(&key, environment_directories(pass->language));
   cache_key_add_named_files(&key, pass->flags->host);
