@@ -3,6 +3,8 @@
 #include "interp/base/thread.h"
 #include "runtime/queue/queue.h"
 
+#include <string.h>
+
 WorkQueue queue = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
                    .changed = PTHREAD_COND_INITIALIZER};
 
@@ -14,8 +16,32 @@ void work_configure(const Options *options, bool (*sees_host_faults)(void)) {
   queue.sees_host_faults = sees_host_faults;
 }
 
+// The memory of kernels that are done is kept for later ones, which all have the same size. Were it
+// freed, the heap would shrink and grow with the queue, which can cost as much as a small kernel.
+static struct {
+  pthread_mutex_t lock;
+  size_t count;
+  Work *kernels[QUEUE_LIMIT];
+} spares = {.lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP};
+
+static Work *take_spare(void) {
+  pthread_mutex_lock(&spares.lock);
+  Work *work = spares.count ? spares.kernels[--spares.count] : nullptr;
+  pthread_mutex_unlock(&spares.lock);
+  return work;
+}
+
+static bool keep_spare(Work *work) {
+  pthread_mutex_lock(&spares.lock);
+  bool has_room = spares.count < COUNT_OF(spares.kernels);
+  if (has_room) spares.kernels[spares.count++] = work;
+  pthread_mutex_unlock(&spares.lock);
+  return has_room;
+}
+
 Work *work_create(size_t size, WorkKind kind, void (*run)(Work *)) {
-  Work *work = allocate_zeroed(1, size);
+  Work *spare = kind == WORK_KERNEL ? take_spare() : nullptr;
+  Work *work = spare ? memset(spare, 0, size) : allocate_zeroed(1, size);
   *work = (Work){.kind = kind, .run = run, .references = 1, .open = 1};
   return work;
 }
@@ -28,7 +54,7 @@ Work *work_retain(Work *work) {
 void work_release(Work *work) {
   if (!work || --work->references) return;
   vector_clock_clear(&work->clock);
-  free(work);
+  if (work->kind != WORK_KERNEL || !keep_spare(work)) free(work);
 }
 
 void work_assign(Work **holder, Work *work) {
