@@ -40,8 +40,8 @@ struct Work {
 // The race check closes pages to host code only while `sees_host_faults` says that it may.
 void work_configure(const Options *options, bool (*sees_host_faults)(void));
 
-// A zeroed structure of `size` bytes that begins with a Work. The caller holds one reference. The size
-// must be the same for every WORK_KERNEL.
+// A zeroed structure of `size` bytes that begins with a Work. The caller holds one reference. The
+// size must be the same for every WORK_KERNEL.
 Work *work_create(size_t size, WorkKind kind, void (*run)(Work *));
 Work *work_retain(Work *work);
 void work_release(Work *work);
