@@ -110,6 +110,29 @@ __global__ void late_word(int *table, int *out, bool fixed) {
 }
 CASE(first_read_among_repeats) { late_word<<<READERS, 256>>>(zeroed(1024), zeroed(READERS * 256), fixed); }
 
+// Scattered reads that skip each element whose index is `gap` modulo 4, so no chunk is all repeats.
+// Then one thread reads a skipped element, and the last block writes it.
+template <class T> __global__ void skip_some(T *table, unsigned gap, int *out, bool fixed) {
+  unsigned at = position() * 37 % TABLE, skipped = 1000 + gap;
+  if (at % 4 == gap) at ^= 1;
+  if (position() == (READERS - 2) * 256 + 9) at = skipped;
+  out[position()] = table[at];
+  if (fixed || position() != (READERS - 1) * 256) return;
+  // CHECK: :[[@LINE+3]]:{{.*}} error: {{.*}} writes table[1003], which thread (9,0,0) of block (598,0,0) reads
+  // CHECK: :[[@LINE+3]]:{{.*}} error: {{.*}} writes table[1002], which thread (9,0,0) of block (598,0,0) reads
+  // CHECK: :[[@LINE+3]]:{{.*}} error: {{.*}} writes table[1001], which thread (9,0,0) of block (598,0,0) reads
+  if (gap == 3) table[skipped] = 1;
+  if (gap == 2) table[skipped] = 2;
+  if (gap == 1) table[skipped] = 3;
+}
+CASE(skipped_word) { skip_some<<<READERS, 256>>>(zeroed(TABLE), 3, zeroed(READERS * 256), fixed); }
+CASE(skipped_byte) { skip_some<<<READERS, 256>>>(zeroed<char>(TABLE), 2, zeroed(READERS * 256), fixed); }
+CASE(skipped_by_this_launch_only) {
+  int *table = zeroed(TABLE), *out = zeroed(READERS * 256);
+  skip_some<<<READERS, 256>>>(table, 0, out, true);
+  skip_some<<<READERS, 256>>>(table, 1, out, fixed);
+}
+
 // What a block releases does not take in the reads of the blocks after it.
 __global__ void free_early(int *table, int *done, int *out, bool fixed) {
   bool is_last = blockIdx.x == READERS - 1;

@@ -196,7 +196,7 @@ static bool is_judged_as_data(const LaneBatch *batch) {
 
 static void access_strongly(LaneBatch *batch) {
   bool writes = batch->access_class == STRONG_WRITE;
-  batch->chunk->all_repeat = 0;
+  chunk_forget_repeats(batch->chunk);
   if (batch->observes) note_flags(batch);
   // This comes before the checks, since what an acquire picks up happens before the access itself.
   send_signals(batch);

@@ -1,5 +1,5 @@
 // Looks for cells that hold another block's access, in chunks where the launch has made no other
-// class of access.
+// class of access, and marks what it finds.
 #include "interp/observe/race/repeats.h"
 
 #include <sys/param.h>
@@ -9,13 +9,16 @@ enum {
   ACCESSES_BETWEEN_LOOKS = 32,
   WIDEST_GAP = 32,  // in a row that is taken whole
   MOST_CHUNKS = 64, // of an access that is taken whole
+  WORD_BYTES = 4,
+  GROUP_WORDS = 64, // that share an element of Chunk.repeat_words
+  GROUP_BYTES = GROUP_WORDS * WORD_BYTES,
 };
 
 typedef struct Repeats {
   Chunk *chunks;
   const StampTable *table;
   AccessClass access_class;
-  uint32_t key;     // see Chunk.all_repeat
+  uint32_t key;     // as in Chunk.all_repeat
   Cell floor, span; // other blocks' cells are less than `span` above the floor
 } Repeats;
 
@@ -29,6 +32,12 @@ static inline bool are_of_other_blocks(const Repeats *repeats, const ShadowCells
   return highest < repeats->span;
 }
 
+static void look_at_whole_chunk(const Repeats *repeats, Chunk *chunk) {
+  const ShadowCells *cells = &chunk->cells[repeats->access_class];
+  if (are_of_other_blocks(repeats, cells, 0, chunk_cell_count(chunk, cells->shift)))
+    __atomic_store_n(&chunk->all_repeat, repeats->key, __ATOMIC_RELAXED);
+}
+
 // After every 256 repeats in a chunk, it looks whether any access there would be one.
 [[gnu::noinline]] static bool look_at_cells(const Repeats *repeats, Chunk *chunk, unsigned offset,
                                             unsigned size) {
@@ -40,9 +49,7 @@ static inline bool are_of_other_blocks(const Repeats *repeats, const ShadowCells
   if (!are_of_other_blocks(repeats, cells, first, first + 1) ||
       (last > first && !are_of_other_blocks(repeats, cells, first + 1, last + 1)))
     return false;
-  if (!++chunk->repeat_count &&
-      are_of_other_blocks(repeats, cells, 0, chunk_cell_count(chunk, cells->shift)))
-    __atomic_store_n(&chunk->all_repeat, repeats->key, __ATOMIC_RELAXED);
+  if (!++chunk->repeat_count) look_at_whole_chunk(repeats, chunk);
   return true;
 }
 
@@ -61,6 +68,58 @@ static inline bool is_repeat_in_chunk(const Repeats *repeats, uint64_t offset, u
          is_repeat_in_chunk(repeats, offset + room, (unsigned)size - room);
 }
 
+// The bits of the words that these bytes touch, in their group; 0 if they lie in several groups.
+static inline uint64_t word_bits(uint64_t offset, uint64_t size) {
+  uint64_t first = offset % GROUP_BYTES / WORD_BYTES;
+  uint64_t last = (offset % GROUP_BYTES + size - 1) / WORD_BYTES;
+  return last < GROUP_WORDS ? (2ULL << last) - (1ULL << first) : 0;
+}
+
+static inline uint64_t *group_at(const Chunk *chunk, uint64_t offset) {
+  return &chunk->repeat_words[offset % CHUNK_BYTES / GROUP_BYTES];
+}
+
+static inline bool are_marked_words(const Chunk *chunks, uint32_t key, uint64_t offset,
+                                    uint64_t size) {
+  const Chunk *chunk = &chunks[offset >> CHUNK_SHIFT];
+  uint64_t bits = word_bits(offset, size);
+  if (!bits) return false;
+  return __atomic_load_n(&chunk->all_repeat, __ATOMIC_RELAXED) == key ||
+         (__atomic_load_n(&chunk->some_repeat, __ATOMIC_ACQUIRE) == key &&
+          !(bits & ~__atomic_load_n(group_at(chunk, offset), __ATOMIC_RELAXED)));
+}
+
+static void start_marks(Chunk *chunk, uint32_t key) {
+  enum { GROUPS = CHUNK_BYTES / GROUP_BYTES };
+  if (!chunk->repeat_words) chunk->repeat_words = allocate_zeroed(GROUPS, sizeof(uint64_t));
+  for (int i = 0; i < GROUPS; i++) __atomic_store_n(&chunk->repeat_words[i], 0, __ATOMIC_RELAXED);
+  __atomic_store_n(&chunk->some_repeat, key, __ATOMIC_RELEASE);
+}
+
+// For bytes that have just been found to be repeats. The rest of their words may not be.
+static void mark_words(const Repeats *repeats, uint64_t offset, uint64_t size) {
+  Chunk *chunk = &repeats->chunks[offset >> CHUNK_SHIFT];
+  uint64_t bits = word_bits(offset, size);
+  if (!bits || chunk->all_repeat == repeats->key) return;
+  if ((offset | size) % WORD_BYTES) {
+    const ShadowCells *cells = &chunk->cells[repeats->access_class];
+    size_t start = offset % CHUNK_BYTES, end = MIN(roundup(start + size, WORD_BYTES), chunk->bytes);
+    if (!are_of_other_blocks(repeats, cells, (start - start % WORD_BYTES) >> cells->shift,
+                             ((end - 1) >> cells->shift) + 1))
+      return;
+  }
+  if (chunk->some_repeat != repeats->key) start_marks(chunk, repeats->key);
+  uint64_t *group = group_at(chunk, offset);
+  __atomic_store_n(group, *group | bits, __ATOMIC_RELAXED);
+  if (*group == UINT64_MAX) look_at_whole_chunk(repeats, chunk);
+}
+
+[[gnu::noinline]] static bool look_at_lane(const Repeats *repeats, uint64_t offset, uint64_t size) {
+  if (!is_repeat(repeats, offset, size)) return false;
+  mark_words(repeats, offset, size);
+  return true;
+}
+
 // Rows go whole, with any gaps between their lanes.
 static inline uint32_t find_in_warp(const Repeats *repeats, const Access *access, unsigned warp,
                                     uint32_t lanes) {
@@ -69,7 +128,9 @@ static inline uint32_t find_in_warp(const Repeats *repeats, const Access *access
   if (width == 1 || lanes != UINT32_MAX || access->stride < 0 || access->stride > WIDEST_GAP) {
     FOR_EACH_BIT (bit, lanes) {
       uint64_t offset = access_offset(access, warp * WARP_SIZE + bit);
-      found |= (uint32_t)is_repeat(repeats, offset, access->size) << bit;
+      if (are_marked_words(repeats->chunks, repeats->key, offset, access->size) ||
+          look_at_lane(repeats, offset, access->size))
+        found |= 1U << bit;
     }
     return found;
   }
@@ -84,14 +145,26 @@ static uint32_t key_of(uint32_t work, AccessClass access_class) {
   return work * ACCESS_CLASS_COUNT + access_class;
 }
 
-bool is_known_repeat(const Access *access, uint32_t work, AccessClass access_class) {
-  const Chunk *chunks = shadow_of(access->object)->chunks;
-  ByteRange extent = access->extent;
+static bool are_marked_chunks(const Chunk *chunks, uint32_t key, ByteRange extent) {
   if (!extent.end || extent.end - extent.start > MOST_CHUNKS * CHUNK_BYTES) return false;
   for (uint64_t i = extent.start >> CHUNK_SHIFT; i <= (extent.end - 1) >> CHUNK_SHIFT; i++)
-    if (__atomic_load_n(&chunks[i].all_repeat, __ATOMIC_RELAXED) != key_of(work, access_class))
-      return false;
+    if (__atomic_load_n(&chunks[i].all_repeat, __ATOMIC_RELAXED) != key) return false;
   return true;
+}
+
+static bool are_marked_lanes(const Chunk *chunks, uint32_t key, const Access *access) {
+  const uint64_t *starts = access->starts, size = access->size;
+  for (unsigned warp = 0; warp < GANG_WARPS; warp++)
+    FOR_EACH_BIT (bit, access->lanes.warp[warp])
+      if (!are_marked_words(chunks, key, starts[warp * WARP_SIZE + bit], size)) return false;
+  return true;
+}
+
+bool is_known_repeat(const Access *access, uint32_t work, AccessClass access_class) {
+  const Chunk *chunks = shadow_of(access->object)->chunks;
+  uint32_t key = key_of(work, access_class);
+  return are_marked_chunks(chunks, key, access->extent) ||
+         (!access->row_shift && are_marked_lanes(chunks, key, access));
 }
 
 // It gives up early. The last lane is the likeliest to be somewhere new.

@@ -20,6 +20,7 @@ bool drop_repeats(const BlockState *block, const Access *access, AccessClass acc
 // Whether drop_repeats will look at all of the block's accesses to this object, which has a shadow.
 bool repeats_are_sought(const BlockState *block, const Object *object);
 
-// Whether all the chunks that the access spans are marked as holding only repeats for this work. In
-// a round of spread blocks, any thread may ask while another stamps the object.
+// Repeats are marked as they are found: a chunk when any access there would be one, and until then
+// the words that scattered lanes touch. This says whether the marks cover the whole access. In a
+// round of spread blocks, any thread may ask while another stamps the object.
 bool is_known_repeat(const Access *access, uint32_t work, AccessClass access_class);

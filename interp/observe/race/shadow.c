@@ -164,7 +164,7 @@ void chunk_refine(const Object *object, Chunk *chunk, AccessClass access_class, 
   if (chunk->table->undo && !(chunk->floors[access_class] & SAVED_FOR_UNDO))
     undo_save(chunk, access_class);
   chunk->floors[access_class] = stamping_floor(chunk->table);
-  __atomic_store_n(&chunk->all_repeat, 0, __ATOMIC_RELAXED);
+  chunk_forget_repeats(chunk);
   if (!cells->newest) {
     cells->newest = empty_cells(chunk, shift);
   } else if (shift < cells->shift) {
@@ -206,5 +206,6 @@ void chunk_forget(Chunk *chunk) {
   for (size_t i = 0; chunk->published && i < chunk_cell_count(chunk, 2); i++)
     publication_clear(&chunk->published[i]);
   free(chunk->published);
+  free(chunk->repeat_words);
   *chunk = (Chunk){.table = chunk->table, .bytes = chunk->bytes, .pool = chunk->pool};
 }

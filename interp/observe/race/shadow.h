@@ -87,8 +87,11 @@ typedef struct Chunk {
   // For each class, table_floor when it was last stamped, or 0. A floor rises only past all the
   // entries, so the cells are all below any higher one.
   Cell floors[ACCESS_CLASS_COUNT];
-  uint32_t all_repeat;  // the work and the class whose accesses here would all be repeats; or 0
-  uint8_t repeat_count; // both are for repeats.h
+  // For repeats.h. Each names a work and a class, or is 0: their accesses would be repeats anywhere
+  // in the chunk, or at the words that have a bit in `repeat_words`.
+  uint32_t all_repeat, some_repeat;
+  uint64_t *repeat_words; // or null
+  uint8_t repeat_count;
   bool strong_may_race; // it has seen a volatile access, or an atomic one of narrow scope
   uint16_t bytes;
   ShadowCells cells[ACCESS_CLASS_COUNT];
@@ -141,6 +144,12 @@ static inline unsigned chunk_classes_above(const Chunk *chunk, Cell floor) {
   auto above = *(const Floors *)chunk->floors >= floor;
   auto twice = __builtin_shufflevector(above, above, 0, 1, 2, 3, 0, 1, 2, 3); // to fill a byte
   return __builtin_bit_cast(uint8_t, __builtin_convertvector(twice, Bits)) % 16;
+}
+
+// For when the chunk gets another kind of access.
+static inline void chunk_forget_repeats(Chunk *chunk) {
+  __atomic_store_n(&chunk->all_repeat, 0, __ATOMIC_RELAXED);
+  __atomic_store_n(&chunk->some_repeat, 0, __ATOMIC_RELAXED);
 }
 
 // An atomic update has more to do than a sweep does, where it may race with a strong access or

@@ -162,12 +162,14 @@ static Access access_of(const LoggedAccess *logged) {
                   .row_shift = logged->row_shift};
 }
 
-static void note_repeat(SpreadRound *round, const BlockState *block, Object *object) {
+static void note_if_repeat(SpreadRound *round, const BlockState *block, const Access *access,
+                           AccessClass access_class) {
   unsigned count = round->repeated_count;
-  if (count == COUNT_OF(round->repeated) || is_among_repeated(round, object) ||
-      !repeats_are_sought(block, object))
+  if (count == COUNT_OF(round->repeated) || is_among_repeated(round, access->object) ||
+      !is_known_repeat(access, block->epoch.work, access_class) ||
+      !repeats_are_sought(block, access->object))
     return;
-  round->repeated[count] = object;
+  round->repeated[count] = access->object;
   round->repeated_count = count + 1;
 }
 
@@ -177,8 +179,7 @@ static bool stamp_logged(SpreadRound *round, BlockState *block, const LoggedAcce
   Access access = access_of(logged);
   uint16_t site = history_site_number(&block->work->world->history, &round->sites, logged->site);
   LaneMask left = stamp_lanes(block, &access, site, logged->first_thread);
-  if (is_known_repeat(&access, block->epoch.work, site_class(logged->site)))
-    note_repeat(round, block, logged->object);
+  note_if_repeat(round, block, &access, site_class(logged->site));
   return mask_is_empty(left);
 }
 

@@ -75,7 +75,7 @@ static void restore_cells(const Undo *undo, const SavedCells *saved) {
   restore_array(undo, saved, cells->newest, saved->newest);
   restore_array(undo, saved, cells->concurrent, saved->concurrent);
   saved->chunk->floors[saved->access_class] = saved->floor;
-  saved->chunk->all_repeat = 0;
+  chunk_forget_repeats(saved->chunk);
 }
 
 void undo_end(Object *object, bool is_kept) {
