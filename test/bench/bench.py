@@ -139,7 +139,7 @@ class Bench:
 
     def checked_memory(self) -> None:
         """Peak memory under --check, over the device memory touched, on one thread and on two"""
-        for pattern in ("contiguous", "scattered"):
+        for pattern in ("contiguous", "scattered", "managed"):
             for mib in (FOOTPRINT_MIB, 10 * FOOTPRINT_MIB):
                 program: list[str | Path] = [HERE / "footprint.cu", "--", pattern, str(mib * 1024)]
                 one, two = (

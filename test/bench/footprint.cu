@@ -2,6 +2,7 @@
 // the array's size. The array itself counts. The arguments are a pattern and the size in KiB.
 // RUN: %cusim-run --check %s -- contiguous 40
 // RUN: %cusim-run --check %s -- scattered 40
+// RUN: %cusim-run --check %s -- managed 40
 #include "harness.cuh"
 
 // Steps of 1, or of a prime that is larger than n, visit each element once.
@@ -17,11 +18,11 @@ template <class T> __global__ void read_all(const T *array, size_t step, size_t 
   if (array[place(step, n)] != T(place(step, n))) atomicAdd(wrong, 1);
 }
 
-template <class T> static bool visit(size_t step, size_t kib) {
+template <class T> static bool visit(size_t step, size_t kib, bool is_managed = false) {
   size_t n = kib * 1024 / sizeof(T);
   DeviceArray<int> wrong{std::vector<int>(1)};
   T *array;
-  check(cudaMalloc(&array, n * sizeof(T)));
+  check(is_managed ? cudaMallocManaged(&array, n * sizeof(T)) : cudaMalloc(&array, n * sizeof(T)));
   write_all<<<n / BLOCK, BLOCK>>>(array, step, n);
   read_all<<<n / BLOCK, BLOCK>>>(array, step, n, wrong.data());
   check(cudaFree(array));
@@ -39,8 +40,8 @@ static long status_kib(const char *format) {
 int main(int argc, char **argv) {
   if (argc != 3) return 2;
   auto run = [&](size_t kib) {
-    return strcmp(argv[1], "scattered") ? visit<unsigned>(1, kib)
-                                        : visit<unsigned char>(2654435761u, kib);
+    if (!strcmp(argv[1], "contiguous")) return visit<unsigned>(1, kib);
+    return visit<unsigned char>(2654435761u, kib, !strcmp(argv[1], "managed"));
   };
   bool right = run(1); // so that decoding the kernels is not counted
   long before = status_kib("VmRSS: %ld"), kib = atol(argv[2]);

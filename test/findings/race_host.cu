@@ -33,6 +33,25 @@ CASE(result_read_too_soon) {
   EXPECT_EQ(last, 6);
 }
 
+__global__ void brighten(const char *in, char *out, unsigned untouched) {
+  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i != untouched) out[i] = in[i] + 1;
+}
+
+// The stamps of the first bytes are packed by the time that the kernel reaches the last.
+CASE(bytes_used_too_soon) {
+  const unsigned size = 1 << 20, untouched = 9000;
+  char *in = managed<char>(size), *out = managed<char>(size);
+  brighten<<<size / 256, 256>>>(in, out, untouched);
+  out[untouched] = in[5001];
+  if (fixed) cudaDeviceSynchronize();
+  // CHECK: :[[@LINE+2]]:{{.*}} error: host code writes byte 5001 of {{.*}}, which kernel brighten {{.*}} reads
+  // CHECK: :[[@LINE+2]]:{{.*}} error: host code accesses byte 6002 of {{.*}}, which kernel brighten {{.*}} writes
+  in[5001] = 7;
+  int value = out[6002];
+  EXPECT_EQ(value, 1);
+}
+
 __global__ void count(int *cells) { atomicAdd(&cells[1], cells[0]); }
 
 // In a small object each byte stands for itself.

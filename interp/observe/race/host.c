@@ -2,6 +2,7 @@
 #include "interp/observe/race/host.h"
 
 #include "interp/base/containers.h"
+#include "interp/observe/race/packing.h"
 #include "interp/observe/race/report.h"
 #include "interp/report/notice.h"
 
@@ -171,18 +172,19 @@ typedef struct ByteProtection {
   unsigned bytes;
 } ByteProtection;
 
-// A strong read needs no protection, since it may be a look at a flag that the host sets.
-static ByteProtection protection_at(Object *object, uint64_t offset) {
+// A strong read needs no protection, since it may be a look at a flag that the host sets. There is
+// a reader for each class.
+static ByteProtection protection_at(Object *object, uint64_t offset, CellReader *readers) {
   static const AccessClass CLASSES[] = {PLAIN_WRITE, STRONG_WRITE, PLAIN_READ};
   const Chunk *chunk = shadow_chunk(object, offset >> CHUNK_SHIFT);
   ByteProtection needed = {.bytes = CHUNK_BYTES};
   for (size_t i = 0; i < COUNT_OF(CLASSES) && !needed.protection; i++) {
     const ShadowCells *shadow = &chunk->cells[CLASSES[i]];
-    if (!shadow->newest) continue;
+    if (!shadow->newest && !shadow->packing) continue;
     unsigned shift = shadow->shift, cell = offset % CHUNK_BYTES >> shift;
     unsigned rest = ((cell + 1) << shift) - offset % CHUNK_BYTES;
     if (rest < needed.bytes) needed.bytes = rest;
-    needed.stamp = cell_stamp(chunk->table, shadow->newest[cell]);
+    needed.stamp = cell_stamp(chunk->table, packing_read(&readers[CLASSES[i]], shadow, cell));
     if (is_unawaited(needed.stamp))
       needed.protection = CLASSES[i] == PLAIN_READ ? READ_ONLY : NO_ACCESS;
   }
@@ -194,8 +196,9 @@ static Protection weigh_page(Object *object, size_t page) {
   Protection protection = is_small ? UNPROTECTED : NO_ACCESS,
              last = is_small ? NO_ACCESS : UNPROTECTED;
   uint64_t offset = page * guard.page_bytes, end = offset + guard.page_bytes;
+  CellReader readers[ACCESS_CLASS_COUNT] = {};
   while (offset < end && offset < object->size && protection != last) {
-    ByteProtection needed = protection_at(object, offset);
+    ByteProtection needed = protection_at(object, offset, readers);
     if (is_small ? needed.protection > protection : needed.protection < protection)
       protection = needed.protection;
     offset += needed.bytes;
@@ -347,8 +350,9 @@ void host_guard_open(OpeningReason reason) {
 static void judge_fault(Guarded *guarded, uint64_t offset) {
   size_t page = offset / guard.page_bytes;
   Protection *protection = &guarded->protections[page];
-  ByteProtection needed =
-      offset < guarded->object->size ? protection_at(guarded->object, offset) : (ByteProtection){};
+  CellReader readers[ACCESS_CLASS_COUNT] = {};
+  ByteProtection needed = {};
+  if (offset < guarded->object->size) needed = protection_at(guarded->object, offset, readers);
   if (needed.protection >= *protection) {
     host_race_report(guard.history, guarded->object, offset, needed.stamp,
                      *protection == READ_ONLY);

@@ -166,6 +166,14 @@ void packing_forget(ShadowCells *cells) {
   free(cells->packing);
 }
 
+Cell packing_read(CellReader *reader, const ShadowCells *cells, size_t index) {
+  if (cells->newest) return cells->newest[index];
+  if (reader->cells != cells || reader->passed > index + 1) *reader = (CellReader){.cells = cells};
+  const Packed *packed = cells->packing->newest;
+  while (reader->passed <= index) reader->last += packed->steps[packed->choices[reader->passed++]];
+  return reader->last;
+}
+
 void packing_note_launch(void) {
   queue.launch++;
   queue.extra_room /= 2;

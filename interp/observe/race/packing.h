@@ -16,4 +16,15 @@ void packing_close(ShadowCells *cells);
 // The cells are about to be freed.
 void packing_forget(ShadowCells *cells);
 
+// Where the last read of packed cells ended. A zeroed one is ready for use.
+typedef struct CellReader {
+  const ShadowCells *cells;
+  size_t passed;
+  Cell last;
+} CellReader;
+
+// One of the newest cells, packed or not. It changes nothing, so a signal handler may call it.
+// Reads in rising order are quick. The cells must not change while the reader is in use.
+Cell packing_read(CellReader *reader, const ShadowCells *cells, size_t index);
+
 void packing_note_launch(void);

@@ -153,10 +153,9 @@ static Cell *split_cells(const Chunk *chunk, Cell *cells, unsigned old_shift, un
   return split;
 }
 
-// Shared memory is small and busy, and host threads look at the stamps of what they can reach.
+// Shared memory is small and busy.
 static bool is_worth_packing(const Object *object, const Chunk *chunk, unsigned shift) {
-  return shift <= FINE_SHIFT && object->kind != OBJECT_SHARED && !object->shadow[SHADOW_HOST] &&
-         chunk->bytes == CHUNK_BYTES;
+  return shift <= FINE_SHIFT && object->kind != OBJECT_SHARED && chunk->bytes == CHUNK_BYTES;
 }
 
 void chunk_refine(const Object *object, Chunk *chunk, AccessClass access_class, unsigned shift) {
