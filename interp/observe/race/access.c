@@ -147,7 +147,7 @@ LaneMask stamp_lanes(BlockState *block, const Access *access, uint16_t site,
 }
 
 void check_stamps(BlockState *block, const Access *access, uint16_t site, unsigned first_thread) {
-  if (!access->row_shift) prefetch_cells(access, site_class(&block->history->sites[site]));
+  prefetch_cells(access, site_class(&block->history->sites[site]));
   LaneMask left = stamp_lanes(block, access, site, first_thread);
   if (!mask_is_empty(left)) check_batches(block, nullptr, access, site, first_thread, left);
 }

@@ -9,4 +9,5 @@ enum { CACHED_BYTES = 1 << 19 };
 
 // A chunk says where its cells are, so it should be asked for some time before those.
 void prefetch_chunk(const Object *object, uint64_t offset);
+// Only for scattered lanes. The processor fetches rows ahead by itself, and more cheaply.
 void prefetch_cells(const Access *access, AccessClass access_class);
