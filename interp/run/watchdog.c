@@ -30,6 +30,7 @@ static struct {
   Engine *engine;
   int (*finish)(int);
   double timeout, started_at;
+  double due_at; // when the thread should next look at the clock
   bool shows_progress;
   pid_t process;
   sem_t interrupt;
@@ -110,16 +111,16 @@ static void *watch([[maybe_unused]] void *unused) {
   is_watchdog = true;
   double deadline = watchdog.timeout > 0 ? watchdog.started_at + watchdog.timeout : INFINITY;
   for (;;) {
-    double now = run_clock_seconds();
+    double now = run_clock_seconds(), late = now - watchdog.due_at;
+    if (late > STOPPED_SECONDS) deadline += late;
     if (watchdog.stood_down) deadline = INFINITY;
     if (now >= deadline) end_by_timeout();
     bool progress = watchdog.shows_progress && !watchdog.stood_down;
     if (progress) show_progress(now);
     double interval =
         fmin(deadline - now, progress || isfinite(deadline) ? WATCH_INTERVAL : IDLE_INTERVAL);
+    watchdog.due_at = now + interval;
     if (is_interrupted_within(interval)) end_by_interrupt();
-    double late = run_clock_seconds() - now - interval;
-    if (late > STOPPED_SECONDS) deadline += late;
   }
 }
 
@@ -144,8 +145,9 @@ char *watchdog_start(Engine *engine, const Options *options, int (*finish)(int))
   watchdog.engine = engine;
   watchdog.finish = finish;
   watchdog.timeout = options->timeout;
+  watchdog.due_at = run_clock_seconds();
   // A forked child has what is left of its parent's time.
-  if (!watchdog.started_at) watchdog.started_at = run_clock_seconds();
+  if (!watchdog.started_at) watchdog.started_at = watchdog.due_at;
   watchdog.shows_progress = status_line_possible() && !(options->trace && !options->trace_file);
   watchdog.process = getpid();
   sem_init(&watchdog.interrupt, 0, 0);

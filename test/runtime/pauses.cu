@@ -93,8 +93,11 @@ int main(int, char **words) {
     CUDA_OK(cudaDeviceSynchronize());
   }
 
-  // Time for which the process is stopped does not count.
+  // Time for which the process is stopped does not count. With many at once, some are stopped
+  // before their watchdog's thread has begun.
   // RUN: %cusim-run --timeout 2 %s -- stopped
+  // RUN: %cusim-nvcc -I%root/test/include %s -o %t
+  // RUN: seq 24 | CUSIM_OPTIONS='--timeout 2' xargs -P 24 -n 1 %t stopped
   if (name == "stopped") stop_for(3'000'000);
 
   // At exit a kernel gets so much work, whatever that takes, and then a note says that it is cut short.
