@@ -5,7 +5,7 @@
 // RUN: FileCheck %s --implicit-check-not=error: --implicit-check-not=warning: <%t.one
 // RUN: %racy env CUSIM_OPTIONS='--check --jobs 3' CUSIM_SPREAD_EAGERLY=1 %status 66 %t 2>%t.three
 // RUN: diff %t.one %t.three
-// RUN: env CUSIM_OPTIONS=--check CUSIM_INSTRUCTION_SET=portable %status 66 %t 2>%t.portable
+// RUN: %racy env CUSIM_OPTIONS=--check CUSIM_INSTRUCTION_SET=portable %status 66 %t 2>%t.portable
 // RUN: diff %t.one %t.portable
 // RUN: env CUSIM_OPTIONS=--check %t fixed 2>&1 | count 0
 #include "Inputs/cases.cuh"
