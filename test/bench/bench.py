@@ -139,14 +139,14 @@ class Bench:
 
     def checked_memory(self) -> None:
         """Peak memory under --check, over the device memory touched, on one thread and on two"""
-        for pattern in ("contiguous", "scattered", "managed"):
+        for pattern in ("contiguous", "scattered", "managed", "updated", "read-twice"):
             for mib in (FOOTPRINT_MIB, 10 * FOOTPRINT_MIB):
                 program: list[str | Path] = [HERE / "footprint.cu", "--", pattern, str(mib * 1024)]
                 one, two = (
                     figures_of([self.cusim, "--check", "--jobs", jobs, *program])["ratio"]
                     for jobs in ("1", "2")
                 )
-                print(f"  {pattern:10}{mib:3} MiB{one:7.2f}{two:7.2f}", flush=True)
+                print(f"  {pattern:11}{mib:3} MiB{one:7.2f}{two:7.2f}", flush=True)
 
     def growth(self) -> None:
         """Time and peak memory with ten times the blocks, over those before"""
