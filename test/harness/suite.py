@@ -38,16 +38,26 @@ def succeeds(command: str) -> bool:
     return subprocess.run(command, shell=True, capture_output=True, check=False).returncode == 0
 
 
+def through_nvcc(device: str) -> list[tuple[str, Any]]:
+    """Keeps the lines that use %conform or make its inputs, so that nothing of cusim's runs."""
+    if device == "cusim":
+        return []
+    kept = r"%conform|> %t[.\w]*\.cu$|%cusim-nvcc -(fatbin|cubin) "
+    rules = [
+        (rf"^(%dbg\([^)]*\))(?!.*({kept})).*", SubstituteCaptures(r"\1 true")),
+        ("%cusim-nvcc", "nvcc -arch=native" if device == "gpu" else "nvcc"),
+    ]
+    if device == "nvcc-compile":  # there is no output to check
+        rules.append((r"(%conform[^|&]*)[|&].*", SubstituteCaptures(r"\1")))
+    return rules
+
+
 def substitutions(site: dict[str, str], device: str) -> list[tuple[str, Any]]:
     build = Path(site["build"])
     include = f"-I{TESTS / 'include'}"
     conform = quote(HARNESS / "conform", device)
-    # With nothing run there is no output to check, so only what prepares or compiles is kept.
-    compile_only = [
-        (r"^(%dbg\([^)]*\))(?!.*(%conform|split-file|> %t\.cu)).*", SubstituteCaptures(r"\1 true")),
-        (r"(%conform[^|]*)\|.*", SubstituteCaptures(r"\1")),
-    ]
-    return (compile_only if device == "nvcc-compile" else []) + [
+    return [
+        *through_nvcc(device),
         ("%conform-seeds", f"{conform} 20 {quote(include)}"),
         ("%conform", f"{conform} 1 {quote(include)}"),
         ("%cusim-run", quote(build / "bin/cusim-run", include)),

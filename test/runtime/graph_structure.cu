@@ -1,6 +1,5 @@
 // The shape of graphs, instantiation, user objects, and a capture that is queried and steered.
-// RUN: %conform %s -- %t.dot
-// RUN: FileCheck %s < %t.dot
+// RUN: %conform %s -- %t.dot && FileCheck %s < %t.dot
 // CHECK: digraph
 // CHECK: append
 // CHECK: ->

@@ -5,8 +5,7 @@
 // RUN: %cusim-run --check %s 2>%t
 // RUN: FileCheck %s <%t
 // RUN: grep 'warning: .*\[barrier-divergence]' %t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 32 32
 #include <cstdio>
 

@@ -1,8 +1,7 @@
 // A kernel that synchronises the whole grid is started with an ordinary launch.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 3969 0
 #include <cooperative_groups.h>
 #include <cstdio>

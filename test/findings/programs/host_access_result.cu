@@ -1,8 +1,7 @@
 // The host reads a counter straight from cudaMalloc memory instead of copying it back.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 43 odd values
 #include <cstdio>
 

@@ -1,8 +1,7 @@
 // The launch passes the malloc'ed host copy of the offsets instead of the device copy.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 190
 #include <cstdio>
 #include <cstdlib>

@@ -1,8 +1,7 @@
 // A search returns early on a miss and never frees its device scratch word.
 // RUN: %status 66 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 5
 // FIXED-NEXT: -1
 #include <cstdio>

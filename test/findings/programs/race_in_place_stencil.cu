@@ -2,8 +2,7 @@
 // RUN: %status 66 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s <%t
 // RUN: grep 'error: .*\[data-race]' %t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 129 131
 #include <cstdio>
 

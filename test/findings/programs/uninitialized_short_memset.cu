@@ -1,8 +1,7 @@
 // cudaMemset is given an element count as its size, so most of the flags tested are never written.
 // RUN: %status 66 %cusim-run --check %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 128 pending
 #include <cstdio>
 

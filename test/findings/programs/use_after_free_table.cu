@@ -1,8 +1,7 @@
 // A lookup table is freed after the first pass although the second pass still reads it.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 4 43
 #include <cstdio>
 

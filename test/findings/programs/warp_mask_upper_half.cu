@@ -1,8 +1,7 @@
 // Both halves of a warp shuffle with the lower half's mask, so lanes 16 to 31 are not in their own mask.
 // RUN: %status 66 %cusim-run %s 2>%t
 // RUN: FileCheck %s <%t
-// RUN: %conform %s -- fixed >%t.fixed
-// RUN: FileCheck %s --check-prefix=FIXED --match-full-lines <%t.fixed
+// RUN: %conform %s -- fixed | FileCheck %s --check-prefix=FIXED --match-full-lines
 // FIXED: 75 75
 #include <cstdio>
 
