@@ -49,7 +49,8 @@ static bool write_annotated(const Build *build, const char *from, const char *re
   LLVMModuleRef module;
   bool parsed = bitcode.data && !LLVMParseBitcodeInContext2(context, buffer, &module);
   if (parsed) add_attributes(build, module, report);
-  bool written = parsed && !LLVMWriteBitcodeToFile(module, to);
+  bool written = parsed && !LLVMWriteBitcodeToFile(module, to) &&
+                 write_file(to, with_origin_of(read_file(to), bitcode));
   LLVMContextDispose(context);
   LLVMDisposeMemoryBuffer(buffer);
   return written;

@@ -14,6 +14,7 @@ typedef struct Build {
   bool precompile_includes;
   bool show_repairs;
   bool strict;
+  bool counts_in_text;   // a module that is written as text gets the counters of --device-coverage
   const char *real_nvcc; // found once a strict build meets a CUDA source
 } Build;
 

@@ -15,6 +15,11 @@ int cusimIsChecking(const char *check);
    the user's line that led there. Call it before that code is loaded. */
 void cusimAddLibraryFolder(const char *folder);
 
+/* For --device-coverage, names a device function that may never be compiled. It has statements on
+   these lines, the first of which is its heading. They are listed as never run, unless some process
+   has code for one of them. */
+void cusimDeclareFunction(const char *path, const char *name, const unsigned *lines, size_t count);
+
 /* Prints a remark on the run, as cusim does its own. */
 void cusimNote(const char *text);
 

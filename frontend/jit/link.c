@@ -59,6 +59,7 @@ bool jit_link(const JitRequest *request, const char **image) {
   Flags flags;
   Build build;
   if (!parse_options(request, &flags) || !build_open(&build, &flags)) return false;
+  build.preparation.adds_counters = request->adds_counters;
   bool linked = link_through_cache(&build, request, image);
   build_close(&build);
   return linked;

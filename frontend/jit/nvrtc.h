@@ -20,7 +20,7 @@ typedef struct Program {
   Flags flags;
   Words name_expressions, pre_includes;
   Words diagnostic_options; // such as "--diag-error=177,550"
-  bool searches_own_folder, is_for_link;
+  bool searches_own_folder, is_for_link, adds_counters;
   MemoryFile
       *files; // stb_ds array: the headers, the source's leading #include lines if any, its rest
 } Program;

@@ -65,8 +65,10 @@ static const char *finish(const Unit *unit, const Program *program, Bytes bitcod
 
 const char *make_image(const Build *build, const Program *program, const Compiled *compiled) {
   Bytes bitcode = read_file(compiled->device.path);
-  if (compiled->relocatable &&
-      !link_modules(&build->preparation, (LinkGoal){.stays_relocatable = true},
+  Preparation preparation = build->preparation;
+  preparation.adds_counters = program->adds_counters;
+  if ((compiled->relocatable || program->adds_counters) &&
+      !link_modules(&preparation, (LinkGoal){.stays_relocatable = compiled->relocatable},
                     &(DeviceModule){.bytes = bitcode}, 1, &bitcode))
     return nullptr;
   Unit unit = {.context = LLVMContextCreate()};

@@ -22,7 +22,7 @@ static const char help[] = {
 
 // What the command line asks beyond the compiler's flags.
 typedef struct OwnOptions {
-  bool wants_root, show_repairs, strict, reads_stdin;
+  bool wants_root, show_repairs, strict, reads_stdin, has_coverage;
   bool as_nvcc; // given by the toolkit's bin/nvcc
   unsigned capability;
 } OwnOptions;
@@ -38,6 +38,7 @@ static OwnOptions options_from_environment(void) {
   free(options_parse_text(&options, getenv("CUSIM_OPTIONS") ?: ""));
   OwnOptions own = {.show_repairs = options.show_repairs,
                     .strict = options.strict,
+                    .has_coverage = options.coverage_file,
                     .capability = options.capability};
   options_free(&options);
   return own;
@@ -146,10 +147,14 @@ static bool write_module(const Build *build, const Compiled *source, const char 
   const Flags *flags = &build->flags;
   DeviceModule code = {.bytes = read_file(source->device.path)};
   LinkGoal goal = {.stays_relocatable = flags->relocatable};
-  if (source->relocatable && !link_modules(&build->preparation, goal, &code, 1, &code.bytes))
+  bool is_text = flags->relocatable || !strcmp(flags->module_extension, "ptx");
+  // Prepared text has no room for an origin, from which a run could add the counters.
+  Preparation preparation = build->preparation;
+  preparation.adds_counters = is_text && !flags->relocatable && build->counts_in_text;
+  if ((source->relocatable || preparation.adds_counters) &&
+      !link_modules(&preparation, goal, &code, 1, &code.bytes))
     return false;
-  if (!flags->relocatable && strcmp(flags->module_extension, "ptx") != 0)
-    return write_file(target, with_header(MAGIC_PREPARED, flags_parts(flags), code.bytes));
+  if (!is_text) return write_file(target, with_header(MAGIC_PREPARED, flags_parts(flags), code.bytes));
   const char *image = module_as_image(code.bytes);
   return image && write_text_file(target, image);
 }
@@ -295,6 +300,7 @@ int main(int count, char **words) {
   if (!build_open(&build, &flags)) return STATUS_CANNOT_RUN;
   build.show_repairs = own.show_repairs;
   build.strict = own.strict;
+  build.counts_in_text = own.has_coverage;
   bool succeeded = serve(&build, &own);
   build_close(&build);
   if (succeeded && (!flags.run || flags.dry_run || flags.goal != GOAL_PROGRAM)) return 0;

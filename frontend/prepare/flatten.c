@@ -5,6 +5,7 @@
 #include "frontend/prepare/steps.h"
 
 #include "frontend/prepare/checked.h"
+#include "frontend/prepare/notes.h"
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
@@ -46,7 +47,8 @@ static bool is_cheap_operand(LLVMBasicBlockRef block) {
   int count = 0;
   for (LLVMValueRef next = LLVMGetFirstInstruction(block); next != last;
        next = LLVMGetNextInstruction(next))
-    if (!is_harmless(next) || ++count > MOST_INSTRUCTIONS) return false;
+    if (!is_note(next, NOTE_COUNT) && (!is_harmless(next) || ++count > MOST_INSTRUCTIONS))
+      return false;
   return true;
 }
 
@@ -57,11 +59,14 @@ static bool leads_to(LLVMBasicBlockRef block, LLVMBasicBlockRef target) {
   return false;
 }
 
-static void hoist(const Unit *unit, LLVMBasicBlockRef block, LLVMValueRef before) {
+static void hoist(const Unit *unit, LLVMBasicBlockRef block, LLVMValueRef branch) {
   for (LLVMValueRef next = LLVMGetFirstInstruction(block);
-       next != LLVMGetBasicBlockTerminator(block); next = LLVMGetNextInstruction(next))
+       next != LLVMGetBasicBlockTerminator(block); next = LLVMGetNextInstruction(next)) {
     tag_instruction(unit, next, SPECULATED_TAG);
-  move_instructions(unit, block, before);
+    if (is_note(next, NOTE_COUNT))
+      count_only_if(unit, next, LLVMGetCondition(branch), LLVMGetSuccessor(branch, 0) == block);
+  }
+  move_instructions(unit, block, branch);
 }
 
 // The way that the branch took to `join` is told by `from`. From now on it always takes the way of

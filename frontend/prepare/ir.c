@@ -51,18 +51,26 @@ bool is_kernel(LLVMValueRef function) {
   return LLVMGetFunctionCallConv(function) == LLVMPTXKernelCallConv;
 }
 
-bool is_library_function(const Unit *unit, LLVMValueRef function) {
-  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
-  LLVMMetadataRef file = subprogram ? LLVMDIScopeGetFile(subprogram) : nullptr;
-  if (!file) return true;
+char *path_of_file(LLVMMetadataRef file) {
   unsigned name_length, directory_length;
   const char *name = LLVMDIFileGetFilename(file, &name_length);
   const char *directory = LLVMDIFileGetDirectory(file, &directory_length);
-  char *path = format_string("%.*s/%.*s", directory_length, directory, name_length, name);
-  const char *whole = name_length && *name == '/' ? path + directory_length + 1 : path;
-  bool library = is_under_any(whole, unit->preparation->system_directories);
+  if (!directory_length || (name_length && *name == '/'))
+    return format_string("%.*s", name_length, name);
+  return format_string("%.*s/%.*s", directory_length, directory, name_length, name);
+}
+
+bool is_library_file(const Unit *unit, LLVMMetadataRef file) {
+  if (!file) return true;
+  char *path = path_of_file(file);
+  bool library = is_under_any(path, unit->preparation->system_directories);
   free(path);
   return library;
+}
+
+bool is_library_function(const Unit *unit, LLVMValueRef function) {
+  LLVMMetadataRef subprogram = LLVMGetSubprogram(function);
+  return is_library_file(unit, subprogram ? LLVMDIScopeGetFile(subprogram) : nullptr);
 }
 
 LLVMValueRef *calls_of(LLVMValueRef function) {
@@ -159,6 +167,13 @@ void add_attribute(const Unit *unit, LLVMValueRef function, const char *name, ui
   unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                           LLVMCreateEnumAttribute(unit->context, kind, value));
+}
+
+const char *text_attribute(LLVMValueRef function, const char *name) {
+  LLVMAttributeRef attribute =
+      LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, name, strlen(name));
+  unsigned length;
+  return attribute ? LLVMGetStringAttributeValue(attribute, &length) : nullptr;
 }
 
 void add_text_attribute(const Unit *unit, LLVMValueRef function, unsigned index, const char *name,

@@ -9,6 +9,7 @@
 #include "frontend/prepare/steps.h"
 
 #include "frontend/prepare/dominators.h"
+#include "frontend/prepare/notes.h"
 #include "interp/base/containers.h"
 
 // The branch that ends the block, if it has a condition.
@@ -48,7 +49,7 @@ static bool step_in_body(const Unit *unit, DominatorTree *tree, LLVMValueRef fir
   LLVMValueRef second = test_of(join), jump = LLVMGetBasicBlockTerminator(step), next;
   if (!is_inside_numba_operator(step) || !second ||
       LLVMGetCondition(second) != LLVMGetCondition(first) || LLVMGetNumSuccessors(jump) != 1 ||
-      LLVMGetSuccessor(jump, 0) != join || LLVMGetFirstInstruction(join) == second)
+      LLVMGetSuccessor(jump, 0) != join || !LLVMIsAPHINode(LLVMGetFirstInstruction(join)))
     return false;
   LLVMBasicBlockRef body = LLVMGetSuccessor(second, 0);
   if (predecessor_count(tree, step) != 1 || predecessor_count(tree, join) != 2 ||
@@ -56,9 +57,10 @@ static bool step_in_body(const Unit *unit, DominatorTree *tree, LLVMValueRef fir
       LLVMIsAPHINode(LLVMGetFirstInstruction(step)))
     return false;
   for (next = LLVMGetFirstInstruction(join); next != second; next = LLVMGetNextInstruction(next))
-    if (!LLVMIsAPHINode(next) || !is_used_only_under(tree, next, body)) return false;
+    if (LLVMIsAPHINode(next) ? !is_used_only_under(tree, next, body) : !is_note(next, NOTE_COUNT))
+      return false;
 
-  while ((next = LLVMGetFirstInstruction(join)) != second)
+  while ((next = LLVMIsAPHINode(LLVMGetFirstInstruction(join))))
     replace_instruction(next, incoming_value(next, step));
   promise_no_overflow(unit, step);
   move_instructions(unit, step, LLVMGetFirstInstruction(body));

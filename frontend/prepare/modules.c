@@ -1,6 +1,7 @@
 // Reads modules, links them, and has the result prepared.
 #include "frontend/prepare/steps.h"
 
+#include "interp/base/attributes.h"
 #include "interp/base/containers.h"
 #include "interp/base/embedded.h"
 
@@ -50,6 +51,32 @@ static LLVMModuleRef read_module(const Unit *unit, DeviceModule given) {
   return valid && is_for_gpu(module, name) ? module : nullptr;
 }
 
+// The build adds these to a module once it is prepared.
+static void copy_late_attributes(const Unit *unit, LLVMModuleRef from, LLVMModuleRef to) {
+  static const char *const NAMES[] = {ATTRIBUTE_PTXAS, ATTRIBUTE_OLDEST_TARGET};
+  FOR_EACH_FUNCTION (function, from) {
+    LLVMValueRef twin = LLVMGetNamedFunction(to, name_of(function));
+    for (size_t i = 0; twin && i < COUNT_OF(NAMES); i++) {
+      const char *value = text_attribute(function, NAMES[i]);
+      if (value) add_text_attribute(unit, twin, LLVMAttributeFunctionIndex, NAMES[i], value);
+    }
+  }
+}
+
+// The same as read_module, but one that has an origin is prepared again, with counters.
+static LLVMModuleRef read_with_counters(const Unit *unit, DeviceModule given) {
+  LLVMModuleRef plain = read_module(unit, given), counted = nullptr;
+  Preparation again = *unit->preparation;
+  DeviceModule *origin = plain ? read_origin(given.bytes, &again) : nullptr;
+  if (!origin) return plain;
+  LinkGoal goal = {.sets_arithmetic = true, .sets_architecture = true};
+  if (link_modules(&again, goal, origin, arrlenu(origin), &given.bytes))
+    counted = read_module(unit, given);
+  if (counted) copy_late_attributes(unit, plain, counted);
+  arrfree(origin);
+  return counted;
+}
+
 static bool is_prepared(LLVMModuleRef module) {
   return LLVMGetNamedMetadataNumOperands(module, PREPARED_MARK);
 }
@@ -68,6 +95,7 @@ static bool link_into(Unit *unit, LLVMModuleRef module) {
 
 static void normalise(Unit unit, LLVMModuleRef module, DeviceModule given) {
   unit.module = module;
+  if (unit.preparation->adds_counters) add_counters(&unit, !given.name || has_settings(module));
   if (!given.name)
     join_renamed_statics(module);
   else if (!has_settings(module))
@@ -112,7 +140,7 @@ bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceMod
   LLVMModuleRef *read = nullptr;
   bool linked = true;
   for (size_t i = 0; linked && i < count; i++)
-    linked = arrput(read, read_module(&unit, modules[i]));
+    linked = arrput(read, (settled.adds_counters ? read_with_counters : read_module)(&unit, modules[i]));
   for (size_t i = count; linked && i--;)
     if (has_kernel(read[i])) read_settings(read[i], goal, &settled);
   linked = linked && link_all(&unit, goal, modules, read);
@@ -120,6 +148,8 @@ bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceMod
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(unit.module);
     *bitcode = keep_bytes(LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer));
     LLVMDisposeMemoryBuffer(buffer);
+    if (!goal.stays_relocatable && !settled.adds_counters)
+      *bitcode = with_origin(*bitcode, &settled, modules, count);
   }
   arrfree(read);
   close_unit(&unit);

@@ -14,6 +14,7 @@ typedef struct Preparation {
   Words system_directories; // where the headers of libraries lie
   unsigned architecture;    // such as 80
   bool fuse_products, flush_denormals, precise_square_root, precise_division, fast_math;
+  bool adds_counters; // for --device-coverage
 } Preparation;
 
 // IR, as text or as bitcode.
@@ -32,12 +33,16 @@ typedef struct LinkGoal {
 
 // Each of these is thread-safe, and returns false or null after printing why it failed.
 
-// Links modules of any compiler's, and prepares those that are not prepared already.
+// Links modules of any compiler's, and prepares those that are not prepared already. To add
+// counters, it prepares those too, from their origins (interp/base/origin.h).
 bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceModule *modules,
                   size_t count, Bytes *bitcode);
 
 // The same for one module that clang has made.
 bool prepare_module(const Preparation *preparation, Bytes module, Bytes *bitcode);
+
+// Gives bitcode that LLVM has read and written again the origin that it had before.
+Bytes with_origin_of(Bytes rewritten, Bytes former);
 
 // The module's text. An image has IMAGE_HEADING before that.
 const char *list_module(Bytes bitcode);

@@ -10,11 +10,14 @@
 // Holds one string, such as "80 10110": the architecture, and a digit for each arithmetic option.
 static const char key[] = "cusim.settings";
 
+const char *settings_text(const Preparation *preparation) {
+  return text("%u %d%d%d%d%d", preparation->architecture, preparation->fuse_products,
+              preparation->flush_denormals, preparation->precise_square_root,
+              preparation->precise_division, preparation->fast_math);
+}
+
 void record_settings(const Unit *unit) {
-  const Preparation *own = unit->preparation;
-  LLVMMetadataRef line = metadata_text(
-      unit, text("%u %d%d%d%d%d", own->architecture, own->fuse_products, own->flush_denormals,
-                 own->precise_square_root, own->precise_division, own->fast_math));
+  LLVMMetadataRef line = metadata_text(unit, settings_text(unit->preparation));
   LLVMAddNamedMetadataOperand(
       unit->module, key,
       LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &line, 1)));
@@ -33,11 +36,15 @@ static const char *latest_record(LLVMModuleRef module) {
 }
 
 void read_settings(LLVMModuleRef module, LinkGoal goal, Preparation *preparation) {
+  apply_settings(latest_record(module), goal, preparation);
+}
+
+void apply_settings(const char *settings, LinkGoal goal, Preparation *preparation) {
   bool *const options[] = {&preparation->fuse_products, &preparation->flush_denormals,
                            &preparation->precise_square_root, &preparation->precise_division,
                            &preparation->fast_math};
   char *digits;
-  unsigned architecture = strtoul(latest_record(module), &digits, 10);
+  unsigned architecture = strtoul(settings, &digits, 10);
   if (strlen(digits) != 1 + COUNT_OF(options)) return;
   if (!goal.sets_architecture) preparation->architecture = architecture;
   for (size_t i = 0; !goal.sets_arithmetic && i < COUNT_OF(options); i++)

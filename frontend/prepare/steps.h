@@ -44,6 +44,8 @@ LLVMValueRef function_of(LLVMValueRef instruction);
 const char *name_of(LLVMValueRef value);
 const char *callee_name(LLVMValueRef instruction); // "" unless it is a direct call
 bool is_kernel(LLVMValueRef function);
+char *path_of_file(LLVMMetadataRef file); // the caller frees it
+bool is_library_file(const Unit *unit, LLVMMetadataRef file); // true for null
 bool is_library_function(const Unit *unit, LLVMValueRef function);
 LLVMValueRef *calls_of(LLVMValueRef function); // an stb_ds array that the caller frees
 LLVMValueRef declare(const Unit *unit, const char *name, LLVMTypeRef type);
@@ -61,6 +63,7 @@ void replace_instruction(LLVMValueRef instruction, LLVMValueRef value);
 void move_instructions(const Unit *unit, LLVMBasicBlockRef block, LLVMValueRef before);
 LLVMValueRef incoming_value(LLVMValueRef phi, LLVMBasicBlockRef block);
 void add_attribute(const Unit *unit, LLVMValueRef function, const char *name, uint64_t value);
+const char *text_attribute(LLVMValueRef function, const char *name); // null if it is absent
 void add_text_attribute(const Unit *unit, LLVMValueRef function, unsigned index, const char *name,
                         const char *value);
 unsigned metadata_kind(const Unit *unit, const char *name);
@@ -90,6 +93,18 @@ bool join_iterator_tests(const Unit *unit, LLVMValueRef function); // true if th
 void record_settings(const Unit *unit);
 bool has_settings(LLVMModuleRef module);
 void read_settings(LLVMModuleRef module, LinkGoal goal, Preparation *preparation);
+const char *settings_text(const Preparation *preparation);
+void apply_settings(const char *settings, LinkGoal goal, Preparation *preparation);
+
+// origin.c: the second sets the options that the origin records, and returns its modules in an
+// stb_ds array; null if the code has none.
+Bytes with_origin(Bytes prepared, const Preparation *preparation, const DeviceModule *modules,
+                  size_t count);
+DeviceModule *read_origin(Bytes code, Preparation *preparation);
+
+// counters.c: the first comes before all else. The second is for a note that leaves its branch.
+void add_counters(const Unit *unit, bool is_clangs);
+void count_only_if(const Unit *unit, LLVMValueRef note, LLVMValueRef condition, bool holds);
 
 // newer_llvm.c: the same module, in text that our LLVM reads. Bitcode is left as it is.
 Bytes respell_newer_llvm(Bytes module);

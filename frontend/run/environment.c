@@ -81,6 +81,8 @@ void pass_on_options(Words given) {
       words_add(&passed, text("--trace=%s", pattern_from_here(one.trace_file)));
     } else if (one.profile_file) {
       words_add(&passed, text("--profile=%s", pattern_from_here(one.profile_file)));
+    } else if (one.coverage_file) {
+      words_add(&passed, "--device-coverage", pattern_from_here(one.coverage_file));
     } else if (one.new_suppressions_file) {
       words_add(&passed, "--write-suppressions", pattern_from_here(one.new_suppressions_file));
     } else if (one.suppress_files) {

@@ -5,6 +5,7 @@
 #include "interp/base/command.h"
 #include "interp/base/files.h"
 #include "interp/base/status.h"
+#include "interp/coverage/coverage.h"
 #include "interp/report/gathering.h"
 #include "interp/report/output_path.h"
 #include "interp/run/overdue.h"
@@ -64,9 +65,11 @@ int run_command_then(const Invocation *request, int (*conclude)(const Report *, 
       options.report_files[format] = nullptr;
   if (output_path_is_for_each_process(options.new_suppressions_file))
     options.new_suppressions_file = nullptr;
-  const char *error = keep(findings_start(&options)), *folder;
+  if (output_path_is_for_each_process(options.coverage_file)) options.coverage_file = nullptr;
+  if (!offer_toolkit()) return STATUS_CANNOT_RUN;
+  const char *error = keep(findings_start(&options) ?: coverage_start(options.coverage_file)), *folder;
   if (error) fail("%s", error);
-  if (error || !offer_toolkit() || !(folder = make_gathering_folder())) return STATUS_CANNOT_RUN;
+  if (error || !(folder = make_gathering_folder())) return STATUS_CANNOT_RUN;
   pass_on_options(request->run_words);
   setenv(GATHERING_VARIABLE, folder, true);
   // A runner then only changes the variable, which is safer beside threads than adding it.
@@ -76,7 +79,7 @@ int run_command_then(const Invocation *request, int (*conclude)(const Report *, 
   bool was_interrupted = WIFSIGNALED(ending) && asks_to_end(WTERMSIG(ending));
   const Report *report = findings_gather(folder, was_interrupted);
   remove_tree(folder);
-  int status = findings_finish(shell_status(ending), false);
+  int status = findings_finish(shell_status(ending), !coverage_finish());
   if (conclude) status = conclude(report, status);
   if (was_interrupted) die_by_signal(WTERMSIG(ending));
   return status;

@@ -27,7 +27,8 @@ static bool gather_module(const Build *build, const Compiled *sources, Bytes *mo
   for (size_t i = 0; gathered && i < flags->inputs.count; i++)
     gathered = add_input(flags, &sources[i], &modules);
   if (gathered && !modules) return fail("there is no main function, and no device code");
-  if (flags->inputs.count == 1 && sources->device.path && !sources->relocatable && gathered)
+  if (flags->inputs.count == 1 && sources->device.path && !sources->relocatable && gathered &&
+      !build->preparation.adds_counters)
     *module = modules->bytes;
   else if (gathered)
     gathered =
@@ -49,6 +50,7 @@ static bool print_bytecode(const Options *options, Bytes bitcode, const char *na
 int run_module(Build *build, const Invocation *request, const Compiled *sources) {
   Bytes module;
   const char *name = sources->source;
+  build->preparation.adds_counters = request->options.coverage_file;
   if (!gather_module(build, sources, &module)) return STATUS_CANNOT_RUN;
   build_close(build);
   if (request->emit_llvm) {

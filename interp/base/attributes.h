@@ -14,6 +14,9 @@
 // Of a function whose IR cusim's own clang has not made.
 #define ATTRIBUTE_FOREIGN "cusim.foreign"
 
+// Of a function that has been given the counters of --device-coverage, or needs none.
+#define ATTRIBUTE_COUNTED "cusim.counted"
+
 // Of a function of Numba's: what Python calls it.
 #define ATTRIBUTE_PYTHON_NAME "cusim.python_name"
 

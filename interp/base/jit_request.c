@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { JOB = 'j', OPTION = 'o', NAME = 'n', CONTENTS = 'c', LAZY_CONTENTS = 'l' };
+enum { JOB = 'j', OPTION = 'o', NAME = 'n', CONTENTS = 'c', LAZY_CONTENTS = 'l', COUNTERS = '#' };
 
 static void write_record(FILE *file, char kind, const char *data, size_t size) {
   fputc(kind, file);
@@ -17,6 +17,7 @@ static void write_record(FILE *file, char kind, const char *data, size_t size) {
 
 void jit_request_write(const JitRequest *request, FILE *file) {
   write_record(file, JOB, request->job, strlen(request->job));
+  if (request->adds_counters) write_record(file, COUNTERS, "", 0);
   for (size_t i = 0; i < arrlenu(request->options); i++)
     write_record(file, OPTION, request->options[i], strlen(request->options[i]));
   for (size_t i = 0; i < arrlenu(request->files); i++) {
@@ -39,6 +40,7 @@ bool jit_request_read(Bytes bytes, JitRequest *request) {
     next = record.data + record.size + 1;
     switch (kind) {
     case JOB: request->job = record.data; break;
+    case COUNTERS: request->adds_counters = true; break;
     case OPTION: arrput(request->options, record.data); break;
     case NAME: name = record.data; break;
     default: arrput(request->files, ((JitFile){name, record, kind == LAZY_CONTENTS}));

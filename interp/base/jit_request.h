@@ -17,6 +17,7 @@ typedef struct JitRequest {
   const char *job; // a row of the table in frontend/jit/jit.c
   const char **options;
   JitFile *files;
+  bool adds_counters; // for --device-coverage
 } JitRequest;
 
 void jit_request_write(const JitRequest *request, FILE *file);

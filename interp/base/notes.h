@@ -12,6 +12,7 @@
 // Each of these files of frontend/prepare/ gives the operands of its own.
 #define NOTE_SUBSCRIPTS "cusim.subscripts" // subscripts.c
 #define NOTE_ALIGNMENT "cusim.alignment"   // casts.c
+#define NOTE_COUNT "cusim.count"           // counters.c; only under --device-coverage
 #define NOTE_WITNESS "cusim.witness."      // witnesses.c; the name of an operation follows
 #define NOTE_INTEGERS NOTE_WITNESS "integers"
 // A negative index counts from the end, and a length need not be constant.

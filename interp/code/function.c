@@ -95,6 +95,7 @@ static bool may_be_watched_joined(const Op *op) {
   case OP_probe: return op->immediate != OBSERVER_MEETINGS;
   case OP_branch:
   case OP_loop:
+  case OP_count:
   case OP_shadow_loaded:
   case OP_shadow_check: return true;
   default: return OPCODE_INFO[op->opcode].flags & (IS_REMOVABLE | ENDS_BLOCK | MAY_WAIT);

@@ -230,9 +230,9 @@ typedef enum ObserverKind {
   OBSERVER_KIND_COUNT
 } ObserverKind;
 
-// An operation that only tells observers something is no use of its inputs.
+// An operation that only counts, or tells observers something, is no use of its inputs.
 static inline bool opcode_only_informs(Opcode opcode) {
-  return opcode == OP_instruction || opcode == OP_probe;
+  return opcode == OP_instruction || opcode == OP_probe || opcode == OP_count;
 }
 
 // A register of the running function: its index, scaled by the size of the executor's record.

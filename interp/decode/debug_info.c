@@ -29,7 +29,7 @@ const char *intern_counted(const char *text, size_t length) {
   return interned;
 }
 
-static const char *node_string(LLVMValueRef node, unsigned index) {
+const char *node_string(LLVMValueRef node, unsigned index) {
   LLVMValueRef operand = node_operand(node, index);
   unsigned length = 0;
   const char *text = operand ? LLVMGetMDString(operand, &length) : nullptr;
@@ -70,7 +70,7 @@ static SourceLocation scope_location(LLVMMetadataRef scope, unsigned line, unsig
                        .column = column});
 }
 
-static bool is_library(const Module *module, SourceLocation location) {
+bool is_library(const Module *module, SourceLocation location) {
   if (!location.file) return true;
   char *path = location.file[0] == '/' ? format_string("%s", location.file)
                                        : format_string("%s/%s", location.directory, location.file);

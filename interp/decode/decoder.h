@@ -128,6 +128,9 @@ const char *note_tag(LLVMValueRef value); // "" unless it is a note
 void decode_note(Decoder *decoder, LLVMValueRef note);
 uint32_t noted_alignment(LLVMValueRef value); // 0 unless it is a note of an alignment
 
+// counters.c
+void decode_count(Decoder *decoder, LLVMValueRef note);
+
 // locals.c
 Value new_local(Decoder *decoder, Variable variable);
 void prepare_arena(Decoder *decoder, LLVMValueRef function);

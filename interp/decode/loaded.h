@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/code/draft.h"
+#include "interp/coverage/counters.h"
 #include "interp/decode/module.h"
 
 #include <llvm-c/Core.h>
@@ -63,6 +64,10 @@ struct Module {
     LLVMMetadataRef key;
     Site *value;
   } *sites;
+  struct {
+    LLVMValueRef key;
+    CounterTable value;
+  } *counter_tables; // null without --device-coverage
   ExternalCall **external_calls;
   void **allocations; // see module_allocate
 };
@@ -100,9 +105,14 @@ Placement place_variable(Module *module, LLVMValueRef global);
 // packing.c: sets the address of each shared variable, and its gpu_offset if that is needed.
 void place_shared_variables(Module *module, Program *program);
 
+// counters.c
+void read_counter_tables(Module *module);
+
 // debug_info.c
 const char *intern_counted(const char *text, size_t length);
+const char *node_string(LLVMValueRef node, unsigned index); // interned; null if it is no string
 void read_library_directories(Module *module);
+bool is_library(const Module *module, SourceLocation location);
 void read_memory_sources(const Module *module);
 Site *site_of(Module *module, LLVMValueRef instruction); // shared by all at the same place
 // The place that the frontend has attached under this name, or null.

@@ -2,6 +2,7 @@
 #include "interp/base/attributes.h"
 #include "interp/base/embedded.h"
 #include "interp/base/numbers.h"
+#include "interp/base/origin.h"
 #include "interp/base/text.h"
 #include "interp/decode/loaded.h"
 #include "interp/report/sanitizer_filter.h"
@@ -139,7 +140,7 @@ Module *module_load(const void *bytes, size_t size, const char *name, PlaceVaria
   Module *module = allocate_zeroed(1, sizeof *module);
   *module = (Module){.context = LLVMContextCreate(), .place = place, .place_context = context};
   pthread_mutex_init(&module->lock, nullptr);
-  *error = parse(module, bytes, size, name);
+  *error = parse(module, bytes, find_origin((Bytes){(char *)bytes, size}).prepared.size, name);
   if (*error) {
     module_free(module);
     return nullptr;
@@ -150,6 +151,7 @@ Module *module_load(const void *bytes, size_t size, const char *name, PlaceVaria
   read_library_directories(module);
   read_memory_sources(module);
   list_definitions(module);
+  read_counter_tables(module);
   return module;
 }
 
@@ -204,6 +206,7 @@ void module_free(Module *module) {
   hmfree(module->leaves);
   arrfree(module->library_directories);
   hmfree(module->sites);
+  hmfree(module->counter_tables);
   LLVMContextDispose(module->context);
   pthread_mutex_destroy(&module->lock);
   free(module);

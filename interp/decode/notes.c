@@ -134,6 +134,7 @@ uint32_t noted_alignment(LLVMValueRef value) {
 
 void decode_note(Decoder *decoder, LLVMValueRef note) {
   if (starts_with(note_tag(note), NOTE_SUBSCRIPTS)) decode_subscripts(decoder, note);
+  if (!strcmp(note_tag(note), NOTE_COUNT)) decode_count(decoder, note);
   if (!noted_alignment(note) || !(decoder->mode & DECODE_MEMORY_RULES)) return;
   Value inputs[] = {generic_pointer(decoder, LLVMGetOperand(note, 0)),
                     draft_u32(decoder->draft, noted_alignment(note))};

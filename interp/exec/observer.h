@@ -10,6 +10,7 @@
 // until the observers have finished.
 typedef struct WorkerStates {
   void *by_kind[OBSERVER_KIND_COUNT];
+  struct Tally *tally; // of --device-coverage, which is no observer, so that all workers may run
 } WorkerStates;
 
 typedef struct Observer Observer;

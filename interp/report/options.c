@@ -113,6 +113,7 @@ const char *options_report_file(const Options *options) {
   OPTION(EVENTS, "--trace-events", REQUIRED_VALUE, "a list of events")                             \
   OPTION(LIMIT, "--trace-limit", REQUIRED_VALUE, "a positive number")                              \
   OPTION(PROFILE, "--profile", OPTIONAL_VALUE, "a file name")                                      \
+  OPTION(COVERAGE, "--device-coverage", REQUIRED_VALUE, "a file name")                             \
   OPTION(LINK_HOST, "--link-host", REQUIRED_VALUE, "a shared library")                             \
   OPTION(SHOW_REPAIRS, "--show-repairs", NO_VALUE, "no value")
 
@@ -159,6 +160,7 @@ static bool apply(void *target, size_t row, const char *value) {
     options->profile = true;
     options->profile_file = value;
     break;
+  case OPTION_COVERAGE: options->coverage_file = value; break;
   case OPTION_LINK_HOST: arrput(options->host_libraries, value); break;
   case OPTION_SHOW_REPAIRS: options->show_repairs = true; break;
   }

@@ -45,6 +45,8 @@ typedef struct Options {
   bool profile;
   const char *profile_file; // null for stderr
 
+  const char *coverage_file; // null for none
+
   const char **host_libraries; // stb_ds array
 
   bool strict;

@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/part.h"
+#include "interp/coverage/coverage.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/observe/arithmetic/arithmetic.h"
 #include "interp/observe/bounds/bounds.h"
@@ -72,6 +73,7 @@ Engine *run_start(const Options *options, EngineClient client, char **error) {
   for (ptrdiff_t i = 0; !*error && i < arrlen(options->host_libraries); i++)
     *error = host_library_open(options->host_libraries[i]);
   if (!*error) *error = create_observers(options);
+  if (!*error) *error = coverage_start(options->coverage_file);
   if (!*error) *error = start_engine();
   return *error ? nullptr : run.engine;
 }
@@ -85,6 +87,7 @@ char *run_restart_in_child(void) {
     run.observers[run.trace_index] = trace_create(options, &error);
   if (!error && options->profile && output_path_is_for_each_process(options->profile_file))
     run.observers[run.profile_index] = profile_create(options, &error);
+  if (!error) error = coverage_start(options->coverage_file);
   return error ?: start_engine();
 }
 
@@ -98,6 +101,7 @@ int run_finish(int program_status) {
   if (!run.finished) {
     run.finished = true;
     run.output_lost = !engine_finish_observers(run.engine);
+    run.output_lost |= !coverage_finish();
   }
   int status = findings_finish(program_status, run.output_lost);
   pthread_mutex_unlock(&run.lock);

@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/run_clock.h"
+#include "interp/coverage/counters.h"
 #include "interp/exec/spread_write.h"
 #include "interp/memory/journal.h"
 #include "interp/report/tentative.h"
@@ -194,6 +195,7 @@ static bool run_round(Round *round) {
     free(round->turns[i]);
   }
   journal_close(!is_kept);
+  counters_end_round(is_kept);
   launch->is_spread = launch->needs_order = false;
   NOTIFY(observers, round_end, launch, is_kept);
   return is_kept;

@@ -45,7 +45,8 @@ static bool has_count(Frame *frame, const Op *barrier) {
 static void add_group(Standpoint **places, const Resident *resident, const Gang *gang,
                       Group group) {
   const Op *op = group.op;
-  while (op->opcode == OP_probe) op++; // it may have the place of what it is about
+  // These may have the place of what they are about.
+  while (op->opcode == OP_probe || op->opcode == OP_count) op++;
   Doing doing = RUNNING;
   Wait wait = {};
   if (group.state == GROUP_AT_WARP_OPERATION) {

@@ -1,4 +1,5 @@
 // The functions of cusim.h.
+#include "interp/coverage/coverage.h"
 #include "interp/report/console.h"
 #include "interp/report/notice.h"
 #include "interp/run/run.h"
@@ -17,6 +18,10 @@ EXPORT int cusimIsChecking(const char *check) {
 }
 
 EXPORT void cusimAddLibraryFolder(const char *folder) { source_add_library_folder(folder); }
+
+EXPORT void cusimDeclareFunction(const char *path, const char *name, const unsigned *lines, size_t count) {
+  if (coverage_is_on()) coverage_declare_function(path, name, lines, count);
+}
 
 EXPORT void cusimNote(const char *text) { notice(text); }
 

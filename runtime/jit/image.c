@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/embedded.h"
+#include "interp/report/notice.h"
 #include "runtime/device/failed_call.h"
 #include "runtime/device/unsupported.h"
 #include "runtime/jit/jit.h"
@@ -24,11 +25,24 @@ static cudaError_t refuse(char *what, const char *advice) {
   return error;
 }
 
-static cudaError_t link_alone(Bytes image, char **prepared) {
+static JitResult run_link(Bytes image) {
   JitRequest request = {.job = "link"};
   arrput(request.files, ((JitFile){.name = "the image", .contents = image}));
   JitResult result = jit_run(&request);
   jit_request_free(&request);
+  return result;
+}
+
+char *image_with_counters(Bytes code) {
+  JitResult result = run_link(code);
+  if (!result.image.data)
+    notice_once("cannot add the counters of --device-coverage:\n%s", result.log);
+  free(result.log);
+  return result.image.data;
+}
+
+static cudaError_t link_alone(Bytes image, char **prepared) {
+  JitResult result = run_link(image);
   *prepared = result.image.data;
   cudaError_t error = cudaSuccess;
   // What does not even open as IR does is no device code at all.

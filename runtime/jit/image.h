@@ -1,6 +1,7 @@
 // Device code that a program hands over while it runs.
 #pragma once
 
+#include "interp/base/text.h"
 #include "runtime/device/types.h"
 
 #include <stddef.h>
@@ -9,3 +10,7 @@
 // compiler. With a size of SIZE_MAX the image itself says where it ends. Sets *prepared, for the
 // caller to free, to a form that the interpreter can load.
 cudaError_t image_prepare(const char *image, size_t size, char **prepared);
+
+// Has bitcode prepared again from its origin, for --device-coverage. The caller frees the image.
+// Null after saying why not.
+char *image_with_counters(Bytes code);

@@ -6,6 +6,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/embedded.h"
 #include "interp/base/files.h"
+#include "interp/coverage/coverage.h"
 #include "runtime/device/own_library.h"
 
 #include <errno.h>
@@ -16,7 +17,9 @@
 static bool write_request(const JitRequest *request, int descriptor) {
   FILE *file = fdopen(descriptor, "w");
   if (!file) return false;
-  jit_request_write(request, file);
+  JitRequest whole = *request;
+  whole.adds_counters = coverage_is_on();
+  jit_request_write(&whole, file);
   bool written = !ferror(file);
   return !fclose(file) && written;
 }

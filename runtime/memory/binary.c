@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
+#include "interp/coverage/coverage.h"
 #include "interp/decode/module.h"
 #include "interp/memory/host_copies.h"
 #include "interp/report/notice.h"
@@ -46,6 +47,7 @@ struct DeviceCode {
 struct CUlib_st {
   _Atomic unsigned references; // the program's, and one for each DeviceCode
   const char *data;
+  char *counted; // under --device-coverage, the image that runs in its place
   CodeParts parts;
   bool is_image; // loaded at run time, so the host has no copies of its variables
   KernelSymbol **kernels;
@@ -91,6 +93,7 @@ static void binary_release(Binary *binary) {
   }
   arrfree(binary->kernels);
   arrfree(binary->variables);
+  free(binary->counted);
   if (binary->is_image) free((char *)binary->data);
   free(binary);
 }
@@ -216,6 +219,21 @@ static const char *find_code(const char *data, size_t *size) {
   return data + sizeof header;
 }
 
+// Of the bitcode or text that the data holds.
+static Origin origin_of(const char *data) {
+  size_t size = 0;
+  const char *code = find_code(data, &size);
+  return find_origin((Bytes){(char *)code, size});
+}
+
+// If it cannot be given counters, the module says that it has none.
+static const char *code_to_run(Binary *binary, size_t *size) {
+  const char *code = find_code(binary->data, size);
+  if (coverage_is_on() && !binary->counted && origin_of(binary->data).request.data)
+    binary->counted = image_with_counters((Bytes){(char *)code, *size});
+  return binary->counted ? find_code(binary->counted, size) : code;
+}
+
 static void note_parts(Binary *binary, CodeParts parts) {
   binary->parts = parts;
   part_choice_note_code(parts);
@@ -239,7 +257,7 @@ static Module *binary_module(Binary *binary, const Device *device) {
   DeviceCode *loaded = binary->loaded[device->index];
   if (loaded) return loaded->module;
   size_t size;
-  const char *code = find_code(binary->data, &size);
+  const char *code = code_to_run(binary, &size);
   if (!code)
     return refuse_code("device code that was compiled for a real GPU",
                        "rebuild the program, its CUDA libraries and its modules with cusim-nvcc");
@@ -264,9 +282,8 @@ static Module *binary_module(Binary *binary, const Device *device) {
 // others wait until they are used.
 static void review_early(Binary *binary) {
   static size_t bytes_left = 1 << 20;
-  size_t size = 0;
-  find_code(binary->data, &size);
-  if (!run_options()->checks || size > bytes_left) return;
+  size_t size = run_options()->checks ? origin_of(binary->data).prepared.size : SIZE_MAX;
+  if (size > bytes_left) return;
   bytes_left -= size;
   binary_module(binary, device_at(0));
 }
@@ -278,6 +295,8 @@ void binary_complete(Binary *binary) {
   // A program's files mostly share their architecture, so the first spares loading the rest.
   if (!note_parts_in_header(binary) && binary == binaries[0]) binary_module(binary, device_at(0));
   review_early(binary);
+  if (coverage_is_on() && coverage_wants_tables(origin_of(binary->data)))
+    binary_module(binary, device_at(0));
   for (size_t i = 0; i < arrlenu(binary->variables); i++) {
     const VariableSymbol *symbol = binary->variables[i];
     Module *module = binary_module(binary, device_at(0));

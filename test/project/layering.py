@@ -6,7 +6,10 @@ from pathlib import Path
 
 # In each part, a folder may use itself and those before it.
 LAYERS = {
-    "interp": ["base", "report", "code", "decode", "memory", "exec", "sched", "observe", "run"],
+    "interp": [
+        *("base", "report", "coverage", "code", "decode"),
+        *("memory", "exec", "sched", "observe", "run"),
+    ],
     "runtime": [
         *("queue", "device", "jit", "memory", "stream", "graph", "process"),
         *("api", "driver", "libraries"),

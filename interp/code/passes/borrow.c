@@ -6,7 +6,7 @@
 static bool leaves_memory_alone(const DraftOp *op) {
   return (op->opcode == OP_load && op->access.order == ORDER_PLAIN) || op->opcode == OP_probe ||
          op->opcode == OP_shadow_loaded || op->opcode == OP_shadow_check ||
-         op->opcode == OP_shadow_bitwise;
+         op->opcode == OP_shadow_bitwise || op->opcode == OP_count;
 }
 
 // A value that one arithmetic operation consumes before anything is stored can be read in place.

@@ -3,6 +3,7 @@
 
 #include "interp/code/meeting.h"
 #include "interp/exec/dispatch.h"
+#include "interp/exec/ops/count.h"
 #include "interp/exec/ops/warp.h"
 
 #include <string.h>
@@ -55,6 +56,8 @@ const Op *execute_probe(Gang *gang, const Op *op) {
     if ((*each)->kind == op->immediate) (*each)->probe((Observer *)*each, gang, op);
   return gang->stop == GANG_FAULTED ? nullptr : op + 1;
 }
+
+const Op *execute_count(Gang *gang, const Op *op) { return count_threads(gang, op); }
 
 const Op *execute_instruction(Gang *gang, const Op *op) {
   NOTIFY(gang->block->observers, instruction, gang, op);

@@ -1,5 +1,6 @@
 // Chooses among the vector handlers.
 #include "interp/exec/ops/control.h"
+#include "interp/exec/ops/count.h"
 #include "interp/exec/vector/vector.h"
 
 static const Op *vector_branch(Gang *gang, const Op *op) { return take_branch(gang, op); }
@@ -8,6 +9,7 @@ static const Op *vector_loop(Gang *gang, const Op *op) { return take_loop(gang, 
 static Handler *choose_handler(const Function *function, const Op *op, DecodeMode mode) {
   if (op->opcode == OP_branch) return vector_branch;
   if (op->opcode == OP_loop) return vector_loop;
+  if (op->opcode == OP_count) return count_threads;
   if (shadow_handler(op)) return shadow_handler(op);
   if (op->opcode == OP_fma_of_flushed) return flushed_product;
   if (OPCODE_INFO[op->opcode].flags & IS_PURE || op->opcode == OP_move)

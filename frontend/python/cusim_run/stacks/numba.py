@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from cusim_run import imports, library
+from cusim_run import coverage, imports, library
 
 TESTED = {"numba-cuda": ("0.30.4",), "numba-cuda-mlir": ("0.6.1",)}
 
@@ -95,7 +95,7 @@ def _place_inlined_code(body: Any) -> None:
 def _move_cache(cache: Any, _function: Any) -> None:
     """The files of cache=True would hold IR where a run on a GPU looks for a cubin."""
     usual = os.path.abspath(cache.locator.get_cache_path())
-    cache.locator.get_cache_path = lambda: library.cache_folder("numba") + usual
+    cache.locator.get_cache_path = lambda: coverage.cache_folder("numba") + usual
 
 
 # numba-cuda
@@ -224,6 +224,8 @@ def install() -> None:
     imports.after("numba.cuda", _check_target)
     imports.after("numba.cuda.lowering", _extend_lowering)
     imports.after("numba.cuda.dispatcher", _find_runtime_calls)
+    imports.after("numba.cuda.dispatcher", lambda it: coverage.declare_functions(it.CUDADispatcher, "py_func"))
+    imports.after("numba_cuda_mlir.descriptor", lambda it: coverage.declare_functions(it.MLIRDispatcher, "py_func"))
     imports.after("numba_cuda_mlir.mlir_lowering", _default_to_lines)
     for package in ("numba.cuda", "numba_cuda_mlir.numba_cuda"):
         imports.after(

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from cusim_run import imports, library
+from cusim_run import coverage, imports, library
 from cusim_run.stacks import torch
 
 TESTED = {"triton": ("3.6.0", "3.9.0")}
@@ -92,7 +92,7 @@ def _change_driver(driver: Any) -> None:
 
 def _change_cache(knobs: Any) -> None:
     """Neither a variable nor the script may send cusim's IR where a GPU would look for code."""
-    folder = library.cache_folder("triton")
+    folder = coverage.cache_folder("triton")
 
     def fixed(value: str | None) -> property:
         return property(lambda _: value, lambda *_: None, lambda _: None)
@@ -132,6 +132,7 @@ def install() -> None:
     imports.after("triton.knobs", _change_cache)
     imports.after("triton.backends.nvidia.compiler", _change_compiler)
     imports.after("triton.backends.nvidia.driver", _change_driver)
+    imports.after("triton.runtime.jit", lambda it: coverage.declare_functions(it.JITFunction, "fn"))
     imports.after("triton.testing", _change_benchmarks)
     imports.after(
         "triton.runtime.interpreter", lambda it: _wrap(it.GridExecutor, "__call__", _interpret)
