@@ -25,7 +25,7 @@ def _has_code(node: ast.stmt) -> bool:
     return not is_docstring and not isinstance(node, ast.Pass | ast.Global | ast.Nonlocal)
 
 
-def _declare(function: Any) -> None:
+def _declare(function: Any, starts_at_decorator: bool) -> None:
     try:
         source, start = inspect.getsourcelines(function)
         tree = ast.parse(textwrap.dedent("".join(source)))
@@ -33,6 +33,8 @@ def _declare(function: Any) -> None:
         return
     statements = (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
     lines = sorted({start + node.lineno - 1 for node in statements if _has_code(node)})
+    if starts_at_decorator and lines:
+        lines[0] = start
     library.load().cusimDeclareFunction(
         os.fsencode(inspect.unwrap(function).__code__.co_filename),
         function.__name__.encode(),
@@ -41,7 +43,7 @@ def _declare(function: Any) -> None:
     )
 
 
-def declare_functions(kernel_class: Any, attribute: str) -> None:
+def declare_functions(kernel_class: Any, attribute: str, starts_at_decorator: bool = False) -> None:
     """A kernel that is never launched is never compiled, so its lines come from its decorator.
 
     Each instance of the class holds its function in that attribute.
@@ -51,7 +53,7 @@ def declare_functions(kernel_class: Any, attribute: str) -> None:
     @functools.wraps(initialise)
     def initialise_and_declare(self: Any, *arguments: Any, **named: Any) -> None:
         initialise(self, *arguments, **named)
-        _declare(getattr(self, attribute))
+        _declare(getattr(self, attribute), starts_at_decorator)
 
     if is_on():
         kernel_class.__init__ = initialise_and_declare

@@ -66,10 +66,17 @@ def _link(backend: Any, ir: str, metadata: Any, options: Any, capability: int) -
     return result.value
 
 
+def _optimise_least(optimise: Any, module: Any, _level: Any, *others: Any, **named: Any) -> None:
+    """For coverage, since LLVM would remove short branches and move code across the others."""
+    optimise(module, sys.modules["triton._C.libtriton"].llvm.OPTIMIZE_O0, *others, **named)
+
+
 def _change_compiler(compiler: Any) -> None:
     backend = compiler.CUDABackend
     _wrap(backend, "make_llir", _name_parameters)
     backend.make_ptx, backend.make_cubin = _keep_ir, _link
+    if coverage.is_on():
+        _wrap(compiler.llvm, "optimize_module", _optimise_least)
 
 
 def _launch(launch: Any, *arguments: Any) -> None:
