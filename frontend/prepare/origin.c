@@ -24,10 +24,11 @@ static Bytes describe_origin(const Preparation *preparation, const DeviceModule 
   return written;
 }
 
-static void write_digest(Bytes request, OriginFooter *footer) {
+static void write_digest(Bytes prepared, Bytes request, OriginFooter *footer) {
   llvm_blake3_hasher hasher;
   uint8_t digest[sizeof footer->digest];
   llvm_blake3_hasher_init(&hasher);
+  llvm_blake3_hasher_update(&hasher, prepared.data, prepared.size);
   llvm_blake3_hasher_update(&hasher, request.data, request.size);
   llvm_blake3_hasher_finalize(&hasher, digest, sizeof digest);
   for (size_t i = 0; i < sizeof digest; i++) footer->digest[i] = "0123456789abcdef"[digest[i] % 16];
@@ -39,7 +40,7 @@ static Bytes append_request(Bytes prepared, Bytes request) {
   enum { OPEN_BLOCK = 1, UNKNOWN_KIND = 99, WIDTH = 2 };
   OriginFooter footer = {.prepared_size = prepared.size, .request_size = request.size};
   memcpy(footer.magic, ORIGIN_MAGIC, sizeof footer.magic);
-  write_digest(request, &footer);
+  write_digest(prepared, request, &footer);
   size_t words = (request.size + sizeof footer + 3) / 4;
   uint32_t header[] = {OPEN_BLOCK | UNKNOWN_KIND << 2 | WIDTH << 10, words};
   static_assert(sizeof header == ORIGIN_HEADER_BYTES);

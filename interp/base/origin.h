@@ -13,18 +13,18 @@
 
 #define ORIGIN_MAGIC "cusim:og"
 
+enum { ORIGIN_HEADER_BYTES = 8, ORIGIN_DIGEST_BYTES = 32 };
+
 typedef struct OriginFooter {
   uint32_t prepared_size, request_size;
-  char digest[32]; // of the request, in hexadecimal digits
+  char digest[ORIGIN_DIGEST_BYTES]; // of the bitcode and the request, in hexadecimal digits
   char magic[8];
 } OriginFooter;
-
-enum { ORIGIN_HEADER_BYTES = 8 };
 
 typedef struct Origin {
   Bytes prepared;     // all of the code, if it has no origin
   Bytes request;      // null if it has none
-  const char *digest; // of sizeof OriginFooter.digest bytes
+  const char *digest; // the footer's
 } Origin;
 
 // The result points into the code.

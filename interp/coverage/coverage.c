@@ -7,6 +7,7 @@
 #include "interp/coverage/counters.h"
 #include "interp/coverage/lcov.h"
 #include "interp/coverage/sources.h"
+#include "interp/coverage/unused.h"
 #include "interp/report/notice.h"
 #include "interp/report/output_path.h"
 
@@ -20,7 +21,8 @@
 // another file is the first of a run of its own.
 #define RUN_VARIABLE "CUSIM_COVERAGE_RUN"
 
-// In the folder, beside an empty file for each module whose tables are among the counts.
+// Besides the counts, the folder has two files for a module, named by its digest: its image with
+// counters, and an empty one once its tables are among the counts.
 #define COUNTS_PREFIX "counts-"
 
 static struct {
@@ -61,10 +63,27 @@ char *coverage_start(const char *pattern) {
 
 bool coverage_is_on(void) { return run.folder; }
 
+// It gets its name once it is whole, since others may read it, and this process may be killed.
+static bool save_whole(const char *path, Bytes contents) {
+  const char *draft = text("%s/.draft-%d", run.folder, gettid());
+  FILE *file = fopen(draft, "we");
+  if (file) fwrite(contents.data, 1, contents.size, file);
+  return file && !(ferror(file) | fclose(file)) && !rename(draft, path);
+}
+
+static const char *path_for_module(Origin module, const char *extension) {
+  return text("%s/%.*s.%s", run.folder, ORIGIN_DIGEST_BYTES, module.digest, extension);
+}
+
+Bytes coverage_find_image(Origin module) { return load_file(path_for_module(module, "ll")); }
+
+void coverage_share_image(Origin module, Bytes image) {
+  save_whole(path_for_module(module, "ll"), image);
+}
+
 bool coverage_wants_tables(Origin module) {
   if (!module.digest) return true;
-  int length = sizeof((OriginFooter){}.digest);
-  const char *path = text("%s/%.*s", run.folder, length, module.digest);
+  const char *path = path_for_module(module, "listed");
   if (file_exists(path)) return false;
   pthread_mutex_lock(&run.lock);
   words_add(&run.listed_modules, path);
@@ -118,20 +137,23 @@ static CoverageRow *own_rows(void) {
   return all;
 }
 
-// The file gets its name once it is whole, since the process may be killed at any time.
+// A process that outlives the run has not failed, and only gets a note.
 static bool hand_on(const CoverageRow *rows) {
-  char *draft = keep(format_string("%s/." COUNTS_PREFIX "XXXXXX", run.folder));
-  int descriptor = mkstemp(draft);
-  FILE *file = descriptor < 0 ? nullptr : fdopen(descriptor, "w");
-  if (file) rows_write(rows, file);
-  // Now another draft may get the same name, so this one's has the process's id too.
-  if (!file || (ferror(file) | fclose(file)) ||
-      rename(draft, text("%s/%s-%d", run.folder, basename(draft) + 1, getpid()))) {
+  Bytes counts;
+  FILE *memory = open_memstream(&counts.data, &counts.size);
+  rows_write(rows, memory);
+  fclose(memory);
+  keep(counts.data);
+  // A process id may come round again, so the file is made first, under a name that is free.
+  char *path = keep(format_string("%s/" COUNTS_PREFIX "XXXXXX", run.folder));
+  int descriptor = mkstemp(path);
+  if (descriptor < 0 || close(descriptor) || !save_whole(path, counts)) {
+    bool is_late = errno == ENOENT;
     notice(text("%s will lack this process's counts: %s", run.path,
-                errno == ENOENT ? "the run has ended before it" : strerror(errno)));
-    return errno == ENOENT;
+                is_late ? "the run has ended before it" : strerror(errno)));
+    return is_late;
   }
-  FOR_EACH_WORD (path, run.listed_modules) write_text_file(path, "");
+  FOR_EACH_WORD (mark, run.listed_modules) save_whole(mark, (Bytes){counts.data, 0});
   return true;
 }
 
@@ -150,19 +172,19 @@ static void gather(CoverageRow **rows) {
   if (folder) closedir(folder);
   remove_tree(run.folder);
   rows_merge(rows, ADD_UP);
+  add_unused_functions(rows);
 }
 
 static void tell_what_is_left_out(const CoverageRow *rows) {
   for (const CoverageRow *row = rows; row < rows + arrlen(rows); row++) {
-    const char *shown = keep(source_shown_path((SourceLocation){.file = row->source}));
     if (row->kind == ROW_UNCOUNTED)
       notice(text("the coverage leaves out code from %s, which has no counters: compile it again "
                   "with this cusim, and for -ptx with --device-coverage in CUSIM_OPTIONS",
-                  shown));
+                  row->source));
     if (row->kind == ROW_MISSING)
       notice(text("the coverage leaves out code from %s, since that file cannot be read or has "
                   "become shorter",
-                  shown));
+                  row->source));
   }
   if (!rows) notice(text("%s is empty, since no process has loaded device code of yours", run.path));
 }

@@ -14,6 +14,11 @@ char *coverage_start(const char *pattern);
 
 bool coverage_is_on(void);
 
+// A run's processes share the images with counters, so that few have to start the compiler. The
+// caller frees the one that it finds. It is null if there is none yet.
+Bytes coverage_find_image(Origin module);
+void coverage_share_image(Origin module, Bytes image);
+
 // Whether the module's tables must be added though it may never run. They need not be if an earlier
 // process has done so. Else the caller must do it.
 bool coverage_wants_tables(Origin module);

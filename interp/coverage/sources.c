@@ -77,6 +77,11 @@ static bool is_statement(const CoverageRow *row, const char *line) {
   return row->kind == ROW_JUMP ? starts_with_jump(code) : *code != '}';
 }
 
+// Python compiles the test of a `while` twice: for the first time round, and for the others.
+static bool has_two_copies(const char *path, const char *line) {
+  return ends_with(path, ".py") && starts_with(line + strspn(line, " \t"), "while ");
+}
+
 void match_with_sources(CoverageRow **rows, const char *copies) {
   size_t kept = 0;
   for (size_t i = 0; i < arrlenu(*rows); i++) {
@@ -92,6 +97,7 @@ void match_with_sources(CoverageRow **rows, const char *copies) {
       if (!is_statement(&row, source.lines[row.line - 1])) continue;
       row.kind = ROW_LINE;
       row.column = 0;
+      if (has_two_copies(source.path, source.lines[row.line - 1])) row.ordinal = i;
     }
     (*rows)[kept++] = row;
   }

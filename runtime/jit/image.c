@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/base/embedded.h"
+#include "interp/coverage/coverage.h"
 #include "interp/report/notice.h"
 #include "runtime/device/failed_call.h"
 #include "runtime/device/unsupported.h"
@@ -34,8 +35,13 @@ static JitResult run_link(Bytes image) {
 }
 
 char *image_with_counters(Bytes code) {
+  Origin origin = find_origin(code);
+  char *shared = origin.digest ? coverage_find_image(origin).data : nullptr;
+  if (shared || !origin.digest) return shared;
   JitResult result = run_link(code);
-  if (!result.image.data)
+  if (result.image.data)
+    coverage_share_image(origin, result.image);
+  else
     notice_once("cannot add the counters of --device-coverage:\n%s", result.log);
   free(result.log);
   return result.image.data;

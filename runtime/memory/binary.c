@@ -229,7 +229,7 @@ static Origin origin_of(const char *data) {
 // If it cannot be given counters, the module says that it has none.
 static const char *code_to_run(Binary *binary, size_t *size) {
   const char *code = find_code(binary->data, size);
-  if (coverage_is_on() && !binary->counted && origin_of(binary->data).request.data)
+  if (coverage_is_on() && !binary->counted)
     binary->counted = image_with_counters((Bytes){(char *)code, *size});
   return binary->counted ? find_code(binary->counted, size) : code;
 }

@@ -128,6 +128,37 @@ __global__ void never_launched(int *out) {  // = 0, never_launched 0
   *out = twice(1.5f);                       // = 0
 }
 
+// clang makes no code for these three.
+template <class T>
+__global__ void __launch_bounds__(32)
+no_instance(T *out, int n) {                // = 0, no_instance 0
+  __shared__ T tile[32];
+  for (int i = 0; i < n; i++)               // = 0
+    // A comment; with a {
+    if (out[i] == '}')                      // = 0
+      printf("};");                         // = 0
+    else {
+      out[i] = tile[i] +                    // = 0
+               1'000;
+    }
+}
+
+static __global__ void unreferenced() {}    // = 0, unreferenced 0
+
+__device__ __forceinline__ int spare(int x) { // = 0, spare 0
+  return x;                                   // = 0
+}
+
+// And these are no device functions that could have run.
+__device__ int declared(int), table[] = {int(1)};
+__host__ __device__ constexpr int size() { return 4; }
+const char *program = R"x(__global__ void in_text() { ")" })x";
+#define DEFINE(name) \
+  __device__ void name() {}
+#if 0
+__global__ void disabled() {}
+#endif
+
 // 300 blocks of 64 threads. NVIDIA's headers are left out.
 __global__ void tickets(int *out, int *next) {              // = 19200, tickets 19200
   using Reduce = cub::BlockReduce<int, 64>;

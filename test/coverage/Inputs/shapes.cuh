@@ -1,5 +1,6 @@
 // A header of the user's, for counts.cu.
-#pragma once
+#ifndef SHAPES
+#define SHAPES
 
 template <class T> __device__ __forceinline__ T larger(T a, T b) { // = 20, larger 20
   return a > b ? a : b;                                            // = 20 [14 6]
@@ -15,4 +16,9 @@ struct Counter {
   __device__ void add(int amount) {    // = 8, Counter::add 8
     total += amount;                   // = 8
   }
+  __device__ int get() const {         // = 0, get 0
+    return total;                      // = 0
+  }
 };
+
+#endif
