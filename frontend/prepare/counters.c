@@ -250,7 +250,7 @@ static const char *qualified_name(LLVMValueRef scope) {
   // In operator<<, and in Python's f.<locals>.g, the bracket opens no arguments.
   size_t kept = starts_with(name, "operator<") ? strspn(name, "operat<=>") : 0;
   if (ends_with(name, ">")) name = text("%.*s", (int)(kept + strcspn(name + kept, "<")), name);
-  if (!*name && kind == LLVMDICompositeTypeMetadataKind) name = "lambda";
+  if (!*name && kind == LLVMDICompositeTypeMetadataKind) name = LAMBDA_NAME;
   return text("%s%s%s", outer, *outer && *name ? "::" : "", name);
 }
 

@@ -3,6 +3,7 @@
 // a variable has ended at the first statement that lies outside the block that declares it.
 #include "frontend/prepare/steps.h"
 
+#include "frontend/prepare/notes.h"
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 
@@ -97,7 +98,8 @@ bool calls_special_member(LLVMValueRef instruction, char letter) {
 // clang places a block's destructors outside it, and the flags and branches that lead to them.
 static bool is_part_of_statement(LLVMValueRef instruction) {
   if (LLVMIsACallInst(instruction))
-    return !calls_special_member(instruction, 'D') && !ends_life(instruction);
+    return !calls_special_member(instruction, 'D') && !ends_life(instruction) &&
+           !is_note(instruction, NOTE_COUNT);
   if (!LLVMIsALoadInst(instruction) && !LLVMIsAStoreInst(instruction)) return false;
   const char *name = name_of(LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) ? 1 : 0));
   return !starts_with(name, "cleanup.") && !starts_with(name, "nrvo");

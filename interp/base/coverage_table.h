@@ -22,6 +22,9 @@
 // Named metadata with a node for each table.
 #define COVERAGE_TABLES "cusim.coverage"
 
+// Stands for a lambda's class in the name of a function. lcov knows lambdas by it.
+#define LAMBDA_NAME "{lambda()}"
+
 typedef enum RowKind : char {
   ROW_SOURCE = 'S',
   ROW_FUNCTION = 'F',

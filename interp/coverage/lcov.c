@@ -2,7 +2,7 @@
 #include "interp/coverage/lcov.h"
 
 #include "interp/base/containers.h"
-#include "interp/base/text.h"
+#include "interp/base/words.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -57,8 +57,14 @@ static void add_lines_of_branches(Record *record) {
   rows_merge(&record->lines, KEEP_GREATEST);
 }
 
-// lcov 1 cannot be told where a function ends, and lcov 2 then takes it to reach to the next. So a
-// lambda that was never called would seem to own the rest of the kernel that it lies in.
+static bool is_named_as_c(const char *path) {
+  Words endings = split_at(".c .h .i .C .H .I .icc .cpp .cc .cxx .hh .hpp .hxx", " ");
+  return words_contain(endings, strrchr(path, '.') ?: "");
+}
+
+// lcov 1 cannot be told where a function ends. In a file that is named as C's or C++'s, lcov 2 then
+// takes it to reach to the next that is no lambda. So one that was never called may seem to own lines
+// that ran, such as those of a device lambda in the host function after it.
 static void drop_misleading_functions(Record *record) {
   ptrdiff_t line = arrlen(record->lines), kept = arrlen(record->functions);
   bool has_run = false;
@@ -66,9 +72,10 @@ static void drop_misleading_functions(Record *record) {
     CoverageRow function = record->functions[i];
     for (; line && record->lines[line - 1].line >= function.line; line--)
       has_run |= record->lines[line - 1].count > 0;
-    if (has_run && !function.count) continue;
+    bool is_lambda = strstr(function.name, LAMBDA_NAME);
+    if (has_run && !function.count && !is_lambda) continue;
     record->functions[--kept] = function;
-    has_run = false;
+    has_run &= is_lambda;
   }
   if (kept) arrdeln(record->functions, 0, kept);
 }
@@ -139,7 +146,7 @@ static void write_record(Record *record, FILE *out) {
   add_declared_functions(record);
   add_lines_of_branches(record);
   if (!record->lines) return;
-  drop_misleading_functions(record);
+  if (is_named_as_c(record->lines->source)) drop_misleading_functions(record);
   name_functions(record->functions);
   fprintf(out, "TN:\nSF:%s\n", record->lines->source);
   write_functions(record->functions, out);

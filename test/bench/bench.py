@@ -96,6 +96,18 @@ class Bench:
         """The same under --check"""
         self.for_each_kernel(lambda source, name: self.ratio(source, name, "--check"), max)
 
+    def coverage(self) -> None:
+        """The time on one thread with --device-coverage, over that without"""
+
+        def cost(source: str, name: str) -> float:
+            return median(
+                self.seconds(source, name, "--device-coverage", os.devnull)
+                / self.seconds(source, name)
+                for _ in range(self.runs)
+            )
+
+        self.for_each_kernel(cost, max)
+
     def hopper(self) -> None:
         """The same, with no check, for a 1,024-wide product by wgmma"""
         for name in ("wgmma", "wgmma_fractions"):
@@ -230,6 +242,7 @@ def main() -> None:
             Bench.numba,
             Bench.triton,
             Bench.edit,
+            Bench.coverage,
         )
     }
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)

@@ -2,8 +2,9 @@
 //
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: %cusim-run --device-coverage plain.info %s 2>&1 | count 0
-// RUN: %python %S/Inputs/expected.py plain.info %s %S/Inputs/shapes.cuh
-// RUN: genhtml --quiet --branch-coverage --output-directory page plain.info 2>&1 | not grep -i 'error\|warn'
+// RUN: %python %S/Inputs/expected.py plain.info %s %S/Inputs/shapes.cuh %S/Inputs/each.h
+// RUN: genhtml --quiet --branch-coverage --output-directory page plain.info \
+// RUN:   --rc derive_function_end_line=0 2>&1 | count 0
 //
 // No way of running changes a count. Under --check, rounds of `tickets` are undone and run again.
 // RUN: for options in '--jobs 1' --reference '--seed 5' '--check=all --jobs 3' --profile=p.json -rdc=true; do \
@@ -11,8 +12,14 @@
 // RUN: env CUSIM_INSTRUCTION_SET=portable %cusim-run --device-coverage other.info %s
 // RUN: diff plain.info other.info
 //
+// Counters change no finding, such as those that follow from where statements end.
+// RUN: %cusim-run --check --expt-relaxed-constexpr %S/../findings/use_after_scope.cu 2> plain.txt
+// RUN: %cusim-run --check --expt-relaxed-constexpr %S/../findings/use_after_scope.cu \
+// RUN:   --device-coverage other.info 2>&1 > /dev/null | diff plain.txt -
+//
 // A plain run has no trace of the counters.
 // RUN: %cusim-run --emit-llvm %s | not grep 'cusim.co[uv]'
+#include "Inputs/each.h"
 #include "Inputs/shapes.cuh"
 
 #include <cooperative_groups.h>
@@ -101,10 +108,10 @@ __device__ float twice(float x) { return 2 * x; } // = 0, twice@LINE 0
 
 __global__ void calls(int *out) {           // = 4, calls 4
   int t = threadIdx.x;                      // = 4
-  auto shifted = [&](int by) {              // = 12, calls::lambda::operator() 8
+  auto shifted = [&](int by) {              // = 12, calls::{lambda()}::operator()@LINE 8
     return t << by;                         // = 8
   };
-  auto unused = [&] {                       // = 4
+  auto unused = [&] {                       // = 4, calls::{lambda()}::operator()@LINE 0
     return t - 1;                           // = 0
   };
   Counter counter(out + t);                 // = 4
@@ -186,5 +193,6 @@ int main() {
   scale<<<1, 4>>>((float *)out);
   tickets<<<300, 64>>>(out, out + 100);
   joined<<<50, 32>>>(out);
+  clear(out);
   return cudaFree(out);
 }
