@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/files.h"
 #include "interp/report/memory_source.h"
+#include "interp/report/own_line.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -31,12 +32,21 @@ static Bytes read_regular_file(const char *path) {
   return !stat(path, &status) && S_ISREG(status.st_mode) ? read_file(path) : (Bytes){};
 }
 
-// genhtml needs a file. That is the one that the program has named, if it has the same text.
+// No folder tells it for a text in memory. CuPy generates kernels, Numba brings some C++ of its own,
+// and a program may hand over NVIDIA's headers.
+static bool is_from_library(SourceLocation location, const char *contents) {
+  return strstr(contents, "#include <cupy/carray.cuh>") ||
+         ((host_stack_follows_scripts() || source_is_header(location)) &&
+          strstr(contents, "NVIDIA CORPORATION"));
+}
+
+// genhtml needs a file. That is the one that the program has named, if it has the same text. Null
+// for a library's.
 static const char *file_for_memory(SourceLocation location, const char *copies) {
   const char *contents = memory_source_text(location) ?: "";
-  if (strstr(contents, "#include <cupy/carray.cuh>")) return nullptr; // CuPy has generated it
   const char *named = read_regular_file(location.file).data;
   if (!*contents || (named && !strcmp(named, contents))) return location.file;
+  if (is_from_library(location, contents)) return nullptr;
   const char *digest = strchr(location.directory, ' ') + 1, *name = basename(location.file);
   const char *folder = text("%s/%.8s", copies, digest);
   const char *path = text("%s/%s", folder, *name ? name : "program");

@@ -109,6 +109,7 @@ static uint32_t bits_of_condition(Decoder *decoder, LLVMValueRef branch) {
 
 static uint32_t bits_of_operands(Decoder *decoder, LLVMValueRef instruction) {
   uint32_t bits = hmget(decoder->spare_bits, instruction);
+  if (!strcmp(note_tag(instruction), NOTE_COUNT)) return ALL_THREAD_BITS;
   if (LLVMIsACallInst(instruction)) return bits_through_call(instruction, bits);
   if (LLVMIsABranchInst(instruction)) return bits_of_condition(decoder, instruction);
   bool has_effect = LLVMGetTypeKind(LLVMTypeOf(instruction)) == LLVMVoidTypeKind ||
