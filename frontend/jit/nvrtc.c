@@ -74,7 +74,9 @@ static const char *compile_from_root(Build *build, const Program *program) {
 }
 
 bool jit_nvrtc(const JitRequest *request, const char **image) {
-  Program program = {.flags = flags_default(), .searches_own_folder = true, .adds_counters = request->adds_counters};
+  Program program = {.flags = flags_default(),
+                     .searches_own_folder = true,
+                     .adds_counters = request->adds_counters};
   program.flags.language = LANGUAGE_CUDA;
   program.flags.is_for_nvrtc = true;
   for (ptrdiff_t i = 0; i < arrlen(request->options); i++)

@@ -154,7 +154,8 @@ static bool write_module(const Build *build, const Compiled *source, const char 
   if ((source->relocatable || preparation.adds_counters) &&
       !link_modules(&preparation, goal, &code, 1, &code.bytes))
     return false;
-  if (!is_text) return write_file(target, with_header(MAGIC_PREPARED, flags_parts(flags), code.bytes));
+  if (!is_text)
+    return write_file(target, with_header(MAGIC_PREPARED, flags_parts(flags), code.bytes));
   const char *image = module_as_image(code.bytes);
   return image && write_text_file(target, image);
 }

@@ -120,7 +120,11 @@ static size_t add_piece(Table *table, RowKind kind, Place place, LLVMValueRef be
   Place copy = {.inlined_at = place.inlined_at};
   unsigned copies = hmlenu(table->copies);
   if (hmgeti(table->copies, copy) < 0) hmput(table->copies, copy, copies);
-  Row row = {kind, place, hmget(table->copies, copy), 0, add_counter(table, before, nullptr),
+  Row row = {kind,
+             place,
+             hmget(table->copies, copy),
+             0,
+             add_counter(table, before, nullptr),
              LLVMGetInstructionParent(before)};
   arrput(table->rows, row);
   return arrlenu(table->rows) - 1;
@@ -172,8 +176,10 @@ static void count_jump(Table *table, Place place, LLVMValueRef jump) {
 // Each way has a condition but one, which gets the threads that are left.
 static void count_ways(Table *table, LLVMValueRef branch, const LLVMValueRef *ways, size_t count) {
   // clang gives a branch the place of its statement, and the test that of its own operator.
-  LLVMValueRef test = LLVMIsACmpInst(LLVMIsABranchInst(branch) ? LLVMGetCondition(branch) : nullptr);
-  Place place = place_of(table, LLVMInstructionGetDebugLoc(test && table->is_clangs ? test : branch));
+  LLVMValueRef test =
+      LLVMIsACmpInst(LLVMIsABranchInst(branch) ? LLVMGetCondition(branch) : nullptr);
+  Place place =
+      place_of(table, LLVMInstructionGetDebugLoc(test && table->is_clangs ? test : branch));
   if (!place.line) return;
   unsigned ordinal = hmget(table->branches, place);
   hmput(table->branches, place, ordinal + 1);
@@ -315,7 +321,8 @@ static void count_function(const Unit *unit, LLVMValueRef function, bool is_clan
       count_instruction(&table, instruction);
   LLVMMetadataRef node =
       write_table(&table, qualified_name(LLVMMetadataAsValue(unit->context, subprogram)));
-  LLVMAddNamedMetadataOperand(unit->module, COVERAGE_TABLES, LLVMMetadataAsValue(unit->context, node));
+  LLVMAddNamedMetadataOperand(unit->module, COVERAGE_TABLES,
+                              LLVMMetadataAsValue(unit->context, node));
   build_counters(&table, node);
   arrfree(table.rows);
   arrfree(table.counters);
@@ -343,6 +350,7 @@ void count_only_if(const Unit *unit, LLVMValueRef note, LLVMValueRef condition, 
   build_before(unit, note);
   if (!holds) condition = LLVMBuildNot(unit->builder, condition, "");
   LLVMValueRef never = LLVMConstNull(LLVMTypeOf(condition));
-  LLVMSetOperand(note, CONDITION,
-                 LLVMBuildSelect(unit->builder, condition, LLVMGetOperand(note, CONDITION), never, ""));
+  LLVMSetOperand(
+      note, CONDITION,
+      LLVMBuildSelect(unit->builder, condition, LLVMGetOperand(note, CONDITION), never, ""));
 }

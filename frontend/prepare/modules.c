@@ -140,7 +140,8 @@ bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceMod
   LLVMModuleRef *read = nullptr;
   bool linked = true;
   for (size_t i = 0; linked && i < count; i++)
-    linked = arrput(read, (settled.adds_counters ? read_with_counters : read_module)(&unit, modules[i]));
+    linked =
+        arrput(read, (settled.adds_counters ? read_with_counters : read_module)(&unit, modules[i]));
   for (size_t i = count; linked && i--;)
     if (has_kernel(read[i])) read_settings(read[i], goal, &settled);
   linked = linked && link_all(&unit, goal, modules, read);

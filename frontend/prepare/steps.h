@@ -44,7 +44,7 @@ LLVMValueRef function_of(LLVMValueRef instruction);
 const char *name_of(LLVMValueRef value);
 const char *callee_name(LLVMValueRef instruction); // "" unless it is a direct call
 bool is_kernel(LLVMValueRef function);
-char *path_of_file(LLVMMetadataRef file); // the caller frees it
+char *path_of_file(LLVMMetadataRef file);                     // the caller frees it
 bool is_library_file(const Unit *unit, LLVMMetadataRef file); // true for null
 bool is_library_function(const Unit *unit, LLVMValueRef function);
 LLVMValueRef *calls_of(LLVMValueRef function); // an stb_ds array that the caller frees

@@ -67,7 +67,8 @@ int run_command_then(const Invocation *request, int (*conclude)(const Report *, 
     options.new_suppressions_file = nullptr;
   if (output_path_is_for_each_process(options.coverage_file)) options.coverage_file = nullptr;
   if (!offer_toolkit()) return STATUS_CANNOT_RUN;
-  const char *error = keep(findings_start(&options) ?: coverage_start(options.coverage_file)), *folder;
+  const char *error = keep(findings_start(&options) ?: coverage_start(options.coverage_file)),
+             *folder;
   if (error) fail("%s", error);
   if (error || !(folder = make_gathering_folder())) return STATUS_CANNOT_RUN;
   pass_on_options(request->run_words);

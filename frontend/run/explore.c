@@ -232,7 +232,8 @@ static int report(const Exploration *exploration) {
 
 int explore(const Cache *cache, const Invocation *request, const char *program, Words arguments) {
   const Options *options = &request->options;
-  if (options_report_file(options) || options->trace || options->profile || options->coverage_file) {
+  if (options_report_file(options) || options->trace || options->profile ||
+      options->coverage_file) {
     fail("--explore cannot be combined with --report, --trace or --profile, nor with "
          "--device-coverage; add them to the command that replays an outcome");
     return STATUS_CANNOT_RUN;

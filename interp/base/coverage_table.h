@@ -28,9 +28,9 @@
 typedef enum RowKind : char {
   ROW_SOURCE = 'S',
   ROW_FUNCTION = 'F',
-  // One piece of a line's code. The line counts what its busiest piece does. The ordinal tells apart
-  // the copies that another compiler has inlined, which add up. The column is 0 unless all of the
-  // piece is in one place, as the code that clang puts on a closing brace is.
+  // One piece of a line's code. The line counts what its busiest piece does. The ordinal tells
+  // apart the copies that another compiler has inlined, which add up. The column is 0 unless all of
+  // the piece is in one place, as the code that clang puts on a closing brace is.
   ROW_LINE = 'L',
   // A piece that only jumps. It counts if the source has a `break` or the like there.
   ROW_JUMP = 'J',

@@ -99,13 +99,16 @@ static void add_row(CoverageRow row) {
 
 void coverage_lacks_counters(SourceLocation function) {
   char *path = source_path(function);
-  add_row((CoverageRow){intern_string(path), intern_string(""), ROW_UNCOUNTED, .line = function.line});
+  add_row(
+      (CoverageRow){intern_string(path), intern_string(""), ROW_UNCOUNTED, .line = function.line});
   free(path);
 }
 
-void coverage_declare_function(const char *path, const char *name, const unsigned *lines, size_t count) {
+void coverage_declare_function(const char *path, const char *name, const unsigned *lines,
+                               size_t count) {
   for (size_t i = 0; i < count; i++)
-    add_row((CoverageRow){intern_string(path), intern_string(name), ROW_DECLARED, .line = lines[i], .way = lines[0]});
+    add_row((CoverageRow){intern_string(path), intern_string(name), ROW_DECLARED, .line = lines[i],
+                          .way = lines[0]});
 }
 
 // Adds the rows of one function to those of the others.
@@ -186,7 +189,8 @@ static void tell_what_is_left_out(const CoverageRow *rows) {
                   "become shorter",
                   row->source));
   }
-  if (!rows) notice(text("%s is empty, since no process has loaded device code of yours", run.path));
+  if (!rows)
+    notice(text("%s is empty, since no process has loaded device code of yours", run.path));
 }
 
 static bool write_coverage(const CoverageRow *rows) {

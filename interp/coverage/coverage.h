@@ -8,8 +8,8 @@
 #include "interp/base/origin.h"
 #include "interp/report/source.h"
 
-// `pattern` is the option's value, or null. Call it again in a forked child that is to count. Returns null,
-// or a message that the caller frees.
+// `pattern` is the option's value, or null. Call it again in a forked child that is to count.
+// Returns null, or a message that the caller frees.
 char *coverage_start(const char *pattern);
 
 bool coverage_is_on(void);

@@ -16,8 +16,8 @@ static bool same_branch(const CoverageRow *a, const CoverageRow *b) {
   return a->line == b->line && a->column == b->column && a->ordinal == b->ordinal;
 }
 
-// One that was never compiled gets its lines from its declaration. One that was only inlined has its
-// lines but no heading, which is taken to have run as often as the first of them.
+// One that was never compiled gets its lines from its declaration. One that was only inlined has
+// its lines but no heading, which is taken to have run as often as the first of them.
 static void add_declared_functions(Record *record) {
   struct {
     uint32_t key;
@@ -26,14 +26,17 @@ static void add_declared_functions(Record *record) {
   const CoverageRow *end = record->declared + arrlen(record->declared);
   for (size_t i = 0; i < arrlenu(record->lines); i++)
     hmput(counts, record->lines[i].line, record->lines[i].count);
-  for (size_t i = 0; i < arrlenu(record->functions); i++) hmput(listed, record->functions[i].line, 0);
+  for (size_t i = 0; i < arrlenu(record->functions); i++)
+    hmput(listed, record->functions[i].line, 0);
   for (const CoverageRow *row = record->declared; row < end; row++) {
     uint64_t count = hmget(counts, row->line);
-    if (hmgeti(counts, row->line) >= 0 && hmgeti(headings, row->way) < 0) hmput(headings, row->way, count);
+    if (hmgeti(counts, row->line) >= 0 && hmgeti(headings, row->way) < 0)
+      hmput(headings, row->way, count);
   }
   for (const CoverageRow *row = record->declared; row < end; row++) {
     bool is_heading = row->line == row->way;
-    CoverageRow added = {row->source, "", ROW_LINE, .line = row->line, .count = hmget(headings, row->way)};
+    CoverageRow added = {row->source, "", ROW_LINE, .line = row->line,
+                         .count = hmget(headings, row->way)};
     if (is_heading || hmgeti(headings, row->way) < 0) arrput(record->lines, added);
     added.kind = ROW_FUNCTION;
     added.name = row->name;
@@ -63,8 +66,8 @@ static bool is_named_as_c(const char *path) {
 }
 
 // lcov 1 cannot be told where a function ends. In a file that is named as C's or C++'s, lcov 2 then
-// takes it to reach to the next that is no lambda. So one that was never called may seem to own lines
-// that ran, such as those of a device lambda in the host function after it.
+// takes it to reach to the next that is no lambda. So one that was never called may seem to own
+// lines that ran, such as those of a device lambda in the host function after it.
 static void drop_misleading_functions(Record *record) {
   ptrdiff_t line = arrlen(record->lines), kept = arrlen(record->functions);
   bool has_run = false;

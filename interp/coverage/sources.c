@@ -32,8 +32,8 @@ static Bytes read_regular_file(const char *path) {
   return !stat(path, &status) && S_ISREG(status.st_mode) ? read_file(path) : (Bytes){};
 }
 
-// No folder tells it for a text in memory. CuPy generates kernels, Numba brings some C++ of its own,
-// and a program may hand over NVIDIA's headers.
+// No folder tells it for a text in memory. CuPy generates kernels, Numba brings some C++ of its
+// own, and a program may hand over NVIDIA's headers.
 static bool is_from_library(SourceLocation location, const char *contents) {
   return strstr(contents, "#include <cupy/carray.cuh>") ||
          ((host_stack_follows_scripts() || source_is_header(location)) &&

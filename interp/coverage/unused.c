@@ -1,5 +1,6 @@
-// Reads just enough of C++ to find the definitions that say __global__ or __device__. It passes over
-// what it cannot judge: macros, functions under an #if, and constexpr ones, which the compiler runs.
+// Reads just enough of C++ to find the definitions that say __global__ or __device__. It passes
+// over what it cannot judge: macros, functions under an #if, and constexpr ones, which the compiler
+// runs.
 #include "interp/coverage/unused.h"
 
 #include "interp/base/containers.h"
@@ -111,7 +112,8 @@ static void read_body(Scanner *scanner, CoverageRow line, CoverageRow **found) {
     depth += (*scanner->token == '{') - (*scanner->token == '}');
     bool is_test = is_one_of(scanner, " if for while switch ");
     is_start = is_test || is_one_of(scanner, " { } ; do else ");
-    while (is_test && advance(scanner) && *scanner->token != '(') {}
+    while (is_test && advance(scanner) && *scanner->token != '(') {
+    }
     if (is_test) skip_parentheses(scanner);
   }
 }
@@ -137,7 +139,8 @@ static void scan(const CoverageRow *lines, const CoverageRow *end, CoverageRow *
   char *contents = ends_with(lines->source, ".py") ? nullptr : load_file(lines->source).data;
   Scanner scanner = {contents, contents, .line = 1, .counted = lines, .no_more = end};
   while (contents && advance(&scanner))
-    if (is_one_of(&scanner, " __global__ __device__ ")) read_function(&scanner, lines->source, found);
+    if (is_one_of(&scanner, " __global__ __device__ "))
+      read_function(&scanner, lines->source, found);
   free(contents);
 }
 

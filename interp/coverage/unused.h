@@ -1,5 +1,6 @@
 // clang makes no code for a template with no instance, or for a static or inline function that
-// nothing refers to. They have no counters, but they have not run, so they are looked for in the text.
+// nothing refers to. They have no counters, but they have not run, so they are looked for in the
+// text.
 #pragma once
 
 #include "interp/coverage/rows.h"

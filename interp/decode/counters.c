@@ -34,8 +34,8 @@ void read_counter_tables(Module *module) {
 static DraftOp *count_to_join(const Draft *draft) {
   enum { HORIZON = 256 };
   size_t end = arrlenu(draft->ops);
-  for (size_t i = end; i-- && end - i < HORIZON;) {
-    DraftOp *op = &draft->ops[i];
+  for (size_t i = end; i && end - i < HORIZON; i--) {
+    DraftOp *op = &draft->ops[i - 1];
     if (op->opcode == OP_count && !op->input_count) return op;
     if (op->opcode != OP_count && !(draft_op_flags(op) & IS_REMOVABLE)) break;
   }

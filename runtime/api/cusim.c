@@ -19,7 +19,8 @@ EXPORT int cusimIsChecking(const char *check) {
 
 EXPORT void cusimAddLibraryFolder(const char *folder) { source_add_library_folder(folder); }
 
-EXPORT void cusimDeclareFunction(const char *path, const char *name, const unsigned *lines, size_t count) {
+EXPORT void cusimDeclareFunction(const char *path, const char *name, const unsigned *lines,
+                                 size_t count) {
   if (coverage_is_on()) coverage_declare_function(path, name, lines, count);
 }
 

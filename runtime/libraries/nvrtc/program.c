@@ -116,7 +116,8 @@ static NvrtcResult compile(NvrtcProgram *program, NvrtcOptions *options) {
   for (ptrdiff_t i = 0; i < arrlen(program->names); i++)
     arrput(options->words, format_string("--name-expression=%s", program->names[i].expression));
   if (is_cancelled(program)) return NVRTC_ERROR_CANCELLED;
-  program->result = jit_run(&(JitRequest){.job = "nvrtc", .options = (const char **)options->words, .files = program->files});
+  program->result = jit_run(&(JitRequest){
+      .job = "nvrtc", .options = (const char **)options->words, .files = program->files});
   if (!program->result.image.data) return NVRTC_ERROR_COMPILATION;
   read_lowered_names(program);
   if (!is_cancelled(program)) return NVRTC_SUCCESS;

@@ -224,8 +224,15 @@ def install() -> None:
     imports.after("numba.cuda", _check_target)
     imports.after("numba.cuda.lowering", _extend_lowering)
     imports.after("numba.cuda.dispatcher", _find_runtime_calls)
-    imports.after("numba.cuda.dispatcher", lambda it: coverage.declare_functions(it.CUDADispatcher, "py_func"))
-    imports.after("numba_cuda_mlir.descriptor", lambda it: coverage.declare_functions(it.MLIRDispatcher, "py_func", starts_at_decorator=True))
+    imports.after(
+        "numba.cuda.dispatcher", lambda it: coverage.declare_functions(it.CUDADispatcher, "py_func")
+    )
+    imports.after(
+        "numba_cuda_mlir.descriptor",
+        lambda it: coverage.declare_functions(
+            it.MLIRDispatcher, "py_func", starts_at_decorator=True
+        ),
+    )
     imports.after("numba_cuda_mlir.mlir_lowering", _default_to_lines)
     for package in ("numba.cuda", "numba_cuda_mlir.numba_cuda"):
         imports.after(
