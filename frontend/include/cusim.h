@@ -20,6 +20,10 @@ void cusimAddLibraryFolder(const char *folder);
    has code for one of them. */
 void cusimDeclareFunction(const char *path, const char *name, const unsigned *lines, size_t count);
 
+/* Ends --device-coverage for this process, and saves its counts. Only a process that has loaded
+   cusim by dlopen and is about to call _exit needs it. */
+void cusimFinishCoverage(void);
+
 /* Prints a remark on the run, as cusim does its own. */
 void cusimNote(const char *text);
 

@@ -14,6 +14,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,6 +29,8 @@
 static struct {
   const char *path, *folder; // null without the option
   pid_t first_process;
+  _Atomic pid_t
+      owner; // of the counts, until it has saved them. A forked child has a copy of those.
   pthread_mutex_t lock;  // guards the rest
   Words listed_modules;  // the paths of their empty files
   CoverageRow *no_table; // stb_ds array: the rows that come from no table
@@ -48,6 +51,7 @@ static char *cannot_write(void) {
 char *coverage_start(const char *pattern) {
   if (!pattern) return nullptr;
   run.path = keep(output_path(pattern));
+  run.owner = getpid();
   if (join_run()) return nullptr;
   FILE *file = fopen(run.path, "we");
   if (!file) return cannot_write();
@@ -203,7 +207,8 @@ static bool write_coverage(const CoverageRow *rows) {
 }
 
 bool coverage_finish(void) {
-  if (!run.folder) return true;
+  if (!run.folder || !atomic_compare_exchange_strong(&run.owner, &(pid_t){getpid()}, 0))
+    return true;
   pthread_mutex_lock(&run.lock);
   CoverageRow *rows = own_rows();
   bool is_first = run.first_process == getpid();

@@ -30,5 +30,6 @@ void coverage_lacks_counters(SourceLocation function);
 void coverage_declare_function(const char *path, const char *name, const unsigned *lines,
                                size_t count);
 
-// Returns false after printing why the counts could not be written.
+// Only the first call does anything. Returns false after printing why the counts could not be
+// written.
 bool coverage_finish(void);

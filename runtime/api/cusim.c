@@ -24,6 +24,8 @@ EXPORT void cusimDeclareFunction(const char *path, const char *name, const unsig
   if (coverage_is_on()) coverage_declare_function(path, name, lines, count);
 }
 
+EXPORT void cusimFinishCoverage(void) { coverage_finish(); }
+
 EXPORT void cusimNote(const char *text) { notice(text); }
 
 EXPORT void cusimHoldFindings(int descriptor) { console_hold(descriptor); }

@@ -1,14 +1,6 @@
-"""What --device-coverage needs of the stacks that compile Python's functions."""
+"""What --device-coverage needs of Python. Each Python imports it, so its own imports wait."""
 
-import ast
-import ctypes
-import functools
-import inspect
 import os
-import textwrap
-from typing import Any
-
-from cusim_run import library
 
 
 def is_on() -> bool:
@@ -17,43 +9,20 @@ def is_on() -> bool:
 
 def cache_folder(stack: str) -> str:
     """For a stack's compiled kernels. Those with counters are kept apart from those without."""
+    from cusim_run import library
+
     return library.cache_folder(f"{stack}-counted" if is_on() else stack)
 
 
-def _has_code(node: ast.stmt) -> bool:
-    is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-    return not is_docstring and not isinstance(node, ast.Pass | ast.Global | ast.Nonlocal)
+def watch_sudden_exit() -> None:
+    """A child of multiprocessing leaves by os._exit, which libcusim would not hear of."""
+    from cusim_run import library
 
+    leave = os._exit
 
-def _declare(function: Any, starts_at_decorator: bool) -> None:
-    try:
-        source, start = inspect.getsourcelines(function)
-        tree = ast.parse(textwrap.dedent("".join(source)))
-    except (OSError, SyntaxError, TypeError):  # it has no file, or is a lambda in an expression
-        return
-    statements = (node for node in ast.walk(tree) if isinstance(node, ast.stmt))
-    lines = sorted({start + node.lineno - 1 for node in statements if _has_code(node)})
-    if starts_at_decorator and lines:
-        lines[0] = start
-    library.load().cusimDeclareFunction(
-        os.fsencode(inspect.unwrap(function).__code__.co_filename),
-        function.__name__.encode(),
-        (ctypes.c_uint * len(lines))(*lines),
-        ctypes.c_size_t(len(lines)),
-    )
+    def finish_and_leave(status: int) -> None:
+        if library.is_loaded():
+            library.load().cusimFinishCoverage()
+        leave(status)
 
-
-def declare_functions(kernel_class: Any, attribute: str, starts_at_decorator: bool = False) -> None:
-    """A kernel that is never launched is never compiled, so its lines come from its decorator.
-
-    Each instance of the class holds its function in that attribute.
-    """
-    initialise = kernel_class.__init__
-
-    @functools.wraps(initialise)
-    def initialise_and_declare(self: Any, *arguments: Any, **named: Any) -> None:
-        initialise(self, *arguments, **named)
-        _declare(getattr(self, attribute), starts_at_decorator)
-
-    if is_on():
-        kernel_class.__init__ = initialise_and_declare
+    vars(os)["_exit"] = finish_and_leave

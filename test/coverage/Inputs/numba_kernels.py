@@ -1,4 +1,4 @@
-"""Two tests for pytest, one of which runs in a child process."""
+"""Two tests for pytest, of which the first runs in a forked child."""
 
 import multiprocessing
 
@@ -42,12 +42,12 @@ def launch(n):
     assert out.copy_to_host()[n - 1] == min(n - 1, 5) + 2
 
 
-def test_here():
-    launch(20)
-
-
 def test_in_child():
-    child = multiprocessing.get_context("spawn").Process(target=launch, args=(4,))
+    child = multiprocessing.get_context("fork").Process(target=launch, args=(4,))
     child.start()
     child.join()
     assert child.exitcode == 0
+
+
+def test_here():
+    launch(20)

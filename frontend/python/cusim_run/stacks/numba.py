@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from cusim_run import coverage, imports, library
+from cusim_run import coverage, declarations, imports, library
 
 TESTED = {"numba-cuda": ("0.30.4",), "numba-cuda-mlir": ("0.6.1",)}
 
@@ -225,11 +225,12 @@ def install() -> None:
     imports.after("numba.cuda.lowering", _extend_lowering)
     imports.after("numba.cuda.dispatcher", _find_runtime_calls)
     imports.after(
-        "numba.cuda.dispatcher", lambda it: coverage.declare_functions(it.CUDADispatcher, "py_func")
+        "numba.cuda.dispatcher",
+        lambda it: declarations.declare_functions(it.CUDADispatcher, "py_func"),
     )
     imports.after(
         "numba_cuda_mlir.descriptor",
-        lambda it: coverage.declare_functions(
+        lambda it: declarations.declare_functions(
             it.MLIRDispatcher, "py_func", starts_at_decorator=True
         ),
     )

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from cusim_run import coverage, imports, library
+from cusim_run import coverage, declarations, imports, library
 from cusim_run.stacks import torch
 
 TESTED = {"triton": ("3.6.0", "3.9.0")}
@@ -139,7 +139,9 @@ def install() -> None:
     imports.after("triton.knobs", _change_cache)
     imports.after("triton.backends.nvidia.compiler", _change_compiler)
     imports.after("triton.backends.nvidia.driver", _change_driver)
-    imports.after("triton.runtime.jit", lambda it: coverage.declare_functions(it.JITFunction, "fn"))
+    imports.after(
+        "triton.runtime.jit", lambda it: declarations.declare_functions(it.JITFunction, "fn")
+    )
     imports.after("triton.testing", _change_benchmarks)
     imports.after(
         "triton.runtime.interpreter", lambda it: _wrap(it.GridExecutor, "__call__", _interpret)
