@@ -71,6 +71,11 @@ def _optimise_least(optimise: Any, module: Any, _level: Any, *others: Any, **nam
     optimise(module, sys.modules["triton._C.libtriton"].llvm.OPTIMIZE_O0, *others, **named)
 
 
+def _hash_with_path(own: Any, source: Any) -> str:
+    """For coverage, or a copy of a kernel would count for the file of the original."""
+    return f"{own(source)}-{source.fn.fn.__code__.co_filename}"
+
+
 def _change_compiler(compiler: Any) -> None:
     backend = compiler.CUDABackend
     _wrap(backend, "make_llir", _name_parameters)
@@ -142,6 +147,10 @@ def install() -> None:
     imports.after(
         "triton.runtime.jit", lambda it: declarations.declare_functions(it.JITFunction, "fn")
     )
+    if coverage.is_on():
+        imports.after(
+            "triton.compiler.compiler", lambda it: _wrap(it.ASTSource, "hash", _hash_with_path)
+        )
     imports.after("triton.testing", _change_benchmarks)
     imports.after(
         "triton.runtime.interpreter", lambda it: _wrap(it.GridExecutor, "__call__", _interpret)
