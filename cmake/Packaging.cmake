@@ -44,7 +44,7 @@ install NVIDIA's toolkit, or take the headers from NVIDIA's wheels:
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-${CUSIM_LLVM_VERSION}, lld-${CUSIM_LLVM_VERSION}, \
-libc6 (>= ${libc_version}), libdw1, libffi8, libgcc-s1, libjansson4, libopenblas0, libstdc++6, \
-libzstd1, zlib1g")
+libc6 (>= ${libc_version}), libdw1, libedit2, libffi8, libgcc-s1, libjansson4, libopenblas0, \
+libstdc++6, libzstd1, zlib1g")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "g++, libomp-${CUSIM_LLVM_VERSION}-dev, python3-pip")
 include(CPack)

@@ -18,7 +18,7 @@ from pathlib import Path
 TOOLS = ["bin/clang", "bin/ld.lld", "bin/llvm-ar"]
 # These are asked for by name while a program runs. Each other library gets a name of its own, so
 # that a process can hold it beside the system's copy.
-LOADED_BY_NAME = ["libopenblas.so.0", "libomp.so"]
+LOADED_BY_NAME = ["libopenblas.so.0", "libomp.so", "libedit.so.0"]
 LINKED_STATICALLY = ["lib/libLLVMCore.a", "lib/libstdc++.so.6"]
 KEPT_TARGETS = {"NVPTX", "X86" if os.uname().machine == "x86_64" else "AArch64"}
 

@@ -6,6 +6,9 @@ list(FILTER vector_sources INCLUDE REGEX "${uses_vectors}")
 add_library(cusim_interp STATIC ${sources})
 set_source_files_properties(report/report_sarif.c
   PROPERTIES COMPILE_DEFINITIONS CUSIM_VERSION="${PROJECT_VERSION}")
+# Debian gives libedit another version than everyone else does.
+set_source_files_properties(debugger/front/prompt.c PROPERTIES COMPILE_DEFINITIONS
+  LINE_EDITOR_LIBRARY="libedit.so.$<IF:$<BOOL:${llvm_is_from_conda}>,0,2>")
 target_link_libraries(cusim_interp PUBLIC cusim_llvm jansson dw ffi pthread dl rt)
 
 # The vector handlers are compiled once for each instruction set, and chosen at run time.

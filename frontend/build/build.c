@@ -4,6 +4,9 @@
 #include "frontend/clang/toolkit.h"
 #include "frontend/clang/wheels.h"
 #include "interp/base/files.h"
+#include "interp/report/options.h"
+
+#include <stdlib.h>
 
 static Words system_directories(const Toolchain *toolchain) {
   const char *llvm = directory_of(directory_of(toolchain->clang));
@@ -16,8 +19,17 @@ static Words system_directories(const Toolchain *toolchain) {
   return directories;
 }
 
+// So that what a program compiles as it runs, or a command builds under --exec, can be debugged.
+static bool is_under_debugger(void) {
+  Options options = {};
+  free(options_parse_text(&options, getenv("CUSIM_OPTIONS") ?: ""));
+  options_free(&options);
+  return options.debugger;
+}
+
 bool build_open(Build *build, const Flags *flags) {
   *build = (Build){.toolchain = toolchain_find(), .flags = *flags};
+  build->flags.device_debug |= is_under_debugger();
   if (!toolchain_is_complete(&build->toolchain) ||
       !toolchain_choose_version(&build->toolchain, flags->cuda_version))
     return false;
@@ -29,7 +41,8 @@ bool build_open(Build *build, const Flags *flags) {
                                      .flush_denormals = flags->flush_denormals,
                                      .precise_square_root = flags->precise_square_root,
                                      .precise_division = flags->precise_division,
-                                     .fast_math = flags->fast_math};
+                                     .fast_math = flags->fast_math,
+                                     .for_debugger = build->flags.device_debug};
   if (!cache_open(&build->cache, build->preparation.system_directories)) return false;
   if (fetch_libraries(&build->toolchain, &build->cache, flags->fetched_libraries)) return true;
   build_close(build);
@@ -42,7 +55,8 @@ void build_close(Build *build) { cache_close(&build->cache); }
 void add_preparation_to_key(const Build *build, CacheKey *key) {
   const Preparation *preparation = &build->preparation;
   bool settings[] = {preparation->fuse_products, preparation->precise_square_root,
-                     preparation->precise_division, preparation->fast_math};
+                     preparation->precise_division, preparation->fast_math,
+                     preparation->for_debugger};
   cache_key_add(key, (Bytes){(char *)settings, sizeof settings});
   cache_key_add_tool(&build->cache, key, preparation->libdevice);
 }

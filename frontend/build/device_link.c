@@ -42,17 +42,11 @@ static bool has_module(const Found *found, Bytes module) {
   return false;
 }
 
-// Objects and archives hold their sections as they are, so the magic finds the code in either.
 static void collect_modules(Bytes file, const char *magic, Found *found) {
-  for (char *next = file.data; (next = find_in(file, next, magic)); next++) {
-    EmbeddedHeader header;
-    size_t room = file.data + file.size - next;
-    if (room < sizeof header) break;
-    memcpy(&header, next, sizeof header);
-    Bytes module = {next + sizeof header, header.size};
-    if (header.size > room - sizeof header || !starts_with(module.data, "BC") ||
-        has_module(found, module))
-      continue;
+  EmbeddedHeader header;
+  for (char *next = file.data; (next = embedded_find_next(file, next, magic, &header));) {
+    Bytes module = {next, header.size};
+    if (has_module(found, module)) continue;
     arrput(found->modules, (DeviceModule){.bytes = module});
     found->parts.chosen = MAX(found->parts.chosen, header.parts.chosen);
     found->parts.oldest = MAX(found->parts.oldest, header.parts.oldest);

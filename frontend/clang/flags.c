@@ -266,7 +266,10 @@ static bool apply(Flags *flags, Meaning meaning, const char *value) {
     flags->per_thread_stream = !strcmp(value, "per-thread");
     return flags->per_thread_stream || !strcmp(value, "legacy") || !strcmp(value, "null");
   case EXTENDED_LAMBDA: words_add(&flags->macros, "-D__CUDACC_EXTENDED_LAMBDA__"); break;
-  case DEVICE_DEBUG: words_add(&flags->macros, "-D__CUDACC_DEBUG__"); break;
+  case DEVICE_DEBUG:
+    words_add(&flags->macros, "-D__CUDACC_DEBUG__");
+    flags->device_debug = true;
+    break;
   case RELAXED_CONSTEXPR: words_add(&flags->macros, "-D__CUDACC_RELAXED_CONSTEXPR__"); break;
   }
   return true;

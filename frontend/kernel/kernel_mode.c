@@ -9,6 +9,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/status.h"
 #include "interp/base/text.h"
+#include "interp/debugger/debugger.h"
 #include "interp/run/run.h"
 
 #include <ctype.h>
@@ -129,6 +130,7 @@ int kernel_mode_run(const Options *options, const KernelOptions *kernel_options,
   if (loaded) module_review(loaded, options);
   Kernel *kernel = loaded ? choose_kernel(loaded, kernel_options->kernel, name) : nullptr;
   Fault fault = FAULT_NONE;
+  if (kernel) debugger_open((Bytes){(char *)module, module_size});
   if (kernel)
     error = choose_part(loaded, parts) ?: run_kernel(engine, kernel, kernel_options, &fault);
   if (error) fprintf(stderr, "cusim-run: error: %s\n", error);

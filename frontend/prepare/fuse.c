@@ -6,13 +6,15 @@
 // included. Between two, it takes one that has a single user, and else the left.
 #include "frontend/prepare/checked.h"
 
+#include "frontend/prepare/notes.h"
 #include "interp/base/containers.h"
 
 typedef enum Stage { COMPILER, ASSEMBLER } Stage;
 
-// A witness is no part of the program, and must not sway the choice.
+// A witness or a debugger's note is no part of the program, and must not sway the choice.
 static LLVMUseRef real_use(LLVMUseRef use) {
-  while (use && is_witness(LLVMGetUser(use))) use = LLVMGetNextUse(use);
+  while (use && (is_witness(LLVMGetUser(use)) || is_note(LLVMGetUser(use), NOTE_FOR_DEBUGGER)))
+    use = LLVMGetNextUse(use);
   return use;
 }
 
@@ -164,8 +166,9 @@ static void run_stage(const Unit *unit, LLVMValueRef function, Stage stage) {
   }
   for (ptrdiff_t i = 0; i < arrlen(fusions); i++) fuse(unit, fusions[i]);
   // LLVM will not delete the asm statement of a product of halves, though it is now of no use.
+  // Nor is one that only the debugger sees any longer an operation of the program's.
   for (ptrdiff_t i = 0; i < arrlen(fusions); i++)
-    if (half_operation(fusions[i].product).opcode)
+    if (half_operation(fusions[i].product).opcode || !real_use(LLVMGetFirstUse(fusions[i].product)))
       LLVMSetMetadata(fusions[i].product, metadata_kind(unit, CHECKED_TAG), nullptr);
   arrfree(fusions);
   hmfree(ranks);

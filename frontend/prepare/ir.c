@@ -83,6 +83,20 @@ LLVMValueRef *calls_of(LLVMValueRef function) {
   return calls;
 }
 
+LLVMDbgRecordRef *records_before(LLVMValueRef instruction) {
+  LLVMDbgRecordRef *records = nullptr;
+  for (LLVMDbgRecordRef record = LLVMGetFirstDbgRecord(instruction); record;
+       record = LLVMGetNextDbgRecord(record))
+    arrput(records, record);
+  return records;
+}
+
+LLVMTypeRef type_passed_by_value(LLVMValueRef function, unsigned index) {
+  unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
+  LLVMAttributeRef attribute = LLVMGetEnumAttributeAtIndex(function, index + 1, by_value);
+  return attribute ? LLVMGetTypeAttributeValue(attribute) : nullptr;
+}
+
 LLVMValueRef declare(const Unit *unit, const char *name, LLVMTypeRef type) {
   LLVMValueRef function = LLVMGetNamedFunction(unit->module, name);
   if (function) return function;

@@ -9,6 +9,7 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
+#include <string.h>
 
 static void print_diagnostic(LLVMDiagnosticInfoRef diagnostic, [[maybe_unused]] void *context) {
   if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError) return;
@@ -87,6 +88,13 @@ static bool has_kernel(LLVMModuleRef module) {
   return false;
 }
 
+static bool is_for_debugger(LLVMModuleRef module) {
+  FOR_EACH_FUNCTION (function, module)
+    if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, ATTRIBUTE_DEBUG, strlen(ATTRIBUTE_DEBUG)))
+      return true;
+  return false;
+}
+
 static bool link_into(Unit *unit, LLVMModuleRef module) {
   if (unit->module) return !LLVMLinkModules2(unit->module, module);
   unit->module = module;
@@ -142,8 +150,10 @@ bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceMod
   for (size_t i = 0; linked && i < count; i++)
     linked =
         arrput(read, (settled.adds_counters ? read_with_counters : read_module)(&unit, modules[i]));
-  for (size_t i = count; linked && i--;)
+  for (size_t i = count; linked && i--;) {
     if (has_kernel(read[i])) read_settings(read[i], goal, &settled);
+    settled.for_debugger |= is_for_debugger(read[i]);
+  }
   linked = linked && link_all(&unit, goal, modules, read);
   if (linked) {
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(unit.module);

@@ -104,14 +104,11 @@ void remove_pins(const Unit *unit) {
 
 // With a copy that SROA can split, each field is read once, not in every turn of a loop.
 void copy_struct_parameters(const Unit *unit, LLVMValueRef kernel) {
-  unsigned by_value = LLVMGetEnumAttributeKindForName("byval", strlen("byval"));
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(unit->module);
   for (unsigned i = 0; i < LLVMCountParams(kernel); i++) {
-    LLVMAttributeRef attribute = LLVMGetEnumAttributeAtIndex(kernel, i + 1, by_value);
-    if (!attribute) continue;
     LLVMValueRef parameter = LLVMGetParam(kernel, i);
-    LLVMTypeRef type = LLVMGetTypeAttributeValue(attribute);
-    if (!is_safe(unit, parameter, type, nullptr)) continue;
+    LLVMTypeRef type = type_passed_by_value(kernel, i);
+    if (!type || !is_safe(unit, parameter, type, nullptr)) continue;
     build_at_entry(unit, kernel);
     LLVMValueRef copy = LLVMBuildAlloca(unit->builder, type, name_of(parameter));
     LLVMReplaceAllUsesWith(parameter, copy);

@@ -47,9 +47,14 @@ static void flatten_library_branches(const Unit *unit) {
       run_passes(unit, function, "sroa<preserve-cfg>,instsimplify,simplifycfg");
 }
 
+static bool release_variables(const Unit *unit, LLVMValueRef function) {
+  bool has_mirrored = mirror_variables(unit, function);
+  return release_safe_variables(unit, function) || has_mirrored;
+}
+
 static void free_variables(const Unit *unit, LLVMValueRef function) {
   if (unroll_around_accumulators(unit, function)) run_passes(unit, function, SIMPLIFY);
-  for (int round = 0; round < MOST_ROUNDS && release_safe_variables(unit, function); round++)
+  for (int round = 0; round < MOST_ROUNDS && release_variables(unit, function); round++)
     run_passes(unit, function, SIMPLIFY);
   if (is_kernel(function)) copy_struct_parameters(unit, function);
   // Only now, since a reference to a copy must not outlive a function that is still to be inlined.
@@ -92,8 +97,11 @@ static bool has_code_from_two_files(const Unit *unit) {
 
 static void optimize(const Unit *unit) {
   run_passes(unit, nullptr, "globaldce");
-  if (!has_code_from_two_files(unit)) run_passes(unit, nullptr, "strip-nonlinetable-debuginfo");
+  bool keeps_types = unit->preparation->for_debugger || has_code_from_two_files(unit);
+  if (!keeps_types) run_passes(unit, nullptr, "strip-nonlinetable-debuginfo");
   FunctionRole *roles = mark_checked_operations(unit);
+  if (unit->preparation->for_debugger)
+    FOR_EACH_FUNCTION (function, unit->module) note_for_debugger(unit, function);
   flatten_library_branches(unit);
   FOR_EACH_FUNCTION (function, unit->module) {
     promote_in_long_function(unit, function);

@@ -1,10 +1,8 @@
 // Turns the IR that clang emits for the device into the IR that is interpreted.
 #pragma once
 
+#include "interp/base/attributes.h"
 #include "interp/base/words.h"
-
-// Ends the name of an array that stands in for one of the user's variables.
-#define STORAGE_SUFFIX "_cusim_storage"
 
 // Annotates a function of the host's that device code may not call.
 #define HOST_FUNCTION_MARK "cusim.host"
@@ -15,6 +13,7 @@ typedef struct Preparation {
   unsigned architecture;    // such as 80
   bool fuse_products, flush_denormals, precise_square_root, precise_division, fast_math;
   bool adds_counters; // for --device-coverage
+  bool for_debugger; // keep lines, scopes, variables and types: see statements.c
 } Preparation;
 
 // IR, as text or as bitcode.

@@ -48,6 +48,9 @@ char *path_of_file(LLVMMetadataRef file);                     // the caller free
 bool is_library_file(const Unit *unit, LLVMMetadataRef file); // true for null
 bool is_library_function(const Unit *unit, LLVMValueRef function);
 LLVMValueRef *calls_of(LLVMValueRef function); // an stb_ds array that the caller frees
+// The same. Building before an instruction moves its records, so they must be listed first.
+LLVMDbgRecordRef *records_before(LLVMValueRef instruction);
+LLVMTypeRef type_passed_by_value(LLVMValueRef function, unsigned index); // null unless it is byval
 LLVMValueRef declare(const Unit *unit, const char *name, LLVMTypeRef type);
 LLVMValueRef build_call(const Unit *unit, LLVMValueRef callee, LLVMValueRef *arguments,
                         unsigned count);
@@ -132,6 +135,10 @@ LLVMMetadataRef variable_description(const Unit *unit, const char *name, LLVMMet
 void describe_variables(const Unit *unit);
 void drop_marker_stores(const Unit *unit, LLVMValueRef function);
 void describe_markers(const Unit *unit);
+
+// statements.c and mirrors.c, for the debugger. The second returns true if it freed any variable.
+void note_for_debugger(const Unit *unit, LLVMValueRef function);
+bool mirror_variables(const Unit *unit, LLVMValueRef function);
 
 // parameters.c
 void describe_parameters(const Unit *unit, LLVMValueRef kernel);

@@ -146,12 +146,8 @@ static void describe_local(const Unit *unit, LLVMDbgRecordRef record, LLVMValueR
 static void describe_locals(const Unit *unit, LLVMValueRef function) {
   bool of_library = is_library_function(unit, function);
   InstructionOrder *order = of_library ? nullptr : order_instructions(function);
-  LLVMDbgRecordRef *records = nullptr;
   FOR_EACH_INSTRUCTION (instruction, function) {
-    // Building before an instruction moves its records, so they are listed first.
-    for (LLVMDbgRecordRef record = LLVMGetFirstDbgRecord(instruction); record;
-         record = LLVMGetNextDbgRecord(record))
-      arrput(records, record);
+    LLVMDbgRecordRef *records = records_before(instruction);
     for (ptrdiff_t i = 0; i < arrlen(records); i++)
       describe_local(unit, records[i], instruction, order, of_library);
     arrfree(records);

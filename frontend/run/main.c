@@ -20,7 +20,7 @@ static const char help[] = {
 #embed "help.txt"
     , 0};
 
-typedef enum CommandOption { EMIT_LLVM, EMIT_BYTECODE, DOCTOR, SETUP, EXPLORE } CommandOption;
+typedef enum CommandOption { EMIT_LLVM, EMIT_BYTECODE, DOCTOR, SETUP, EXPLORE, DAP } CommandOption;
 
 static const OptionSyntax own_options[] = {
     [EMIT_LLVM] = {"--emit-llvm", NO_VALUE, "no value"},
@@ -28,6 +28,7 @@ static const OptionSyntax own_options[] = {
     [DOCTOR] = {"--doctor", NO_VALUE, "no value"},
     [SETUP] = {"--setup", REQUIRED_VALUE, "cupy"},
     [EXPLORE] = {"--explore", REQUIRED_VALUE, "a number from 1 to 1000000"},
+    [DAP] = {"--dap", NO_VALUE, "no value"},
 };
 
 static bool apply(void *target, size_t row, const char *value) {
@@ -36,6 +37,7 @@ static bool apply(void *target, size_t row, const char *value) {
   case EMIT_LLVM: request->emit_llvm = true; break;
   case EMIT_BYTECODE: request->emit_bytecode = true; break;
   case DOCTOR: request->doctor = true; break;
+  case DAP: request->dap = true; break;
   case SETUP: return request->sets_up_cupy = !strcmp(value, "cupy");
   case EXPLORE: return parse_bounded(value, 1, MOST_SEEDS, &request->explore);
   }
@@ -80,6 +82,7 @@ bool parse_request(Invocation *request, int count, char **words) {
   if (request->flags.goal != GOAL_PROGRAM || request->flags.output || request->flags.shared)
     return fail("cusim-run leaves no files behind; use cusim-nvcc to build");
   request->flags.capability = request->options.capability;
+  request->flags.device_debug |= request->options.debugger;
   if (!request->flags.optimization) {
     request->flags.optimization = "2";
     // A CUDA call that ends a function would become a jump, and findings would lose its line.
@@ -180,6 +183,11 @@ static int serve(const Invocation *request) {
   if (request->flags.help) return fputs(help, stdout) < 0;
   if (request->flags.version) return puts("cusim " CUSIM_VERSION) < 0;
   if (request->doctor) return diagnose_installation();
+  if (request->dap) return serve_dap(request);
+  if (request->explore && request->options.debugger) {
+    fail("--debugger follows one run; give it the --seed that --explore has shown");
+    return STATUS_CANNOT_RUN;
+  }
   if (request->sets_up_cupy) return set_up_cupy(*request);
   if (request->command.count) return serve_command(request, 0);
   if (request->flags.inputs.count && ends_with(request->flags.inputs.items[0], ".py"))

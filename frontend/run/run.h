@@ -15,7 +15,7 @@ typedef struct Invocation {
   Words command;        // of --exec
   const char *own_word; // the first option that a script cannot take, if there is one
   uint64_t explore;     // how many seeds; 0 for one plain run
-  bool emit_llvm, emit_bytecode, doctor, sets_up_cupy;
+  bool emit_llvm, emit_bytecode, doctor, sets_up_cupy, dap;
 } Invocation;
 
 // main.c: returns false after printing why.
@@ -31,6 +31,9 @@ int run_module(Build *build, const Invocation *request, const Compiled *sources)
 
 // explore.c
 int explore(const Cache *cache, const Invocation *request, const char *program, Words arguments);
+
+// dap.c
+int serve_dap(const Invocation *request);
 
 // exec.c
 int run_command(const Invocation *request);

@@ -15,3 +15,17 @@ const char *gpu_code_kind(const char *data) {
   // A listing of IR opens with a comment of a kind that PTX lacks.
   return *data != ';' && strstr(data, ".version") && strstr(data, ".target") ? "PTX" : nullptr;
 }
+
+// All of them hold their sections as they are, so the magic finds the code in any.
+char *embedded_find_next(Bytes file, const char *from, const char *magic, EmbeddedHeader *header) {
+  const char *end = file.data + file.size;
+  for (char *next; (next = memmem(from, (size_t)(end - from), magic, strlen(magic)));
+       from = next + 1) {
+    size_t room = (size_t)(end - next);
+    if (room < sizeof *header) break;
+    memcpy(header, next, sizeof *header);
+    if (header->size <= room - sizeof *header && starts_with(next + sizeof *header, "BC"))
+      return next + sizeof *header;
+  }
+  return nullptr;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "interp/base/part.h"
+#include "interp/base/text.h"
 
 // What the runtime loads: prepared bitcode.
 #define MAGIC_PREPARED "CUSIMBC1"
@@ -21,6 +22,10 @@ typedef struct EmbeddedHeader {
   uint32_t size;   // of the bitcode that follows
   CodeParts parts; // zero in the objects of earlier releases
 } EmbeddedHeader;
+
+// The next bitcode from `from` on, in an object, an archive or a program, that has a header with
+// this magic. Null if there is none.
+char *embedded_find_next(Bytes file, const char *from, const char *magic, EmbeddedHeader *header);
 
 // "PTX" or "machine code" if the data, which a zero byte follows, is what NVIDIA's compilers make.
 // Else null.

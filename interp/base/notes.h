@@ -18,6 +18,15 @@
 // A negative index counts from the end, and a length need not be constant.
 #define NOTE_PYTHON_SUBSCRIPTS NOTE_SUBSCRIPTS ".python"
 
+// The debugger's, from statements.c and mirrors.c. The place of each says which scope it is in.
+#define NOTE_FOR_DEBUGGER "cusim.debug."
+#define NOTE_STATEMENT NOTE_FOR_DEBUGGER "statement"   // a line begins
+#define NOTE_FIRST_STATEMENT NOTE_STATEMENT ".first"   // and so does its function
+#define NOTE_RETURNED NOTE_FOR_DEBUGGER "returned"     // ([value, the callee's DISubprogram])
+#define NOTE_VARIABLE NOTE_FOR_DEBUGGER "variable"     // (address, DILocalVariable)
+#define NOTE_ASSIGNMENT NOTE_FOR_DEBUGGER "assignment" // (address in a mirror, value)
+#define MIRROR_TAG "cusim.mirror"                      // metadata on a mirror's alloca
+
 // These are metadata on an instruction, not calls: see frontend/prepare/checked.h.
 #define CHECKED_TAG "cusim.checked"
 #define PRODUCT_TAG "cusim.product"

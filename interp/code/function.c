@@ -174,4 +174,5 @@ void function_free(Function *function) {
   arrfree(function->registers);
   arrfree(function->parameters);
   arrfree(function->locals);
+  arrfree(function->symbols);
 }

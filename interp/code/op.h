@@ -63,10 +63,12 @@ extern const OpcodeInfo OPCODE_INFO[OPCODE_COUNT];
 typedef struct Site {
   // The call that its function was inlined for; null if there is none.
   const struct Site *inlined_at;
-  SourceLocation location; // the innermost place outside library headers, if there is one
-  bool in_library;         // the instruction itself was written in a library header
-  bool has_user_location;  // false when `location` is in a library: look at the callers
-  const char *function;    // the source function that the instruction was written in
+  SourceLocation location;        // the innermost place outside library headers, if there is one
+  bool in_library;                // the instruction itself was written in a library header
+  bool has_user_location;         // false when `location` is in a library: look at the callers
+  const char *function;           // the source function that the instruction was written in
+  void *place;                    // its DILocation
+  const struct DebugScope *scope; // under DECODE_STATEMENTS; null outside the user's code
   RowClue row_clue;
   // Of a load: a thread whose index has any of these bits never uses what it reads.
   uint16_t spare_thread_bits;
@@ -216,6 +218,7 @@ enum {
 
 // The immediate of OP_probe.
 typedef enum ObserverKind {
+  OBSERVER_DEBUGGER,
   OBSERVER_RACE,
   OBSERVER_MEETINGS,
   OBSERVER_MBARRIERS,

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 // What the bytecode is for.
-typedef enum DecodeMode : uint8_t {
+typedef enum DecodeMode : uint16_t {
   DECODE_PLAIN = 0,
   DECODE_REFERENCE = 1,     // no fusion; each operation runs for one thread at a time
   DECODE_ACCESSES = 2,      // observers get memory and synchronisation events
@@ -16,6 +16,7 @@ typedef enum DecodeMode : uint8_t {
   DECODE_MEMORY_RULES = 16, // probes for --check=memory
   DECODE_INTEGERS = 32,     // probes for --check=arithmetic
   DECODE_FLOATS = 64,       // probes for --check=float
+  DECODE_STATEMENTS = 256,  // probes for the debugger
 } DecodeMode;
 
 // A variable in any address space.
@@ -74,9 +75,11 @@ typedef struct Function {
   Variable *locals;
   uint32_t local_bytes;
   const struct RouteSummary *routes; // under DECODE_MEMORY_RULES
+  struct DebugSymbol *symbols;       // under DECODE_STATEMENTS
   GpuNeeds on_gpu;
   DecodeMode mode;
   bool is_kernel;
+  bool has_variables; // under DECODE_STATEMENTS: it was prepared for the debugger
   // For a kernel: whether a thread can tell who else is in its block, or in its warp.
   bool needs_block, needs_warp;
   bool bound; // whether the executor has filled in the handlers

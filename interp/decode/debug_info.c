@@ -1,5 +1,5 @@
 // Reads source places and names from debug information and the frontend's metadata. The positions
-// of metadata operands are known to this file alone.
+// of metadata operands are known only here, and to symbols.c and debug_types.c.
 #include "interp/base/attributes.h"
 #include "interp/base/embedded.h"
 #include "interp/base/text.h"
@@ -13,7 +13,7 @@
 enum { SCOPE_PARENT = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_UNIT = 5 };
 enum { ORIGIN_NAME, ORIGIN_FILE, ORIGIN_LINE, ORIGIN_SHAPE, ORIGIN_DIRECTORY };
 
-static LLVMValueRef node_operand(LLVMValueRef node, unsigned index) {
+LLVMValueRef node_operand(LLVMValueRef node, unsigned index) {
   if (!node || !LLVMIsAMDNode(node) || index >= LLVMGetMDNodeNumOperands(node)) return nullptr;
   LLVMValueRef *operands = allocate_zeroed(LLVMGetMDNodeNumOperands(node), sizeof *operands);
   LLVMGetMDNodeOperands(node, operands);
@@ -57,7 +57,7 @@ void read_memory_sources(const Module *module) {
   free(nodes);
 }
 
-static SourceLocation scope_location(LLVMMetadataRef scope, unsigned line, unsigned column) {
+SourceLocation scope_location(LLVMMetadataRef scope, unsigned line, unsigned column) {
   LLVMMetadataRef file = LLVMDIScopeGetFile(scope);
   if (!file) return (SourceLocation){};
   unsigned name_length, directory_length;
@@ -103,11 +103,12 @@ static void choose_own_line(LLVMValueRef subprogram, Site *site, SourceLocation 
     site->location = source_reached_from(site->location, caller);
 }
 
-static Site *site_at(Module *module, LLVMMetadataRef place) {
+Site *site_at(Module *module, LLVMMetadataRef place) {
   Site *site = hmget(module->sites, place);
   if (site) return site;
   site = module_allocate(module, sizeof *site);
   site->in_library = true;
+  site->place = place;
   if (place) {
     LLVMMetadataRef scope = LLVMDILocationGetScope(place);
     site->location =

@@ -54,6 +54,7 @@ typedef struct Decoder {
   } *held_probes; // see hazards.c
   PtxState *ptx;
   struct CountedLoops *counted_loops; // null unless observers watch
+  struct Statements *statements;      // null unless the mode has DECODE_STATEMENTS
   uint32_t local_bytes;
   Value arena, arena_top; // 0 unless the function calls alloca()
 } Decoder;
@@ -131,8 +132,14 @@ uint32_t noted_alignment(LLVMValueRef value); // 0 unless it is a note of an ali
 // counters.c
 void decode_count(Decoder *decoder, LLVMValueRef note);
 
+// statements.c: the probes of code/symbols.h
+void begin_statements(Decoder *decoder);
+void probe_statement(Decoder *decoder, LLVMValueRef instruction); // before each instruction
+void end_statements(Decoder *decoder, Function *function);
+
 // locals.c
 Value new_local(Decoder *decoder, Variable variable);
+bool alloca_is_dynamic(LLVMValueRef alloca);
 void prepare_arena(Decoder *decoder, LLVMValueRef function);
 Parts decode_alloca(Decoder *decoder, LLVMValueRef alloca);
 Parts decode_stack_mark(Decoder *decoder, LLVMValueRef call, bool restore);

@@ -68,9 +68,15 @@ void describe_instruction(Decoder *decoder, const char *text) {
   draft->site = site;
 }
 
+static bool is_in_mirror(Module *module, LLVMValueRef address) {
+  while (LLVMIsAGetElementPtrInst(address)) address = LLVMGetOperand(address, 0);
+  return LLVMIsAAllocaInst(address) && attached_node(module, address, MIRROR_TAG);
+}
+
 void emit_event(Decoder *decoder, LLVMValueRef instruction, const Parts *result, size_t start) {
   if (!(decoder->mode & DECODE_INSTRUCTIONS)) return;
   if (LLVMIsACallInst(instruction) && call_is_marker(instruction)) return;
+  if (is_in_mirror(decoder->module, instruction)) return;
   if (leaves_or_waits(decoder->draft, start))
     insert_event(decoder, instruction, start);
   else

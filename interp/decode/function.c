@@ -191,6 +191,7 @@ static void decode_block(Body *body, LLVMBasicBlockRef block, LLVMBasicBlockRef 
     }
   for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i)) {
     choose_site(body, i);
+    probe_statement(decoder, i);
     size_t start = arrlenu(decoder->draft->ops);
     if (LLVMIsATerminatorInst(i)) {
       emit_event(decoder, i, nullptr, start);
@@ -246,6 +247,7 @@ void decode_function(Module *module, Definition *definition, DecodeMode mode, Fu
   decode_parameters(&body.decoder, definition->function);
   prepare_arena(&body.decoder, definition->function);
   begin_routes(&body.decoder);
+  begin_statements(&body.decoder);
   for (size_t k = 0; k < arrlenu(order); k++) {
     BlockLabels *labels = &hmgetp(body.labels, order[k].block)->value;
     labels->placed = true;
@@ -258,6 +260,7 @@ void decode_function(Module *module, Definition *definition, DecodeMode mode, Fu
   function->signature = function_signature(module, LLVMGlobalGetValueType(definition->function));
   function->local_bytes = body.decoder.local_bytes;
   function->routes = end_routes(&body.decoder);
+  end_statements(&body.decoder, function);
   draft_finish(&draft, mode, function);
   free_counted_loops(&body.decoder);
   arrfree(order);

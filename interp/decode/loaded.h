@@ -3,6 +3,7 @@
 
 #include "interp/base/containers.h"
 #include "interp/code/draft.h"
+#include "interp/code/symbols.h"
 #include "interp/coverage/counters.h"
 #include "interp/decode/module.h"
 
@@ -34,6 +35,11 @@ typedef struct Placement {
   Variable variable;
   uint64_t address; // generic; 0 if it could not be placed
 } Placement;
+
+typedef struct ScopeKey {
+  LLVMValueRef node;
+  LLVMMetadataRef inlined_at;
+} ScopeKey;
 
 // Arrays and maps are stb_ds's. The lock guards everything that is filled in on first use.
 struct Module {
@@ -68,6 +74,16 @@ struct Module {
     LLVMValueRef key;
     CounterTable value;
   } *counter_tables; // null without --device-coverage
+  // For the debugger.
+  struct {
+    LLVMValueRef key;
+    const DebugType *value;
+  } *debug_types;
+  struct {
+    ScopeKey key;
+    DebugScope *value;
+  } *scopes;
+  DebugSymbol *globals;
   ExternalCall **external_calls;
   void **allocations; // see module_allocate
 };
@@ -110,7 +126,11 @@ void read_counter_tables(Module *module);
 
 // debug_info.c
 const char *intern_counted(const char *text, size_t length);
-const char *node_string(LLVMValueRef node, unsigned index); // interned; null if it is no string
+// These two give null for what is absent, also if the node is.
+LLVMValueRef node_operand(LLVMValueRef node, unsigned index);
+const char *node_string(LLVMValueRef node, unsigned index);
+SourceLocation scope_location(LLVMMetadataRef scope, unsigned line, unsigned column);
+Site *site_at(Module *module, LLVMMetadataRef place);
 void read_library_directories(Module *module);
 bool is_library(const Module *module, SourceLocation location);
 void read_memory_sources(const Module *module);
@@ -124,6 +144,17 @@ LLVMValueRef attached_node(Module *module, LLVMValueRef value, const char *kind_
 // The text of each instruction, in order, in an stb_ds array of interned strings.
 const char **instruction_texts(LLVMValueRef function);
 const char *parameter_name(LLVMValueRef function, unsigned index);
+
+// debug_types.c
+const DebugType *read_debug_type(Module *module, LLVMValueRef node); // null is void
+const DebugType *guess_debug_type(Module *module, LLVMTypeRef type);
+// The number after some text in the node as LLVM prints it. False if the text is not there.
+bool read_printed_number(LLVMValueRef node, const char *before, uint64_t *number);
+
+// symbols.c
+const DebugScope *scope_of_site(Module *module, Site *site);
+DebugSymbol read_symbol(Module *module, LLVMValueRef variable);
+DebugSymbol read_result_symbol(Module *module, LLVMValueRef subprogram);
 
 // function.c
 void decode_function(Module *module, Definition *definition, DecodeMode mode, Function *function);

@@ -23,7 +23,7 @@ Value new_local(Decoder *decoder, Variable variable) {
   return address;
 }
 
-static bool is_dynamic(LLVMValueRef alloca) {
+bool alloca_is_dynamic(LLVMValueRef alloca) {
   LLVMBasicBlockRef block = LLVMGetInstructionParent(alloca);
   return !LLVMIsAConstantInt(LLVMGetOperand(alloca, 0)) ||
          block != LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(block));
@@ -32,7 +32,7 @@ static bool is_dynamic(LLVMValueRef alloca) {
 void prepare_arena(Decoder *decoder, LLVMValueRef function) {
   for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b; b = LLVMGetNextBasicBlock(b))
     for (LLVMValueRef i = LLVMGetFirstInstruction(b); i; i = LLVMGetNextInstruction(i)) {
-      if (!LLVMIsAAllocaInst(i) || !is_dynamic(i)) continue;
+      if (!LLVMIsAAllocaInst(i) || !alloca_is_dynamic(i)) continue;
       decoder->arena = new_local(decoder, (Variable){.name = "(alloca)", .size = ARENA_BYTES});
       decoder->arena_top = draft_register(decoder->draft, CLASS_64);
       draft_move(decoder->draft, decoder->arena_top, decoder->arena);
@@ -67,7 +67,9 @@ static Value take_from_arena(Decoder *decoder, LLVMValueRef alloca, uint64_t ele
 Parts decode_alloca(Decoder *decoder, LLVMValueRef alloca) {
   Variable variable = describe_variable(decoder->module, alloca, LLVMGetAllocatedType(alloca));
   Parts parts = new_parts(decoder, 1);
-  if (is_dynamic(alloca)) {
+  if (!decoder->statements && attached_node(decoder->module, alloca, MIRROR_TAG))
+    return zero_parts(decoder, LLVMTypeOf(alloca));
+  if (alloca_is_dynamic(alloca)) {
     parts.values[0] = take_from_arena(decoder, alloca, variable.size);
     return parts;
   }
@@ -96,7 +98,8 @@ void decode_life_marker(Decoder *decoder, LLVMValueRef call, const char *name) {
                                                                : LIFE_STARTS;
   LLVMValueRef variable = LLVMGetOperand(call, event == LIFE_STALE_ACCESS);
   // The user can do nothing about a library's own variables.
-  if (!LLVMIsAAllocaInst(variable) || is_dynamic(variable) ||
+  if (!LLVMIsAAllocaInst(variable) || alloca_is_dynamic(variable) ||
+      attached_node(decoder->module, variable, MIRROR_TAG) ||
       (event == LIFE_ENDS && site_of(decoder->module, call)->in_library))
     return;
   Value inputs[] = {[LIFE_EVENT] = draft_u32(draft, event),

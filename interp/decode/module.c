@@ -207,6 +207,9 @@ void module_free(Module *module) {
   arrfree(module->library_directories);
   hmfree(module->sites);
   hmfree(module->counter_tables);
+  hmfree(module->debug_types);
+  hmfree(module->scopes);
+  arrfree(module->globals);
   LLVMContextDispose(module->context);
   pthread_mutex_destroy(&module->lock);
   free(module);

@@ -42,4 +42,15 @@ uint64_t module_variable_address(Module *module, const char *linkage_name);
 // becomes an instruction that reports it, so only a thread that gets there fails.
 const Program *kernel_program(Kernel *kernel, DecodeMode mode);
 
+// For the debugger. These are thread-safe, and what they give lives as long as the module.
+// Where threads can stop, in an stb_ds array that the caller frees.
+struct Statement *module_list_statements(Module *module);
+// Its variables and constants outside local memory, in an stb_ds array.
+const struct DebugSymbol *module_globals(Module *module);
+// A structure, enumeration or typedef that the variables met so far use; or null.
+const struct DebugType *module_find_type(Module *module, const char *name);
+// Likewise an enumerator, with or without the name of its enumeration before it.
+bool module_find_enumerator(Module *module, const char *name, const struct DebugType **type,
+                            uint64_t *value);
+
 void module_print_bytecode(Module *module, DecodeMode mode, FILE *out);

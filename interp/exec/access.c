@@ -2,17 +2,10 @@
 #include "interp/exec/access.h"
 
 #include "interp/base/containers.h"
+#include "interp/exec/recording.h"
 #include "interp/exec/spread_write.h"
 
 #include <sys/param.h>
-
-static Object *find_local(const Gang *gang, uint64_t address) {
-  uint64_t slot = (address - LOCAL_WINDOW) >> LOCAL_SLOT_SHIFT;
-  const Frame *frame = gang->frame;
-  while (frame->first_slot > slot) frame = frame->caller;
-  slot -= frame->first_slot;
-  return slot < arrlenu(frame->function->locals) ? &frame->locals[slot] : nullptr;
-}
 
 static Object *find_host_object(const Gang *gang, uint64_t address) {
   Object **recent = gang->block->host_objects;
@@ -51,7 +44,7 @@ Object *gang_find_object(const Gang *gang, uint64_t address) {
   Block *block = gang->block;
   switch (address_window(address)) {
   case SHARED_WINDOW: return find_shared(block, address);
-  case LOCAL_WINDOW: return find_local(gang, address);
+  case LOCAL_WINDOW: return frame_find_local(gang->frame, address);
   case PARAMETER_WINDOW: return &block->parameters;
   default:
     return memory_is_device_address(address) ? device_slot_object(address)
@@ -81,8 +74,10 @@ Object *locate_access(Gang *gang, const Op *op, const Attempt *attempt) {
   if (object && object_holds(object, attempt->address, bytes_needed(attempt)) &&
       object_allows(gang, object, attempt->serves_local ? ACCESS_WRITE : attempt->kind) &&
       !is_out_of_space(attempt->global_only, object) &&
-      !(attempt->address & (attempt->alignment - 1)))
-    return object;
+      !(attempt->address & (attempt->alignment - 1))) {
+    bool is_recorded = gang->block->launch->recording && attempt->kind != ACCESS_READ;
+    return !is_recorded || recording_admits_write(gang, op, object) ? object : nullptr;
+  }
   fail_access(gang, op, attempt, object);
   return nullptr;
 }

@@ -33,6 +33,13 @@ static inline bool object_allows(const Gang *gang, const Object *object, AccessK
           (kind == ACCESS_WRITE || object->kind != OBJECT_LOCAL));
 }
 
+// Under the debugger, a launch's first write to an object must go by way of locate_access, which
+// saves the old bytes. In any other run both numbers are 0.
+static inline bool object_is_ready(const Gang *gang, const Object *object, AccessKind kind) {
+  return object_allows(gang, object, kind) &&
+         (kind == ACCESS_READ || object->saved_for == gang->block->launch->recording_number);
+}
+
 // An instruction for global memory cannot reach what a block or a thread has to itself.
 static inline bool is_out_of_space(bool global_only, const Object *object) {
   return global_only && (object->kind == OBJECT_SHARED || object->kind == OBJECT_LOCAL);

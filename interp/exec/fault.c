@@ -31,6 +31,7 @@ Finding gang_finding(const Gang *gang, const Op *op, unsigned lane, FindingKind 
                    .kernel = gang->block->launch->kernel->name,
                    .is_in_numba = gang->block->launch->kernel->is_numbas,
                    .launched_at = &gang->block->launch->launched_at,
+                   .op = op,
                    .has_thread = true,
                    .block = gang_block_position(gang, lane),
                    .thread = gang_thread(gang, lane)};

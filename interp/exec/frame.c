@@ -69,6 +69,9 @@ Frame *frame_enter(Gang *gang, const Function *function, Frame *caller, const Op
     Object *local = &frame->locals[i];
     local->address = local_slot_address(frame->first_slot + i);
     memset(local->shadow, 0, sizeof local->shadow);
+    // What an earlier launch left here would make a faulty program's replay go another way.
+    if (gang->block->launch->recording)
+      memset(local->storage, 0, __builtin_align_up(local->size, 4) * local->lanes);
   }
   return frame;
 }
@@ -90,6 +93,13 @@ void frame_free_spares(Gang *gang, size_t function_count) {
       free(frame->locals);
       free(frame);
     }
+}
+
+Object *frame_find_local(const Frame *frame, uint64_t address) {
+  uint64_t slot = (address - LOCAL_WINDOW) >> LOCAL_SLOT_SHIFT;
+  while (frame->first_slot > slot) frame = frame->caller;
+  slot -= frame->first_slot;
+  return slot < arrlenu(frame->function->locals) ? &frame->locals[slot] : nullptr;
 }
 
 Site *frame_user_site(const Frame *frame, const Op *op) {

@@ -35,5 +35,8 @@ static inline Register *frame_register(Frame *frame, Operand operand) {
   return (Register *)((char *)frame->registers + operand);
 }
 
+// The local variable, of this call or of one further out, that an address is in or near. Or null.
+Object *frame_find_local(const Frame *frame, uint64_t address);
+
 // The site of the operation, or of the nearest call that led to it from the user's own code.
 Site *frame_user_site(const Frame *frame, const Op *op);

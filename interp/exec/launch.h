@@ -63,6 +63,8 @@ typedef struct Launch {
 
   // The engine's.
   uint64_t id;                    // counts launches from 1
+  struct Recording *recording;    // null unless the debugger may want it again: see recording.h
+  uint32_t recording_number;      // likewise 0
   uint32_t race_number;           // the race check's for it, which outlasts its shadow
   _Atomic uint64_t printed_bytes; // counted against print_limit; 0 when submitted
   void *shadow[SHADOW_COUNT];     // each belongs to its observer

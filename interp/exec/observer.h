@@ -32,8 +32,12 @@ struct Observer {
   void (*worker_end)(Observer *self, void *state);
   WorkerStates **workers; // stb_ds array: those that have one; observer.c keeps it
 
+  // On the submitter's thread, before any worker sees the launch. It may overlap other events.
+  void (*launch_submit)(Observer *self, Launch *launch);
   void (*launch_begin)(Observer *self, Launch *launch);
   void (*launch_end)(Observer *self, Launch *launch);
+  // After every observer's launch_end, which may still report findings.
+  void (*launch_retire)(Observer *self, Launch *launch);
   // A launch is spread for a round: see sched/spread.h. Unless the round is kept, all that its
   // events did must be forgotten. What has gone into the journal (memory/journal.h) is put back.
   void (*round_begin)(Observer *self, Launch *launch);

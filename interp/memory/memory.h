@@ -27,6 +27,7 @@ enum {
 };
 
 enum {
+  SHADOW_DEBUGGER,
   SHADOW_RACE,
   SHADOW_MEETINGS,
   SHADOW_MBARRIERS,
@@ -50,6 +51,7 @@ typedef struct Object {
   // (b / 4 * lanes + l) * 4 + b % 4. 0 for other kinds.
   uint16_t lanes;
   uint32_t devices;        // a bit for each device whose kernels may use it
+  uint32_t saved_for;      // the recording that has its old bytes, or 0: see exec/recording.h
   const char *name;        // null for an allocation
   uint32_t element_size;   // of a declared array; 0 when unknown
   const char *shape;       // see Variable.shape

@@ -55,6 +55,15 @@ static struct {
             .named_test_index = -1,
             .error_exitcode = STATUS_FINDINGS};
 
+static thread_local struct {
+  FindingListener *hear;
+  bool replays;
+} listener;
+
+void findings_listen(FindingListener *hear, bool replays) {
+  listener = (typeof(listener)){hear, replays};
+}
+
 // Returns null, or a message to free.
 static char *write_report(ReportFile *file) {
   if (report_write_file(&record.report, file)) return nullptr;
@@ -219,6 +228,7 @@ static bool absorb(const Finding *finding) {
 }
 
 bool finding_repeats(const Finding *finding) {
+  if (listener.replays) return false;
   if (tentative_drops_report()) return true;
   pthread_mutex_lock(&record.lock);
   bool absorbed = absorb(finding);
@@ -327,20 +337,25 @@ static void reword_for_numba(Finding *finding) {
 }
 
 void finding_report(Finding *finding) {
-  if (tentative_drops_report()) {
+  if (listener.replays) listener.hear(finding);
+  if (listener.replays || tentative_drops_report()) {
     finding_discard(finding);
     return;
   }
   if (finding->is_in_numba) reword_for_numba(finding);
   if (finding->kind == FINDING_UNSUPPORTED) note_lack(finding);
   pthread_mutex_lock(&record.lock);
-  if (absorb(finding))
-    finding_discard(finding);
-  else
+  bool is_new = !absorb(finding);
+  char *message = is_new && listener.hear ? format_string("%s", finding->message) : nullptr;
+  if (is_new)
     remember(*finding);
-  finding->message = nullptr;
+  else
+    finding_discard(finding);
+  finding->message = message;
   finding->notes = nullptr;
   pthread_mutex_unlock(&record.lock);
+  if (message) listener.hear(finding);
+  finding_discard(finding);
 }
 
 unsigned findings_next_period(void) {

@@ -26,6 +26,13 @@ typedef struct FindingNote {
   char *text;
 } FindingNote;
 
+// What the debugger needs to find the two accesses of a race again.
+typedef struct RaceTrail {
+  uint64_t address; // 0 if the finding is no race of a kernel's thread
+  bool is_within_launch;
+  Dim3 earlier_block, earlier_thread; // if it is; their access is at the finding's `partner`
+} RaceTrail;
+
 typedef struct Finding {
   FindingKind kind;
   bool warning; // doubtful code that works on GPUs: leaves the exit status alone
@@ -39,6 +46,8 @@ typedef struct Finding {
   bool ends_launch;
   bool has_thread;
   Dim3 block, thread;
+  const struct Op *op; // for the debugger; may be null
+  RaceTrail race;
   uint64_t count;     // occurrences that this stands for; 0 means 1
   FindingNote *notes; // stb_ds array
   int process;        // the id of the process that it was gathered from; else 0
@@ -80,6 +89,12 @@ bool finding_add_test(Finding *finding, size_t test);
 void finding_report(Finding *finding);
 // Frees the message and the notes of one that is not to be reported after all.
 void finding_discard(Finding *finding);
+
+// The debugger hears of each finding that the calling thread prints, just afterwards and without
+// its notes. A thread that replays work only tells the debugger: it prints
+// and counts nothing, and none of its findings is a repeat.
+typedef void FindingListener(const Finding *finding);
+void findings_listen(FindingListener *hear, bool replays);
 
 // Whether two are one finding, met twice.
 bool same_finding(const Finding *known, const Finding *finding);

@@ -114,6 +114,7 @@ const char *options_report_file(const Options *options) {
   OPTION(LIMIT, "--trace-limit", REQUIRED_VALUE, "a positive number")                              \
   OPTION(PROFILE, "--profile", OPTIONAL_VALUE, "a file name")                                      \
   OPTION(COVERAGE, "--device-coverage", REQUIRED_VALUE, "a file name")                             \
+  OPTION(DEBUGGER, "--debugger", NO_VALUE, "no value")                                             \
   OPTION(LINK_HOST, "--link-host", REQUIRED_VALUE, "a shared library")                             \
   OPTION(SHOW_REPAIRS, "--show-repairs", NO_VALUE, "no value")
 
@@ -134,6 +135,7 @@ static bool apply(void *target, size_t row, const char *value) {
   case OPTION_SEED:
     options->seeded = true;
     return parse_bounded(value, 0, UINT64_MAX, &options->seed);
+  case OPTION_DEBUGGER: options->debugger = true; break;
   case OPTION_REFERENCE: options->reference = true; break;
   case OPTION_TIMEOUT: return parse_seconds(value, &options->timeout);
   case OPTION_CHECK:

@@ -33,6 +33,7 @@ typedef struct Options {
   const char *new_suppressions_file;
   int error_exitcode;
   bool keep_going;
+  bool debugger;
 
   bool trace;
   const char *trace_file; // null for stderr

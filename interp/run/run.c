@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/part.h"
 #include "interp/coverage/coverage.h"
+#include "interp/debugger/debugger.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/observe/arithmetic/arithmetic.h"
 #include "interp/observe/bounds/bounds.h"
@@ -36,6 +37,7 @@ static struct {
 } run = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static char *create_observers(const Options *options) {
+  if (options->debugger) arrput(run.observers, debugger_create(options));
   if (options->checks & CHECK_RACE) {
     arrput(run.observers, meeting_observer_create());
     arrput(run.observers, race_observer_create(options));
@@ -62,6 +64,7 @@ static char *create_observers(const Options *options) {
 
 static char *start_engine(void) {
   run.engine = engine_create(run.options, run.observers, run.client);
+  if (run.options->debugger) debugger_attach(run.engine, run_conclude);
   return watchdog_start(run.engine, run.options, run_finish);
 }
 
@@ -82,6 +85,7 @@ Engine *run_start(const Options *options, EngineClient client, char **error) {
 char *run_restart_in_child(void) {
   const Options *options = run.options;
   findings_join_parent();
+  debugger_detach();
   char *error = findings_open_report(options);
   if (!error && options->trace && output_path_is_for_each_process(options->trace_file))
     run.observers[run.trace_index] = trace_create(options, &error);
@@ -105,6 +109,7 @@ int run_finish(int program_status) {
   }
   int status = findings_finish(program_status, run.output_lost);
   pthread_mutex_unlock(&run.lock);
+  debugger_close(status);
   return status;
 }
 

@@ -149,10 +149,13 @@ char *watchdog_start(Engine *engine, const Options *options, int (*finish)(int))
   // A forked child has what is left of its parent's time.
   if (!watchdog.started_at) watchdog.started_at = watchdog.due_at;
   watchdog.shows_progress = status_line_possible() && !(options->trace && !options->trace_file);
+  watchdog.shows_progress &= !options->debugger;
   watchdog.process = getpid();
   sem_init(&watchdog.interrupt, 0, 0);
   int failure = thread_start("watchdog", watch, nullptr, 0);
   if (failure) return format_string("cannot start a thread: %s", strerror(failure));
+  // A launch that the debugger holds up could not be halted.
+  if (options->debugger) return nullptr;
   catch_interrupt(SIGINT);
   catch_interrupt(SIGTERM);
   catch_interrupt(SIGHUP);

@@ -15,7 +15,7 @@ Engine *engine_create(const Options *options, Observer *const *observers, Engine
     engine->watched_mode |= (*each)->needs | DECODE_ACCESSES;
     engine->may_spread |= (*each)->kind == OBSERVER_RACE && (*each)->settle_turn;
   }
-  engine->may_spread &= options->jobs > 1;
+  engine->may_spread &= options->jobs > 1 && !options->debugger;
   engine->worker_limit = options->seeded || engine->observers ? 1 : options->jobs;
   // An event may come from inside another, as when device code launches a kernel.
   engine->observer_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -29,6 +29,7 @@ void engine_submit(Engine *engine, Launch *launch) {
   launch->fault = FAULT_NONE;
   launch->output = nullptr;
   launch->printed_bytes = 0;
+  NOTIFY(engine->observers, launch_submit, launch);
   Grid *grid = grid_create(launch);
   pthread_mutex_lock(&engine->lock);
   launch->id = ++engine->launches;
@@ -41,6 +42,24 @@ void engine_submit(Engine *engine, Launch *launch) {
   engine->waiting_effort = 0;
   engine_wake_worker(engine);
   pthread_mutex_unlock(&engine->lock);
+}
+
+Engine *engine_create_replayer(const Engine *original, Observer *const *observers) {
+  Engine *engine = engine_create(original->options, observers, (EngineClient){});
+  engine->watched_mode = original->watched_mode;
+  return engine;
+}
+
+DecodeMode engine_watched_mode(const Engine *engine) { return engine->watched_mode; }
+uint64_t engine_clock(const Engine *engine) { return engine->clock; }
+
+// The number chooses a seed's schedule.
+void engine_replay(Engine *replayer, Launch *launch, uint64_t clock) {
+  pthread_mutex_lock(&replayer->lock);
+  replayer->launches = launch->id - 1;
+  replayer->clock = clock;
+  pthread_mutex_unlock(&replayer->lock);
+  engine_submit(replayer, launch);
 }
 
 void engine_cancel(Engine *engine, int device) {

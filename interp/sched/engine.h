@@ -39,6 +39,15 @@ Engine *engine_create(const Options *options, Observer *const *observers, Engine
 // Starts a launch whose configuration is valid. Launches in flight run concurrently.
 void engine_submit(Engine *engine, Launch *launch);
 
+// For the debugger: a second engine, which gives a copy of one of the first's launches the same
+// bytecode and schedule. It may run only while the first is held up, since they share spare blocks.
+Engine *engine_create_replayer(const Engine *original, Observer *const *observers);
+DecodeMode engine_watched_mode(const Engine *engine);
+// What kernels read for the time. Only an observer's event may ask.
+uint64_t engine_clock(const Engine *engine);
+// `clock` is what that was when the launch began.
+void engine_replay(Engine *replayer, Launch *launch, uint64_t clock);
+
 // Ends the launches in flight with FAULT_CANCELLED: those of one device, or all if it is negative.
 // Returns without waiting for them.
 void engine_cancel(Engine *engine, int device);

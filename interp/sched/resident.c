@@ -6,6 +6,7 @@
 #include "interp/exec/ops/late_copies.h"
 #include "interp/exec/ops/unfinished_products.h"
 #include "interp/exec/ops/waits.h"
+#include "interp/exec/recording.h"
 #include "interp/sched/cluster.h"
 #include "interp/sched/device.h"
 
@@ -18,7 +19,7 @@ static unsigned lanes_for(bool seeded) { return seeded ? WARP_SIZE : GANG_LANES;
 // the words of a finding. So observers see the first blocks one by one, where most faults show.
 enum { WATCHED_APART = 64 };
 
-static unsigned capacity_for(const Launch *launch, const Program *program, bool seeded) {
+unsigned joinable_blocks(const Launch *launch, const Program *program, bool seeded) {
   unsigned threads = (unsigned)dim3_volume(launch->block);
   bool shares = launch->cluster.x || program->entry->needs_block || arrlen(program->shared) > 1 ||
                 (program->entry->needs_warp && threads % WARP_SIZE);
@@ -27,6 +28,11 @@ static unsigned capacity_for(const Launch *launch, const Program *program, bool 
               dim3_volume(launch->grid) <= WATCHED_APART;
   if (seeded || shares || threads > GANG_LANES) return 1;
   return launch->grid.x < GANG_LANES / threads ? launch->grid.x : GANG_LANES / threads;
+}
+
+// A replay must join the same blocks, whichever of them the debugger watches.
+static unsigned capacity_for(const Launch *launch, const Program *program, bool seeded) {
+  return launch->recording ? launch->recording->joined : joinable_blocks(launch, program, seeded);
 }
 
 static void address_shared(Block *block) {
@@ -153,11 +159,12 @@ static inline void place_block(Resident *resident, uint64_t index, uint64_t end)
   block->index = index;
   block->position = dim3_position(block->launch->grid, index);
   uint32_t rest_of_row = block->launch->grid.x - block->position.x;
-  uint32_t room =
-      resident->capacity - (block->observers ? block->position.x % resident->capacity : 0);
+  bool is_recorded = block->launch->recording, is_aligned = block->observers || is_recorded;
+  uint32_t room = resident->capacity - (is_aligned ? block->position.x % resident->capacity : 0);
   block->joined = room < rest_of_row ? room : rest_of_row;
   if (block->joined > end - index) block->joined = (uint32_t)(end - index);
-  if (block->observers && (!block->may_join || index < WATCHED_APART)) block->joined = 1;
+  if (block->observers && !is_recorded && (!block->may_join || index < WATCHED_APART))
+    block->joined = 1;
   // A GPU leaves what the last block wrote, but then a faulty program would depend on the workers.
   if (resident->shared_used > RESERVED_SHARED_BYTES)
     memset(resident->shared_storage + RESERVED_SHARED_BYTES, 0,

@@ -87,6 +87,8 @@ void resident_attach(Resident *resident, Launch *launch, unsigned rank, GridArri
 // Starts the block with this index. It may join others before `end` to it, and its first run may
 // finish some of them and stop in a later one.
 void resident_start(Resident *resident, uint64_t index, uint64_t end);
+// How many blocks may run as one.
+unsigned joinable_blocks(const Launch *launch, const Program *program, bool seeded);
 // Observers see the same blocks joined wherever a grid is cut, if it is cut only at such an index.
 // Returns the first from this one on.
 uint64_t next_joined_start(const Launch *launch, unsigned capacity, uint64_t index);

@@ -55,10 +55,21 @@ static bool is_strong_load(const Op *op) {
   return op->opcode == OP_load && op->access.order != ORDER_PLAIN;
 }
 
+static bool launch_suits(const Engine *engine, const Launch *launch) {
+  return engine->observers && !engine->options->seeded && !engine->options->trace &&
+         !launch->cooperative && !launch->cluster.x && !arrlen(launch->primaries);
+}
+
+static bool may_wait(const Op *op) {
+  return needs_order(op) || (op->opcode == OP_loop && op->immediate & (LOOP_MAY_WAIT | LOOP_POLLS));
+}
+
+bool blocks_run_in_turn(const Engine *engine, const Launch *launch, const Program *program) {
+  return launch_suits(engine, launch) && !any_operation(program, may_wait);
+}
+
 bool spread_suits(const Engine *engine, const Launch *launch, const Program *program) {
-  if (!engine->observers || engine->options->seeded || engine->options->trace ||
-      launch->cooperative || launch->cluster.x || arrlen(launch->primaries))
-    return false;
+  if (!launch_suits(engine, launch)) return false;
   SpreadMemo *memo = program_spread_memo(program);
   if (!memo->is_known)
     *memo = (SpreadMemo){.is_known = true,

@@ -16,6 +16,9 @@
 // Whether its blocks are likely not to wait for each other, so that each can run to its end.
 bool spread_suits(const Engine *engine, const Launch *launch, const Program *program);
 
+// The same, and none has a loop that may wait. It needs no lock.
+bool blocks_run_in_turn(const Engine *engine, const Launch *launch, const Program *program);
+
 // Whether the worker should stop starting blocks in order. It needs no lock.
 bool spread_is_due(const Grid *grid);
 

@@ -4,6 +4,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/base/thread.h"
+#include "interp/exec/recording.h"
 #include "interp/report/notice.h"
 #include "interp/sched/workers.h"
 
@@ -24,7 +25,10 @@ bool engine_is_stalled(const Engine *engine) {
 }
 
 void engine_expect_outside_help(Engine *engine) {
-  for (size_t i = 0; i < arrlenu(engine->grids); i++) engine->grids[i]->judges_residency = false;
+  for (size_t i = 0; i < arrlenu(engine->grids); i++) {
+    engine->grids[i]->judges_residency = false;
+    recording_spoil(engine->grids[i]->launch, "it has waited for the host or for another launch");
+  }
 }
 
 // Such as "kernel serve at serve.cu:12". The caller frees it.

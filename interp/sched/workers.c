@@ -189,6 +189,7 @@ static void finish_launch(Engine *engine, size_t index) {
   }
   residency_judge(grid);
   if (grid->begun) NOTIFY(engine->observers, launch_end, launch);
+  NOTIFY(engine->observers, launch_retire, launch);
   if (engine->observers) pthread_mutex_unlock(&engine->observer_lock);
   grid_destroy(grid);
   status_line_clear();

@@ -1,10 +1,12 @@
 // The calls that the compiler emits: to register device code at start-up, and for <<<...>>>.
 #include "interp/base/containers.h"
+#include "interp/debugger/debugger.h"
 #include "interp/memory/host_copies.h"
 #include "runtime/api/api.h"
 #include "runtime/memory/binary.h"
 
 EXPORT void **__cudaRegisterFatBinary(void *wrapper) {
+  debugger_open((Bytes){}); // so that its first prompt comes before main
   api_lock();
   Binary *binary = binary_register(wrapper);
   api_unlock();

@@ -105,7 +105,8 @@ DeviceCode *device_code_retain(DeviceCode *code) {
 
 void device_code_release(DeviceCode *code) {
   if (!code || --code->references) return;
-  if (code->module) module_free(code->module);
+  // The debugger's breakpoints and values point into it.
+  if (code->module && !run_options()->debugger) module_free(code->module);
   for (size_t i = 0; i < arrlenu(code->variables); i++)
     free_variable(code->variables[i], code->binary);
   for (size_t i = 0; i < arrlenu(code->unused_storage); i++) free(code->unused_storage[i]);

@@ -5,6 +5,7 @@
 #include "interp/base/status.h"
 #include "interp/base/text.h"
 #include "interp/base/thread.h"
+#include "interp/debugger/debugger.h"
 #include "interp/memory/host_copies.h"
 #include "interp/run/overdue.h"
 #include "interp/run/run.h"
@@ -66,6 +67,7 @@ static void begin_use(void) {
   if (!owns_run()) exit_on_error(run_restart_in_child());
   owner = getpid();
   atexit(drain_at_exit);
+  debugger_open((Bytes){});
 }
 
 bool process_note_use(void) {

@@ -12,6 +12,7 @@ void work_configure(const Options *options, bool (*sees_host_faults)(void)) {
   queue.seeded = queue.defers = options->seeded;
   queue.seed = options->seed;
   queue.repeatable = options->seeded || options->checks || options->trace || options->profile;
+  queue.repeatable |= options->debugger;
   queue.keeps_clocks = options->checks & (CHECK_RACE | CHECK_MEMORY);
   queue.sees_host_faults = sees_host_faults;
 }

@@ -52,6 +52,22 @@ def seconds_of(command: Sequence[str | Path]) -> float:
     return time.perf_counter() - start
 
 
+def answer(session: subprocess.Popen[bytes], command: str, expected: bytes) -> float:
+    """Gives the debugger a command, and returns the seconds until its next prompt."""
+    assert session.stdin and session.stdout
+    start, text = time.perf_counter(), b""
+    os.write(session.stdin.fileno(), command.encode())
+    while not text.endswith(b"(cusim) ") and (more := os.read(session.stdout.fileno(), 4096)):
+        text += more
+    if expected not in text:
+        sys.exit(f"bench: the debugger answers {text!r}")
+    return time.perf_counter() - start
+
+
+def peak_kib(process: int) -> int:
+    return int(Path(f"/proc/{process}/status").read_text().split("VmHWM:")[1].split()[0])
+
+
 @dataclass
 class Bench:
     build: Path
@@ -172,6 +188,30 @@ class Bench:
         for label, figure in (("time", "kernel_s"), ("memory", "peak_kib")):
             print(f"  {label:16}{median(many[figure] / few[figure] for few, many in runs):8.2f}")
 
+    def debugger_ratios(self, name: str) -> list[float]:
+        program: list[str | Path] = [HERE / "many_blocks.cu", "--", name]
+        begun = time.perf_counter()
+        _, status, usage = os.wait4(os.posix_spawn(self.cusim, [self.cusim, *program], os.environ), 0)
+        if status:
+            sys.exit(f"bench: {name} has failed")
+        plain, begun = time.perf_counter() - begun, time.perf_counter()
+        with subprocess.Popen(
+            [self.cusim, "--debugger", *program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as session:
+            answer(session, "", b"")
+            answer(session, "break keep if blockIdx.x == 65535\n", b"Breakpoint 1 in keep")
+            launch = answer(session, "run\n", b"block (65535,0,0)")
+            reached = time.perf_counter() - begun
+            back = answer(session, "reverse-step\n", b"keep(data")
+            return [reached / plain, back / launch, peak_kib(session.pid) / usage.ru_maxrss]
+
+    def debugger(self) -> None:
+        """To a breakpoint over a plain run; a step back over the launch; memory over a plain run's"""
+        for name in output_of([self.cusim, HERE / "many_blocks.cu"]).split():
+            runs = [self.debugger_ratios(name) for _ in range(self.runs + 1)][1:]
+            figures = "".join(f"{median(column):8.2f}" for column in zip(*runs, strict=True))
+            print(f"  {name:16}{figures}", flush=True)
+
     def libraries(self) -> None:
         """The time of a 2,048-wide cublasSgemm, over that of OpenBLAS called directly"""
         for label, options in (("plain", []), ("--check", ["--check"])):
@@ -238,6 +278,7 @@ def main() -> None:
             Bench.checked_cores,
             Bench.checked_memory,
             Bench.growth,
+            Bench.debugger,
             Bench.libraries,
             Bench.numba,
             Bench.triton,

@@ -8,7 +8,7 @@ from pathlib import Path
 LAYERS = {
     "interp": [
         *("base", "report", "coverage", "code", "decode"),
-        *("memory", "exec", "sched", "observe", "run"),
+        *("memory", "exec", "sched", "observe", "debugger", "run"),
     ],
     "runtime": [
         *("queue", "device", "jit", "memory", "stream", "graph", "process"),

@@ -1,7 +1,8 @@
 """Runs the commands of a page's ```console blocks, and checks the output that it shows.
 
 A command follows "$ ". The lines below it must appear in its output, in order; "..." in them stands
-for any text. Commands run in a scratch folder that looks like a checkout.
+for any text. Those that follow the debugger's prompt are also its input. Commands run in a scratch
+folder that looks like a checkout.
 
     readme.py PAGE CHECKOUT BUILD
 """
@@ -15,6 +16,7 @@ from pathlib import Path
 # These need the network or root, or would run this test again.
 NOT_RUN = re.compile(r"(git clone|cd cusim|sudo|pip|scripts/(test|setup|build)|\.ci/run)\b")
 FINDINGS_STATUS = 66
+PROMPT = "(cusim) "
 
 
 def commands(page: str) -> list[tuple[str, list[str]]]:
@@ -27,8 +29,13 @@ def commands(page: str) -> list[tuple[str, list[str]]]:
 
 
 def problem(command: str, shown: list[str], folder: str) -> str | None:
+    typed = "".join(f"{line.removeprefix(PROMPT)}\n" for line in shown if line.startswith(PROMPT))
     run = subprocess.run(
-        ["bash", "-c", command], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        ["bash", "-c", command],
+        cwd=folder,
+        input=typed.encode(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
     )
     output = run.stdout.decode()
     shows_finding = any(": error: " in line for line in shown)

@@ -7,6 +7,7 @@
 #include "interp/exec/library/heap.h"
 #include "interp/exec/library/host_call.h"
 #include "interp/exec/library/printf.h"
+#include "interp/exec/recording.h"
 #include "interp/exec/spin.h"
 #include "interp/report/status_line.h"
 
@@ -36,6 +37,7 @@ static bool fail_assertion(LaneCall *call) {
     Finding finding = gang_finding(gang, call->op, call->lane, FINDING_ASSERT);
     status_line_clear();
     FOR_EACH_LANE (lane, &gang->active) {
+      if (launch_is_replay(gang->block->launch)) break;
       Dim3 block = finding.block, thread = gang_thread(gang, lane);
       fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
               file, (unsigned)call->arguments[2], function, DIM3_FIELDS(block), DIM3_FIELDS(thread),
@@ -120,6 +122,7 @@ static bool fail_undefined(LaneCall *call) {
 static bool call_outside(LaneCall *call) {
   Launch *launch = call->gang->block->launch;
   const ExternalCall *callee = call->op->detail;
+  recording_spoil(launch, "it has called the device runtime or a host library");
   if (launch->call_external && launch->call_external(call, callee->name))
     return launch->fault == FAULT_NONE;
   void *function = host_library_find(callee->name);

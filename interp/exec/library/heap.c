@@ -5,6 +5,7 @@
 #include "interp/base/containers.h"
 #include "interp/base/text.h"
 #include "interp/exec/observer.h"
+#include "interp/exec/recording.h"
 
 #include <pthread.h>
 
@@ -46,6 +47,10 @@ static bool allocate(LaneCall *call, uint64_t size, uint64_t alignment) {
   if (__builtin_popcountll(alignment) != 1) return true;
   Block *block = call->gang->block;
   const Launch *launch = block->launch;
+  if (launch_is_replay(launch)) {
+    call->result = recording_repeat_allocation(launch->recording);
+    return true;
+  }
   Heap *heap = &heaps[launch->device];
   pthread_mutex_lock(&heaps_lock);
   bool fits = has_room(heap, launch->heap_limit ?: DEFAULT_HEAP_LIMIT, size);
@@ -60,6 +65,7 @@ static bool allocate(LaneCall *call, uint64_t size, uint64_t alignment) {
   }
   size_t live = hmlenu(heap->live);
   pthread_mutex_unlock(&heaps_lock);
+  recording_add_allocation(launch, object);
   if (!object) return !fits || fail_over_limit(call, live);
   object->devices = 1U << launch->device;
   object->declared = gang_user_site(call->gang, call->op)->location;
@@ -98,6 +104,8 @@ bool heap_free(LaneCall *call) {
   if (!address) return true;
   Block *block = call->gang->block;
   Object *object = gang_find_object(call->gang, address);
+  if (launch_is_replay(block->launch))
+    return recording_repeat_free(block->launch, object, address) || fail_free(call, object);
   Heap *heap = &heaps[block->launch->device];
   pthread_mutex_lock(&heaps_lock);
   bool live = object && object->address == address && hmdel(heap->live, object);
@@ -106,7 +114,7 @@ bool heap_free(LaneCall *call) {
   if (!live) return fail_free(call, object);
   object->released = gang_user_site(call->gang, call->op)->location;
   NOTIFY(block->observers, object_end, object);
-  memory_free(object);
+  if (!recording_keeps_freed(block->launch, object)) memory_free(object);
   return true;
 }
 

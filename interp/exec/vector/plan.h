@@ -195,7 +195,7 @@ INLINE bool plan_access(Gang *gang, const Op *op, AccessKind kind, unsigned size
   const Register *root = gang_register(gang, op->in[ACCESS_ROOT]);
   u64 address = root->form ? register_lane(root, first_active_lane(gang)) : root->base;
   Object *object = find_object_quickly(gang, address) ?: gang_find_object(gang, address);
-  if (!object || !object_allows(gang, object, kind) || object->size < size ||
+  if (!object || !object_is_ready(gang, object, kind) || object->size < size ||
       is_out_of_space(op->access.global_only, object))
     return false;
   plan->object = object;

@@ -13,7 +13,7 @@ INLINE const Object *find_usual_object(const Gang *gang, const Op *op, AccessKin
   const Object *object = find_object_quickly(gang, root->base);
   if (!object) return nullptr;
   if (object->kind == OBJECT_SHARED) return op->access.global_only ? nullptr : object;
-  return object_allows(gang, object, kind) ? object : nullptr;
+  return object_is_ready(gang, object, kind) ? object : nullptr;
 }
 
 // Where `span` bytes from this index on are stored, if they are in bounds and aligned. Else null.

@@ -90,6 +90,15 @@ Finding race_locate(const Race *race) {
   return finding;
 }
 
+static RaceTrail trail_of(const Race *race, Distance distance) {
+  uint64_t address = race->object->address + race->offset;
+  if (distance == OTHER_WORK) return (RaceTrail){.address = address};
+  const WorkRecord *work = stamp_work(race->block->history, race->earlier);
+  Author author = stamp_author(race->block->history, race->earlier);
+  return (RaceTrail){address, true, dim3_position(work->grid, author.block),
+                     dim3_position(work->block, author.thread)};
+}
+
 Finding race_describe(const Race *race) {
   const History *history = race->block->history;
   Finding finding = race_locate(race);
@@ -114,6 +123,7 @@ Finding race_describe(const Race *race) {
     note_launch(history, &finding, race->earlier);
     note_launch(history, &finding, race->current);
   }
+  if (finding.has_thread) finding.race = trail_of(race, distance);
   object_add_notes(race->object, &finding);
   return finding;
 }

@@ -105,7 +105,7 @@ static unsigned progression_length(const LaneValues *row, unsigned first) {
   return end - first >= SHORTEST_RUN ? end - first : 1;
 }
 
-static void fold_column(Sink *sink, const Column *column, uint32_t shown) {
+void fold_column(Sink *sink, const Column *column, uint32_t shown) {
   LaneValues row;
   row.type = column->type;
   row.count = 0;

@@ -4,6 +4,8 @@
 
 #include "interp/observe/trace/event.h"
 
+void fold_column(Sink *sink, const Column *column, uint32_t shown);
+
 // Writes "(operands) -> result", and what the instruction read and wrote, each after two spaces.
 void fold_instruction(Sink *sink, const WarpEvent *event);
 
