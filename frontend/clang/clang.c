@@ -174,9 +174,8 @@ Words clang_source_command(const Pass *pass, const char *header) {
   words_add(&command, text("-fdebug-compilation-dir=%s%s", absolute && pass->device ? "/." : "",
                            working_directory()));
   if (pass->language != LANGUAGE_CUDA) return command;
-  // Without the first, a class that only the host constructs would have no members.
-  if (pass->device && pass->flags->device_debug)
-    words_add(&command, "-fstandalone-debug", "-Xclang", "-default-function-attr", "-Xclang", ATTRIBUTE_DEBUG);
+  // Else a class that only the host constructs would have no members.
+  if (pass->device && pass->flags->device_debug) words_add(&command, "-fstandalone-debug");
 
   // It tells this file's static kernels from another's, and must be the same in both passes.
   CacheKey unit = cache_key(text("%s/%s", working_directory(), pass->source));

@@ -130,7 +130,7 @@ int kernel_mode_run(const Options *options, const KernelOptions *kernel_options,
   if (loaded) module_review(loaded, options);
   Kernel *kernel = loaded ? choose_kernel(loaded, kernel_options->kernel, name) : nullptr;
   Fault fault = FAULT_NONE;
-  if (kernel) debugger_open((Bytes){(char *)module, module_size});
+  if (kernel) debugger_open_for_code((Bytes){(char *)module, module_size});
   if (kernel)
     error = choose_part(loaded, parts) ?: run_kernel(engine, kernel, kernel_options, &fault);
   if (error) fprintf(stderr, "cusim-run: error: %s\n", error);

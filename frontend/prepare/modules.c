@@ -9,7 +9,6 @@
 #include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
 #include <llvm-c/Linker.h>
-#include <string.h>
 
 static void print_diagnostic(LLVMDiagnosticInfoRef diagnostic, [[maybe_unused]] void *context) {
   if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError) return;
@@ -64,8 +63,9 @@ static void copy_late_attributes(const Unit *unit, LLVMModuleRef from, LLVMModul
   }
 }
 
-// The same as read_module, but one that has an origin is prepared again, with counters.
-static LLVMModuleRef read_with_counters(const Unit *unit, DeviceModule given) {
+// The same as read_module, but one that has an origin is prepared again, with counters or for
+// the debugger.
+static LLVMModuleRef read_prepared_again(const Unit *unit, DeviceModule given) {
   LLVMModuleRef plain = read_module(unit, given), counted = nullptr;
   Preparation again = *unit->preparation;
   DeviceModule *origin = plain ? read_origin(given.bytes, &again) : nullptr;
@@ -85,13 +85,6 @@ static bool is_prepared(LLVMModuleRef module) {
 static bool has_kernel(LLVMModuleRef module) {
   FOR_EACH_FUNCTION (function, module)
     if (!LLVMIsDeclaration(function) && is_kernel(function)) return true;
-  return false;
-}
-
-static bool is_for_debugger(LLVMModuleRef module) {
-  FOR_EACH_FUNCTION (function, module)
-    if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, ATTRIBUTE_DEBUG, strlen(ATTRIBUTE_DEBUG)))
-      return true;
   return false;
 }
 
@@ -146,14 +139,12 @@ bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceMod
   Preparation settled = *preparation;
   Unit unit = open_unit(&settled);
   LLVMModuleRef *read = nullptr;
-  bool linked = true;
+  bool linked = true, needs_origins = settled.adds_counters || settled.for_debugger;
   for (size_t i = 0; linked && i < count; i++)
     linked =
-        arrput(read, (settled.adds_counters ? read_with_counters : read_module)(&unit, modules[i]));
-  for (size_t i = count; linked && i--;) {
+        arrput(read, (needs_origins ? read_prepared_again : read_module)(&unit, modules[i]));
+  for (size_t i = count; linked && i--;)
     if (has_kernel(read[i])) read_settings(read[i], goal, &settled);
-    settled.for_debugger |= is_for_debugger(read[i]);
-  }
   linked = linked && link_all(&unit, goal, modules, read);
   if (linked) {
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(unit.module);

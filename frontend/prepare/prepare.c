@@ -100,8 +100,7 @@ static void optimize(const Unit *unit) {
   bool keeps_types = unit->preparation->for_debugger || has_code_from_two_files(unit);
   if (!keeps_types) run_passes(unit, nullptr, "strip-nonlinetable-debuginfo");
   FunctionRole *roles = mark_checked_operations(unit);
-  if (unit->preparation->for_debugger)
-    FOR_EACH_FUNCTION (function, unit->module) note_for_debugger(unit, function);
+  if (unit->preparation->for_debugger) note_for_debugger(unit);
   flatten_library_branches(unit);
   FOR_EACH_FUNCTION (function, unit->module) {
     promote_in_long_function(unit, function);

@@ -4,6 +4,7 @@
 #include "frontend/prepare/notes.h"
 
 #include "interp/base/containers.h"
+#include "interp/base/embedded.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -126,9 +127,13 @@ static void note_variables(const Unit *unit, LLVMValueRef function) {
   }
 }
 
-void note_for_debugger(const Unit *unit, LLVMValueRef function) {
-  if (LLVMIsDeclaration(function) || is_library_function(unit, function)) return;
-  note_variables(unit, function);
-  note_statements(unit, function);
-  mirror_variables(unit, function);
+void note_for_debugger(const Unit *unit) {
+  FOR_EACH_FUNCTION (function, unit->module) {
+    if (LLVMIsDeclaration(function) || is_library_function(unit, function)) continue;
+    note_variables(unit, function);
+    note_statements(unit, function);
+    mirror_variables(unit, function);
+  }
+  LLVMMetadataRef name = metadata_text(unit, DEBUGGER_MARK);
+  LLVMAddNamedMetadataOperand(unit->module, DEBUGGER_MARK, LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &name, 1)));
 }

@@ -137,7 +137,7 @@ void drop_marker_stores(const Unit *unit, LLVMValueRef function);
 void describe_markers(const Unit *unit);
 
 // statements.c and mirrors.c, for the debugger. The second returns true if it freed any variable.
-void note_for_debugger(const Unit *unit, LLVMValueRef function);
+void note_for_debugger(const Unit *unit);
 bool mirror_variables(const Unit *unit, LLVMValueRef function);
 
 // parameters.c

@@ -26,8 +26,5 @@
 // Of a parameter, where the IR has no name for it.
 #define ATTRIBUTE_NAME "cusim.name"
 
-// It was compiled with -G, so a later link must prepare it for the debugger.
-#define ATTRIBUTE_DEBUG "cusim.device_debug"
-
 // Ends the name of an array of one, which a repair has made to stand in for a variable.
 #define STORAGE_SUFFIX "_cusim_storage"

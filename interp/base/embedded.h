@@ -15,6 +15,9 @@
 #define LOWERED_NAME_LINE "\n; lowered name: "
 // The named metadata that only prepared IR has. It lists the folders of the libraries' headers.
 #define PREPARED_MARK "cusim.system_directories"
+// Named metadata of IR that is prepared for the debugger. It holds its own name, since a string of
+// metadata can be found in bitcode without reading that.
+#define DEBUGGER_MARK "cusim.for_debugger"
 
 // Stands before bitcode.
 typedef struct EmbeddedHeader {

@@ -29,6 +29,7 @@ struct DebugType {
   TypeKind kind;
   ValueType number; // how the bits of an integer, a real or a pointer are read
   bool is_signed, is_character;
+  bool lacks_members; // without -G, clang describes a class only where it is constructed
   const char *name; // null for a pointer, a reference or an array
   uint64_t size;
   const DebugType *inner; // what it points to, or its element

@@ -18,9 +18,11 @@ void debugger_attach(Engine *engine, int (*conclude)(int status));
 
 // The rest do nothing in a run that has no debugger.
 
-// Starts the front, the first time, and returns when the user lets the program run. `code` is the
-// bitcode that will run; with no data, the program's own file is searched for it.
-void debugger_open(Bytes code);
+// Each starts the front, the first time, and returns when the user lets the program run. The second
+// finds the code in the program's own file. `prepare` gives what will run in the place of each
+// module, for the debugger to free; or null if that runs as it is.
+void debugger_open_for_code(Bytes code);
+void debugger_open_for_program(char *(*prepare)(Bytes code));
 // Tells the user that the program has ended.
 void debugger_close(int status);
 // In a forked child, which has no front.

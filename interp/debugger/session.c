@@ -61,12 +61,14 @@ static void learn_code(const char *bitcode, size_t size) {
   free(error);
 }
 
-static void learn_program(void) {
+static void learn_program(char *(*prepare)(Bytes code)) {
   Bytes file = load_file("/proc/self/exe");
   EmbeddedHeader header;
-  for (const char *at = file.data;
-       at && (at = embedded_find_next(file, at, MAGIC_PREPARED, &header));)
-    learn_code(at, header.size);
+  for (char *at = file.data; at && (at = embedded_find_next(file, at, MAGIC_PREPARED, &header));) {
+    char *image = prepare((Bytes){at, header.size});
+    learn_code(image ?: at, image ? strlen(image) : header.size);
+    free(image);
+  }
   free(file.data);
 }
 
@@ -79,23 +81,27 @@ static void *serve(void *) {
   return nullptr;
 }
 
-void debugger_open(Bytes code) {
+static void open_session(Bytes code, char *(*prepare)(Bytes code)) {
   if (!session.options || session.is_detached) return;
   session_lock();
   bool is_first = !session.is_open;
   if (is_first) {
     session.is_open = true;
     run_clock_pause();
-    if (code.data)
+    if (!prepare)
       learn_code(code.data, code.size);
     else
-      learn_program();
+      learn_program(prepare);
     thread_start_or_exit("debugger", serve);
   }
   while (!session.has_started) pthread_cond_wait(&session.changed, &session.lock);
   if (is_first) run_clock_resume();
   session_unlock();
 }
+
+void debugger_open_for_code(Bytes code) { open_session(code, nullptr); }
+
+void debugger_open_for_program(char *(*prepare)(Bytes code)) { open_session((Bytes){}, prepare); }
 
 void debugger_close(int status) {
   if (!session.options || session.is_detached || getpid() != owner) return;

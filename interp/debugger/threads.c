@@ -47,7 +47,7 @@ static const Op *line_ahead(const Op *start) {
     const Statement *statement = statement_at(op);
     if (statement && statement->kind == STATEMENT_BEGINS) return op;
     bool passes = OPCODE_INFO[op->opcode].flags & (IS_PURE | IS_REMOVABLE) ||
-                  op->opcode == OP_jump || op->opcode == OP_probe;
+                  op->opcode == OP_jump || op->opcode == OP_probe || op->opcode == OP_count;
     if (!passes) return start;
   }
 }

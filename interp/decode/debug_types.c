@@ -74,7 +74,11 @@ static void read_enumeration(Module *module, LLVMValueRef node, DebugType *type)
 }
 
 static void read_structure(Module *module, LLVMValueRef node, DebugType *type) {
-  if (!strcmp(type->name, "__half") || !strcmp(type->name, "__nv_bfloat16")) return make_real(type);
+  if (!strcmp(type->name, "__half") || !strcmp(type->name, "__nv_bfloat16")) {
+    type->size = sizeof(uint16_t);
+    return make_real(type);
+  }
+  type->lacks_members = LLVMDITypeGetFlags(LLVMValueAsMetadata(node)) & LLVMDIFlagFwdDecl;
   type->kind = TYPE_STRUCTURE;
   LLVMValueRef elements = node_operand(node, TYPE_ELEMENTS), element;
   DebugMember *members = nullptr;

@@ -3,10 +3,11 @@
 #include "interp/debugger/debugger.h"
 #include "interp/memory/host_copies.h"
 #include "runtime/api/api.h"
+#include "runtime/jit/image.h"
 #include "runtime/memory/binary.h"
 
 EXPORT void **__cudaRegisterFatBinary(void *wrapper) {
-  debugger_open((Bytes){}); // so that its first prompt comes before main
+  debugger_open_for_program(image_for_debugger); // so that its first prompt comes before main
   api_lock();
   Binary *binary = binary_register(wrapper);
   api_unlock();

@@ -14,3 +14,5 @@ cudaError_t image_prepare(const char *image, size_t size, char **prepared);
 // Has bitcode prepared again from its origin, for --device-coverage. The caller frees the image.
 // Null if it has no origin, or after saying what went wrong.
 char *image_with_counters(Bytes code);
+// Likewise with its variables. It is also null if the code has them already.
+char *image_for_debugger(Bytes code);

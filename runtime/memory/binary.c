@@ -47,7 +47,7 @@ struct DeviceCode {
 struct CUlib_st {
   _Atomic unsigned references; // the program's, and one for each DeviceCode
   const char *data;
-  char *counted; // under --device-coverage, the image that runs in its place
+  char *prepared_again; // with counters, or for the debugger; else null
   CodeParts parts;
   bool is_image; // loaded at run time, so the host has no copies of its variables
   KernelSymbol **kernels;
@@ -93,7 +93,7 @@ static void binary_release(Binary *binary) {
   }
   arrfree(binary->kernels);
   arrfree(binary->variables);
-  free(binary->counted);
+  free(binary->prepared_again);
   if (binary->is_image) free((char *)binary->data);
   free(binary);
 }
@@ -230,9 +230,11 @@ static Origin origin_of(const char *data) {
 // If it cannot be given counters, the module says that it has none.
 static const char *code_to_run(Binary *binary, size_t *size) {
   const char *code = find_code(binary->data, size);
-  if (coverage_is_on() && !binary->counted)
-    binary->counted = image_with_counters((Bytes){(char *)code, *size});
-  return binary->counted ? find_code(binary->counted, size) : code;
+  if (coverage_is_on() && !binary->prepared_again)
+    binary->prepared_again = image_with_counters((Bytes){(char *)code, *size});
+  if (run_options()->debugger && !binary->prepared_again)
+    binary->prepared_again = image_for_debugger((Bytes){(char *)code, *size});
+  return binary->prepared_again ? find_code(binary->prepared_again, size) : code;
 }
 
 static void note_parts(Binary *binary, CodeParts parts) {

@@ -13,6 +13,7 @@
 #include "runtime/device/failed_call.h"
 #include "runtime/device/output.h"
 #include "runtime/device/python.h"
+#include "runtime/jit/image.h"
 #include "runtime/memory/host_heap.h"
 #include "runtime/memory/leaks.h"
 #include "runtime/process/crash.h"
@@ -67,7 +68,7 @@ static void begin_use(void) {
   if (!owns_run()) exit_on_error(run_restart_in_child());
   owner = getpid();
   atexit(drain_at_exit);
-  debugger_open((Bytes){});
+  debugger_open_for_program(image_for_debugger);
 }
 
 bool process_note_use(void) {

@@ -247,6 +247,7 @@ static bool evaluate_member(Environment *environment, const Expression *expressi
   if (whole.type->kind == TYPE_POINTER &&
       !(read_scalar(environment, whole, &pointer) && dereference(environment, pointer, 0, &whole)))
     return false;
+  if (whole.type->lacks_members) return complain(environment, MEMBERS_ADVICE);
   return datum_find_member(whole, expression->name, result) ||
          complain(environment, "%s has no member %s",
                   whole.type->name && *whole.type->name ? whole.type->name : "this value",

@@ -69,6 +69,8 @@ typedef struct Bounds {
 typedef bool FindBounds(void *context, const char *name, const char *member, Bounds *bounds);
 bool condition_may_hold(const Expression *condition, FindBounds *find, void *context);
 
+#define MEMBERS_ADVICE "to see its members, compile with cusim-nvcc -G"
+
 // datum.c
 extern const DebugType BOOL_TYPE, CHAR_TYPE, INT_TYPE, UNSIGNED_TYPE, LONG_TYPE, UNSIGNED_LONG_TYPE,
     FLOAT_TYPE, DOUBLE_TYPE;

@@ -168,6 +168,8 @@ static void write_datum(Writer *writer, Datum datum) {
     fputs("<its type is not known>", writer->out);
   else if (writer->style.is_brief)
     fputs("...", writer->out);
+  else if (type->lacks_members)
+    fputs("<" MEMBERS_ADVICE ">", writer->out);
   else if (type->kind == TYPE_STRUCTURE)
     write_structure(writer, datum);
   else if (type->inner->is_character && !writer->style.radix)

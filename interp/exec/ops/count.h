@@ -3,11 +3,13 @@
 
 #include "interp/coverage/counters.h"
 #include "interp/exec/observer.h"
+#include "interp/exec/recording.h"
 #include "interp/exec/registers.h"
 
 #include <stdatomic.h>
 
 static inline const Op *count_threads(Gang *gang, const Op *op) {
+  if (launch_is_replay(gang->block->launch)) return op + 1;
   LaneMask lanes = gang->active;
   if (op->input_count) lanes = mask_and(lanes, register_mask(gang_register(gang, op->in[0])));
   WorkerStates *worker = gang->block->worker;
