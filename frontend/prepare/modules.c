@@ -141,8 +141,7 @@ bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceMod
   LLVMModuleRef *read = nullptr;
   bool linked = true, needs_origins = settled.adds_counters || settled.for_debugger;
   for (size_t i = 0; linked && i < count; i++)
-    linked =
-        arrput(read, (needs_origins ? read_prepared_again : read_module)(&unit, modules[i]));
+    linked = arrput(read, (needs_origins ? read_prepared_again : read_module)(&unit, modules[i]));
   for (size_t i = count; linked && i--;)
     if (has_kernel(read[i])) read_settings(read[i], goal, &settled);
   linked = linked && link_all(&unit, goal, modules, read);

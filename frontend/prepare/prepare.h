@@ -13,7 +13,7 @@ typedef struct Preparation {
   unsigned architecture;    // such as 80
   bool fuse_products, flush_denormals, precise_square_root, precise_division, fast_math;
   bool adds_counters; // for --device-coverage
-  bool for_debugger; // keep lines, scopes, variables and types: see statements.c
+  bool for_debugger;  // keep lines, scopes, variables and types: see statements.c
 } Preparation;
 
 // IR, as text or as bitcode.

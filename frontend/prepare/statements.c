@@ -135,5 +135,7 @@ void note_for_debugger(const Unit *unit) {
     mirror_variables(unit, function);
   }
   LLVMMetadataRef name = metadata_text(unit, DEBUGGER_MARK);
-  LLVMAddNamedMetadataOperand(unit->module, DEBUGGER_MARK, LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &name, 1)));
+  LLVMAddNamedMetadataOperand(
+      unit->module, DEBUGGER_MARK,
+      LLVMMetadataAsValue(unit->context, LLVMMDNodeInContext2(unit->context, &name, 1)));
 }

@@ -30,7 +30,7 @@ struct DebugType {
   ValueType number; // how the bits of an integer, a real or a pointer are read
   bool is_signed, is_character;
   bool lacks_members; // without -G, clang describes a class only where it is constructed
-  const char *name; // null for a pointer, a reference or an array
+  const char *name;   // null for a pointer, a reference or an array
   uint64_t size;
   const DebugType *inner; // what it points to, or its element
   uint64_t count;         // of an array's elements; 0 if the source leaves it open

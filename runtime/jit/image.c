@@ -50,10 +50,12 @@ char *image_with_counters(Bytes code) {
 // The compiler learns of the debugger from CUSIM_OPTIONS.
 char *image_for_debugger(Bytes code) {
   Origin origin = find_origin(code);
-  if (!origin.digest || memmem(origin.prepared.data, origin.prepared.size, DEBUGGER_MARK, strlen(DEBUGGER_MARK)))
+  if (!origin.digest ||
+      memmem(origin.prepared.data, origin.prepared.size, DEBUGGER_MARK, strlen(DEBUGGER_MARK)))
     return nullptr;
   JitResult result = run_link(code);
-  if (!result.image.data) notice_once("cannot prepare the program for the debugger:\n%s", result.log);
+  if (!result.image.data)
+    notice_once("cannot prepare the program for the debugger:\n%s", result.log);
   free(result.log);
   return result.image.data;
 }

@@ -191,7 +191,9 @@ class Bench:
     def debugger_ratios(self, name: str) -> list[float]:
         program: list[str | Path] = [HERE / "many_blocks.cu", "--", name]
         begun = time.perf_counter()
-        _, status, usage = os.wait4(os.posix_spawn(self.cusim, [self.cusim, *program], os.environ), 0)
+        _, status, usage = os.wait4(
+            os.posix_spawn(self.cusim, [self.cusim, *program], os.environ), 0
+        )
         if status:
             sys.exit(f"bench: {name} has failed")
         plain, begun = time.perf_counter() - begun, time.perf_counter()
