@@ -192,7 +192,7 @@ class Bench:
         program: list[str | Path] = [HERE / "many_blocks.cu", "--", name]
         begun = time.perf_counter()
         _, status, usage = os.wait4(
-            os.posix_spawn(self.cusim, [self.cusim, *program], os.environ), 0
+            os.posix_spawn(self.cusim, (self.cusim, *program), os.environ), 0
         )
         if status:
             sys.exit(f"bench: {name} has failed")
@@ -208,7 +208,7 @@ class Bench:
             return [reached / plain, back / launch, peak_kib(session.pid) / usage.ru_maxrss]
 
     def debugger(self) -> None:
-        """To a breakpoint over a plain run; a step back over the launch; memory over a plain run's"""
+        """Time to a breakpoint, over a plain run's; a step back, over the launch; peak memory"""
         for name in output_of([self.cusim, HERE / "many_blocks.cu"]).split():
             runs = [self.debugger_ratios(name) for _ in range(self.runs + 1)][1:]
             figures = "".join(f"{median(column):8.2f}" for column in zip(*runs, strict=True))
