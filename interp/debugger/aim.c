@@ -153,16 +153,35 @@ static StopReason judge_thread(const Scene *scene, const Access *access, unsigne
   return is_there ? STOP_STEP : STOP_NONE;
 }
 
+static Footprint *footprint_at(Run *run, uint64_t index) {
+  return &run->trail[index % TRAIL_LENGTH];
+}
+
+// Any step back that could end at `earlier` would end at `later` first.
+static bool hides(const Footprint *later, const Footprint *earlier) {
+  return later->moment.block == earlier->moment.block &&
+         later->first_thread == earlier->first_thread && later->depth <= earlier->depth &&
+         mask_is_empty(mask_without(earlier->lanes, later->lanes));
+}
+
+// What the last footprint hides is dropped, so that a long call leaves its caller's line in reach.
 static void add_footprint(Run *run, const Statement *statement) {
+  for (; run->footprints - run->oldest_footprint > 1; run->footprints--) {
+    Footprint *last = footprint_at(run, run->footprints - 1),
+              *before = footprint_at(run, run->footprints - 2);
+    if (!hides(last, before)) break;
+    *before = *last;
+  }
   const Gang *gang = run->scene.gang;
-  run->trail[run->footprints++ % TRAIL_LENGTH] = (Footprint){
+  *footprint_at(run, run->footprints++) = (Footprint){
       run->now, gang->first_thread, gang->active, call_depth(gang->frame, statement->site->scope)};
+  run->oldest_footprint += run->footprints - run->oldest_footprint > TRAIL_LENGTH;
 }
 
 Moment trail_find(const Run *run, ThreadId thread, uint64_t depth, bool includes_now) {
   uint64_t threads = dim3_volume(run->scene.launch->block);
-  for (uint64_t age = 1; age <= MIN(run->footprints, TRAIL_LENGTH); age++) {
-    const Footprint *each = &run->trail[(run->footprints - age) % TRAIL_LENGTH];
+  for (uint64_t i = run->footprints; i-- > run->oldest_footprint;) {
+    const Footprint *each = &run->trail[i % TRAIL_LENGTH];
     uint64_t lane =
         (thread.block - each->moment.block) * threads + thread.thread - each->first_thread;
     if (lane < GANG_LANES && mask_has(&each->lanes, (unsigned)lane) && each->depth <= depth &&

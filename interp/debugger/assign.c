@@ -18,11 +18,30 @@ static void assign_words(const Gang *gang, const Object *mirror, uint64_t offset
   }
 }
 
+// And most of those are of one word, in whole warps.
+static bool copy_word(const Gang *gang, const Register *source, uint32_t *row) {
+  if (source->register_class != CLASS_32 || gang->active_warps != gang->whole_warps ||
+      (source->form != FORM_UNIFORM && source->form != FORM_VARYING))
+    return false;
+  uint32_t same = (uint32_t)source->base;
+  FOR_EACH_BIT (warp, gang->active_warps) {
+    uint32_t *to = row + warp * WARP_SIZE;
+    if (source->form == FORM_VARYING)
+      memcpy(to, register_warp(source, warp), WARP_SIZE * sizeof *row);
+    else
+      for (unsigned i = 0; i < WARP_SIZE; i++) to[i] = same;
+  }
+  return true;
+}
+
 static void assign_part(const Gang *gang, const Access *write, AssignedPart part, Operand value) {
-  uint64_t values[GANG_LANES];
+  uint64_t values[GANG_LANES], offset = write->row_shift ? *write->starts + part.offset : 0;
+  bool is_in_words = write->row_shift && offset % 4 == 0 && part.size % 4 == 0;
+  if (is_in_words &&
+      copy_word(gang, gang_register(gang, value), (uint32_t *)lane_byte(write->object, 0, offset)))
+    return;
   gang_read_lanes(gang, value, values);
-  if (write->row_shift && (*write->starts + part.offset) % 4 == 0 && part.size % 4 == 0)
-    return assign_words(gang, write->object, *write->starts + part.offset, part.size, values);
+  if (is_in_words) return assign_words(gang, write->object, offset, part.size, values);
   FOR_EACH_LANE (lane, &write->lanes)
     for (unsigned i = 0; i < part.size; i++)
       *lane_byte(write->object, lane, access_offset(write, lane) + part.offset + i) =

@@ -94,7 +94,7 @@ typedef struct Run {
   Stop stop;  // where it is held up, or last was
   Stop found; // when it looks back
   bool is_held, is_at_frontier, has_ended;
-  uint64_t footprints;
+  uint64_t footprints, oldest_footprint; // the trail is a ring, from the second up to the first
   Footprint trail[TRAIL_LENGTH];
 } Run;
 

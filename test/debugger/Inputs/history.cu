@@ -45,6 +45,20 @@ __global__ void lossy(int *total) {
   *total = seen + blockIdx.x;
 }
 
+__device__ int count_barriers(int wanted) {
+  int count = 0;
+  while (count < wanted) {
+    __syncthreads();
+    count++;
+  }
+  return count;
+}
+
+__global__ void long_call(int *out) {
+  int count = count_barriers(2000);
+  if (!threadIdx.x) *out = count;
+}
+
 int main(int, char **words) {
   auto is = [&](const char *name) { return !strcmp(words[1], name); };
   int *data;
@@ -54,6 +68,7 @@ int main(int, char **words) {
   if (is("asserts")) asserts<<<1, 3>>>(data);
   if (is("stuck")) stuck<<<1, 8>>>(data);
   if (is("lossy")) lossy<<<1000, 32>>>(data);
+  if (is("long_call")) long_call<<<1, 512>>>(data);
   if (is("waits")) waits<<<1, 1>>>(data), *(volatile int *)data = 1;
   if (is("overrun")) {
     int *out, n = 40000;
