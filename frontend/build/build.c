@@ -29,7 +29,7 @@ static bool is_under_debugger(void) {
 
 bool build_open(Build *build, const Flags *flags) {
   *build = (Build){.toolchain = toolchain_find(), .flags = *flags};
-  build->flags.device_debug |= is_under_debugger();
+  build->flags.for_debugger |= is_under_debugger();
   if (!toolchain_is_complete(&build->toolchain) ||
       !toolchain_choose_version(&build->toolchain, flags->cuda_version))
     return false;
@@ -42,7 +42,7 @@ bool build_open(Build *build, const Flags *flags) {
                                      .precise_square_root = flags->precise_square_root,
                                      .precise_division = flags->precise_division,
                                      .fast_math = flags->fast_math,
-                                     .for_debugger = build->flags.device_debug};
+                                     .for_debugger = build->flags.for_debugger};
   if (!cache_open(&build->cache, build->preparation.system_directories)) return false;
   if (fetch_libraries(&build->toolchain, &build->cache, flags->fetched_libraries)) return true;
   build_close(build);

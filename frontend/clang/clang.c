@@ -175,7 +175,8 @@ Words clang_source_command(const Pass *pass, const char *header) {
                            working_directory()));
   if (pass->language != LANGUAGE_CUDA) return command;
   // Else a class that only the host constructs would have no members.
-  if (pass->device && pass->flags->device_debug) words_add(&command, "-fstandalone-debug");
+  if (pass->device && (pass->flags->device_debug || pass->flags->for_debugger))
+    words_add(&command, "-fstandalone-debug");
 
   // It tells this file's static kernels from another's, and must be the same in both passes.
   CacheKey unit = cache_key(text("%s/%s", working_directory(), pass->source));

@@ -30,7 +30,8 @@ typedef struct Flags {
   const char *standard;     // such as "c++17"; null for the default
   const char *optimization; // such as "2"; null when not given
   const char *cuda_version; // that the sources are written for; null when not given
-  bool debug, device_debug; // -g and -G; the second prepares device code for the debugger
+  bool debug, device_debug; // -g and -G
+  bool for_debugger;        // the code is to run under --debugger
   Words host, linker;       // for the compiler driver; `linker` follows the inputs
   Words library_directories;
   const char *host_compiler; // from -ccbin

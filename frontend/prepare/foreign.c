@@ -114,6 +114,7 @@ static void adopt_nvvm_function(const Unit *unit, LLVMValueRef function) {
   // Such a part may point to another variable, as an iterator's does.
   for (int round = 0; round < 2; round++) move_to_registers(unit, function);
   read_numba_names(unit, function);
+  mirror_numba_variables(unit, function);
   do run_passes(unit, function, "instsimplify,adce," TIDY_BRANCHES);
   while (join_iterator_tests(unit, function));
 }

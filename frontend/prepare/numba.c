@@ -18,8 +18,7 @@
 
 enum { SUBPROGRAM_NAME = 2 }; // an operand of the metadata
 
-// The words of a remark, or none for any other instruction.
-static Words remark_in(LLVMValueRef instruction) {
+Words numba_remark_in(LLVMValueRef instruction) {
   static const char start[] = "// cusim ";
   if (!LLVMIsACallInst(instruction) || !LLVMIsAInlineAsm(LLVMGetCalledValue(instruction)))
     return (Words){};
@@ -157,7 +156,7 @@ void read_numba_names(const Unit *unit, LLVMValueRef function) {
     mend_places(unit, function, subprogram);
   }
   FOR_EACH_INSTRUCTION (remark, function) {
-    Words words = remark_in(remark);
+    Words words = numba_remark_in(remark);
     if (words.count == 4 && !strcmp(words.items[0], "array") && LLVMGetNumArgOperands(remark))
       name_array(unit, remark, words);
     else if (is_about_access(remark, words))

@@ -89,6 +89,8 @@ void apply_nvvm_meaning(const Unit *unit, LLVMValueRef function);
 void mark_managed_variables(const Unit *unit);
 void lower_nvvm_calls(const Unit *unit);
 void read_numba_names(const Unit *unit, LLVMValueRef function);
+Words numba_remark_in(LLVMValueRef instruction); // its words; none for any other instruction
+void mirror_numba_variables(const Unit *unit, LLVMValueRef function); // numba_variables.c
 bool is_inside_numba_operator(LLVMBasicBlockRef block);
 bool join_iterator_tests(const Unit *unit, LLVMValueRef function); // true if there were any
 

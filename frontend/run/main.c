@@ -82,7 +82,7 @@ bool parse_request(Invocation *request, int count, char **words) {
   if (request->flags.goal != GOAL_PROGRAM || request->flags.output || request->flags.shared)
     return fail("cusim-run leaves no files behind; use cusim-nvcc to build");
   request->flags.capability = request->options.capability;
-  request->flags.device_debug |= request->options.debugger;
+  request->flags.for_debugger = request->options.debugger;
   if (!request->flags.optimization) {
     request->flags.optimization = "2";
     // A CUDA call that ends a function would become a jump, and findings would lose its line.

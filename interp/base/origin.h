@@ -1,7 +1,6 @@
 // Coverage needs counters that are put in before a module is prepared, and would slow a plain run.
 // So prepared bitcode carries its *origin*, the modules that it was made of, and a run with
-// --device-coverage has those prepared again. So does the debugger, for code that lacks -G. No
-// other run reads them.
+// --device-coverage has those prepared again. So does the debugger. No other run reads them.
 //
 //     | the prepared bitcode | a block's header | the modules, as a JitRequest | OriginFooter |
 //

@@ -65,14 +65,21 @@ static bool find_global(View *view, const DebugSymbol *symbol, Datum *datum) {
   return complain(&view->environment, "%s is not in this block's shared memory", symbol->name);
 }
 
+// A thread copies its kernel's parameters as it starts.
+static bool awaits_parameter(const View *view, const DebugSymbol *symbol) {
+  return symbol->parameter && view->thread.state == THREAD_UNSTARTED &&
+         symbol->parameter <= arrlenu(view->thread.launch->kernel->parameters);
+}
+
 bool view_symbol(View *view, const DebugSymbol *symbol, Datum *datum) {
   const Launch *launch = view->thread.launch;
   if (symbol->home == HOME_GLOBAL) return find_global(view, symbol, datum);
   if (symbol->home == HOME_CONSTANT) {
     *datum = (Datum){symbol->type, .bits = symbol->number};
-  } else if (symbol->home == HOME_LAUNCH ||
-             (symbol->parameter && view->thread.state == THREAD_UNSTARTED &&
-              symbol->parameter <= arrlenu(launch->kernel->parameters))) {
+  } else if (symbol->home == HOME_LAUNCH || awaits_parameter(view, symbol)) {
+    // Numba splits an array into several parameters, so its numbers are not the launch's.
+    if (symbol->home != HOME_LAUNCH && launch->kernel->is_numbas)
+      return complain(&view->environment, "the thread has not started");
     *datum = datum_at(symbol->type,
                       PARAMETER_WINDOW + launch->kernel->parameters[symbol->parameter - 1].offset);
   } else {
@@ -195,8 +202,8 @@ const char *view_lack(const View *view) {
   if (!view->call.scope) return "the thread is in a library's code";
   if (view->call.frame->function->has_variables) return nullptr;
   if (view->thread.launch->kernel->is_numbas || view->thread.launch->kernel->is_tritons)
-    return "cusim shows the lines of a Python kernel, but not its variables";
-  return "this code was compiled without its variables; compile it again with cusim-nvcc -G";
+    return "of Python's kernels, only those of numba-cuda have variables to show";
+  return "this code has no variables; compile it again, with --debugger in CUSIM_OPTIONS";
 }
 
 void view_open(View *view, Thread thread, unsigned level) {

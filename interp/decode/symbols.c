@@ -92,7 +92,7 @@ static void add_variable(Module *module, LLVMValueRef global) {
   DebugSymbol symbol = variable ? read_symbol(module, variable) : (DebugSymbol){};
   symbol.home = HOME_GLOBAL;
   symbol.linkage_name = intern_string(value_name(global));
-  // An extern __shared__ array has no debug information, and without -G no variable has.
+  // An extern __shared__ array has no debug information, nor has code that is plainly prepared.
   if (!variable && (attached_node(module, global, "cusim.variable") ||
                     LLVMGetPointerAddressSpace(LLVMTypeOf(global)) == SPACE_SHARED)) {
     symbol.name = place_variable(module, global).variable.name;

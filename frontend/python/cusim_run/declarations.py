@@ -8,7 +8,7 @@ import os
 import textwrap
 from typing import Any
 
-from cusim_run import coverage, library
+from cusim_run import library, modes
 
 
 def _has_code(node: ast.stmt) -> bool:
@@ -43,5 +43,5 @@ def declare_functions(kernel_class: Any, attribute: str, starts_at_decorator: bo
         initialise(self, *arguments, **named)
         _declare(getattr(self, attribute), starts_at_decorator)
 
-    if coverage.is_on():
+    if modes.has_coverage():
         kernel_class.__init__ = initialise_and_declare

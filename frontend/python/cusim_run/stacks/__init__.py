@@ -9,7 +9,7 @@ import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from cusim_run import coverage, imports
+from cusim_run import imports, modes
 
 # The modules whose import starts each stack.
 STACKS = {
@@ -72,5 +72,5 @@ def watch() -> None:
     for module in STACKS:
         imports.before(module, _start)
     imports.after("_pytest.config", _add_plugin)
-    if coverage.is_on():
-        coverage.watch_sudden_exit()
+    if modes.has_coverage():
+        modes.watch_sudden_exit()

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import Any
 
-from cusim_run import coverage, imports, library
+from cusim_run import imports, library, modes
 
 TESTED = {"cuda-bindings": ("13.5.1",), "cuda-core": ("1.3.1",)}
 
@@ -58,7 +58,7 @@ def _mark_sources(wrappers: Any) -> None:
 
 def _mark_cache_keys(files: Any) -> None:
     """A run on a real GPU may use the same folder, and must not find cusim's IR there."""
-    own, mark = files._as_key_bytes, os.fsencode(coverage.cache_folder("cuda.core"))
+    own, mark = files._as_key_bytes, os.fsencode(modes.cache_folder("cuda.core"))
     files._as_key_bytes = lambda key: mark + own(key)
 
 

@@ -10,7 +10,8 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from cusim_run import coverage, declarations, imports, library
+from cusim_run import declarations, imports, library, modes
+from cusim_run.stacks import numba_values
 
 TESTED = {"numba-cuda": ("0.30.4",), "numba-cuda-mlir": ("0.6.1",)}
 
@@ -95,7 +96,7 @@ def _place_inlined_code(body: Any) -> None:
 def _move_cache(cache: Any, _function: Any) -> None:
     """The files of cache=True would hold IR where a run on a GPU looks for a cubin."""
     usual = os.path.abspath(cache.locator.get_cache_path())
-    cache.locator.get_cache_path = lambda: coverage.cache_folder("numba") + usual
+    cache.locator.get_cache_path = lambda: modes.cache_folder("numba") + usual
 
 
 # numba-cuda
@@ -147,6 +148,8 @@ def _add_remarks(lower: Any, statement: Any) -> None:
         fields = fields_of(statement.target)
         strides = cgutils.unpack_tuple(builder, fields.strides)
         remark(f"array {named[0]} {size} 1", [fields.data, *strides])
+    if modes.has_debugger() and (shown := numba_values.assigned(lower, statement)):
+        remark(shown[0], [shown[1]])
 
 
 def _extend_lowering(lowering: Any) -> None:

@@ -9,7 +9,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
-from cusim_run import coverage, declarations, imports, library
+from cusim_run import declarations, imports, library, modes
 from cusim_run.stacks import torch
 
 TESTED = {"triton": ("3.6.0", "3.9.0")}
@@ -80,7 +80,7 @@ def _change_compiler(compiler: Any) -> None:
     backend = compiler.CUDABackend
     _wrap(backend, "make_llir", _name_parameters)
     backend.make_ptx, backend.make_cubin = _keep_ir, _link
-    if coverage.is_on():
+    if modes.has_coverage():
         _wrap(compiler.llvm, "optimize_module", _optimise_least)
 
 
@@ -104,7 +104,7 @@ def _change_driver(driver: Any) -> None:
 
 def _change_cache(knobs: Any) -> None:
     """Neither a variable nor the script may send cusim's IR where a GPU would look for code."""
-    folder = coverage.cache_folder("triton")
+    folder = modes.cache_folder("triton")
 
     def fixed(value: str | None) -> property:
         return property(lambda _: value, lambda *_: None, lambda _: None)
@@ -147,7 +147,7 @@ def install() -> None:
     imports.after(
         "triton.runtime.jit", lambda it: declarations.declare_functions(it.JITFunction, "fn")
     )
-    if coverage.is_on():
+    if modes.has_coverage():
         imports.after(
             "triton.compiler.compiler", lambda it: _wrap(it.ASTSource, "hash", _hash_with_path)
         )

@@ -9,7 +9,7 @@ import os
 import re
 from typing import Any, NoReturn
 
-from cusim_run import coverage, imports, library
+from cusim_run import imports, library, modes
 from cusim_run.stacks.cupy import generators, lines, pool, sorting
 
 TESTED = {"cupy-cuda13x": ("14.2.0",), "cupy": ("14.2.0",)}
@@ -82,7 +82,7 @@ def _shorten_jitify(jitify: Any) -> None:
 
 
 def install() -> None:
-    os.environ["CUPY_CACHE_DIR"] = coverage.cache_folder("cupy")
+    os.environ["CUPY_CACHE_DIR"] = modes.cache_folder("cupy")
     # Its reductions through CUB's headers give the same results, and are slow to compile.
     os.environ.setdefault("CUPY_ACCELERATORS", "")
     imports.after("cupy._environment", _name_toolkit)

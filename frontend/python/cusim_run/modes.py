@@ -1,17 +1,21 @@
-"""What --device-coverage needs of Python. Each Python imports it, so its own imports wait."""
+"""What --device-coverage and --debugger change. Each Python imports it, so its own imports wait."""
 
 import os
 
 
-def is_on() -> bool:
+def has_coverage() -> bool:
     return "--device-coverage" in os.environ.get("CUSIM_OPTIONS", "")
 
 
+def has_debugger() -> bool:
+    return "--debugger" in os.environ.get("CUSIM_OPTIONS", "")
+
+
 def cache_folder(stack: str) -> str:
-    """For a stack's compiled kernels. Those with counters are kept apart from those without."""
+    """For a stack's compiled kernels. Those with counters or variables are kept apart."""
     from cusim_run import library
 
-    return library.cache_folder(f"{stack}-counted" if is_on() else stack)
+    return library.cache_folder(stack + "-counted" * has_coverage() + "-debugged" * has_debugger())
 
 
 def watch_sudden_exit() -> None:
