@@ -66,6 +66,8 @@ typedef struct DebugSymbol {
   unsigned parameter; // counted from 1; else 0
   SymbolHome home;
   uint64_t number;
+  // Null unless it always has one value: this, in C, where $0 is the kernel's first parameter.
+  const char *formula;
 } DebugSymbol;
 
 typedef enum StatementKind : uint8_t {

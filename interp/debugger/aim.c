@@ -5,26 +5,29 @@
 
 #include <sys/param.h>
 
-static bool is_in_program(const Point *point, const Program *program) {
-  for (size_t i = 0; i < program->function_count; i++) {
-    const Op *ops = program->functions[i] ? program->functions[i]->ops : nullptr;
-    for (size_t k = 0; k < arrlenu(ops); k++) {
-      const Statement *statement = statement_at(&ops[k]);
-      if (statement && statement->kind == STATEMENT_BEGINS && breakpoint_is_at(point, statement))
-        return true;
-    }
+// An unrolled loop has many statements for one scope, and they mostly follow each other.
+static void find_in_function(DebuggedLaunch *launch, Point *point, const Function *function) {
+  const DebugScope *last = nullptr;
+  for (size_t i = 0; i < arrlenu(function->ops); i++) {
+    const Statement *statement = statement_at(&function->ops[i]);
+    if (!statement || statement->kind != STATEMENT_BEGINS || statement->site->scope == last ||
+        !breakpoint_is_at(point, statement))
+      continue;
+    last = statement->site->scope;
+    arrput(launch->breakpoints, ((PointInProgram){point, function, statement->site}));
   }
-  return false;
 }
 
-static Point **breakpoints_of(DebuggedLaunch *launch) {
+// Those of one point stand together.
+static const PointInProgram *breakpoints_of(DebuggedLaunch *launch) {
   if (launch->points_version == points_version()) return launch->breakpoints;
   launch->points_version = points_version();
   arrfree(launch->breakpoints);
   Point **points = points_list();
   for (size_t i = 0; i < arrlenu(points); i++)
-    if (!points[i]->is_disabled && points[i]->places && is_in_program(points[i], launch->program))
-      arrput(launch->breakpoints, points[i]);
+    for (size_t k = 0; !points[i]->is_disabled && k < launch->program->function_count; k++)
+      if (launch->program->functions[k])
+        find_in_function(launch, points[i], launch->program->functions[k]);
   return launch->breakpoints;
 }
 
@@ -50,10 +53,10 @@ bool aim_wants_block(DebuggedLaunch *launch, const Run *run, uint64_t block) {
     const Watch *watch = points[i]->is_disabled ? nullptr : points[i]->watch;
     if (watch && (watch_is_in_global_memory(watch) || block == watch->owner.block)) return true;
   }
-  points = session.aim.heeds_breakpoints && aim_in(run) == AIM_NOTHING ? breakpoints_of(launch)
-                                                                       : nullptr;
-  for (size_t i = 0; i < arrlenu(points); i++)
-    if (point_may_hold_in_block(points[i], run->scene.launch, block)) return true;
+  if (!session.aim.heeds_breakpoints || aim_in(run) != AIM_NOTHING) return false;
+  const PointInProgram *places = breakpoints_of(launch);
+  for (size_t i = 0; i < arrlenu(places); i++)
+    if (point_may_hold_in_block(&places[i], run->scene.launch, block)) return true;
   return false;
 }
 
@@ -89,13 +92,14 @@ static unsigned lane_at_breakpoint(const Run *run, const Point *point) {
 
 static bool meets_breakpoint(DebuggedLaunch *launch, const Run *run, const Statement *statement,
                              Stop *stop) {
-  Point **points = breakpoints_of(launch);
-  for (size_t i = 0; i < arrlenu(points); i++) {
-    unsigned lane =
-        breakpoint_is_at(points[i], statement) ? lane_at_breakpoint(run, points[i]) : GANG_LANES;
+  const PointInProgram *places = breakpoints_of(launch);
+  for (size_t i = 0; i < arrlenu(places); i++) {
+    const Point *point = places[i].point;
+    if ((i && point == places[i - 1].point) || !breakpoint_is_at(point, statement)) continue;
+    unsigned lane = lane_at_breakpoint(run, point);
     if (lane == GANG_LANES) continue;
     *stop = stop_in_lane(run, STOP_BREAKPOINT, lane);
-    stop->point = points[i]->number;
+    stop->point = point->number;
     return true;
   }
   return false;

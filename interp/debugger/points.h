@@ -35,6 +35,13 @@ typedef struct Point {
   Expression *condition;
 } Point;
 
+// A breakpoint, and one of the scopes in which a kernel's threads can meet it.
+typedef struct PointInProgram {
+  Point *point;
+  const Function *function;
+  const Site *site;
+} PointInProgram;
+
 // The part of a watched value that a thread has written.
 enum { MOST_CHANGED_BYTES = 64 };
 typedef struct Change {
@@ -52,10 +59,12 @@ void point_delete(Point *point);
 // Counts the changes to the list, and to where its breakpoints are.
 uint64_t points_version(void);
 void points_note_change(void);
+
+// conditions.c
 // Whether the thread is to stop there. So it is if the condition fails, and then with *error set.
 bool point_holds(const Point *point, Thread thread, char **error);
 // False if no thread of the block, or none of those that are running, could meet the condition.
-bool point_may_hold_in_block(const Point *point, const Launch *launch, uint64_t block);
+bool point_may_hold_in_block(const PointInProgram *place, const Launch *launch, uint64_t block);
 bool point_may_hold_in_gang(const Point *point, const Scene *scene);
 
 // breakpoints.c

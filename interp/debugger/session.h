@@ -114,7 +114,8 @@ typedef struct DebuggedLaunch {
   bool skips_blocks; // those that cannot stop are not watched
   FindingStop latest, race;
   const Program *program;
-  Point **breakpoints; // stb_ds array: those in that program, as of this version of the list
+  PointInProgram
+      *breakpoints; // stb_ds array: those in that program, as of this version of the list
   uint64_t points_version;
   struct {
     uint64_t first;

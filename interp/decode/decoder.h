@@ -137,6 +137,9 @@ void begin_statements(Decoder *decoder);
 void probe_statement(Decoder *decoder, LLVMValueRef instruction); // before each instruction
 void end_statements(Decoder *decoder, Function *function);
 
+// formulas.c: see DebugSymbol.formula
+const char *formula_of_variable(const Decoder *decoder, LLVMValueRef address);
+
 // locals.c
 Value new_local(Decoder *decoder, Variable variable);
 bool alloca_is_dynamic(LLVMValueRef alloca);

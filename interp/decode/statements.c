@@ -118,6 +118,7 @@ static void decode_variable(Decoder *decoder, LLVMValueRef note, const Site *sit
   if (hmgeti(statements->symbol_numbers, key) < 0) {
     DebugSymbol symbol = read_symbol(decoder->module, key.variable);
     symbol.scope = site->scope;
+    if (symbol.type->kind == TYPE_INTEGER) symbol.formula = formula_of_variable(decoder, address);
     bool is_local = hmgeti(statements->local_numbers, address) >= 0;
     symbol.home = is_local ? HOME_LOCAL : HOME_INDIRECT;
     symbol.number = is_local ? hmget(statements->local_numbers, address)

@@ -188,7 +188,7 @@ class Bench:
         for label, figure in (("time", "kernel_s"), ("memory", "peak_kib")):
             print(f"  {label:16}{median(many[figure] / few[figure] for few, many in runs):8.2f}")
 
-    def debugger_ratios(self, name: str) -> list[float]:
+    def debugger_ratios(self, name: str, condition: str) -> list[float]:
         program: list[str | Path] = [HERE / "many_blocks.cu", "--", name]
         begun = time.perf_counter()
         _, status, usage = os.wait4(
@@ -201,7 +201,7 @@ class Bench:
             [self.cusim, "--debugger", *program], stdin=subprocess.PIPE, stdout=subprocess.PIPE
         ) as session:
             answer(session, "", b"")
-            answer(session, "break keep if blockIdx.x == 65535\n", b"Breakpoint 1 in keep")
+            answer(session, f"break keep if {condition}\n", b"Breakpoint 1 in keep")
             launch = answer(session, "run\n", b"block (65535,0,0)")
             reached = time.perf_counter() - begun
             back = answer(session, "reverse-step\n", b"keep(data")
@@ -210,9 +210,10 @@ class Bench:
     def debugger(self) -> None:
         """Time to a breakpoint, over a plain run's; a step back, over the launch; peak memory"""
         for name in output_of([self.cusim, HERE / "many_blocks.cu"]).split():
-            runs = [self.debugger_ratios(name) for _ in range(self.runs + 1)][1:]
-            figures = "".join(f"{median(column):8.2f}" for column in zip(*runs, strict=True))
-            print(f"  {name:16}{figures}", flush=True)
+            for condition in ("blockIdx.x == 65535", "i / blockDim.x == 65535"):
+                runs = [self.debugger_ratios(name, condition) for _ in range(self.runs + 1)][1:]
+                figures = "".join(f"{median(column):8.2f}" for column in zip(*runs, strict=True))
+                print(f"  {name:16}{condition:24}{figures}", flush=True)
 
     def libraries(self) -> None:
         """The time of a 2,048-wide cublasSgemm, over that of OpenBLAS called directly"""

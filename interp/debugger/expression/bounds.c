@@ -89,6 +89,11 @@ static bool bound(const Bounder *bounder, const Expression *expression, Bounds *
   }
 }
 
+bool expression_bounds(const Expression *expression, FindBounds *find, void *context,
+                       Bounds *bounds) {
+  return bound(&(Bounder){find, context}, expression, bounds);
+}
+
 bool condition_may_hold(const Expression *condition, FindBounds *find, void *context) {
   return truth_of(&(Bounder){find, context}, condition).most;
 }

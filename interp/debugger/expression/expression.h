@@ -67,6 +67,8 @@ typedef struct Bounds {
 // Of a variable, or of its member if that is not null. False unless it is a whole number that is
 // never negative.
 typedef bool FindBounds(void *context, const char *name, const char *member, Bounds *bounds);
+bool expression_bounds(const Expression *expression, FindBounds *find, void *context,
+                       Bounds *bounds);
 bool condition_may_hold(const Expression *condition, FindBounds *find, void *context);
 
 #define MEMBERS_ADVICE "to see its members, compile with cusim-nvcc -G"
