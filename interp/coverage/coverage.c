@@ -13,6 +13,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -69,8 +70,9 @@ bool coverage_is_on(void) { return run.folder; }
 
 // It gets its name once it is whole, since others may read it, and this process may be killed.
 static bool save_whole(const char *path, Bytes contents) {
-  const char *draft = text("%s/.draft-%d", run.folder, gettid());
-  FILE *file = fopen(draft, "we");
+  char *draft = keep(format_string("%s/.draft-XXXXXX", run.folder));
+  int descriptor = mkostemp(draft, O_CLOEXEC);
+  FILE *file = descriptor < 0 ? nullptr : fdopen(descriptor, "w");
   if (file) fwrite(contents.data, 1, contents.size, file);
   return file && !(ferror(file) | fclose(file)) && !rename(draft, path);
 }
