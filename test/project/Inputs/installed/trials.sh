@@ -14,6 +14,9 @@ cusim-run --doctor
 cusim-run --check examples/compaction.cu | grep -x 'kept 5714 of 10000, in order'
 finds data-race examples/race.cu
 cusim-run --check product.cu | grep -x '23 34 31 46'
+printf '%s\n' 'break 9' run 'print in[7]' | cusim-run --debugger examples/differences.cu | grep ' = 21$'
+cusim-run --device-coverage device.info examples/differences.cu
+grep -x DA:9,512 device.info
 # The sum of the squares of 0 to 63 is 63 * 64 * 127 / 6.
 cat >squares.py <<END
 import numpy as np
