@@ -1,5 +1,6 @@
 // Launches of 65,536 blocks, for timing the debugger. The argument chooses one; with none, it lists
 // them. The host does as little as it can, so that the launch is most of the run.
+// RUN: for name in $(%cusim-run %s); do %cusim-run %s -- $name || exit; done
 #include <cstdio>
 #include <cstring>
 
