@@ -78,10 +78,7 @@ static void note_assignment(const Unit *unit, LLVMValueRef copy) {
 
 void keep_alignments(const Unit *unit, LLVMValueRef function) {
   // Another compiler states the alignment that its GPU code will need.
-  if (is_library_function(unit, function) ||
-      LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, ATTRIBUTE_FOREIGN,
-                                    strlen(ATTRIBUTE_FOREIGN)))
-    return;
+  if (is_library_function(unit, function) || text_attribute(function, ATTRIBUTE_FOREIGN)) return;
   LLVMTargetDataRef layout = LLVMGetModuleDataLayout(unit->module);
   FOR_EACH_INSTRUCTION (access, function) {
     if (LLVMIsAMemCpyInst(access)) note_assignment(unit, access);

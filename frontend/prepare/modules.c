@@ -66,16 +66,16 @@ static void copy_late_attributes(const Unit *unit, LLVMModuleRef from, LLVMModul
 // The same as read_module, but one that has an origin is prepared again, with counters or for
 // the debugger.
 static LLVMModuleRef read_prepared_again(const Unit *unit, DeviceModule given) {
-  LLVMModuleRef plain = read_module(unit, given), counted = nullptr;
+  LLVMModuleRef plain = read_module(unit, given), remade = nullptr;
   Preparation again = *unit->preparation;
   DeviceModule *origin = plain ? read_origin(given.bytes, &again) : nullptr;
   if (!origin) return plain;
   LinkGoal goal = {.sets_arithmetic = true, .sets_architecture = true};
   if (link_modules(&again, goal, origin, arrlenu(origin), &given.bytes))
-    counted = read_module(unit, given);
-  if (counted) copy_late_attributes(unit, plain, counted);
+    remade = read_module(unit, given);
+  if (remade) copy_late_attributes(unit, plain, remade);
   arrfree(origin);
-  return counted;
+  return remade;
 }
 
 static bool is_prepared(LLVMModuleRef module) {
