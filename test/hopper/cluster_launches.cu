@@ -2,7 +2,7 @@
 // RUN: %conform %s -arch=sm_90 -lcuda
 // RUN: %cusim-run %s -arch=sm_90 -lcuda --check -- unchecked 2>&1 | FileCheck %s
 // RUN: %cusim-run %s -arch=sm_90 --kernel pairs --grid 6 --arg 'i32[4]' --print 0 | grep -x '2 1 1 6'
-// RUN: %cusim-run %s -arch=sm_90 --kernel any --grid 16 --cluster 16 --arg 'i32[4]' --print 0 \
+// RUN: %cusim-run %s -arch=sm_90 --kernel plain --grid 16 --cluster 16 --arg 'i32[4]' --print 0 \
 // RUN:   | grep -x '16 1 1 16'
 // RUN: %status 125 %cusim-run %s -arch=sm_90 --kernel pairs --grid 3 --arg 'i32[4]' 2>&1 \
 // RUN:   | grep 'cannot be divided into clusters of (2,1,1)'
@@ -20,7 +20,7 @@ __device__ void record(int *seen) {
   seen[3] = cooperative_groups::this_grid().num_threads();
 }
 
-__global__ void any(int *seen) { record(seen); }
+__global__ void plain(int *seen) { record(seen); }
 __global__ void told(int *seen) { record(seen); }
 __global__ void __cluster_dims__(2) pairs(int *seen) { record(seen); }
 __global__ void __cluster_dims__() open_ended(int *seen) { record(seen); }
@@ -77,7 +77,7 @@ static int largest_cluster(Kernel *kernel, size_t shared_bytes = 0) {
 }
 
 static void attributes_in_the_source() {
-  RUNS_AS(1, 1, 1, 3, any<<<3, 1>>>(seen));
+  RUNS_AS(1, 1, 1, 3, plain<<<3, 1>>>(seen));
   RUNS_AS(2, 1, 1, 4, pairs<<<4, 1>>>(seen));
   RUNS_AS(2, 1, 1, 4, launch(pairs, {4, 2}));
   BAD_CLUSTER(pairs<<<3, 1>>>(seen), cudaGetLastError());
@@ -101,10 +101,10 @@ static void attributes_in_the_source() {
 }
 
 static void attributes_at_run_time() {
-  RUNS_AS(2, 2, 2, 16, launch(any, {{4, 2, 2}, {2, 2, 2}}));
-  BAD_CLUSTER(launch(any, {{4, 3}, {2, 2}}));
-  BAD_CLUSTER(launch(any, {4, {2, 0, 0}}));
-  BAD_CLUSTER(launch(any, {16, 16}));
+  RUNS_AS(2, 2, 2, 16, launch(plain, {{4, 2, 2}, {2, 2, 2}}));
+  BAD_CLUSTER(launch(plain, {{4, 3}, {2, 2}}));
+  BAD_CLUSTER(launch(plain, {4, {2, 0, 0}}));
+  BAD_CLUSTER(launch(plain, {16, 16}));
   CUDA_OK(cudaFuncSetAttribute(told, cudaFuncAttributeRequiredClusterWidth, 3));
   BAD_CLUSTER(launch(told, {6, NONE}));
   CUDA_OK(cudaFuncSetAttribute(told, cudaFuncAttributeRequiredClusterHeight, 1));
@@ -116,23 +116,23 @@ static void attributes_at_run_time() {
 
 static void occupancy() {
   const int most_bytes = 227 << 10;
-  EXPECT_EQ(largest_cluster(any), 8);
-  EXPECT_EQ(largest_cluster(any, most_bytes), 0);
+  EXPECT_EQ(largest_cluster(plain), 8);
+  EXPECT_EQ(largest_cluster(plain, most_bytes), 0);
   EXPECT_EQ(largest_cluster(bounded), 4);
   EXPECT_EQ(largest_cluster(declared<3>), 6);
-  EXPECT_EQ(active_clusters(any, {1, NONE}), -cudaErrorInvalidClusterSize);
+  EXPECT_EQ(active_clusters(plain, {1, NONE}), -cudaErrorInvalidClusterSize);
   EXPECT_EQ(active_clusters(pairs, {4, 4}), -cudaErrorInvalidClusterSize);
-  EXPECT_EQ(active_clusters(pairs, {2, NONE}), active_clusters(any, {2, 2}));
-  CUDA_OK(cudaFuncSetAttribute(any, cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes));
-  CUDA_OK(cudaFuncSetAttribute(any, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
-  EXPECT_EQ(largest_cluster(any, most_bytes), 16);
-  BAD_CLUSTER(launch(any, {17, 17}));
+  EXPECT_EQ(active_clusters(pairs, {2, NONE}), active_clusters(plain, {2, 2}));
+  CUDA_OK(cudaFuncSetAttribute(plain, cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes));
+  CUDA_OK(cudaFuncSetAttribute(plain, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+  EXPECT_EQ(largest_cluster(plain, most_bytes), 16);
+  BAD_CLUSTER(launch(plain, {17, 17}));
   // A cooperative launch holds just as many clusters as the query says.
   for (int size : {2, 3, 8, 16}) {
-    int blocks = size * active_clusters(any, {size, size, most_bytes});
+    int blocks = size * active_clusters(plain, {size, size, most_bytes});
     EXPECT(blocks > 0);
-    RUNS_AS(size, 1, 1, blocks, launch(any, {blocks, size, most_bytes, true}));
-    FAILS(cudaErrorCooperativeLaunchTooLarge, launch(any, {blocks + size, size, most_bytes, true}));
+    RUNS_AS(size, 1, 1, blocks, launch(plain, {blocks, size, most_bytes, true}));
+    FAILS(cudaErrorCooperativeLaunchTooLarge, launch(plain, {blocks + size, size, most_bytes, true}));
   }
 }
 
@@ -148,7 +148,7 @@ static void graphs() {
   Configuration captured(12, 4);
   captured.stream = cudaStreamPerThread;
   CUDA_OK(cudaStreamBeginCapture(captured.stream, cudaStreamCaptureModeGlobal));
-  CUDA_OK(launch(any, captured));
+  CUDA_OK(launch(plain, captured));
   CUDA_OK(cudaStreamEndCapture(captured.stream, &graph));
   RUNS_AS(4, 1, 1, 12, run_graph(graph));
 
@@ -163,7 +163,7 @@ static void graphs() {
   value.clusterDim.x = 3;
   CUDA_OK(cudaGraphKernelNodeSetAttribute(node, cudaLaunchAttributeClusterDimension, &value));
   void *arguments[] = {&seen};
-  cudaKernelNodeParams parameters = {(void *)any, 6, 1, 0, arguments};
+  cudaKernelNodeParams parameters = {(void *)plain, 6, 1, 0, arguments};
   CUDA_OK(cudaGraphKernelNodeSetParams(node, &parameters));
   RUNS_AS(3, 1, 1, 6, run_graph(graph));
   CUDA_OK(cudaGraphDestroy(graph));

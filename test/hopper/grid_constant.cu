@@ -9,9 +9,12 @@ struct alignas(64) Table {
 };
 
 __device__ __noinline__ int look_up(const Table *table, int index) { return table->values[index]; }
+// nvcc 13.0 crashes if this is inlined.
+__device__ __noinline__ bool is_local(const void *address) { return __isLocal(address); }
 
 __global__ void compare(int, const __grid_constant__ Table shared, Table own) {
-  EXPECT(__isGridConstant(&shared) && !__isLocal(&shared) && (size_t)&shared % 64 == 0);
+  EXPECT(__isGridConstant(&shared) && (size_t)&shared % 64 == 0);
+  EXPECT(!is_local(&shared));
   EXPECT(__cvta_grid_constant_to_generic(__cvta_generic_to_grid_constant(&shared)) == &shared);
   own.values[threadIdx.x]++;
   EXPECT(!__isGridConstant(&own));

@@ -14,7 +14,8 @@ struct Lane {
   uint32_t a[4], b[4], c[8], d[8];
 };
 
-// Operands 0 to 7 are d, 8 to 11 are a, 12 to 15 are b, and 16 to 23 are c.
+// Operands 0 to 7 are d, 8 to 11 are a, 12 to 15 are b, and 16 to 23 are c. 24 and 25 are metadata
+// that keeps the odd places of each row, for narrow elements and for tf32.
 #define KERNEL(name, since, text)                                                                  \
   __global__ void name(Lane *lanes) {                                                              \
     Lane &x = lanes[blockIdx.x * blockDim.x + threadIdx.x];                                        \
@@ -24,7 +25,8 @@ struct Lane {
                      "+r"(x.d[5]), "+r"(x.d[6]), "+r"(x.d[7])                                      \
                    : "r"(x.a[0]), "r"(x.a[1]), "r"(x.a[2]), "r"(x.a[3]), "r"(x.b[0]), "r"(x.b[1]), \
                      "r"(x.b[2]), "r"(x.b[3]), "r"(x.c[0]), "r"(x.c[1]), "r"(x.c[2]), "r"(x.c[3]), \
-                     "r"(x.c[4]), "r"(x.c[5]), "r"(x.c[6]), "r"(x.c[7]));                          \
+                     "r"(x.c[4]), "r"(x.c[5]), "r"(x.c[6]), "r"(x.c[7]), "r"(0xdddddddd),          \
+                     "r"(0xeeeeeeee));                                                             \
   }
 #ifdef __CUDA_ARCH__
 constexpr int ARCHITECTURE = __CUDA_ARCH__ / 10;
@@ -63,10 +65,9 @@ KERNEL(short_bytes, 89, MMA("m16n8k16") "f32.e4m3.e4m3.f32" D4 A2 B1 C4)
 KERNEL(bytes_in_halves, 89, MMA("m16n8k32") "f16.e5m2.e4m3.f16" D2 A4 B2 C2)
 KERNEL(integers, 80, MMA("m16n8k32") "s32.u8.s8.s32" D4 A4 B2 C4)
 KERNEL(saturated, 80, MMA("m16n8k32") "satfinite.s32.u8.s8.s32" D4 A4 B2 C4)
-// The metadata keeps the odd places of each row.
-KERNEL(sparse_bfloats, 80, SPARSE("m16n8k32") "f32.bf16.bf16.f32" D4 A4 B4 C4 ",0xdddddddd,0")
-KERNEL(sparse_tf32, 80, SPARSE("m16n8k16") "f32.tf32.tf32.f32" D4 A4 B4 C4 ",0xeeeeeeee,0")
-KERNEL(sparse_bytes, 89, SPARSE("m16n8k64") "f32.e4m3.e4m3.f32" D4 A4 B4 C4 ",0xdddddddd,0")
+KERNEL(sparse_bfloats, 80, SPARSE("m16n8k32") "f32.bf16.bf16.f32" D4 A4 B4 C4 ",%24,0")
+KERNEL(sparse_tf32, 80, SPARSE("m16n8k16") "f32.tf32.tf32.f32" D4 A4 B4 C4 ",%25,0")
+KERNEL(sparse_bytes, 89, SPARSE("m16n8k64") "f32.e4m3.e4m3.f32" D4 A4 B4 C4 ",%24,0")
 
 // The first warp's registers of b, one after the other, are the four core matrices of m64n16.
 #ifdef __CUDA_ARCH_FEAT_SM90_ALL

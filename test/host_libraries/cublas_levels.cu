@@ -188,7 +188,8 @@ template <class T> void triangular(cublasFillMode_t uplo, cublasOperation_t tran
   for (cublasSideMode_t side : SIDES) {
     Dense b = side == CUBLAS_SIDE_LEFT ? sample<T>(M, N) : sample<T>(N, M);
     Stored<T> from(b, padded(LD)), to(b, padded(M), false), other(b, padded(M), false);
-    for (T *product : {to.data, other.data})
+    T *products[] = {to.data, other.data};
+    for (T *product : products)
       BLAS_OK(ANY(trmm)(blas, side, uplo, trans, diag, b.rows, b.columns, &alpha, da, LD, from, LD, product, M));
     EXPECT_HOLDS(to, ALPHA<T> * (side == CUBLAS_SIDE_LEFT ? op(trans, a) * b : b * op(trans, a)));
     BLAS_OK(ANY(trsmBatched)(blas, side, uplo, trans, diag, b.rows, b.columns, &alpha,
