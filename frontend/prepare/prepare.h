@@ -33,7 +33,7 @@ typedef struct LinkGoal {
 // Each of these is thread-safe, and returns false or null after printing why it failed.
 
 // Links modules of any compiler's, and prepares those that are not prepared already. To add
-// counters, it prepares those too, from their origins (interp/base/origin.h).
+// counters, or for the debugger, it prepares those too, from their origins (interp/base/origin.h).
 bool link_modules(const Preparation *preparation, LinkGoal goal, const DeviceModule *modules,
                   size_t count, Bytes *bitcode);
 
