@@ -15,6 +15,9 @@ __device__ __noinline__ bool is_local(const void *address) { return __isLocal(ad
 __global__ void compare(int, const __grid_constant__ Table shared, Table own) {
   EXPECT(__isGridConstant(&shared) && (size_t)&shared % 64 == 0);
   EXPECT(!is_local(&shared));
+#ifdef __clang__
+  EXPECT(!__isLocal(&shared));
+#endif
   EXPECT(__cvta_grid_constant_to_generic(__cvta_generic_to_grid_constant(&shared)) == &shared);
   own.values[threadIdx.x]++;
   EXPECT(!__isGridConstant(&own));
